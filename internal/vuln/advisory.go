@@ -1,0 +1,63 @@
+package vuln
+
+// Severity is how bad a flaw is where it can be exploited.
+type Severity string
+
+// The severities, on CVSS's scale.
+const (
+	SeverityCritical Severity = "critical"
+	SeverityHigh     Severity = "high"
+	SeverityMedium   Severity = "medium"
+	SeverityLow      Severity = "low"
+	SeverityUnknown  Severity = "unknown"
+)
+
+// Rank orders severities: the worse, the higher.
+func (s Severity) Rank() int {
+	switch s {
+	case SeverityCritical:
+		return 4
+	case SeverityHigh:
+		return 3
+	case SeverityMedium:
+		return 2
+	case SeverityLow:
+		return 1
+	default:
+		return 0
+	}
+}
+
+// An Advisory is one flaw as it affects one package version, with its alias
+// records merged.
+type Advisory struct {
+	// ID is the CVE where there is one.
+	ID       string   `json:"id"`
+	Aliases  []string `json:"aliases"`
+	Summary  string   `json:"summary"`
+	Severity Severity `json:"severity"`
+	// CVSS and EPSS are nil when no score is known.
+	CVSS *float64 `json:"cvss"`
+	EPSS *float64 `json:"epss"`
+	KEV  bool     `json:"kev"`
+	// FixedIn is the lowest higher version that none of the records affects,
+	// or empty when there is none.
+	FixedIn string `json:"fixed_in"`
+
+	// Malware is set when the package itself is the attack.
+	Malware bool `json:"-"`
+	// Details joins the records' long descriptions.
+	Details string `json:"-"`
+	// Symbols are the vulnerable functions that the records' own fields name.
+	Symbols []string `json:"-"`
+	// FixVersions holds each record's own first fixed version above the one in
+	// use. Twin records can disagree.
+	FixVersions []string `json:"-"`
+	// FixCommits are the URLs of the commits that the records cite.
+	FixCommits []string `json:"-"`
+}
+
+// IDs returns the advisory's id followed by its aliases.
+func (a Advisory) IDs() []string {
+	return append([]string{a.ID}, a.Aliases...)
+}

@@ -1,0 +1,114 @@
+package vuln
+
+import "encoding/json"
+
+// A Finding is one flaw in one package version, and what it means here.
+type Finding struct {
+	Advisory
+	Package Package `json:"package"`
+	Verdict Verdict `json:"verdict"`
+}
+
+// Exploitability answers "is it exploitable here?". In JSON it is true, false
+// or null. The zero value is Undecided, so that nothing is safe by default.
+type Exploitability int
+
+// The three answers.
+const (
+	Undecided Exploitability = iota
+	Exploitable
+	Dismissed
+)
+
+// MarshalJSON implements [json.Marshaler].
+func (e Exploitability) MarshalJSON() ([]byte, error) {
+	if e == Undecided {
+		return []byte("null"), nil
+	}
+	return json.Marshal(e == Exploitable)
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (e *Exploitability) UnmarshalJSON(data []byte) error {
+	var answer *bool
+	if err := json.Unmarshal(data, &answer); err != nil {
+		return err
+	}
+	switch {
+	case answer == nil:
+		*e = Undecided
+	case *answer:
+		*e = Exploitable
+	default:
+		*e = Dismissed
+	}
+	return nil
+}
+
+// Confidence is how well a verdict is proven.
+type Confidence string
+
+// An undecided verdict is always Low, and no other is.
+const (
+	High   Confidence = "high"
+	Medium Confidence = "medium"
+	Low    Confidence = "low"
+)
+
+// A Reason is a verdict's ground, in a form that programs can switch on.
+type Reason string
+
+// The reasons for an exploitable verdict.
+const (
+	ReasonCalled  Reason = "called"
+	ReasonMalware Reason = "malware"
+)
+
+// The reasons for an undecided verdict.
+const (
+	// ReasonImported: the package is loaded, and its vulnerable code is unknown.
+	ReasonImported Reason = "imported"
+	// ReasonUnreadCode: code that could reach the flaw was not read.
+	ReasonUnreadCode Reason = "unread_code"
+	// ReasonNotAnalyzed: there is no analyzer for the ecosystem, or it is off.
+	ReasonNotAnalyzed Reason = "not_analyzed"
+)
+
+// The reasons for a dismissal.
+const (
+	ReasonNotImported     Reason = "not_imported"
+	ReasonNotCalled       Reason = "not_called"
+	ReasonConditionNotMet Reason = "condition_not_met"
+	ReasonTestsOnly       Reason = "tests_only"
+)
+
+// A Decider is who reached a verdict.
+type Decider string
+
+// ByAnalysis marks a verdict that salve's own analysis reached.
+const ByAnalysis Decider = "analysis"
+
+// A Verdict says whether a finding is exploitable in this project, and why.
+type Verdict struct {
+	Exploitable       Exploitability `json:"exploitable_here"`
+	Confidence        Confidence     `json:"confidence"`
+	Reason            Reason         `json:"reason"`
+	DecidedBy         Decider        `json:"decided_by"`
+	Justification     string         `json:"justification"`
+	RecommendedAction string         `json:"recommended_action"`
+	// Evidence is a path of calls or imports, from the project's own line on.
+	Evidence []Evidence `json:"evidence"`
+}
+
+// Evidence is one step of a path: at this line, Symbol is called or imported.
+type Evidence struct {
+	// File is relative to the project, or to the import root of Package.
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Symbol string `json:"symbol"`
+	// Package is "name@version" when File belongs to a dependency.
+	Package string `json:"package,omitempty"`
+	// Guess says why this step is possible but not proven. It is empty for a
+	// resolved step.
+	Guess string `json:"guess,omitempty"`
+}

@@ -1,0 +1,72 @@
+// Package vuln holds the nouns that every other package shares. Their JSON
+// form is salve's public output: add fields, never rename them.
+package vuln
+
+import "strings"
+
+// An Ecosystem is a package namespace, spelled as OSV spells it.
+type Ecosystem string
+
+// The ecosystems that salve takes inventory of.
+const (
+	PyPI     Ecosystem = "PyPI"
+	NPM      Ecosystem = "npm"
+	Go       Ecosystem = "Go"
+	Cargo    Ecosystem = "crates.io"
+	RubyGems Ecosystem = "RubyGems"
+	Maven    Ecosystem = "Maven"
+)
+
+// Normalize returns the spelling under which the ecosystem compares names.
+func (e Ecosystem) Normalize(name string) string {
+	if e != PyPI {
+		return name
+	}
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
+		return r == '-' || r == '_' || r == '.'
+	}), "-")
+}
+
+// A Package is one version of a dependency, at the place that declares it.
+type Package struct {
+	Ecosystem Ecosystem `json:"ecosystem"`
+	// Name is normalised. For an npm alias it is the real package's name.
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	// File is slash-separated and relative to the project. Line starts at 1.
+	File string `json:"file"`
+	Line int    `json:"line"`
+	// Dev is set when only development, tests or tooling ask for the package.
+	Dev bool `json:"dev"`
+	// Via is the chain that brought the package in, from a direct dependency
+	// down to its parent. It is empty for a direct dependency.
+	Via []string `json:"via"`
+	// Resolved is set when no file pins the version, and salve chose it as an
+	// installer would today.
+	Resolved bool `json:"resolved"`
+	// AlsoIn lists the other places that declare the same version.
+	AlsoIn []Location `json:"also_in"`
+
+	// ImportAs lists the other names that code imports the package by.
+	ImportAs []string `json:"-"`
+	// Hashes are the lockfile's digests, each "algorithm:hex".
+	Hashes []string `json:"-"`
+	// Indexes are the package indexes that the project names for this package,
+	// other than the public one. They are untrusted.
+	Indexes []string `json:"-"`
+}
+
+// A Location is a line of a file in the project.
+type Location struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+}
+
+// Unchecked is a dependency or a file that salve could not check. Name is
+// empty when it is the whole file, and Line is 0 when no line is at fault.
+type Unchecked struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+	Name string `json:"name"`
+	Why  string `json:"why"`
+}
