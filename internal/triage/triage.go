@@ -1,0 +1,117 @@
+// Package triage turns a project's inventory into findings with verdicts.
+package triage
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"salve/internal/inventory"
+	"salve/internal/reach"
+	"salve/internal/status"
+	"salve/internal/vuln"
+)
+
+// SchemaVersion is the version of [Result]'s JSON form.
+const SchemaVersion = 1
+
+// A Matcher finds the known flaws of packages.
+type Matcher interface {
+	Match(ctx context.Context, packages []vuln.Package) ([]vuln.Finding, error)
+	// Uncovered returns the ecosystems of the last Match that it has no data for.
+	Uncovered() []vuln.Ecosystem
+}
+
+// Options says what to triage, and with what.
+type Options struct {
+	Dir        string
+	Inventory  *inventory.Inventory
+	Advisories Matcher
+	// Analyzers decides findings by ecosystem. The others stay undecided.
+	Analyzers map[vuln.Ecosystem]reach.Analyzer
+	// CVEs and Packages, when given, keep only the findings that they name.
+	CVEs, Packages []string
+	Status         status.Sink
+}
+
+// A Result is a finished triage. Its lists are never nil.
+type Result struct {
+	SchemaVersion int `json:"schema_version"`
+	// Findings has the most urgent first.
+	Findings  []vuln.Finding   `json:"findings"`
+	Unchecked []vuln.Unchecked `json:"unchecked"`
+	// Packages counts the package versions that were checked.
+	Packages int `json:"packages_checked"`
+	// Files lists the dependency files that were read.
+	Files []string `json:"files"`
+}
+
+// Run matches the inventory against the advisories and decides each finding.
+func Run(ctx context.Context, opts Options) (*Result, error) {
+	if opts.Status == nil {
+		opts.Status = status.Discard
+	}
+	packages := opts.Inventory.Packages()
+	findings, err := opts.Advisories.Match(ctx, packages)
+	if err != nil {
+		return nil, err
+	}
+	findings = filter(findings, packages, opts)
+	if err := decide(ctx, findings, opts); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(findings, byUrgency)
+
+	uncovered := withoutData(packages, opts.Advisories.Uncovered())
+	return &Result{
+		SchemaVersion: SchemaVersion,
+		Findings:      append([]vuln.Finding{}, findings...),
+		Unchecked:     append(append([]vuln.Unchecked{}, opts.Inventory.Unchecked...), uncovered...),
+		Packages:      len(packages) - len(uncovered),
+		Files:         append([]string{}, opts.Inventory.Files...),
+	}, nil
+}
+
+// withoutData lists the packages of ecosystems that the advisory source lacks.
+func withoutData(packages []vuln.Package, ecosystems []vuln.Ecosystem) []vuln.Unchecked {
+	var unchecked []vuln.Unchecked
+	for _, pkg := range packages {
+		if slices.Contains(ecosystems, pkg.Ecosystem) {
+			unchecked = append(unchecked, vuln.Unchecked{
+				File: pkg.File, Line: pkg.Line, Name: pkg.Name,
+				Why: fmt.Sprintf("the advisory source has no %s data; name one that does with --advisories", pkg.Ecosystem),
+			})
+		}
+	}
+	return unchecked
+}
+
+func byUrgency(a, b vuln.Finding) int {
+	return cmp.Or(
+		cmp.Compare(reach.Concern(b.Verdict), reach.Concern(a.Verdict)),
+		cmp.Compare(rank(b.KEV), rank(a.KEV)),
+		cmp.Compare(b.Severity.Rank(), a.Severity.Rank()),
+		cmp.Compare(score(b.EPSS), score(a.EPSS)),
+		cmp.Compare(score(b.CVSS), score(a.CVSS)),
+		cmp.Compare(a.Package.Ecosystem, b.Package.Ecosystem),
+		strings.Compare(a.Package.Name, b.Package.Name),
+		strings.Compare(a.Package.Version, b.Package.Version),
+		strings.Compare(a.ID, b.ID),
+	)
+}
+
+func rank(set bool) int {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+func score(value *float64) float64 {
+	if value == nil {
+		return -1
+	}
+	return *value
+}
