@@ -1,0 +1,145 @@
+package notes
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A field is a member of a JSON object, and the variable that takes its value:
+// a *string, a *[]string or a *[]Clause.
+type field struct {
+	name string
+	into any
+}
+
+// decodeNote reads a note from valid JSON.
+func decodeNote(object []byte) (Note, error) {
+	var n Note
+	err := decodeObject(object, []field{
+		{"cve_id", &n.CVE},
+		{"package", &n.Package},
+		{"ecosystem", (*string)(&n.Ecosystem)},
+		{"summary", &n.Summary},
+		{"patterns", &n.Patterns},
+		{"guidance", &n.Guidance},
+		{"symbols", &n.Symbols},
+		{"condition", &n.Condition},
+		{"requires", &n.Requires},
+		{"checked_in", &n.CheckedIn},
+	})
+	return n, err
+}
+
+func decodeClause(object []byte) (Clause, error) {
+	var c Clause
+	err := decodeObject(object, []field{
+		{"argument", &c.Argument},
+		{"on", &c.On},
+		{"from", &c.From},
+		{"is", &c.Is},
+		{"is_not", &c.IsNot},
+		{"attribute", &c.Attribute},
+	})
+	return c, err
+}
+
+// decodeObject fills fields from a JSON object. It goes member by member, since
+// json.Unmarshal lets a repeated member replace the first without a word, and a
+// lost symbol is a wrong dismissal.
+func decodeObject(object []byte, fields []field) error {
+	decoder := json.NewDecoder(bytes.NewReader(object))
+	if open, err := decoder.Token(); err != nil || open != json.Delim('{') {
+		return errors.New(`not an object; write it like {"argument": "text", "from": "outside"}`)
+	}
+	seen := make([]bool, len(fields))
+	for decoder.More() {
+		token, err := decoder.Token()
+		if err != nil {
+			return err
+		}
+		name, _ := token.(string)
+		i := slices.IndexFunc(fields, func(f field) bool { return strings.EqualFold(f.name, strings.TrimSpace(name)) })
+		if i < 0 {
+			return fmt.Errorf("unknown field %.60q; use one of %s", name, fieldNames(fields))
+		}
+		if seen[i] {
+			return fmt.Errorf("%q is given twice; merge the two", fields[i].name)
+		}
+		seen[i] = true
+		if err := fields[i].decode(decoder); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func fieldNames(fields []field) string {
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.name
+	}
+	return strings.Join(names, ", ")
+}
+
+// decode reads the field's value. Null is the same as leaving the field out,
+// and a single item is a list of one.
+func (f field) decode(decoder *json.Decoder) error {
+	switch into := f.into.(type) {
+	case *string:
+		if decoder.Decode(into) != nil {
+			return fmt.Errorf("%q is not a string; put its value in double quotes", f.name)
+		}
+		*into = strings.TrimSpace(*into)
+		return nil
+	case *[]string:
+		return decodeStrings(decoder, f.name, into)
+	default:
+		return decodeClauses(decoder, into.(*[]Clause))
+	}
+}
+
+func decodeStrings(decoder *json.Decoder, name string, into *[]string) error {
+	var value any
+	if err := decoder.Decode(&value); err != nil || value == nil {
+		return err
+	}
+	items, isList := value.([]any)
+	if !isList {
+		items = []any{value}
+	}
+	for _, item := range items {
+		text, _ := item.(string)
+		if strings.TrimSpace(text) == "" {
+			return fmt.Errorf(`%q has an item that is empty or not a string; put each in double quotes, even "False" or "2.0"`, name)
+		}
+		*into = append(*into, text)
+	}
+	return nil
+}
+
+func decodeClauses(decoder *json.Decoder, into *[]Clause) error {
+	var value json.RawMessage
+	if err := decoder.Decode(&value); err != nil {
+		return err
+	}
+	var objects []json.RawMessage
+	if json.Unmarshal(value, &objects) != nil {
+		objects = []json.RawMessage{value}
+	}
+	for i, object := range objects {
+		clause, err := decodeClause(object)
+		if err != nil {
+			return clauseError(i, err)
+		}
+		*into = append(*into, clause)
+	}
+	return nil
+}
+
+func clauseError(index int, err error) error {
+	return fmt.Errorf("condition, clause %d: %w", index+1, err)
+}

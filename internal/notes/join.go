@@ -1,0 +1,61 @@
+package notes
+
+import "slices"
+
+// join returns one note for a finding that two notes describe, as happens when
+// alias records chain two flaws. It dismisses nothing that either would keep.
+func join(a, b Note) Note {
+	joined := Note{
+		CVE:       a.CVE,
+		Package:   a.Package,
+		Ecosystem: a.Ecosystem,
+		Summary:   joinText(a.Summary, " ", b.Summary),
+		Patterns:  union(a.Patterns, b.Patterns),
+		Guidance:  joinText(a.Guidance, " ", b.Guidance),
+		CheckedIn: union(a.CheckedIn, b.CheckedIn),
+		Source:    joinText(a.Source, ", ", b.Source),
+	}
+	if a.Requires != "" && b.Requires != "" {
+		joined.Requires = joinText(a.Requires, ", or ", b.Requires)
+	}
+	if len(a.Symbols) > 0 && len(b.Symbols) > 0 {
+		joined.Symbols = union(a.Symbols, b.Symbols)
+		joined.Condition = append(clausesApartFrom(a, b.Symbols), clausesApartFrom(b, a.Symbols)...)
+	}
+	return joined
+}
+
+// clausesApartFrom returns note's clauses, narrowed to the symbols that are not
+// in shared. Clauses cannot say "or", so a shared symbol keeps none.
+func clausesApartFrom(note Note, shared []string) []Clause {
+	var clauses []Clause
+	for _, clause := range note.Condition {
+		if len(clause.On) == 0 {
+			clause.On = note.Symbols
+		}
+		clause.On = slices.DeleteFunc(slices.Clone(clause.On), func(symbol string) bool {
+			return slices.Contains(shared, symbol)
+		})
+		if len(clause.On) > 0 {
+			clauses = append(clauses, clause)
+		}
+	}
+	return clauses
+}
+
+func joinText(a, separator, b string) string {
+	if a == b {
+		return a
+	}
+	return a + separator + b
+}
+
+func union(a, b []string) []string {
+	all := append([]string{}, a...)
+	for _, item := range b {
+		if !slices.Contains(all, item) {
+			all = append(all, item)
+		}
+	}
+	return all
+}

@@ -1,0 +1,75 @@
+// Package notes holds triage notes: for one flaw in one package, the code that
+// is vulnerable and what must be true of a call for it to be exploited.
+package notes
+
+import (
+	"slices"
+
+	"salve/internal/vuln"
+)
+
+// BuiltIn is the Source of the notes that ship in the binary.
+const BuiltIn = "built-in"
+
+// FromOutside is the one value of [Clause.From]: the argument comes from a
+// request, a socket, a file or argv.
+const FromOutside = "outside"
+
+// A Note describes one flaw in one package.
+type Note struct {
+	// CVE is any id of the advisory: a CVE, or an alias such as a GHSA.
+	CVE string `json:"cve_id"`
+	// Package is normalised, and Ecosystem is never empty, once loaded.
+	Package   string         `json:"package"`
+	Ecosystem vuln.Ecosystem `json:"ecosystem,omitempty"`
+	Summary   string         `json:"summary"`
+	// Patterns are regular expressions or plain text that find uses in a
+	// project. They help a reader, and decide nothing.
+	Patterns []string `json:"patterns"`
+	Guidance string   `json:"guidance"`
+	// Symbols are dotted functions, methods, classes or module-level values.
+	// They are complete: every exploit passes through one of them. Those that a
+	// release lacks are other releases' spellings.
+	Symbols []string `json:"symbols,omitempty"`
+	// Condition must hold, in every clause that applies to a symbol, for a use
+	// of that symbol to be exploitable.
+	Condition []Clause `json:"condition,omitempty"`
+	// Requires is a short phrase for what else the exploit needs, where no
+	// clause can say it.
+	Requires string `json:"requires,omitempty"`
+	// CheckedIn lists the vulnerable releases in which Symbols were checked.
+	CheckedIn []string `json:"checked_in,omitempty"`
+	// Source is [BuiltIn], or "file:line" for a user's note.
+	Source string `json:"-"`
+}
+
+// A Clause tests one argument of a call, by exactly one of From, Is and IsNot.
+// An omitted argument takes the parameter's default.
+type Clause struct {
+	// Argument is a parameter of the symbol's own def, or a keyword that it
+	// takes through **kwargs. For a class, the def is its __init__.
+	Argument string `json:"argument"`
+	// On lists the symbols that the clause applies to. Empty means all.
+	On []string `json:"on,omitempty"`
+	// From is [FromOutside] or empty.
+	From string `json:"from,omitempty"`
+	// Is holds only if the argument is one of these, and IsNot unless it is.
+	// Each is a Python literal as source (False, 'text') or a dotted name.
+	Is    []string `json:"is,omitempty"`
+	IsNot []string `json:"is_not,omitempty"`
+	// Attribute names an attribute whose assignment may also make the clause
+	// hold, as in session.verify = False.
+	Attribute string `json:"attribute,omitempty"`
+}
+
+// ClausesOn returns the clauses that apply to one of the note's symbols. With
+// none, the symbol is vulnerable whenever it is reached.
+func (n Note) ClausesOn(symbol string) []Clause {
+	var clauses []Clause
+	for _, clause := range n.Condition {
+		if len(clause.On) == 0 || slices.Contains(clause.On, symbol) {
+			clauses = append(clauses, clause)
+		}
+	}
+	return clauses
+}

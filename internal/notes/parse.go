@@ -1,0 +1,57 @@
+package notes
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// parse reads JSON Lines, as [textfile.Decode] gives them. Blank lines and
+// lines that start with # or // are skipped.
+func parse(name string, text []byte) ([]Note, error) {
+	var notes []Note
+	firstLine := map[key]int{}
+	number := 0
+	for line := range bytes.Lines(text) {
+		number++
+		// Files that were joined with cat keep their byte order marks.
+		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))
+		if len(line) == 0 || line[0] == '#' || bytes.HasPrefix(line, []byte("//")) {
+			continue
+		}
+		note, err := parseLine(line)
+		if err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", name, number, err)
+		}
+		k := keyOf(note.Ecosystem, note.Package, note.CVE)
+		if first, repeated := firstLine[k]; repeated {
+			return nil, fmt.Errorf("%s:%d: line %d already has a note on %s in %s; merge the two, or remove one",
+				name, number, first, note.CVE, note.Package)
+		}
+		firstLine[k] = number
+		note.Source = fmt.Sprintf("%s:%d", name, number)
+		notes = append(notes, note)
+	}
+	return notes, nil
+}
+
+const lineHint = "write each note as one JSON object on a line of its own"
+
+func parseLine(line []byte) (Note, error) {
+	if line[0] != '{' {
+		return Note{}, errors.New("the line does not start with {; " + lineHint)
+	}
+	if !json.Valid(line) {
+		var value any
+		return Note{}, fmt.Errorf("not valid JSON: %w; %s", json.Unmarshal(line, &value), lineHint)
+	}
+	note, err := decodeNote(line)
+	if err != nil {
+		return Note{}, err
+	}
+	if err := note.normalize(); err != nil {
+		return Note{}, err
+	}
+	return note, note.validate()
+}

@@ -1,0 +1,150 @@
+package notes
+
+import (
+	"cmp"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"salve/internal/textfile"
+	"salve/internal/vuln"
+)
+
+// maxFileSize leaves room for some ten thousand notes in one file.
+const maxFileSize = 16 << 20
+
+//go:embed builtin/*.jsonl
+var builtinFiles embed.FS
+
+// A Set is the notes in force. It is read-only, and so safe for concurrent use:
+// callers must not change the slices inside the notes that it hands out.
+type Set struct {
+	entries map[key]entry
+}
+
+// A key names what a note is about, in the spelling under which it is compared.
+type key struct {
+	ecosystem vuln.Ecosystem
+	name, id  string
+}
+
+func keyOf(ecosystem vuln.Ecosystem, name, id string) key {
+	return key{ecosystem, ecosystem.Normalize(name), strings.ToUpper(id)}
+}
+
+type entry struct {
+	note Note
+	// rank is 0 for a built-in note, and rises with each user's file.
+	rank int
+}
+
+// Load returns the built-in notes and those in files. For the same flaw and
+// package, a file's note replaces the built-in one and any earlier file's.
+func Load(files ...string) (*Set, error) {
+	set := &Set{entries: map[key]entry{}}
+	if err := set.addBuiltIn(); err != nil {
+		return nil, err
+	}
+	for i, path := range files {
+		notes, err := readFile(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, note := range notes {
+			set.add(note, i+1)
+		}
+	}
+	return set, nil
+}
+
+func (s *Set) addBuiltIn() error {
+	files, err := builtinFiles.ReadDir("builtin")
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		text, err := builtinFiles.ReadFile("builtin/" + file.Name())
+		if err != nil {
+			return err
+		}
+		notes, err := parse(file.Name(), text)
+		if err != nil {
+			return err
+		}
+		for _, note := range notes {
+			note.Source = BuiltIn
+			s.add(note, 0)
+		}
+	}
+	return nil
+}
+
+func readFile(path string) ([]Note, error) {
+	text, err := textfile.Read(path, maxFileSize)
+	if errors.Is(err, textfile.ErrTooLarge) {
+		return nil, fmt.Errorf("%s: %w; split the notes into several files", path, err)
+	}
+	if err != nil {
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err
+		}
+		return nil, fmt.Errorf("%s: %w; give --notes a readable file with one JSON note on each line", path, err)
+	}
+	return parse(path, text)
+}
+
+func (s *Set) add(note Note, rank int) {
+	s.entries[keyOf(note.Ecosystem, note.Package, note.CVE)] = entry{note, rank}
+}
+
+// For returns the note on an advisory in a package, under any of its ids. Where
+// the advisory's ids lead to several notes of equal standing, the result covers
+// them all.
+func (s *Set) For(pkg vuln.Package, adv vuln.Advisory) (Note, bool) {
+	var best []Note
+	bestRank := 0
+	seen := map[key]bool{}
+	for _, id := range adv.IDs() {
+		k := keyOf(pkg.Ecosystem, pkg.Name, id)
+		found, ok := s.entries[k]
+		if !ok || seen[k] || found.rank < bestRank {
+			continue
+		}
+		seen[k] = true
+		if found.rank > bestRank {
+			best, bestRank = nil, found.rank
+		}
+		best = append(best, found.note)
+	}
+	if len(best) == 0 {
+		return Note{}, false
+	}
+	note := best[0]
+	for _, other := range best[1:] {
+		note = join(note, other)
+	}
+	return note, true
+}
+
+// Find returns the notes filed under id, in any letter case, in the order of
+// [Set.All]. It knows no aliases.
+func (s *Set) Find(id string) []Note {
+	id = strings.TrimSpace(id)
+	return slices.DeleteFunc(s.All(), func(note Note) bool { return !strings.EqualFold(note.CVE, id) })
+}
+
+// All returns every note, by ecosystem, package and id.
+func (s *Set) All() []Note {
+	keys := slices.SortedFunc(maps.Keys(s.entries), func(a, b key) int {
+		return cmp.Or(cmp.Compare(a.ecosystem, b.ecosystem), cmp.Compare(a.name, b.name), cmp.Compare(a.id, b.id))
+	})
+	notes := make([]Note, len(keys))
+	for i, k := range keys {
+		notes[i] = s.entries[k].note
+	}
+	return notes
+}

@@ -1,0 +1,141 @@
+package notes
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"salve/internal/vuln"
+)
+
+var ecosystems = []vuln.Ecosystem{vuln.PyPI, vuln.NPM, vuln.Go, vuln.Cargo, vuln.RubyGems, vuln.Maven}
+
+// normalize gives each field the one spelling that the rest of salve expects.
+func (n *Note) normalize() error {
+	if n.Ecosystem == "" {
+		n.Ecosystem = vuln.PyPI
+	}
+	i := slices.IndexFunc(ecosystems, func(e vuln.Ecosystem) bool { return strings.EqualFold(string(e), string(n.Ecosystem)) })
+	if i < 0 {
+		return fmt.Errorf("unknown ecosystem %.60q; use one of %v", n.Ecosystem, ecosystems)
+	}
+	n.Ecosystem = ecosystems[i]
+	n.Package = n.Ecosystem.Normalize(n.Package)
+	if strings.HasPrefix(strings.ToUpper(n.CVE), "CVE-") {
+		n.CVE = strings.ToUpper(n.CVE)
+	}
+	if n.Patterns == nil {
+		n.Patterns = []string{}
+	}
+	trimAll(n.Symbols, n.CheckedIn)
+	for i := range n.Condition {
+		clause := &n.Condition[i]
+		clause.From = strings.ToLower(clause.From)
+		trimAll(clause.On, clause.Is, clause.IsNot)
+	}
+	return nil
+}
+
+func trimAll(lists ...[]string) {
+	for _, list := range lists {
+		for i, item := range list {
+			list[i] = strings.TrimSpace(item)
+		}
+	}
+}
+
+// validate refuses what would otherwise match nothing, or dismiss by accident.
+func (n Note) validate() error {
+	for _, required := range []struct{ name, value string }{
+		{"cve_id", n.CVE}, {"package", n.Package}, {"summary", n.Summary}, {"guidance", n.Guidance},
+	} {
+		if required.value == "" {
+			return fmt.Errorf("%q is missing or empty; every note needs cve_id, package, summary and guidance", required.name)
+		}
+	}
+	if !strings.Contains(n.CVE, "-") || !isWord(n.CVE, "-_.:") {
+		return fmt.Errorf("cve_id %.60q is not an advisory id; give one id, such as CVE-2020-1747 or GHSA-6757-jp84-gxfx", n.CVE)
+	}
+	if n.Ecosystem == vuln.PyPI && !isWord(n.Package, "-") {
+		return fmt.Errorf("package %.60q is not a package name; give one name, with no version or extras", n.Package)
+	}
+	for _, symbol := range n.Symbols {
+		if n.Ecosystem == vuln.PyPI && !isDotted(symbol) {
+			return fmt.Errorf("symbol %.60q is not a dotted name; start with the module and leave out brackets, as in yaml.load", symbol)
+		}
+	}
+	if len(n.Condition) > 0 && len(n.Symbols) == 0 {
+		return errors.New(`a condition needs symbols to apply to; add "symbols", or remove "condition"`)
+	}
+	for i, clause := range n.Condition {
+		if err := clause.validate(n.Symbols); err != nil {
+			return clauseError(i, err)
+		}
+	}
+	return nil
+}
+
+func (c Clause) validate(symbols []string) error {
+	if !isIdentifier(c.Argument) {
+		return fmt.Errorf(`argument %.60q is not a parameter name; set "argument" to the name in the function's def`, c.Argument)
+	}
+	if c.Attribute != "" && !isIdentifier(c.Attribute) {
+		return fmt.Errorf("attribute %.60q is not an attribute name; give the bare name, such as verify", c.Attribute)
+	}
+	if tests := min(len(c.From), 1) + min(len(c.Is), 1) + min(len(c.IsNot), 1); tests != 1 {
+		return fmt.Errorf(`it has %d of "from", "is" and "is_not"; give each clause exactly one`, tests)
+	}
+	if c.From != "" && c.From != FromOutside {
+		return fmt.Errorf("unknown origin %.60q; the one value of \"from\" is %q", c.From, FromOutside)
+	}
+	for _, symbol := range c.On {
+		if !slices.Contains(symbols, symbol) {
+			return fmt.Errorf(`"on" names %.60q, which is not in "symbols"; spell it the same in both`, symbol)
+		}
+	}
+	for _, value := range slices.Concat(c.Is, c.IsNot) {
+		if !isLiteral(value) && !isDotted(value) {
+			return fmt.Errorf(`%.60q is neither a Python literal nor a dotted name; write it like "False", "'text'" or "yaml.SafeLoader"`, value)
+		}
+	}
+	return nil
+}
+
+// isWord reports whether text holds only letters, digits and the given marks.
+func isWord(text, marks string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(marks, r)
+	})
+}
+
+func isIdentifier(text string) bool {
+	return isWord(text, "_") && !isDigit(text[0])
+}
+
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }
+
+// isDotted reports whether text is two or more identifiers, joined by dots.
+func isDotted(text string) bool {
+	for part := range strings.SplitSeq(text, ".") {
+		if !isIdentifier(part) {
+			return false
+		}
+	}
+	return strings.Contains(text, ".")
+}
+
+// isLiteral reports whether text is a Python constant, number or quoted string.
+func isLiteral(text string) bool {
+	if text == "True" || text == "False" || text == "None" {
+		return true
+	}
+	if number := strings.TrimPrefix(text, "-"); number != "" && isDigit(number[0]) {
+		_, err := strconv.ParseFloat(number, 64)
+		return err == nil
+	}
+	text = strings.TrimPrefix(text, "b")
+	return len(text) >= 2 && (text[0] == '\'' || text[0] == '"') && text[len(text)-1] == text[0]
+}
