@@ -1,0 +1,39 @@
+GOLANGCI_LINT_VERSION := 2.12.2
+OSV_SCANNER_VERSION := 2.2.2
+
+TOOLS := $(CURDIR)/.tools
+GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
+OSV_SCANNER := $(TOOLS)/osv-scanner-$(OSV_SCANNER_VERSION)/bin/osv-scanner
+
+# Set VERSION for a release. Without it, salve reports the commit it was built from.
+LDFLAGS := $(if $(VERSION),-X salve/internal/cli.release=$(VERSION))
+
+.PHONY: build test test-integration lint bench
+
+build:
+	go build -ldflags '$(LDFLAGS)' -o bin/salve ./cmd/salve
+
+# Needs only Go: no root, no network.
+test:
+	go test $(TESTFLAGS) ./...
+
+# Adds the tests that need the package index, python3, npm or osv-scanner.
+test-integration: $(OSV_SCANNER)
+	OSV_SCANNER='$(OSV_SCANNER)' go test -tags integration -timeout 30m $(TESTFLAGS) ./...
+
+lint: $(GOLANGCI_LINT)
+	@unformatted=$$(gofmt -l cmd internal bench) && test -z "$$unformatted" || \
+		{ echo "run gofmt -w on:" $$unformatted >&2; exit 1; }
+	go vet ./...
+	go vet -tags integration ./...
+	'$(GOLANGCI_LINT)' run --allow-serial-runners
+
+# SALVE_TEST_DATA names a folder whose osv/ has the layout of OSV's bucket.
+bench: build $(OSV_SCANNER)
+	go run ./bench/compare -osv-scanner '$(OSV_SCANNER)' $(BENCHFLAGS) speed
+
+$(GOLANGCI_LINT):
+	.ci/install-tool golangci-lint $(GOLANGCI_LINT_VERSION) github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+$(OSV_SCANNER):
+	.ci/install-tool osv-scanner $(OSV_SCANNER_VERSION) github.com/google/osv-scanner/v2/cmd/osv-scanner
