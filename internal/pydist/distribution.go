@@ -25,6 +25,8 @@ type Distribution struct {
 	// Partial says why Files may not be all the code that an install would
 	// hold, such as an sdist that compiles extensions. It is empty otherwise.
 	Partial string
+	// MetadataFile is the absolute path of the file that gave Name and Version.
+	MetadataFile string
 }
 
 // An EntryPoint advertises Module, or its attribute Attr, under a name.
