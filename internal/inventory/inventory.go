@@ -1,0 +1,117 @@
+// Package inventory finds a project's dependency files, and lists the package
+// versions that they declare. Whatever it cannot check is listed too.
+package inventory
+
+import (
+	"cmp"
+	"slices"
+
+	"salve/internal/pydist"
+	"salve/internal/vuln"
+)
+
+// An Inventory is all that a project depends on.
+type Inventory struct {
+	// Groups is sorted by folder, then by ecosystem.
+	Groups []Group
+	// Files are the dependency files and environments that were read.
+	Files     []string
+	Unchecked []vuln.Unchecked
+	// Unreadable are the files that gave nothing because they are broken, too
+	// large or out of reach. Each has its cause in Unchecked.
+	Unreadable []string
+}
+
+// A Group is the packages of one ecosystem that one (sub)project declares.
+type Group struct {
+	Ecosystem vuln.Ecosystem
+	// Dir is the subproject's folder, "." for the root. For requirements/prod.txt
+	// it is the parent of requirements/.
+	Dir string
+	// Packages may hold several versions of one name.
+	Packages []vuln.Package
+	// Env is the Python environment that was named or found, else nil.
+	Env *pydist.Env
+	// Unknown are Python packages that are installed with the rest, but have no
+	// known release: a git URL, an unresolved range. The project's own folders
+	// are not among them.
+	Unknown []vuln.Package
+	// Incomplete is set when the project may install Python packages that are in
+	// neither list: a file was unreadable, or no index said what its pins require.
+	Incomplete bool
+}
+
+// Packages returns one package per ecosystem, name and version, in that order.
+// Its other places are in AlsoIn, and it is Dev only if it is so everywhere.
+func (inv *Inventory) Packages() []vuln.Package {
+	var all []vuln.Package
+	for _, group := range inv.Groups {
+		all = append(all, group.Packages...)
+	}
+	return merge(all)
+}
+
+func compareReleases(a, b vuln.Package) int {
+	return cmp.Or(cmp.Compare(a.Ecosystem, b.Ecosystem), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Version, b.Version))
+}
+
+// merge folds the declarations of each release into one. The first production
+// pin gives its place.
+func merge(packages []vuln.Package) []vuln.Package {
+	weakness := func(p vuln.Package) (n int) {
+		if p.Dev {
+			n += 2
+		}
+		if p.Resolved {
+			n++
+		}
+		return n
+	}
+	packages = slices.Clone(packages)
+	slices.SortStableFunc(packages, func(a, b vuln.Package) int {
+		return cmp.Or(compareReleases(a, b), weakness(a)-weakness(b))
+	})
+	merged := []vuln.Package{}
+	for len(packages) > 0 {
+		n := 1
+		for n < len(packages) && compareReleases(packages[0], packages[n]) == 0 {
+			n++
+		}
+		merged, packages = append(merged, fold(packages[:n])), packages[n:]
+	}
+	return merged
+}
+
+func fold(copies []vuln.Package) vuln.Package {
+	pkg := copies[0]
+	pkg.Via = append([]string{}, pkg.Via...)
+	pkg.AlsoIn, pkg.ImportAs, pkg.Hashes, pkg.Indexes = []vuln.Location{}, nil, nil, nil
+	for _, other := range copies {
+		pkg.Resolved = pkg.Resolved && other.Resolved
+		pkg.AlsoIn = append(append(pkg.AlsoIn, other.AlsoIn...), vuln.Location{File: other.File, Line: other.Line})
+		pkg.ImportAs = append(pkg.ImportAs, other.ImportAs...)
+		pkg.Hashes = append(pkg.Hashes, other.Hashes...)
+		pkg.Indexes = append(pkg.Indexes, other.Indexes...)
+	}
+	slices.SortFunc(pkg.AlsoIn, func(a, b vuln.Location) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
+	pkg.AlsoIn = slices.DeleteFunc(slices.Compact(pkg.AlsoIn), func(at vuln.Location) bool {
+		return at.File == pkg.File && at.Line == pkg.Line
+	})
+	pkg.ImportAs, pkg.Hashes, pkg.Indexes = distinct(pkg.ImportAs), distinct(pkg.Hashes), distinct(pkg.Indexes)
+	return pkg
+}
+
+// distinct drops repeats, and keeps the order.
+func distinct(list []string) []string {
+	if len(list) < 2 {
+		return list
+	}
+	seen := make(map[string]bool, len(list))
+	return slices.DeleteFunc(list, func(item string) bool {
+		repeat := seen[item]
+		seen[item] = true
+		return repeat
+	})
+}
