@@ -1,0 +1,110 @@
+package npm
+
+import (
+	"salve/internal/inventory/lockfile"
+	"salve/internal/vuln"
+)
+
+// A tree gathers the result of one lockfile.
+type tree struct {
+	file    lockfile.File
+	install string // the command that updates the lockfile
+	graph   lockfile.Graph
+	result  lockfile.Result
+}
+
+// A locked is one package of a lockfile.
+type locked struct {
+	id, name, version string
+	from              origin
+	line              int
+	dev               bool // the lockfile says so
+}
+
+// A resolver returns the ids that may satisfy a dependency. It can return none
+// and still report found, as for a workspace.
+type resolver func(dependency) (ids []string, found bool)
+
+func (t *tree) unchecked(line int, name, why string) {
+	t.result.Unchecked = append(t.result.Unchecked, t.file.Unchecked(line, name, why))
+}
+
+func (t *tree) add(p locked) {
+	if version := pin(p.version); version != "" || p.from != fromRegistry {
+		p.version = version
+	}
+	if p.from == fromFolder {
+		p.version = ""
+	}
+	if p.from != fromRegistry || p.version == "" {
+		t.unchecked(p.line, p.name, p.from.why(p.version))
+	}
+	pkg := t.file.Package(vuln.NPM, p.line, p.name, p.version)
+	pkg.Dev = p.dev
+	t.graph.Add(p.id, pkg)
+}
+
+// direct records that the project itself depends on ids.
+func (t *tree) direct(dep dependency, ids ...string) {
+	for _, id := range ids {
+		t.graph.Alias(id, dep.name)
+		if dep.section == sectionDev {
+			t.graph.DevRoot(id)
+		} else {
+			t.graph.Root(id)
+		}
+	}
+}
+
+// link records a dependency of the package parent, which is at line.
+func (t *tree) link(parent string, line int, dep dependency, resolve resolver) {
+	ids, found := resolve(dep)
+	for _, id := range ids {
+		t.graph.Link(parent, id)
+		t.graph.Alias(id, dep.name)
+	}
+	if !found && dep.section == sectionProd {
+		t.missing(t.file.Path, line, dep.name)
+	}
+}
+
+func (t *tree) missing(file string, line int, name string) {
+	t.result.Unchecked = append(t.result.Unchecked, vuln.Unchecked{File: file, Line: line, Name: name,
+		Why: "required, but missing from " + t.file.Path + ", which is out of date or cut short; run `" + t.install + "`"})
+}
+
+// manifest returns the package.json of a folder given relative to the lockfile,
+// or nil. One that cannot be read stays uncovered, and so is reported by itself.
+func (t *tree) manifest(dir string) *manifest {
+	return t.manifestAt(t.file.Beside(dir, manifestName))
+}
+
+func (t *tree) manifestAt(path string) *manifest {
+	text, err := t.file.Open(path)
+	if err != nil {
+		return nil
+	}
+	m, _ := parseManifest(path, text)
+	return m
+}
+
+// cover takes direct dependencies from m, which may be nil, and reports those
+// that the lockfile lacks.
+func (t *tree) cover(m *manifest, resolve resolver) {
+	if m == nil {
+		return
+	}
+	t.result.Covers = append(t.result.Covers, m.path)
+	for dep := range m.all() {
+		ids, found := resolve(dep)
+		t.direct(dep, ids...)
+		if !found && dep.section != sectionPeer {
+			t.missing(m.path, m.positions.Line(dep.section, dep.name), dep.name)
+		}
+	}
+}
+
+func (t *tree) finish() lockfile.Result {
+	t.result.Packages = t.graph.Packages()
+	return t.result
+}
