@@ -1,0 +1,63 @@
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"unicode/utf16"
+
+	"salve/internal/triage"
+	"salve/internal/vuln"
+)
+
+// JSON writes a triage for programs.
+func JSON(w io.Writer, result *triage.Result, opts Options) error {
+	document := struct {
+		triage.Result
+		Summary outcome `json:"summary"`
+	}{*result, outcomeOf(result, opts)}
+
+	document.Findings = []vuln.Finding{}
+	for _, f := range opts.listed(result.Findings) {
+		f.Aliases = list(f.Aliases)
+		f.Package.Via = list(f.Package.Via)
+		f.Package.AlsoIn = list(f.Package.AlsoIn)
+		f.Verdict.Evidence = list(f.Verdict.Evidence)
+		document.Findings = append(document.Findings, f)
+	}
+	return writeJSON(w, document)
+}
+
+// list keeps an empty list from being written as null.
+func list[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}
+
+// writeJSON escapes more characters than JSON requires, since JSON is often
+// printed to a terminal too. The decoded text is unchanged.
+func writeJSON(w io.Writer, document any) error {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(document); err != nil {
+		return err
+	}
+	var safe bytes.Buffer
+	safe.Grow(encoded.Len())
+	for _, r := range encoded.String() {
+		if r == '\n' || !isControl(r) {
+			safe.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&safe, `\u%04x`, unit)
+		}
+	}
+	_, err := safe.WriteTo(w)
+	return err
+}

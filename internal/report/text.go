@@ -1,0 +1,229 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"salve/internal/triage"
+	"salve/internal/vuln"
+)
+
+// roomyFindings is the most findings that a section shows in its long form.
+const roomyFindings = 20
+
+// failMark stands before each finding that fails the gate.
+const failMark = "✗"
+
+// Text writes a triage for a person: what is exploitable, undecided, dismissed
+// and unchecked, and then the gate's result.
+func Text(w io.Writer, result *triage.Result, opts Options) error {
+	t := &text{page: newPage(opts.Screen), opts: opts, result: result, outcome: outcomeOf(result, opts)}
+	if !opts.Quiet {
+		t.exploitable()
+		t.unproven(vuln.Undecided, span{Caution, "UNDECIDED"})
+		t.dismissed()
+		t.unchecked()
+		t.scope()
+	}
+	t.summary()
+	return t.flush(w)
+}
+
+type text struct {
+	*page
+	opts    Options
+	result  *triage.Result
+	outcome outcome
+	// shortened is set once anything was left out that Verbose would show.
+	shortened bool
+}
+
+// A section is the findings that have one answer.
+type section struct {
+	// listed has, for each package, the findings within the limit.
+	listed [][]vuln.Finding
+	// all has every finding, so that a limit cannot lower the version to move to.
+	all map[release][]vuln.Finding
+	// crowded asks for the short form.
+	crowded bool
+	idWidth int
+}
+
+type release struct {
+	ecosystem     vuln.Ecosystem
+	name, version string
+}
+
+func releaseOf(f vuln.Finding) release {
+	return release{f.Package.Ecosystem, f.Package.Name, f.Package.Version}
+}
+
+// begin writes a section's heading, unless it has no findings.
+func (t *text) begin(answer vuln.Exploitability, title span) section {
+	all := answered(t.result.Findings, answer)
+	listed := answered(t.opts.listed(t.result.Findings), answer)
+	s := section{
+		listed:  groupBy(listed, releaseOf),
+		all:     map[release][]vuln.Finding{},
+		crowded: len(listed) > roomyFindings && !t.opts.Verbose,
+	}
+	for _, f := range all {
+		s.all[releaseOf(f)] = append(s.all[releaseOf(f)], f)
+	}
+	for _, f := range listed {
+		s.idWidth = max(s.idWidth, width(f.ID))
+	}
+	if len(all) == 0 {
+		return s
+	}
+	past := span{style: Faint}
+	if len(listed) < len(all) {
+		past.text = fmt.Sprintf("(%d not shown: --limit %d)", len(all)-len(listed), t.opts.Limit)
+	}
+	t.gap()
+	t.line(0, title, span{Plain, count(len(all), "finding") + " in " + count(len(s.all), "package")}, past)
+	return s
+}
+
+// exploitable lists each package's findings under the paths that reach them.
+func (t *text) exploitable() {
+	s := t.begin(vuln.Exploitable, span{Alarm, "EXPLOITABLE"})
+	for _, findings := range s.listed {
+		t.gap()
+		t.heading(s, findings[0])
+		byPath := groupBy(findings, func(f vuln.Finding) string { return fmt.Sprint(f.Verdict.Confidence, f.Verdict.Evidence) })
+		inFull := byPath
+		if s.crowded {
+			inFull = byPath[:1]
+		}
+		for _, alike := range inFull {
+			t.findings(s, alike)
+			t.justify(alike)
+			t.path(alike[0].Verdict.Evidence)
+		}
+		rest := slices.Concat(byPath[len(inFull):]...)
+		for _, alike := range groupBy(rest, func(f vuln.Finding) string { return fmt.Sprint(pathEnds(f.Verdict)) }) {
+			t.findings(s, alike)
+			t.line(detailIndent, pathEnds(alike[0].Verdict)...)
+			t.shortened = true
+		}
+	}
+}
+
+// unproven lists findings under their justifications. One that holds for
+// several packages as a whole is said once, above them.
+func (t *text) unproven(answer vuln.Exploitability, title span) {
+	s := t.begin(answer, title)
+	sharers := map[string]int{}
+	for _, findings := range s.listed {
+		sharers[soleJustification(findings)]++
+	}
+	var shared [][]vuln.Finding
+	for _, findings := range s.listed {
+		if why := soleJustification(findings); why != "" && sharers[why] > 1 {
+			shared = append(shared, findings)
+			continue
+		}
+		t.gap()
+		t.heading(s, findings[0])
+		for _, alike := range groupBy(findings, func(f vuln.Finding) string { return t.ground(s, f.Verdict) }) {
+			t.findings(s, alike)
+			t.justify(alike)
+			t.lead(alike[0].Verdict.Evidence)
+		}
+	}
+	for _, packages := range groupBy(shared, soleJustification) {
+		t.gap()
+		t.paragraph(2, Faint, soleJustification(packages[0]), unlimited)
+		t.gap()
+		for _, findings := range packages {
+			t.heading(s, findings[0])
+			t.findings(s, findings)
+		}
+	}
+}
+
+// soleJustification returns the justification of findings that all have the
+// same one and no evidence, or else "".
+func soleJustification(findings []vuln.Finding) string {
+	first := findings[0].Verdict.Justification
+	if slices.ContainsFunc(findings, func(f vuln.Finding) bool {
+		return f.Verdict.Justification != first || len(f.Verdict.Evidence) > 0
+	}) {
+		return ""
+	}
+	return first
+}
+
+// ground is equal for verdicts that can be explained together.
+func (t *text) ground(s section, v vuln.Verdict) string {
+	switch {
+	case t.opts.Verbose:
+		return fmt.Sprint(v.Confidence, v.Justification, v.Evidence)
+	case s.crowded:
+		return fmt.Sprint(v.Confidence, v.Reason)
+	default:
+		return fmt.Sprint(v.Confidence, v.Justification)
+	}
+}
+
+var dismissalLabels = map[vuln.Reason]string{
+	vuln.ReasonNotImported:     "never imported",
+	vuln.ReasonNotCalled:       "never called",
+	vuln.ReasonConditionNotMet: "used safely",
+	vuln.ReasonTestsOnly:       "only in tests and tooling",
+}
+
+func (t *text) dismissed() {
+	title := span{Good, "DISMISSED"}
+	findings := answered(t.result.Findings, vuln.Dismissed)
+	if t.opts.ShowDismissed || len(findings) == 0 {
+		t.unproven(vuln.Dismissed, title)
+		return
+	}
+	t.gap()
+	t.line(0, title, span{Plain, count(len(findings), "finding")}, span{Faint, "(--show-dismissed gives the proofs)"})
+	for _, alike := range groupBy(findings, func(f vuln.Finding) vuln.Reason { return f.Verdict.Reason }) {
+		reason := alike[0].Verdict.Reason
+		label, known := dismissalLabels[reason]
+		if !known {
+			label = string(reason)
+		}
+		var names []string
+		for _, same := range groupBy(alike, func(f vuln.Finding) string { return f.Package.Name }) {
+			names = append(names, same[0].Package.Name)
+		}
+		t.names(2, span{Plain, fmt.Sprintf("%d %s:", len(alike), label)}, names)
+	}
+}
+
+// scope says what was checked, and how to see more.
+func (t *text) scope() {
+	t.gap()
+	sentence := fmt.Sprintf("Checked %s from %s", count(t.result.Packages, "package"), count(len(t.result.Files), "file"))
+	switch failing := t.outcome.Failing; {
+	case len(t.result.Findings) == 0:
+		sentence += ": no findings."
+	case failing == 1:
+		sentence += ". 1 finding fails the gate (" + failMark + ")."
+	case failing > 1:
+		sentence += fmt.Sprintf(". %d findings fail the gate (%s).", failing, failMark)
+	default:
+		sentence += "."
+	}
+	if t.shortened {
+		t.paragraph(0, Faint, "For the whole story, add --cve ID, or --verbose.", unlimited)
+	}
+	t.paragraph(0, Plain, sentence, unlimited)
+}
+
+// summary writes the last line, which is never wrapped: scripts read it.
+func (t *text) summary() {
+	o, result := t.outcome, t.Paint(Good, "PASS")
+	if !o.Passed {
+		result = t.Paint(Alarm, "FAIL")
+	}
+	fmt.Fprintf(&t.text, "%s (%s): %d exploitable, %d undecided, %d dismissed, %d unchecked\n",
+		result, o.FailOn, o.Exploitable, o.Undecided, o.Dismissed, o.Unchecked)
+}

@@ -1,0 +1,190 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"salve/internal/version"
+	"salve/internal/vuln"
+)
+
+const (
+	detailIndent = 6
+	// crowdedRows is the most findings of a group that get a line of their own
+	// in a crowded section.
+	crowdedRows = 3
+	// justificationLines is the most lines of a justification, unless verbose.
+	justificationLines = 3
+)
+
+// heading names a finding's package, what to do with it and where it is declared.
+func (t *text) heading(s section, f vuln.Finding) {
+	pkg := f.Package
+	where := Place(pkg.File, pkg.Line)
+	if len(pkg.AlsoIn) > 0 && !t.opts.Verbose {
+		where += fmt.Sprintf(" +%d", len(pkg.AlsoIn))
+	}
+	var origin []string
+	if pkg.Dev {
+		origin = append(origin, "dev")
+	}
+	if pkg.Resolved {
+		origin = append(origin, "unpinned")
+	}
+	if via := pkg.Via; len(via) > 0 {
+		if !t.opts.Verbose {
+			via = via[:1]
+		}
+		origin = append(origin, "via "+strings.Join(via, " > "))
+	}
+	t.line(2, span{Bold, pkg.Name + " " + pkg.Version}, remedy(s.all[releaseOf(f)]),
+		span{cyan, where}, span{Faint, strings.Join(origin, ", ")})
+	if t.opts.Verbose {
+		for _, other := range pkg.AlsoIn {
+			t.line(detailIndent, span{Faint, "also in " + Place(other.File, other.Line)})
+		}
+	}
+}
+
+// remedy gives one step for all of a package's findings: the highest fix.
+func remedy(findings []vuln.Finding) span {
+	target, unfixed := "", 0
+	for _, f := range findings {
+		switch {
+		case f.Malware:
+			return span{Alarm, "→ malware: remove it"}
+		case f.FixedIn == "":
+			unfixed++
+		case target == "":
+			target = f.FixedIn
+		default:
+			if order, err := version.Compare(f.Package.Ecosystem, f.FixedIn, target); err == nil && order > 0 {
+				target = f.FixedIn
+			}
+		}
+	}
+	switch {
+	case target == "":
+		return span{Caution, "no fix known"}
+	case unfixed > 0:
+		return span{Good, fmt.Sprintf("→ %s (fixes all but %d)", target, unfixed)}
+	default:
+		return span{Good, "→ " + target}
+	}
+}
+
+// findings gives each finding a line. In a crowded section only the worst get
+// one, and the others share a line.
+func (t *text) findings(s section, findings []vuln.Finding) {
+	rows := len(findings)
+	if s.crowded {
+		rows = 1
+		for rows < min(len(findings), crowdedRows) && isGrave(findings[rows]) {
+			rows++
+		}
+		if rows == len(findings)-1 {
+			rows++
+		}
+	}
+	for _, f := range findings[:rows] {
+		t.finding(s, f)
+	}
+	if rest := findings[rows:]; len(rest) > 0 {
+		t.row(2, "", span{t.markStyle(rest), t.mark(rest) + " " + fmt.Sprintf("and %d more: %s", len(rest), bySeverity(rest))})
+		t.shortened = true
+	}
+}
+
+func isGrave(f vuln.Finding) bool { return f.KEV || f.Severity == vuln.SeverityCritical }
+
+func (t *text) finding(s section, f vuln.Finding) {
+	one := []vuln.Finding{f}
+	id := span{t.markStyle(one), t.mark(one) + " " + pad(f.ID, s.idWidth)}
+	severity := span{severityStyle(f.Severity), pad(string(f.Severity), len(vuln.SeverityCritical))}
+	kev := span{style: Alarm}
+	if f.KEV {
+		kev.text = "KEV"
+	}
+	if !t.opts.Verbose {
+		t.row(2, f.Summary, id, severity, kev)
+		return
+	}
+	cells := []span{id, severity, kev}
+	if f.CVSS != nil {
+		cells = append(cells, span{Plain, fmt.Sprintf("CVSS %.1f", *f.CVSS)})
+	}
+	if f.EPSS != nil {
+		cells = append(cells, span{Plain, fmt.Sprintf("EPSS %.1f%%", *f.EPSS*100)})
+	}
+	if f.FixedIn != "" {
+		cells = append(cells, span{Plain, "fixed in " + f.FixedIn})
+	}
+	t.line(2, cells...)
+	t.paragraph(detailIndent, Plain, f.Summary, unlimited)
+	if len(f.Aliases) > 0 {
+		t.paragraph(detailIndent, Faint, "Also known as "+strings.Join(f.Aliases, ", "), unlimited)
+	}
+}
+
+func (t *text) mark(findings []vuln.Finding) string {
+	if len(t.opts.Gate.Failures(findings)) > 0 {
+		return failMark
+	}
+	return " "
+}
+
+func (t *text) markStyle(findings []vuln.Finding) Style {
+	if t.mark(findings) == failMark {
+		return red
+	}
+	return Plain
+}
+
+// bySeverity returns a tally such as "2 high, 1 low (1 in KEV)".
+func bySeverity(findings []vuln.Finding) string {
+	groups := groupBy(findings, func(f vuln.Finding) vuln.Severity { return f.Severity })
+	slices.SortFunc(groups, func(a, b []vuln.Finding) int { return cmp.Compare(b[0].Severity.Rank(), a[0].Severity.Rank()) })
+	var parts []string
+	for _, same := range groups {
+		parts = append(parts, fmt.Sprintf("%d %s", len(same), same[0].Severity))
+	}
+	tally := strings.Join(parts, ", ")
+	if known := slices.DeleteFunc(slices.Clone(findings), func(f vuln.Finding) bool { return !f.KEV }); len(known) > 0 {
+		tally += fmt.Sprintf(" (%d in KEV)", len(known))
+	}
+	return tally
+}
+
+// justify explains findings of one confidence. Where their justifications
+// differ, each is given under an id, and only the first unless verbose.
+func (t *text) justify(findings []vuln.Finding) {
+	groups := groupBy(findings, func(f vuln.Finding) string { return f.Verdict.Justification })
+	for i, alike := range groups {
+		if i > 0 && !t.opts.Verbose {
+			t.shortened = true
+			return
+		}
+		verdict := alike[0].Verdict
+		var labels []string
+		if verdict.Exploitable != vuln.Undecided {
+			labels = append(labels, string(verdict.Confidence)+" confidence")
+		}
+		if len(groups) > 1 {
+			labels = append(labels, alike[0].ID)
+		}
+		prose := verdict.Justification
+		if len(labels) > 0 {
+			prose = "[" + strings.Join(labels, ", ") + "] " + prose
+		}
+		lines := unlimited
+		if !t.opts.Verbose && len(wrap(Safe(prose), t.Width-detailIndent)) > justificationLines {
+			lines, t.shortened = justificationLines, true
+		}
+		t.paragraph(detailIndent, Faint, prose, lines)
+	}
+	if findings[0].Malware {
+		t.paragraph(detailIndent, Alarm, findings[0].Verdict.RecommendedAction, unlimited)
+	}
+}

@@ -1,0 +1,81 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"salve/internal/vuln"
+)
+
+// pathEndSteps is how many steps stay at each end of a shortened path.
+const pathEndSteps = 2
+
+// path writes the steps from the project's line to the vulnerable code.
+func (t *text) path(steps []vuln.Evidence) {
+	var hidden []vuln.Evidence
+	if !t.opts.Verbose && len(steps) > 2*pathEndSteps+1 {
+		hidden = steps[pathEndSteps : len(steps)-pathEndSteps]
+		steps = slices.Concat(steps[:pathEndSteps], steps[len(steps)-pathEndSteps:])
+		t.shortened = true
+	}
+	for i, step := range steps {
+		if i == pathEndSteps && hidden != nil {
+			t.line(detailIndent, span{Faint, "⋮ " + count(len(hidden), "more step") + guessed(hidden)})
+		}
+		t.step(step)
+	}
+}
+
+// step writes the project's own lines in colour, as they are the ones to open.
+func (t *text) step(step vuln.Evidence) {
+	where, guess := span{cyan, "→ " + Place(step.File, step.Line)}, span{style: yellow}
+	if step.Package != "" {
+		where.style = Faint
+	}
+	if step.Guess != "" {
+		guess.text = "(guess)"
+	}
+	if !t.opts.Verbose {
+		t.line(detailIndent, where, span{Plain, step.Symbol}, guess)
+		return
+	}
+	owner := span{style: Faint}
+	if step.Package != "" {
+		owner.text = "in " + step.Package
+	}
+	t.line(detailIndent, where, span{Plain, step.Symbol}, owner)
+	if step.Guess != "" {
+		t.paragraph(detailIndent+4, yellow, "guess: "+step.Guess, unlimited)
+	}
+}
+
+// lead writes where a path starts, or all of it when verbose.
+func (t *text) lead(steps []vuln.Evidence) {
+	if !t.opts.Verbose && len(steps) > 1 {
+		steps, t.shortened = steps[:1], true
+	}
+	t.path(steps)
+}
+
+// pathEnds sums a verdict up by its path's first line and last symbol.
+func pathEnds(v vuln.Verdict) []span {
+	confidence := span{Faint, "[" + string(v.Confidence) + guessed(v.Evidence) + "]"}
+	if len(v.Evidence) == 0 {
+		return []span{confidence}
+	}
+	first, last := v.Evidence[0], v.Evidence[len(v.Evidence)-1]
+	symbol := last.Symbol
+	if len(v.Evidence) > 1 {
+		symbol = "… " + symbol
+	}
+	return []span{{cyan, "→ " + Place(first.File, first.Line)}, {Plain, symbol}, confidence}
+}
+
+// guessed returns ", 2 guessed", or "" when every step is proven.
+func guessed(steps []vuln.Evidence) string {
+	guesses := slices.DeleteFunc(slices.Clone(steps), func(step vuln.Evidence) bool { return step.Guess == "" })
+	if len(guesses) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", %d guessed", len(guesses))
+}
