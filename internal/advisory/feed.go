@@ -1,0 +1,189 @@
+package advisory
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"salve/internal/download"
+	"salve/internal/textfile"
+	"salve/internal/vuln"
+)
+
+const maxFeedSize = 128 << 20
+
+// feedSchema keeps up to a hundred CVEs a row, each on a line "CVE value". A
+// row for each would make indexing EPSS several times slower.
+const feedSchema = `CREATE TABLE block (prefix TEXT PRIMARY KEY, lines TEXT);`
+
+// A feedFormat is a kind of file that gives CVEs a value.
+type feedFormat struct {
+	name, public string
+	// parse calls add for each CVE, and returns the data's date if it has one.
+	parse func(text []byte, add func(cve, value string)) (time.Time, error)
+	apply func(advisory *vuln.Advisory, value string)
+}
+
+// A feed is the source of KEV or of EPSS.
+type feed struct {
+	format feedFormat
+	from   location
+	client *download.Client
+}
+
+func (f feed) name() string     { return f.format.name }
+func (f feed) origin() location { return f.from }
+
+func (f feed) current(m meta, now time.Time) bool {
+	if f.from.remote() {
+		return within(m.Fetched, now, refreshAfter)
+	}
+	return f.fileStamp() == m.Stamp
+}
+
+func (f feed) fileStamp() string {
+	info, _ := os.Stat(f.from.path) // reading the file reports the error
+	return stamp([]localFile{{f.from.path, info}})
+}
+
+func (f feed) build(ctx context.Context, d *draft, old *index) error {
+	if !f.from.remote() {
+		stamp := f.fileStamp()
+		data, err := textfile.ReadBytes(f.from.path, maxFeedSize)
+		if err != nil {
+			return fmt.Errorf("%s: %w", f.from, cmp.Or(pathCause(err), err))
+		}
+		return f.fill(ctx, d, data, stamp)
+	}
+	resp, err := f.client.Get(ctx, download.Request{URL: f.from.url, Header: ifChanged(old), Limit: maxFeedSize, Label: "Downloading " + f.name()})
+	if err != nil {
+		return err
+	}
+	if resp.NotModified && old != nil {
+		return d.copyOf(ctx, old)
+	}
+	return f.fill(ctx, d, resp.Body, resp.Header.Get("ETag"))
+}
+
+// pathCause returns a file error without its path, or nil for any other error.
+func pathCause(err error) error {
+	if failed, ok := errors.AsType[*os.PathError](err); ok {
+		return failed.Err
+	}
+	return nil
+}
+
+func (f feed) fill(ctx context.Context, d *draft, data []byte, stamp string) error {
+	if err := d.create(ctx, feedSchema); err != nil {
+		return err
+	}
+	d.meta.Stamp, d.meta.Snapshot = stamp, !f.from.remote()
+	data, err := gunzip(data)
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.from, err)
+	}
+	blocks := map[string]*strings.Builder{}
+	date, err := f.format.parse(textfile.Decode(data), func(cve, value string) {
+		prefix := blockOf(cve)
+		if blocks[prefix] == nil {
+			blocks[prefix] = &strings.Builder{}
+		}
+		blocks[prefix].WriteString("\n" + cve + " " + value)
+		d.meta.Records++
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.from, err)
+	}
+	d.meta.saw(date)
+	insert, err := d.tx.PrepareContext(ctx, `INSERT INTO block VALUES (?, ?)`)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = insert.Close() }()
+	for _, prefix := range slices.Sorted(maps.Keys(blocks)) {
+		if _, err := insert.ExecContext(context.WithoutCancel(ctx), prefix, blocks[prefix].String()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func blockOf(cve string) string { return cve[:len(cve)-2] }
+
+// gunzip returns data that is not compressed as it is.
+func gunzip(data []byte) ([]byte, error) {
+	if !bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
+		return data, nil
+	}
+	reader, err := gzip.NewReader(bytes.NewReader(data))
+	if err == nil {
+		data, err = io.ReadAll(io.LimitReader(reader, maxFeedSize+1))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the file is corrupt (%w)", err)
+	}
+	if len(data) > maxFeedSize {
+		return nil, fmt.Errorf("it expands past the limit of %d MiB", maxFeedSize>>20)
+	}
+	return data, nil
+}
+
+// enrich adds KEV and EPSS to the advisories. Only cancellation makes it fail.
+func (db *DB) enrich(ctx context.Context, advisories []*vuln.Advisory) error {
+	if len(advisories) == 0 {
+		return nil
+	}
+	unset, offline := db.unset, []string(nil)
+	for _, f := range db.feeds {
+		err := db.use(ctx, f, func(ix *index) error { return f.applyTo(ctx, ix, advisories) })
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case errors.Is(err, download.ErrOffline):
+			offline = append(offline, f.name())
+		case err != nil:
+			db.warn("findings have no %s data: %v", f.name(), err)
+		}
+	}
+	if len(offline) > 0 {
+		db.warn("findings have no %s data; run `salve db update` online", strings.Join(offline, " or "))
+	}
+	if len(unset) > 0 {
+		db.warn("findings have no %s data; set --%s to a file, a URL, %q or %q",
+			strings.Join(unset, " or "), strings.ToLower(strings.Join(unset, " and --")), Default, None)
+	}
+	return nil
+}
+
+func (f feed) applyTo(ctx context.Context, ix *index, advisories []*vuln.Advisory) error {
+	blocks := map[string]string{}
+	for _, advisory := range advisories {
+		for _, id := range advisory.IDs() {
+			if !isCVE(id) {
+				continue
+			}
+			lines, read := blocks[blockOf(id)]
+			if !read {
+				err := ix.each(ctx, `SELECT lines FROM block WHERE prefix = ?`, []any{blockOf(id)}, []any{&lines}, func() error { return nil })
+				if err != nil {
+					return err
+				}
+				blocks[blockOf(id)] = lines
+			}
+			if _, rest, found := strings.Cut(lines, "\n"+id+" "); found {
+				value, _, _ := strings.Cut(rest, "\n")
+				f.format.apply(advisory, value)
+			}
+		}
+	}
+	return nil
+}
