@@ -1,0 +1,144 @@
+// Package cargo reads Cargo.lock, versions 1 to 4. A Cargo.toml that has
+// dependencies and no lockfile is unchecked.
+//
+// Workspace members are the project's own code, and what they depend on is
+// direct. Other folders are unchecked. A git checkout is unchecked, and also
+// matched by the version it declares. A crate that Cargo.toml or a locked crate
+// names, but that the lockfile lacks, is unchecked.
+//
+// A crate is dev only if nothing but the members' [dev-dependencies] leads to
+// it. Build dependencies are not dev, since they can write the shipped code.
+package cargo
+
+import (
+	"slices"
+	"strings"
+
+	"salve/internal/inventory/lockfile"
+	"salve/internal/vuln"
+)
+
+// Formats returns the crates.io ecosystem's dependency files.
+func Formats() []lockfile.Format {
+	return []lockfile.Format{
+		{Ecosystem: vuln.Cargo, Matches: lockfile.Named("Cargo.lock"), Read: lockfile.Reader(readLock)},
+		{Ecosystem: vuln.Cargo, Matches: lockfile.Named(manifestName), Manifest: true, Read: lockfile.Reader(readManifest)},
+	}
+}
+
+type crate struct {
+	Name, Version, Source string
+	Dependencies          []string
+
+	line int
+}
+
+func (c crate) id() string { return c.Name + " " + c.Version + " (" + c.Source + ")" }
+
+// references returns the ways in which a dependency list can name the crate.
+func (c crate) references() []string {
+	unpinned, _, _ := strings.Cut(c.Source, "#")
+	return slices.Compact([]string{c.Name, c.Name + " " + c.Version, c.Name + " " + c.Version + " (" + unpinned + ")", c.id()})
+}
+
+func parseLock(text []byte) ([]crate, error) {
+	var lock struct {
+		Package []crate
+		Root    *crate // the project itself, in the oldest files
+	}
+	positions, err := lockfile.DecodeTOML(text, &lock)
+	if err != nil {
+		return nil, err
+	}
+	for i := range lock.Package {
+		lock.Package[i].line = positions.Line("package", i, "name")
+	}
+	if lock.Root != nil {
+		lock.Root.line = positions.Line("root", "name")
+		lock.Package = append(lock.Package, *lock.Root)
+	}
+	if len(lock.Package) == 0 {
+		return nil, lockfile.Truncated(text, "it has no [[package]]")
+	}
+	for _, c := range lock.Package {
+		if c.Name == "" || c.Version == "" {
+			return nil, lockfile.Malformed(c.line, "the package lacks a name or a version, so the file looks cut short")
+		}
+	}
+	return lock.Package, nil
+}
+
+type lock struct {
+	file    lockfile.File
+	crates  map[string]crate // by each reference
+	members workspace
+	graph   lockfile.Graph
+	result  lockfile.Result
+}
+
+func readLock(f lockfile.File) (lockfile.Result, error) {
+	crates, err := parseLock(f.Text)
+	if err != nil {
+		return lockfile.Result{}, err
+	}
+	l := lock{file: f, crates: map[string]crate{}, members: openWorkspace(f)}
+	for _, c := range crates {
+		for _, reference := range c.references() {
+			// A reference with no source means the local crate, if there is one.
+			if _, taken := l.crates[reference]; !taken || c.Source == "" {
+				l.crates[reference] = c
+			}
+		}
+	}
+	for _, c := range crates {
+		l.add(c)
+	}
+	for _, m := range l.members.manifests {
+		l.result.Covers = append(l.result.Covers, m.path)
+		for _, dep := range m.dependencies {
+			if _, ok := l.crates[dep.crate]; !ok {
+				l.missing(m.path, dep.line, dep.crate)
+			}
+		}
+	}
+	l.result.Packages = l.graph.Packages()
+	return l.result, nil
+}
+
+func (l *lock) add(c crate) {
+	devOnly, known := l.members.devOnly[c.Name]
+	member := c.Source == "" && (known || !l.members.complete)
+	switch {
+	case member:
+	case c.Source == "":
+		l.graph.Add(c.id(), l.file.Package(vuln.Cargo, c.line, c.Name, ""))
+		l.unchecked(c, "built from a local folder, which no advisory describes; review that code yourself")
+	case strings.HasPrefix(c.Source, "git+"):
+		l.unchecked(c, "built from a git repository; matched as version "+c.Version+", but its code may differ from that release")
+		fallthrough
+	default:
+		l.graph.Add(c.id(), l.file.Package(vuln.Cargo, c.line, c.Name, c.Version))
+	}
+	for _, reference := range c.Dependencies {
+		switch child, ok := l.crates[reference]; {
+		case !ok:
+			name, _, _ := strings.Cut(reference, " ")
+			l.missing(l.file.Path, c.line, name)
+		case !member:
+			l.graph.Link(c.id(), child.id())
+		case devOnly[child.Name]:
+			l.graph.DevRoot(child.id())
+		default:
+			l.graph.Root(child.id())
+		}
+	}
+}
+
+func (l *lock) unchecked(c crate, why string) {
+	l.result.Unchecked = append(l.result.Unchecked, l.file.Unchecked(c.line, c.Name, why))
+}
+
+func (l *lock) missing(file string, line int, name string) {
+	l.result.Unchecked = append(l.result.Unchecked, vuln.Unchecked{File: file, Line: line, Name: name,
+		Why: "required, but missing from " + l.file.Path + ", which is out of date or cut short; run `cargo update --workspace`"})
+}
