@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
-	"time"
 )
 
 // TestAgreesWithCPython compares each file of python3's standard library with
@@ -30,8 +29,7 @@ func TestAgreesWithCPython(t *testing.T) {
 	if err := python.Start(); err != nil {
 		t.Fatal(err)
 	}
-	var files, size int
-	var spent time.Duration
+	files := 0
 	for records := json.NewDecoder(bufio.NewReader(out)); records.More(); files++ {
 		var want struct {
 			Path  string
@@ -45,9 +43,7 @@ func TestAgreesWithCPython(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		start := time.Now()
 		tree, err := Parse(source)
-		spent, size = spent+time.Since(start), size+len(source)
 		if err != nil {
 			t.Errorf("%s: %v", want.Path, err)
 			continue
@@ -64,7 +60,7 @@ func TestAgreesWithCPython(t *testing.T) {
 	if err := python.Wait(); err != nil || files == 0 {
 		t.Fatalf("read %d files: %v", files, err)
 	}
-	t.Logf("%d files, %.1f MB, %.0f MB/s", files, float64(size)/1e6, float64(size)/1e6/spent.Seconds())
+	t.Logf("compared %d files", files)
 }
 
 // facts lists a tree's contents as testdata/facts.py does.
@@ -116,14 +112,12 @@ func definitionsAndAttributes(tree *Node) (list []string) {
 		if n.Kind == FunctionDef || n.Kind == ClassDef || n.Kind == Attribute {
 			list = append(list, kindNames[n.Kind]+" "+n.Text)
 		}
-		return n.Kind != Case || !walkCaseBody(n, &list)
+		if n.Kind == Case {
+			list = slices.Concat(list, definitionsAndAttributes(n.Kids[1]), definitionsAndAttributes(n.Kids[2]))
+		}
+		return n.Kind != Case
 	})
 	return list
-}
-
-func walkCaseBody(n *Node, list *[]string) bool {
-	*list = slices.Concat(*list, definitionsAndAttributes(n.Kids[1]), definitionsAndAttributes(n.Kids[2]))
-	return true
 }
 
 func difference(got, want []string) (extra, missing []string) {
@@ -142,4 +136,30 @@ func difference(got, want []string) (extra, missing []string) {
 		}
 	}
 	return extra, missing
+}
+
+// BenchmarkParse reads the top level of python3's standard library.
+func BenchmarkParse(b *testing.B) {
+	dir, err := exec.CommandContext(b.Context(), "python3", "-c", "import os; print(os.path.dirname(os.__file__), end='')").Output()
+	if err != nil {
+		b.Fatal(err)
+	}
+	paths, _ := filepath.Glob(filepath.Join(string(dir), "*.py"))
+	var sources [][]byte
+	var size int64
+	for _, path := range paths {
+		source, err := os.ReadFile(path)
+		if err != nil {
+			b.Fatal(err)
+		}
+		sources, size = append(sources, source), size+int64(len(source))
+	}
+	b.SetBytes(size)
+	for b.Loop() {
+		for _, source := range sources {
+			if _, err := Parse(source); err != nil {
+				b.Fatal(err)
+			}
+		}
+	}
 }

@@ -9,7 +9,7 @@ import (
 // is Python 3.
 func (p *parser) printOrExec() *Node {
 	switch next := p.ahead(1); {
-	case next == tShift:
+	case p.text(p.tokens[p.pos+1]) == ">>" && p.atWord("print"):
 	case next == tLBracket:
 		// Only an assignment makes "print[0]" a subscript.
 		ahead := *p
@@ -24,7 +24,7 @@ func (p *parser) printOrExec() *Node {
 	callee := p.name()
 	p.push(callee)
 	switch {
-	case callee.Text == "exec" && !p.at(tShift):
+	case callee.Text == "exec":
 		p.push(p.binary(0))
 		if p.accept(tIn) {
 			p.push(p.expression())

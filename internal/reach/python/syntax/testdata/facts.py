@@ -3,6 +3,9 @@ import ast, binascii, json, os, re, sys, warnings
 
 # Before 3.12, positions inside f-strings are unreliable.
 EXACT = sys.version_info >= (3, 12)
+# These are compared loosely too: we read "print >> f" as Python 2 does, and
+# CPython's releases disagree on the text that f"{x=}" prints around comments.
+LOOSE = ("test_print.py", "test_fstring.py")
 OPERATORS = dict(
     Add="+", Sub="-", Mult="*", Div="/", FloorDiv="//", Mod="%", Pow="**", MatMult="@",
     LShift="<<", RShift=">>", BitOr="|", BitXor="^", BitAnd="&", Eq="==", NotEq="!=",
@@ -64,18 +67,18 @@ def describe(node, name):
         return "FString", encoded("".join(p.value for p in fstring_parts(node) if is_text(p)))
 
 
-def facts(tree):
+def facts(tree, exact):
     stack = [tree]
     while stack:
         node = stack.pop()
         name = kind(node)
-        if EXACT and name in ("JoinedStr", "TemplateStr"):
+        if exact and name in ("JoinedStr", "TemplateStr"):
             stack.extend(p for p in fields(node) if not is_text(p))
         else:
             for field, value in ast.iter_fields(node):
                 if field not in ("type_params", "pattern"):
                     stack.extend(v for v in (value if isinstance(value, list) else [value]) if isinstance(v, ast.AST))
-        if not EXACT:
+        if not exact:
             if name in ("FunctionDef", "ClassDef", "Attribute"):
                 yield name + " " + (node.attr if name == "Attribute" else node.name)
         elif name == "arguments":
@@ -100,4 +103,5 @@ for root in sys.argv[1:] or [os.path.dirname(os.__file__)]:
                     tree = ast.parse(file.read())
             except (SyntaxError, ValueError):
                 continue
-            print(json.dumps({"path": path, "exact": EXACT, "facts": list(facts(tree))}))
+            exact = EXACT and os.path.basename(path) not in LOOSE
+            print(json.dumps({"path": path, "exact": exact, "facts": list(facts(tree, exact))}))
