@@ -36,6 +36,9 @@ type Group struct {
 	// known release: a git URL, an unresolved range. The project's own folders
 	// are not among them.
 	Unknown []vuln.Package
+	// Folders are the project's own Python packages that are installed with the
+	// rest. Their code runs on these versions too, also where it is outside Dir.
+	Folders []string
 	// Incomplete is set when the project may install Python packages that are in
 	// neither list: a file was unreadable, or no index said what its pins require.
 	Incomplete bool

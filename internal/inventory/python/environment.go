@@ -1,0 +1,217 @@
+package python
+
+import (
+	"cmp"
+	"net/url"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"salve/internal/pep508"
+	"salve/internal/pydist"
+	"salve/internal/vuln"
+)
+
+// A Venv is an environment at Path that serves the folder Dir and all under it.
+type Venv struct{ Path, Dir string }
+
+// rank puts the usual names first, for a folder that has several environments.
+func (v Venv) rank() int {
+	return -slices.Index([]string{"env", "venv", ".venv"}, path.Base(v.Path))
+}
+
+// withEnvironments gives each subproject its environment, and returns them all
+// in order. An environment that serves none is a subproject by itself.
+func (s *scanner) withEnvironments() []*subproject {
+	var all []*subproject
+	for _, dir := range sortedKeys(s.subprojects) {
+		all = append(all, s.subprojects[dir])
+	}
+	venvs := slices.Clone(s.Venvs)
+	if s.Env != nil {
+		venvs = []Venv{{Dir: "."}}
+	}
+	// The nearest comes first.
+	slices.SortStableFunc(venvs, func(a, b Venv) int {
+		return cmp.Or(len(path.Join("/", b.Dir))-len(path.Join("/", a.Dir)), a.rank()-b.rank())
+	})
+	for _, venv := range venvs {
+		env := s.openEnv(venv)
+		if env == nil {
+			continue
+		}
+		users := slices.DeleteFunc(slices.Clone(all), func(p *subproject) bool { return p.Env != nil || !contains(venv.Dir, p.Dir) })
+		if len(users) == 0 {
+			users = []*subproject{newSubproject(venv.Dir)}
+			all = append(all, users[0])
+		}
+		for _, p := range users {
+			p.Env = env
+			for _, dist := range env.Distributions {
+				p.installed[dist.Name] = append(p.installed[dist.Name], dist)
+			}
+			for _, broken := range env.Broken {
+				p.addFaults([]vuln.Unchecked{{File: s.relative(broken.Path), Why: broken.Err.Error() + "; install the package again"}})
+			}
+		}
+	}
+	return all
+}
+
+func (s *scanner) openEnv(venv Venv) *pydist.Env {
+	env := s.Env
+	if env == nil {
+		var err error
+		if env, err = pydist.OpenEnv(filepath.Join(s.Root, filepath.FromSlash(venv.Path))); err != nil {
+			s.result.Unchecked = append(s.result.Unchecked, vuln.Unchecked{
+				File: venv.Path, Why: "it looks like a Python environment, but has no site-packages that can be read; create it again",
+			})
+			return nil
+		}
+	}
+	s.result.Files = append(s.result.Files, s.relative(env.Path))
+	return env
+}
+
+func (s *scanner) relative(file string) string {
+	if rel, err := filepath.Rel(s.Root, file); err == nil {
+		file = rel
+	}
+	return filepath.ToSlash(file)
+}
+
+// installedAs returns the index release in the environment that satisfies d.
+func (p *subproject) installedAs(d declaration) *pydist.Distribution {
+	for _, dist := range p.installed[d.Name] {
+		if dist.DirectURL == "" && d.allows(dist.Version) {
+			return dist
+		}
+	}
+	return nil
+}
+
+func (p *subproject) addInstalled(dist *pydist.Distribution, pkg vuln.Package) {
+	p.added[dist] = true
+	p.Packages = append(p.Packages, pkg)
+}
+
+// requirementsOf returns what dist requires when it is installed with extras.
+func requirementsOf(dist *pydist.Distribution, extras []string) (requirements []pep508.Requirement, complete bool) {
+	complete = true
+	for _, text := range dist.Requires {
+		if r, err := pep508.Parse(text); err != nil {
+			complete = false
+		} else if !r.NeedsExtra(extras) {
+			requirements = append(requirements, r)
+		}
+	}
+	return requirements, complete
+}
+
+// linkInstalled records dist's edges, and adds no package.
+func (p *subproject) linkInstalled(dist *pydist.Distribution) {
+	requirements, _ := requirementsOf(dist, nil)
+	for _, r := range requirements {
+		p.link(dist.Name, r.Name)
+	}
+}
+
+type followKey struct {
+	dist   *pydist.Distribution
+	extras string
+}
+
+// follow adds the installed packages that dist requires and no file pins, at
+// the line of the requirement d. It reports whether none of them is missing.
+func (p *subproject) follow(dist *pydist.Distribution, d declaration) bool {
+	key := followKey{dist, strings.Join(d.Extras, ",")}
+	if complete, seen := p.followed[key]; seen {
+		return complete
+	}
+	p.followed[key] = true
+	requirements, complete := requirementsOf(dist, d.Extras)
+	for _, r := range requirements {
+		p.link(dist.Name, r.Name)
+		child := declaration{Requirement: r, Location: d.Location, dev: d.dev, indexes: d.indexes}
+		pins := p.pins[r.Name]
+		if len(pins) > 0 && len(r.Extras) == 0 || p.own[r.Name] {
+			continue
+		}
+		if child.Specifier = ""; len(pins) > 0 {
+			child = child.pinnedTo(pins[0].version)
+		}
+		installed := p.installedAs(child)
+		if installed == nil {
+			// A marker that is false for this environment rightly leaves it out.
+			complete = complete && r.Marker != "" && !r.NeedsExtra(nil)
+			continue
+		}
+		if len(pins) == 0 && !p.added[installed] {
+			p.addInstalled(installed, child.release(installed.Version))
+		}
+		complete = p.follow(installed, child) && complete
+	}
+	p.followed[key] = complete
+	return complete
+}
+
+// addUndeclared adds the installed packages that no user of their environment
+// accounts for. So a pin, or a range, beats a stale install.
+func (s *scanner) addUndeclared(subprojects []*subproject) {
+	if len(s.Named) > 0 && s.Env == nil {
+		return
+	}
+	type install struct {
+		env  *pydist.Env
+		name string
+	}
+	declared := map[install]bool{}
+	for _, p := range subprojects {
+		for _, pkg := range slices.Concat(p.Packages, p.Unknown) {
+			declared[install{p.Env, pkg.Name}] = true
+		}
+		for _, open := range p.pending {
+			for _, d := range open.declarations {
+				declared[install{p.Env, d.Name}] = true
+			}
+		}
+		for name := range p.own {
+			declared[install{p.Env, name}] = true
+		}
+	}
+	for _, p := range subprojects {
+		for _, name := range sortedKeys(p.installed) {
+			for _, dist := range p.installed[name] {
+				// A second version of an installed name is as real as the first.
+				twin := slices.ContainsFunc(p.installed[name], func(other *pydist.Distribution) bool { return p.added[other] })
+				if !p.added[dist] && (twin || !declared[install{p.Env, name}]) {
+					s.addStray(p, dist)
+				}
+			}
+		}
+	}
+}
+
+func (s *scanner) addStray(p *subproject, dist *pydist.Distribution) {
+	pkg := vuln.Package{Ecosystem: vuln.PyPI, Name: dist.Name, Version: dist.Version, File: s.relative(dist.MetadataFile), Line: 1}
+	p.linkInstalled(dist)
+	if dist.DirectURL == "" {
+		p.addInstalled(dist, pkg)
+		return
+	}
+	if source, err := url.Parse(dist.DirectURL); err == nil && source.Scheme == "file" {
+		folder := source.Path
+		if filepath.VolumeName(s.Root) != "" {
+			folder = strings.TrimPrefix(folder, "/")
+		}
+		if resolved, err := filepath.EvalSymlinks(filepath.FromSlash(folder)); err == nil {
+			folder = resolved
+		}
+		if o := originOf(".", s.relative(folder)); o.folder != "" {
+			p.Folders, p.shipped = append(p.Folders, o.folder), append(p.shipped, dist.Name)
+			return
+		}
+	}
+	p.addUnknown(pkg, "installed from a URL or a folder"+pinARelease)
+}

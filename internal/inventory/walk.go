@@ -1,0 +1,123 @@
+package inventory
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"salve/internal/inventory/python"
+	"salve/internal/pydist"
+	"salve/internal/vuln"
+)
+
+// skippedFolders hold history, caches or installed copies of dependencies.
+var skippedFolders = strings.Fields(`.git .hg .svn .bzr .jj node_modules .pnpm-store .yarn .npm .next .nuxt
+	__pycache__ __pypackages__ site-packages dist-packages .eggs .tox .nox .mypy_cache .pytest_cache .ruff_cache
+	.ipynb_checkpoints .cache .gradle .m2 .terraform`)
+
+// skipMarkers are files that only a cache or a vendored crate has.
+var skipMarkers = []string{"CACHEDIR.TAG", ".cargo-checksum.json"}
+
+// A tree is what a walk found, in lexical order.
+type tree struct {
+	files     []string
+	venvs     []python.Venv
+	unchecked []vuln.Unchecked
+}
+
+type walker struct {
+	*project
+	tree
+	exclude [][]string
+}
+
+func (p *project) walk(ctx context.Context, exclude []string) (tree, error) {
+	w := walker{project: p}
+	for _, glob := range exclude {
+		if _, err := path.Match(glob, ""); err != nil {
+			return tree{}, fmt.Errorf("cannot exclude %q: %w", glob, err)
+		}
+		glob = strings.TrimRight(filepath.ToSlash(glob), "/")
+		if !strings.Contains(glob, "/") {
+			glob = "**/" + glob
+		}
+		w.exclude = append(w.exclude, strings.Split(strings.TrimPrefix(path.Clean(glob), "/"), "/"))
+	}
+	err := w.visit(ctx, ".")
+	return w.tree, err
+}
+
+func (w *walker) visit(ctx context.Context, dir string) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	full := filepath.Join(w.root, filepath.FromSlash(dir))
+	entries, err := os.ReadDir(full)
+	if err != nil {
+		w.unchecked = append(w.unchecked, explain(dir, withoutPath(err)))
+	}
+	has := func(names ...string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return slices.Contains(names, e.Name()) })
+	}
+	isEnv := has("pyvenv.cfg", "conda-meta", "bin", "Scripts") && pydist.IsEnv(full)
+	switch {
+	case isEnv && (dir == "." || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return python.Matches(e.Name()) })):
+		// "python -m venv ." mixes the environment with the project.
+		w.venvs = append(w.venvs, python.Venv{Path: dir, Dir: dir})
+	case isEnv:
+		w.venvs = append(w.venvs, python.Venv{Path: dir, Dir: servedFolder(dir)})
+		return nil
+	case dir != "." && has(skipMarkers...), path.Base(dir) == "vendor" && has("modules.txt"):
+		return nil
+	}
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		switch {
+		case w.excludes(name):
+		case !entry.IsDir():
+			w.files = append(w.files, name)
+		case !isSkipped(name):
+			if err := w.visit(ctx, name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func isSkipped(dir string) bool {
+	return slices.Contains(skippedFolders, path.Base(dir)) || strings.HasSuffix("/"+dir, "/vendor/bundle") ||
+		strings.HasSuffix(dir, ".egg-info") || strings.HasSuffix(dir, ".dist-info")
+}
+
+// servedFolder returns the folder that an environment is for: its parent, past
+// folders such as .direnv and .pixi/envs that only hold environments.
+func servedFolder(env string) string {
+	dir := path.Dir(env)
+	for dir != "." && (path.Base(dir)[0] == '.' || path.Base(dir) == "envs" || path.Base(dir) == "venvs") {
+		dir = path.Dir(dir)
+	}
+	return dir
+}
+
+func (w *walker) excludes(name string) bool {
+	return slices.ContainsFunc(w.exclude, func(glob []string) bool { return matchGlob(glob, strings.Split(name, "/")) })
+}
+
+func matchGlob(glob, name []string) bool {
+	switch {
+	case len(glob) == 0:
+		return len(name) == 0
+	case glob[0] == "**":
+		return matchGlob(glob[1:], name) || len(name) > 0 && matchGlob(glob, name[1:])
+	case len(name) == 0:
+		return false
+	}
+	matches, _ := path.Match(glob[0], name[0])
+	return matches && matchGlob(glob[1:], name[1:])
+}
