@@ -1,0 +1,112 @@
+package fixdiff
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+)
+
+// A Cache keeps results in memory and as JSON files. It is safe for concurrent
+// use, by several processes too. A file that cannot be read or written only
+// costs the work again.
+type Cache[T any] struct {
+	// Dir is "" to keep nothing on disk.
+	Dir string
+	// Format is raised when T, or the way that it is computed, changes.
+	Format int
+
+	slots sync.Map // of *slot[T], by key
+}
+
+type slot[T any] struct {
+	turn chan struct{} // held while the fields below are used
+	done bool
+	stored[T]
+	err error
+}
+
+type stored[T any] struct {
+	Format  int       `json:"format"`
+	Expires time.Time `json:"expires,omitzero"`
+	Value   T         `json:"value"`
+}
+
+// Get returns the value of key, which callers must not change. It calls compute
+// at most once for a key, however many ask. A value with a lifetime other than 0
+// is computed again by a later run, and still serves if that fails. Errors are
+// not kept on disk.
+func (c *Cache[T]) Get(ctx context.Context, key string, compute func() (value T, lifetime time.Duration, err error)) (T, error) {
+	entry, _ := c.slots.LoadOrStore(key, &slot[T]{turn: make(chan struct{}, 1)})
+	s := entry.(*slot[T])
+	var none T
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
+	if s.done {
+		return s.Value, s.err
+	}
+	old, found := c.load(key)
+	if found && !old.expired() {
+		s.done, s.stored = true, old
+		return s.Value, nil
+	}
+	value, lifetime, err := compute()
+	switch {
+	case ctx.Err() != nil:
+		return none, ctx.Err() // the next caller may have more time
+	case err == nil:
+		s.Value = value
+		c.store(key, value, lifetime)
+	case found:
+		s.stored = old
+	default:
+		s.err = err
+	}
+	s.done = true
+	return s.Value, s.err
+}
+
+func (s stored[T]) expired() bool { return !s.Expires.IsZero() && time.Now().After(s.Expires) }
+
+// path hashes the key, which may hold an index's credentials.
+func (c *Cache[T]) path(key string) string {
+	sum := sha256.Sum256([]byte(key))
+	return filepath.Join(c.Dir, fmt.Sprintf("%x.json", sum[:16]))
+}
+
+func (c *Cache[T]) load(key string) (s stored[T], found bool) {
+	if c.Dir == "" {
+		return s, false
+	}
+	data, err := os.ReadFile(c.path(key))
+	found = err == nil && json.Unmarshal(data, &s) == nil && s.Format == c.Format
+	return s, found
+}
+
+func (c *Cache[T]) store(key string, value T, lifetime time.Duration) {
+	s := stored[T]{Format: c.Format, Value: value}
+	if lifetime != 0 {
+		s.Expires = time.Now().Add(lifetime)
+	}
+	data, err := json.Marshal(s)
+	if err != nil || c.Dir == "" || os.MkdirAll(c.Dir, 0o700) != nil {
+		return
+	}
+	file, err := os.CreateTemp(c.Dir, "partial-")
+	if err != nil {
+		return
+	}
+	_, err = file.Write(data)
+	if errors.Join(err, file.Close()) != nil || os.Rename(file.Name(), c.path(key)) != nil {
+		_ = os.Remove(file.Name())
+	}
+}
