@@ -30,8 +30,8 @@ datasette inspect shop.db
 datasette shop.db --get /shop/items.json
 port=$(python -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
 url=http://127.0.0.1:$port
-set -m # without job control, a background process ignores SIGINT
-datasette serve shop.db -h 127.0.0.1 -p "$port" -m metadata.yaml --root --cors > server.log 2>&1 &
+# A background process ignores SIGINT unless it is reset.
+env --default-signal=INT datasette serve shop.db -h 127.0.0.1 -p "$port" -m metadata.yaml --root --cors > server.log 2>&1 &
 server=$!
 trap 'kill $server 2>/dev/null || true' EXIT
 curl -fsS -o /dev/null --retry 90 --retry-delay 1 --retry-connrefused "$url/"

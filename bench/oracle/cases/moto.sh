@@ -3,8 +3,8 @@
 port=$(python -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
 export AWS_ENDPOINT_URL=http://127.0.0.1:$port AWS_EC2_METADATA_DISABLED=true AWS_DEFAULT_REGION=us-east-1
 export AWS_ACCESS_KEY_ID=testing AWS_SECRET_ACCESS_KEY=testing
-set -m # without job control, a background process ignores SIGINT
-moto_server -H 127.0.0.1 -p "$port" > server.log 2>&1 &
+# A background process ignores SIGINT unless it is reset.
+env --default-signal=INT moto_server -H 127.0.0.1 -p "$port" > server.log 2>&1 &
 server=$!
 trap 'kill $server 2>/dev/null || true' EXIT
 curl -fsS -o /dev/null --retry 90 --retry-delay 1 --retry-connrefused "$AWS_ENDPOINT_URL/moto-api/"

@@ -12,7 +12,7 @@ with contextlib.suppress(SystemExit):
 sys.argv = ["manage.py", *arguments]
 runpy.run_path("manage.py", run_name="__main__")')
 echo 'WAGTAIL_ENABLE_UPDATE_CHECK = False' > shop/settings/local.py
-# Tracing all 180 migrations takes minutes, so only the first ones are traced.
+# Tracing is slow, so only the first migrations are traced.
 "${manage[@]}" migrate taggit
 python manage.py migrate
 DJANGO_SUPERUSER_PASSWORD=anvil-whisk "${manage[@]}" createsuperuser --noinput --username admin --email admin@shop.example
