@@ -4,7 +4,7 @@
 //
 // A file that holds merge-conflict markers, or that nests more than [MaxDepth]
 // levels deep, is refused. A chain of parents is cut in the middle past
-// [MaxVia] names.
+// [MaxVia] names. In a workspace pattern, "**" spans at most 8 folders.
 package lockfile
 
 import (

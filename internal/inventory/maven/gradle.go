@@ -1,6 +1,7 @@
 package maven
 
 import (
+	"bytes"
 	"path"
 	"regexp"
 	"slices"
@@ -10,7 +11,10 @@ import (
 	"salve/internal/vuln"
 )
 
-const verificationPath = "gradle/verification-metadata.xml"
+const (
+	verificationPath = "gradle/verification-metadata.xml"
+	writeLocks       = "run `gradle dependencies --write-locks`"
+)
 
 var (
 	buildScripts = []string{"build.gradle", "build.gradle.kts"}
@@ -41,7 +45,7 @@ func readGradleLock(f lockfile.File) (lockfile.Result, error) {
 	if !tooling {
 		result.Covers = []string{f.Beside(projectDir, buildScripts[0]), f.Beside(projectDir, buildScripts[1])}
 	}
-	number := 0
+	number, lastBreak := 0, bytes.Count(f.Text, []byte("\n"))
 	for line := range strings.Lines(string(f.Text)) {
 		number++
 		line = strings.Join(strings.Fields(line), "")
@@ -54,7 +58,12 @@ func readGradleLock(f lockfile.File) (lockfile.Result, error) {
 		}
 		parts := strings.SplitN(coordinates, ":", 3)
 		if len(parts) != 3 || parts[1] == "" || parts[2] == "" || configurations == "" {
-			return lockfile.Result{}, lockfile.Malformed(number, `expected "group:name:version=configurations", so the file looks cut short`)
+			const expected = `expected "group:name:version=configurations"`
+			if number > lastBreak {
+				return lockfile.Result{}, lockfile.Truncated(f.Text, expected)
+			}
+			result.Unchecked = append(result.Unchecked, f.Unchecked(number, "", expected+"; "+writeLocks))
+			continue
 		}
 		pkg := f.Package(vuln.Maven, number, parts[0]+":"+parts[1], parts[2])
 		pkg.Dev = tooling || !slices.ContainsFunc(strings.Split(configurations, ","), func(name string) bool {
@@ -64,7 +73,7 @@ func readGradleLock(f lockfile.File) (lockfile.Result, error) {
 	}
 	if !old && !strings.Contains("\n"+string(f.Text), "\nempty") {
 		result.Unchecked = append(result.Unchecked, f.Unchecked(number, "",
-			`it does not end with "empty=", so it looks cut short and packages may be missing; run `+"`gradle dependencies --write-locks`"))
+			`it does not end with "empty=", so it looks cut short and packages may be missing; `+writeLocks))
 	}
 	return result, nil
 }
@@ -78,7 +87,9 @@ func readVerification(f lockfile.File) (lockfile.Result, error) {
 	for _, component := range root.list("components") {
 		name, version := component.attribute("group")+":"+component.attribute("name"), component.attribute("version")
 		if component.attribute("name") == "" || version == "" {
-			return lockfile.Result{}, lockfile.Malformed(component.line, "the component lacks a name or a version")
+			result.Unchecked = append(result.Unchecked, f.Unchecked(component.line, name,
+				"the component lacks a name or a version; run `gradle --write-verification-metadata sha256`"))
+			continue
 		}
 		result.Packages = append(result.Packages, f.Package(vuln.Maven, component.line, name, version))
 	}
@@ -91,7 +102,7 @@ func readBuildScript(f lockfile.File) (lockfile.Result, error) {
 		return lockfile.Result{}, nil
 	}
 	return lockfile.Result{Unchecked: []vuln.Unchecked{f.Unchecked(0, "",
-		"no lockfile pins its dependencies; add `dependencyLocking { lockAllConfigurations() }`, then run `gradle dependencies --write-locks`")}}, nil
+		"no lockfile pins its dependencies; add `dependencyLocking { lockAllConfigurations() }`, then "+writeLocks)}}, nil
 }
 
 // verified reports whether verification metadata lists the components of the

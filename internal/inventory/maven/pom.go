@@ -54,7 +54,7 @@ func (r *reactors) readPom(f lockfile.File) (lockfile.Result, error) {
 func (r *pomReader) addModel(m *model) {
 	for key, dep := range m.declared {
 		dep = inherit(dep, m.managed[key])
-		if r.add(dep) {
+		if r.add(m, dep) {
 			r.hasExternal = true
 		}
 	}
@@ -65,14 +65,15 @@ func (r *pomReader) addModel(m *model) {
 	for key, dep := range m.managed {
 		// A parent or a BOM reports its own entries, unless a property here sets the version.
 		if _, used := m.declared[key]; !used && (dep.file == r.file.Path || ownValues[dep.version]) {
-			r.add(dep)
+			r.add(m, dep)
 		}
 	}
 }
 
 // add records dep, and reports whether it comes from outside the project.
-func (r *pomReader) add(dep dependency) bool {
-	if dep.version != "" && r.module(dep.name, dep.version) != nil {
+func (r *pomReader) add(m *model, dep dependency) bool {
+	// Another version of one of the project's modules comes from a repository.
+	if own := r.module(dep.name, dep.version); own != nil && m.expand(own.inherited("version")) == dep.version {
 		return false
 	}
 	version, why := exactVersion(dep)

@@ -16,8 +16,7 @@
 // A package is dev only if nothing but devDependencies leads to it. yarn.lock
 // does not say so itself, and without its package.json files nothing is dev.
 //
-// YAML aliases may add at most 100,000 values to a document. In a workspace
-// pattern, "**" spans at most 8 folders.
+// YAML aliases may add at most 100,000 values to a document.
 package npm
 
 import (

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"salve/internal/inventory/lockfile"
 )
 
@@ -86,11 +88,15 @@ func (p *pnpmLock) readDocument(document mapping) error {
 // of peers, and for each package that has none.
 func (p *pnpmLock) addPackages(packages, snapshots mapping) error {
 	described := map[string]locked{}
+	var cut error
 	for key, entry := range packages.all() {
-		if !entry.get("resolution").exists() && !entry.get("version").exists() {
-			return lockfile.Malformed(key.line, `the package has no "resolution", so the file looks cut short`)
+		described[key.name], cut = p.describe(key, entry), nil
+		if entry.node.Kind != yaml.MappingNode {
+			cut = lockfile.Malformed(key.line, "the last package is empty, so the file looks cut short")
 		}
-		described[key.name] = p.describe(key, entry)
+	}
+	if cut != nil {
+		return cut
 	}
 	used := map[string]bool{}
 	for key, snapshot := range snapshots.all() {
