@@ -158,7 +158,8 @@ name = "pluggy"
 version = "1"
 `}, []string{
 			"a 1 uv.lock:9 sha256:aa", "a 2 uv.lock:14 https://corp.test/simple", "pluggy 1 uv.lock:30 dev via pytest",
-			"pytest 1 uv.lock:26 dev", "six 1 uv.lock:23 via tool", "? tool uv.lock:18 git URL",
+			"pytest 1 uv.lock:26 dev", "six 1 uv.lock:23 via tool", "tool 9 uv.lock:18 git+https://example.test/tool",
+			"? tool uv.lock:18 git URL",
 		}},
 
 		{"pipenv", files{"Pipfile": "[packages]\na = \"*\"\n", "Pipfile.lock": `{"_meta": {"sources": [{"name": "pypi", "url": "https://pypi.org/simple"}, {"name": "corp", "url": "https://corp.test"}]},

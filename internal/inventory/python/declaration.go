@@ -1,11 +1,7 @@
 package python
 
 import (
-	"net/url"
-	"path"
-	"regexp"
 	"slices"
-	"strings"
 
 	"salve/internal/inventory/lockfile"
 	"salve/internal/pep508"
@@ -85,73 +81,4 @@ func (l *list) add(f lockfile.File, line int, text string, group group) {
 	}
 	d.direct, d.dev = true, group.dev
 	l.declarations = append(l.declarations, d)
-}
-
-// An origin says where a package comes from, when that is not an index.
-type origin struct {
-	// why is the explanation for the unchecked list.
-	why string
-	// folder is set for a folder of the project, as a project path.
-	folder string
-}
-
-func (o origin) isSet() bool { return o != origin{} }
-
-const pinARelease = ", so its release is unknown; pin a release from an index, or review it yourself"
-
-var (
-	fromVCS     = origin{why: "installed from a git URL" + pinARelease}
-	vcsURL      = regexp.MustCompile(`(?i)^(git|hg|svn|bzr)[+:@]`)
-	projectRoot = regexp.MustCompile(`^(file:/*)?(\$\{PROJECT_ROOT\}|\{root:uri\})`)
-	archiveName = regexp.MustCompile(`(?i)\.(whl|zip|egg|tgz|tar(\.\w+)?)$`)
-)
-
-// originOf classifies a URL, or a path relative to the folder base.
-func originOf(base, target string) origin {
-	target, _, _ = strings.Cut(projectRoot.ReplaceAllString(target, "."), "#")
-	target = strings.ReplaceAll(strings.TrimPrefix(target, "file:"), `\`, "/")
-	switch {
-	case strings.HasPrefix(strings.ToLower(target), "git") && vcsURL.MatchString(target):
-		return fromVCS
-	case vcsURL.MatchString(target):
-		return origin{why: "installed from version control" + pinARelease}
-	case strings.Contains(target, "://"), strings.Contains(target, "${"):
-		return origin{why: "installed from a URL" + pinARelease}
-	case archiveName.MatchString(target):
-		return origin{why: "installed from a local archive" + pinARelease}
-	}
-	folder := path.Join(base, target)
-	if isAbsolute(target) || isOutside(folder) {
-		return origin{why: "installed from a folder outside the project; run salve in that folder too"}
-	}
-	return origin{folder: folder, why: "installed from a folder of this project, so it has no release to look up"}
-}
-
-func isAbsolute(name string) bool {
-	return strings.HasPrefix(name, "/") || strings.HasPrefix(name, "~") || len(name) > 1 && name[1] == ':'
-}
-
-func isOutside(name string) bool {
-	return name == ".." || strings.HasPrefix(name, "../") || isAbsolute(name)
-}
-
-// privateIndexes returns the indexes other than the public one, without the
-// credentials that their URLs may hold.
-func privateIndexes(indexes ...string) []string {
-	var private []string
-	for _, index := range indexes {
-		if scheme, rest, ok := strings.Cut(index, "://"); ok {
-			index = scheme + "://" + rest[strings.LastIndex(rest, "@")+1:]
-		}
-		index, _, _ = strings.Cut(index, "?")
-		if parsed, err := url.Parse(index); index == "" || err == nil && isPublicHost(parsed.Hostname()) {
-			continue
-		}
-		private = append(private, index)
-	}
-	return private
-}
-
-func isPublicHost(host string) bool {
-	return strings.EqualFold(host, "pypi.org") || strings.EqualFold(host, "pypi.python.org")
 }

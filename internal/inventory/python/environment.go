@@ -148,6 +148,7 @@ func (p *subproject) follow(dist *pydist.Distribution, d declaration) bool {
 			continue
 		}
 		if len(pins) == 0 && !p.added[installed] {
+			p.selective[d.File] = true
 			p.addInstalled(installed, child.release(installed.Version))
 		}
 		complete = p.follow(installed, child) && complete

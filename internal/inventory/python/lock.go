@@ -107,11 +107,15 @@ func (p *subproject) addLock(l *lock) {
 	}
 }
 
-// admit returns an entry's package, with no version if no index released it.
+// admit returns an entry's package. A checkout or an archive is still matched
+// by the version that it declares. Its address then stands as its index, so
+// that the public release's source is never taken for its own.
 func (p *subproject) admit(e locked) vuln.Package {
 	switch {
 	case e.origin.isSet():
-		e.Version = ""
+		if e.Indexes = privateIndexes(e.origin.address); len(e.Indexes) == 0 {
+			e.Version = ""
+		}
 		p.addUnknown(e.Package, e.origin.why)
 		p.unreleased[e.Name] = true
 	case e.Name == "" || e.Version == "":

@@ -41,7 +41,7 @@ func readPylock(f lockfile.File) (*lock, error) {
 		e.Dev, e.Indexes = isDevName(stem(f.Path)) || isDevMarker(p.Marker), privateIndexes(p.Index)
 		switch source := cmp.Or(p.Directory, p.Archive); {
 		case p.VCS != nil:
-			e.origin = fromVCS
+			e.origin = originOf("", "git+"+cmp.Or(p.VCS.URL, p.VCS.Path))
 		case source != nil:
 			e.origin = originOf(path.Dir(f.Path), cmp.Or(source.Path, source.URL))
 		}

@@ -196,8 +196,8 @@ func originIn(f lockfile.File, source any) origin {
 		return origin{folder: path.Dir(f.Path)}
 	}
 	for _, key := range []string{"git", "hg", "svn", "bzr"} {
-		if field(source, key) != "" {
-			return originOf("", key+"+")
+		if address := field(source, key); address != "" {
+			return originOf("", key+"+"+address)
 		}
 	}
 	for _, key := range []string{"url", "file", "path", "editable", "virtual", "directory"} {

@@ -53,39 +53,40 @@ func (s *scanner) resolve(ctx context.Context, p *subproject) error {
 
 // rounds splits requirements that no one install could satisfy, such as two
 // pins of one name under different markers. Each is reported all the same.
+// Those with an index of their own go apart too, since it may be refused.
 func rounds(declarations []declaration) [][]declaration {
-	var all [][]declaration
+	byRound := map[string][]declaration{}
 	variants := map[string]map[string]int{}
 	for _, d := range declarations {
 		version, _ := d.pin()
-		variant := fmt.Sprint(d.Marker, ";", version, ";", d.variant, d.indexes)
+		variant := fmt.Sprint(d.Marker, ";", version, ";", d.variant)
 		if variants[d.Name] == nil {
 			variants[d.Name] = map[string]int{}
 		}
-		round, seen := variants[d.Name][variant]
+		number, seen := variants[d.Name][variant]
 		if !seen {
-			round = len(variants[d.Name])
-			variants[d.Name][variant] = round
+			number = len(variants[d.Name])
+			variants[d.Name][variant] = number
 		}
-		if round == len(all) {
-			all = append(all, nil)
-		}
-		all[round] = append(all[round], d)
+		round := fmt.Sprint(number, d.indexes)
+		byRound[round] = append(byRound[round], d)
+	}
+	var all [][]declaration
+	for _, round := range sortedKeys(byRound) {
+		all = append(all, byRound[round])
 	}
 	return all
 }
 
 func (s *scanner) request(p *subproject, l *list, round []declaration) pypi.Request {
-	request := pypi.Request{Python: s.pythonVersion(p)}
+	request := pypi.Request{Python: s.pythonVersion(p), Indexes: round[0].indexes}
 	asked := map[string]bool{}
 	for _, d := range round {
 		// A line counts even where its marker is false.
 		d.Marker = ""
 		asked[d.Name] = true
 		request.Requirements = append(request.Requirements, d.Requirement)
-		request.Indexes = append(request.Indexes, d.indexes...)
 	}
-	request.Indexes = slices.Compact(slices.Sorted(slices.Values(request.Indexes)))
 	for _, c := range l.constraints {
 		if !c.origin.isSet() && (c.Marker == "" || !asked[c.Name]) {
 			request.Constraints = append(request.Constraints, c.Requirement)
@@ -140,6 +141,7 @@ func (r *resolution) place(resolved []pypi.Resolved) {
 		if known || isPin && cause.Name == release.Name || r.own[release.Name] || r.unreleased[release.Name] {
 			continue
 		}
+		r.selective[cause.File] = true
 		pkg := cause.release(release.Version)
 		pkg.Name, pkg.Resolved, pkg.Hashes = release.Name, true, nil
 		for _, c := range r.constraints[release.Name] {
@@ -192,10 +194,9 @@ func (s *scanner) explain(r resolution, resolved []pypi.Resolved, unresolved []p
 	for _, release := range resolved {
 		answered[release.Name] = true
 	}
-	var missing []pypi.Unresolved
+	missing := slices.Clone(unresolved)
 	for _, u := range unresolved {
 		answered[u.Name] = true
-		missing = append(missing, u)
 	}
 	for _, d := range r.asked {
 		if !answered[d.Name] {
@@ -211,7 +212,7 @@ func (s *scanner) explain(r resolution, resolved []pypi.Resolved, unresolved []p
 		cause := r.causeOf(u.Name)
 		_, isPin := cause.pin()
 		if u.Pinned || isPin && cause.Name == u.Name || cause.Name != u.Name && len(r.pins[u.Name]) > 0 {
-			s.unexpanded[u.Name], s.unexpandedCause = true, cmp.Or(s.unexpandedCause, u.Why)
+			s.unexpanded[u.Name], s.unexpandedCause = true, cmp.Or(s.unexpandedCause, u.Name+": "+u.Why)
 			continue
 		}
 		pkg := vuln.Package{Ecosystem: vuln.PyPI, Name: u.Name, File: cause.File, Line: cause.Line, Dev: cause.dev, Indexes: cause.indexes}

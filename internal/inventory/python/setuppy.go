@@ -1,7 +1,6 @@
 package python
 
 import (
-	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -53,16 +52,15 @@ type script struct {
 
 // readSetupPy returns nil for a module that is only named like a build script.
 func readSetupPy(f lockfile.File) (*list, error) {
-	if !slices.ContainsFunc([]string{"setuptools", "distutils", "install_requires"}, func(word string) bool {
-		return bytes.Contains(f.Text, []byte(word))
-	}) {
-		return nil, nil
-	}
 	s := script{tokens: tokenize(f.Text), uses: map[string][]int{}}
 	for i, t := range s.tokens {
 		if !t.quoted {
 			s.uses[t.text] = append(s.uses[t.text], i)
 		}
+	}
+	// The function may be called under another name, but then it is imported.
+	if len(s.uses["setup"]) == 0 || len(s.uses["setuptools"])+len(s.uses["distutils"]) == 0 && !slices.ContainsFunc(s.uses["setup"], s.isCall) {
+		return nil, nil
 	}
 	l := &list{}
 	var groups []group
@@ -96,11 +94,15 @@ func (s script) isKeyword(i int) bool {
 	return i > 0 && s.tokens[i-1].is("(", ",") && s.tokens[i+1].is("=")
 }
 
+func (s script) isCall(i int) bool {
+	return s.tokens[i+1].is("(") && (i == 0 || !s.tokens[i-1].is("def"))
+}
+
 // unpacking returns the line of a "**" after "setup(", or 0.
 func (s script) unpacking() int {
 	called := false
 	for i, t := range s.tokens[:len(s.tokens)-1] {
-		called = called || t.is("setup") && s.tokens[i+1].is("(")
+		called = called || t.is("setup") && s.isCall(i)
 		if called && t.is("*") && s.tokens[i+1].is("*") && s.tokens[i-1].is("(", ",") {
 			return t.line
 		}

@@ -20,6 +20,9 @@ type subproject struct {
 	// own are the names of the project's own packages; direct are those that it
 	// asks for itself; unreleased are those that no index serves.
 	own, direct, unreleased map[string]bool
+	// selective marks the files that leave out a transitive requirement. They are
+	// no output of "pip freeze", so each of their pins is direct.
+	selective map[string]bool
 	// shipped are names that production asks for, though a dev file may pin them.
 	shipped []string
 	// requires holds the edges between names, from every source.
@@ -42,7 +45,7 @@ func newSubproject(dir string) *subproject {
 	return &subproject{
 		Subproject: Subproject{Dir: dir},
 		installed:  map[string][]*pydist.Distribution{}, pins: map[string][]pinned{},
-		own: map[string]bool{}, direct: map[string]bool{}, unreleased: map[string]bool{},
+		own: map[string]bool{}, direct: map[string]bool{}, unreleased: map[string]bool{}, selective: map[string]bool{},
 		requires: map[string][]string{}, followed: map[followKey]bool{}, added: map[*pydist.Distribution]bool{},
 	}
 }

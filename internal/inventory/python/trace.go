@@ -10,6 +10,11 @@ import (
 // trace completes Dev and Via from all the edges that are known. It goes by
 // name, so a package is dev only if production reaches no version of it.
 func (p *subproject) trace() {
+	for _, l := range p.requirements {
+		for _, d := range l.declarations {
+			p.direct[d.Name] = p.direct[d.Name] || p.selective[d.File] && len(d.parents) == 0
+		}
+	}
 	all := slices.Concat(p.Packages, p.Unknown)
 	for _, pkg := range all {
 		if !pkg.Dev {
