@@ -34,6 +34,9 @@ func newPage(screen Screen) *page {
 }
 
 func (p *page) flush(w io.Writer) error {
+	if bytes.HasSuffix(p.text.Bytes(), []byte("\n\n")) {
+		p.text.Truncate(p.text.Len() - 1)
+	}
 	_, err := p.text.WriteTo(w)
 	return err
 }

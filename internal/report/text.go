@@ -26,7 +26,7 @@ func Text(w io.Writer, result *triage.Result, opts Options) error {
 		t.unchecked()
 		t.scope()
 	}
-	t.summary()
+	t.text.WriteString(t.outcome.line(t.Screen) + "\n")
 	return t.flush(w)
 }
 
@@ -218,12 +218,17 @@ func (t *text) scope() {
 	t.paragraph(0, Plain, sentence, unlimited)
 }
 
-// summary writes the last line, which is never wrapped: scripts read it.
-func (t *text) summary() {
-	o, result := t.outcome, t.Paint(Good, "PASS")
+// Summary returns the last line of [Text], without colour.
+func Summary(result *triage.Result, gate triage.Gate) string {
+	return outcomeOf(result, Options{Gate: gate}).line(Screen{})
+}
+
+// line is never wrapped: scripts read it.
+func (o outcome) line(screen Screen) string {
+	result := screen.Paint(Good, "PASS")
 	if !o.Passed {
-		result = t.Paint(Alarm, "FAIL")
+		result = screen.Paint(Alarm, "FAIL")
 	}
-	fmt.Fprintf(&t.text, "%s (%s): %d exploitable, %d undecided, %d dismissed, %d unchecked\n",
+	return fmt.Sprintf("%s (%s): %d exploitable, %d undecided, %d dismissed, %d unchecked",
 		result, o.FailOn, o.Exploitable, o.Undecided, o.Dismissed, o.Unchecked)
 }

@@ -1,0 +1,108 @@
+// Package cli holds salve's commands, flags and settings. It is the only
+// package that wires the others together.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// The exit codes, which are the same in every format.
+const (
+	exitOK         = 0
+	exitGateFailed = 1
+	exitTrouble    = 2
+)
+
+// errGateFailed ends a run whose report has already said why.
+var errGateFailed = errors.New("the gate failed")
+
+// Main runs the command that the process's arguments name, and returns its
+// exit code.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+
+	voice := newVoice(os.Stderr)
+	err := newRootCommand(voice).ExecuteContext(ctx)
+	voice.settle()
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errGateFailed):
+		return exitGateFailed
+	case ctx.Err() != nil:
+		err = errors.New("interrupted")
+	}
+	voice.fail(err)
+	return exitTrouble
+}
+
+func newRootCommand(voice *voice) *cobra.Command {
+	root := commandGroup("salve", "Find out which known vulnerabilities are exploitable in a project",
+		newTriageCommand(voice), newDBCommand(voice), newNotesCommand(voice))
+	root.Long = `Salve says which known vulnerabilities are exploitable in a project, and shows
+the lines that prove it.
+
+Exit codes: 0 fine, 1 the gate failed, 2 salve could not do its job.`
+	root.Example = `  salve triage                      triage the current folder
+  salve triage --cve CVE-2020-1747  tell one finding's whole story
+  salve db update                   refresh the advisory data`
+	root.Version = buildVersion()
+	root.SetVersionTemplate("salve {{.Version}}\n")
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetFlagErrorFunc(usageError)
+	return root
+}
+
+// commandGroup returns a command that only holds others. Naming none of them
+// is a usage error, so that a script with a mistake in it cannot pass.
+func commandGroup(name, short string, commands ...*cobra.Command) *cobra.Command {
+	group := &cobra.Command{
+		Use:                        name,
+		Short:                      short,
+		SuggestionsMinimumDistance: 2,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
+			}
+			err := fmt.Errorf("%q is not a %s command", args[0], cmd.CommandPath())
+			if similar := cmd.SuggestionsFor(args[0]); len(similar) > 0 {
+				return withHint(err, "did you mean `%s %s`?", cmd.CommandPath(), similar[0])
+			}
+			return usageError(cmd, err)
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var names []string
+			for _, command := range commands {
+				names = append(names, command.Name())
+			}
+			return usageError(cmd, fmt.Errorf("name a command: %s", strings.Join(names, ", ")))
+		},
+	}
+	group.AddCommand(commands...)
+	return group
+}
+
+// checkArgs makes a wrong number of arguments a usage error.
+func checkArgs(check cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if check(cmd, args) != nil {
+			return usageError(cmd, fmt.Errorf("wrong number of arguments; the usage is `%s`", cmd.UseLine()))
+		}
+		return nil
+	}
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return withHint(err, "see `%s --help`", cmd.CommandPath())
+}

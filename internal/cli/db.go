@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"salve/internal/advisory"
+	"salve/internal/report"
+	"salve/internal/vuln"
+)
+
+func newDBCommand(voice *voice) *cobra.Command {
+	update := newIndexCommand(voice, updateIndexes)
+	update.Use, update.Short = "update [ECOSYSTEM...]", "Bring the advisory data up to date"
+	update.Long = `Update fetches what has changed in the named ecosystems, in KEV and in EPSS.
+Given none, it takes those already indexed, or all of them the first time.`
+	update.Example = `  salve db update
+  salve db update PyPI npm
+  salve db update --advisories ./osv --kev kev.json`
+	update.ValidArgsFunction = cobra.FixedCompletions(ecosystemNames(), cobra.ShellCompDirectiveNoFileComp)
+
+	status := newIndexCommand(voice, func(ctx context.Context, db *advisory.DB, _ []string) ([]advisory.SourceStatus, error) {
+		return db.Status(ctx)
+	})
+	status.Use, status.Short = "status", "Show the size and age of each source"
+	status.Example = "  salve db status --format json"
+	status.Args = checkArgs(cobra.NoArgs)
+
+	return commandGroup("db", "Update and inspect the advisory data", update, status)
+}
+
+// newIndexCommand returns a command that acts on the indexes, and then
+// describes those that act returns.
+func newIndexCommand(voice *voice, act func(context.Context, *advisory.DB, []string) ([]advisory.SourceStatus, error)) *cobra.Command {
+	var from sources
+	var as format
+	cmd := &cobra.Command{
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := applyUserSettings(cmd); err != nil {
+				return err
+			}
+			cache, err := cacheDir()
+			if err != nil {
+				return err
+			}
+			db, err := from.openAdvisories(cache, voice)
+			if err != nil {
+				return err
+			}
+			defer db.Close()
+			statuses, err := act(cmd.Context(), db, args)
+			voice.settle()
+			switch {
+			case err != nil && len(statuses) == 0:
+				return err
+			case as == formatJSON:
+				return errors.Join(err, report.SourcesJSON(os.Stdout, statuses))
+			default:
+				return errors.Join(err, report.SourcesText(os.Stdout, statuses, time.Now(), screenOf(os.Stdout)))
+			}
+		},
+	}
+	from.addFlags(cmd)
+	addFormat(cmd, &as)
+	return cmd
+}
+
+func updateIndexes(ctx context.Context, db *advisory.DB, names []string) ([]advisory.SourceStatus, error) {
+	known := ecosystemNames()
+	var ecosystems []vuln.Ecosystem
+	for _, name := range names {
+		i := slices.IndexFunc(known, func(candidate string) bool { return strings.EqualFold(candidate, name) })
+		if i < 0 {
+			return nil, fmt.Errorf("%q is not an ecosystem; use one of %s", name, strings.Join(known, ", "))
+		}
+		ecosystems = append(ecosystems, vuln.Ecosystem(known[i]))
+	}
+	return db.Update(ctx, ecosystems)
+}
+
+func ecosystemNames() []string {
+	var names []string
+	for _, ecosystem := range advisory.Ecosystems() {
+		names = append(names, string(ecosystem))
+	}
+	return names
+}

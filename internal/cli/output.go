@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// An output is where a result goes: standard output, or the path in --output.
+type output string
+
+func (o output) isStdout() bool { return o == "" || o == "-" || o == "/dev/stdout" }
+
+// isStream reports whether the path is a pipe or a device, which must be
+// written to and not replaced.
+func (o output) isStream() bool {
+	info, err := os.Lstat(string(o))
+	if err != nil {
+		return false
+	}
+	if info.Mode()&os.ModeSymlink != 0 {
+		path := filepath.Clean(string(o))
+		return strings.HasPrefix(path, "/dev/") || strings.HasPrefix(path, "/proc/")
+	}
+	return !info.Mode().IsRegular() && !info.IsDir()
+}
+
+// check fails now if write would fail after all the work.
+func (o output) check() error {
+	if o.isStdout() || o.isStream() {
+		return nil
+	}
+	if info, err := os.Stat(string(o)); err == nil && info.IsDir() {
+		return o.explain(errors.New("it is a folder"))
+	}
+	draft, err := o.createDraft()
+	if err != nil {
+		return o.explain(err)
+	}
+	return o.explain(errors.Join(draft.Close(), os.Remove(draft.Name())))
+}
+
+// write gives the output to render. A file changes all at once, or not at all.
+// A symbolic link is replaced, not followed: the project may have planted it.
+func (o output) write(render func(*os.File) error) error {
+	switch {
+	case o.isStdout():
+		return render(os.Stdout)
+	case o.isStream():
+		stream, err := os.OpenFile(string(o), os.O_WRONLY|os.O_APPEND, 0)
+		if err != nil {
+			return o.explain(err)
+		}
+		return o.explain(errors.Join(render(stream), stream.Close()))
+	default:
+		return o.explain(o.replace(render))
+	}
+}
+
+func (o output) replace(render func(*os.File) error) error {
+	draft, err := o.createDraft()
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	if old, err := os.Lstat(string(o)); err == nil && old.Mode().IsRegular() {
+		// Some file systems have no modes; the result matters more.
+		_ = draft.Chmod(old.Mode().Perm())
+	}
+	if err := errors.Join(render(draft), draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), string(o))
+}
+
+func (o output) createDraft() (*os.File, error) {
+	name := filepath.Join(filepath.Dir(string(o)), ".salve-"+rand.Text())
+	return os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+}
+
+func (o output) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot write %s: %w", o, cause(err))
+}

@@ -1,0 +1,160 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"salve/internal/report"
+	"salve/internal/triage"
+)
+
+// fewFindings is the most findings for which --cve implies --verbose.
+const fewFindings = 5
+
+// triageFlags is a triage as the user asked for it.
+type triageFlags struct {
+	sources
+	dir string
+
+	requirements, exclude, notes []string
+	pythonEnv, agent             string
+	noResolve, noReach           bool
+
+	cves, packages []string
+	gate           triage.Gate
+
+	format                        format
+	output                        output
+	limit                         limit
+	quiet, verbose, showDismissed bool
+}
+
+func newTriageCommand(voice *voice) *cobra.Command {
+	var f triageFlags
+	cmd := &cobra.Command{
+		Use:   "triage [DIR]",
+		Short: "Say which known vulnerabilities are exploitable in a project",
+		Long: `Triage reads the dependency files under DIR, matches them against known
+vulnerabilities, and follows the project's code to see which it can reach. It
+never runs the project's code.
+
+--fail-on chooses the findings that make the exit code 1:
+  urgent       as high, and any critical or CISA KEV one that is not dismissed
+  high         exploitable, with high confidence
+  exploitable  exploitable
+  undecided    exploitable or undecided
+  any          every finding
+  never        none
+
+Each flag is also a variable (SALVE_FAIL_ON) and a key of salve.toml (fail-on).`,
+		Example: `  salve triage
+  salve triage services/api --python-env .venv
+  salve triage --cve CVE-2020-1747
+  salve triage --format json --output triage.json --fail-on exploitable
+  salve triage --advisories ./osv --offline`,
+		Args: checkArgs(cobra.MaximumNArgs(1)),
+		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+			return nil, cobra.ShellCompDirectiveFilterDirs
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			f.dir = "."
+			if len(args) == 1 {
+				f.dir = args[0]
+			}
+			if err := f.complete(cmd, voice); err != nil {
+				return err
+			}
+			result, err := runTriage(cmd.Context(), &f, voice)
+			if err != nil {
+				return err
+			}
+			voice.settle()
+			return f.report(result, voice)
+		},
+	}
+	f.addFlags(cmd)
+	return cmd
+}
+
+func (f *triageFlags) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	addChoice(cmd, &f.gate, "fail-on", triage.Gates, "the `GATE`, from the list above")
+	flags.StringSliceVar(&f.cves, "cve", nil, "only this `ID` or alias; repeatable")
+	flags.StringSliceVar(&f.packages, "package", nil, "only the package of this `NAME`; repeatable")
+
+	addFormat(cmd, &f.format)
+	flags.StringVarP((*string)(&f.output), "output", "o", "", "write the result to `FILE`")
+	flags.Var(&f.limit, "limit", "list only the `N` most urgent findings; the gate sees all")
+	flags.BoolVar(&f.showDismissed, "show-dismissed", false, "list the dismissed findings, with their proofs")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show whole call paths and justifications")
+	flags.BoolVarP(&f.quiet, "quiet", "q", false, "no progress or warnings; as text, only the summary line")
+
+	flags.StringArrayVar(&f.requirements, "requirements", nil, "read this requirements `FILE` instead; repeatable")
+	flags.StringVar(&f.pythonEnv, "python-env", "", "`DIR` of a venv, a conda prefix or site-packages")
+	flags.StringArrayVar(&f.exclude, "exclude", nil, "skip the paths that match `GLOB`; repeatable")
+	flags.BoolVar(&f.noResolve, "no-resolve", false, "leave unpinned requirements unchecked")
+	flags.BoolVar(&f.noReach, "no-reach", false, "only match versions; read no code")
+	addNotesFlag(cmd, &f.notes)
+	addChoice(cmd, &f.agent, "agent", []string{"off"}, "`MODE` of the language model: only off exists")
+
+	f.sources.addFlags(cmd)
+	flags.StringArrayVar(&f.allowIndexes, "allow-index", nil, "trust this index `URL` when the project names it; repeatable")
+}
+
+// complete adds the settings to the flags, and checks all that it can before
+// the work starts.
+func (f *triageFlags) complete(cmd *cobra.Command, voice *voice) error {
+	if err := applyUserSettings(cmd); err != nil {
+		return err
+	}
+	if info, err := os.Stat(f.dir); err != nil {
+		return fmt.Errorf("cannot triage %s: %w", f.dir, cause(err))
+	} else if !info.IsDir() {
+		return withHint(errors.New(f.dir+" is not a folder"), "name the project's folder; for one requirements file, add --requirements %s", f.dir)
+	}
+	taken, warnings, err := applyProjectSettings(cmd, f.dir)
+	if err != nil {
+		return err
+	}
+	voice.quiet, voice.verbose = f.quiet, f.verbose
+	for _, warning := range warnings {
+		voice.Warn(warning)
+	}
+	if len(taken) > 0 {
+		voice.note("the project's %s sets %s", settingsName, strings.Join(taken, "; "))
+	}
+	return f.output.check()
+}
+
+// report writes the result and applies the gate.
+func (f *triageFlags) report(result *triage.Result, voice *voice) error {
+	byID := len(f.cves) > 0
+	opts := report.Options{
+		Gate: f.gate, Limit: int(f.limit), Quiet: f.quiet,
+		ShowDismissed: f.showDismissed || byID,
+		Verbose:       f.verbose || byID && len(result.Findings) <= fewFindings,
+	}
+	write := report.Text
+	if f.format == formatJSON {
+		write = report.JSON
+	}
+	err := f.output.write(func(out *os.File) error {
+		opts.Screen = screenOf(out)
+		return write(out, result, opts)
+	})
+	if err != nil {
+		return err
+	}
+	if !f.output.isStdout() {
+		voice.note("wrote %s; %s", f.output, report.Summary(result, f.gate))
+	}
+	if len(f.gate.Failures(result.Findings)) > 0 {
+		return errGateFailed
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"salve/internal/inventory"
+	"salve/internal/notes"
+	"salve/internal/registry/pypi"
+	"salve/internal/report"
+	"salve/internal/status"
+	"salve/internal/triage"
+	"salve/internal/vuln"
+)
+
+// runTriage wires the inventory, the advisories and the analyzers together.
+func runTriage(ctx context.Context, f *triageFlags, sink status.Sink) (*triage.Result, error) {
+	cache, err := cacheDir()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := notes.Load(f.notes...); err != nil {
+		return nil, err
+	}
+	index, err := f.openIndex(cache, sink)
+	if err != nil {
+		return nil, err
+	}
+	inv, err := takeInventory(ctx, f, index, sink)
+	if err != nil {
+		return nil, err
+	}
+	db, err := f.openAdvisories(cache, sink)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	result, err := triage.Run(ctx, triage.Options{
+		Dir: f.dir, Inventory: inv, Advisories: db,
+		CVEs: f.cves, Packages: f.packages, Status: sink,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if result.Packages == 0 && len(result.Unchecked) > 0 {
+		return nil, nothingChecked(result.Unchecked, sink)
+	}
+	return result, nil
+}
+
+func takeInventory(ctx context.Context, f *triageFlags, index *pypi.Client, sink status.Sink) (*inventory.Inventory, error) {
+	opts := inventory.Options{Dir: f.dir, Requirements: f.requirements, PythonEnv: f.pythonEnv, Exclude: f.exclude, Status: sink}
+	if !f.noResolve {
+		opts.Resolver = index
+	}
+	inv, err := inventory.Scan(ctx, opts)
+	if errors.Is(err, inventory.ErrNoDependencyFiles) {
+		return nil, withHint(err, "name the project's folder, or add --requirements FILE or --python-env DIR")
+	} else if err != nil {
+		return nil, err
+	}
+	// A broken file can hide any number of findings, so it is more than a line
+	// under "unchecked".
+	for _, u := range inv.Unchecked {
+		if u.Name == "" && slices.Contains(inv.Unreadable, u.File) {
+			sink.Warn(describe(u))
+		}
+	}
+	return inv, nil
+}
+
+// nothingChecked is the error of a run that would otherwise pass for having
+// looked at nothing. It holds the first cause, since warnings may be off.
+func nothingChecked(unchecked []vuln.Unchecked, sink status.Sink) error {
+	for _, u := range unchecked[1:] {
+		sink.Warn(describe(u))
+	}
+	return fmt.Errorf("no dependency could be checked: %s", describe(unchecked[0]))
+}
+
+func describe(u vuln.Unchecked) string {
+	if u.Name == "" {
+		return fmt.Sprintf("%s: %s", report.Place(u.File, u.Line), u.Why)
+	}
+	return fmt.Sprintf("%s: %s: %s", report.Place(u.File, u.Line), u.Name, u.Why)
+}

@@ -1,0 +1,188 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"salve/internal/notes"
+	"salve/internal/reach/python/symbols"
+	"salve/internal/triage"
+	"salve/internal/vuln"
+)
+
+// A Flaw is what each source says about the vulnerable code in one package.
+type Flaw struct {
+	Package string
+	// Advisory is nil when only a note knows the flaw.
+	Advisory *vuln.Advisory
+	Note     *notes.Note
+	// Fix is nil when it could not be derived, and NoFix then says why.
+	Fix   *symbols.Fix
+	NoFix string
+}
+
+// FlawsText writes the vulnerable symbols of each flaw under their sources.
+func FlawsText(w io.Writer, flaws []Flaw, screen Screen) error {
+	p := newPage(screen)
+	for _, flaw := range flaws {
+		p.gap()
+		if a := flaw.Advisory; a != nil {
+			p.line(0, span{Bold, a.ID}, span{Bold, flaw.Package}, span{severityStyle(a.Severity), string(a.Severity)},
+				remedy([]vuln.Finding{{Advisory: *a}}))
+			p.paragraph(0, Plain, a.Summary, unlimited)
+		} else {
+			p.line(0, span{Bold, flaw.Note.CVE}, span{Bold, flaw.Package})
+		}
+		p.note(flaw.Note)
+		p.advisorySymbols(flaw.Advisory)
+		p.fix(flaw)
+	}
+	return p.flush(w)
+}
+
+func (p *page) source(title, origin string) {
+	p.gap()
+	p.line(0, span{Bold, title}, span{Faint, origin})
+}
+
+func (p *page) note(note *notes.Note) {
+	if note == nil {
+		p.source("NOTE", "none")
+		return
+	}
+	origin := note.Source
+	if origin == notes.BuiltIn {
+		origin += ", model-labelled"
+	}
+	if len(note.CheckedIn) > 0 {
+		origin += ", checked in " + strings.Join(note.CheckedIn, ", ")
+	}
+	p.source("NOTE", origin)
+	p.paragraph(2, Plain, note.Summary, unlimited)
+	p.paragraph(2, Plain, note.Guidance, unlimited)
+	if note.Requires != "" {
+		p.paragraph(2, Plain, "Requires: "+note.Requires, unlimited)
+	}
+	for _, symbol := range note.Symbols {
+		p.line(4, span{cyan, symbol})
+		for _, clause := range note.ClausesOn(symbol) {
+			p.paragraph(8, Faint, "when "+describeClause(clause), unlimited)
+		}
+	}
+}
+
+func describeClause(c notes.Clause) string {
+	subject := c.Argument
+	if c.Attribute != "" {
+		subject += " (or the attribute " + c.Attribute + ")"
+	}
+	switch {
+	case c.From != "":
+		return subject + " comes from " + c.From
+	case len(c.Is) > 0:
+		return subject + " is " + strings.Join(c.Is, " or ")
+	default:
+		return subject + " is not " + strings.Join(c.IsNot, " or ")
+	}
+}
+
+func (p *page) advisorySymbols(a *vuln.Advisory) {
+	if a == nil {
+		p.source("ADVISORY", "not in the advisory data")
+		return
+	}
+	p.source("ADVISORY", "its own fields name "+count(len(a.Symbols), "symbol"))
+	for _, symbol := range a.Symbols {
+		p.line(4, span{cyan, symbol})
+	}
+}
+
+func (p *page) fix(flaw Flaw) {
+	fix := flaw.Fix
+	if fix == nil {
+		p.source("FIX", "not derived")
+		p.paragraph(2, Plain, flaw.NoFix, unlimited)
+		return
+	}
+	p.source("FIX", fmt.Sprintf("%s changed in %s", count(len(fix.Changed), "symbol"), strings.Join(fix.Releases, ", ")))
+	named := flaw.namedInText()
+	write := func(name string, facts ...string) {
+		if slices.Contains(fix.Commit, name) {
+			facts = append(facts, "in the fix commit")
+		}
+		if slices.Contains(named, name) {
+			facts = append(facts, "named in the text")
+		}
+		p.line(4, span{cyan, name}, span{Faint, strings.Join(facts, ", ")})
+	}
+	for _, symbol := range fix.Changed {
+		write(symbol.Name, fmt.Sprint(symbol.Change))
+	}
+	for _, name := range fix.Commit {
+		if !slices.ContainsFunc(fix.Changed, func(s symbols.Symbol) bool { return s.Name == name }) {
+			write(name)
+		}
+	}
+	files := func(what string, paths []string) {
+		if len(paths) > 0 {
+			p.names(2, span{Plain, what}, paths)
+		}
+	}
+	files("Native code changed:", fix.Native)
+	files("Data changed:", fix.Data)
+	files("Changed, and not parsed:", fix.Unparsed)
+}
+
+// namedInText returns the fix's symbols that the advisory's prose names.
+func (f Flaw) namedInText() []string {
+	if f.Fix == nil || f.Advisory == nil {
+		return nil
+	}
+	names := slices.Clone(f.Fix.Commit)
+	for _, symbol := range f.Fix.Changed {
+		names = append(names, symbol.Name)
+	}
+	slices.Sort(names)
+	return symbols.Named(*f.Advisory, slices.Compact(names))
+}
+
+// FlawsJSON is [FlawsText] for programs.
+func FlawsJSON(w io.Writer, flaws []Flaw) error {
+	type advisory struct {
+		vuln.Advisory
+		Symbols []string `json:"symbols"`
+	}
+	type fix struct {
+		symbols.Fix
+		NamedInText []string `json:"named_in_text"`
+	}
+	type entry struct {
+		Package  string       `json:"package"`
+		Note     *sourcedNote `json:"note"`
+		Advisory *advisory    `json:"advisory"`
+		Fix      *fix         `json:"fix"`
+		NoFix    string       `json:"no_fix,omitempty"`
+	}
+	entries := []entry{}
+	for _, flaw := range flaws {
+		e := entry{Package: flaw.Package, Note: withSource(flaw.Note), NoFix: flaw.NoFix}
+		if a := flaw.Advisory; a != nil {
+			e.Advisory = &advisory{*a, list(a.Symbols)}
+			e.Advisory.Aliases = list(a.Aliases)
+		}
+		if f := flaw.Fix; f != nil {
+			e.Fix = &fix{*f, list(flaw.namedInText())}
+			e.Fix.Changed = list(f.Changed)
+			for _, paths := range []*[]string{&e.Fix.Commit, &e.Fix.Native, &e.Fix.Data, &e.Fix.Unparsed} {
+				*paths = list(*paths)
+			}
+		}
+		entries = append(entries, e)
+	}
+	return writeJSON(w, struct {
+		SchemaVersion int     `json:"schema_version"`
+		Flaws         []entry `json:"flaws"`
+	}{triage.SchemaVersion, entries})
+}
