@@ -27,6 +27,7 @@ func decodeNote(object []byte) (Note, error) {
 		{"patterns", &n.Patterns},
 		{"guidance", &n.Guidance},
 		{"symbols", &n.Symbols},
+		{"direct_symbols", &n.DirectSymbols},
 		{"condition", &n.Condition},
 		{"requires", &n.Requires},
 		{"checked_in", &n.CheckedIn},

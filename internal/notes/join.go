@@ -20,7 +20,8 @@ func join(a, b Note) Note {
 	}
 	if len(a.Symbols) > 0 && len(b.Symbols) > 0 {
 		joined.Symbols = union(a.Symbols, b.Symbols)
-		joined.Condition = append(clausesApartFrom(a, b.Symbols), clausesApartFrom(b, a.Symbols)...)
+		joined.DirectSymbols = without(union(a.DirectSymbols, b.DirectSymbols), joined.Symbols)
+		joined.Condition = append(clausesApartFrom(a, b.AllSymbols()), clausesApartFrom(b, a.AllSymbols())...)
 	}
 	return joined
 }
@@ -31,11 +32,9 @@ func clausesApartFrom(note Note, shared []string) []Clause {
 	var clauses []Clause
 	for _, clause := range note.Condition {
 		if len(clause.On) == 0 {
-			clause.On = note.Symbols
+			clause.On = note.AllSymbols()
 		}
-		clause.On = slices.DeleteFunc(slices.Clone(clause.On), func(symbol string) bool {
-			return slices.Contains(shared, symbol)
-		})
+		clause.On = without(clause.On, shared)
 		if len(clause.On) > 0 {
 			clauses = append(clauses, clause)
 		}
@@ -51,11 +50,9 @@ func joinText(a, separator, b string) string {
 }
 
 func union(a, b []string) []string {
-	all := append([]string{}, a...)
-	for _, item := range b {
-		if !slices.Contains(all, item) {
-			all = append(all, item)
-		}
-	}
-	return all
+	return append(slices.Clone(a), without(b, a)...)
+}
+
+func without(list, unwanted []string) []string {
+	return slices.DeleteFunc(slices.Clone(list), func(item string) bool { return slices.Contains(unwanted, item) })
 }

@@ -31,6 +31,10 @@ type Note struct {
 	// They are complete: every exploit passes through one of them. Those that a
 	// release lacks are other releases' spellings.
 	Symbols []string `json:"symbols,omitempty"`
+	// DirectSymbols complete Symbols, but count only when code outside the
+	// package calls or instantiates them. The package's own use of them is
+	// judged at Symbols: yaml.load makes a FullLoader, yet safe_load is safe.
+	DirectSymbols []string `json:"direct_symbols,omitempty"`
 	// Condition must hold, in every clause that applies to a symbol, for a use
 	// of that symbol to be exploitable.
 	Condition []Clause `json:"condition,omitempty"`
@@ -60,6 +64,11 @@ type Clause struct {
 	// Attribute names an attribute whose assignment may also make the clause
 	// hold, as in session.verify = False.
 	Attribute string `json:"attribute,omitempty"`
+}
+
+// AllSymbols returns Symbols followed by DirectSymbols.
+func (n Note) AllSymbols() []string {
+	return slices.Concat(n.Symbols, n.DirectSymbols)
 }
 
 // ClausesOn returns the clauses that apply to one of the note's symbols. With

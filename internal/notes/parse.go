@@ -24,7 +24,7 @@ func parse(name string, text []byte) ([]Note, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", name, number, err)
 		}
-		k := keyOf(note.Ecosystem, note.Package, note.CVE)
+		k := note.key()
 		if first, repeated := firstLine[k]; repeated {
 			return nil, fmt.Errorf("%s:%d: line %d already has a note on %s in %s; merge the two, or remove one",
 				name, number, first, note.CVE, note.Package)

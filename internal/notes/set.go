@@ -2,7 +2,6 @@ package notes
 
 import (
 	"cmp"
-	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,13 +16,11 @@ import (
 // maxFileSize leaves room for some ten thousand notes in one file.
 const maxFileSize = 16 << 20
 
-//go:embed builtin/*.jsonl
-var builtinFiles embed.FS
-
 // A Set is the notes in force. It is read-only, and so safe for concurrent use:
 // callers must not change the slices inside the notes that it hands out.
 type Set struct {
-	entries map[key]entry
+	builtIn map[string]func() []Note
+	users   map[key]entry
 }
 
 // A key names what a note is about, in the spelling under which it is compared.
@@ -36,6 +33,8 @@ func keyOf(ecosystem vuln.Ecosystem, name, id string) key {
 	return key{ecosystem, ecosystem.Normalize(name), strings.ToUpper(id)}
 }
 
+func (n Note) key() key { return keyOf(n.Ecosystem, n.Package, n.CVE) }
+
 type entry struct {
 	note Note
 	// rank is 0 for a built-in note, and rises with each user's file.
@@ -45,42 +44,21 @@ type entry struct {
 // Load returns the built-in notes and those in files. For the same flaw and
 // package, a file's note replaces the built-in one and any earlier file's.
 func Load(files ...string) (*Set, error) {
-	set := &Set{entries: map[key]entry{}}
-	if err := set.addBuiltIn(); err != nil {
+	builtIn, err := builtInReaders()
+	if err != nil {
 		return nil, err
 	}
+	set := &Set{builtIn: builtIn, users: map[key]entry{}}
 	for i, path := range files {
 		notes, err := readFile(path)
 		if err != nil {
 			return nil, err
 		}
 		for _, note := range notes {
-			set.add(note, i+1)
+			set.users[note.key()] = entry{note: note, rank: i + 1}
 		}
 	}
 	return set, nil
-}
-
-func (s *Set) addBuiltIn() error {
-	files, err := builtinFiles.ReadDir("builtin")
-	if err != nil {
-		return err
-	}
-	for _, file := range files {
-		text, err := builtinFiles.ReadFile("builtin/" + file.Name())
-		if err != nil {
-			return err
-		}
-		notes, err := parse(file.Name(), text)
-		if err != nil {
-			return err
-		}
-		for _, note := range notes {
-			note.Source = BuiltIn
-			s.add(note, 0)
-		}
-	}
-	return nil
 }
 
 func readFile(path string) ([]Note, error) {
@@ -97,8 +75,18 @@ func readFile(path string) ([]Note, error) {
 	return parse(path, text)
 }
 
-func (s *Set) add(note Note, rank int) {
-	s.entries[keyOf(note.Ecosystem, note.Package, note.CVE)] = entry{note, rank}
+func (s *Set) lookUp(k key) (entry, bool) {
+	if found, ok := s.users[k]; ok {
+		return found, true
+	}
+	if read, ok := s.builtIn[k.name]; ok {
+		for _, note := range read() {
+			if note.key() == k {
+				return entry{note: note}, true
+			}
+		}
+	}
+	return entry{}, false
 }
 
 // For returns the note on an advisory in a package, under any of its ids. Where
@@ -110,7 +98,7 @@ func (s *Set) For(pkg vuln.Package, adv vuln.Advisory) (Note, bool) {
 	seen := map[key]bool{}
 	for _, id := range adv.IDs() {
 		k := keyOf(pkg.Ecosystem, pkg.Name, id)
-		found, ok := s.entries[k]
+		found, ok := s.lookUp(k)
 		if !ok || seen[k] || found.rank < bestRank {
 			continue
 		}
@@ -139,12 +127,16 @@ func (s *Set) Find(id string) []Note {
 
 // All returns every note, by ecosystem, package and id.
 func (s *Set) All() []Note {
-	keys := slices.SortedFunc(maps.Keys(s.entries), func(a, b key) int {
-		return cmp.Or(cmp.Compare(a.ecosystem, b.ecosystem), cmp.Compare(a.name, b.name), cmp.Compare(a.id, b.id))
-	})
-	notes := make([]Note, len(keys))
-	for i, k := range keys {
-		notes[i] = s.entries[k].note
+	byKey := map[key]Note{}
+	for _, read := range s.builtIn {
+		for _, note := range read() {
+			byKey[note.key()] = note
+		}
 	}
-	return notes
+	for k, user := range s.users {
+		byKey[k] = user.note
+	}
+	return slices.SortedFunc(maps.Values(byKey), func(a, b Note) int {
+		return cmp.Or(cmp.Compare(a.Ecosystem, b.Ecosystem), cmp.Compare(a.Package, b.Package), cmp.Compare(a.CVE, b.CVE))
+	})
 }

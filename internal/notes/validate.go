@@ -30,7 +30,7 @@ func (n *Note) normalize() error {
 	if n.Patterns == nil {
 		n.Patterns = []string{}
 	}
-	trimAll(n.Symbols, n.CheckedIn)
+	trimAll(n.Symbols, n.DirectSymbols, n.CheckedIn)
 	for i := range n.Condition {
 		clause := &n.Condition[i]
 		clause.From = strings.ToLower(clause.From)
@@ -62,16 +62,20 @@ func (n Note) validate() error {
 	if n.Ecosystem == vuln.PyPI && !isWord(n.Package, "-") {
 		return fmt.Errorf("package %.60q is not a package name; give one name, with no version or extras", n.Package)
 	}
-	for _, symbol := range n.Symbols {
+	return n.validateSymbols()
+}
+
+func (n Note) validateSymbols() error {
+	for _, symbol := range n.AllSymbols() {
 		if n.Ecosystem == vuln.PyPI && !isDotted(symbol) {
 			return fmt.Errorf("symbol %.60q is not a dotted name; start with the module and leave out brackets, as in yaml.load", symbol)
 		}
 	}
-	if len(n.Condition) > 0 && len(n.Symbols) == 0 {
-		return errors.New(`a condition needs symbols to apply to; add "symbols", or remove "condition"`)
+	if len(n.Symbols) == 0 && len(n.Condition)+len(n.DirectSymbols) > 0 {
+		return errors.New(`"condition" and "direct_symbols" mean nothing without "symbols"; add it, or remove them`)
 	}
 	for i, clause := range n.Condition {
-		if err := clause.validate(n.Symbols); err != nil {
+		if err := clause.validate(n.AllSymbols()); err != nil {
 			return clauseError(i, err)
 		}
 	}
