@@ -65,6 +65,9 @@ func (g *Graph) Has(id string) bool {
 	return g.byID[id] != nil && g.byID[id].pkg.Name != ""
 }
 
+// Version returns the version that id was added with, or "".
+func (g *Graph) Version(id string) string { return g.node(id).pkg.Version }
+
 // Link records that parent depends on child.
 func (g *Graph) Link(parent, child string) {
 	if from, to := g.node(parent), g.node(child); from != to {

@@ -2,6 +2,7 @@ package npm
 
 import (
 	"cmp"
+	"encoding/json"
 	"path"
 	"strings"
 
@@ -11,7 +12,7 @@ import (
 const modulesDir = "node_modules/"
 
 type packageLock struct {
-	Version int `json:"lockfileVersion"`
+	Version json.Number `json:"lockfileVersion"`
 	// Packages is keyed by install location. Version 1 has only Nested.
 	Packages map[string]lockEntry   `json:"packages"`
 	Nested   map[string]nestedEntry `json:"dependencies"`
@@ -70,8 +71,8 @@ func parsePackageLock(text []byte) (layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	if lock.Version > 3 && lock.Packages == nil {
-		return nil, lockfile.Errorf(positions.Line("lockfileVersion"), "lockfileVersion %d is newer than salve knows; update salve", lock.Version)
+	if version, _ := lock.Version.Float64(); version > 3 && lock.Packages == nil {
+		return nil, lockfile.Errorf(positions.Line("lockfileVersion"), "lockfileVersion %s is newer than salve knows; update salve", lock.Version)
 	}
 	entries := layout{"": {}}
 	if len(lock.Packages) == 0 {

@@ -75,6 +75,16 @@ var packageLockCases = []lockfiletest.Case{{
 		1 a 1.0.0
 		covers package.json`,
 }, {
+	Name: "pinned to another version since locking", File: "package-lock.json",
+	Files: lockfiletest.Files{
+		"package-lock.json": `{"lockfileVersion": "3", "packages": {"node_modules/a": {"version": "2.0.0"}}}`,
+		"package.json":      `{"dependencies": {"a": "1.0.0"}}`,
+	},
+	Want: `
+		1 a 2.0.0
+		? package.json:1 a: required, but missing from package-lock.json, which is out of date...
+		covers package.json`,
+}, {
 	Name: "merge conflict", File: "package-lock.json",
 	Files: lockfiletest.Files{
 		"package-lock.json": "{\n<<<<<<< HEAD\n}",

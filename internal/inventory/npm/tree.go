@@ -1,6 +1,9 @@
 package npm
 
 import (
+	"slices"
+	"strings"
+
 	"salve/internal/inventory/lockfile"
 	"salve/internal/vuln"
 )
@@ -30,6 +33,7 @@ func (t *tree) unchecked(line int, name, why string) {
 }
 
 func (t *tree) add(p locked) {
+	p.name = strings.TrimSpace(p.name)
 	if version := pin(p.version); version != "" || p.from != fromRegistry {
 		p.version = version
 	}
@@ -98,10 +102,20 @@ func (t *tree) cover(m *manifest, resolve resolver) {
 	for dep := range m.all() {
 		ids, found := resolve(dep)
 		t.direct(dep, ids...)
-		if !found && dep.section != sectionPeer {
+		if (!found || t.missesPin(dep, ids)) && dep.section != sectionPeer {
 			t.missing(m.path, m.positions.Line(dep.section, dep.name), dep.name)
 		}
 	}
+}
+
+// missesPin reports whether dep pins one version, and ids are all of others.
+func (t *tree) missesPin(dep dependency, ids []string) bool {
+	_, spec := unalias(dep.name, dep.spec)
+	pinned := pin(spec)
+	return pinned != "" && len(ids) > 0 && !slices.ContainsFunc(ids, func(id string) bool {
+		version := t.graph.Version(id)
+		return version == "" || version == pinned
+	})
 }
 
 func (t *tree) finish() lockfile.Result {
