@@ -39,6 +39,17 @@ func FindMentions(text string) Mentions {
 	return mentions
 }
 
+// Prose returns Markdown without its fenced code.
+func Prose(text string) string {
+	var prose strings.Builder
+	for i, part := range strings.Split(text, "```") {
+		if i%2 == 0 {
+			prose.WriteString(part + "\n")
+		}
+	}
+	return prose.String()
+}
+
 // Name reports whether the text names a dotted symbol. A name that could be an
 // ordinary word counts only if it is qualified ("yaml.load"), or is presented as
 // code ("`load`", "load()", "the load function").
@@ -55,7 +66,10 @@ func (m Mentions) Name(symbol string) bool {
 		if strings.HasPrefix(name, "__") { // every class has these
 			return false
 		}
-		return looksLikeCode(name) || found.marked && found.qualifier == ""
+		if found.qualifier != "" { // a subclass or a variable, if the name is distinctive
+			return looksLikeCode(strings.TrimLeft(name, "_"))
+		}
+		return found.marked || looksLikeCode(name)
 	})
 }
 
@@ -67,16 +81,16 @@ func looksLikeCode(name string) bool {
 
 // isMarked judges a word by the text on each side of it.
 func isMarked(before, after string) bool {
-	if strings.HasPrefix(after, "()") ||
-		strings.HasSuffix(before, "`") && (strings.HasPrefix(after, "`") || strings.HasPrefix(after, "(")) {
-		return true
-	}
-	after = strings.TrimLeft(after, `"' `)
-	switch after[:lengthWhile(after, isWordRune)] {
+	following := strings.TrimPrefix(strings.TrimLeft(after, "`\"' "), "template ")
+	switch following[:lengthWhile(following, isWordRune)] {
 	case "function", "functions", "method", "methods", "class", "filter", "filters", "decorator":
 		return true
+	case "parameter", "argument", "option", "header", "keyword":
+		return false
 	}
-	return strings.HasSuffix(before, "function ") || strings.HasSuffix(before, "def ")
+	quoted := strings.HasSuffix(before, "`") && (strings.HasPrefix(after, "`") || strings.HasPrefix(after, "("))
+	return quoted || strings.HasPrefix(after, "()") ||
+		strings.HasSuffix(before, "function ") || strings.HasSuffix(before, "def ")
 }
 
 func isWordRune(r rune) bool {

@@ -24,7 +24,7 @@ type Kind string
 const (
 	Function Kind = "function" // or a method, with all that is nested in it
 	Value    Kind = "value"    // a variable of a module or class
-	Class    Kind = "class"    // its bases, and what is done to it; members are symbols of their own
+	Class    Kind = "class"    // its bases, what is done to it, and what it newly overrides
 	Module   Kind = "module"   // what runs on import and belongs to no other symbol
 )
 

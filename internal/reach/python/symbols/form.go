@@ -12,6 +12,10 @@ type form struct {
 	bytes []byte
 	// used collects the variable names that are written.
 	used map[string]bool
+	// attributes collects the attribute names, but not a function's use of its
+	// own name, which is how an override calls the method that it replaces.
+	attributes map[string]bool
+	function   string
 }
 
 const (
@@ -30,12 +34,18 @@ func (f *form) write(n *syntax.Node) {
 		kids = effective(kids)
 	case syntax.FunctionDef:
 		kids = []*syntax.Node{kids[0], kids[1], kids[3]}
+		defer func(outer string) { f.function = outer }(f.function)
+		f.function = text
 	case syntax.ClassDef:
 		kids = []*syntax.Node{kids[0], bases(n), kids[2]}
 	case syntax.Param, syntax.KwOnly, syntax.VarArgs, syntax.KwArgs:
 		kids = kids[1:]
 	case syntax.Name:
 		f.used[text] = true
+	case syntax.Attribute:
+		if text != f.function {
+			f.attributes[text] = true
+		}
 	case syntax.Constant:
 		text = strings.ToLower(strings.ReplaceAll(text, "_", ""))
 	case syntax.FString:

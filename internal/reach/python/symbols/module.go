@@ -20,7 +20,9 @@ type module struct {
 	imports map[string][]string
 	// defined holds the names that anything else binds.
 	defined map[string]bool
-	form    form
+	// inherits holds the classes that have bases.
+	inherits map[string]bool
+	form     form
 }
 
 // A scope is a module or a class.
@@ -31,54 +33,19 @@ type scope struct {
 	guard []byte
 }
 
-// compareModule returns the symbols that differ between two versions of the
-// file at a path under site-packages. A version that lacks the file is empty.
-func compareModule(file string, before, after []byte) ([]Symbol, error) {
-	was, err := readModule(file, before)
-	if err != nil {
-		return nil, err
-	}
-	now, err := readModule(file, after)
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(fixdiff.Compare(was.table, now.table), func(s Symbol) bool {
-		switch s.Change {
-		case Added:
-			return now.onlyImports(s.Name) && !was.uses(s.Name)
-		case Removed:
-			return was.onlyImports(s.Name) && !now.uses(s.Name) && !was.exports(s.Name)
-		}
-		return false
-	}), nil
-}
-
-// An import that comes or goes with the code that uses it is no change of its
-// own. It is one if it hides a builtin, or is part of a package's interface.
-func (m *module) onlyImports(name string) bool { return m.imports[name] != nil && !m.defined[name] }
-
-func (m *module) uses(name string) bool {
-	local := strings.TrimPrefix(name, m.name+".")
-	return m.form.used[local] || strings.Contains(local, ".") // a class's attribute is used from elsewhere
-}
-
-func (m *module) exports(name string) bool {
-	top, _, _ := strings.Cut(m.name, ".")
-	return m.name == m.pkg && !m.uses(name) && strings.HasPrefix(m.imports[name][0], top+".")
-}
-
 func readModule(file string, source []byte) (*module, error) {
 	tree, err := syntax.Parse(source)
 	if err != nil {
 		return nil, err
 	}
 	m := &module{
-		name:    strings.ReplaceAll(strings.TrimSuffix(strings.TrimSuffix(file, ".py"), "/__init__"), "/", "."),
-		pkg:     strings.ReplaceAll(path.Dir(file), "/", "."),
-		table:   fixdiff.Table{},
-		imports: map[string][]string{},
-		defined: map[string]bool{},
-		form:    form{used: map[string]bool{}},
+		name:     strings.ReplaceAll(strings.TrimSuffix(strings.TrimSuffix(file, ".py"), "/__init__"), "/", "."),
+		pkg:      strings.ReplaceAll(path.Dir(file), "/", "."),
+		table:    fixdiff.Table{},
+		imports:  map[string][]string{},
+		defined:  map[string]bool{},
+		inherits: map[string]bool{},
+		form:     form{used: map[string]bool{}, attributes: map[string]bool{}},
 	}
 	m.block(scope{name: m.name, kind: Module}, tree)
 	return m, nil
@@ -113,6 +80,9 @@ func (m *module) statement(in scope, n *syntax.Node) {
 	case syntax.ClassDef:
 		class := scope{name: in.name + "." + n.Text, kind: Class}
 		m.define(class.name, Class, m.encode(in, n.Kids[0], bases(n)))
+		if len(bases(n).Kids) > 0 {
+			m.inherits[class.name] = true
+		}
 		m.block(class, n.Kids[2])
 	case syntax.Import, syntax.ImportFrom:
 		m.importStatement(in, n)

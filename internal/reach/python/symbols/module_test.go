@@ -38,6 +38,9 @@ func TestCompareModule(t *testing.T) {
 		{"a header alone", "with f(1): pass", "with f(2): pass", "modified module p.m"},
 		{"members", "class A:\n  r = 'a'\n  def f(s): pass", "class A:\n  r = 'b'\n  def g(s): pass",
 			"removed function p.m.A.f, added function p.m.A.g, modified value p.m.A.r"},
+		{"an override", "class A(B): pass", "class A(B):\n  def put(s): check(); B.put(s)", "modified class p.m.A, added function p.m.A.put"},
+		{"a helper", "class A(B):\n  def f(s): pass", "class A(B):\n  def f(s): s.g()\n  def g(s): pass", "modified function p.m.A.f, added function p.m.A.g"},
+		{"a first statement", "a = 1", "a = 1\npatch()", "modified module p.m"},
 		{"bases", "class A(B):\n  def f(s): pass", "class A(C):\n  def f(s): pass", "modified class p.m.A"},
 		{"unpacking", "a, *b = f(1)", "a, *b = f(2)", "modified value p.m.a, modified value p.m.b"},
 		{"a registration", "class A: pass\nA.add('x', f)", "class A: pass", "modified class p.m.A"},
@@ -82,15 +85,17 @@ func TestRoles(t *testing.T) {
 
 func TestNamed(t *testing.T) {
 	symbols := []string{"p", "p.api.get", "p.Image.open", "p.m.load", "p.m.full_load", "p.m.URLValidator.__call__",
-		"p.m.Session.__init__", "p.filters.do_xmlattr"}
+		"p.m.Session.__init__", "p.filters.do_xmlattr", "p.m.Eps._open"}
 	for text, want := range map[string]string{
-		"Attackers get to open and load a Session in `p`.":         "",
-		"See https://example.org/p.m.full_load and __init__.py.":   "",
-		"Like os.open() and `cache.get`, or open('file').":         "",
-		"Calls to p.get(url) or Image.open.":                       "p.api.get p.Image.open",
-		"The load function, and full_load too":                     "p.m.load p.m.full_load",
-		"Through `load`, open() or `Session`":                      "p.Image.open p.m.load p.m.Session.__init__",
-		"URLValidator is slow, and the \"xmlattr\" filter unsafe.": "p.m.URLValidator.__call__ p.filters.do_xmlattr",
+		"Attackers get to open and load a Session in `p`.":           "",
+		"See https://example.org/p.m.full_load and __init__.py.":     "",
+		"Like os.open(), Gd._open and `cache.get`, or open('file').": "",
+		"The `load` parameter.\n```\np.Session()\n```":               "",
+		"The load template filter":                                   "p.m.load",
+		"Calls to p.get(url) or Image.open.":                         "p.api.get p.Image.open",
+		"The load function, and full_load too":                       "p.m.load p.m.full_load",
+		"Through `load`, open() or `Session`":                        "p.Image.open p.m.load p.m.Session.__init__",
+		"URLValidator is slow, and the \"xmlattr\" filter unsafe.":   "p.m.URLValidator.__call__ p.filters.do_xmlattr",
 	} {
 		if got := Named(vuln.Advisory{Details: text}, symbols); !slices.Equal(got, strings.Fields(want)) {
 			t.Errorf("%q names %v, want %s", text, got, want)

@@ -11,10 +11,12 @@ import (
 // identifiers, and not as ordinary words. Naming a class names the methods that
 // make and call its instances, and "the x filter" names do_x.
 func Named(adv vuln.Advisory, symbols []string) []string {
-	mentions := fixdiff.FindMentions(adv.Summary + "\n" + adv.Details)
+	text := adv.Summary + "\n" + adv.Details
+	// A demonstration makes instances of classes that are not at fault.
+	mentions, prose := fixdiff.FindMentions(text), fixdiff.FindMentions(fixdiff.Prose(text))
 	var named []string
 	for _, symbol := range symbols {
-		if mentions.Name(symbol) || mentions.Name(publicName(symbol)) {
+		if mentions.Name(symbol) || prose.Name(publicName(symbol)) {
 			named = append(named, symbol)
 		}
 	}

@@ -98,7 +98,7 @@ func isLabel(in scope, name string, value *syntax.Node) bool {
 	switch strings.ToLower(strings.Trim(name, "_")) {
 	case "version", "version_info", "version_tuple", "version_json", "version_string", "commit_id", "git_revision":
 		// A bare number is more likely the version of a protocol or a file format.
-		return in.kind == Module && (value.Kind == syntax.String || value.Kind == syntax.Tuple)
+		return in.kind == Module && (value.Kind == syntax.String || value.Kind == syntax.Tuple || value.Text == "None")
 	}
 	return false
 }

@@ -147,7 +147,8 @@ func wordKind(word string) tokenKind {
 // The length is 0 if there is none.
 func operator(text string) (tokenKind, int) {
 	first, second := text[0], byteAt(text, 1)
-	kind, length := tEOF, 1
+	var kind tokenKind
+	length := 1
 	switch first {
 	case ',':
 		return tComma, 1
