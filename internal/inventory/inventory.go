@@ -4,6 +4,7 @@ package inventory
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"salve/internal/pydist"
@@ -54,39 +55,40 @@ func (inv *Inventory) Packages() []vuln.Package {
 	return merge(all)
 }
 
-func compareReleases(a, b vuln.Package) int {
-	return cmp.Or(cmp.Compare(a.Ecosystem, b.Ecosystem), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Version, b.Version))
-}
-
-// merge folds the declarations of each release into one. The first production
-// pin gives its place.
+// merge folds the declarations of each release into one, and sorts them.
 func merge(packages []vuln.Package) []vuln.Package {
-	weakness := func(p vuln.Package) (n int) {
-		if p.Dev {
-			n += 2
-		}
-		if p.Resolved {
-			n++
-		}
-		return n
+	type release struct {
+		ecosystem     vuln.Ecosystem
+		name, version string
 	}
-	packages = slices.Clone(packages)
-	slices.SortStableFunc(packages, func(a, b vuln.Package) int {
-		return cmp.Or(compareReleases(a, b), weakness(a)-weakness(b))
-	})
-	merged := []vuln.Package{}
-	for len(packages) > 0 {
-		n := 1
-		for n < len(packages) && compareReleases(packages[0], packages[n]) == 0 {
-			n++
-		}
-		merged, packages = append(merged, fold(packages[:n])), packages[n:]
+	copies := make(map[release][]*vuln.Package, len(packages))
+	for i := range packages {
+		p := &packages[i]
+		key := release{p.Ecosystem, p.Name, p.Version}
+		copies[key] = append(copies[key], p)
+	}
+	merged := make([]vuln.Package, 0, len(copies))
+	for _, key := range slices.SortedFunc(maps.Keys(copies), func(a, b release) int {
+		return cmp.Or(cmp.Compare(a.ecosystem, b.ecosystem), cmp.Compare(a.name, b.name), cmp.Compare(a.version, b.version))
+	}) {
+		merged = append(merged, fold(copies[key]))
 	}
 	return merged
 }
 
-func fold(copies []vuln.Package) vuln.Package {
-	pkg := copies[0]
+// weakness orders declarations so that a production pin gives the place.
+func weakness(p *vuln.Package) (n int) {
+	if p.Dev {
+		n += 2
+	}
+	if p.Resolved {
+		n++
+	}
+	return n
+}
+
+func fold(copies []*vuln.Package) vuln.Package {
+	pkg := *slices.MinFunc(copies, func(a, b *vuln.Package) int { return weakness(a) - weakness(b) })
 	pkg.Via = append([]string{}, pkg.Via...)
 	pkg.AlsoIn, pkg.ImportAs, pkg.Hashes, pkg.Indexes = []vuln.Location{}, nil, nil, nil
 	for _, other := range copies {

@@ -188,6 +188,8 @@ name = "tool"
 vcs = {type = "git"}
 `}, []string{"a 1 pylock.toml:3 sha256:aa", "b 1 pylock.toml:8 via a", "c 1 pylock.toml:12 dev", "? tool pylock.toml:16 git URL"}},
 
+		{"empty locks", files{"uv.lock": "\n", "pdm.lock": "\n"}, []string{"?  pdm.lock:1 cut short", "?  uv.lock:1 cut short"}},
+
 		{"pdm", files{"pdm.lock": `[[package]]
 name = "a"
 version = "1"

@@ -11,6 +11,9 @@ import (
 	"salve/internal/vuln"
 )
 
+// maxFaults is how many of one file's bad lines are listed one by one.
+const maxFaults = 50
+
 // requirementsFile parses a file once, however many others include it.
 func (s *scanner) requirementsFile(file string) (*list, error) {
 	if l, ok := s.parsed[file]; ok {
@@ -20,10 +23,11 @@ func (s *scanner) requirementsFile(file string) (*list, error) {
 	if err != nil {
 		return nil, err
 	}
-	if slices.Contains(f.Text, 0) {
-		return nil, errors.New("it is not a text file, or it mixes encodings; save it as UTF-8")
-	}
 	l := parseRequirements(f)
+	if len(l.faults) > maxFaults {
+		why := fmt.Sprintf("this line and %d later ones are not valid either; if this is no requirements file, pass over it with --exclude", len(l.faults)-maxFaults-1)
+		l.faults = append(l.faults[:maxFaults], f.Unchecked(l.faults[maxFaults].Line, "", why))
+	}
 	s.parsed[file] = l
 	if len(l.faults) > 0 && len(l.declarations)+len(l.includes) == 0 {
 		s.result.Unreadable = append(s.result.Unreadable, file)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"salve/internal/inventory/lockfile"
+	"salve/internal/pep508"
 	"salve/internal/vuln"
 )
 
@@ -118,8 +119,9 @@ func (p *subproject) admit(e locked) vuln.Package {
 		}
 		p.addUnknown(e.Package, e.origin.why)
 		p.unreleased[e.Name] = true
-	case e.Name == "" || e.Version == "":
-		p.addUnknown(e.Package, "the entry lacks its name or version; generate the lockfile again")
+	case !pep508.ValidName(e.Name) || e.Version == "":
+		e.Version = ""
+		p.addUnknown(e.Package, "the entry lacks a valid name or version; generate the lockfile again")
 	}
 	return e.Package
 }

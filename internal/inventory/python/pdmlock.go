@@ -11,11 +11,14 @@ func readPDMLock(f lockfile.File) (*lock, error) {
 			Groups, Sections, Dependencies []string
 			Files                          []lockedFile
 		}
-		Metadata oldFileTables
+		Metadata *oldFileTables
 	}
 	at, err := decodeTOML(f, &doc)
 	if err != nil {
 		return nil, err
+	}
+	if doc.Metadata == nil && len(doc.Package) == 0 {
+		return nil, lockfile.Truncated(f.Text, "it has no metadata and no packages")
 	}
 	l, oldHashes := &lock{indexFromManifest: true}, doc.Metadata.byName()
 	for i, p := range doc.Package {

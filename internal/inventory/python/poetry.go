@@ -153,7 +153,10 @@ type oldFileTables struct {
 	Hashes map[string][]string
 }
 
-func (t oldFileTables) byName() map[string][]string {
+func (t *oldFileTables) byName() map[string][]string {
+	if t == nil {
+		return nil
+	}
 	hashes := map[string][]string{}
 	for name, files := range t.Files {
 		// PDM's keys are "name version".
@@ -194,10 +197,8 @@ func readPoetryLock(f lockfile.File) (*lock, error) {
 	if err != nil {
 		return nil, err
 	}
-	l, oldHashes := &lock{}, map[string][]string{}
-	if doc.Metadata != nil {
-		oldHashes = doc.Metadata.byName()
-	} else {
+	l, oldHashes := &lock{}, doc.Metadata.byName()
+	if doc.Metadata == nil {
 		l.faults = append(l.faults, f.Unchecked(0, "", "it has no [metadata] table, so it may be cut short; run `poetry lock`"))
 	}
 	for i, p := range doc.Package {

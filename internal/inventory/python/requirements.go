@@ -85,7 +85,7 @@ func logicalLines(text string) iter.Seq[logicalLine] {
 }
 
 // invisible clears what pasting and concatenating files leave behind.
-var invisible = strings.NewReplacer("\uFEFF", "", "\u200B", "", "\u00A0", " ", "\x1A", "")
+var invisible = strings.NewReplacer("\uFEFF", "", "\u200B", "", "\u00A0", " ", "\x1A", "", "\x00", "")
 
 // cutComment cuts at a "#" that starts a word. Others are URL fragments.
 func cutComment(line string) (code, comment string) {

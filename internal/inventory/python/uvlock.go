@@ -34,6 +34,9 @@ func readUVLock(f lockfile.File) (*lock, error) {
 	if err != nil {
 		return nil, err
 	}
+	if doc.Version == 0 && len(doc.Package) == 0 {
+		return nil, lockfile.Truncated(f.Text, "it has no version and no packages")
+	}
 	if doc.Version > 1 {
 		return nil, lockfile.Errorf(at.Line("version"), "lock version %d is newer than salve knows; run `uv export -o requirements.txt`", doc.Version)
 	}
