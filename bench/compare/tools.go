@@ -118,6 +118,7 @@ func (t *tools) measure(commands ...command) ([]measurement, error) {
 			if err != nil {
 				return nil, err
 			}
+			fmt.Fprintf(os.Stderr, "run %d of %d, %s: %.3f s\n", round, t.runs, c.label, spent.wall.Seconds())
 			if round == 0 {
 				results[i] = measurement{command: c, output: output}
 				continue

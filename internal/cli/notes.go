@@ -15,7 +15,7 @@ func newNotesCommand(voice *voice) *cobra.Command {
 }
 
 func addNotesFlag(cmd *cobra.Command, files *[]string) {
-	cmd.Flags().StringArrayVar(files, "notes", nil, "add the triage notes in this JSON Lines `FILE`; repeatable")
+	cmd.Flags().StringArrayVar(files, "notes", nil, "add the triage notes in `FILE`; repeatable")
 }
 
 func newNotesListCommand() *cobra.Command {

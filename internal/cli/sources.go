@@ -21,9 +21,9 @@ type sources struct {
 
 func (s *sources) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&s.advisories, "advisories", "", "`URL|DIR` of OSV advisories (default: OSV's public bucket)")
-	flags.StringVar(&s.kev, "kev", "", "`URL|FILE` of CISA's KEV catalogue, or default, or none")
-	flags.StringVar(&s.epss, "epss", "", "`URL|FILE` of EPSS scores, or default, or none")
+	flags.StringVar(&s.advisories, "advisories", "", "advisories from `URL|DIR` (default: OSV's bucket)")
+	flags.StringVar(&s.kev, "kev", "", "CISA KEV from `URL|FILE`, or default, or none")
+	flags.StringVar(&s.epss, "epss", "", "EPSS scores from `URL|FILE`, or default, or none")
 	flags.BoolVar(&s.offline, "offline", false, "download nothing; use what is cached")
 	// This fails only for a flag that is missing.
 	_ = cmd.MarkFlagDirname("advisories")

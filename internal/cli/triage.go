@@ -83,16 +83,16 @@ Each flag is also a variable (SALVE_FAIL_ON) and a key of salve.toml (fail-on).`
 func (f *triageFlags) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	addChoice(cmd, &f.gate, "fail-on", triage.Gates, "the `GATE`, from the list above")
+	addChoice(cmd, &f.gate, "fail-on", triage.Gates, "the `GATE`; see above")
 	flags.StringSliceVar(&f.cves, "cve", nil, "only this `ID` or alias; repeatable")
 	flags.StringSliceVar(&f.packages, "package", nil, "only the package of this `NAME`; repeatable")
 
 	addFormat(cmd, &f.format)
 	flags.StringVarP((*string)(&f.output), "output", "o", "", "write the result to `FILE`")
-	flags.Var(&f.limit, "limit", "list only the `N` most urgent findings; the gate sees all")
+	flags.Var(&f.limit, "limit", "list the `N` most urgent findings; the gate sees all")
 	flags.BoolVar(&f.showDismissed, "show-dismissed", false, "list the dismissed findings, with their proofs")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show whole call paths and justifications")
-	flags.BoolVarP(&f.quiet, "quiet", "q", false, "no progress or warnings; as text, only the summary line")
+	flags.BoolVarP(&f.quiet, "quiet", "q", false, "no progress or warnings; as text, only the summary")
 
 	flags.StringArrayVar(&f.requirements, "requirements", nil, "read this requirements `FILE` instead; repeatable")
 	flags.StringVar(&f.pythonEnv, "python-env", "", "`DIR` of a venv, a conda prefix or site-packages")
@@ -100,10 +100,10 @@ func (f *triageFlags) addFlags(cmd *cobra.Command) {
 	flags.BoolVar(&f.noResolve, "no-resolve", false, "leave unpinned requirements unchecked")
 	flags.BoolVar(&f.noReach, "no-reach", false, "only match versions; read no code")
 	addNotesFlag(cmd, &f.notes)
-	addChoice(cmd, &f.agent, "agent", []string{"off"}, "`MODE` of the language model: only off exists")
+	addChoice(cmd, &f.agent, "agent", []string{"off"}, "language model `MODE`; only off exists")
 
 	f.sources.addFlags(cmd)
-	flags.StringArrayVar(&f.allowIndexes, "allow-index", nil, "trust this index `URL` when the project names it; repeatable")
+	flags.StringArrayVar(&f.allowIndexes, "allow-index", nil, "trust this project-named index `URL`; repeatable")
 }
 
 // complete adds the settings to the flags, and checks all that it can before
@@ -137,6 +137,7 @@ func (f *triageFlags) report(result *triage.Result, voice *voice) error {
 	opts := report.Options{
 		Gate: f.gate, Limit: int(f.limit), Quiet: f.quiet,
 		ShowDismissed: f.showDismissed || byID,
+		EveryFinding:  byID || len(f.packages) > 0,
 		Verbose:       f.verbose || byID && len(result.Findings) <= fewFindings,
 	}
 	write := report.Text

@@ -84,7 +84,7 @@ func describeClause(c notes.Clause) string {
 	case len(c.Is) > 0:
 		return subject + " is " + strings.Join(c.Is, " or ")
 	default:
-		return subject + " is not " + strings.Join(c.IsNot, " or ")
+		return subject + " is none of " + strings.Join(c.IsNot, ", ")
 	}
 }
 

@@ -19,6 +19,8 @@ type Options struct {
 	// Quiet leaves only the summary line.
 	Quiet         bool
 	ShowDismissed bool
+	// EveryFinding gives each listed finding a line, however many there are.
+	EveryFinding bool
 	// Verbose shortens and folds nothing.
 	Verbose bool
 }

@@ -121,12 +121,15 @@ func (p *page) names(indent int, lead span, names []string) {
 	p.line(indent, lead, span{Plain, text})
 }
 
-// table writes rows with their columns aligned.
+// table writes rows with their columns aligned. A very long cell sticks out, and
+// does not widen every row.
 func (p *page) table(indent int, rows [][]span) {
 	widths := map[int]int{}
 	for _, row := range rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], width(cell.text))
+			if columns := width(cell.text); columns <= p.Width*2/5 {
+				widths[i] = max(widths[i], columns)
+			}
 		}
 	}
 	for _, row := range rows {

@@ -31,7 +31,7 @@ func SourcesText(w io.Writer, sources []advisory.SourceStatus, now time.Time, sc
 	p.gap()
 	for _, source := range sources {
 		if source.Problem != "" {
-			p.paragraph(0, yellow, source.Problem, unlimited)
+			p.paragraph(0, yellow, source.Name+": "+source.Problem, unlimited)
 		}
 	}
 	return p.flush(w)

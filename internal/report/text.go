@@ -66,7 +66,7 @@ func (t *text) begin(answer vuln.Exploitability, title span) section {
 	s := section{
 		listed:  groupBy(listed, releaseOf),
 		all:     map[release][]vuln.Finding{},
-		crowded: len(listed) > roomyFindings && !t.opts.Verbose,
+		crowded: len(listed) > roomyFindings && answer != vuln.Dismissed && !t.opts.Verbose && !t.opts.EveryFinding,
 	}
 	for _, f := range all {
 		s.all[releaseOf(f)] = append(s.all[releaseOf(f)], f)
@@ -111,70 +111,6 @@ func (t *text) exploitable() {
 	}
 }
 
-// unproven lists findings under their justifications. One that holds for
-// several packages as a whole is said once, above them.
-func (t *text) unproven(answer vuln.Exploitability, title span) {
-	s := t.begin(answer, title)
-	sharers := map[string]int{}
-	for _, findings := range s.listed {
-		sharers[soleJustification(findings)]++
-	}
-	var shared [][]vuln.Finding
-	for _, findings := range s.listed {
-		if why := soleJustification(findings); why != "" && sharers[why] > 1 {
-			shared = append(shared, findings)
-			continue
-		}
-		t.gap()
-		t.heading(s, findings[0])
-		for _, alike := range groupBy(findings, func(f vuln.Finding) string { return t.ground(s, f.Verdict) }) {
-			t.findings(s, alike)
-			t.justify(alike)
-			t.lead(alike[0].Verdict.Evidence)
-		}
-	}
-	for _, packages := range groupBy(shared, soleJustification) {
-		t.gap()
-		t.paragraph(2, Faint, soleJustification(packages[0]), unlimited)
-		t.gap()
-		for _, findings := range packages {
-			t.heading(s, findings[0])
-			t.findings(s, findings)
-		}
-	}
-}
-
-// soleJustification returns the justification of findings that all have the
-// same one and no evidence, or else "".
-func soleJustification(findings []vuln.Finding) string {
-	first := findings[0].Verdict.Justification
-	if slices.ContainsFunc(findings, func(f vuln.Finding) bool {
-		return f.Verdict.Justification != first || len(f.Verdict.Evidence) > 0
-	}) {
-		return ""
-	}
-	return first
-}
-
-// ground is equal for verdicts that can be explained together.
-func (t *text) ground(s section, v vuln.Verdict) string {
-	switch {
-	case t.opts.Verbose:
-		return fmt.Sprint(v.Confidence, v.Justification, v.Evidence)
-	case s.crowded:
-		return fmt.Sprint(v.Confidence, v.Reason)
-	default:
-		return fmt.Sprint(v.Confidence, v.Justification)
-	}
-}
-
-var dismissalLabels = map[vuln.Reason]string{
-	vuln.ReasonNotImported:     "never imported",
-	vuln.ReasonNotCalled:       "never called",
-	vuln.ReasonConditionNotMet: "used safely",
-	vuln.ReasonTestsOnly:       "only in tests and tooling",
-}
-
 func (t *text) dismissed() {
 	title := span{Good, "DISMISSED"}
 	findings := answered(t.result.Findings, vuln.Dismissed)
@@ -185,16 +121,11 @@ func (t *text) dismissed() {
 	t.gap()
 	t.line(0, title, span{Plain, count(len(findings), "finding")}, span{Faint, "(--show-dismissed gives the proofs)"})
 	for _, alike := range groupBy(findings, func(f vuln.Finding) vuln.Reason { return f.Verdict.Reason }) {
-		reason := alike[0].Verdict.Reason
-		label, known := dismissalLabels[reason]
-		if !known {
-			label = string(reason)
-		}
 		var names []string
 		for _, same := range groupBy(alike, func(f vuln.Finding) string { return f.Package.Name }) {
 			names = append(names, same[0].Package.Name)
 		}
-		t.names(2, span{Plain, fmt.Sprintf("%d %s:", len(alike), label)}, names)
+		t.names(2, span{Plain, fmt.Sprintf("%d %s:", len(alike), label(alike[0].Verdict.Reason))}, names)
 	}
 }
 
@@ -213,7 +144,7 @@ func (t *text) scope() {
 		sentence += "."
 	}
 	if t.shortened {
-		t.paragraph(0, Faint, "For the whole story, add --cve ID, or --verbose.", unlimited)
+		t.paragraph(0, Faint, "To see more, add --cve ID, --package NAME or --verbose.", unlimited)
 	}
 	t.paragraph(0, Plain, sentence, unlimited)
 }

@@ -69,7 +69,7 @@ func remedy(findings []vuln.Finding) span {
 	case target == "":
 		return span{Caution, "no fix known"}
 	case unfixed > 0:
-		return span{Good, fmt.Sprintf("→ %s (fixes all but %d)", target, unfixed)}
+		return span{Good, fmt.Sprintf("→ %s (%d unfixed)", target, unfixed)}
 	default:
 		return span{Good, "→ " + target}
 	}
@@ -92,7 +92,7 @@ func (t *text) findings(s section, findings []vuln.Finding) {
 		t.finding(s, f)
 	}
 	if rest := findings[rows:]; len(rest) > 0 {
-		t.row(2, "", span{t.markStyle(rest), t.mark(rest) + " " + fmt.Sprintf("and %d more: %s", len(rest), bySeverity(rest))})
+		t.line(2, span{t.markStyle(rest), fmt.Sprintf("%s and %d more: %s", t.mark(rest), len(rest), bySeverity(rest))})
 		t.shortened = true
 	}
 }
@@ -166,17 +166,9 @@ func (t *text) justify(findings []vuln.Finding) {
 			t.shortened = true
 			return
 		}
-		verdict := alike[0].Verdict
-		var labels []string
-		if verdict.Exploitable != vuln.Undecided {
-			labels = append(labels, string(verdict.Confidence)+" confidence")
-		}
+		prose := headline(alike[0].Verdict)
 		if len(groups) > 1 {
-			labels = append(labels, alike[0].ID)
-		}
-		prose := verdict.Justification
-		if len(labels) > 0 {
-			prose = "[" + strings.Join(labels, ", ") + "] " + prose
+			prose = alike[0].ID + ": " + prose
 		}
 		lines := unlimited
 		if !t.opts.Verbose && len(wrap(Safe(prose), t.Width-detailIndent)) > justificationLines {

@@ -107,7 +107,7 @@ UNCHECKED  1 file and 1 package
   requirements.txt:7  tool
       installed from a git URL
 
-For the whole story, add --cve ID, or --verbose.
+To see more, add --cve ID, --package NAME or --verbose.
 Checked 9 packages from 1 file. 2 findings fail the gate (✗).
 FAIL (urgent): 2 exploitable, 3 undecided, 1 dismissed, 2 unchecked
 `
@@ -163,7 +163,7 @@ func TestFiveHundredFindingsStayReadable(t *testing.T) {
 	}
 	got := render(t, result, Options{Screen: Screen{Width: 80}})
 	lines := strings.Split(got, "\n")
-	if len(lines) > 250 {
+	if len(lines) > 150 {
 		t.Errorf("%d lines:\n%s", len(lines), got)
 	}
 	for _, line := range lines {
@@ -172,6 +172,21 @@ func TestFiveHundredFindingsStayReadable(t *testing.T) {
 		}
 	}
 	expect(t, got, "package19 1.0", "and 24 more: 24 high", "50 exploitable, 450 undecided, 0 dismissed, 500 unchecked")
+	if n := strings.Count(render(t, result, Options{EveryFinding: true}), "CVE-2024-"); n < 500 {
+		t.Errorf("only %d of every finding", n)
+	}
+}
+
+func TestLongTableKeepsEveryGravePackage(t *testing.T) {
+	result := &triage.Result{}
+	for i := range 100 {
+		f := finding(fmt.Sprint("CVE-", i), vuln.SeverityLow, fmt.Sprintf("package%d==1.0", i), "2.0",
+			reach.Undecided(vuln.ReasonNotAnalyzed, "Not analysed.", nil))
+		f.KEV = i < 30
+		result.Findings = append(result.Findings, f)
+	}
+	got := render(t, result, Options{})
+	expect(t, got, "✗ package29 1.0  KEV  CVE-29  → 2.0", "And 70 more packages, with 70 low.", "30 findings fail the gate")
 }
 
 const hostile = "a\x1b[2J\x1b]0;title\a\u009b31m\u202e\u2066\u2028\r\n\b\x7f\U000E0041z"
