@@ -127,7 +127,7 @@ func (r release) find(symbol string) *syntax.Node {
 func (r release) starImported(pkg string, body *syntax.Node, name string) (found *syntax.Node) {
 	syntax.Walk(body, func(n *syntax.Node) bool {
 		if found == nil && n.Kind == syntax.ImportFrom && n.Kids[0].Text == "*" && strings.HasPrefix(n.Text, ".") {
-			found = r.find(pkg + n.Text + "." + name)
+			found = member(r.parse(pkg+n.Text), name)
 		}
 		return found == nil
 	})
@@ -150,7 +150,8 @@ func (r release) parse(module string) *syntax.Node {
 	return nil
 }
 
-// member returns the last def, class or assignment of name in a scope.
+// member returns the last def or class of that name in a scope, else its first
+// assignment: a module may rebind a class as a fallback.
 func member(scope *syntax.Node, name string) (found *syntax.Node) {
 	syntax.Walk(scope, func(n *syntax.Node) bool {
 		switch n.Kind {
@@ -160,7 +161,7 @@ func member(scope *syntax.Node, name string) (found *syntax.Node) {
 			}
 			return false
 		case syntax.Assign, syntax.AnnAssign:
-			if target := n.Kids[0]; target.Kind == syntax.Name && target.Text == name {
+			if target := n.Kids[0]; found == nil && target.Kind == syntax.Name && target.Text == name {
 				found = n
 			}
 			return false
