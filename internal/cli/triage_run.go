@@ -47,6 +47,13 @@ func runTriage(ctx context.Context, f *triageFlags, sink status.Sink) (*triage.R
 	if result.Packages == 0 && len(result.Unchecked) > 0 {
 		return nil, nothingChecked(result.Unchecked, sink)
 	}
+	// A broken file can hide any number of findings, so it is more than a line
+	// under "unchecked".
+	for _, u := range inv.Unchecked {
+		if u.Name == "" && slices.Contains(inv.Unreadable, u.File) {
+			sink.Warn(describe(u))
+		}
+	}
 	return result, nil
 }
 
@@ -58,17 +65,8 @@ func takeInventory(ctx context.Context, f *triageFlags, index *pypi.Client, sink
 	inv, err := inventory.Scan(ctx, opts)
 	if errors.Is(err, inventory.ErrNoDependencyFiles) {
 		return nil, withHint(err, "name the project's folder, or add --requirements FILE or --python-env DIR")
-	} else if err != nil {
-		return nil, err
 	}
-	// A broken file can hide any number of findings, so it is more than a line
-	// under "unchecked".
-	for _, u := range inv.Unchecked {
-		if u.Name == "" && slices.Contains(inv.Unreadable, u.File) {
-			sink.Warn(describe(u))
-		}
-	}
-	return inv, nil
+	return inv, err
 }
 
 // nothingChecked is the error of a run that would otherwise pass for having
