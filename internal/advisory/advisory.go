@@ -66,6 +66,7 @@ type DB struct {
 	mu        sync.Mutex
 	open      map[string]*index // by path
 	warned    map[string]bool
+	stale     map[string][]string // the stale sources not yet warned of, by remedy
 	uncovered []vuln.Ecosystem
 	unordered []vuln.Package
 }
@@ -83,6 +84,7 @@ func Open(config Config) (*DB, error) {
 		now:    time.Now,
 		open:   map[string]*index{},
 		warned: map[string]bool{},
+		stale:  map[string][]string{},
 	}
 	var err error
 	if db.osv, err = locate(config.Source, publicOSV); err == nil && !db.osv.remote() {

@@ -21,8 +21,9 @@ import (
 
 const maxFeedSize = 128 << 20
 
-// feedSchema keeps up to a hundred CVEs a row, each on a line "CVE value". A
-// row for each would make indexing EPSS several times slower.
+// feedSchema keeps up to a hundred CVEs a row: the row has the start of their
+// ids, and a line for each has the last two digits and the value. A row for
+// each CVE would make indexing EPSS several times slower.
 const feedSchema = `CREATE TABLE block (prefix TEXT PRIMARY KEY, lines TEXT);`
 
 // A feedFormat is a kind of file that gives CVEs a value.
@@ -93,11 +94,11 @@ func (f feed) fill(ctx context.Context, d *draft, data []byte, stamp string) err
 	}
 	blocks := map[string]*strings.Builder{}
 	date, err := f.format.parse(textfile.Decode(data), func(cve, value string) {
-		prefix := blockOf(cve)
+		prefix, key := placeOf(cve)
 		if blocks[prefix] == nil {
 			blocks[prefix] = &strings.Builder{}
 		}
-		blocks[prefix].WriteString("\n" + cve + " " + value)
+		blocks[prefix].WriteString(key + value)
 		d.meta.Records++
 	})
 	if err != nil {
@@ -117,7 +118,10 @@ func (f feed) fill(ctx context.Context, d *draft, data []byte, stamp string) err
 	return nil
 }
 
-func blockOf(cve string) string { return cve[:len(cve)-2] }
+// placeOf returns a CVE's block, and the text before its value there.
+func placeOf(cve string) (prefix, key string) {
+	return cve[:len(cve)-2], "\n" + cve[len(cve)-2:] + " "
+}
 
 // gunzip returns data that is not compressed as it is.
 func gunzip(data []byte) ([]byte, error) {
@@ -171,15 +175,16 @@ func (f feed) applyTo(ctx context.Context, ix *index, advisories []*vuln.Advisor
 			if !isCVE(id) {
 				continue
 			}
-			lines, read := blocks[blockOf(id)]
+			prefix, key := placeOf(id)
+			lines, read := blocks[prefix]
 			if !read {
-				err := ix.each(ctx, `SELECT lines FROM block WHERE prefix = ?`, []any{blockOf(id)}, []any{&lines}, func() error { return nil })
+				err := ix.each(ctx, `SELECT lines FROM block WHERE prefix = ?`, []any{prefix}, []any{&lines}, func() error { return nil })
 				if err != nil {
 					return err
 				}
-				blocks[blockOf(id)] = lines
+				blocks[prefix] = lines
 			}
-			if _, rest, found := strings.Cut(lines, "\n"+id+" "); found {
+			if _, rest, found := strings.Cut(lines, key); found {
 				value, _, _ := strings.Cut(rest, "\n")
 				f.format.apply(advisory, value)
 			}

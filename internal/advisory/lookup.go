@@ -22,6 +22,7 @@ type Affected struct {
 func (db *DB) Lookup(ctx context.Context, eco vuln.Ecosystem, id string) ([]Affected, error) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
+	defer db.warnOfStale()
 	var found []Affected
 	err := db.useRecords(ctx, eco, func(ix *index) (err error) {
 		found, err = ix.lookup(ctx, eco, strings.TrimSpace(id))

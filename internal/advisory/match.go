@@ -23,6 +23,7 @@ import (
 func (db *DB) Match(ctx context.Context, packages []vuln.Package) ([]vuln.Finding, error) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
+	defer db.warnOfStale()
 	db.uncovered, db.unordered = nil, nil
 	var ecosystems []vuln.Ecosystem
 	for _, pkg := range packages {
@@ -44,6 +45,7 @@ func (db *DB) Match(ctx context.Context, packages []vuln.Package) ([]vuln.Findin
 	for i, result := range results {
 		if result.unordered {
 			db.unordered = append(db.unordered, packages[i])
+			db.warn("%s has advisories, but %.60q is not a version to compare with them; pin a release", packages[i].Name, packages[i].Version)
 		}
 		for j := range result.advisories {
 			advisories = append(advisories, &result.advisories[j])

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -67,7 +69,7 @@ func (db *DB) use(ctx context.Context, src source, read func(*index) error) erro
 		err = read(ix)
 	}
 	if err == nil {
-		db.warnOfFlaws(src, ix.meta)
+		db.noteDefects(src, ix.meta)
 	}
 	return err
 }
@@ -173,23 +175,38 @@ func (db *DB) release(path string) error {
 	return db.open[path].close()
 }
 
-// staleness says how the data is stale, or is empty when it is not.
-func (db *DB) staleness(src source, m meta) string {
-	now := db.now()
+// staleAge returns the age of stale data, and 0 for data that is not stale.
+func staleAge(src source, m meta, now time.Time) time.Duration {
 	switch {
 	case src.origin().remote() && now.Sub(m.Fetched) > staleAfter:
-		return fmt.Sprintf("it was fetched %d days ago; run `salve db update`", now.Sub(m.Fetched)/day)
+		return now.Sub(m.Fetched)
 	case m.Snapshot && !m.Newest.IsZero() && now.Sub(m.Newest) > snapshotStaleAfter:
-		return fmt.Sprintf("its newest record is %d days old; refresh %s", now.Sub(m.Newest)/day, src.origin())
+		return now.Sub(m.Newest)
 	}
-	return ""
+	return 0
 }
 
-// warnOfFlaws runs at each use, since a flaw matters to each result, not only
-// to the run that built the index.
-func (db *DB) warnOfFlaws(src source, m meta) {
-	if how := db.staleness(src, m); how != "" {
-		db.warn("the %s data is stale: %s", src.name(), how)
+func staleAdvice(src source) string {
+	if src.origin().remote() {
+		return "run `salve db update`"
+	}
+	return "refresh the local copy"
+}
+
+// warnOfStale names all the stale sources that were used, on one line for each remedy.
+func (db *DB) warnOfStale() {
+	for _, advice := range slices.Sorted(maps.Keys(db.stale)) {
+		db.warn("advisory data is stale: %s; %s", strings.Join(distinct(db.stale[advice]), ", "), advice)
+	}
+	clear(db.stale)
+}
+
+// noteDefects runs at each use, since stale or unreadable data matters to each
+// result, not only to the run that built the index.
+func (db *DB) noteDefects(src source, m meta) {
+	if age := staleAge(src, m, db.now()); age > 0 {
+		advice := staleAdvice(src)
+		db.stale[advice] = append(db.stale[advice], fmt.Sprintf("%s (%d days old)", src.name(), age/day))
 	}
 	if m.Faults > 0 {
 		faults := strings.Join(m.FirstFaults, "; ")

@@ -39,6 +39,7 @@ type SourceStatus struct {
 func (db *DB) Update(ctx context.Context, ecosystems []vuln.Ecosystem) ([]SourceStatus, error) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
+	defer db.warnOfStale()
 	named := len(ecosystems) > 0
 	if !named {
 		ecosystems = db.indexed(ctx)
@@ -77,7 +78,7 @@ func (db *DB) update(ctx context.Context, src source) (SourceStatus, error) {
 	if err != nil {
 		return SourceStatus{}, err
 	}
-	db.warnOfFlaws(src, ix.meta)
+	db.noteDefects(src, ix.meta)
 	if ix.meta.empty() {
 		return SourceStatus{}, fmt.Errorf("%s: %w", src.origin(), errUncovered)
 	}
@@ -113,7 +114,10 @@ func (db *DB) Status(ctx context.Context) ([]SourceStatus, error) {
 }
 
 func (db *DB) describe(src source, m meta) SourceStatus {
-	problem := db.staleness(src, m)
+	problem := ""
+	if age := staleAge(src, m, db.now()); age > 0 {
+		problem = fmt.Sprintf("%d days old; %s", age/day, staleAdvice(src))
+	}
 	return SourceStatus{
 		Name: src.name(), Origin: src.origin().String(), Records: m.Records,
 		Fetched: m.Fetched.Truncate(time.Second), Newest: m.Newest, Stale: problem != "", Problem: problem,
