@@ -14,7 +14,7 @@ import (
 )
 
 // cacheFormat changes when what is cached, or how it is derived, changes.
-const cacheFormat = "pypi-1"
+const cacheFormat = "pypi-2"
 
 // abandonedAfter is the age at which scratch space belongs to no live process.
 const abandonedAfter = 24 * time.Hour

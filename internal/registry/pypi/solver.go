@@ -44,7 +44,7 @@ type solver struct {
 	abandoned map[string]string
 	waived    map[[2]string]bool
 	priority  map[string]int
-	clashes   map[[2]string]int
+	swaps     map[[2]string]int
 
 	rejected, limit int
 	restart         bool
@@ -62,7 +62,7 @@ func newSolver(f *facts, t target, req Request) *solver {
 	s := &solver{
 		facts: f, target: t, constraints: map[string][]need{}, pins: map[string]string{}, active: map[string][]*need{},
 		versions:  map[string]pep508.Version{},
-		abandoned: map[string]string{}, waived: map[[2]string]bool{}, priority: map[string]int{}, clashes: map[[2]string]int{},
+		abandoned: map[string]string{}, waived: map[[2]string]bool{}, priority: map[string]int{}, swaps: map[[2]string]int{},
 	}
 	for i, r := range slices.Concat(req.Requirements, req.Constraints) {
 		if !r.Applies(t.env, nil) {
@@ -175,7 +175,11 @@ func (s *solver) search() (*graph, map[string]bool) {
 			}
 			delete(blamed, n.name)
 			maps.Copy(culprits, blamed)
-			s.countClash(n.name, blamed)
+			if i+1 == swapAfter {
+				s.goFirst(n.name, culprits, 1)
+			} else if i+1 > swapAfter && i+1 == len(options) {
+				s.goFirst(n.name, culprits, 2) // The other order may end sooner.
+			}
 		}
 		if s.rejected++; s.rejected > s.limit || s.restart {
 			culprits = nil // Nothing is to blame, so the search unwinds.
@@ -193,13 +197,14 @@ func (s *solver) search() (*graph, map[string]bool) {
 	return nil, culprits
 }
 
-// countClash restarts the search with name going first, if it keeps losing to
-// a package that was chosen earlier.
-func (s *solver) countClash(name string, blamed map[string]bool) {
-	for _, other := range slices.Sorted(maps.Keys(blamed)) {
-		pair := [2]string{name, other}
-		if s.clashes[pair]++; s.clashes[pair] == swapAfter && s.pins[other] == "" && s.priority[name] <= s.priority[other] {
-			s.priority[other], s.restart = s.priority[name]-1, s.rejected < s.limit
+// goFirst restarts the search with name ahead of the packages that it keeps
+// losing to, unless a pair has already swapped turns maxSwaps times.
+func (s *solver) goFirst(name string, winners map[string]bool, maxSwaps int) {
+	for other := range winners {
+		pair := [2]string{min(name, other), max(name, other)}
+		if s.pins[other] == "" && s.swaps[pair] < maxSwaps && s.rejected < s.limit {
+			s.swaps[pair]++
+			s.priority[other], s.restart = min(s.priority[other], s.priority[name]-1), true
 		}
 	}
 }

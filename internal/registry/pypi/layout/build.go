@@ -26,8 +26,9 @@ type build struct {
 	// The computed fields mark the lists above as incomplete.
 	computedRequires, computedScripts, computedEntryPoints bool
 
-	compiles bool
-	doubt    string
+	// customised is set when setup.py replaces some of the build's commands.
+	compiles, customised bool
+	doubt                string
 }
 
 func readBuild(read func(file string) string) build {

@@ -30,7 +30,8 @@ func (p *project) plan() map[string]string {
 	for _, pkg := range slices.Sorted(maps.Keys(p.build.packageDirs)) {
 		top, _, _ := strings.Cut(pkg, ".")
 		dir := p.python3Twin(path.Clean(p.build.packageDirs[pkg]))
-		if pkg != "" && isModuleName(strings.ReplaceAll(pkg, ".", "_")) && !p.isChore(top) && p.holdsCode(dir) {
+		valid := !slices.ContainsFunc(strings.Split(pkg, "."), func(part string) bool { return !isModuleName(part) })
+		if valid && !p.isChore(top) && p.holdsCode(dir) {
 			p.addFolder(plan, dir, strings.ReplaceAll(pkg, ".", "/"))
 			mapped[pkg], mapped[top+"."] = true, true
 		}
@@ -70,7 +71,7 @@ func (p *project) bases() []string {
 // python3Twin returns lib3 for lib, and python3 for python2, where they exist.
 func (p *project) python3Twin(dir string) string {
 	for _, twin := range []string{strings.Replace(dir, "2", "3", 1), dir + "3"} {
-		if p.holdsCode(twin) {
+		if twin != dir && p.holdsCode(twin) {
 			return twin
 		}
 	}
@@ -96,9 +97,10 @@ func (p *project) guessModules(bases []string) []string {
 			switch {
 			case !strings.HasSuffix(file, ".py"), !isModuleName(module), p.isChore(module):
 			case slices.Contains(bases, path.Join(base, first)) && !p.has(path.Join(base, first, "__init__.py")):
+			case p.isMapped(path.Join(base, first)):
 			case p.namedLike(module), p.build.modules[module]:
 				own = append(own, module)
-			case rest == "__init__.py", rest == "" && base != ".":
+			case rest == "__init__.py", rest == "" && base != "." && len(p.build.modules) == 0:
 				beside = append(beside, module)
 			}
 		}
@@ -120,6 +122,16 @@ func (p *project) guessModules(bases []string) []string {
 	return slices.Compact(named)
 }
 
+// isMapped reports whether package_dir gives dir another name.
+func (p *project) isMapped(dir string) bool {
+	for pkg, source := range p.build.packageDirs {
+		if pkg != "" && path.Clean(source) == dir {
+			return true
+		}
+	}
+	return false
+}
+
 // namedLike reports whether module is the project's name, or its namespace.
 func (p *project) namedLike(module string) bool {
 	module = vuln.PyPI.Normalize(module)
@@ -127,7 +139,7 @@ func (p *project) namedLike(module string) bool {
 }
 
 func isModuleName(name string) bool {
-	return name != "" && name != "__init__" && !strings.ContainsAny(name, `./\: *`)
+	return name != "" && name != "__init__" && !strings.ContainsAny(name, "./\\: *\x00")
 }
 
 // addModule reports whether it found the module.

@@ -39,7 +39,7 @@ func Sdist(ctx context.Context, name, sdist, dir string) (*Release, error) {
 	p.Files, p.Skipped = below(contents.Files, top), below(contents.Skipped, top)
 	p.findEggInfo()
 	p.build = readBuild(p.read)
-	if p.build.compiles {
+	if p.build.compiles || p.build.customised && slices.ContainsFunc(p.Files, isNativeSource) {
 		p.release.doubt("its sdist compiles extensions, which were not built")
 	}
 	p.release.doubt(p.build.doubt)

@@ -44,6 +44,7 @@ func (b *build) readSetupPy(text string) {
 		return match
 	}))
 	b.compiles = s.mentions(`\b(ext_modules|cffi_modules|rust_extensions)\b|\b(Extension|cythonize|add_extension)\s*\(`)
+	b.customised = s.mentions(`\b(cmdclass|distclass)\b`)
 	b.discovers = s.mentions(`\bfind_(namespace_)?packages\b`)
 	switch {
 	case s.mentions(`\buse_2to3\b|\bbuild_py_2to3\b`):
