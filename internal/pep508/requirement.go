@@ -54,7 +54,7 @@ func Parse(text string) (Requirement, error) {
 	}
 	if url, ok := strings.CutPrefix(rest, "@"); ok {
 		r.URL, r.Marker = splitURL(url)
-		if !strings.ContainsAny(r.URL, ":/.$") {
+		if !strings.ContainsAny(r.URL, ":/.$") || r.URL[0] == ';' {
 			return Requirement{}, fmt.Errorf("expected a URL after %q", name+" @")
 		}
 	} else {
