@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"salve/internal/inventory"
 	"salve/internal/notes"
+	"salve/internal/reach"
+	"salve/internal/reach/python"
 	"salve/internal/registry/pypi"
 	"salve/internal/report"
 	"salve/internal/status"
@@ -21,7 +24,8 @@ func runTriage(ctx context.Context, f *triageFlags, sink status.Sink) (*triage.R
 	if err != nil {
 		return nil, err
 	}
-	if _, err := notes.Load(f.notes...); err != nil {
+	known, err := notes.Load(f.notes...)
+	if err != nil {
 		return nil, err
 	}
 	index, err := f.openIndex(cache, sink)
@@ -37,8 +41,15 @@ func runTriage(ctx context.Context, f *triageFlags, sink status.Sink) (*triage.R
 		return nil, err
 	}
 	defer db.Close()
+	analyzers := map[vuln.Ecosystem]reach.Analyzer{}
+	if !f.noReach {
+		analyzers[vuln.PyPI] = python.New(python.Config{
+			Index: index, Fixes: f.newDeriver(cache, index, sink), Notes: known,
+			CacheDir: filepath.Join(cache, "python"), Exclude: f.exclude, Status: sink,
+		})
+	}
 	result, err := triage.Run(ctx, triage.Options{
-		Dir: f.dir, Inventory: inv, Advisories: db,
+		Dir: f.dir, Inventory: inv, Advisories: db, Analyzers: analyzers,
 		CVEs: f.cves, Packages: f.packages, Status: sink,
 	})
 	if err != nil {

@@ -2,7 +2,6 @@ package inventory
 
 import (
 	"context"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -33,22 +32,16 @@ type tree struct {
 type walker struct {
 	*project
 	tree
-	exclude [][]string
+	exclude Globs
 }
 
 func (p *project) walk(ctx context.Context, exclude []string) (tree, error) {
-	w := walker{project: p}
-	for _, glob := range exclude {
-		if _, err := path.Match(glob, ""); err != nil {
-			return tree{}, fmt.Errorf("cannot exclude %q: %w", glob, err)
-		}
-		glob = strings.TrimRight(filepath.ToSlash(glob), "/")
-		if !strings.Contains(glob, "/") {
-			glob = "**/" + glob
-		}
-		w.exclude = append(w.exclude, strings.Split(strings.TrimPrefix(path.Clean(glob), "/"), "/"))
+	excluded, err := ParseGlobs(exclude)
+	if err != nil {
+		return tree{}, err
 	}
-	err := w.visit(ctx, ".")
+	w := walker{project: p, exclude: excluded}
+	err = w.visit(ctx, ".")
 	return w.tree, err
 }
 
@@ -78,7 +71,7 @@ func (w *walker) visit(ctx context.Context, dir string) error {
 	for _, entry := range entries {
 		name := path.Join(dir, entry.Name())
 		switch {
-		case w.excludes(name):
+		case w.exclude.Match(name):
 		case !entry.IsDir():
 			w.files = append(w.files, name)
 		case !isSkipped(name):
@@ -103,21 +96,4 @@ func servedFolder(env string) string {
 		dir = path.Dir(dir)
 	}
 	return dir
-}
-
-func (w *walker) excludes(name string) bool {
-	return slices.ContainsFunc(w.exclude, func(glob []string) bool { return matchGlob(glob, strings.Split(name, "/")) })
-}
-
-func matchGlob(glob, name []string) bool {
-	switch {
-	case len(glob) == 0:
-		return len(name) == 0
-	case glob[0] == "**":
-		return matchGlob(glob[1:], name) || len(name) > 0 && matchGlob(glob, name[1:])
-	case len(name) == 0:
-		return false
-	}
-	matches, _ := path.Match(glob[0], name[0])
-	return matches && matchGlob(glob[1:], name[1:])
 }

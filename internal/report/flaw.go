@@ -65,7 +65,7 @@ func (p *page) note(note *notes.Note) {
 	if note.Requires != "" {
 		p.paragraph(2, Plain, "Requires: "+note.Requires, unlimited)
 	}
-	for _, symbol := range note.Symbols {
+	for _, symbol := range note.AllSymbols() {
 		p.line(4, span{cyan, symbol})
 		for _, clause := range note.ClausesOn(symbol) {
 			p.paragraph(8, Faint, "when "+describeClause(clause), unlimited)

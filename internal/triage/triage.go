@@ -22,6 +22,9 @@ type Matcher interface {
 	Match(ctx context.Context, packages []vuln.Package) ([]vuln.Finding, error)
 	// Uncovered returns the ecosystems of the last Match that it has no data for.
 	Uncovered() []vuln.Ecosystem
+	// Unordered returns the packages of the last Match whose version it could not
+	// compare with their advisories' ranges.
+	Unordered() []vuln.Package
 }
 
 // Options says what to triage, and with what.
@@ -65,6 +68,9 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 	slices.SortFunc(findings, byUrgency)
 
 	uncovered := withoutData(packages, opts.Advisories.Uncovered())
+	for _, pkg := range opts.Advisories.Unordered() {
+		uncovered = append(uncovered, unchecked(pkg, fmt.Sprintf("%q cannot be compared with the affected ranges; pin a released version", pkg.Version)))
+	}
 	return &Result{
 		SchemaVersion: SchemaVersion,
 		Findings:      append([]vuln.Finding{}, findings...),
@@ -76,16 +82,17 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 
 // withoutData lists the packages of ecosystems that the advisory source lacks.
 func withoutData(packages []vuln.Package, ecosystems []vuln.Ecosystem) []vuln.Unchecked {
-	var unchecked []vuln.Unchecked
+	var all []vuln.Unchecked
 	for _, pkg := range packages {
 		if slices.Contains(ecosystems, pkg.Ecosystem) {
-			unchecked = append(unchecked, vuln.Unchecked{
-				File: pkg.File, Line: pkg.Line, Name: pkg.Name,
-				Why: fmt.Sprintf("the advisory source has no %s data; name one that does with --advisories", pkg.Ecosystem),
-			})
+			all = append(all, unchecked(pkg, fmt.Sprintf("the advisory source has no %s data; name one that does with --advisories", pkg.Ecosystem)))
 		}
 	}
-	return unchecked
+	return all
+}
+
+func unchecked(pkg vuln.Package, why string) vuln.Unchecked {
+	return vuln.Unchecked{File: pkg.File, Line: pkg.Line, Name: pkg.Name, Why: why}
 }
 
 func byUrgency(a, b vuln.Finding) int {

@@ -1,0 +1,97 @@
+// Package python decides which findings a Python project can reach, through its
+// own code and its dependencies'. It reads that code and never runs it.
+package python
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"salve/internal/inventory"
+	"salve/internal/notes"
+	"salve/internal/reach"
+	"salve/internal/reach/python/checkout"
+	"salve/internal/reach/python/flow"
+	"salve/internal/reach/python/program"
+	"salve/internal/reach/python/summary"
+	"salve/internal/reach/python/symbols"
+	"salve/internal/registry/pypi"
+	"salve/internal/status"
+	"salve/internal/vuln"
+)
+
+// Config holds what the analysis draws on.
+type Config struct {
+	// Index supplies the source that no environment has.
+	Index *pypi.Client
+	Fixes *symbols.Deriver
+	Notes *notes.Set
+	// CacheDir keeps module summaries. None are kept if it is empty.
+	CacheDir string
+	// Exclude holds globs for the project's paths that are not its code.
+	Exclude []string
+	Status  status.Sink
+}
+
+// An Analyzer is the [reach.Analyzer] for PyPI packages.
+type Analyzer struct {
+	Config
+	// judges holds the environments of the last Analyze.
+	judges []*judge
+}
+
+// New returns an Analyzer.
+func New(config Config) *Analyzer {
+	if config.Status == nil {
+		config.Status = status.Discard
+	}
+	return &Analyzer{Config: config}
+}
+
+// Analyze implements [reach.Analyzer]. A version that several subprojects use
+// gets the verdict of most concern among them.
+func (a *Analyzer) Analyze(ctx context.Context, project reach.Project, findings []vuln.Finding) ([]vuln.Verdict, error) {
+	excluded, err := inventory.ParseGlobs(a.Exclude)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := filepath.Abs(project.Dir)
+	if err != nil {
+		return nil, err
+	}
+	files, err := checkout.Scan(ctx, dir, excluded.Match)
+	if err != nil {
+		return nil, fmt.Errorf("reading the project: %w", err)
+	}
+	paths := make([]string, len(files.Code))
+	for i, file := range files.Code {
+		paths[i] = file.Path
+	}
+	reader := program.NewReader(summary.Cache{Dir: a.CacheDir})
+
+	verdicts := make([]vuln.Verdict, len(findings))
+	a.judges = nil
+	for _, env := range environments(project.Groups, findings) {
+		roots := env.roots(files, project.Groups)
+		sources := a.sources(ctx, env)
+		task := a.Status.Begin("Following calls", 0, status.Items)
+		solver, err := flow.Solve(ctx, program.New(dir, paths, sources.read, reader), roots)
+		task.Done()
+		if err != nil {
+			return nil, err
+		}
+		j := newJudge(solver, env, sources, roots, files.Unread)
+		a.judges = append(a.judges, j)
+		for i, verdict := range a.judgeAll(ctx, j, findings, env.findings) {
+			if known := &verdicts[env.findings[i]]; known.Reason == "" || reach.Concern(verdict) > reach.Concern(*known) {
+				*known = verdict
+			}
+		}
+	}
+	for i := range verdicts {
+		if verdicts[i].Reason == "" {
+			verdicts[i] = reach.Undecided(vuln.ReasonNotAnalyzed, "The version is affected; it belongs to no subproject that was analysed.", nil)
+		}
+	}
+	return verdicts, ctx.Err()
+}

@@ -1,0 +1,231 @@
+package python
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"salve/internal/reach"
+	"salve/internal/reach/python/flow"
+	"salve/internal/reach/python/program"
+	"salve/internal/reach/python/summary"
+	"salve/internal/vuln"
+)
+
+// A sighting is the worst use found of one suspect.
+type sighting struct {
+	suspect
+	flow.Use
+	// conditional is set when a note's condition applies to the suspect.
+	conditional bool
+}
+
+// A search is the outcome of looking for all the suspects of a flaw.
+type search struct {
+	// worst holds the most telling sighting of each phase.
+	worst map[flow.Phase]sighting
+	// refuted is a call in production whose condition is shown false.
+	refuted *sighting
+	// searched names the suspects that the release has, and absent the others.
+	searched, absent []string
+	symbols          []flow.Symbol
+}
+
+// byCall returns the verdict on a flaw in a package that production code loads.
+func (j *judge) byCall(pkg vuln.Package, f flaw) vuln.Verdict {
+	o := j.owner(pkg)
+	found := j.search(o, f)
+	if seen, ok := found.worst[flow.Production]; ok {
+		return reached(seen, f, o)
+	}
+	loaded := j.pathToLoad(o).Steps
+	if why := j.unproven(f, found); why != "" {
+		return reach.Undecided(vuln.ReasonImported, fmt.Sprintf("%s is loaded, and %s.", pkg.Name, why), loaded)
+	}
+	if gap := j.gapFor(o, f, found); gap != nil {
+		return unread(gap)
+	}
+	if seen, ok := found.worst[flow.Doubt]; ok {
+		return reach.Undecided(vuln.ReasonUnreadCode, fmt.Sprintf("Code that was not read may reach %s.", seen.name), seen.Path.Steps)
+	}
+	if seen := found.refuted; seen != nil {
+		return reach.Dismissed(vuln.Medium, vuln.ReasonConditionNotMet,
+			fmt.Sprintf("%s is called, but no call meets the condition in %s%s.", seen.name, f.origin, facts(": here ", seen.Facts)), seen.Path.Steps)
+	}
+	if seen, ok := found.worst[flow.Tooling]; ok {
+		return reach.Dismissed(vuln.Medium, vuln.ReasonTestsOnly,
+			fmt.Sprintf("Only tests and tooling reach %s (from %s).", seen.name, f.origin), seen.Path.Steps)
+	}
+	return j.dismiss(vuln.ReasonNotCalled,
+		fmt.Sprintf("%s is loaded, but no path leads to %s (from %s).", pkg.Name, list(found.searched), f.origin),
+		loaded, j.assumed(o, f, found))
+}
+
+func (j *judge) search(o *program.Owner, f flaw) search {
+	found := search{worst: map[flow.Phase]sighting{}}
+	for _, s := range f.suspects {
+		symbols := j.resolve(o, s)
+		if len(symbols) == 0 {
+			found.absent = append(found.absent, s.name)
+			continue
+		}
+		if !slices.Contains(found.searched, s.name) {
+			found.searched = append(found.searched, s.name)
+		}
+		found.symbols = append(found.symbols, symbols...)
+		for _, symbol := range symbols {
+			for _, seen := range j.sight(o, f, s, symbol) {
+				found.add(seen)
+			}
+		}
+	}
+	return found
+}
+
+func (j *judge) resolve(o *program.Owner, s suspect) []flow.Symbol {
+	if s.module {
+		return j.solver.ResolveModule(s.name)
+	}
+	symbols := j.solver.Resolve(s.name)
+	if top, _, _ := strings.Cut(s.name, "."); len(symbols) == 0 && s.weight == stated && len(j.solver.ResolveModule(top)) == 0 {
+		// Advisories also name a function without its module.
+		return j.solver.ResolveWithin(o, s.name)
+	}
+	return symbols
+}
+
+// sight returns the uses of a symbol: one, or one for each phase until a
+// condition is no longer shown false.
+func (j *judge) sight(o *program.Owner, f flaw, s suspect, symbol flow.Symbol) []sighting {
+	question := flow.Question{Symbol: symbol}
+	if f.note != nil {
+		question.Clauses = f.note.ClausesOn(s.name)
+	}
+	if s.direct {
+		question.Except = o
+	}
+	if len(question.Clauses) == 0 && !s.direct {
+		return []sighting{{suspect: s, Use: flow.Use{Outcome: flow.Shown, Path: j.solver.Reach(symbol)}}}
+	}
+	var all []sighting
+	for question.Until = flow.Production; question.Until <= flow.Tooling; question.Until++ {
+		use := j.solver.Ask(question)
+		if use.Outcome > flow.Refuted {
+			// The call may be production's, with an argument that only a later phase passes.
+			use.Path.Phase = question.Until
+		}
+		if all = append(all, sighting{s, use, len(question.Clauses) > 0}); use.Outcome > flow.Refuted {
+			break
+		}
+	}
+	return all
+}
+
+func (found *search) add(seen sighting) {
+	phase := seen.Path.Phase
+	switch known, ok := found.worst[phase]; {
+	case phase == flow.Unreached:
+	case seen.Outcome == flow.Refuted:
+		if phase == flow.Production && (found.refuted == nil || seen.Path.Before(found.refuted.Path)) {
+			found.refuted = &seen
+		}
+	case !ok || seen.outranks(known):
+		found.worst[phase] = seen
+	}
+}
+
+func (s sighting) outranks(other sighting) bool {
+	switch {
+	case s.weight != other.weight:
+		return s.weight > other.weight
+	case s.Path.Guessed() == other.Path.Guessed() && s.Outcome != other.Outcome:
+		return s.Outcome > other.Outcome
+	}
+	return s.Path.Before(other.Path)
+}
+
+// reached returns the verdict for a suspect that production code reaches.
+func reached(seen sighting, f flaw, o *program.Owner) vuln.Verdict {
+	steps := slices.Clone(seen.Path.Steps)
+	if seen.weight == amongMany {
+		return reach.Undecided(vuln.ReasonImported,
+			fmt.Sprintf("%s is reached, but it is one of %d symbols among %s, and nothing says which is the fix.", seen.name, len(f.suspects), f.origin), steps)
+	}
+	var limits []string
+	if seen.Path.Guessed() {
+		limits = append(limits, "a step of the path is a guess")
+	}
+	if seen.weight < stated {
+		limits = append(limits, "not every change there need be the fix")
+	}
+	if seen.Outcome == flow.Open {
+		limits = append(limits, "the condition is not shown"+facts(" (", seen.Facts)+strings.Repeat(")", min(len(seen.Facts), 1)))
+	}
+	if f.note != nil && f.note.Requires != "" {
+		limits = append(limits, "an attack also needs "+f.note.Requires)
+	}
+	if o.Package.Dev {
+		limits = append(limits, "the package is declared for development only")
+	}
+	finding := fmt.Sprintf("A path leads to %s (from %s)", seen.name, f.origin)
+	if seen.conditional && seen.Outcome == flow.Shown {
+		finding += facts(", and ", seen.Facts)
+	}
+	if len(limits) == 0 {
+		return reach.Exploitable(vuln.High, finding+".", steps)
+	}
+	return reach.Exploitable(vuln.Medium, fmt.Sprintf("%s. Not proven: %s.", finding, strings.Join(limits, "; ")), steps)
+}
+
+func facts(lead string, all []string) string {
+	if len(all) == 0 {
+		return ""
+	}
+	return lead + strings.Join(all, " and ")
+}
+
+// unproven says why finding no path to the suspects shows nothing, or returns "".
+func (j *judge) unproven(f flaw, found search) string {
+	for _, name := range found.absent {
+		if why := j.solver.Unread(name); why != "" {
+			return fmt.Sprintf("%s could not be searched for: %s", name, why)
+		}
+	}
+	// A note lists the spellings of several releases.
+	if f.open == "" && f.note == nil && len(found.absent) > 0 {
+		return fmt.Sprintf("this release lacks %s (from %s), so the flaw may lie elsewhere in it", others(found.absent[0], len(found.absent)-1), f.origin)
+	}
+	return f.open
+}
+
+// gapFor returns unread code that could reach the suspects, or nil. A note's
+// symbols are checked against the whole package, so its native code counts only
+// if it names one of them.
+func (j *judge) gapFor(o *program.Owner, f flaw, found search) *flow.Gap {
+	if gap := j.gap(o); gap != nil {
+		return gap
+	}
+	var names []string
+	for _, s := range f.suspects {
+		if f.note != nil && !s.direct && slices.Contains(found.searched, s.name) {
+			names = append(names, summary.LastPart(s.name))
+		}
+	}
+	return j.solver.NativeGap(o, names...)
+}
+
+// assumed returns what the dismissal of a flaw in a loaded package assumes, or "".
+func (j *judge) assumed(o *program.Owner, f flaw, found search) string {
+	if f.note == nil {
+		return "these are all the vulnerable symbols"
+	}
+	if j.solver.NativeGap(o) != nil {
+		return "its native code calls only what it names"
+	}
+	for _, symbol := range found.symbols {
+		if at, ok := j.solver.ComputedLookup(symbol); ok {
+			return fmt.Sprintf("the computed lookup at %s finds only what the program and its templates name", place(at))
+		}
+	}
+	return ""
+}

@@ -1,0 +1,208 @@
+// Package checkout finds a project's Python code, and the names of code in its
+// other files: settings, templates and the commands that start it.
+package checkout
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"salve/internal/reach/python/program"
+	"salve/internal/textfile"
+)
+
+// A Checkout is what a project's folder holds. Paths are relative to it.
+type Checkout struct {
+	// Code lists its modules, scripts, notebooks and extensions.
+	Code []File
+	// Texts lists its other files that name something.
+	Texts []Text
+	// Packaged holds the folders that build a distribution for others to import.
+	Packaged []string
+	// Unread lists the code that is there but cannot be reached, with the cause.
+	Unread []Gap
+}
+
+// A File is one of the project's files.
+type File struct {
+	Path string
+	// Tooling is set for tests and for what only builds or checks the project.
+	Tooling bool
+}
+
+// A Gap is code that was not read.
+type Gap struct {
+	File
+	Why string
+}
+
+// A Text is a file that is not Python.
+type Text struct {
+	File
+	// Deploys is set when the file says how the project runs in production.
+	Deploys bool
+	Words   []Word
+}
+
+// A Word is a name in a Text, at its first line.
+type Word struct {
+	Text string
+	Line int
+	Kind WordKind
+}
+
+// A WordKind says where a word stands.
+type WordKind uint8
+
+// The kinds of word.
+const (
+	// Setting is a value that the program may look up or import.
+	Setting WordKind = iota
+	// Template is a name in a template's code.
+	Template
+	// Command is a word of a command line, which may be a program.
+	Command
+	// RunModule is the module in "python -m module".
+	RunModule
+	// EntryPoint is a "module:attribute" that the project's metadata exposes.
+	EntryPoint
+)
+
+// Scan reads the project in dir, without the paths that excluded reports.
+func Scan(ctx context.Context, dir string, excluded func(path string) bool) (*Checkout, error) {
+	root, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return nil, err
+	}
+	c := &Checkout{}
+	err = filepath.WalkDir(root, func(full string, entry fs.DirEntry, err error) error {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if full == root {
+			return err
+		}
+		rel := filepath.ToSlash(strings.TrimPrefix(full[len(root):], string(filepath.Separator)))
+		file := File{Path: rel, Tooling: isTooling(rel)}
+		switch {
+		case err != nil:
+			c.Unread = append(c.Unread, Gap{file, "could not be listed"})
+		case entry.IsDir() && (excluded(rel) || isForeign(full)):
+			return filepath.SkipDir
+		case entry.IsDir() || excluded(rel):
+		case entry.Type().IsRegular() || isWithin(root, full):
+			c.add(file, full)
+		case isCode(rel):
+			c.Unread = append(c.Unread, Gap{file, "is a link that does not lead to a file in the project"})
+		}
+		return nil
+	})
+	return c, err
+}
+
+// isWithin reports whether link leads to a regular file below root.
+func isWithin(root, link string) bool {
+	target, err := filepath.EvalSymlinks(link)
+	if err != nil {
+		return false
+	}
+	info, err := os.Stat(target)
+	return err == nil && info.Mode().IsRegular() && strings.HasPrefix(target, root+string(filepath.Separator))
+}
+
+var foreignFolders = []string{
+	".git", ".hg", ".svn", "node_modules", "bower_components", "__pycache__", "site-packages", "dist-packages", ".tox", ".nox",
+	".eggs", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".ipynb_checkpoints", ".idea", ".terraform",
+}
+
+// isForeign reports whether a folder holds caches or installed packages.
+func isForeign(dir string) bool {
+	name := filepath.Base(dir)
+	if slices.Contains(foreignFolders, name) || strings.HasSuffix(name, ".egg-info") || strings.HasSuffix(name, ".dist-info") {
+		return true
+	}
+	// A venv made in place of a folder with code in it leaves that code the project's.
+	if sources, _ := filepath.Glob(filepath.Join(dir, "*.py")); len(sources) > 0 {
+		return false
+	}
+	return slices.ContainsFunc([]string{"pyvenv.cfg", "conda-meta"}, func(marker string) bool {
+		_, err := os.Lstat(filepath.Join(dir, marker))
+		return err == nil
+	})
+}
+
+var codeSuffixes = []string{".py", ".pyw", ".pyx", ".ipynb", ".wsgi", ".tac"}
+
+func isCode(file string) bool {
+	return slices.Contains(codeSuffixes, strings.ToLower(path.Ext(file)))
+}
+
+func (c *Checkout) add(file File, full string) {
+	kind := classify(file.Path)
+	code := isCode(file.Path) || program.IsNative(file.Path)
+	if kind == plainFile && !code && mayBeScript(file.Path) {
+		switch interpreter := shebang(full); {
+		case strings.Contains(interpreter, "python") || strings.Contains(interpreter, "uv run"):
+			code = true
+		case interpreter != "":
+			kind = scriptFile
+		}
+	}
+	if code {
+		c.Code = append(c.Code, file)
+	}
+	if kind == plainFile {
+		return
+	}
+	text, err := textfile.Read(full, program.MaxTextSize)
+	if err != nil {
+		return
+	}
+	if kind == packagingFile {
+		file.Tooling = isTooling(path.Dir(file.Path) + "/")
+		if isPackaged(file.Path, text) {
+			c.Packaged = append(c.Packaged, path.Dir(file.Path))
+		}
+	}
+	if words := kind.words(text); len(words) > 0 {
+		c.Texts = append(c.Texts, Text{File: file, Deploys: kind == deployFile, Words: words})
+	}
+}
+
+func mayBeScript(file string) bool {
+	ext := path.Ext(file)
+	return ext == "" || ext == ".cgi" || ext == ".fcgi" || ext == ".in" || strings.Contains("/"+file, "/bin/")
+}
+
+// shebang returns a script's "#!" line, or "".
+func shebang(full string) string {
+	file, err := os.Open(full)
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = file.Close() }()
+	start, _ := io.ReadAll(io.LimitReader(file, 128))
+	line, _, _ := bytes.Cut(textfile.Decode(start), []byte("\n"))
+	if !bytes.HasPrefix(line, []byte("#!")) {
+		return ""
+	}
+	return string(line)
+}
+
+// isPackaged reports whether a packaging file builds a distribution.
+func isPackaged(file string, text []byte) bool {
+	switch path.Base(file) {
+	case "pyproject.toml":
+		return bytes.Contains(text, []byte("[project]")) || bytes.Contains(text, []byte("[build-system]"))
+	case "setup.cfg":
+		return bytes.Contains(text, []byte("[options]"))
+	default:
+		return true
+	}
+}

@@ -1,0 +1,108 @@
+package python
+
+import (
+	"slices"
+	"strings"
+
+	"salve/internal/inventory"
+	"salve/internal/reach/python/checkout"
+	"salve/internal/reach/python/flow"
+	"salve/internal/vuln"
+)
+
+// An environment is a set of packages that are installed together: one version
+// of each that a subproject declares.
+type environment struct {
+	group    inventory.Group
+	packages []vuln.Package
+	// findings are the indexes of the findings in those packages.
+	findings []int
+}
+
+type release struct{ name, version string }
+
+func releaseOf(pkg vuln.Package) release { return release{pkg.Name, pkg.Version} }
+
+// environments returns enough environments to hold every finding of every group.
+func environments(groups []inventory.Group, findings []vuln.Finding) []environment {
+	byRelease := map[release][]int{}
+	for i, f := range findings {
+		byRelease[releaseOf(f.Package)] = append(byRelease[releaseOf(f.Package)], i)
+	}
+	var all []environment
+	for _, group := range groups {
+		covered := map[release]bool{}
+		for _, pkg := range group.Packages {
+			if covered[releaseOf(pkg)] || len(byRelease[releaseOf(pkg)]) == 0 {
+				continue
+			}
+			env := environment{group: group, packages: around(pkg, group.Packages, covered)}
+			for _, chosen := range env.packages {
+				covered[releaseOf(chosen)] = true
+				env.findings = append(env.findings, byRelease[releaseOf(chosen)]...)
+			}
+			all = append(all, env)
+		}
+	}
+	return all
+}
+
+// around picks one version of each package to go with anchor: the one in the
+// same file if there is one, else one that is not covered yet.
+func around(anchor vuln.Package, packages []vuln.Package, covered map[release]bool) []vuln.Package {
+	preference := func(pkg vuln.Package) (rank int) {
+		for _, preferred := range []bool{releaseOf(pkg) == releaseOf(anchor), pkg.File == anchor.File, !covered[releaseOf(pkg)], !pkg.Dev} {
+			if rank *= 2; preferred {
+				rank++
+			}
+		}
+		return rank
+	}
+	var chosen []vuln.Package
+	place := map[string]int{}
+	for _, pkg := range packages {
+		i, known := place[pkg.Name]
+		switch {
+		case !known:
+			place[pkg.Name], chosen = len(chosen), append(chosen, pkg)
+		case chosen[i].Version == pkg.Version && chosen[i].Dev != pkg.Dev:
+			chosen[i].Dev = false
+		case preference(pkg) > preference(chosen[i]):
+			chosen[i] = pkg
+		}
+	}
+	return chosen
+}
+
+// roots returns the files that run on the environment: all but those of other
+// subprojects that lie beside it. A folder of dependency files with no code of
+// its own serves the whole project.
+func (env environment) roots(files *checkout.Checkout, groups []inventory.Group) flow.Roots {
+	own := append([]string{env.group.Dir}, env.group.Folders...)
+	isOwn := func(file string) bool {
+		return slices.ContainsFunc(own, func(dir string) bool { return isBelow(file, dir) })
+	}
+	hasCode := slices.ContainsFunc(files.Code, func(f checkout.File) bool { return !f.Tooling && isBelow(f.Path, env.group.Dir) })
+	runsHere := func(file string) bool {
+		return !hasCode || isOwn(file) || !slices.ContainsFunc(groups, func(other inventory.Group) bool {
+			return isBelow(file, other.Dir) && !isBelow(env.group.Dir+"/", other.Dir)
+		})
+	}
+	// The packages of docs/requirements.txt run the project only to document it.
+	onlyTooling := env.group.Dir != "." && !slices.ContainsFunc(env.packages, func(pkg vuln.Package) bool { return !pkg.Dev })
+
+	roots := flow.Roots{Packaged: files.Packaged}
+	for _, file := range files.Code {
+		if file.Tooling = file.Tooling || onlyTooling && !isOwn(file.Path); runsHere(file.Path) {
+			roots.Code = append(roots.Code, file)
+		}
+	}
+	for _, text := range files.Texts {
+		if text.Tooling = text.Tooling || onlyTooling && !isOwn(text.Path); runsHere(text.Path) {
+			roots.Texts = append(roots.Texts, text)
+		}
+	}
+	return roots
+}
+
+func isBelow(file, dir string) bool { return dir == "." || strings.HasPrefix(file, dir+"/") }

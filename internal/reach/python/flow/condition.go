@@ -1,0 +1,411 @@
+package flow
+
+import (
+	"fmt"
+	"slices"
+
+	"salve/internal/notes"
+	"salve/internal/reach/python/program"
+	"salve/internal/reach/python/summary"
+	"salve/internal/vuln"
+)
+
+// An Outcome says whether a condition on a call is met.
+type Outcome uint8
+
+// The outcomes, from the safest to the worst.
+const (
+	Refuted Outcome = iota
+	Open
+	Shown
+)
+
+// A Use is the worst way in which a symbol is called.
+type Use struct {
+	Outcome Outcome
+	// Path leads to that call, or to a refuted one. It is Unreached if there is no call.
+	Path Path
+	// Facts say what the arguments were found to be.
+	Facts []string
+}
+
+// A Question asks whether a symbol is called so that every clause holds.
+type Question struct {
+	Symbol  Symbol
+	Clauses []notes.Clause
+	// Until is the last phase whose calls count.
+	Until Phase
+	// Except, if set, is a dependency whose own calls do not count.
+	Except *program.Owner
+}
+
+// maxCallsChecked bounds the calls looked at for one question. Those beyond it
+// leave the condition open.
+const maxCallsChecked = 20_000
+
+// maxCallDepth bounds the calls that a result is followed into.
+const maxCallDepth = 4
+
+// Ask follows the arguments of each call of a symbol back through its callers.
+func (s *Solver) Ask(q Question) Use {
+	in := &inquiry{Solver: s, Question: q, budget: maxCallsChecked, visited: map[string]bool{}}
+	var worst Use
+	switch q.Symbol.kind {
+	case functionSymbol:
+		for _, f := range q.Symbol.module.frames {
+			if f.def.Name == q.Symbol.name && f.running {
+				worst = worst.worse(in.begin(f, in.entries(f), q.Symbol.String()))
+			}
+		}
+	case classSymbol:
+		for _, c := range q.Symbol.classes() {
+			worst = worst.worse(in.construction(c))
+		}
+	default:
+		if path := s.Reach(q.Symbol); path.Phase != Unreached && path.Phase <= q.Until {
+			worst = Use{Outcome: Open, Path: path}
+		}
+	}
+	return worst
+}
+
+// worse returns the use with the worse outcome, and of equals the better shown.
+func (u Use) worse(other Use) Use {
+	if other.Path.Phase != Unreached && (other.Outcome > u.Outcome || other.Outcome == u.Outcome && other.Path.Before(u.Path)) {
+		return other
+	}
+	return u
+}
+
+type inquiry struct {
+	*Solver
+	Question
+	budget, depth int
+	visited       map[string]bool
+}
+
+// entries are the ways into a function or a class.
+type entries struct {
+	calls []caller
+	// hidden are the places from which calls that are not seen can come.
+	hidden []site
+}
+
+// A demand is what is known of one clause, at one point on the way back.
+type demand struct {
+	clause *notes.Clause
+	// floor is the outcome whatever the callers pass, and fact the reason.
+	floor Outcome
+	fact  string
+	// inputs are the parameters that can raise it.
+	inputs []input
+}
+
+// An input is a parameter, or a keyword that **kwargs passes on.
+type input struct {
+	name string
+	// omitted is the outcome when a keyword is not given.
+	omitted     Outcome
+	omittedFact string
+}
+
+func (d *demand) raise(outcome Outcome, fact string) {
+	if outcome > d.floor || outcome == d.floor && d.fact == "" {
+		d.floor, d.fact = outcome, fact
+	}
+}
+
+func (in *inquiry) counts(at site) bool {
+	phase := in.nodes[at.node].phase
+	return phase != Unreached && phase <= in.Until
+}
+
+// entries returns the calls of f, those on unknown receivers included.
+func (in *inquiry) entries(f *frame) entries {
+	found := entries{calls: slices.Clone(f.callers), hidden: slices.Clone(f.hidden)}
+	bound := 0
+	if f.takesSelf() {
+		bound = 1
+	}
+	for _, name := range f.names {
+		found.hidden = append(found.hidden, in.name(name).opaque...)
+		for _, read := range in.instructions(summary.Attr, name) {
+			if !in.reg(read.frame, read.A).has(in.unknown) {
+				continue
+			}
+			code := read.frame.def.Code
+			if i := slices.IndexFunc(code, func(call summary.Instr) bool { return call.Op == summary.Call && call.A == read.Dst }); i >= 0 {
+				found.calls = append(found.calls, caller{read.frame, &code[i], bound})
+			} else {
+				found.hidden = append(found.hidden, read.site().as(byName))
+			}
+		}
+	}
+	return found
+}
+
+func (in *inquiry) construction(c *class) Use {
+	ways := entries{calls: c.calls, hidden: c.hidden}
+	if c.frame.module.owner.IsProject() && len(c.calls) == 0 && in.Except == nil {
+		ways.hidden = append(slices.Clone(ways.hidden), c.made.as(byFramework))
+	}
+	var worst Use
+	inits := in.instanceAttribute(c, "__init__").values
+	for _, init := range inits {
+		// A subclass's own __init__ may take other arguments than the clauses mean.
+		if init.frame != nil && (c.def.Name == in.Symbol.name || init.frame.module.owner == in.Symbol.module.owner) {
+			worst = worst.worse(in.begin(init.frame, ways, in.nodes[c.node].symbol()))
+		} else {
+			worst = worst.worse(in.begin(nil, ways, in.nodes[c.node].symbol()))
+		}
+	}
+	if len(inits) == 0 {
+		worst = in.begin(nil, ways, in.nodes[c.node].symbol())
+	}
+	return worst
+}
+
+// begin checks the ways into the symbol itself. f is nil if its parameters are
+// not known.
+func (in *inquiry) begin(f *frame, ways entries, symbol string) Use {
+	excepted := func(at site) bool {
+		o := in.nodes[at.node].owner()
+		return in.Except != nil && (o == nil || o.Owner == in.Except)
+	}
+	ways.calls = slices.DeleteFunc(slices.Clone(ways.calls), func(c caller) bool { return excepted(c.frame.at(c.call)) })
+	ways.hidden = slices.DeleteFunc(slices.Clone(ways.hidden), excepted)
+	demands := make([]demand, len(in.Clauses))
+	for i := range in.Clauses {
+		clause := &in.Clauses[i]
+		demands[i] = demand{clause: clause, inputs: []input{{name: clause.Argument}}}
+		if f == nil || f.paramIndex(clause.Argument) < 0 && !f.takesKeywords() {
+			demands[i] = demand{clause: clause, floor: Open}
+		} else if clause.Attribute != "" && in.assignedOutside(clause) {
+			demands[i].raise(Open, fmt.Sprintf("code assigns an attribute named %s", clause.Attribute))
+		}
+	}
+	return in.through(f, ways, demands, symbol)
+}
+
+func (f *frame) takesKeywords() bool {
+	return len(f.def.Params) > 0 && f.def.Params[len(f.def.Params)-1].Kind == summary.KwArgs
+}
+
+// assignedOutside reports whether code beyond the symbol's package assigns the
+// clause's attribute a value that may meet it.
+func (in *inquiry) assignedOutside(clause *notes.Clause) bool {
+	return slices.ContainsFunc(in.instructions(summary.SetAttr, clause.Attribute), func(store instruction) bool {
+		own := in.Symbol.module.owner
+		if store.frame.module.owner == own || !in.counts(store.site()) ||
+			!slices.ContainsFunc(in.reg(store.frame, store.A).values, func(v *value) bool {
+				return v.kind == unknownValue || v.class != nil && slices.ContainsFunc(v.class.lineage, func(c *class) bool { return c.frame.module.owner == own })
+			}) {
+			return false
+		}
+		d := in.trace(store.frame, store.B, clause)
+		return d.floor > Refuted || len(d.inputs) > 0
+	})
+}
+
+// through returns the worst use among the ways into f, given what its
+// parameters would have to be.
+func (in *inquiry) through(f *frame, ways entries, demands []demand, symbol string) Use {
+	var worst Use
+	for _, at := range ways.hidden {
+		if in.counts(at) {
+			worst = worst.worse(conclude(unseen(demands), in.pathThrough(at, symbol)))
+		}
+	}
+	for _, c := range ways.calls {
+		at := c.frame.at(c.call).as(direct)
+		if !in.counts(at) {
+			continue
+		}
+		if f != nil && !slices.Contains(f.callers, c) && len(f.names) > 0 && c.bound <= 1 && !in.resolves(c) {
+			at.how = byName
+		}
+		passed := make([]demand, len(demands))
+		for i, d := range demands {
+			passed[i] = in.pass(d, f, c)
+		}
+		use := in.back(c.frame, passed)
+		use.Path = in.extend(use.Path, at, symbol)
+		worst = worst.worse(use)
+	}
+	return worst
+}
+
+// resolves reports whether a call's callee is known.
+func (in *inquiry) resolves(c caller) bool { return !in.reg(c.frame, c.call.A).has(in.unknown) }
+
+// back returns the worst use of f, given what is known at one of its calls.
+func (in *inquiry) back(f *frame, demands []demand) Use {
+	decided := !slices.ContainsFunc(demands, func(d demand) bool { return len(d.inputs) > 0 })
+	if decided || slices.ContainsFunc(demands, func(d demand) bool { return d.floor == Refuted && len(d.inputs) == 0 }) {
+		return conclude(demands, in.pathTo(f.node))
+	}
+	if in.budget--; in.budget < 0 {
+		return conclude(unseen(demands), in.pathTo(f.node))
+	}
+	key := fmt.Sprint(f.node, demands)
+	if in.visited[key] {
+		return Use{}
+	}
+	in.visited[key] = true
+	defer delete(in.visited, key)
+
+	ways := in.entries(f)
+	use := in.through(f, ways, demands, in.nodes[f.node].symbol())
+	if use.Path.Phase == Unreached || f.module.owner.IsProject() && in.isPublic(f) {
+		use = use.worse(conclude(unseen(demands), in.pathTo(f.node)))
+	}
+	return use
+}
+
+// isPublic reports whether a project's function has callers beyond the project.
+func (in *inquiry) isPublic(f *frame) bool {
+	name := summary.LastPart(f.def.Name)
+	return in.isPackaged(f.module) && (name[0] != '_' || isSpecial(name)) && f.parent == f.module.body
+}
+
+// unseen returns the demands as they stand when the caller is not known.
+func unseen(demands []demand) []demand {
+	open := slices.Clone(demands)
+	for i, d := range open {
+		if len(d.inputs) > 0 {
+			open[i].raise(Open, "")
+		}
+	}
+	return open
+}
+
+func conclude(demands []demand, path Path) Use {
+	use := Use{Outcome: Shown, Path: path}
+	for _, d := range demands {
+		use.Outcome = min(use.Outcome, d.floor)
+	}
+	for _, d := range demands {
+		switch {
+		case d.floor != use.Outcome || d.floor == Refuted && len(d.inputs) > 0:
+		case d.fact != "":
+			use.Facts = append(use.Facts, d.clause.Argument+" "+d.fact)
+		case d.floor == Open:
+			use.Facts = append(use.Facts, d.clause.Argument+" could not be traced")
+		}
+	}
+	return use
+}
+
+// extend adds a call to the path that leads to its function.
+func (s *Solver) extend(path Path, at site, symbol string) Path {
+	if path.Phase == Unreached {
+		return path
+	}
+	last := s.nodes[at.node].place(at.line)
+	last.Symbol, last.Guess = symbol, guesses[at.how].why
+	path.Steps, path.cost = append(slices.Clip(path.Steps), last), path.cost+int64(linkCosts[at.how])
+	return path
+}
+
+// pass carries a demand on f's parameters over to the arguments of one call.
+func (in *inquiry) pass(d demand, f *frame, c caller) demand {
+	out := demand{clause: d.clause, floor: d.floor, fact: d.fact}
+	if d.floor == Refuted {
+		out.fact = ""
+	}
+	for _, wanted := range d.inputs {
+		position := f.paramIndex(wanted.name)
+		if position >= 0 {
+			wanted.omitted, wanted.omittedFact = in.defaultOf(f, wanted.name, d.clause)
+			if f.def.Params[position].Kind != summary.Positional {
+				position = -1
+			}
+		}
+		out.join(in.argumentFor(c, position, wanted, d.clause))
+	}
+	if out.floor == Shown {
+		out.inputs = nil
+	}
+	return out
+}
+
+func (d *demand) join(other demand) {
+	d.raise(other.floor, other.fact)
+	for _, more := range other.inputs {
+		if !slices.Contains(d.inputs, more) {
+			d.inputs = append(d.inputs, more)
+		}
+	}
+}
+
+func (in *inquiry) defaultOf(f *frame, name string, clause *notes.Clause) (Outcome, string) {
+	for _, d := range f.made.Args {
+		if d.Name == name {
+			found := unseen([]demand{in.trace(f.parent, d.Reg, clause)})[0]
+			return found.floor, found.fact
+		}
+	}
+	// A call that lacks a required argument is a call of some other function.
+	return Refuted, ""
+}
+
+// argumentFor traces what a call gives the parameter at a position, or at -1 the
+// keyword alone.
+func (in *inquiry) argumentFor(c caller, position int, wanted input, clause *notes.Clause) demand {
+	if position >= 0 && position < c.bound {
+		return demand{floor: Open}
+	}
+	next := c.bound
+	omitted := demand{floor: wanted.omitted, fact: wanted.omittedFact}
+	for _, arg := range c.call.Args {
+		switch {
+		case arg.Kind == summary.Plain && next == position, arg.Kind == summary.Named && arg.Name == wanted.name:
+			return in.trace(c.frame, arg.Reg, clause)
+		case arg.Kind == summary.Plain:
+			next++
+		case arg.Kind == summary.Spread && position >= next:
+			return demand{floor: Open}
+		case arg.Kind == summary.SpreadNamed && !c.frame.forwards(arg.Reg, wanted.name):
+			omitted = demand{floor: Open}
+		case arg.Kind == summary.SpreadNamed && c.frame.paramIndex(wanted.name) < 0 && omitted.floor == wanted.omitted:
+			omitted = demand{inputs: []input{wanted}}
+		}
+	}
+	return omitted
+}
+
+// forwards reports whether reg is f's own **kwargs, with a keyword left as the
+// caller gave it.
+func (f *frame) forwards(reg summary.Reg, keyword string) bool {
+	if !f.takesKeywords() || reg != summary.FirstParam+summary.Reg(len(f.def.Params)-1) {
+		return false
+	}
+	otherKey := func(r summary.Reg) bool {
+		literal, ok := r.Literal()
+		return ok && f.module.code.Literals[literal] != summary.StringLiteral(keyword)
+	}
+	for _, in := range f.def.Code {
+		var safe bool
+		switch {
+		case in.Op == summary.Attr && in.A == reg && in.Name == "setdefault":
+			safe = slices.ContainsFunc(f.def.Code, func(call summary.Instr) bool {
+				return call.Op == summary.Call && call.A == in.Dst && len(call.Args) > 0 && otherKey(call.Args[0].Reg)
+			})
+		case in.Op == summary.Attr && in.A == reg:
+			safe = in.Name == "get" || in.Name == "pop" || in.Name == "items" || in.Name == "keys"
+		case in.Op == summary.SetItem && in.A == reg:
+			safe = otherKey(in.B)
+		case in.Op == summary.Item || in.Op == summary.Outer:
+			safe = true
+		default:
+			safe = in.Dst != reg && in.A != reg && (in.Op != summary.SetAttr || in.B != reg) &&
+				!slices.ContainsFunc(in.Args, func(arg summary.Arg) bool { return arg.Reg == reg && arg.Kind != summary.SpreadNamed })
+		}
+		if !safe {
+			return false
+		}
+	}
+	return true
+}
+
+func where(place vuln.Evidence) string { return fmt.Sprintf("%s:%d", place.File, place.Line) }

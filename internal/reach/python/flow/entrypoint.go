@@ -1,0 +1,113 @@
+package flow
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"salve/internal/reach/python/program"
+	"salve/internal/reach/python/summary"
+)
+
+func (s *Solver) indexEntryPoints(o *program.Owner) {
+	for _, ep := range o.Dist.EntryPoints {
+		if ep.Group == "console_scripts" || ep.Group == "gui_scripts" {
+			s.commands[ep.Name] = append(s.commands[ep.Name], entryPoint{EntryPoint: ep, owner: o})
+		} else {
+			s.groups[ep.Group] = append(s.groups[ep.Group], entryPoint{EntryPoint: ep, owner: o})
+		}
+	}
+	for _, script := range o.Dist.Scripts {
+		if name := filepath.Base(script); s.commands[name] == nil {
+			s.commands[name] = []entryPoint{{owner: o, script: script}}
+		}
+	}
+}
+
+// reviewEntryPoints loads the plugins of the groups that a string names.
+func (s *Solver) reviewEntryPoints(m mention) {
+	if m.Kind != summary.Pattern {
+		s.loadGroup(m.Text, m.site(byEntryPoint))
+	} else if len(strings.Trim(m.Text, "*._")) > 3 {
+		s.loadGroups(m.Text, m.site(byEntryPoint))
+	}
+}
+
+// loadEntryPoints handles a call that asks for entry points.
+func (s *Solver) loadEntryPoints(c *call) {
+	for _, text := range operandNames(c.Instr) {
+		if text != anyName || len(c.Args) == 0 {
+			s.loadGroups(c.frame.module.fill(text), c.site().as(byEntryPoint))
+		}
+	}
+}
+
+func (s *Solver) loadGroups(pattern string, at site) {
+	for _, group := range slices.Sorted(maps.Keys(s.groups)) {
+		if matches(pattern, group) {
+			s.loadGroup(group, at)
+		}
+	}
+}
+
+func (s *Solver) loadGroup(group string, at site) {
+	plugins := s.groups[group]
+	delete(s.groups, group)
+	for _, ep := range plugins {
+		s.importDotted(strings.TrimSuffix(ep.Module+":"+ep.Attr, ":"), at)
+	}
+}
+
+// reviewCommand runs the program that a string names, if its code starts any. A
+// dependency is taken to start only what it requires.
+func (s *Solver) reviewCommand(m mention) {
+	if m.owner.habits&startsPrograms == 0 || m.module == nil || m.Kind == summary.Key {
+		return
+	}
+	for _, ep := range s.commands[m.Text] {
+		if m.owner.IsProject() && m.module.habits&startsPrograms != 0 || m.owner.Requires(ep.owner) && m.module.habits&startsPrograms != 0 {
+			s.runCommand(ep, m.site(byString))
+		}
+	}
+	if m.owner.IsProject() && m.module.habits&startsPrograms != 0 {
+		s.runModule(m.Text, m.site(byString))
+	}
+}
+
+func (s *Solver) runCommand(ep entryPoint, at site) {
+	if ep.script != "" {
+		s.runScript(ep, at)
+		return
+	}
+	pm, rest := s.program.Locate(ep.Module)
+	if pm == nil || len(rest) > 0 {
+		return
+	}
+	found := constantCell(s.loadModule(pm, at).value)
+	for part := range strings.SplitSeq(ep.Attr, ".") {
+		found = s.loadAll(at, found, part)
+	}
+	s.escapeAll(found, at)
+}
+
+// runScript runs a command that a dependency ships as a file.
+func (s *Solver) runScript(ep entryPoint, at site) {
+	file, err := filepath.Rel(ep.owner.Root, ep.script)
+	if err != nil {
+		return
+	}
+	m := s.loadModule(s.program.Standalone(ep.owner, filepath.ToSlash(file)), at)
+	s.runMain(m, at)
+}
+
+// runModule handles "python -m name".
+func (s *Solver) runModule(name string, at site) {
+	pm, rest := s.program.Locate(name)
+	if pm != nil && pm.IsPackage() {
+		pm = pm.Child("__main__")
+	}
+	if pm != nil && len(rest) == 0 {
+		s.runMain(s.loadModule(pm, at), at)
+	}
+}

@@ -1,0 +1,220 @@
+package flow
+
+import (
+	"strings"
+
+	"salve/internal/reach/python/summary"
+)
+
+// maxExternalDots bounds the paths of external values. Deeper ones are unknown.
+const maxExternalDots = 3
+
+func (s *Solver) external(path string) *value {
+	v := s.externals[path]
+	if v == nil {
+		v = &value{kind: externalValue, path: path}
+		s.externals[path] = v
+	}
+	return v
+}
+
+func (s *Solver) loadExternal(at site, v *value, name string, result *cell) {
+	path := v.path + "." + name
+	if replaceable[path] || strings.Count(path, ".") > maxExternalDots {
+		s.add(result, s.unknown)
+		return
+	}
+	if rest, ok := strings.CutPrefix(path, "__builtin__."); ok {
+		path = "builtins." + rest
+	}
+	if habit := externalHabits[path]; habit != 0 {
+		s.acquire(s.nodes[at.node].module, habit, at)
+	}
+	s.add(result, s.external(path))
+}
+
+// escapeExternal handles a function of the standard library that is passed on,
+// and so is called with arguments that are not seen.
+func (s *Solver) escapeExternal(path string, at site) {
+	switch behaviours[path] {
+	case getsAttribute, makesGetter:
+		s.opensLookups(at)
+	case importsModule:
+		s.acquire(s.nodes[at.node].module, importsComputed, at)
+	}
+}
+
+func (s *Solver) callExternal(c *call, path string) {
+	at, first := c.site(), s.argument(c, 0)
+	switch behaviours[path] {
+	case inspects:
+		s.add(c.result, s.data)
+	case makesData:
+		s.loseArguments(c)
+		s.add(c.result, s.data)
+	case returnsFirst:
+		s.flow(first, c.result)
+	case returnsSecond:
+		s.flow(s.argument(c, 1), c.result)
+	case makesWrapper:
+		s.add(c.result, s.external(passThrough))
+	case mayMakeWrapper, makesDataclass:
+		s.configurableDecorator(c, path)
+	case makesStatic:
+		s.wrap(c, first, staticMethod)
+	case makesClassMethod:
+		s.wrap(c, first, classMethod)
+	case makesProperty:
+		s.property(c)
+	case returnsType:
+		s.typeOf(c)
+	case allocates:
+		s.allocate(c)
+	case getsAttribute:
+		s.lookUp(c.frame, c.Instr, first)
+		s.flow(s.argument(c, 2), c.result)
+	case makesGetter:
+		s.lookUp(c.frame, c.Instr, s.unknownCell)
+		s.callUnknown(c)
+	case setsAttribute:
+		s.setComputed(c)
+	case readsNamespace:
+		s.flow(s.loadAll(at, first, "__dict__"), c.result)
+	case listsMembers:
+		s.watch(first, func(v *value) { s.exposeMatching(v, anyName, at.as(byLookup)) })
+		s.callUnknown(c)
+	case importsModule:
+		s.importComputed(c, path)
+	case runsCode:
+		s.runCode(c)
+	case findsEntryPoints:
+		if len(c.Args) == 0 && c.frame.module.owner.IsProject() || len(c.Names) > 0 {
+			s.loadEntryPoints(c)
+		}
+		s.callUnknown(c)
+	default:
+		s.callUnknown(c)
+	}
+}
+
+// configurableDecorator handles both @decorator and @decorator(options).
+func (s *Solver) configurableDecorator(c *call, path string) {
+	if len(c.Args) == 0 || c.Args[0].Kind != summary.Plain || c.Args[0].Reg < 0 {
+		s.add(c.result, s.external(path))
+		return
+	}
+	s.watch(s.argument(c, 0), func(v *value) {
+		switch v.kind {
+		case dataValue:
+			s.add(c.result, s.external(path))
+		case classValue:
+			s.whenFinished(v.class, func() {
+				v.class.eachDescendant(func(d *class) {
+					d.generated = true
+					s.soil(d)
+				})
+			})
+			fallthrough
+		default:
+			s.add(c.result, v)
+		}
+	})
+}
+
+func (s *Solver) property(c *call) {
+	for i, arg := range c.Args {
+		given := s.reg(c.frame, arg.Reg)
+		switch {
+		case arg.Kind == summary.Plain && i == 0 || arg.Name == "fget":
+			s.wrap(c, given, getterValue)
+		case arg.Kind == summary.Plain && i < 3 || arg.Name == "fset" || arg.Name == "fdel":
+			s.wrap(c, given, setterValue)
+		case arg.Kind != summary.Plain && arg.Name == "":
+			s.callUnknown(c)
+		}
+	}
+}
+
+func (s *Solver) typeOf(c *call) {
+	if len(c.Args) != 1 {
+		// The new class has its bases' methods, for any code to call.
+		s.callUnknown(c)
+		return
+	}
+	s.flow(s.loadAll(c.site(), s.argument(c, 0), "__class__"), c.result)
+}
+
+// allocate handles object.__new__(cls), which makes an instance without __init__.
+func (s *Solver) allocate(c *call) {
+	if len(c.Args) > 1 {
+		s.escapeArguments(c.frame, c.Args[1:], c.site())
+	}
+	s.watch(s.argument(c, 0), func(v *value) {
+		if v.kind != classValue {
+			s.add(c.result, s.unknown)
+			return
+		}
+		s.whenFinished(v.class, func() {
+			s.instantiate(v.class, c.site().as(direct))
+			s.add(c.result, v.class.instance)
+		})
+	})
+}
+
+// loadSpecial reads the attributes that Python itself gives to objects, and
+// reports whether name is one.
+func (s *Solver) loadSpecial(at site, v *value, name string, result *cell) bool {
+	switch name {
+	case "__name__", "__qualname__", "__module__", "__doc__":
+		if v.kind == instanceValue || v.kind == superValue {
+			return false
+		}
+		s.add(result, s.data)
+	case "__class__":
+		if v.kind == instanceValue {
+			s.add(result, v.class.value)
+		} else {
+			s.add(result, s.unknown)
+		}
+	case "__new__":
+		if v.kind == classValue {
+			s.whenFinished(v.class, func() {
+				if v.class.defines(name) {
+					s.loadMember(at, v, name, result)
+				} else {
+					s.add(result, s.external("builtins.object.__new__"))
+				}
+			})
+			return true
+		}
+		return false
+	case "__dict__", "__globals__":
+		s.exposeNamespace(v, at)
+		s.add(result, s.data)
+	case "__subclasses__":
+		s.findSubclasses(v, at)
+		s.add(result, s.unknown)
+	case "__bases__", "__mro__", "__base__":
+		if v.kind == classValue {
+			s.whenFinished(v.class, func() {
+				for _, ancestor := range v.class.lineage {
+					s.escape(ancestor.value, at)
+				}
+			})
+		}
+		s.add(result, s.unknown)
+	case "__path__", "__file__":
+		if v.kind == moduleValue || v.kind == unknownValue {
+			s.revealsFolder(s.nodes[at.node].module, v.module, name, at)
+		}
+		return false
+	case "__func__", "__wrapped__", "__get__", "__call__", "__code__":
+		if v.frame != nil {
+			s.escape(v.frame.form(functionValue), at)
+		}
+		return false
+	default:
+		return false
+	}
+	return true
+}

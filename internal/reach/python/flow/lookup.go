@@ -1,0 +1,313 @@
+package flow
+
+import (
+	"strings"
+
+	"salve/internal/reach/python/summary"
+)
+
+// reflection is the state of lookups whose names are computed.
+type reflection struct {
+	// lookups is the first lookup of an unknown name on an unknown value. From
+	// then on each string in the program counts as the use of a name.
+	lookups *site
+	// stores is the same for assignments.
+	stores *site
+	// patterns are the built names that are looked up on unknown values.
+	patterns []pattern
+	// searchedClasses holds where each owner calls __subclasses__ on an unknown class.
+	searchedClasses map[*owner]site
+	standardUsed    map[string]bool
+	// importHooks wait for the modules whose names they look things up by.
+	importHooks   []func(name string, at site)
+	importedNames map[string]site
+	importedOrder []string
+}
+
+// A pattern is a name with "*" for its unknown parts.
+type pattern struct {
+	text  string
+	at    site
+	owner *owner
+}
+
+const anyName = "*"
+
+// matches reports whether name fits a pattern.
+func matches(pattern, name string) bool {
+	head, rest, wild := strings.Cut(pattern, "*")
+	if !wild || !strings.HasPrefix(name, head) {
+		return pattern == name
+	}
+	for name = name[len(head):]; ; {
+		var part string
+		if part, rest, wild = strings.Cut(rest, "*"); !wild {
+			return strings.HasSuffix(name, part)
+		}
+		at := strings.Index(name, part)
+		if at < 0 {
+			return false
+		}
+		name = name[at+len(part):]
+	}
+}
+
+func isPattern(text string) bool { return strings.Contains(text, "*") }
+
+// operandNames returns what an instruction's name operand can be.
+func operandNames(in *summary.Instr) []string {
+	if len(in.Names) == 0 {
+		return []string{anyName}
+	}
+	return in.Names
+}
+
+// lookUp handles getattr and its like.
+func (s *Solver) lookUp(f *frame, in *summary.Instr, receiver *cell) {
+	at, result := f.at(in), s.reg(f, in.Dst)
+	for _, text := range operandNames(in) {
+		if !isPattern(text) {
+			found := receiver
+			for part := range strings.SplitSeq(text, ".") {
+				found = s.loadAll(at, found, part)
+			}
+			s.flow(found, result)
+			continue
+		}
+		s.add(result, s.unknown)
+		if f.isImportHook() && text != anyName {
+			s.lookUpByImports(at, receiver, text)
+			continue
+		}
+		s.watch(receiver, func(v *value) {
+			switch {
+			case v.kind == unknownValue && text != anyName:
+				s.usePattern(pattern{text, at.as(byLookup), f.module.owner})
+			case v.kind == unknownValue || text == anyName && in.Flags&summary.Listed != 0:
+				s.escape(v, at)
+				s.opensLookups(at)
+			default:
+				s.exposeMatching(v, text, at.as(byLookup))
+			}
+		})
+	}
+}
+
+// isImportHook reports whether Python calls f with the name of each module that
+// is imported.
+func (f *frame) isImportHook() bool {
+	return strings.HasSuffix(f.def.Name, ".find_spec") || strings.HasSuffix(f.def.Name, ".find_module")
+}
+
+// lookUpByImports fills a pattern with each module name that the program imports.
+func (s *Solver) lookUpByImports(at site, receiver *cell, text string) {
+	hook := func(name string, importer site) {
+		name = strings.Replace(text, "*", name, 1)
+		s.watch(receiver, func(v *value) {
+			if v.kind != instanceValue || v.class.finished && v.class.has(name) {
+				s.escapeAll(s.loadAll(at, constantCell(v), name), importer.as(byLookup))
+			}
+		})
+	}
+	s.importHooks = append(s.importHooks, hook)
+	for _, name := range s.importedOrder {
+		hook(name, s.importedNames[name])
+	}
+}
+
+// imported tells the import hooks of a module's name.
+func (s *Solver) imported(name string, at site) {
+	top, _, _ := strings.Cut(name, ".")
+	if _, known := s.importedNames[top]; known || top == "" {
+		return
+	}
+	s.importedNames[top], s.importedOrder = at, append(s.importedOrder, top)
+	for _, hook := range s.importHooks {
+		hook(top, at)
+	}
+}
+
+// exposeMatching lets every attribute of v that fits a pattern escape.
+func (s *Solver) exposeMatching(v *value, text string, at site) {
+	switch v.kind {
+	case unknownValue:
+		s.opensLookups(at)
+	case nativeValue:
+		s.useNative(v, at)
+	case superValue:
+		s.exposeMatching(v.instance, text, at)
+	case moduleValue:
+		s.exposeModule(v.module, text, at)
+	case classValue, instanceValue:
+		c := v.class
+		s.whenFinished(c, func() {
+			if v.kind == classValue {
+				s.escape(v, at)
+			}
+			if c.defines("__getattr__") || c.unplaced {
+				s.usePattern(pattern{text, at, c.frame.module.owner})
+			}
+			for _, names := range [][]string{c.attributeNames(), c.addedNames()} {
+				for _, name := range names {
+					if matches(text, name) && (text != anyName || !isSpecial(name)) {
+						s.escapeAll(s.instanceAttribute(c, name), at)
+					}
+				}
+			}
+		})
+	}
+}
+
+func (s *Solver) exposeModule(m *module, text string, at site) {
+	if text == anyName {
+		if m.exposed {
+			return
+		}
+		m.exposed = true
+	}
+	if m.native != nil {
+		s.useNative(m.native, at)
+	}
+	if _, lazy := m.bindings["__getattr__"]; lazy {
+		s.escapeAll(s.global(m, "__getattr__"), at)
+	}
+	for _, name := range m.variableNames() {
+		if matches(text, name) {
+			s.escapeAll(s.global(m, name), at)
+		}
+	}
+}
+
+// exposeNamespace handles vars(v) and v.__dict__.
+func (s *Solver) exposeNamespace(v *value, at site) {
+	at = at.as(byLookup)
+	switch {
+	case v.frame != nil:
+	case v.kind != instanceValue:
+		s.exposeMatching(v, anyName, at)
+		s.opensStores(at)
+	default:
+		c := v.class
+		s.whenFinished(c, func() {
+			s.soil(c)
+			for _, ancestor := range c.lineage {
+				for _, name := range ancestor.def.Fields {
+					s.escapeAll(s.field(c, name), at)
+				}
+			}
+		})
+	}
+}
+
+func (s *Solver) usePattern(p pattern) {
+	if p.text == anyName {
+		s.opensLookups(p.at)
+		return
+	}
+	for _, known := range s.patterns {
+		if known.text == p.text {
+			return
+		}
+	}
+	s.patterns = append(s.patterns, p)
+	for _, n := range s.nameOrder {
+		if len(n.holders) > 0 && matches(p.text, n.text) {
+			s.use(n.text, p.at, p.owner)
+		}
+	}
+}
+
+// matchPatterns uses a name that escaped objects now have, if a pattern fits it.
+func (s *Solver) matchPatterns(n *name) {
+	for _, p := range s.patterns {
+		if matches(p.text, n.text) {
+			s.use(n.text, p.at, p.owner)
+		}
+	}
+}
+
+// setComputed handles setattr.
+func (s *Solver) setComputed(c *call) {
+	at, receiver, given := c.site(), s.argument(c, 0), s.argument(c, 2)
+	for _, text := range operandNames(c.Instr) {
+		if !isPattern(text) {
+			s.storeAttribute(at, receiver, text, given)
+			continue
+		}
+		s.escapeAll(given, at)
+		s.watch(receiver, func(v *value) {
+			switch v.kind {
+			case instanceValue, classValue:
+				s.whenFinished(v.class, func() { s.assignAny(v, at) })
+			case unknownValue, moduleValue:
+				s.escape(v, at)
+				s.opensStores(at)
+			default:
+				s.escape(v, at.as(byFramework))
+			}
+		})
+	}
+}
+
+// assignAny handles the assignment of an unknown attribute of a known object.
+func (s *Solver) assignAny(v *value, at site) {
+	if v.kind == classValue {
+		// What is assigned may be a method, which would receive the instances.
+		v.class.eachDescendant(func(d *class) {
+			s.soil(d)
+			s.escape(d.instance, at)
+		})
+		return
+	}
+	s.soil(v.class)
+	for _, ancestor := range v.class.lineage {
+		for _, b := range ancestor.def.Members {
+			s.watch(ancestor.members[b.Name].cell, func(member *value) {
+				if member.kind == setterValue {
+					s.add(s.self(member.frame), v)
+					s.escape(member.frame.form(boundValue), at.as(byLookup))
+				}
+			})
+		}
+	}
+}
+
+func (s *Solver) findSubclasses(v *value, at site) {
+	at = at.as(byLookup)
+	if v.kind == classValue {
+		s.whenFinished(v.class, func() { s.discover(v.class, at) })
+		return
+	}
+	by := s.nodes[at.node].owner()
+	if _, known := s.searchedClasses[by]; v.kind != unknownValue || known || by == nil {
+		return
+	}
+	s.searchedClasses[by] = at
+	for _, m := range by.modules {
+		for _, c := range m.classes {
+			if c.classEscaped {
+				s.discover(c, at)
+			}
+		}
+	}
+}
+
+// classEscaped lets the subclasses of a class escape too, if its own distribution
+// asks unknown classes for theirs.
+func (s *Solver) classEscaped(c *class) {
+	if at, searched := s.searchedClasses[c.frame.module.owner]; searched {
+		s.discover(c, at)
+	}
+}
+
+// runCode handles exec and eval. What they run is bounded by the code in the
+// distribution's own strings.
+func (s *Solver) runCode(c *call) {
+	s.callUnknown(c)
+	m := c.frame.module
+	if len(c.Args) < 2 {
+		s.escapeModule(m, c.site())
+	}
+	s.opensLookups(c.site())
+	s.acquire(m, generatesCode, c.site())
+}

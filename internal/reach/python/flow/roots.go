@@ -1,0 +1,243 @@
+package flow
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"salve/internal/reach/python/checkout"
+	"salve/internal/reach/python/program"
+	"salve/internal/reach/python/summary"
+)
+
+// Roots are where a program can start.
+type Roots struct {
+	// Code and Texts are the project's files that use this set of dependencies.
+	Code  []checkout.File
+	Texts []checkout.Text
+	// Packaged holds the folders whose code others import.
+	Packaged []string
+}
+
+// servers are commands that run an application from outside it, often by a
+// command line that is kept elsewhere than in the project.
+var servers = wordSet(`gunicorn uvicorn hypercorn daphne granian waitress-serve uwsgi pyuwsgi twistd cheroot celery rq rqworker dramatiq
+	supervisord streamlit chainlit voila jupyter-lab jupyter-notebook jupyterhub mod_wsgi-express`)
+
+// developerTools are commands that only build or check a project.
+var developerTools = wordSet(`pytest py.test nosetests nose2 tox nox coverage flake8 pyflakes pycodestyle pylint mypy pyright ruff black isort
+	yapf autopep8 bandit safety pre-commit sphinx-build sphinx-apidoc mkdocs twine wheel pip pip3 pip-compile pip-sync pipenv poetry
+	virtualenv easy_install codecov coveralls bumpversion`)
+
+// start adds the roots of the current phase.
+func (s *Solver) start() {
+	if s.phase == Doubt {
+		s.startDoubts()
+		return
+	}
+	tooling := s.phase == Tooling
+	var code []*program.Module
+	for _, file := range s.roots.Code {
+		if pm := s.program.ProjectModule(file.Path); file.Tooling == tooling && !program.IsNative(file.Path) {
+			s.program.ReadAhead(pm)
+			code = append(code, pm)
+		}
+	}
+	for _, pm := range code {
+		s.loadModule(pm, site{how: root})
+	}
+	for _, text := range s.roots.Texts {
+		s.readText(text)
+	}
+	s.useStandard("builtins", site{how: root})
+	for _, o := range s.program.Dependencies {
+		if o.Package.Dev == tooling {
+			s.startInstalled(o)
+		}
+	}
+}
+
+// fileSite returns a place in one of the project's files that is not Python.
+func (s *Solver) fileSite(file string, line int) site {
+	at := site{node: s.newNode(node{file: file}), line: int32(line), how: direct}
+	s.link(site{how: root}, at.node)
+	return at
+}
+
+func (s *Solver) readText(text checkout.Text) {
+	at, tooling := s.fileSite(text.Path, 0), s.phase == Tooling
+	if text.Tooling && !tooling {
+		return
+	}
+	for _, word := range text.Words {
+		at.line = int32(word.Line)
+		said := mention{summary.Mention{Text: word.Text, Line: at.line}, at.node, nil, s.owner(s.program.Project)}
+		switch word.Kind {
+		case checkout.Command:
+			for _, ep := range s.commands[word.Text] {
+				if tooling || !developerTools[word.Text] && (text.Deploys || !ep.owner.Package.Dev) {
+					s.runCommand(ep, at)
+				}
+			}
+			if !text.Tooling {
+				s.runLocal(word.Text, at)
+			}
+		case checkout.RunModule:
+			if pm, _ := s.program.Locate(word.Text); pm != nil && (tooling || !developerTools[word.Text] && (text.Deploys || !pm.Owner.Package.Dev)) {
+				s.runModule(word.Text, at)
+			}
+		case checkout.EntryPoint:
+			s.importDotted(word.Text, at)
+			s.runLocal(word.Text, at)
+		case checkout.Template:
+			// A template can import, as Mako's do, and can call what it is given.
+			s.mention(said)
+			said.Kind = summary.Field
+			fallthrough
+		default:
+			if text.Tooling == tooling && !developerTools[word.Text] {
+				s.mention(said)
+			}
+		}
+	}
+}
+
+// runLocal loads the project's module that "module:attribute" names, which makes
+// it production code even if it is named like a test.
+func (s *Solver) runLocal(word string, at site) {
+	name, _, found := strings.Cut(word, ":")
+	if !found {
+		return
+	}
+	parts := strings.Split(name, ".")
+	for _, top := range s.program.Local(parts[0]) {
+		if pm, rest := top.Descend(parts[1:]); len(rest) == 0 {
+			s.loadModule(pm, at)
+		}
+	}
+}
+
+// startInstalled runs what a dependency does by being installed.
+func (s *Solver) startInstalled(o *program.Owner) {
+	declared := func() site { return s.fileSite(o.Package.File, o.Package.Line) }
+	for _, file := range o.Dist.Files {
+		if path.Ext(file) == ".pth" && !strings.Contains(file, "/") || file == "sitecustomize.py" || file == "usercustomize.py" {
+			s.loadModule(s.program.Standalone(o, file), declared())
+		}
+	}
+	for _, name := range s.Commands(o) {
+		if servers[name] && len(o.Package.Via) == 0 || s.phase == Tooling && developerTools[name] && len(o.Package.Via) == 0 {
+			for _, ep := range s.commands[name] {
+				s.runCommand(ep, declared().as(presumedServer))
+			}
+		}
+	}
+}
+
+// Commands returns the names of the commands that a dependency installs.
+func (s *Solver) Commands(o *program.Owner) []string {
+	if len(o.Dist.EntryPoints)+len(o.Dist.Scripts) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.commands)), func(name string) bool {
+		return !slices.ContainsFunc(s.commands[name], func(ep entryPoint) bool { return ep.owner == o })
+	})
+}
+
+// rootFunction makes one of the project's functions a starting point.
+func (s *Solver) rootFunction(f *frame) {
+	kind := functionValue
+	if f.takesSelf() {
+		kind = boundValue
+	}
+	s.escape(f.form(kind), site{how: root})
+	at := site{node: f.node, line: f.def.Line, how: byFramework}
+	s.useTypes(f.module, f.def.Types, at)
+	for i, p := range f.def.Params {
+		if p.Type == "" {
+			continue
+		}
+		s.watch(s.typeCell(f.module, p.Type, at), func(v *value) {
+			if v.kind == classValue {
+				s.add(s.param(f, i), v.class.instance)
+			}
+		})
+	}
+}
+
+// useTypes lets the classes in annotations escape: callers and frameworks make
+// their instances.
+func (s *Solver) useTypes(m *module, types []string, at site) {
+	for _, name := range types {
+		s.watch(s.typeCell(m, name, at), func(v *value) {
+			if v.kind == classValue {
+				s.escape(v, at)
+			}
+		})
+	}
+}
+
+func (s *Solver) typeCell(m *module, dotted string, at site) *cell {
+	first, rest, more := strings.Cut(dotted, ".")
+	if _, bound := m.bindings[first]; !bound && len(m.stars) == 0 {
+		return s.nothing
+	}
+	found := s.global(m, first)
+	for more {
+		first, rest, more = strings.Cut(rest, ".")
+		found = s.loadAll(at, found, first)
+	}
+	return found
+}
+
+// rootClass makes one of the project's classes a starting point.
+func (s *Solver) rootClass(c *class) {
+	s.escape(c.value, site{how: root})
+	s.useTypes(c.frame.module, c.def.Types, c.made.as(byFramework))
+	for _, b := range c.def.Members {
+		if b.Def {
+			s.escapeAll(s.instanceAttribute(c, b.Name), site{node: c.node, line: b.Line, how: root})
+		}
+	}
+	if s.isLibrary(c.frame.module) && !strings.Contains(c.def.Name, "<locals>") && c.def.Name[0] != '_' {
+		// Its users can call what it inherits.
+		for _, name := range c.attributeNames() {
+			if name[0] != '_' && c.members[name] == nil {
+				s.escapeAll(s.instanceAttribute(c, name), site{node: c.node, how: byFramework})
+			}
+		}
+	}
+}
+
+// rootModule exposes what a library's module re-exports.
+func (s *Solver) rootModule(m *module) {
+	if !s.isLibrary(m) {
+		return
+	}
+	for _, name := range m.variableNames() {
+		if !slices.Contains(m.code.All, name) && (!m.IsPackage() || name[0] == '_') {
+			continue
+		}
+		at := site{node: m.node, line: m.bindings[name].Line, how: byFramework}
+		s.watch(s.global(m, name), func(v *value) {
+			switch {
+			case v.frame != nil && !v.frame.module.owner.IsProject():
+				s.escape(v, at)
+			case v.class != nil && !v.class.frame.module.owner.IsProject():
+				s.exposeMatching(v, anyName, at)
+			}
+		})
+	}
+}
+
+// isLibrary reports whether other people's code may import a project's module.
+func (s *Solver) isLibrary(m *module) bool {
+	return s.phase == Production && s.isPackaged(m)
+}
+
+func (s *Solver) isPackaged(m *module) bool {
+	return slices.ContainsFunc(s.roots.Packaged, func(dir string) bool {
+		return dir == "." || strings.HasPrefix(m.File, dir+"/")
+	})
+}

@@ -1,0 +1,147 @@
+// Package flow works out which Python code can run.
+//
+// It follows functions, classes, instances and modules through variables,
+// attributes, arguments and results, starting from the project's code, and only
+// looks into a function once something can call it. Whatever it cannot follow
+// escapes: a function that escapes is taken as called, and a method of an object
+// that escapes is taken as called once any code reads an attribute of that name
+// from a value that is unknown. Doubt therefore adds calls, and never drops one.
+package flow
+
+import (
+	"context"
+
+	"salve/internal/reach/graph"
+	"salve/internal/reach/python/program"
+	"salve/internal/vuln"
+)
+
+// A Phase is a set of starting points. Each phase builds on those before it, and
+// code belongs to the first that reaches it.
+type Phase uint8
+
+// The phases.
+const (
+	// Unreached is the phase of code that nothing reaches.
+	Unreached Phase = iota
+	// Production starts from what the project ships and runs.
+	Production
+	// Doubt starts from the names in code that could not be read.
+	Doubt
+	// Tooling starts from tests and tools.
+	Tooling
+	phases
+)
+
+// A Solver analyses one program. It is not safe for concurrent use.
+type Solver struct {
+	program *program.Program
+	phase   Phase
+
+	unknown, data, absent          *value
+	nothing, unknownCell, dataCell *cell
+	externals                      map[string]*value
+	modules                        map[*program.Module]*module
+	owners                         map[*program.Owner]*owner
+	ownerOrder                     []*owner
+	names                          map[string]*name
+	nameOrder                      []*name
+	frames                         []*frame
+
+	// The work left, from the most urgent to the least.
+	changed    []*cell
+	started    []*frame
+	unfinished []*class
+
+	reflection
+	imports
+	doubts
+
+	index
+
+	nodes []node
+	edges []graph.Edge[step]
+	// ends holds the number of edges at the end of each phase.
+	ends  [phases]int
+	paths [phases]*graph.Paths[step]
+}
+
+// An owner is what is known of the project or of one dependency.
+type owner struct {
+	*program.Owner
+	// modules are those of its modules that are loaded.
+	modules []*module
+	// mentions are the strings of its code that can run.
+	mentions []mention
+	habits   habit
+	// doubt is set once unread code could run any part of it.
+	doubt *Gap
+	// native lists its compiled modules that running code uses.
+	native []*module
+}
+
+// Solve finds all that can run from the roots. It fails only when ctx ends.
+func Solve(ctx context.Context, p *program.Program, roots Roots) (*Solver, error) {
+	s := &Solver{
+		program: p,
+		unknown: &value{kind: unknownValue}, data: &value{kind: dataValue}, absent: &value{kind: absentValue},
+		externals: map[string]*value{}, modules: map[*program.Module]*module{},
+		owners: map[*program.Owner]*owner{}, names: map[string]*name{},
+		nodes: []node{graph.Start: {phase: Production}},
+	}
+	s.nothing, s.unknownCell, s.dataCell = constantCell(), constantCell(s.unknown), constantCell(s.data)
+	s.initImports()
+	s.roots = roots
+	defer p.Wait()
+	for s.phase = Production; s.phase < phases; s.phase++ {
+		s.start()
+		if err := s.settle(ctx); err != nil {
+			return nil, err
+		}
+		s.ends[s.phase] = len(s.edges)
+	}
+	return s, nil
+}
+
+// settle works until nothing changes. Classes come last, so that their bases are
+// known as fully as they can be by the time their members are looked up.
+func (s *Solver) settle(ctx context.Context) error {
+	for ctx.Err() == nil {
+		switch {
+		case len(s.changed) > 0:
+			changed := s.changed
+			s.changed = nil
+			for _, c := range changed {
+				s.propagate(c)
+			}
+		case len(s.started) > 0:
+			f := s.started[0]
+			s.started = s.started[1:]
+			s.run(f)
+		case len(s.unfinished) > 0:
+			s.finishClasses()
+		default:
+			return nil
+		}
+	}
+	return ctx.Err()
+}
+
+func (s *Solver) owner(o *program.Owner) *owner {
+	known := s.owners[o]
+	if known == nil {
+		known = &owner{Owner: o}
+		s.owners[o], s.ownerOrder = known, append(s.ownerOrder, known)
+	}
+	return known
+}
+
+// label returns how evidence names the owner: "name@version", or "" for the project.
+func (o *owner) label() string {
+	if o == nil || o.IsProject() {
+		return ""
+	}
+	return packageLabel(o.Package)
+}
+
+func packageLabel(pkg vuln.Package) string { return pkg.Name + "@" + pkg.Version }

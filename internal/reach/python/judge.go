@@ -1,0 +1,160 @@
+package python
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"salve/internal/reach"
+	"salve/internal/reach/python/checkout"
+	"salve/internal/reach/python/flow"
+	"salve/internal/reach/python/program"
+	"salve/internal/vuln"
+)
+
+// A judge applies the verdict rules to one environment. A dismissal needs proof:
+// whatever was not read or had to be assumed forbids it, or lowers its confidence.
+type judge struct {
+	solver  *flow.Solver
+	sources sources
+	// blind is unread code that could reach any package, or nil.
+	blind *flow.Gap
+	// assumption is what every dismissal has to assume, or empty.
+	assumption string
+	loaded     map[*program.Owner]flow.Path
+}
+
+func newJudge(solver *flow.Solver, env environment, found sources, roots flow.Roots, unread []checkout.Gap) *judge {
+	j := &judge{solver: solver, sources: found, loaded: map[*program.Owner]flow.Path{}}
+	var required []vuln.Evidence
+	for _, missing := range solver.MissingImports() {
+		if !missing.Optional {
+			required = append(required, missing.Evidence)
+		}
+	}
+	absent := slices.DeleteFunc(slices.Clone(found.missing), func(m missingSource) bool { return m.Dev && !env.group.Incomplete })
+	unread = slices.DeleteFunc(slices.Clone(unread), func(gap checkout.Gap) bool { return gap.Tooling })
+	computed, isComputed := solver.ComputedImport()
+
+	switch {
+	case len(unread) > 0:
+		j.blind = &flow.Gap{Why: unread[0].Path + " " + unread[0].Why}
+	case !slices.ContainsFunc(roots.Code, func(f checkout.File) bool { return !f.Tooling }) &&
+		slices.ContainsFunc(env.packages, func(pkg vuln.Package) bool { return !pkg.Dev }):
+		j.blind = &flow.Gap{Why: "the project holds no Python code that uses these packages"}
+	case len(absent) > 0 && (len(solver.MissingImports()) > 0 || isComputed || len(roots.Texts) > 0):
+		// With its modules' names unknown, any unmet import, string or command may mean it.
+		j.blind = &flow.Gap{Why: fmt.Sprintf("the source of %s is missing (%s)", others(absent[0].label(), len(absent)-1), absent[0].why)}
+	case env.group.Incomplete && len(required) > 0:
+		j.blind = &flow.Gap{
+			Why:  required[0].Symbol + " is imported, but is not among the packages that were found",
+			Path: flow.Path{Steps: required[:1]},
+		}
+	case len(absent) > 0:
+		j.assumption = fmt.Sprintf("%s, whose source is missing and which nothing imports, does not run by itself", absent[0].label())
+	case len(required) > 0:
+		j.assumption = fmt.Sprintf("%s, which is imported at %s but not declared, does not use it", required[0].Symbol, place(required[0]))
+	case isComputed:
+		j.assumption = fmt.Sprintf("the computed import at %s loads only what the program and its settings name", place(computed))
+	}
+	return j
+}
+
+func place(at vuln.Evidence) string { return fmt.Sprintf("%s:%d", at.File, at.Line) }
+
+func (j *judge) owner(pkg vuln.Package) *program.Owner {
+	for _, o := range j.sources.read {
+		if o.Package.Name == pkg.Name {
+			return o
+		}
+	}
+	return nil
+}
+
+func (j *judge) pathToLoad(o *program.Owner) flow.Path {
+	path, known := j.loaded[o]
+	if !known {
+		path = j.solver.Loaded(o)
+		j.loaded[o] = path
+	}
+	return path
+}
+
+// byImport returns the verdict on a package that production code does not load.
+func (j *judge) byImport(pkg vuln.Package) (verdict vuln.Verdict, decided bool) {
+	o := j.owner(pkg)
+	if o == nil {
+		i := slices.IndexFunc(j.sources.missing, func(m missingSource) bool { return m.Name == pkg.Name })
+		return reach.Undecided(vuln.ReasonUnreadCode, fmt.Sprintf("Its source was not read: %s.", j.sources.missing[i].why), nil), true
+	}
+	path := j.pathToLoad(o)
+	if path.Phase == flow.Production {
+		return vuln.Verdict{}, false
+	}
+	if gap := j.gap(o); gap != nil {
+		return unread(gap), true
+	}
+	switch commands := j.solver.Commands(o); {
+	case path.Phase == flow.Doubt:
+		return reach.Undecided(vuln.ReasonUnreadCode, "Code that was not read may load it.", path.Steps), true
+	case path.Phase == flow.Tooling:
+		return reach.Dismissed(vuln.Medium, vuln.ReasonTestsOnly, fmt.Sprintf("Only tests and tooling load %s.", pkg.Name), path.Steps), true
+	case !slices.ContainsFunc(o.Dist.Files, func(file string) bool { return program.IsSource(file) || program.IsNative(file) }):
+		return reach.Undecided(vuln.ReasonUnreadCode, "It holds no Python module, so its use cannot be seen in imports.", nil), true
+	case len(commands) > 0 && pkg.Dev:
+		return reach.Dismissed(vuln.Medium, vuln.ReasonTestsOnly, fmt.Sprintf("%s is a development tool, and no code imports it.", pkg.Name), nil), true
+	case len(commands) > 0 && len(pkg.Via) == 0:
+		return j.dismiss(vuln.ReasonNotImported, notImported(o), nil, fmt.Sprintf("its command %s is not run from outside the project", commands[0])), true
+	default:
+		return j.dismiss(vuln.ReasonNotImported, notImported(o), nil, ""), true
+	}
+}
+
+func notImported(o *program.Owner) string {
+	var modules []string
+	for _, file := range o.Dist.Files {
+		if program.IsSource(file) || program.IsNative(file) {
+			modules = append(modules, file[:strings.IndexAny(file, "/.")])
+		}
+	}
+	return fmt.Sprintf("Nothing that runs imports %s, in the project or in its dependencies.", list(slices.Compact(modules)))
+}
+
+// gap returns unread code that could run any part of a dependency, or nil.
+func (j *judge) gap(o *program.Owner) *flow.Gap {
+	if gap := j.solver.Gap(o); gap != nil {
+		return gap
+	}
+	return j.blind
+}
+
+func unread(gap *flow.Gap) vuln.Verdict {
+	return reach.Undecided(vuln.ReasonUnreadCode, fmt.Sprintf("No path was found, but %s.", gap.Why), gap.Path.Steps)
+}
+
+// dismiss returns a dismissal, of high confidence only if nothing is assumed.
+func (j *judge) dismiss(reason vuln.Reason, finding string, evidence []vuln.Evidence, assumption string) vuln.Verdict {
+	if assumption == "" {
+		assumption = j.assumption
+	}
+	if assumption == "" {
+		return reach.Dismissed(vuln.High, reason, finding, evidence)
+	}
+	return reach.Dismissed(vuln.Medium, reason, fmt.Sprintf("%s This assumes that %s.", finding, assumption), evidence)
+}
+
+// maxListed is the number of names that a justification spells out.
+const maxListed = 3
+
+// list returns "a", "a or b", or "a, b, c or 4 more".
+func list(names []string) string {
+	last := len(names) - 1
+	switch {
+	case last <= 0:
+		return strings.Join(names, "")
+	case last < maxListed:
+		return strings.Join(names[:last], ", ") + " or " + names[last]
+	default:
+		return fmt.Sprintf("%s or %d more", strings.Join(names[:maxListed], ", "), len(names)-maxListed)
+	}
+}

@@ -1,0 +1,243 @@
+// Package program lays a project and its dependencies out as the modules that
+// Python would find, and reads each one when it is first needed.
+package program
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"salve/internal/pep508"
+	"salve/internal/pydist"
+	"salve/internal/vuln"
+)
+
+// An Owner is the project or one of its dependencies.
+type Owner struct {
+	// Package and Dist are zero for the project.
+	Package vuln.Package
+	Dist    *pydist.Distribution
+	// Root is the folder that its files are relative to.
+	Root     string
+	requires map[string]bool
+}
+
+// IsProject reports whether o is the project itself.
+func (o *Owner) IsProject() bool { return o.Dist == nil }
+
+// Requires reports whether o declares other as a dependency, in any extra.
+func (o *Owner) Requires(other *Owner) bool {
+	if o.requires == nil && o.Dist != nil {
+		o.requires = map[string]bool{}
+		for _, text := range o.Dist.Requires {
+			if requirement, err := pep508.Parse(text); err == nil {
+				o.requires[requirement.Name] = true
+			}
+		}
+	}
+	return o.requires[other.Package.Name]
+}
+
+// A Module is something that can be imported or run.
+type Module struct {
+	// Name is its dotted name.
+	Name  string
+	Owner *Owner
+	// File is its source and Native its compiled form, relative to the owner's
+	// root. A folder with no __init__.py has neither.
+	File, Native string
+	Parent       *Module
+	// Shadowed lists the other distributions that install the same file.
+	Shadowed []*Owner
+	children map[string]*Module
+}
+
+// Child returns the submodule of that name, or nil.
+func (m *Module) Child(name string) *Module { return m.children[name] }
+
+// Children returns the submodules, by name.
+func (m *Module) Children() []*Module {
+	children := make([]*Module, 0, len(m.children))
+	for _, name := range slices.Sorted(maps.Keys(m.children)) {
+		children = append(children, m.children[name])
+	}
+	return children
+}
+
+// IsPackage reports whether the module is a folder.
+func (m *Module) IsPackage() bool { return m.children != nil }
+
+// Package returns the folder that the module's relative imports start from.
+func (m *Module) Package() *Module {
+	if m.IsPackage() {
+		return m
+	}
+	return m.Parent
+}
+
+// A Program is a project with one set of installed dependencies.
+type Program struct {
+	Project      *Owner
+	Dependencies []*Owner
+	*Reader
+
+	// site and checkout are the folders of the dependencies and of the project.
+	site, checkout *Module
+	// unlaid holds the dependencies' files by top-level name, until it is used.
+	unlaid map[string][]ownedFile
+	// local holds the project's modules that a top-level import could find.
+	local  map[string][]*Module
+	byFile map[string]*Module
+}
+
+type ownedFile struct {
+	owner *Owner
+	file  string
+}
+
+// New lays out the project's files, which are relative to dir, and the
+// dependencies.
+func New(dir string, files []string, dependencies []*Owner, reader *Reader) *Program {
+	p := &Program{
+		Project: &Owner{Root: dir}, Dependencies: dependencies, Reader: reader,
+		unlaid: map[string][]ownedFile{}, local: map[string][]*Module{}, byFile: map[string]*Module{},
+	}
+	p.site = &Module{children: map[string]*Module{}}
+	p.checkout = &Module{Owner: p.Project, children: map[string]*Module{}}
+	for _, owner := range dependencies {
+		for _, file := range owner.Dist.Files {
+			if IsSource(file) || IsNative(file) {
+				top := file[:strings.IndexAny(file, "/.")]
+				p.unlaid[top] = append(p.unlaid[top], ownedFile{owner, file})
+			}
+		}
+	}
+	for _, file := range files {
+		p.byFile[file] = p.checkout.add(p.Project, file)
+	}
+	p.nameLocal(p.checkout)
+	return p
+}
+
+// IsSource reports whether a file is an importable source file.
+func IsSource(file string) bool { return strings.HasSuffix(file, ".py") }
+
+// IsNative reports whether a file is an importable compiled module.
+func IsNative(file string) bool {
+	return strings.HasSuffix(file, ".so") || strings.HasSuffix(file, ".pyd") || strings.HasSuffix(file, ".pyc")
+}
+
+// add returns the module for a file below the folder m, making it if need be.
+func (m *Module) add(owner *Owner, file string) *Module {
+	dir, base := path.Split(file)
+	for part := range strings.FieldsFuncSeq(dir, func(r rune) bool { return r == '/' }) {
+		if m = m.ensure(owner, part); m.children == nil {
+			m.children = map[string]*Module{}
+		}
+	}
+	// A file that cannot be imported keeps its whole name, so that it meets no other.
+	name := base
+	if IsNative(base) {
+		name, _, _ = strings.Cut(base, ".")
+	} else if IsSource(base) {
+		name = strings.TrimSuffix(base, ".py")
+	}
+	if name != "__init__" {
+		m = m.ensure(owner, name)
+	}
+	switch {
+	case m.File == "" && m.Native == "":
+		m.Owner = owner
+	case m.Owner != owner:
+		m.Shadowed = append(m.Shadowed, owner)
+		return m
+	}
+	switch {
+	case IsNative(base):
+		m.Native = file
+	case m.File == "" || name == "__init__" && !owner.IsProject():
+		m.File = file
+	default:
+		// x.py beside x/__init__.py. Both are code that the project could run.
+		m = m.Parent.ensure(owner, file)
+		m.File = file
+	}
+	return m
+}
+
+func (m *Module) ensure(owner *Owner, name string) *Module {
+	child := m.children[name]
+	if child == nil {
+		child = &Module{Name: strings.TrimPrefix(m.Name+"."+name, "."), Owner: owner, Parent: m}
+		m.children[name] = child
+	}
+	return child
+}
+
+// nameLocal names the project's modules below dir as Python would if each
+// folder that is not a package were on its path.
+func (p *Program) nameLocal(dir *Module) {
+	onPath := dir == p.checkout || dir.File == ""
+	for _, name := range slices.Sorted(maps.Keys(dir.children)) {
+		m := dir.children[name]
+		if m.Name = dir.Name + "." + name; onPath {
+			m.Name = name
+			p.local[name] = append(p.local[name], m)
+		}
+		if m.IsPackage() {
+			p.nameLocal(m)
+		}
+	}
+}
+
+// Installed returns the dependencies' top-level module of that name, or nil.
+func (p *Program) Installed(name string) *Module {
+	for _, f := range p.unlaid[name] {
+		p.site.add(f.owner, f.file)
+	}
+	delete(p.unlaid, name)
+	return p.site.children[name]
+}
+
+// InstalledNames returns the names of the dependencies' top-level modules.
+func (p *Program) InstalledNames() []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(p.unlaid)), maps.Keys(p.site.children))
+	slices.Sort(names)
+	return names
+}
+
+// Local returns the project's modules that "import name" could find. Which of
+// them does depends on how the project is started.
+func (p *Program) Local(name string) []*Module { return p.local[name] }
+
+// ProjectModule returns the module of one of the project's files.
+func (p *Program) ProjectModule(file string) *Module { return p.byFile[file] }
+
+// Locate splits a dotted name into the longest prefix that is a dependency's
+// module, and the rest. The module is nil if there is none.
+func (p *Program) Locate(dotted string) (*Module, []string) {
+	parts := strings.Split(dotted, ".")
+	m := p.Installed(parts[0])
+	if m == nil {
+		return nil, nil
+	}
+	return m.Descend(parts[1:])
+}
+
+// Descend follows parts through submodules as far as they go.
+func (m *Module) Descend(parts []string) (*Module, []string) {
+	for len(parts) > 0 && m.Child(parts[0]) != nil {
+		m, parts = m.Child(parts[0]), parts[1:]
+	}
+	return m, parts
+}
+
+// Standalone returns a dependency's file that is run without being imported.
+func (p *Program) Standalone(owner *Owner, file string) *Module {
+	key := owner.Root + "/" + file
+	if p.byFile[key] == nil {
+		p.byFile[key] = &Module{Name: path.Base(file), Owner: owner, File: file, Parent: p.site}
+	}
+	return p.byFile[key]
+}

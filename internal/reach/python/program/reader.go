@@ -1,0 +1,120 @@
+package program
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+
+	"salve/internal/reach/python/summary"
+	"salve/internal/textfile"
+)
+
+// Larger files are not read, and count as unread code.
+const (
+	MaxSourceSize = 32 << 20
+	MaxNativeSize = 512 << 20
+)
+
+// Code is what a module's file holds. At most one of Summary and Text is set.
+type Code struct {
+	Summary *summary.Module
+	// Text holds the names in a file that could not be summarised.
+	Text *Text
+	// Problem says why there is no summary.
+	Problem string
+}
+
+// A Reader reads each file once, and can read ahead on every core.
+type Reader struct {
+	cache   summary.Cache
+	files   sync.Map // by absolute path, a func() *Code
+	slots   chan struct{}
+	pending sync.WaitGroup
+}
+
+// NewReader returns a Reader that keeps summaries in cache.
+func NewReader(cache summary.Cache) *Reader {
+	return &Reader{cache: cache, slots: make(chan struct{}, runtime.GOMAXPROCS(0))}
+}
+
+// Read returns the code of a module's source, or else of its compiled form.
+func (r *Reader) Read(m *Module) *Code {
+	read, _ := r.reading(m)
+	return read()
+}
+
+// ReadAhead starts to read a module in the background.
+func (r *Reader) ReadAhead(m *Module) {
+	if read, started := r.reading(m); !started {
+		r.pending.Go(func() {
+			r.slots <- struct{}{}
+			defer func() { <-r.slots }()
+			read()
+		})
+	}
+}
+
+// Wait returns once nothing is being read in the background.
+func (r *Reader) Wait() { r.pending.Wait() }
+
+func (r *Reader) reading(m *Module) (read func() *Code, started bool) {
+	file, load := m.File, r.source
+	if file == "" {
+		file, load = m.Native, native
+	}
+	if file == "" {
+		return func() *Code {
+			return &Code{Summary: &summary.Module{Funcs: []summary.Func{{Regs: int32(summary.FirstParam)}}}}
+		}, true
+	}
+	path := filepath.Join(m.Owner.Root, filepath.FromSlash(file))
+	known, started := r.files.LoadOrStore(path, sync.OnceValue(func() *Code { return load(path) }))
+	return known.(func() *Code), started
+}
+
+func (r *Reader) source(path string) *Code {
+	data, err := textfile.ReadBytes(path, MaxSourceSize)
+	if err != nil {
+		return unreadable(err)
+	}
+	code := data
+	switch {
+	case strings.EqualFold(filepath.Ext(path), ".ipynb"):
+		code, err = notebookCode(textfile.Decode(data))
+	case strings.HasSuffix(path, ".pth"):
+		code = startupCode(textfile.Decode(data))
+	case bytes.IndexByte(data, 0) >= 0:
+		code = textfile.Decode(data)
+	}
+	var module *summary.Module
+	if err == nil {
+		module, err = r.cache.Summarize(code)
+	}
+	if err != nil {
+		return &Code{Text: sourceText(textfile.Decode(data)), Problem: fmt.Sprintf("does not parse (%v)", err)}
+	}
+	return &Code{Summary: module}
+}
+
+func unreadable(err error) *Code {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return &Code{Problem: fmt.Sprintf("could not be read (%v)", err)}
+}
+
+// startupCode keeps the lines of a .pth file that Python runs when it starts.
+func startupCode(text []byte) []byte {
+	lines := bytes.Split(text, []byte("\n"))
+	for i, line := range lines {
+		if !bytes.HasPrefix(line, []byte("import ")) && !bytes.HasPrefix(line, []byte("import\t")) {
+			lines[i] = nil
+		}
+	}
+	return bytes.Join(lines, []byte("\n"))
+}

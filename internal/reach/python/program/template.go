@@ -1,0 +1,62 @@
+package program
+
+import (
+	"bytes"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"salve/internal/textfile"
+)
+
+// MaxTextSize is the size of the largest template or settings file that is
+// searched for names. Larger ones are data.
+const MaxTextSize = 2 << 20
+
+var templateSuffixes = []string{
+	".html", ".htm", ".xhtml", ".xml", ".txt", ".jinja", ".jinja2", ".j2", ".tmpl", ".tpl", ".template",
+	".mako", ".mak", ".pt", ".zpt", ".njk", ".twig", ".tex", ".kml",
+}
+
+// IsTemplate reports whether a file's name or folder says that it is a template.
+func IsTemplate(file string) bool {
+	return slices.Contains(templateSuffixes, strings.ToLower(path.Ext(file))) || strings.HasSuffix(file, "_t") ||
+		strings.Contains("/"+file, "/templates/") && !IsSource(file)
+}
+
+// templateCode matches the parts of a template that are code, in the syntax of
+// Jinja, Django, Mako and Chameleon.
+var templateCode = regexp.MustCompile(`(?s)\{\{.*?\}\}|\{%.*?%\}|\$\{.*?\}|<%.*?%>|tal:\w+="[^"]*"|(?m:^[ \t]*% [^\n]*)`)
+
+// TemplateNames calls visit for each dotted name in a template's code.
+func TemplateNames(text []byte, visit func(name string, line int)) {
+	if !bytes.ContainsAny(text, "{%") {
+		return
+	}
+	line, passed := 1, 0
+	for _, at := range templateCode.FindAllIndex(text, -1) {
+		line += bytes.Count(text[passed:at[0]], []byte("\n"))
+		passed = at[0]
+		for _, name := range dottedName.FindAll(text[at[0]:at[1]], -1) {
+			visit(string(name), line)
+		}
+	}
+}
+
+// TemplateNames returns the names in the code of a dependency's templates.
+func (o *Owner) TemplateNames() []string {
+	var names []string
+	for _, file := range o.Dist.Files {
+		if !IsTemplate(file) {
+			continue
+		}
+		// One that cannot be read cannot be rendered either.
+		if text, err := textfile.Read(filepath.Join(o.Root, filepath.FromSlash(file)), MaxTextSize); err == nil {
+			TemplateNames(text, func(name string, _ int) { names = append(names, name) })
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

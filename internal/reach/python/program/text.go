@@ -1,0 +1,128 @@
+package program
+
+import (
+	"bytes"
+	"compress/bzip2"
+	"compress/zlib"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"salve/internal/textfile"
+)
+
+// Text is all that is known of code that cannot be summarised: the names in it.
+type Text struct {
+	// Names are its identifiers and dotted paths, sorted.
+	Names []string
+	// Packed holds its long runs of letters. Some compilers store strings end
+	// to end, so that a name can only be searched for.
+	Packed string
+}
+
+// Mentions reports whether the code could hold name.
+func (t *Text) Mentions(name string) bool {
+	_, found := slices.BinarySearch(t.Names, name)
+	return found || strings.Contains(t.Packed, name)
+}
+
+var dottedName = regexp.MustCompile(`[\pL_][\pL\pN_]*(?:\.[\pL_][\pL\pN_]*)*`)
+
+func sourceText(source []byte) *Text {
+	names := dottedName.FindAllString(string(source), -1)
+	slices.Sort(names)
+	return &Text{Names: slices.Compact(names)}
+}
+
+// objectMagics start ELF, PE and Mach-O files.
+var objectMagics = []string{"\x7fELF", "MZ", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"}
+
+// native reads the strings of a compiled module.
+func native(path string) *Code {
+	data, err := textfile.ReadBytes(path, MaxNativeSize)
+	if err != nil {
+		return unreadable(err)
+	}
+	var found runs
+	found.scan(data)
+	if bytes.Contains(data, []byte("__pyx")) || bytes.Contains(data, []byte("cython")) {
+		found.scan(inflate(data))
+	}
+	slices.Sort(found.names)
+	code := &Code{Text: &Text{Names: slices.Compact(found.names), Packed: found.packed.String()}, Problem: ProblemNative}
+	if !slices.ContainsFunc(objectMagics, func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) }) ||
+		!bytes.Contains(data, []byte("PyInit")) {
+		code.Problem = "is compiled code of an unknown form"
+	}
+	return code
+}
+
+// ProblemNative is the Problem of a well-formed native extension.
+const ProblemNative = "is native code"
+
+// Runs of name characters shorter than minName are chance, and those longer
+// than maxName are several strings end to end.
+const (
+	minName = 3
+	maxName = 40
+)
+
+type runs struct {
+	names  []string
+	packed strings.Builder
+}
+
+func (r *runs) scan(data []byte) {
+	start := 0
+	for i := 0; i <= len(data); i++ {
+		if i < len(data) && isNameByte[data[i]] {
+			continue
+		}
+		// A word within a sentence is a message, not a name.
+		if run := data[start:i]; len(run) > maxName {
+			r.packed.Write(run)
+			r.packed.WriteByte('\n')
+		} else if len(run) >= minName && (i == len(data) || data[i] != ' ') && (start == 0 || data[start-1] != ' ' || isImport(data[:start])) {
+			r.names = append(r.names, string(run))
+		}
+		start = i + 1
+	}
+}
+
+func isImport(before []byte) bool { return bytes.HasSuffix(before, []byte("import ")) }
+
+var isNameByte = func() (table [256]bool) {
+	for _, c := range "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_." {
+		table[c] = true
+	}
+	return table
+}()
+
+// maxInflated bounds the string tables read out of one file.
+const maxInflated = 16 << 20
+
+// inflate returns the compressed string tables that Cython builds in.
+func inflate(data []byte) []byte {
+	var out bytes.Buffer
+	for _, magic := range []string{"\x78\xda", "BZh91AY&SY"} {
+		for rest := data; out.Len() < maxInflated; rest = rest[1:] {
+			at := bytes.Index(rest, []byte(magic))
+			if at < 0 {
+				break
+			}
+			rest = rest[at:]
+			stream := bzip2.NewReader(bytes.NewReader(rest))
+			if len(magic) == 2 {
+				var err error
+				if stream, err = zlib.NewReader(bytes.NewReader(rest)); err != nil {
+					continue
+				}
+			}
+			// Most matches are chance, and end in an error after a few bytes.
+			_, _ = io.CopyN(&out, stream, int64(maxInflated-out.Len()))
+			out.WriteByte(0)
+		}
+	}
+	return out.Bytes()
+}

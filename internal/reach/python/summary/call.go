@@ -1,0 +1,208 @@
+package summary
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"salve/internal/reach/python/syntax"
+)
+
+// nameOperands gives, for the functions that take the name of an attribute, a
+// module or an entry point group, the position of that argument. They are told
+// by their last name here; the analysis knows which function is really called.
+var nameOperands = map[string]int{
+	"getattr": 1, "hasattr": 1, "setattr": 1, "getattr_static": 1, "__setattr__": 1,
+	"attrgetter": 0, "methodcaller": 0,
+	"import_module": 0, "__import__": 0, "run_module": 0, "locate": 0, "resolve_name": 0,
+	"entry_points": 0,
+}
+
+func (b *builder) call(n *syntax.Node) Reg {
+	callee, args := n.Kids[0], n.Kids[1:]
+	if r, ok := b.specialCall(n); ok {
+		return r
+	}
+	name := calleeName(callee)
+	in := Instr{Op: Call, A: b.expr(callee)}
+	read := b.expr
+	switch name {
+	case "isinstance", "issubclass":
+		read = b.inspect
+	case "getLogger", "get_logger", "version", "get_distribution", "getenv", "add_argument":
+		read = b.key
+	case "get", "pop", "setdefault":
+		read = func(arg *syntax.Node) Reg {
+			if arg == args[0] {
+				return b.key(arg)
+			}
+			return b.expr(arg)
+		}
+	case "__import__":
+		read = func(arg *syntax.Node) Reg {
+			if b.isNamespace(arg) {
+				return Nothing
+			}
+			return b.expr(arg)
+		}
+	case "startswith", "endswith":
+		b.mentionAffixes(name, args)
+		read = b.inspect
+	case "format":
+		b.mentionPatterns(n)
+	case "split", "splitlines":
+		if callee.Kind == syntax.Attribute && callee.Kids[0].Kind == syntax.String {
+			for _, word := range strings.Fields(strings.ReplaceAll(callee.Kids[0].Text, ",", " ")) {
+				b.mentionText(word, Value)
+			}
+		}
+	}
+	if operand := nameOperand(name, args); operand != nil {
+		b.describeName(&in, name, operand, args)
+		if operand.Kind == syntax.String && isBuiltinLookup(callee) {
+			// The lookup says exactly what it reads, so its string names nothing else.
+			others := read
+			read = func(arg *syntax.Node) Reg {
+				if arg == operand {
+					return b.literal(StringLiteral(arg.Text))
+				}
+				return others(arg)
+			}
+		}
+	}
+	in.Args, in.Line = b.arguments(args, read), n.Line
+	return b.value(in)
+}
+
+func isBuiltinLookup(callee *syntax.Node) bool {
+	return callee.Kind == syntax.Name && (callee.Text == "getattr" || callee.Text == "hasattr" || callee.Text == "setattr")
+}
+
+func nameOperand(function string, args []*syntax.Node) *syntax.Node {
+	position, ok := nameOperands[function]
+	if !ok || position >= len(args) || slices.ContainsFunc(args[:position+1], func(n *syntax.Node) bool { return n.Kind == syntax.Starred }) {
+		return nil
+	}
+	if function == "attrgetter" && len(args) > 1 {
+		return &syntax.Node{Kind: syntax.BoolOp, Kids: args}
+	}
+	if operand := args[position]; operand.Kind != syntax.Keyword {
+		return operand
+	} else if operand.Text == "name" && function != "entry_points" || operand.Text == "group" {
+		return operand.Kids[0]
+	}
+	return nil
+}
+
+// describeName records on a call what its name operand can be.
+func (b *builder) describeName(in *Instr, function string, operand *syntax.Node, args []*syntax.Node) {
+	var listed bool
+	if in.Names, listed = b.names(operand); listed {
+		in.Flags |= Listed
+	}
+	if function != "import_module" || len(args) < 2 {
+		return
+	}
+	anchor := args[1]
+	if anchor.Kind == syntax.Keyword {
+		anchor = anchor.Kids[0]
+	}
+	packages, _ := b.names(anchor)
+	var absolute []string
+	for _, name := range in.Names {
+		if !strings.HasPrefix(name, ".") {
+			absolute = append(absolute, name)
+		}
+		for _, pkg := range packages {
+			// Each dot after the first is left for the analysis to go up by.
+			if strings.HasPrefix(name, ".") {
+				absolute = append(absolute, pkg+name)
+			} else if strings.HasPrefix(name, "*") {
+				absolute = append(absolute, pkg+"."+name)
+			}
+		}
+	}
+	in.Names = absolute
+}
+
+func (b *builder) arguments(nodes []*syntax.Node, read func(*syntax.Node) Reg) []Arg {
+	args := make([]Arg, len(nodes))
+	for i, n := range nodes {
+		switch {
+		case n.Kind == syntax.Starred:
+			args[i] = Arg{Reg: read(n.Kids[0]), Kind: Spread}
+		case n.Kind != syntax.Keyword:
+			args[i] = Arg{Reg: read(n)}
+		case n.Text == "":
+			args[i] = Arg{Reg: read(n.Kids[0]), Kind: SpreadNamed}
+		default:
+			args[i] = Arg{Reg: read(n.Kids[0]), Kind: Named, Name: n.Text}
+		}
+	}
+	return args
+}
+
+// specialCall handles the calls whose meaning depends on where they stand.
+func (b *builder) specialCall(n *syntax.Node) (Reg, bool) {
+	callee, args := n.Kids[0], n.Kids[1:]
+	switch {
+	case isName(callee, "super"):
+		return b.super(args)
+	case b.isNamespace(n):
+		return b.namespaceItem(n, nil), true
+	case callee.Kind != syntax.Attribute:
+		return Nothing, false
+	case b.isNamespace(callee.Kids[0]) && callee.Text == "update":
+		return b.derive(Builtin, args...), true
+	case callee.Text == "get" && len(args) > 0 && (b.isNamespace(callee.Kids[0]) || dottedName(callee.Kids[0]) == "sys.modules"):
+		return b.either(b.subscript(callee.Kids[0], args[0]), b.anyOf(args[1:])), true
+	}
+	return Nothing, false
+}
+
+func (b *builder) super(args []*syntax.Node) (Reg, bool) {
+	method := b.scope.fn
+	for method != nil && method.class == nil {
+		method = method.parent
+	}
+	var class Reg
+	if method != nil && (len(args) == 0 || calleeName(args[0]) == LastPart(method.class.Name)) {
+		class = b.outer(method.class.fn, method.class.reg)
+	}
+	switch {
+	case len(args) == 2 && class == Nothing:
+		return b.value(Instr{Op: Super, B: b.expr(args[0]), A: b.expr(args[1])}), true
+	case len(args) == 2:
+		return b.value(Instr{Op: Super, B: class, A: b.expr(args[1])}), true
+	case len(args) == 0 && class != Nothing && len(method.Params) > 0:
+		return b.value(Instr{Op: Super, B: class, A: b.outer(method, FirstParam)}), true
+	}
+	return Nothing, false
+}
+
+// isNamespace reports whether n is globals(), locals() or vars().
+func (b *builder) isNamespace(n *syntax.Node) bool {
+	return n.Kind == syntax.Call && len(n.Kids) == 1 &&
+		(isName(n.Kids[0], "globals") || isName(n.Kids[0], "locals") || isName(n.Kids[0], "vars"))
+}
+
+// namespaceItem reads namespace[index], or all of it when index is nil.
+func (b *builder) namespaceItem(namespace, index *syntax.Node) Reg {
+	names := []string{"*"}
+	if index != nil {
+		b.expr(index)
+		names, _ = b.names(index)
+	}
+	s := b.scope
+	for s.kind == comprehensionScope {
+		s = s.parent
+	}
+	if s.kind == moduleScope || isName(namespace.Kids[0], "globals") {
+		return b.value(Instr{Op: Lookup, A: b.value(Instr{Op: ThisModule}), Names: names})
+	}
+	var locals []Reg
+	for _, name := range slices.Sorted(maps.Keys(s.vars)) {
+		locals = append(locals, s.vars[name].reg)
+	}
+	return b.deriveFrom(0, locals)
+}

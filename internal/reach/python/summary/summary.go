@@ -1,0 +1,205 @@
+// Package summary reduces a Python module to what reachability needs: where
+// values come from and go to, in no particular order. A summary depends on the
+// module's bytes alone, so it can be cached by their hash.
+package summary
+
+// A Module is the summary of one source file.
+type Module struct {
+	// Funcs holds the module's body first, then every def and lambda.
+	Funcs   []Func
+	Classes []Class
+	// Main is the index in Funcs of what runs only under __name__ == "__main__",
+	// or 0 when there is no such code.
+	Main int32
+	// Globals are the names that the module binds.
+	Globals []Binding
+	// Stars are the modules that it imports * from, with their leading dots.
+	Stars []string
+	// All holds the strings assigned to __all__.
+	All []string
+	// Imports are the modules that its body imports, for reading ahead.
+	Imports []string
+	// Literals holds the source form of each constant; see [Reg.Literal].
+	Literals []string
+}
+
+// A Binding is a name bound in a module or a class.
+type Binding struct {
+	Name string
+	Line int32
+	// Reg holds a class member's value, in the frame that defines the class.
+	Reg Reg
+	// Always is set when the name is bound whichever branches run.
+	Always bool
+	// Def is set when a def statement binds it.
+	Def bool
+}
+
+// A Class is a class statement.
+type Class struct {
+	// Name is qualified within the module, as in "Outer.Inner".
+	Name    string
+	Line    int32
+	Members []Binding
+	// Fields are the attributes that its methods assign on self.
+	Fields []string
+	// Types are the dotted names in its attributes' annotations.
+	Types []string
+}
+
+// A Func is a function, a lambda or a module's body.
+type Func struct {
+	// Name is qualified as Python's __qualname__ is. A body's is empty.
+	Name   string
+	Line   int32
+	Params []Param
+	// Types are the dotted names in its annotations.
+	Types    []string
+	Regs     int32
+	Code     []Instr
+	Mentions []Mention
+}
+
+// A Param is a parameter. The i-th one is held in register [FirstParam]+i.
+type Param struct {
+	Name string
+	Kind ParamKind
+	// Type is its annotation, when that is one dotted name.
+	Type string
+}
+
+// A ParamKind says how a parameter takes its argument.
+type ParamKind uint8
+
+// The kinds of parameter.
+const (
+	Positional ParamKind = iota // by position or by name
+	KeywordOnly
+	VarArgs
+	KwArgs
+)
+
+// A Reg is a function's variable or temporary, or a literal when negative.
+type Reg int32
+
+// The registers that every function has.
+const (
+	Nothing Reg = iota // holds no value, and discards what it is given
+	Unknown            // may hold any value
+	Result             // what the function returns
+	FirstParam
+)
+
+// Literal returns the index in [Module.Literals] that r stands for, if any.
+func (r Reg) Literal() (int, bool) { return int(-r - 1), r < 0 }
+
+// An Instr is one step of a function.
+type Instr struct {
+	Op        Op
+	Flags     Flags
+	Line      int32
+	Dst, A, B Reg
+	Name      string
+	Args      []Arg
+	// Names lists what the operand that names an attribute or a module can be,
+	// for calls such as getattr and import_module. "*" stands for any text.
+	Names []string
+}
+
+// An Op is what an instruction does.
+type Op uint8
+
+// The operations.
+const (
+	Move       Op = iota // Dst may hold what A does
+	Global               // Dst is the module's variable Name
+	SetGlobal            // the module's variable Name may hold A
+	Outer                // Dst is register B of the function A levels out
+	ThisModule           // Dst is the module itself
+	Import               // Dst is the module Name, with leading dots if relative
+	ImportStar           // as Import, and loads the submodules that __all__ lists
+	Attr                 // Dst = A.Name
+	SetAttr              // A.Name = B
+	Lookup               // Dst = A.x, for some x in Names
+	Item                 // Dst = A[B], or an element of A when B is Nothing
+	SetItem              // A[B] is assigned; the value escapes apart
+	Call                 // Dst = A(Args)
+	MakeFunc             // Dst is Funcs[B]; Args are its defaults, by name
+	MakeClass            // Dst is Classes[B]; Args are its bases and keywords
+	Super                // Dst = super(B, A)
+	Await                // Dst = await A
+	Derive               // Dst is computed from Args, which unknown code may keep
+	Escape               // unknown code may keep A
+)
+
+// Flags qualify an instruction.
+type Flags uint8
+
+// The flags.
+const (
+	// Guarded marks an Import whose failure may be handled or avoided.
+	Guarded Flags = 1 << iota
+	// FromImport marks an Attr that "from m import x" makes.
+	FromImport
+	// Decorator marks a Call in a decorator line, or a decorator's application.
+	Decorator
+	// Builtin marks a Derive whose result is a string, number or container.
+	Builtin
+	// Pure marks a Derive whose result is immutable if its operands are.
+	Pure
+	// Listed marks a Call whose name operand runs over a list that the program
+	// keeps, and so is one of the program's own strings.
+	Listed
+)
+
+// An Arg is an argument of a call.
+type Arg struct {
+	Reg  Reg
+	Kind ArgKind
+	// Name is the keyword, for Named.
+	Name string
+}
+
+// An ArgKind says how an argument is passed.
+type ArgKind uint8
+
+// The kinds of argument.
+const (
+	Plain ArgKind = iota
+	Named
+	Spread      // *value
+	SpreadNamed // **value
+)
+
+// A Mention is text in a function that could name code at run time.
+type Mention struct {
+	Text string
+	Line int32
+	Kind MentionKind
+}
+
+// A MentionKind says how the text appears.
+type MentionKind uint8
+
+// The kinds of mention.
+const (
+	// Value is a string that looks like a name: "run", "a.b.C" or "a.b:c".
+	Value MentionKind = iota
+	// Key is such a string used as a key, a label or in a comparison.
+	Key
+	// Pattern is a name built from parts, with "*" for the unknown ones.
+	Pattern
+	// Field is an attribute that a format string reads.
+	Field
+	// Code is a name in a string that looks like source code or a template.
+	Code
+	// Command is a word that would be the program if the string were a command.
+	Command
+)
+
+// In [Instr.Names] and patterns, these stand for the module's own __name__ and
+// __package__.
+const (
+	OwnName    = "\x01"
+	OwnPackage = "\x02"
+)
