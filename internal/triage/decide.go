@@ -24,9 +24,6 @@ func decide(ctx context.Context, findings []vuln.Finding, opts Options) error {
 	for _, ecosystem := range slices.Sorted(maps.Keys(pending)) {
 		analyze(ctx, ecosystem, pending[ecosystem], opts)
 	}
-	for i := range findings {
-		findings[i].Verdict.RecommendedAction = action(findings[i])
-	}
 	return ctx.Err()
 }
 

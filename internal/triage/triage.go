@@ -49,6 +49,31 @@ type Result struct {
 	Packages int `json:"packages_checked"`
 	// Files lists the dependency files that were read.
 	Files []string `json:"files"`
+	// Agent is set when a model was named.
+	Agent *AgentSummary `json:"agent,omitempty"`
+}
+
+// An AgentSummary says what a model was asked in one run, and at what cost.
+type AgentSummary struct {
+	// Run is the id in the run history, or empty when nothing was recorded.
+	Run   string `json:"run"`
+	Model string `json:"model"`
+	// Selected counts the findings due to be sent. Of those, Answered got an
+	// answer, Cached got it from an earlier run, and Decided changed verdict.
+	Selected int `json:"selected"`
+	Answered int `json:"answered"`
+	Cached   int `json:"cached"`
+	Decided  int `json:"decided"`
+	// Cost is what this run spent. Its seconds are those of the clock.
+	vuln.Cost
+}
+
+// Settle brings the recommended actions and the order up to date with the verdicts.
+func (r *Result) Settle() {
+	for i := range r.Findings {
+		r.Findings[i].Verdict.RecommendedAction = action(r.Findings[i])
+	}
+	slices.SortFunc(r.Findings, byUrgency)
 }
 
 // Run matches the inventory against the advisories and decides each finding.
@@ -65,19 +90,20 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 	if err := decide(ctx, findings, opts); err != nil {
 		return nil, err
 	}
-	slices.SortFunc(findings, byUrgency)
 
 	uncovered := withoutData(packages, opts.Advisories.Uncovered())
 	for _, pkg := range opts.Advisories.Unordered() {
 		uncovered = append(uncovered, unchecked(pkg, fmt.Sprintf("%q cannot be compared with the affected ranges; pin a released version", pkg.Version)))
 	}
-	return &Result{
+	result := &Result{
 		SchemaVersion: SchemaVersion,
 		Findings:      append([]vuln.Finding{}, findings...),
 		Unchecked:     append(append([]vuln.Unchecked{}, opts.Inventory.Unchecked...), uncovered...),
 		Packages:      len(packages) - len(uncovered),
 		Files:         append([]string{}, opts.Inventory.Files...),
-	}, nil
+	}
+	result.Settle()
+	return result, nil
 }
 
 // withoutData lists the packages of ecosystems that the advisory source lacks.

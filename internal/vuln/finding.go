@@ -7,6 +7,8 @@ type Finding struct {
 	Advisory
 	Package Package `json:"package"`
 	Verdict Verdict `json:"verdict"`
+	// Opinion is set when a model was asked, whether or not it decided.
+	Opinion *Opinion `json:"model_opinion,omitempty"`
 }
 
 // Exploitability answers "is it exploitable here?". In JSON it is true, false
@@ -82,11 +84,18 @@ const (
 	ReasonTestsOnly       Reason = "tests_only"
 )
 
+// ReasonModelJudged is the ground of a model's verdict, either way: the lines
+// that it read and cited.
+const ReasonModelJudged Reason = "model_judged"
+
 // A Decider is who reached a verdict.
 type Decider string
 
-// ByAnalysis marks a verdict that salve's own analysis reached.
-const ByAnalysis Decider = "analysis"
+// The deciders.
+const (
+	ByAnalysis Decider = "analysis"
+	ByModel    Decider = "model"
+)
 
 // A Verdict says whether a finding is exploitable in this project, and why.
 type Verdict struct {

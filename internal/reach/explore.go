@@ -1,0 +1,49 @@
+package reach
+
+import (
+	"context"
+
+	"salve/internal/vuln"
+)
+
+// An Explorable is an [Analyzer] whose last analysis can be questioned.
+type Explorable interface {
+	Explore() Explorer
+}
+
+// An Explorer answers questions about a finished analysis. It is safe for
+// concurrent use.
+type Explorer interface {
+	// Sources lists the dependencies whose code was read.
+	Sources() []Source
+	// Routes returns the best way to a dotted symbol of a dependency, for each
+	// of its definitions. It returns none for a symbol that is not known.
+	Routes(symbol string) []Route
+	// Fix returns what the fixed release changed, the likeliest fix first.
+	Fix(ctx context.Context, finding vuln.Finding) ([]Hunk, error)
+}
+
+// A Source is a dependency's code on disk.
+type Source struct {
+	Package vuln.Package
+	// Root may hold other packages too. Files are this one's: relative to Root,
+	// slash-separated and sorted.
+	Root  string
+	Files []string
+}
+
+// A Route is how the project reaches one definition.
+type Route struct {
+	Symbol string
+	// Steps is empty when no path was found.
+	Steps []vuln.Evidence
+	// Caveat says why production code may not take the path, or is empty.
+	Caveat string
+}
+
+// A Hunk is one part of a unified diff.
+type Hunk struct {
+	// Header is the file's "---" and "+++" lines, and Text starts at "@@". Both
+	// end with a line break.
+	Header, Text string
+}

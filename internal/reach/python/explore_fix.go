@@ -1,0 +1,144 @@
+package python
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"salve/internal/pydist"
+	"salve/internal/reach"
+	"salve/internal/reach/python/symbols"
+	"salve/internal/textfile"
+	"salve/internal/vuln"
+)
+
+const (
+	maxDiffedBytes = 2 << 20
+	contextLines   = 2
+)
+
+// A change is a hunk, with the function or class that it lies in.
+type change struct {
+	reach.Hunk
+	// symbol is the module's name for top-level code, and empty outside Python.
+	symbol string
+}
+
+func (e *explorer) Fix(ctx context.Context, f vuln.Finding) ([]reach.Hunk, error) {
+	fix, err := e.Fixes.Derive(ctx, f.Package.Name, f.Package.Indexes, f.Advisory)
+	if err != nil {
+		return nil, err
+	}
+	from, to, _ := strings.Cut(fix.Releases[0], "..")
+	before, after, err := e.Index.Pair(ctx, f.Package.Name, from, to, f.Package.Indexes)
+	if err != nil {
+		return nil, err
+	}
+	var changed []string
+	for _, symbol := range fix.Changed {
+		changed = append(changed, symbol.Name)
+	}
+	var changes []change
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.Files, after.Files)))) {
+		if overlaps(moduleOf(file), changed) || slices.Contains(slices.Concat(fix.Data, fix.Native, fix.Unparsed), file) {
+			changes = append(changes, diffFile(before, after, file)...)
+		}
+	}
+
+	note, _ := e.Notes.For(f.Package, f.Advisory)
+	clues := [][]string{fix.Commit, slices.Concat(note.Symbols, f.Symbols, symbols.Named(f.Advisory, changed)), changed}
+	rank := func(c change) int {
+		return slices.IndexFunc(clues, func(names []string) bool {
+			return slices.ContainsFunc(names, func(name string) bool { return within(c.symbol, name) })
+		})
+	}
+	// As unsigned, the -1 of a hunk that no clue names comes last.
+	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Compare(uint(rank(a)), uint(rank(b))) })
+	hunks := make([]reach.Hunk, len(changes))
+	for i, c := range changes {
+		hunks[i] = c.Hunk
+	}
+	return hunks, nil
+}
+
+// moduleOf returns "" for a file that is not Python.
+func moduleOf(file string) string {
+	if path.Ext(file) != ".py" {
+		return ""
+	}
+	return strings.ReplaceAll(strings.TrimSuffix(strings.TrimSuffix(file, ".py"), "/__init__"), "/", ".")
+}
+
+func within(symbol, outer string) bool { return strings.HasPrefix(symbol+".", outer+".") }
+
+func overlaps(module string, symbols []string) bool {
+	return slices.ContainsFunc(symbols, func(symbol string) bool { return within(symbol, module) })
+}
+
+// diffFile returns nothing for a file that is binary, too large or unreadable.
+func diffFile(before, after *pydist.Distribution, file string) []change {
+	var texts [2]string
+	for i, dist := range []*pydist.Distribution{before, after} {
+		if !slices.Contains(dist.Files, file) {
+			continue
+		}
+		text, err := textfile.Read(filepath.Join(dist.Root, filepath.FromSlash(file)), maxDiffedBytes)
+		if err != nil || slices.Contains(text, 0) {
+			return nil
+		}
+		texts[i] = string(text)
+	}
+	diff, err := udiff.ToUnifiedDiff(before.Version+"/"+file, after.Version+"/"+file, texts[0], udiff.Lines(texts[0], texts[1]), contextLines)
+	if err != nil {
+		return nil
+	}
+	header := fmt.Sprintf("--- %s\n+++ %s\n", diff.From, diff.To)
+	old := strings.Split(texts[0], "\n")
+	var changes []change
+	for _, hunk := range diff.Hunks {
+		one := udiff.UnifiedDiff{From: diff.From, To: diff.To, Hunks: []*udiff.Hunk{hunk}}
+		c := change{Hunk: reach.Hunk{Header: header, Text: strings.TrimPrefix(one.String(), header)}}
+		if module := moduleOf(file); module != "" {
+			first := slices.IndexFunc(hunk.Lines, func(l udiff.Line) bool { return l.Kind != udiff.Equal && strings.TrimSpace(l.Content) != "" })
+			if first < 0 {
+				continue
+			}
+			above := min(max(hunk.FromLine-1, 0)+leadingContext(hunk), len(old))
+			c.symbol = strings.Join(append([]string{module}, scopes(append(old[:above:above], hunk.Lines[first].Content))...), ".")
+			c.Text = strings.Replace(c.Text, " @@\n", " @@ "+c.symbol+"\n", 1)
+		}
+		changes = append(changes, c)
+	}
+	return changes
+}
+
+func leadingContext(hunk *udiff.Hunk) int {
+	return slices.IndexFunc(hunk.Lines, func(l udiff.Line) bool { return l.Kind != udiff.Equal })
+}
+
+// scopes names the classes and functions around the last line, outermost first.
+// It goes by indentation alone, which is enough to label and order hunks.
+func scopes(lines []string) []string {
+	var names []string
+	depth := -1
+	for _, line := range slices.Backward(lines) {
+		code := strings.TrimLeft(line, " \t")
+		indent := len(line) - len(code)
+		if depth >= 0 && (code == "" || code[0] == '#' || code[0] == ')' || indent >= depth) {
+			continue
+		}
+		depth = indent
+		keyword, rest, _ := strings.Cut(strings.TrimPrefix(code, "async "), " ")
+		if end := strings.IndexAny(rest, "([:"); end > 0 && (keyword == "def" || keyword == "class") {
+			names = append(names, rest[:end])
+		}
+	}
+	slices.Reverse(names)
+	return names
+}

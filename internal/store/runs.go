@@ -1,0 +1,109 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+)
+
+// ErrNoRun is wrapped by the error for an id that names no run.
+var ErrNoRun = errors.New("no such run")
+
+// A State is how far a run came.
+type State string
+
+// The states. A run whose process was killed stays Running.
+const (
+	Running     State = "running"
+	Finished    State = "finished"
+	Interrupted State = "interrupted"
+	Failed      State = "failed"
+)
+
+// A Run is one use of a command.
+type Run struct {
+	ID string `json:"id"`
+	// Kind is the command, and Target what it worked on.
+	Kind     string     `json:"kind"`
+	Target   string     `json:"target"`
+	State    State      `json:"state"`
+	Started  time.Time  `json:"started"`
+	Finished *time.Time `json:"finished"`
+	// Summary is an object whose fields the kind defines.
+	Summary json.RawMessage `json:"summary"`
+}
+
+// Begin records that a run has started, and returns its id.
+func (s *Store) Begin(ctx context.Context, kind, target string) (string, error) {
+	id := strings.ToLower(rand.Text()[:10])
+	_, err := s.db.ExecContext(ctx, `INSERT INTO runs (id, kind, target, state, started, summary) VALUES ($1, $2, $3, $4, $5, '{}')`,
+		id, kind, target, Running, time.Now().UnixMilli())
+	if err != nil {
+		return "", fmt.Errorf("recording the run: %w", err)
+	}
+	return id, nil
+}
+
+// Finish records how a run ended. The summary is kept as JSON.
+func (s *Store) Finish(ctx context.Context, id string, state State, summary any) error {
+	text, err := json.Marshal(summary)
+	if err == nil {
+		_, err = s.db.ExecContext(ctx, `UPDATE runs SET state = $1, finished = $2, summary = $3 WHERE id = $4`,
+			state, time.Now().UnixMilli(), string(text), id)
+	}
+	if err != nil {
+		return fmt.Errorf("recording the run: %w", err)
+	}
+	return nil
+}
+
+const selectRuns = `SELECT id, kind, target, state, started, finished, summary FROM runs `
+
+// Runs returns the latest runs, the newest first. A limit of 0 returns all.
+func (s *Store) Runs(ctx context.Context, limit int) ([]Run, error) {
+	if limit == 0 {
+		limit = math.MaxInt32
+	}
+	return collect(ctx, s, scanRun, selectRuns+`ORDER BY started DESC, id LIMIT $1`, limit)
+}
+
+// Find returns the one run whose id starts with prefix, in any letter case.
+func (s *Store) Find(ctx context.Context, prefix string) (Run, error) {
+	prefix = strings.ToLower(strings.TrimSpace(prefix))
+	runs, err := collect(ctx, s, scanRun, selectRuns+`WHERE substr(id, 1, $1) = $2 LIMIT 2`, len(prefix), prefix)
+	switch {
+	case err != nil:
+		return Run{}, err
+	case len(runs) == 0 || prefix == "":
+		return Run{}, fmt.Errorf("%w: %q", ErrNoRun, prefix)
+	case len(runs) > 1:
+		return Run{}, fmt.Errorf("several runs start with %q; give more of the id", prefix)
+	}
+	return runs[0], nil
+}
+
+// Delete removes a run and all that it recorded.
+func (s *Store) Delete(ctx context.Context, id string) error {
+	if _, err := s.db.ExecContext(ctx, `DELETE FROM runs WHERE id = $1`, id); err != nil {
+		return fmt.Errorf("deleting run %s: %w", id, err)
+	}
+	return nil
+}
+
+func scanRun(rows *sql.Rows) (Run, error) {
+	var run Run
+	var started int64
+	var finished sql.NullInt64
+	err := rows.Scan(&run.ID, &run.Kind, &run.Target, &run.State, &started, &finished, (*[]byte)(&run.Summary))
+	run.Started = time.UnixMilli(started).UTC()
+	if finished.Valid {
+		run.Finished = new(time.UnixMilli(finished.Int64).UTC())
+	}
+	return run, err
+}
