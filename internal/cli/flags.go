@@ -33,15 +33,11 @@ func (c choice[T]) Type() string   { return "string" }
 
 func (c choice[T]) Set(word string) error {
 	word = strings.ToLower(strings.TrimSpace(word))
-	switch {
-	case slices.Contains(c.words, word):
-		*c.value = T(word)
-		return nil
-	case len(c.words) == 1:
-		return fmt.Errorf("this version of salve supports only %q", c.words[0])
-	default:
+	if !slices.Contains(c.words, word) {
 		return fmt.Errorf("use one of %s", strings.Join(c.words, ", "))
 	}
+	*c.value = T(word)
+	return nil
 }
 
 // A limit is a flag that takes a count.

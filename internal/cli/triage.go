@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"salve/internal/notes"
 	"salve/internal/report"
 	"salve/internal/triage"
 )
@@ -21,8 +23,11 @@ type triageFlags struct {
 	dir string
 
 	requirements, exclude, notes []string
-	pythonEnv, agent             string
+	pythonEnv                    string
 	noResolve, noReach           bool
+
+	model modelFlags
+	tools toolFlags
 
 	cves, packages []string
 	gate           triage.Gate
@@ -50,30 +55,24 @@ never runs the project's code.
   any          every finding
   never        none
 
+With --model, a language model investigates what the analysis leaves open, and
+parts of the code are sent to --model-url. Its key is read from SALVE_API_KEY.
+Without --model, no code leaves the machine.
+
 Each flag is also a variable (SALVE_FAIL_ON) and a key of salve.toml (fail-on).`,
 		Example: `  salve triage
   salve triage services/api --python-env .venv
   salve triage --cve CVE-2020-1747
   salve triage --format json --output triage.json --fail-on exploitable
-  salve triage --advisories ./osv --offline`,
-		Args: checkArgs(cobra.MaximumNArgs(1)),
-		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-			return nil, cobra.ShellCompDirectiveFilterDirs
-		},
+  salve triage --advisories ./osv --offline
+  salve triage --model qwen3 --model-url http://localhost:11434/v1 --verbose`,
+		Args:              checkArgs(cobra.MaximumNArgs(1)),
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			f.dir = "."
-			if len(args) == 1 {
-				f.dir = args[0]
-			}
-			if err := f.complete(cmd, voice); err != nil {
+			if err := f.complete(cmd, args, voice); err != nil {
 				return err
 			}
-			result, err := runTriage(cmd.Context(), &f, voice)
-			if err != nil {
-				return err
-			}
-			voice.settle()
-			return f.report(result, voice)
+			return f.run(cmd.Context(), voice)
 		},
 	}
 	f.addFlags(cmd)
@@ -91,16 +90,22 @@ func (f *triageFlags) addFlags(cmd *cobra.Command) {
 	flags.StringVarP((*string)(&f.output), "output", "o", "", "write the result to `FILE`")
 	flags.Var(&f.limit, "limit", "list the `N` most urgent findings; the gate sees all")
 	flags.BoolVar(&f.showDismissed, "show-dismissed", false, "list the dismissed findings, with their proofs")
-	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show whole call paths and justifications")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show whole paths and justifications, and a model's steps")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "no progress or warnings; as text, only the summary")
 
+	f.addAnalysisFlags(cmd)
+	f.model.addFlags(cmd)
+	f.tools.addFlags(cmd)
+}
+
+func (f *triageFlags) addAnalysisFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
 	flags.StringArrayVar(&f.requirements, "requirements", nil, "read this requirements `FILE` instead; repeatable")
 	flags.StringVar(&f.pythonEnv, "python-env", "", "`DIR` of a venv, a conda prefix or site-packages")
 	flags.StringArrayVar(&f.exclude, "exclude", nil, "skip the paths that match `GLOB`; repeatable")
 	flags.BoolVar(&f.noResolve, "no-resolve", false, "leave unpinned requirements unchecked")
 	flags.BoolVar(&f.noReach, "no-reach", false, "only match versions; read no code")
 	addNotesFlag(cmd, &f.notes)
-	addChoice(cmd, &f.agent, "agent", []string{"off"}, "language model `MODE`; only off exists")
 
 	f.sources.addFlags(cmd)
 	flags.StringArrayVar(&f.allowIndexes, "allow-index", nil, "trust this project-named index `URL`; repeatable")
@@ -108,7 +113,11 @@ func (f *triageFlags) addFlags(cmd *cobra.Command) {
 
 // complete adds the settings to the flags, and checks all that it can before
 // the work starts.
-func (f *triageFlags) complete(cmd *cobra.Command, voice *voice) error {
+func (f *triageFlags) complete(cmd *cobra.Command, args []string, voice *voice) error {
+	f.dir = "."
+	if len(args) == 1 {
+		f.dir = args[0]
+	}
 	if err := applyUserSettings(cmd); err != nil {
 		return err
 	}
@@ -129,6 +138,31 @@ func (f *triageFlags) complete(cmd *cobra.Command, voice *voice) error {
 		voice.note("the project's %s sets %s", settingsName, strings.Join(taken, "; "))
 	}
 	return f.output.check()
+}
+
+func (f *triageFlags) run(ctx context.Context, voice *voice) error {
+	model, err := f.model.connect(voice)
+	if err != nil {
+		return err
+	}
+	var embedding notes.VectorConfig
+	if model != nil {
+		if embedding, err = f.tools.embedding(f.model.url, voice); err != nil {
+			return err
+		}
+	}
+	done, err := analyze(ctx, f, voice)
+	if err != nil {
+		return err
+	}
+	defer done.db.Close()
+	if model != nil {
+		if err := f.investigate(ctx, done, model, embedding, voice); err != nil {
+			return err
+		}
+	}
+	voice.settle()
+	return f.report(done.result, voice)
 }
 
 // report writes the result and applies the gate.

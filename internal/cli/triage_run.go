@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"salve/internal/advisory"
 	"salve/internal/inventory"
 	"salve/internal/notes"
 	"salve/internal/reach"
@@ -18,8 +19,19 @@ import (
 	"salve/internal/vuln"
 )
 
-// runTriage wires the inventory, the advisories and the analyzers together.
-func runTriage(ctx context.Context, f *triageFlags, sink status.Sink) (*triage.Result, error) {
+// An analysis is a triage without a model, and all that went into it.
+type analysis struct {
+	result    *triage.Result
+	inventory *inventory.Inventory
+	notes     *notes.Set
+	analyzers map[vuln.Ecosystem]reach.Analyzer
+	// db is open until its user closes it.
+	db    *advisory.DB
+	cache string
+}
+
+// analyze wires the inventory, the advisories and the analyzers together.
+func analyze(ctx context.Context, f *triageFlags, sink status.Sink) (_ *analysis, err error) {
 	cache, err := cacheDir()
 	if err != nil {
 		return nil, err
@@ -40,7 +52,11 @@ func runTriage(ctx context.Context, f *triageFlags, sink status.Sink) (*triage.R
 	if err != nil {
 		return nil, err
 	}
-	defer db.Close()
+	defer func() {
+		if err != nil {
+			_ = db.Close()
+		}
+	}()
 	analyzers := map[vuln.Ecosystem]reach.Analyzer{}
 	if !f.noReach {
 		analyzers[vuln.PyPI] = python.New(python.Config{
@@ -65,7 +81,7 @@ func runTriage(ctx context.Context, f *triageFlags, sink status.Sink) (*triage.R
 			sink.Warn(describe(u))
 		}
 	}
-	return result, nil
+	return &analysis{result: result, inventory: inv, notes: known, analyzers: analyzers, db: db, cache: cache}, nil
 }
 
 func takeInventory(ctx context.Context, f *triageFlags, index *pypi.Client, sink status.Sink) (*inventory.Inventory, error) {

@@ -6,8 +6,10 @@ import (
 	"os"
 	"sync"
 
+	"salve/internal/agent"
 	"salve/internal/report"
 	"salve/internal/status"
+	"salve/internal/vuln"
 )
 
 // This file is the only one that writes to standard error. A message is one
@@ -57,6 +59,13 @@ func (v *voice) Begin(label string, total int64, unit status.Unit) status.Task {
 func (v *voice) note(format string, args ...any) {
 	if !v.quiet {
 		v.say(report.Bold, "note", fmt.Sprintf(format, args...))
+	}
+}
+
+// trace shows one step of a model's work on a finding, as it happens.
+func (v *voice) trace(f vuln.Finding, e agent.Event) {
+	if v.verbose && !v.quiet {
+		v.progress.print(report.Step(f, e, v.screen))
 	}
 }
 

@@ -20,13 +20,17 @@ func JSON(w io.Writer, result *triage.Result, opts Options) error {
 
 	document.Findings = []vuln.Finding{}
 	for _, f := range opts.listed(result.Findings) {
-		f.Aliases = list(f.Aliases)
-		f.Package.Via = list(f.Package.Via)
-		f.Package.AlsoIn = list(f.Package.AlsoIn)
-		f.Verdict.Evidence = list(f.Verdict.Evidence)
-		document.Findings = append(document.Findings, f)
+		document.Findings = append(document.Findings, withLists(f))
 	}
 	return writeJSON(w, document)
+}
+
+func withLists(f vuln.Finding) vuln.Finding {
+	f.Aliases = list(f.Aliases)
+	f.Package.Via = list(f.Package.Via)
+	f.Package.AlsoIn = list(f.Package.AlsoIn)
+	f.Verdict.Evidence = list(f.Verdict.Evidence)
+	return f
 }
 
 // list keeps an empty list from being written as null.
@@ -37,13 +41,15 @@ func list[T any](items []T) []T {
 	return items
 }
 
-// writeJSON escapes more characters than JSON requires, since JSON is often
+func writeJSON(w io.Writer, document any) error { return encodeJSON(w, document, "  ") }
+
+// encodeJSON escapes more characters than JSON requires, since JSON is often
 // printed to a terminal too. The decoded text is unchanged.
-func writeJSON(w io.Writer, document any) error {
+func encodeJSON(w io.Writer, document any, indent string) error {
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
+	encoder.SetIndent("", indent)
 	if err := encoder.Encode(document); err != nil {
 		return err
 	}

@@ -92,7 +92,9 @@ func (t *text) exploitable() {
 	for _, findings := range s.listed {
 		t.gap()
 		t.heading(s, findings[0])
-		byPath := groupBy(findings, func(f vuln.Finding) string { return fmt.Sprint(f.Verdict.Confidence, f.Verdict.Evidence) })
+		byPath := groupBy(findings, func(f vuln.Finding) string {
+			return fmt.Sprint(f.Verdict.DecidedBy, f.Verdict.Confidence, f.Verdict.Evidence)
+		})
 		inFull := byPath
 		if s.crowded {
 			inFull = byPath[:1]
@@ -101,11 +103,13 @@ func (t *text) exploitable() {
 			t.findings(s, alike)
 			t.justify(alike)
 			t.path(alike[0].Verdict.Evidence)
+			t.opinions(s, alike)
 		}
 		rest := slices.Concat(byPath[len(inFull):]...)
 		for _, alike := range groupBy(rest, func(f vuln.Finding) string { return fmt.Sprint(pathEnds(f.Verdict)) }) {
 			t.findings(s, alike)
 			t.line(detailIndent, pathEnds(alike[0].Verdict)...)
+			t.opinions(s, alike)
 			t.shortened = true
 		}
 	}
@@ -127,6 +131,7 @@ func (t *text) dismissed() {
 		}
 		t.names(2, span{Plain, fmt.Sprintf("%d %s:", len(alike), label(alike[0].Verdict.Reason))}, names)
 	}
+	t.disputed(findings)
 }
 
 // scope says what was checked, and how to see more.
@@ -146,6 +151,7 @@ func (t *text) scope() {
 	if t.shortened {
 		t.paragraph(0, Faint, "To see more, add --cve ID, --package NAME or --verbose.", unlimited)
 	}
+	t.agent()
 	t.paragraph(0, Plain, sentence, unlimited)
 }
 

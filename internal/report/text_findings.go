@@ -170,13 +170,18 @@ func (t *text) justify(findings []vuln.Finding) {
 		if len(groups) > 1 {
 			prose = alike[0].ID + ": " + prose
 		}
-		lines := unlimited
-		if !t.opts.Verbose && len(wrap(Safe(prose), t.Width-detailIndent)) > justificationLines {
-			lines, t.shortened = justificationLines, true
-		}
-		t.paragraph(detailIndent, Faint, prose, lines)
+		t.brief(Faint, prose)
 	}
 	if findings[0].Malware {
 		t.paragraph(detailIndent, Alarm, findings[0].Verdict.RecommendedAction, unlimited)
 	}
+}
+
+// brief writes prose under a finding, shortened unless verbose.
+func (t *text) brief(style Style, prose string) {
+	lines := unlimited
+	if !t.opts.Verbose && len(wrap(Safe(prose), t.Width-detailIndent)) > justificationLines {
+		lines, t.shortened = justificationLines, true
+	}
+	t.paragraph(detailIndent, style, prose, lines)
 }

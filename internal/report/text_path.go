@@ -60,6 +60,9 @@ func (t *text) lead(steps []vuln.Evidence) {
 // pathEnds sums a verdict up by its path's first line and last symbol.
 func pathEnds(v vuln.Verdict) []span {
 	confidence := span{Faint, "[" + string(v.Confidence) + guessed(v.Evidence) + "]"}
+	if v.DecidedBy == vuln.ByModel {
+		confidence.text = "[by the model]"
+	}
 	if len(v.Evidence) == 0 {
 		return []span{confidence}
 	}

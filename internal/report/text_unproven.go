@@ -24,6 +24,7 @@ var reasonLabels = map[vuln.Reason]string{
 	vuln.ReasonNotCalled:       "never called",
 	vuln.ReasonConditionNotMet: "used safely",
 	vuln.ReasonTestsOnly:       "only in tests and tooling",
+	vuln.ReasonModelJudged:     "by the model",
 }
 
 func label(reason vuln.Reason) string { return cmp.Or(reasonLabels[reason], string(reason)) }
@@ -61,7 +62,9 @@ func (t *text) unproven(answer vuln.Exploitability, title span) {
 // one and no evidence, or else "".
 func soleJustification(findings []vuln.Finding) string {
 	first := headline(findings[0].Verdict)
-	if slices.ContainsFunc(findings, func(f vuln.Finding) bool { return headline(f.Verdict) != first || len(f.Verdict.Evidence) > 0 }) {
+	if slices.ContainsFunc(findings, func(f vuln.Finding) bool {
+		return headline(f.Verdict) != first || len(f.Verdict.Evidence) > 0 || hasOpinion(f)
+	}) {
 		return ""
 	}
 	return first
@@ -71,6 +74,9 @@ func soleJustification(findings []vuln.Finding) string {
 func headline(v vuln.Verdict) string {
 	if v.Exploitable == vuln.Undecided {
 		return v.Justification
+	}
+	if v.DecidedBy == vuln.ByModel {
+		return fmt.Sprintf("[by the model, %s confidence] %s", v.Confidence, v.Justification)
 	}
 	return fmt.Sprintf("[%s confidence] %s", v.Confidence, v.Justification)
 }
@@ -93,6 +99,7 @@ func (t *text) explain(s section, findings []vuln.Finding) {
 		t.findings(s, alike)
 		t.justify(alike)
 		t.lead(alike[0].Verdict.Evidence)
+		t.opinions(s, alike)
 	}
 }
 

@@ -1,5 +1,10 @@
 package vuln
 
+import (
+	"slices"
+	"strings"
+)
+
 // Severity is how bad a flaw is where it can be exploited.
 type Severity string
 
@@ -60,4 +65,9 @@ type Advisory struct {
 // IDs returns the advisory's id followed by its aliases.
 func (a Advisory) IDs() []string {
 	return append([]string{a.ID}, a.Aliases...)
+}
+
+// HasID reports whether id is one of the advisory's, in any letter case.
+func (a Advisory) HasID(id string) bool {
+	return slices.ContainsFunc(a.IDs(), func(own string) bool { return strings.EqualFold(own, strings.TrimSpace(id)) })
 }

@@ -9,6 +9,8 @@ type Finding struct {
 	Verdict Verdict `json:"verdict"`
 	// Opinion is set when a model was asked, whether or not it decided.
 	Opinion *Opinion `json:"model_opinion,omitempty"`
+	// Analysis is the verdict that a model's has replaced.
+	Analysis *Verdict `json:"analysis_verdict,omitempty"`
 }
 
 // Exploitability answers "is it exploitable here?". In JSON it is true, false
@@ -21,6 +23,11 @@ const (
 	Exploitable
 	Dismissed
 )
+
+// String returns the answer as the reports word it.
+func (e Exploitability) String() string {
+	return [...]string{"undecided", "exploitable", "dismissed"}[e]
+}
 
 // MarshalJSON implements [json.Marshaler].
 func (e Exploitability) MarshalJSON() ([]byte, error) {

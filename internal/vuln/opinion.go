@@ -56,3 +56,11 @@ const (
 	// Failed: no usable answer came.
 	Failed Outcome = "failed"
 )
+
+// Result says in a phrase what came of the opinion.
+func (o Opinion) Result() string {
+	if o.Why == "" {
+		return string(o.Outcome)
+	}
+	return string(o.Outcome) + ": " + o.Why
+}

@@ -56,6 +56,11 @@ type Package struct {
 	Indexes []string `json:"-"`
 }
 
+// HasName reports whether a person who types name means this package.
+func (p Package) HasName(name string) bool {
+	return strings.EqualFold(p.Name, p.Ecosystem.Normalize(strings.TrimSpace(name)))
+}
+
 // A Location is a line of a file in the project.
 type Location struct {
 	File string `json:"file"`

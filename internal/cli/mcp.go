@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"salve/internal/advisory"
+	"salve/internal/mcp"
+	"salve/internal/status"
+	"salve/internal/triage"
+)
+
+func newMCPCommand(voice *voice) *cobra.Command {
+	var f triageFlags
+	cmd := &cobra.Command{
+		Use:   "mcp [DIR]",
+		Short: "Offer triage and its tools to a coding assistant",
+		Long: `Mcp serves the Model Context Protocol on standard input and output. It offers
+triage of DIR, and read-only tools that are confined to DIR and to its
+dependencies' source. Let the assistant start it, with a setting such as:
+
+  {"mcpServers": {"salve": {"command": "salve", "args": ["mcp", "/path/to/project"]}}}
+
+` + advisory.NVDNotice,
+		Args:              checkArgs(cobra.MaximumNArgs(1)),
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := f.complete(cmd, args, voice); err != nil {
+				return err
+			}
+			embedding, err := f.tools.embedding("", voice)
+			if err != nil {
+				return err
+			}
+			open := func(ctx context.Context, sink status.Sink) (*mcp.Project, error) {
+				done, err := analyze(ctx, &f, sink)
+				if err != nil {
+					return nil, err
+				}
+				tools, err := f.openTools(done, embedding, sink)
+				if err != nil {
+					return nil, errors.Join(err, done.db.Close())
+				}
+				release := func() error { return errors.Join(tools.Code.Close(), done.db.Close()) }
+				return &mcp.Project{Result: done.result, Tools: tools, Close: release}, nil
+			}
+			err = mcp.Serve(cmd.Context(), mcp.Config{Version: buildVersion(), Open: open, Gate: f.gate, NoNotes: f.tools.noRAG, Status: voice})
+			if cmd.Context().Err() != nil {
+				return nil // a signal is how many clients end a server
+			}
+			return err
+		},
+	}
+	cmd.Flags().SortFlags = false
+	addChoice(cmd, &f.gate, "fail-on", triage.Gates, "the `GATE` that the summary reports on")
+	f.addAnalysisFlags(cmd)
+	f.tools.addFlags(cmd)
+	return cmd
+}

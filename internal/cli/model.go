@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"salve/internal/agent"
+	"salve/internal/llm"
+	"salve/internal/notes"
+	"salve/internal/status"
+	"salve/internal/store"
+	"salve/internal/triage/investigate"
+)
+
+const (
+	agentOff agent.Mode = "off"
+	// modelResultBytes lets several results fit a context of 4,096 tokens.
+	modelResultBytes = 2400
+	defaultParallel  = 4
+)
+
+// modelFlags say which model investigates findings, and within what limits.
+type modelFlags struct {
+	name, url   string
+	mode        agent.Mode
+	scope       investigate.Scope
+	askAgain    bool
+	limits      agent.Limits
+	parallel    int
+	maxFindings limit
+}
+
+func (m *modelFlags) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&m.name, "model", "", "let the model of this `NAME` investigate findings")
+	flags.StringVar(&m.url, "model-url", "", "its OpenAI-compatible API's base `URL`")
+	addChoice(cmd, &m.mode, "agent", []agent.Mode{agent.Auto, agent.Tools, agent.ReAct, agentOff}, "`MODE`: auto, tools, react or off")
+	addChoice(cmd, &m.scope, "ask", investigate.Scopes, "`WHICH` findings to send: open, undecided or all")
+	flags.BoolVar(&m.askAgain, "ask-again", false, "do not use the model's cached answers")
+	flags.IntVar(&m.limits.Steps, "max-steps", agent.DefaultSteps, "at most `N` replies for each finding")
+	flags.IntVar(&m.limits.Tokens, "max-tokens", agent.DefaultTokens, "at most `N` tokens for each finding")
+	flags.DurationVar(&m.limits.Time, "max-time", agent.DefaultTime, "at most this `TIME` for each finding")
+	flags.Var(&m.maxFindings, "max-findings", "send only the `N` most urgent findings")
+	flags.IntVar(&m.parallel, "parallel", defaultParallel, "investigate `N` findings at once")
+}
+
+// connect checks the flags, and returns nil when no model is to be asked.
+func (m *modelFlags) connect(sink status.Sink) (*llm.Client, error) {
+	const example = "such as --model qwen3 --model-url http://localhost:11434/v1"
+	m.name, m.url = strings.TrimSpace(m.name), strings.TrimSpace(m.url)
+	switch {
+	case m.mode == agentOff, m.name == "" && m.mode == agent.Auto && m.scope == investigate.Open:
+		return nil, nil
+	case m.name == "":
+		return nil, withHint(errors.New("--agent and --ask need a model"), "name one, %s", example)
+	case m.url == "":
+		return nil, withHint(errors.New("--model needs --model-url"), "give the base URL of an OpenAI-compatible API, %s", example)
+	case min(m.limits.Steps, m.limits.Tokens, m.parallel) < 1 || m.limits.Time < time.Millisecond:
+		return nil, errors.New("--max-steps, --max-tokens, --max-time and --parallel must be above 0")
+	}
+	client, err := llm.New(llm.Config{URL: m.url, Model: m.name, Key: readKey(keyVariable), Status: sink})
+	if err != nil {
+		return nil, fmt.Errorf("cannot use the model: %w", err)
+	}
+	return client, nil
+}
+
+// investigate lets the model revise the analysis' result.
+func (f *triageFlags) investigate(ctx context.Context, done *analysis, model *llm.Client, embedding notes.VectorConfig, voice *voice) error {
+	tools, err := f.openTools(done, embedding, voice)
+	if err != nil {
+		return err
+	}
+	defer tools.Code.Close()
+	tools.ResultBytes = modelResultBytes
+
+	history, err := openHistory(ctx)
+	if err != nil {
+		voice.Warn("transcripts are not kept: " + err.Error())
+	} else {
+		defer history.Close()
+	}
+	target, err := filepath.Abs(f.dir)
+	if err != nil {
+		return err
+	}
+	m := f.model
+	return investigate.Run(ctx, done.result, investigate.Config{
+		Model: model, Mode: m.mode, Limits: m.limits, Scope: m.scope, Parallel: m.parallel, MaxFindings: int(m.maxFindings), Tools: tools,
+		CacheDir: filepath.Join(done.cache, "opinions"), AskAgain: m.askAgain,
+		Context: []any{m.url, embedding.Model, f.exclude, done.notes.All(), done.inventory.Packages()},
+		History: history, Target: target, Secrets: keys(), Observe: voice.trace, Status: voice,
+	})
+}
+
+func openHistory(ctx context.Context) (*store.Store, error) {
+	path, err := historyPath()
+	if err != nil {
+		return nil, err
+	}
+	return store.Open(ctx, path)
+}

@@ -1,0 +1,196 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"salve/internal/report"
+	"salve/internal/store"
+	"salve/internal/triage/investigate"
+)
+
+// lastRun stands for the newest run's id.
+const lastRun = "last"
+
+func newRunsCommand(voice *voice) *cobra.Command {
+	return commandGroup("runs", "Look at, export and delete the recorded runs",
+		newRunsListCommand(), newRunsShowCommand(), newRunsExportCommand(voice), newRunsDeleteCommand(voice))
+}
+
+// withHistory returns a command's body that has the history open. The settings
+// are not applied: a triage's output or limit would mean something else here.
+func withHistory(act func(context.Context, *store.Store, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		history, err := openHistory(cmd.Context())
+		if err != nil {
+			return err
+		}
+		defer history.Close()
+		err = act(cmd.Context(), history, args)
+		if errors.Is(err, store.ErrNoRun) {
+			return withHint(err, "see `salve runs list`; a run is recorded when `salve triage --model` asks a model")
+		}
+		return err
+	}
+}
+
+func findRuns(ctx context.Context, history *store.Store, ids []string) ([]store.Run, error) {
+	var runs []store.Run
+	for _, id := range ids {
+		if id == lastRun {
+			newest, err := history.Runs(ctx, 1)
+			if err != nil {
+				return nil, err
+			} else if len(newest) > 0 {
+				id = newest[0].ID
+			}
+		}
+		run, err := history.Find(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(runs, func(other store.Run) bool { return other.ID == run.ID }) {
+			runs = append(runs, run)
+		}
+	}
+	return runs, nil
+}
+
+func newRunsListCommand() *cobra.Command {
+	var as format
+	most := limit(20)
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List the runs, the newest first",
+		Args:  checkArgs(cobra.NoArgs),
+		RunE: withHistory(func(ctx context.Context, history *store.Store, _ []string) error {
+			runs, err := history.Runs(ctx, int(most))
+			switch {
+			case err != nil:
+				return err
+			case as == formatJSON:
+				return report.RunsJSON(os.Stdout, runs)
+			default:
+				return report.RunsText(os.Stdout, runs, time.Now(), screenOf(os.Stdout))
+			}
+		}),
+	}
+	addFormat(cmd, &as)
+	cmd.Flags().Var(&most, "limit", "list `N` runs, or 0 for all")
+	return cmd
+}
+
+func newRunsShowCommand() *cobra.Command {
+	var as format
+	var ids []string
+	var verbose bool
+	cmd := &cobra.Command{
+		Use:   "show RUN",
+		Short: "Show a run's answers, or its whole transcripts",
+		Long:  `RUN is an id, the start of one, or "last".`,
+		Example: `  salve runs show last
+  salve runs show k3x9 --cve CVE-2020-1747`,
+		Args: checkArgs(cobra.ExactArgs(1)),
+		RunE: withHistory(func(ctx context.Context, history *store.Store, args []string) error {
+			runs, err := findRuns(ctx, history, args)
+			if err != nil {
+				return err
+			}
+			conversations, err := investigate.Conversations(ctx, history, runs[0])
+			if err != nil {
+				return err
+			}
+			if len(ids) > 0 {
+				conversations = slices.DeleteFunc(conversations, func(c investigate.Conversation) bool { return !slices.ContainsFunc(ids, c.Finding.HasID) })
+				if len(conversations) == 0 {
+					return fmt.Errorf("run %s has no transcript on %s", runs[0].ID, ids[0])
+				}
+			}
+			if as == formatJSON {
+				return report.RunJSON(os.Stdout, runs[0], conversations)
+			}
+			return report.RunText(os.Stdout, runs[0], conversations, report.Options{Screen: screenOf(os.Stdout), Verbose: verbose || len(ids) > 0})
+		}),
+	}
+	addFormat(cmd, &as)
+	cmd.Flags().StringSliceVar(&ids, "cve", nil, "only this `ID` or alias, with its transcript; repeatable")
+	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "show every transcript")
+	return cmd
+}
+
+func newRunsExportCommand(voice *voice) *cobra.Command {
+	var to output
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "export [RUN...]",
+		Short: "Write transcripts as chat-format JSON Lines, for fine-tuning",
+		Long: `Export writes one line for each conversation of the runs, or of all runs: the
+CVE, the verdict, its evidence and the transcript. The verdicts are model-labelled.
+Transcripts hold parts of your code.`,
+		Example: "  salve runs export --output triage.jsonl",
+		RunE: withHistory(func(ctx context.Context, history *store.Store, args []string) error {
+			runs, err := findRuns(ctx, history, args)
+			if len(args) == 0 {
+				runs, err = history.Runs(ctx, 0)
+				slices.Reverse(runs)
+			}
+			if err != nil {
+				return err
+			}
+			written, left := 0, 0
+			err = to.write(func(out *os.File) error {
+				for _, run := range runs {
+					conversations, err := investigate.Conversations(ctx, history, run)
+					if err != nil {
+						return err
+					}
+					total := len(conversations)
+					conversations = slices.DeleteFunc(conversations, func(c investigate.Conversation) bool { return !all && !c.Sound() })
+					written, left = written+len(conversations), left+total-len(conversations)
+					if err := report.Examples(out, conversations); err != nil {
+						return err
+					}
+				}
+				return nil
+			})
+			switch {
+			case err != nil:
+			case left > 0:
+				voice.note("exported %d of %d conversations; --all adds those whose answer did not count", written, written+left)
+			case written == 0:
+				voice.note("there is no conversation to export; `salve triage --model` records them")
+			}
+			return err
+		}),
+	}
+	cmd.Flags().StringVarP((*string)(&to), "output", "o", "", "write to `FILE`")
+	cmd.Flags().BoolVar(&all, "all", false, "add unsure, ungrounded, overruled and failed answers")
+	return cmd
+}
+
+func newRunsDeleteCommand(voice *voice) *cobra.Command {
+	return &cobra.Command{
+		Use:   "delete RUN...",
+		Short: "Delete runs and their transcripts",
+		Args:  checkArgs(cobra.MinimumNArgs(1)),
+		RunE: withHistory(func(ctx context.Context, history *store.Store, args []string) error {
+			runs, err := findRuns(ctx, history, args)
+			if err != nil {
+				return err
+			}
+			for _, run := range runs {
+				if err := history.Delete(ctx, run.ID); err != nil {
+					return err
+				}
+				voice.note("deleted run %s", run.ID)
+			}
+			return nil
+		}),
+	}
+}

@@ -1,0 +1,86 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+
+	"salve/internal/agent"
+	"salve/internal/report"
+	"salve/internal/status"
+	"salve/internal/vuln"
+)
+
+const (
+	defaultFindings = 20
+	// maxListed bounds each list of a triage's result.
+	maxListed = 100
+)
+
+func (s *server) triageTool() agent.Tool {
+	return agent.Tool{
+		Name: "triage",
+		Description: "Analyse the project as it is now, and return its vulnerable dependencies as JSON, the most urgent first. " +
+			"exploitable_here is true, false, or null for undecided; evidence is the call path.",
+		Params: []agent.Param{
+			{Name: "cve_id", Type: agent.String, Description: "only this advisory"},
+			{Name: "package", Type: agent.String, Description: "only this dependency"},
+			{Name: "limit", Type: agent.Integer, Description: "the most findings to list; the summary counts all", Default: defaultFindings},
+		},
+		Run: s.triage,
+	}
+}
+
+func (s *server) triage(ctx context.Context, args agent.Args) (string, error) {
+	sink := &recorder{Sink: s.Status}
+	if err := s.refresh(ctx, sink); err != nil {
+		return "", err
+	}
+	id, name := args.String("cve_id"), args.String("package")
+	result := *s.project.Result
+	result.Findings = slices.DeleteFunc(slices.Clone(result.Findings), func(f vuln.Finding) bool {
+		return id != "" && !f.HasID(id) || name != "" && !f.Package.HasName(name)
+	})
+	if all := len(s.project.Result.Findings); len(result.Findings) == 0 && all > 0 {
+		sink.Warn(fmt.Sprintf("none of the project's %d findings matches; check the spelling with list_findings", all))
+	}
+	var text bytes.Buffer
+	if err := report.JSON(&text, &result, report.Options{Gate: s.Gate, Limit: min(max(args.Int("limit"), 1), maxListed)}); err != nil {
+		return "", err
+	}
+	// An assistant never sees standard error, so the warnings join the result.
+	var document map[string]any
+	if err := json.Unmarshal(text.Bytes(), &document); err != nil {
+		return "", err
+	}
+	document["unchecked"], document["files"], document["warnings"] = first(result.Unchecked), first(result.Files), first(sink.all())
+	compact, err := json.Marshal(document)
+	return string(compact), err
+}
+
+func first[T any](items []T) []T { return items[:min(len(items), maxListed)] }
+
+// A recorder keeps the warnings that it passes on.
+type recorder struct {
+	status.Sink
+	mu       sync.Mutex
+	warnings []string
+}
+
+func (r *recorder) Warn(message string) {
+	r.Sink.Warn(message)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !slices.Contains(r.warnings, message) {
+		r.warnings = append(r.warnings, message)
+	}
+}
+
+func (r *recorder) all() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return append([]string{}, r.warnings...)
+}

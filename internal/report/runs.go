@@ -1,0 +1,133 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"salve/internal/agent"
+	"salve/internal/store"
+	"salve/internal/triage"
+	"salve/internal/triage/investigate"
+	"salve/internal/vuln"
+)
+
+// RunsText writes one line for each run.
+func RunsText(w io.Writer, runs []store.Run, now time.Time, screen Screen) error {
+	p := newPage(screen)
+	if len(runs) == 0 {
+		p.paragraph(0, Plain, "No run is recorded yet. `salve triage --model` records one.", unlimited)
+		return p.flush(w)
+	}
+	rows := [][]span{{{Bold, "RUN"}, {Bold, "STARTED"}, {Bold, "STATE"}, {Bold, "MODEL"}, {Bold, "DECIDED"}, {Bold, "TOKENS"}, {Bold, "TARGET"}}}
+	for _, run := range runs {
+		model, decided, tokens := "-", "-", "-"
+		if s, ok := agentSummary(run); ok {
+			model, decided, tokens = s.Model, fmt.Sprintf("%d of %d", s.Decided, s.Selected), strconv.Itoa(s.Tokens)
+		}
+		rows = append(rows, []span{
+			{cyan, run.ID}, {Plain, age(run.Started, now)}, {Plain, string(run.State)}, {Plain, model}, {Plain, decided}, {Plain, tokens}, {Faint, run.Target},
+		})
+	}
+	p.table(0, rows)
+	return p.flush(w)
+}
+
+func agentSummary(run store.Run) (summary triage.AgentSummary, ok bool) {
+	ok = run.Kind == investigate.RunKind && json.Unmarshal(run.Summary, &summary) == nil && summary.Model != ""
+	return summary, ok
+}
+
+// RunsJSON is [RunsText] for programs.
+func RunsJSON(w io.Writer, runs []store.Run) error {
+	return writeJSON(w, struct {
+		SchemaVersion int         `json:"schema_version"`
+		Runs          []store.Run `json:"runs"`
+	}{triage.SchemaVersion, list(runs)})
+}
+
+// RunText writes a run's answers, and their transcripts if verbose.
+func RunText(w io.Writer, run store.Run, conversations []investigate.Conversation, opts Options) error {
+	t := &text{page: newPage(opts.Screen), opts: opts}
+	t.line(0, span{Bold, "Run " + run.ID}, span{Plain, run.Kind + " of " + run.Target}, span{Plain, run.Started.Local().Format(time.DateTime)}, span{Plain, string(run.State)})
+	summary, ok := agentSummary(run)
+	if ok {
+		t.paragraph(0, Plain, work(summary), unlimited)
+	}
+	if summary.Cached > 0 {
+		t.paragraph(0, Faint, "A cached answer's transcript is in the run that first got it.", unlimited)
+	}
+	for _, c := range conversations {
+		f, o := c.Finding, *c.Finding.Opinion
+		t.gap()
+		t.line(2, span{Bold, f.ID}, span{Plain, f.Package.Name + " " + f.Package.Version}, span{Faint, o.Mode + ", " + cost(o.Cost)})
+		if o.Outcome != vuln.Failed {
+			t.brief(Plain, fmt.Sprintf("[%s, %s confidence] %s", claim(o), o.Confidence, o.Justification))
+			t.path(o.Evidence)
+		}
+		t.brief(yellow, o.Result())
+		if opts.Verbose {
+			t.transcript(c.Messages)
+		}
+	}
+	if !opts.Verbose && len(conversations) > 0 {
+		t.gap()
+		t.paragraph(0, Faint, "For the transcripts, add --cve ID or --verbose.", unlimited)
+	}
+	return t.flush(w)
+}
+
+// transcript keeps the messages' own lines, since much of them is code.
+func (t *text) transcript(messages []agent.Message) {
+	for _, message := range messages {
+		t.gap()
+		t.line(4, span{Bold, message.Role})
+		for line := range strings.Lines(message.Content) {
+			t.line(detailIndent, span{Plain, strings.TrimRight(line, "\r\n")})
+		}
+		for _, call := range message.ToolCalls {
+			t.line(detailIndent, span{cyan, call.Function.Name + "(" + call.Function.Arguments + ")"})
+		}
+	}
+}
+
+// RunJSON is [RunText] for programs. It always has the transcripts.
+func RunJSON(w io.Writer, run store.Run, conversations []investigate.Conversation) error {
+	all := []investigate.Conversation{}
+	for _, c := range conversations {
+		c.Finding = withLists(c.Finding)
+		all = append(all, c)
+	}
+	return writeJSON(w, struct {
+		SchemaVersion int                        `json:"schema_version"`
+		Run           store.Run                  `json:"run"`
+		Conversations []investigate.Conversation `json:"conversations"`
+	}{triage.SchemaVersion, run, all})
+}
+
+// Examples writes conversations as JSON Lines, in the chat format that
+// fine-tuning takes. The verdict is the model's own, before any limit.
+func Examples(w io.Writer, conversations []investigate.Conversation) error {
+	for _, c := range conversations {
+		f, o := c.Finding, c.Finding.Opinion
+		example := map[string]any{
+			"label": "model-labelled", "model": o.Model, "mode": o.Mode, "run": o.Run, "outcome": o.Outcome, "grounded": o.Grounded,
+			"cve_id": f.ID, "ecosystem": f.Package.Ecosystem, "package": f.Package.Name, "version": f.Package.Version,
+			"verdict": map[string]any{
+				"exploitable_here": o.Exploitable, "confidence": o.Confidence,
+				"justification": o.Justification, "recommended_action": o.RecommendedAction,
+			},
+			"evidence": list(o.Evidence), "messages": list(c.Messages),
+		}
+		if o.Mode == string(agent.Tools) {
+			example["tools"] = c.Tools
+		}
+		if err := encodeJSON(w, example, ""); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,135 @@
+package codebase
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+)
+
+// installedFolders hold caches or copies of dependencies, as does a folder with
+// one of the installedMarkers in it.
+var (
+	installedFolders = []string{
+		"node_modules", ".pnpm-store", ".yarn", ".next", ".nuxt", "site-packages", "dist-packages", "__pycache__", "__pypackages__",
+		".tox", ".nox", ".eggs", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".cache", ".gradle", ".m2",
+	}
+	installedMarkers = []string{"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", ".cargo-checksum.json"}
+)
+
+func (c *Codebase) isInstalledFolder(dir string) bool {
+	has := func(name string) bool {
+		_, err := c.root.Lstat(path.Join(dir, name))
+		return err == nil
+	}
+	return slices.Contains(installedFolders, path.Base(dir)) || strings.HasSuffix("/"+dir, "/vendor/bundle") ||
+		path.Base(dir) == "vendor" && has("modules.txt") || slices.ContainsFunc(installedMarkers, has)
+}
+
+func (c *Codebase) isInstalled(file string) bool {
+	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
+		if c.isInstalledFolder(dir) {
+			return true
+		}
+	}
+	return false
+}
+
+// walk lists the files under a folder that may be read, in the order of
+// [Rank]. It follows no link: a file inside the project is
+// found under its own name.
+func (c *Codebase) walk(ctx context.Context, top string) ([]Path, error) {
+	var found []Path
+	err := fs.WalkDir(c.root.FS(), top, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || name == top:
+		case entry.IsDir() && (c.refusal(name) != nil || c.isInstalledFolder(name)):
+			return fs.SkipDir
+		case entry.Type().IsRegular() && c.refusal(name) == nil && !isGenerated(name):
+			found = append(found, Path{File: name})
+		}
+		return ctx.Err()
+	})
+	return byRelevance(found), err
+}
+
+func byRelevance(files []Path) []Path {
+	var ranks [2 * (source + 1)][]Path
+	for _, file := range files {
+		rank := Rank(file.File)
+		ranks[rank] = append(ranks[rank], file)
+	}
+	return slices.Concat(ranks[:]...)
+}
+
+// Rank orders files by how much they say of what runs: source code is 0, and
+// tests follow each kind.
+func Rank(file string) int {
+	rank := 2 * int(source-languageOf(file).kind)
+	if isTest(file) {
+		rank++
+	}
+	return rank
+}
+
+func isTest(file string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(file, func(r rune) bool { return !isWordPart(r) }), func(word string) bool {
+		return word == "test" || word == "tests" || word == "spec"
+	})
+}
+
+// isGenerated reports whether a file would bury a search in matches that say
+// nothing of use.
+func isGenerated(file string) bool {
+	return slices.ContainsFunc([]string{".lock", ".lockfile", "-lock.json", "-lock.yaml", "go.sum", ".map"},
+		func(suffix string) bool { return strings.HasSuffix(file, suffix) })
+}
+
+// isReport reports whether a text is a triage's JSON, which users often leave
+// in the project.
+func isReport(text []byte) bool {
+	return bytes.HasPrefix(text, []byte("{\n  \"schema_version\": ")) && bytes.Contains(text, []byte("\n  \"packages_checked\": "))
+}
+
+// Digest changes when the project's code or settings do. Prose is left out,
+// since it decides nothing, and logs and reports change with every run.
+func (c *Codebase) Digest(ctx context.Context) (string, error) {
+	files, err := c.walk(ctx, ".")
+	sum := sha256.New()
+	for _, file := range files {
+		if languageOf(file.File).kind == prose && path.Ext(file.File) != "" || ctx.Err() != nil {
+			continue
+		}
+		if text, err := c.load(file); err == nil && len(text) > 0 && !isReport(text) {
+			fmt.Fprintf(sum, "%q %x\n", file.File, sha256.Sum256(text))
+		}
+	}
+	if err == nil {
+		err = ctx.Err()
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil)), err
+}
+
+// List returns the names in a folder of the project, with a slash after each folder's.
+func (c *Codebase) List(name string) ([]string, error) {
+	at, err := c.Locate(name)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := fs.ReadDir(c.root.FS(), at.File)
+	var names []string
+	for _, entry := range entries {
+		switch name := path.Join(at.File, entry.Name()); {
+		case c.refusal(name) != nil:
+		case entry.IsDir():
+			names = append(names, name+"/")
+		default:
+			names = append(names, name)
+		}
+	}
+	return names, withoutPath(err)
+}

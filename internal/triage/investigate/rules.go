@@ -1,0 +1,54 @@
+package investigate
+
+import (
+	"salve/internal/vuln"
+)
+
+// A Scope says which findings are sent to the model.
+type Scope string
+
+// The scopes.
+const (
+	// Open is the findings that an answer could settle: the undecided, and the
+	// exploitable whose conditions, such as an attacker's input, are not shown.
+	Open Scope = "open"
+	// Undecided leaves out the exploitable.
+	Undecided Scope = "undecided"
+	All       Scope = "all"
+)
+
+// Scopes lists every scope, the default first.
+var Scopes = []Scope{Open, Undecided, All}
+
+func (s Scope) covers(v vuln.Verdict) bool {
+	return s == All || v.Exploitable == vuln.Undecided || s == Open && v.Exploitable == vuln.Exploitable && v.Confidence != vuln.High
+}
+
+// apply gives a finding the opinion, and its verdict if the opinion may decide.
+// Only analysis proves: a model's verdict is of medium confidence either way, so
+// it neither passes for a proof nor overturns one.
+func apply(f *vuln.Finding, o vuln.Opinion) {
+	f.Opinion = &o
+	switch {
+	case o.Outcome == vuln.Failed:
+	case o.Forced:
+		o.Outcome, o.Why = vuln.Unsure, "a limit forced the answer"
+	case o.Confidence == vuln.Low || o.Exploitable == vuln.Undecided:
+		o.Outcome, o.Why = vuln.Unsure, "it is not sure"
+	case !o.Grounded:
+		o.Outcome = vuln.Ungrounded
+	case o.Exploitable == f.Verdict.Exploitable:
+		o.Outcome = vuln.Agreed
+	case f.Verdict.Confidence == vuln.High:
+		o.Outcome, o.Why = vuln.Overruled, "a model cannot overturn a verdict of high confidence"
+	case o.Exploitable == vuln.Dismissed && f.KEV:
+		o.Outcome, o.Why = vuln.Overruled, "a model cannot dismiss a flaw in CISA KEV"
+	default:
+		o.Outcome = vuln.Decided
+		f.Analysis = new(f.Verdict)
+		f.Verdict = vuln.Verdict{
+			Exploitable: o.Exploitable, Confidence: vuln.Medium, Reason: vuln.ReasonModelJudged, DecidedBy: vuln.ByModel,
+			Justification: o.Justification, Evidence: o.Evidence,
+		}
+	}
+}
