@@ -62,7 +62,7 @@ func claim(o vuln.Opinion) string {
 	}
 }
 
-// disputed keeps a model's objection from being folded away with the dismissed.
+// disputed keeps a model's objection from being folded away with its finding.
 func (t *text) disputed(findings []vuln.Finding) {
 	var ids []string
 	for _, f := range findings {

@@ -109,6 +109,7 @@ func (t *text) under(s section, sentence string, findings []vuln.Finding) {
 	t.paragraph(2, Faint, sentence, unlimited)
 	if s.crowded {
 		t.packageTable(s, groupBy(findings, releaseOf))
+		t.disputed(findings)
 		return
 	}
 	t.gap()

@@ -157,6 +157,14 @@ func (c *Codebase) Read(name string) (*File, error) {
 }
 
 func (c *Codebase) load(at Path) ([]byte, error) {
+	text, err := c.loadAny(at)
+	if err == nil && namedForSecrets(at.File) {
+		return nil, ErrWithheld
+	}
+	return text, err
+}
+
+func (c *Codebase) loadAny(at Path) ([]byte, error) {
 	if at.Package == "" {
 		return readText(c.root, at.File)
 	}

@@ -31,15 +31,18 @@ func holdsSecrets(name string) bool {
 	case ".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx", ".gpg", ".tfstate", ".tfvars", ".secret":
 		return true
 	}
-	hasPrefix := func(prefixes ...string) bool {
-		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-	}
-	if hasPrefix(".env.", ".env-", ".env_", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519") {
-		return true
-	}
-	// Source code of these names handles secrets more often than it holds them.
-	return languageOf(name).kind != source && slices.ContainsFunc([]string{"secret", "credential", "password", "service-account", "service_account"},
-		func(word string) bool { return strings.Contains(name, word) })
+	return slices.ContainsFunc([]string{".env.", ".env-", ".env_", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"},
+		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+// namedForSecrets reports whether a file's path says that it holds secrets. Code
+// and templates of such names handle secrets, and hiding them would hide uses.
+func namedForSecrets(file string) bool {
+	file = strings.ToLower(file)
+	isTemplate := slices.Contains([]string{".html", ".htm", ".vue", ".svelte", ".jsp"}, path.Ext(file))
+	return languageOf(file).kind != source && !isTemplate &&
+		slices.ContainsFunc([]string{"secret", "credential", "password", "service-account", "service_account"},
+			func(word string) bool { return strings.Contains(file, word) })
 }
 
 const secretName = `(?i:[\w.-]*(?:secret|passw(?:or)?d|passphrase|token|(?:api|access|private|signing)[_-]?key)(?:[_-]?(?:key|base|hash))*)`

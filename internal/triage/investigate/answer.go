@@ -109,6 +109,20 @@ func ground(cited []vuln.Location, shown map[toolbox.Line]bool, code *codebase.C
 	}
 }
 
+// overlooked says why a dismissal cannot stand against the path that the
+// analysis found, or returns "": the model never saw the project's call.
+func overlooked(analysis vuln.Verdict, shown map[toolbox.Line]bool, code *codebase.Codebase) string {
+	steps := ownSteps(analysis.Evidence)
+	if analysis.Exploitable != vuln.Exploitable || len(steps) == 0 {
+		return ""
+	}
+	call := steps[len(steps)-1]
+	if at, err := code.Locate(call.File); err == nil && shown[toolbox.Line{Path: at, Number: call.Line}] {
+		return ""
+	}
+	return fmt.Sprintf("it did not read %s:%d, where the path leaves the project", call.File, call.Line)
+}
+
 func codeAt(file *codebase.File, line int) string {
 	return toolbox.Shorten(file.Line(line), maxCodeBytes)
 }

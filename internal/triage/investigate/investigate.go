@@ -173,7 +173,11 @@ func (r *run) ask(ctx context.Context, position int, f *vuln.Finding) {
 		if o.Forced = reply.Forced; !o.Forced {
 			o.Confidence = a.Confidence
 		}
-		o.Evidence, o.Why = ground(a.Evidence, box.Shown(reply.Shown), r.Tools.Code, f.Package)
+		shown := box.Shown(reply.Shown)
+		o.Evidence, o.Why = ground(a.Evidence, shown, r.Tools.Code, f.Package)
+		if o.Why == "" && a.Exploitable == vuln.Dismissed {
+			o.Why = overlooked(f.Verdict, shown, r.Tools.Code)
+		}
 		o.Grounded = o.Why == ""
 		r.cache.put(asked, o)
 	}

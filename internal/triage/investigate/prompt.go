@@ -3,6 +3,7 @@ package investigate
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"salve/internal/triage/codebase"
@@ -63,12 +64,14 @@ func (r *run) prompt(f vuln.Finding) string {
 // to the flaw.
 func ownPlaces(path []vuln.Evidence) []string {
 	var places []string
-	for _, step := range path {
-		if step.Package == "" {
-			places = append(places, fmt.Sprintf("%s:%d", step.File, step.Line))
-		}
+	for _, step := range ownSteps(path) {
+		places = append(places, fmt.Sprintf("%s:%d", step.File, step.Line))
 	}
 	return places[max(len(places)-maxPlaces, 0):]
+}
+
+func ownSteps(path []vuln.Evidence) []vuln.Evidence {
+	return slices.DeleteFunc(slices.Clone(path), func(step vuln.Evidence) bool { return step.Package != "" })
 }
 
 // importName guesses how code spells a package whose name it cannot use as it is.

@@ -52,7 +52,7 @@ func (b *Box) fixDiff(ctx context.Context, args agent.Args, out *result) error {
 		}
 	}
 	if left > 0 {
-		out.close("(%d more hunks left out)", left)
+		out.close("Hunks left out: %d.", left)
 	}
 	return nil
 }
