@@ -13,6 +13,7 @@ import (
 
 	"salve/internal/pydist"
 	"salve/internal/reach"
+	"salve/internal/reach/python/summary"
 	"salve/internal/reach/python/symbols"
 	"salve/internal/textfile"
 	"salve/internal/vuln"
@@ -28,6 +29,7 @@ type change struct {
 	reach.Hunk
 	// symbol is the module's name for top-level code, and empty outside Python.
 	symbol string
+	rank   int
 }
 
 func (e *explorer) Fix(ctx context.Context, f vuln.Finding) ([]reach.Hunk, error) {
@@ -52,19 +54,31 @@ func (e *explorer) Fix(ctx context.Context, f vuln.Finding) ([]reach.Hunk, error
 	}
 
 	note, _ := e.Notes.For(f.Package, f.Advisory)
-	clues := [][]string{fix.Commit, slices.Concat(note.Symbols, f.Symbols, symbols.Named(f.Advisory, changed)), changed}
-	rank := func(c change) int {
-		return slices.IndexFunc(clues, func(names []string) bool {
-			return slices.ContainsFunc(names, func(name string) bool { return within(c.symbol, name) })
-		})
-	}
-	// As unsigned, the -1 of a hunk that no clue names comes last.
-	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Compare(uint(rank(a)), uint(rank(b))) })
+	rank(changes, slices.Concat(fix.Commit, note.Symbols, f.Symbols, symbols.Named(f.Advisory, changed)), changed)
 	hunks := make([]reach.Hunk, len(changes))
 	for i, c := range changes {
 		hunks[i] = c.Hunk
 	}
 	return hunks, nil
+}
+
+// rank sorts the changes: those in suspected symbols, those in the functions that
+// they call, those in other changed code, and last what may be only comments.
+func rank(changes []change, suspected, changed []string) {
+	var core strings.Builder
+	isSuspected := func(c change) bool {
+		return slices.ContainsFunc(suspected, func(name string) bool { return within(c.symbol, name) })
+	}
+	for _, c := range changes {
+		if isSuspected(c) {
+			core.WriteString(c.Text)
+		}
+	}
+	for i, c := range changes {
+		tests := []bool{isSuspected(c), strings.Contains(core.String(), summary.LastPart(c.symbol)+"(") && c.symbol != "", slices.Contains(changed, c.symbol), true}
+		changes[i].rank = slices.Index(tests, true)
+	}
+	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Compare(a.rank, b.rank) })
 }
 
 // moduleOf returns "" for a file that is not Python.
