@@ -219,7 +219,7 @@ func (j *judge) assumed(o *program.Owner, f flaw, found search) string {
 	if f.note == nil {
 		return "these are all the vulnerable symbols"
 	}
-	if j.solver.NativeGap(o) != nil {
+	if j.solver.UsesNative(o) {
 		return "its native code calls only what it names"
 	}
 	for _, symbol := range found.symbols {

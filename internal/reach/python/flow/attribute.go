@@ -30,9 +30,6 @@ func (s *Solver) field(c *class, name string) *cell {
 	a := s.attributeOf(c, name)
 	if a.field == nil {
 		a.field = &cell{}
-		if !c.has(name) {
-			s.gained(c, name)
-		}
 	}
 	return a.field
 }
@@ -67,12 +64,12 @@ func (s *Solver) resolve(receiver *value, lineage []*class, name string, out *ce
 		}
 	}
 	switch {
-	case !c.has(name) && !isSpecial(name) || c.unplaced:
+	case (!c.has(name) || !hidden && c.defines("__getattr__")) && !isSpecial(name) || c.unplaced:
 		// It comes from somewhere else: __getattr__, setattr, a base or a metaclass.
 		s.add(out, s.unknown)
 		s.use(name, c.made, c.frame.module.owner)
 	case !isMethod && (c.dirty || c.escaped && s.name(name).stored),
-		!hidden && (isMethod || !c.has(name) || c.defines("__getattr__")):
+		!hidden && (isMethod || !c.has(name)):
 		s.add(out, s.unknown)
 	}
 }
@@ -114,13 +111,23 @@ func (s *Solver) bindMember(receiver *value, m *member, out *cell) {
 }
 
 func (s *Solver) attribute(f *frame, in *summary.Instr) {
-	at, result := f.at(in), s.reg(f, in.Dst)
+	at, result, how := f.at(in), s.reg(f, in.Dst), shapeOf(f, in)
 	s.watch(s.reg(f, in.A), func(v *value) {
 		if v.kind == moduleValue && in.Flags&summary.FromImport != 0 {
 			s.importChild(v.module, in.Name, at)
 		}
-		s.load(at, v, in.Name, result)
+		s.loadAs(how, at, v, in.Name, result)
 	})
+}
+
+// loadAs is load for a result whose use is known.
+func (s *Solver) loadAs(how shape, at site, v *value, name string, result *cell) {
+	if v != s.unknown || isSpecial(name) {
+		s.load(at, v, name, result)
+		return
+	}
+	s.useAs(how, name, at, s.nodes[at.node].owner())
+	s.add(result, v)
 }
 
 // loadAll reads an attribute from every value of a cell.
@@ -297,13 +304,17 @@ func (s *Solver) storeField(at site, c *class, name string, given *cell, lose fu
 		return
 	}
 	s.flow(given, s.field(c, name))
+	if !c.has(name) && !slices.Contains(c.addedFields, name) {
+		c.addedFields = append(c.addedFields, name)
+		s.gained(c, name)
+	}
 	if c.foreign || c.defines("__setattr__") {
 		lose()
 	}
 	if c.unplaced {
 		s.store(name, at)
 	}
-	if !c.defines(name) {
+	if !c.hasSetter(name) {
 		return
 	}
 	s.watch(s.instanceAttribute(c, name), func(v *value) {
@@ -327,7 +338,7 @@ func (s *Solver) ownMember(c *class, name string) *member {
 		return m
 	}
 	m = &member{cell: &cell{}}
-	c.members[name] = m
+	c.members[name], c.addedMembers = m, append(c.addedMembers, name)
 	c.eachDescendant(func(d *class) {
 		a := s.attributeOf(d, name)
 		if a.ofInstance != nil {

@@ -28,12 +28,17 @@ type class struct {
 	subclasses []*class
 	// externalBases are the paths of its ancestors in the standard library.
 	externalBases []string
+	metaclasses []*value
 	// nativeBases are its ancestors in compiled modules.
 	nativeBases []*value
 	members     map[string]*member
 	attributes  map[string]*attribute
 	// names lists every attribute that it is known to have.
 	names []string
+	// addedMembers and addedFields are those that code outside the class assigns.
+	addedMembers, addedFields []string
+	// exposures has a joint for each pattern that its attributes are looked up by.
+	exposures map[string]graph.Node
 
 	// ambiguous: a base is one of several classes, so no member hides another.
 	ambiguous bool
@@ -46,7 +51,7 @@ type class struct {
 	// generated: a library writes its __init__ and sets its fields.
 	generated bool
 
-	instantiated, escaped, classEscaped, dirty bool
+	instantiated, escaped, classEscaped, handedOver, dataExposed, dirty, assignedAny bool
 	// calls are the calls of the class, and hidden the places where it escapes.
 	calls  []caller
 	hidden []site
@@ -59,6 +64,8 @@ type member struct {
 	cell *cell
 	// always is set if it hides the members of base classes; def if it is a method.
 	always, def bool
+	// plain is set if it is a function or data, and so no kind of property.
+	plain bool
 }
 
 func (s *Solver) makeClass(f *frame, in *summary.Instr) {
@@ -66,7 +73,7 @@ func (s *Solver) makeClass(f *frame, in *summary.Instr) {
 	c.node = s.newNode(node{class: c, module: f.module})
 	c.value, c.instance = &value{kind: classValue, class: c}, &value{kind: instanceValue, class: c}
 	for _, b := range c.def.Members {
-		c.members[b.Name] = &member{cell: s.reg(f, b.Reg), always: b.Always, def: b.Def}
+		c.members[b.Name] = &member{cell: s.reg(f, b.Reg), always: b.Always, def: b.Def, plain: b.Plain}
 	}
 	for _, arg := range in.Args {
 		switch given := s.reg(f, arg.Reg); {
@@ -228,12 +235,14 @@ func (s *Solver) created(c *class, bases []*class) {
 	if c.metaCell != nil {
 		s.watch(c.metaCell, func(v *value) {
 			if v.kind != externalValue || v.path != "abc.ABCMeta" && v.path != "builtins.type" {
-				s.escape(v, at)
-				c.eachDescendant(s.manage)
+				c.eachDescendant(func(d *class) { s.applyMetaclass(d, v) })
 			}
 		})
 	}
 	for _, base := range bases {
+		for _, meta := range base.metaclasses {
+			s.applyMetaclass(c, meta)
+		}
 		if base.unplaced {
 			s.misplace(c, s.unknown)
 		}
@@ -259,17 +268,50 @@ func (s *Solver) created(c *class, bases []*class) {
 	}
 }
 
+// applyMetaclass runs every method of a metaclass on a class that it makes.
+func (s *Solver) applyMetaclass(c *class, meta *value) {
+	if slices.Contains(c.metaclasses, meta) {
+		return
+	}
+	c.metaclasses = append(c.metaclasses, meta)
+	s.manage(c)
+	at := c.made.as(byFramework)
+	if meta.kind != classValue {
+		s.escape(meta, at)
+		return
+	}
+	s.whenFinished(meta.class, func() {
+		s.link(at, meta.class.node)
+		for _, ancestor := range meta.class.lineage {
+			for _, b := range ancestor.def.Members {
+				s.watch(ancestor.members[b.Name].cell, func(v *value) {
+					if v.kind == functionValue && b.Name != "__new__" {
+						s.add(s.self(v.frame), c.value)
+						v = v.frame.form(boundValue)
+					}
+					s.escape(v, site{node: meta.class.node, how: byFramework})
+				})
+			}
+		}
+	})
+}
+
 // manage hands a class to a metaclass, with its annotations and all its members
 // that are not plain methods.
 func (s *Solver) manage(c *class) {
-	c.managed = true
+	if c.handedOver {
+		return
+	}
+	c.managed, c.handedOver = true, true
 	at := c.made.as(byFramework)
 	s.escape(c.value, at)
 	s.soil(c)
 	s.useTypes(c.frame.module, c.def.Types, at)
 	for _, b := range c.def.Members {
 		s.watch(c.members[b.Name].cell, func(v *value) {
-			if v.frame == nil || !b.Def {
+			// Methods and other modules' classes are reached by name, if at all.
+			borrowed := v.kind == classValue && !strings.HasPrefix(v.class.def.Name, c.def.Name+".")
+			if !borrowed && (v.frame == nil || !b.Def) {
 				s.escape(v, at)
 			}
 		})

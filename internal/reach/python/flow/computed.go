@@ -20,8 +20,10 @@ type imports struct {
 	namedPackages []namedPackage
 	// suffixes are the patterns that begin with the name of such a package.
 	suffixes []pattern
-	// childNames are the words in distributions that compute imports.
-	childNames map[string]site
+	// childImporters import "package.child" with both parts computed, and
+	// childNames are the words that they and their users hold.
+	childImporters []*owner
+	childNames map[string]bool
 	// anchors holds, by owner, the packages that it imports computed names below.
 	anchors map[*owner][]*program.Module
 	// folders are the packages whose place on disk running code asks for.
@@ -48,7 +50,7 @@ type entryPoint struct {
 
 func (s *Solver) initImports() {
 	s.searchedClasses, s.standardUsed, s.importedNames = map[*owner]site{}, map[string]bool{}, map[string]site{}
-	s.childNames, s.anchors = map[string]site{}, map[*owner][]*program.Module{}
+	s.childNames, s.anchors = map[string]bool{}, map[*owner][]*program.Module{}
 	s.patternsTried, s.templatesRead = map[string]bool{}, map[*owner]bool{}
 	s.groups, s.commands = map[string][]entryPoint{}, map[string][]entryPoint{}
 	for _, o := range s.program.Dependencies {
@@ -96,6 +98,10 @@ func (s *Solver) importUnknown(c *call, text string) {
 	if text[0] == '*' {
 		s.acquire(from, importsComputed, at)
 	}
+	if text == "*.*" && !slices.Contains(s.childImporters, from.owner) {
+		s.childImporters = append(s.childImporters, from.owner)
+		s.reviewAll()
+	}
 	// A module's __getattr__ imports only what is asked for by name.
 	if text != anyName && (!anchored || c.frame.def.Name != "__getattr__") {
 		s.importPattern(pattern{text, at.as(byString), from.owner})
@@ -120,25 +126,34 @@ func (s *Solver) importMention(m mention, local habit) {
 	}
 	pm, rest := s.program.Locate(strings.ReplaceAll(text, ":", "."))
 	dotted := strings.ContainsAny(text, ".:")
-	if _, known := s.childNames[text]; !dotted && !known && importer && m.Kind == summary.Value {
-		s.childNames[text] = at
-		for _, pkg := range s.namedPackages {
-			if child := pkg.Child(text); child != nil {
-				s.nameModule(child, pkg.at)
-			}
-		}
+	if !dotted && m.Kind == summary.Value && slices.ContainsFunc(s.childImporters, func(o *owner) bool { return o == m.owner || m.owner.Requires(o.Owner) }) {
+		s.nameChildren(text)
 	}
 	switch {
 	case pm == nil:
-	case m.Kind == summary.Key && len(rest) == 0 && local&importsComputed == 0:
-	case dotted || importer || m.owner.IsProject() || m.owner.Requires(pm.Owner):
+	case m.Kind != summary.Value && len(rest) == 0 && local&importsComputed == 0:
+	case developerTools[text] && local&importsComputed == 0:
+	case dotted || local&importsComputed != 0 || importer && pm.Owner == m.owner.Owner || m.owner.IsProject() || m.owner.Requires(pm.Owner):
 		s.importDotted(text, at)
+	}
+}
+
+// nameChildren imports the module of that name below each named package.
+func (s *Solver) nameChildren(name string) {
+	if s.childNames[name] {
+		return
+	}
+	s.childNames[name] = true
+	for _, pkg := range s.namedPackages {
+		if child := pkg.Child(name); child != nil && !isTest(child) {
+			s.nameModule(child, pkg.at)
+		}
 	}
 }
 
 // importBelow imports a string as a name relative to a package.
 func (s *Solver) importBelow(anchor *program.Module, m mention) {
-	if m.Kind > summary.Key || m.module == nil || m.module.Package() != anchor {
+	if m.Kind > summary.Label || m.module == nil || m.module.Package() != anchor {
 		return
 	}
 	if pm, _ := anchor.Descend(strings.Split(strings.TrimLeft(m.Text, "."), ".")); pm != anchor {
@@ -201,7 +216,7 @@ func (s *Solver) nameModule(pm *program.Module, at site) {
 		s.importSuffix(pkg, p)
 	}
 	for _, child := range pm.Children() {
-		if _, named := s.childNames[summary.LastPart(child.Name)]; named && !isTest(child) {
+		if s.childNames[summary.LastPart(child.Name)] && !isTest(child) {
 			s.nameModule(child, pkg.at)
 		}
 	}

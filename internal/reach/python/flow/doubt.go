@@ -70,7 +70,7 @@ func (s *Solver) checkReadable(m *module) {
 		}
 	}
 	if !m.owner.IsProject() && m.owner.Dist.Partial != "" && len(m.owner.modules) == 1 {
-		s.suspectWithRequirements(m.owner, &Gap{Why: fmt.Sprintf("not all of %s was read (%s)", m.owner.label(), m.owner.Dist.Partial), node: at})
+		s.suspectWithRequirements(m.Owner, &Gap{Why: fmt.Sprintf("not all of %s was read (%s)", m.owner.label(), m.owner.Dist.Partial), node: at})
 	}
 	if m.source.Summary != nil {
 		return
@@ -82,7 +82,7 @@ func (s *Solver) checkReadable(m *module) {
 	}
 	s.unread[m] = gap
 	if m.source.Problem != program.ProblemNative {
-		s.suspectWithRequirements(m.owner, gap)
+		s.suspectWithRequirements(m.Owner, gap)
 	}
 	if m.source.Text == nil {
 		if s.phase <= Doubt && s.blind == nil {
@@ -97,11 +97,14 @@ func (s *Solver) checkReadable(m *module) {
 	})
 }
 
-func (s *Solver) suspectWithRequirements(o *owner, gap *Gap) {
-	s.suspect(o.Owner, gap)
-	for _, other := range s.program.Dependencies {
-		if o.Requires(other) {
-			s.suspect(other, gap)
+func (s *Solver) suspectWithRequirements(o *program.Owner, gap *Gap) {
+	for todo := []*program.Owner{o}; len(todo) > 0; todo = todo[1:] {
+		s.suspect(todo[0], gap)
+		for _, other := range s.program.Dependencies {
+			if s.phase <= Doubt && todo[0].Requires(other) && s.owner(other).doubt == nil {
+				s.suspect(other, gap)
+				todo = append(todo, other)
+			}
 		}
 	}
 }
@@ -109,6 +112,9 @@ func (s *Solver) suspectWithRequirements(o *owner, gap *Gap) {
 // importNamed loads the modules that unread code names, and reports whether any
 // belongs to another distribution.
 func (s *Solver) importNamed(m *module, gap *Gap) (foreign bool) {
+	if m.source.Text.Sealed {
+		return false
+	}
 	names := m.source.Text.Names
 	if m.source.Text.Packed != "" {
 		for _, top := range s.program.InstalledNames() {
@@ -119,7 +125,7 @@ func (s *Solver) importNamed(m *module, gap *Gap) (foreign bool) {
 	}
 	for _, name := range names {
 		pm, rest := s.program.Locate(name)
-		if pm == nil || m.Native != "" && len(rest) > 1 {
+		if pm == nil || m.File == "" && len(rest) > 1 {
 			continue
 		}
 		loaded := s.loadModule(pm, gap.node)
@@ -139,11 +145,11 @@ func (s *Solver) useNamed(m *module) {
 	for _, name := range text.Names {
 		for part := range strings.SplitSeq(name, ".") {
 			s.use(part, at, m.owner)
-			if sibling := m.Package().Child(part); sibling != nil && sibling.Owner == m.Owner && !isTest(sibling) {
+			if sibling := m.Package().Child(part); sibling != nil && !text.Sealed && sibling.Owner == m.Owner && !isTest(sibling) {
 				s.escapeModule(s.loadModule(sibling, at), at)
 			}
 		}
-		if pm, _ := s.program.Locate(name); pm != nil && s.module(pm).loaded {
+		if pm, _ := s.program.Locate(name); pm != nil && !text.Sealed && s.module(pm).loaded {
 			s.escapeModule(s.module(pm), at)
 		}
 	}
@@ -180,7 +186,8 @@ func (s *Solver) useNative(v *value, _ site) {
 	if m.source.Text == nil {
 		return
 	}
-	if s.phase <= Doubt {
+	// Code that cannot import can only call what it is given, which escapes.
+	if s.phase <= Doubt && !m.source.Text.Sealed {
 		m.owner.native = append(m.owner.native, m)
 	}
 	s.inDoubt(func() { s.useNamed(m) })

@@ -37,7 +37,7 @@ func (s *Solver) reviewEntryPoints(m mention) {
 // loadEntryPoints handles a call that asks for entry points.
 func (s *Solver) loadEntryPoints(c *call) {
 	for _, text := range operandNames(c.Instr) {
-		if text != anyName || len(c.Args) == 0 {
+		if text != anyName {
 			s.loadGroups(c.frame.module.fill(text), c.site().as(byEntryPoint))
 		}
 	}
@@ -59,19 +59,25 @@ func (s *Solver) loadGroup(group string, at site) {
 	}
 }
 
-// reviewCommand runs the program that a string names, if its code starts any. A
-// dependency is taken to start only what it requires.
+// reviewCommand notes a dependency that a string names as a program to start. That
+// is another process, with arguments that are not followed, so it is left in
+// doubt. A dependency is taken to start only what it requires.
 func (s *Solver) reviewCommand(m mention) {
-	if m.owner.habits&startsPrograms == 0 || m.module == nil || m.Kind == summary.Key {
+	if m.module == nil || m.module.habits&startsPrograms == 0 || m.Kind == summary.Key || m.Kind == summary.Label {
 		return
 	}
+	var started []*program.Owner
 	for _, ep := range s.commands[m.Text] {
-		if m.owner.IsProject() && m.module.habits&startsPrograms != 0 || m.owner.Requires(ep.owner) && m.module.habits&startsPrograms != 0 {
-			s.runCommand(ep, m.site(byString))
-		}
+		started = append(started, ep.owner)
 	}
-	if m.owner.IsProject() && m.module.habits&startsPrograms != 0 {
-		s.runModule(m.Text, m.site(byString))
+	if pm, rest := s.program.Locate(m.Text); pm != nil && len(rest) == 0 && (pm.Child("__main__") != nil || m.Kind == summary.Command) {
+		started = append(started, pm.Owner)
+	}
+	for _, o := range started {
+		if m.owner.IsProject() || m.owner.Requires(o) {
+			at := m.site(byString)
+			s.suspectWithRequirements(o, &Gap{Why: where(s.nodes[at.node].place(at.line)) + " may start " + m.Text + " as a separate program", node: at})
+		}
 	}
 }
 

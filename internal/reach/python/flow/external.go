@@ -71,10 +71,16 @@ func (s *Solver) callExternal(c *call, path string) {
 	case allocates:
 		s.allocate(c)
 	case getsAttribute:
-		s.lookUp(c.frame, c.Instr, first)
+		s.lookUp(c.frame, c.Instr, first, shapeOf(c.frame, c.Instr))
 		s.flow(s.argument(c, 2), c.result)
+	case testsAttribute:
+		s.lookUp(c.frame, &summary.Instr{Line: c.Line, Flags: c.Flags, Names: c.Names}, first, shape{})
+		s.add(c.result, s.data)
+	case makesTuple:
+		s.loseArguments(c)
+		s.add(c.result, s.external("builtins.tuple"))
 	case makesGetter:
-		s.lookUp(c.frame, c.Instr, s.unknownCell)
+		s.lookUp(c.frame, c.Instr, s.unknownCell, anyShape)
 		s.callUnknown(c)
 	case setsAttribute:
 		s.setComputed(c)
@@ -88,9 +94,7 @@ func (s *Solver) callExternal(c *call, path string) {
 	case runsCode:
 		s.runCode(c)
 	case findsEntryPoints:
-		if len(c.Args) == 0 && c.frame.module.owner.IsProject() || len(c.Names) > 0 {
-			s.loadEntryPoints(c)
-		}
+		s.loadEntryPoints(c)
 		s.callUnknown(c)
 	default:
 		s.callUnknown(c)

@@ -170,7 +170,7 @@ func (s *Solver) execute(f *frame, in *summary.Instr) {
 	case summary.SetAttr:
 		s.storeAttribute(at, s.reg(f, in.A), in.Name, s.reg(f, in.B))
 	case summary.Lookup:
-		s.lookUp(f, in, s.reg(f, in.A))
+		s.lookUp(f, in, s.reg(f, in.A), anyShape)
 	case summary.Item:
 		s.item(f, in)
 	case summary.Call:
@@ -185,7 +185,9 @@ func (s *Solver) execute(f *frame, in *summary.Instr) {
 	case summary.Await:
 		s.await(f, in)
 	case summary.Derive:
-		s.escapeArguments(f, in.Args, at)
+		if in.Flags&summary.Formats == 0 {
+			s.escapeArguments(f, in.Args, at)
+		}
 		if in.Flags&summary.Builtin != 0 {
 			s.alias(f, in.Dst, s.dataCell)
 		} else {

@@ -1,8 +1,10 @@
 package flow
 
 import (
+	"slices"
 	"strings"
 
+	"salve/internal/reach/graph"
 	"salve/internal/reach/python/summary"
 )
 
@@ -63,9 +65,13 @@ func operandNames(in *summary.Instr) []string {
 }
 
 // lookUp handles getattr and its like.
-func (s *Solver) lookUp(f *frame, in *summary.Instr, receiver *cell) {
+func (s *Solver) lookUp(f *frame, in *summary.Instr, receiver *cell, how shape) {
 	at, result := f.at(in), s.reg(f, in.Dst)
 	for _, text := range operandNames(in) {
+		if !strings.ContainsAny(text, "*.") {
+			s.watch(receiver, func(v *value) { s.loadAs(how, at, v, text, result) })
+			continue
+		}
 		if !isPattern(text) {
 			found := receiver
 			for part := range strings.SplitSeq(text, ".") {
@@ -81,9 +87,14 @@ func (s *Solver) lookUp(f *frame, in *summary.Instr, receiver *cell) {
 		}
 		s.watch(receiver, func(v *value) {
 			switch {
+			case in.Flags&summary.Forwarded != 0:
+				// The names that reach __getattr__ count as used already.
+				s.escape(v, at)
+			case how == shape{} && text == anyName && v.kind == instanceValue:
+				s.whenFinished(v.class, func() { s.exposeData(v.class, at.as(byLookup)) })
 			case v.kind == unknownValue && text != anyName:
 				s.usePattern(pattern{text, at.as(byLookup), f.module.owner})
-			case v.kind == unknownValue || text == anyName && in.Flags&summary.Listed != 0:
+			case v.kind == unknownValue || text == anyName && (in.Flags&summary.Listed != 0 || v.kind == instanceValue && !f.dispatches(in, receiver)):
 				s.escape(v, at)
 				s.opensLookups(at)
 			default:
@@ -91,6 +102,13 @@ func (s *Solver) lookUp(f *frame, in *summary.Instr, receiver *cell) {
 			}
 		})
 	}
+}
+
+// dispatches reports whether a lookup may pick a method by outside input. A
+// library that only fetches from an object it was given is taken to be told the
+// name by the program.
+func (f *frame) dispatches(in *summary.Instr, receiver *cell) bool {
+	return in.Flags&summary.CalledHere != 0 || f.module.owner.IsProject() || f.takesSelf() && receiver == f.regs[summary.FirstParam]
 }
 
 // isImportHook reports whether Python calls f with the name of each module that
@@ -139,20 +157,46 @@ func (s *Solver) exposeMatching(v *value, text string, at site) {
 	case moduleValue:
 		s.exposeModule(v.module, text, at)
 	case classValue, instanceValue:
-		c := v.class
-		s.whenFinished(c, func() {
-			if v.kind == classValue {
+		if v.kind == classValue {
+			s.escape(v, at)
+		}
+		s.whenFinished(v.class, func() { s.exposeClass(v.class, text, at) })
+	}
+}
+
+func (s *Solver) exposeClass(c *class, text string, at site) {
+	if joint, known := c.exposures[text]; known {
+		s.link(at.as(direct), joint)
+		return
+	}
+	if c.exposures == nil {
+		c.exposures = map[string]graph.Node{}
+	}
+	if c.defines("__getattr__") || c.unplaced {
+		s.usePattern(pattern{text, at, c.frame.module.owner})
+	}
+	at = s.joint(at)
+	c.exposures[text] = at.node
+	for _, name := range slices.Concat(c.attributeNames(), c.addedNames()) {
+		if matches(text, name) && (text != anyName || !isSpecial(name)) {
+			s.escapeAll(s.instanceAttribute(c, name), at)
+		}
+	}
+}
+
+// exposeData lets every attribute of an instance but its methods escape.
+func (s *Solver) exposeData(c *class, at site) {
+	if c.dataExposed {
+		return
+	}
+	c.dataExposed = true
+	if c.defines("__getattr__") || c.unplaced {
+		s.opensLookups(at)
+	}
+	for _, name := range slices.Concat(c.attributeNames(), c.addedNames()) {
+		s.watch(s.instanceAttribute(c, name), func(v *value) {
+			if (shape{}).reaches(v) {
 				s.escape(v, at)
-			}
-			if c.defines("__getattr__") || c.unplaced {
-				s.usePattern(pattern{text, at, c.frame.module.owner})
-			}
-			for _, names := range [][]string{c.attributeNames(), c.addedNames()} {
-				for _, name := range names {
-					if matches(text, name) && (text != anyName || !isSpecial(name)) {
-						s.escapeAll(s.instanceAttribute(c, name), at)
-					}
-				}
 			}
 		})
 	}
@@ -251,23 +295,19 @@ func (s *Solver) setComputed(c *call) {
 
 // assignAny handles the assignment of an unknown attribute of a known object.
 func (s *Solver) assignAny(v *value, at site) {
+	c := v.class
 	if v.kind == classValue {
 		// What is assigned may be a method, which would receive the instances.
-		v.class.eachDescendant(func(d *class) {
-			s.soil(d)
-			s.escape(d.instance, at)
-		})
+		s.escape(c.instance, at)
+	}
+	if c.assignedAny {
 		return
 	}
-	s.soil(v.class)
-	for _, ancestor := range v.class.lineage {
-		for _, b := range ancestor.def.Members {
-			s.watch(ancestor.members[b.Name].cell, func(member *value) {
-				if member.kind == setterValue {
-					s.add(s.self(member.frame), v)
-					s.escape(member.frame.form(boundValue), at.as(byLookup))
-				}
-			})
+	c.assignedAny = true
+	s.soil(c)
+	for _, name := range c.attributeNames() {
+		if c.hasSetter(name) {
+			s.runSetters(c, name)
 		}
 	}
 }

@@ -20,10 +20,11 @@ func (m mention) site(how link) site { return site{node: m.node, line: m.Line, h
 
 // A habit is something that a module or a distribution does with strings. It
 // decides what the strings there are taken to name.
-type habit uint8
+type habit uint16
 
 const (
 	looksUp habit = 1 << iota
+	assigns
 	importsComputed
 	generatesCode
 	listsFolders
@@ -67,6 +68,7 @@ func (s *Solver) opensStores(at site) {
 		s.stores = &at
 		s.reviewAll()
 	}
+	s.acquire(s.nodes[at.node].module, assigns, at)
 }
 
 // readTemplates takes the names in a dependency's templates as used.
@@ -127,18 +129,18 @@ func (s *Solver) review(m mention) {
 	case summary.Command:
 		s.reviewCommand(m)
 	case summary.Pattern:
-		if own&looksUp != 0 && !strings.Contains(m.Text, ".") && len(strings.Trim(m.Text, "*_")) >= 2 {
+		if isAttributePattern(m.Text) && (local&looksUp != 0 || own&looksUp != 0 && strings.Contains(m.Text, "_*")) {
 			s.usePattern(pattern{m.Text, m.site(byLookup), m.owner})
 		}
 		s.reviewEntryPoints(m)
-		if s.computed != nil && (strings.Contains(m.Text, ".") || own&listsModules != 0 && m.Text[0] != '*') {
+		if s.computed != nil && m.Text[0] != '.' && (strings.Contains(m.Text, ".") && (m.Text[0] != '*' || own&importsComputed != 0) || own&listsModules != 0 && m.Text[0] != '*') {
 			s.importPattern(pattern{m.Text, m.site(byString), m.owner})
 		}
-	case summary.Value, summary.Key:
-		if s.lookups != nil && (m.Kind == summary.Value || own&looksUp != 0) {
+	case summary.Value, summary.Key, summary.Label:
+		if s.lookups != nil && (m.Kind == summary.Value || m.Kind == summary.Key && own&looksUp != 0 || local&looksUp != 0) {
 			s.useParts(m)
 		}
-		if s.stores != nil && (m.Kind == summary.Value || local&looksUp != 0) {
+		if s.stores != nil && m.Kind != summary.Label && (local&assigns != 0 || m.Kind == summary.Value && (own&assigns != 0 || m.owner.IsProject())) {
 			s.store(m.Text, m.site(byLookup))
 		}
 		s.reviewEntryPoints(m)
@@ -155,4 +157,11 @@ func (s *Solver) useParts(m mention) {
 			s.use(strings.ReplaceAll(part, "-", "_"), m.site(byLookup), m.owner)
 		}
 	}
+}
+
+// isAttributePattern reports whether a pattern is narrow enough to mean attributes,
+// as "visit_*" and "*Handler" are.
+func isAttributePattern(text string) bool {
+	fixed := strings.Trim(text, "*")
+	return len(fixed) >= 3 && !strings.ContainsAny(text, ".:-") && (strings.Contains(fixed, "_") || strings.ToLower(fixed) != fixed)
 }

@@ -148,12 +148,16 @@ func (s *Solver) Gap(o *program.Owner) *Gap {
 // call its Python code, or nil. Given names, only code that holds one counts.
 func (s *Solver) NativeGap(o *program.Owner, names ...string) *Gap {
 	for _, m := range s.owner(o).native {
-		if len(names) == 0 || slices.ContainsFunc(names, m.source.Text.Mentions) {
+		if len(names) == 0 && !m.source.Text.Listed || slices.ContainsFunc(names, m.source.Text.Mentions) {
 			return s.located(s.unread[m])
 		}
 	}
 	return nil
 }
+
+// UsesNative reports whether a dependency has compiled code that is called, and
+// that can import.
+func (s *Solver) UsesNative(o *program.Owner) bool { return len(s.owner(o).native) > 0 }
 
 func (s *Solver) located(gap *Gap) *Gap {
 	if gap != nil && gap.Path.Phase == Unreached {

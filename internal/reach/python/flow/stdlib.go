@@ -25,6 +25,8 @@ const (
 	returnsType
 	allocates
 	getsAttribute
+	testsAttribute
+	makesTuple
 	makesGetter
 	setsAttribute
 	readsNamespace
@@ -56,7 +58,9 @@ var behaviours = byWord(map[behaviour]string{
 	makesProperty:    `builtins.property functools.cached_property abc.abstractproperty`,
 	returnsType:      `builtins.type`,
 	allocates:        `builtins.object.__new__`,
-	getsAttribute:    `builtins.getattr builtins.hasattr inspect.getattr_static builtins.object.__getattribute__`,
+	getsAttribute:    `builtins.getattr inspect.getattr_static builtins.object.__getattribute__`,
+	testsAttribute: `builtins.hasattr`,
+	makesTuple: `collections.namedtuple typing.NamedTuple`,
 	makesGetter:      `operator.attrgetter operator.methodcaller`,
 	setsAttribute:    `builtins.setattr builtins.object.__setattr__`,
 	readsNamespace:   `builtins.vars`,
@@ -120,7 +124,7 @@ func isMarkerBase(path string) bool {
 func isPassiveBase(path string) bool {
 	top, _, _ := strings.Cut(path, ".")
 	return top == "builtins" && path != "builtins.type" || top == "typing" || top == "collections" || top == "enum" ||
-		path == "abc.ABC" || path == "datetime.tzinfo" || path == "threading.local" || path == "contextlib.AbstractContextManager"
+		top == "io" || path == "types.ModuleType" || path == "abc.ABC" || path == "datetime.tzinfo" || path == "threading.local" || path == "contextlib.AbstractContextManager"
 }
 
 // commonNames are methods of built-in types. A call of one is weak evidence that
@@ -173,6 +177,7 @@ var protocolNames = map[string]string{
 		readable writable seekable truncate peek send throw next find_spec find_module load_module create_module exec_module
 		invalidate_caches find_distributions get_source get_code get_filename is_package get_data get_resource_reader
 		items values get add discard insert append pop popitem clear update _missing_ _generate_next_value_ encode decode`,
+	"io": `readall readinto1 detach getvalue getbuffer errors newlines name mode`,
 	"datetime": `utcoffset dst tzname fromutc timetuple`,
 	"pickle":   `persistent_id persistent_load find_class reducer_override extend`,
 	"sqlite3":  `step finalize inverse value`,

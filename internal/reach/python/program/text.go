@@ -19,6 +19,11 @@ type Text struct {
 	// Packed holds its long runs of letters. Some compilers store strings end
 	// to end, so that a name can only be searched for.
 	Packed string
+	// Sealed is set for native code that uses no function able to import a module.
+	Sealed bool
+	// Listed is set for Cython's output when its table of strings was found. That
+	// holds every name that the code uses.
+	Listed bool
 }
 
 // Mentions reports whether the code could hold name.
@@ -46,16 +51,22 @@ func native(path string) *Code {
 	}
 	var found runs
 	found.scan(data)
-	if bytes.Contains(data, []byte("__pyx")) || bytes.Contains(data, []byte("cython")) {
+	holds := func(markers ...string) bool {
+		return slices.ContainsFunc(markers, func(marker string) bool { return bytes.Contains(data, []byte(marker)) })
+	}
+	cython := holds("__pyx", "cython_runtime")
+	if cython {
 		found.scan(inflate(data))
 	}
 	slices.Sort(found.names)
-	code := &Code{Text: &Text{Names: slices.Compact(found.names), Packed: found.packed.String()}, Problem: ProblemNative}
-	if !slices.ContainsFunc(objectMagics, func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) }) ||
-		!bytes.Contains(data, []byte("PyInit")) {
-		code.Problem = "is compiled code of an unknown form"
+	text := &Text{Names: slices.Compact(found.names), Packed: found.packed.String()}
+	if !slices.ContainsFunc(objectMagics, func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) }) || !holds("PyInit") {
+		return &Code{Text: text, Problem: "is compiled code of an unknown form"}
 	}
-	return code
+	text.Sealed = !holds("PyImport_", "PyRun_", "__import__")
+	// Cython puts __test__ in every module's table.
+	text.Listed = cython && text.Mentions("__test__")
+	return &Code{Text: text, Problem: ProblemNative}
 }
 
 // ProblemNative is the Problem of a well-formed native extension.

@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,6 +20,8 @@ func Summarize(source []byte) (*Module, error) {
 	b.scope.declare(tree)
 	b.block(tree)
 	for _, fn := range b.functions {
+		fn.markUsage()
+		fn.Mentions = slices.DeleteFunc(fn.Mentions, func(m Mention) bool { return m.Kind == Value && slices.Contains(b.imported, m.Text) })
 		b.module.Funcs = append(b.module.Funcs, fn.Func)
 	}
 	return b.module, nil
@@ -29,6 +32,8 @@ type builder struct {
 	module    *Module
 	functions []*function
 	literals  map[string]Reg
+	// imported holds the strings that calls are known to import.
+	imported []string
 	scope     *scope
 	line      int32
 }
@@ -40,6 +45,8 @@ type function struct {
 	parent *function
 	// class is set for a method.
 	class     *class
+	// captured are the registers that a nested function or a class reads.
+	captured []Reg
 	globals   map[string]Reg
 	mentioned map[Mention]bool
 }
@@ -130,6 +137,7 @@ func (b *builder) outer(fn *function, r Reg) Reg {
 	if depth == 0 {
 		return r
 	}
+	fn.captured = append(fn.captured, r)
 	return b.value(Instr{Op: Outer, A: depth, B: r})
 }
 
@@ -182,7 +190,7 @@ func (b *builder) store(name string, value Reg) *Binding {
 
 func (b *builder) record(bindings *[]Binding, v *variable, name string, s *scope) *Binding {
 	if v.binding == 0 {
-		*bindings = append(*bindings, Binding{Name: name, Line: b.line, Reg: v.reg})
+		*bindings = append(*bindings, Binding{Name: name, Line: b.line, Reg: v.reg, Plain: v.isPlain()})
 		v.binding = len(*bindings)
 	}
 	binding := &(*bindings)[v.binding-1]

@@ -20,7 +20,7 @@ type Cache struct {
 // The cache is keyed by this package's own code too, so that no change to what a
 // summary holds can meet an entry written before it.
 //
-//go:embed builder.go call.go codec.go definition.go expression.go mention.go names.go scope.go statement.go summary.go
+//go:embed builder.go call.go codec.go definition.go expression.go mention.go names.go scope.go statement.go summary.go usage.go
 var ownCode embed.FS
 
 var format = sync.OnceValue(func() string {

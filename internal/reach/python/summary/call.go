@@ -12,7 +12,7 @@ import (
 // module or an entry point group, the position of that argument. They are told
 // by their last name here; the analysis knows which function is really called.
 var nameOperands = map[string]int{
-	"getattr": 1, "hasattr": 1, "setattr": 1, "getattr_static": 1, "__setattr__": 1,
+	"getattr": 1, "hasattr": 1, "setattr": 1, "getattr_static": 1, "__setattr__": 1, "__getattribute__": 1,
 	"attrgetter": 0, "methodcaller": 0,
 	"import_module": 0, "__import__": 0, "run_module": 0, "locate": 0, "resolve_name": 0,
 	"entry_points": 0,
@@ -30,11 +30,11 @@ func (b *builder) call(n *syntax.Node) Reg {
 	case "isinstance", "issubclass":
 		read = b.inspect
 	case "getLogger", "get_logger", "version", "get_distribution", "getenv", "add_argument":
-		read = b.key
-	case "get", "pop", "setdefault":
+		read = b.label
+	case "get", "pop":
 		read = func(arg *syntax.Node) Reg {
 			if arg == args[0] {
-				return b.key(arg)
+				return b.label(arg)
 			}
 			return b.expr(arg)
 		}
@@ -100,6 +100,14 @@ func (b *builder) describeName(in *Instr, function string, operand *syntax.Node,
 	if in.Names, listed = b.names(operand); listed {
 		in.Flags |= Listed
 	}
+	if fn := b.scope.fn; strings.HasPrefix(LastPart(fn.Name), "__getattr") && fn.class != nil && len(fn.Params) == 2 && isName(operand, fn.Params[1].Name) {
+		if _, v := b.scope.find(operand.Text); len(v.sources) == 1 {
+			in.Flags |= Forwarded
+		}
+	}
+	if function == "import_module" || function == "__import__" {
+		b.imported = append(b.imported, slices.DeleteFunc(slices.Clone(in.Names), func(name string) bool { return strings.Contains(name, ".") })...)
+	}
 	if function != "import_module" || len(args) < 2 {
 		return
 	}
@@ -154,7 +162,8 @@ func (b *builder) specialCall(n *syntax.Node) (Reg, bool) {
 		return Nothing, false
 	case b.isNamespace(callee.Kids[0]) && callee.Text == "update":
 		return b.derive(Builtin, args...), true
-	case callee.Text == "get" && len(args) > 0 && (b.isNamespace(callee.Kids[0]) || dottedName(callee.Kids[0]) == "sys.modules"):
+	case callee.Text == "get" && len(args) > 0 && (b.isNamespace(callee.Kids[0]) || dottedName(callee.Kids[0]) == "sys.modules" ||
+		namespaceOf(callee.Kids[0]) != nil && args[0].Kind == syntax.String):
 		return b.either(b.subscript(callee.Kids[0], args[0]), b.anyOf(args[1:])), true
 	}
 	return Nothing, false

@@ -69,7 +69,7 @@ func (c *codec) length(n int) int {
 	return int(read)
 }
 
-func number[T ~int32 | ~uint8](c *codec, n *T) {
+func number[T ~int32 | ~uint16 | ~uint8](c *codec, n *T) {
 	if !c.reading {
 		c.data = binary.AppendVarint(c.data, int64(*n))
 		return
@@ -134,6 +134,7 @@ func (c *codec) binding(b *Binding) {
 	number(c, &b.Reg)
 	c.flag(&b.Always)
 	c.flag(&b.Def)
+	c.flag(&b.Plain)
 }
 
 func (c *codec) class(class *Class) {

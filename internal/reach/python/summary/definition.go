@@ -83,6 +83,9 @@ func (b *builder) classDef(n *syntax.Node) {
 	b.block(n.Kids[2])
 	b.scope, b.line = outside, n.Line
 
+	for _, member := range c.Members {
+		c.fn.captured = append(c.fn.captured, member.Reg)
+	}
 	b.module.Classes = append(b.module.Classes, c.Class)
 	b.emit(Instr{Op: MakeClass, Dst: c.reg, B: Reg(len(b.module.Classes) - 1), Args: bases})
 	b.store(n.Text, b.decorate(c.reg, n.Kids[0].Kids))
@@ -122,6 +125,28 @@ func (b *builder) annotation(n *syntax.Node) []string {
 		return false
 	})
 	return types
+}
+
+var typeOperators = []string{"Union", "Optional", "Callable", "Type", "Tuple", "List", "Dict", "Sequence", "Iterable", "Mapping", "Literal"}
+
+func isTypeExpression(n *syntax.Node) bool {
+	return n.Kind == syntax.Subscript && slices.Contains(typeOperators, calleeName(n.Kids[0]))
+}
+
+// typeAlias returns a register that stands for the classes in a type, so that they
+// are used only if the alias is.
+func (b *builder) typeAlias(n *syntax.Node) Reg {
+	alias := b.either(Unknown)
+	for _, name := range b.annotation(n) {
+		if first, rest, dotted := strings.Cut(name, "."); first != "" && !slices.Contains(typeOperators, LastPart(name)) {
+			part := b.load(first)
+			for ; dotted; part = b.value(Instr{Op: Attr, A: part, Name: first}) {
+				first, rest, dotted = strings.Cut(rest, ".")
+			}
+			b.move(alias, part)
+		}
+	}
+	return alias
 }
 
 // dottedName returns "a.b.c" for that expression, and "" for any other kind.

@@ -24,7 +24,7 @@ func (b *builder) expr(n *syntax.Node) Reg {
 		return b.literal("b" + StringLiteral(n.Text))
 	case syntax.FString:
 		b.mentionPatterns(n)
-		return b.joined(Builtin|Pure, n.Kids)
+		return b.joined(Builtin|Pure|Formats, n.Kids)
 	case syntax.BinOp:
 		return b.operation(n)
 	case syntax.Attribute:
@@ -77,11 +77,13 @@ func (b *builder) text(n *syntax.Node, kind MentionKind) Reg {
 	return b.literal(StringLiteral(n.Text))
 }
 
-// key summarises an expression whose strings select or label, and are seldom
-// passed on.
-func (b *builder) key(n *syntax.Node) Reg {
+func (b *builder) key(n *syntax.Node) Reg   { return b.exprAs(Key, n) }
+func (b *builder) label(n *syntax.Node) Reg { return b.exprAs(Label, n) }
+
+// exprAs summarises an expression that, if it is a string, is a kind of mention.
+func (b *builder) exprAs(kind MentionKind, n *syntax.Node) Reg {
 	if n != nil && n.Kind == syntax.String {
-		return b.text(n, Key)
+		return b.text(n, kind)
 	}
 	return b.expr(n)
 }
@@ -89,8 +91,12 @@ func (b *builder) key(n *syntax.Node) Reg {
 // inspect summarises an expression that is looked at but not kept, as the
 // classes in isinstance(x, (A, B)) are.
 func (b *builder) inspect(n *syntax.Node) Reg {
+	if object := namespaceOf(n); object != nil {
+		b.expr(object)
+		return b.derive(Builtin)
+	}
 	if n == nil || !isSequence(n) {
-		return b.key(n)
+		return b.label(n)
 	}
 	for _, kid := range n.Kids {
 		b.inspect(kid)
@@ -129,7 +135,7 @@ func (b *builder) joined(flags Flags, operands []*syntax.Node) Reg {
 			regs[i] = b.expr(operand)
 		}
 	}
-	return b.deriveFrom(flags, regs)
+	return b.deriveFrom(flags|Operator, regs)
 }
 
 func (b *builder) operation(n *syntax.Node) Reg {
@@ -182,12 +188,18 @@ func (b *builder) comparison(n *syntax.Node) Reg {
 	if len(regs) == 2 && (regs[0] < 0 || regs[1] < 0) {
 		return Unknown
 	}
-	return b.deriveFrom(0, regs)
+	return b.deriveFrom(Operator, regs)
 }
 
 func (b *builder) subscript(container, index *syntax.Node) Reg {
 	if b.isNamespace(container) {
 		return b.namespaceItem(container, index)
+	}
+	if object := namespaceOf(container); object != nil && index.Kind == syntax.String {
+		// Read this way, a property or a method is not bound, so it escapes.
+		member := b.value(Instr{Op: Attr, A: b.expr(object), Name: index.Text})
+		b.escape(member)
+		return b.either(member, Unknown)
 	}
 	in := Instr{Op: Item, A: b.expr(container), Line: index.Line}
 	if calleeName(container) == "modules" {
@@ -228,4 +240,16 @@ func (b *builder) comprehension(n *syntax.Node) Reg {
 	result := b.derive(Builtin, n.Kids[0])
 	b.scope = outside
 	return result
+}
+
+// namespaceOf returns x for x.__dict__ or vars(x), and nil for anything else.
+func namespaceOf(n *syntax.Node) *syntax.Node {
+	switch {
+	case n == nil:
+	case n.Kind == syntax.Attribute && n.Text == "__dict__":
+		return n.Kids[0]
+	case n.Kind == syntax.Call && len(n.Kids) == 2 && isName(n.Kids[0], "vars"):
+		return n.Kids[1]
+	}
+	return nil
 }

@@ -1,6 +1,10 @@
 package summary
 
-import "salve/internal/reach/python/syntax"
+import (
+"slices"
+
+"salve/internal/reach/python/syntax"
+)
 
 type scopeKind uint8
 
@@ -36,6 +40,22 @@ type variable struct {
 	binding int
 }
 
+func (v *variable) isPlain() bool {
+	return !slices.ContainsFunc(v.sources, func(from source) bool {
+		if from.node == nil || from.element {
+			return true
+		}
+		switch from.node.Kind {
+		case syntax.FunctionDef:
+			return len(from.node.Kids[0].Kids) > 0
+		case syntax.Constant, syntax.String, syntax.Tuple, syntax.List, syntax.Set, syntax.Dict:
+			return false
+		default:
+			return true
+		}
+	})
+}
+
 // A source is an expression that a variable takes its value from.
 type source struct {
 	node *syntax.Node
@@ -50,7 +70,7 @@ func (s *scope) declare(n *syntax.Node) {
 	}
 	switch n.Kind {
 	case syntax.FunctionDef, syntax.ClassDef:
-		s.bind(n.Text, source{})
+		s.bind(n.Text, source{node: n})
 		return
 	case syntax.Lambda, syntax.Name, syntax.String, syntax.Constant:
 		return

@@ -51,7 +51,7 @@ func (b *builder) statement(n *syntax.Node) {
 	case syntax.AnnAssign:
 		b.annotatedAssignment(n.Kids[0], n.Kids[1], n.Kids[2])
 	case syntax.TypeAlias:
-		b.assign(n.Kids[0], b.expr(n.Kids[1]))
+		b.assign(n.Kids[0], b.typeAlias(n.Kids[1]))
 	case syntax.For:
 		b.scope.branches++
 		b.assign(n.Kids[0], b.element(n.Kids[1]))
@@ -88,6 +88,10 @@ func (b *builder) statement(n *syntax.Node) {
 func (b *builder) assignment(targets []*syntax.Node, value *syntax.Node) {
 	if len(targets) == 1 {
 		if b.declaresNames(targets[0], value) {
+			return
+		}
+		if b.scope.kind == moduleScope && targets[0].Kind == syntax.Name && isTypeExpression(value) {
+			b.assign(targets[0], b.typeAlias(value))
 			return
 		}
 		if isSequence(targets[0]) && isSequence(value) && len(targets[0].Kids) == len(value.Kids) {
@@ -142,12 +146,7 @@ func (b *builder) assign(target *syntax.Node, value Reg) {
 			fn.class.Fields = append(fn.class.Fields, name)
 		}
 	case syntax.Subscript:
-		key := b.key(target.Kids[1])
-		if !b.isNamespace(target.Kids[0]) {
-			b.emit(Instr{Op: SetItem, A: b.expr(target.Kids[0]), B: key})
-		}
-		b.escape(key)
-		b.escape(value)
+		b.assignItem(target.Kids[0], target.Kids[1], value)
 	case syntax.Starred:
 		b.assign(target.Kids[0], value)
 	default:
@@ -156,6 +155,29 @@ func (b *builder) assign(target *syntax.Node, value Reg) {
 			b.assign(kid, element)
 		}
 	}
+}
+
+func (b *builder) assignItem(container, index *syntax.Node, value Reg) {
+	known := len(b.scope.fn.Mentions)
+	key := b.key(index)
+	if dottedName(container) == "sys.modules" {
+		// The key is a name given to a module, not one that is imported.
+		b.scope.fn.Mentions = b.scope.fn.Mentions[:known]
+	}
+	names := []string{"*"}
+	if b.isNamespace(container) && (b.scope.kind == moduleScope || isName(container.Kids[0], "globals")) {
+		names, _ = b.names(index)
+	} else if !b.isNamespace(container) {
+		b.emit(Instr{Op: SetItem, A: b.expr(container), B: key})
+	}
+	if !slices.ContainsFunc(names, func(name string) bool { return !IsName(name) }) {
+		for _, name := range names {
+			b.emit(Instr{Op: SetAttr, A: b.value(Instr{Op: ThisModule}), Name: name, B: value})
+		}
+		return
+	}
+	b.escape(key)
+	b.escape(value)
 }
 
 // element returns what a loop over n runs over.
@@ -174,6 +196,7 @@ func (b *builder) conditional(n *syntax.Node) {
 	test, then, otherwise := n.Kids[0], n.Kids[1], n.Kids[2]
 	switch {
 	case isTypeChecking(test):
+		b.neverRun(then)
 		b.block(otherwise)
 	case b.scope.kind == moduleScope && b.scope.fn.index == 0 && isMainGuard(test):
 		body := b.scope.fn
@@ -188,6 +211,17 @@ func (b *builder) conditional(n *syntax.Node) {
 		b.expr(test)
 		b.branch(then, otherwise)
 	}
+}
+
+// neverRun summarises a block into a function that nothing calls, so that its
+// definitions are known to exist.
+func (b *builder) neverRun(block *syntax.Node) {
+	outside := b.scope
+	fn := b.newFunction("<type checking>", block.Line, outside.fn)
+	b.scope = &scope{kind: functionScope, parent: outside, fn: fn, prefix: outside.prefix, vars: map[string]*variable{}}
+	b.scope.declare(block)
+	b.block(block)
+	b.scope = outside
 }
 
 func isMainGuard(test *syntax.Node) bool {

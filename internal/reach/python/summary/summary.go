@@ -33,6 +33,8 @@ type Binding struct {
 	Always bool
 	// Def is set when a def statement binds it.
 	Def bool
+	// Plain is set when it is only ever a literal, a container or an undecorated def.
+	Plain bool
 }
 
 // A Class is a class statement.
@@ -133,7 +135,7 @@ const (
 )
 
 // Flags qualify an instruction.
-type Flags uint8
+type Flags uint16
 
 // The flags.
 const (
@@ -150,6 +152,18 @@ const (
 	// Listed marks a Call whose name operand runs over a list that the program
 	// keeps, and so is one of the program's own strings.
 	Listed
+	// Forwarded marks a Call in __getattr__ whose name operand is the name asked for.
+	Forwarded
+	// Operator marks a Derive that is arithmetic, formatting or a comparison.
+	Operator
+	// Formats marks a Derive that only turns its operands into text.
+	Formats
+	// NeverCalled marks an Attr or a Call whose result is neither called nor passed on.
+	NeverCalled
+	// OnlyCalled marks one whose result goes to the Call at index B alone.
+	OnlyCalled
+	// CalledHere marks one whose result this function calls, whatever else it does.
+	CalledHere
 )
 
 // An Arg is an argument of a call.
@@ -185,8 +199,10 @@ type MentionKind uint8
 const (
 	// Value is a string that looks like a name: "run", "a.b.C" or "a.b:c".
 	Value MentionKind = iota
-	// Key is such a string used as a key, a label or in a comparison.
+	// Key is such a string as a dictionary's key.
 	Key
+	// Label is such a string that is compared, looked for, or names a logger.
+	Label
 	// Pattern is a name built from parts, with "*" for the unknown ones.
 	Pattern
 	// Field is an attribute that a format string reads.

@@ -1,0 +1,193 @@
+package flow
+
+import (
+	"slices"
+
+	"salve/internal/reach/graph"
+)
+
+// A name is an attribute name, as unknown values see it. It joins the code that
+// reads it from such a value to the escaped objects that have it.
+type name struct {
+	text string
+	// users has a node for each distribution whose code reads it.
+	users []user
+	// shapes are the ways in which it is used, and waiting the functions under
+	// the name that none of them can call.
+	shapes  []shape
+	waiting []waitingFunction
+	// holders are the escaped instances and modules that have it.
+	holders []holder
+	// stored is set once code assigns it on an unknown value.
+	stored   bool
+	storedAt site
+	// opaque holds its uses other than by a line of code that reads it.
+	opaque []site
+}
+
+type waitingFunction struct {
+	*value
+	at site
+}
+
+type user struct {
+	owner *owner
+	node  graph.Node
+}
+
+type holder struct {
+	*value
+	// node joins the users to what the holder has under the name.
+	node graph.Node
+}
+
+func (s *Solver) name(text string) *name {
+	n := s.names[text]
+	if n == nil {
+		n = &name{text: text}
+		s.names[text], s.nameOrder = n, append(s.nameOrder, n)
+	}
+	return n
+}
+
+// gained records that a class has an attribute, which matters once it escapes.
+func (s *Solver) gained(c *class, text string) {
+	if !c.escaped || isSpecial(text) {
+		return
+	}
+	if a := s.attributeOf(c, text); !a.registered {
+		a.registered = true
+		s.hold(c.instance, text)
+	}
+}
+
+func (s *Solver) hold(v *value, text string) {
+	n := s.name(text)
+	if len(n.holders) == 0 {
+		s.matchPatterns(n)
+	}
+	n.holders = append(n.holders, holder{value: v})
+	if len(n.users) > 0 {
+		s.release(n, len(n.holders)-1)
+	}
+	if n.stored {
+		s.overwrite(v, n)
+	}
+}
+
+// use records that code of an owner reads a name from an unknown value.
+func (s *Solver) use(text string, at site, by *owner) { s.useAs(anyShape, text, at, by) }
+
+func (s *Solver) useAs(how shape, text string, at site, by *owner) {
+	if text == "__init__" || text == "__new__" {
+		return
+	}
+	n := s.name(text)
+	if !slices.ContainsFunc(n.shapes, how.within) {
+		waiting := n.waiting
+		n.shapes, n.waiting = append(n.shapes, how), nil
+		for _, w := range waiting {
+			s.releaseValue(n, w.value, w.at)
+		}
+	}
+	if at.how != handedOn {
+		n.opaque = append(n.opaque, at)
+	} else {
+		at.how = direct
+	}
+	if i := slices.IndexFunc(n.users, func(u user) bool { return u.owner == by }); i >= 0 {
+		s.link(at, n.users[i].node)
+		return
+	}
+	u := user{by, s.newNode(node{})}
+	s.link(at, u.node)
+	n.users = append(n.users, u)
+	for i := range len(n.holders) {
+		if h := n.holders[i]; h.node == graph.Start {
+			s.release(n, i)
+		} else {
+			s.linkUser(n, u, h)
+		}
+	}
+}
+
+// release lets what a holder has under a name escape, now that the name is used.
+func (s *Solver) release(n *name, i int) {
+	n.holders[i].node = s.newNode(node{})
+	h := n.holders[i]
+	at := site{node: h.node, how: direct, name: n.text}
+	for _, u := range n.users {
+		s.linkUser(n, u, h)
+	}
+	var held *cell
+	if h.kind == moduleValue {
+		s.link(site{node: h.module.node, how: byNameAnywhere}, h.node)
+		held = s.global(h.module, n.text)
+	} else {
+		s.link(site{node: h.class.node, how: byNameAnywhere}, h.node)
+		held = s.instanceAttribute(h.class, n.text)
+	}
+	s.watch(held, func(v *value) { s.releaseValue(n, v, at) })
+}
+
+func (s *Solver) releaseValue(n *name, v *value, at site) {
+	if !slices.ContainsFunc(n.shapes, func(how shape) bool { return how.reaches(v) }) {
+		n.waiting = append(n.waiting, waitingFunction{v, at})
+		return
+	}
+	s.escape(v, at)
+}
+
+// linkUser records that a use of the name is a likely way to the holder. It
+// changes which path is shown, never what is reached.
+func (s *Solver) linkUser(n *name, u user, h holder) {
+	m := h.module
+	if m == nil {
+		m = h.class.frame.module
+	}
+	if u.owner != nil && !isCommonName(n.text) && (u.owner == m.owner || u.owner.IsProject() || u.owner.Requires(m.owner.Owner)) {
+		s.link(site{node: u.node, how: byName}, h.node)
+	}
+}
+
+// store records that code assigns a name on an unknown value.
+func (s *Solver) store(text string, at site) {
+	n := s.name(text)
+	if n.stored {
+		return
+	}
+	n.stored, n.storedAt = true, at
+	for _, h := range n.holders {
+		s.overwrite(h.value, n)
+	}
+}
+
+func (s *Solver) overwrite(holder *value, n *name) {
+	if holder.kind == moduleValue {
+		if !holder.module.bindings[n.text].Def {
+			s.patchGlobal(holder.module, n.text, s.unknownCell)
+		}
+		return
+	}
+	c := holder.class
+	s.soilAttribute(c, n.text)
+	if c.hasSetter(n.text) {
+		s.runSetters(c, n.text)
+	}
+}
+
+// hasSetter reports whether a member may be a property that can be assigned.
+func (c *class) hasSetter(name string) bool {
+	return slices.ContainsFunc(c.lineage, func(ancestor *class) bool {
+		m := ancestor.members[name]
+		return m != nil && !m.plain
+	})
+}
+
+func (s *Solver) runSetters(c *class, name string) {
+	s.watch(s.instanceAttribute(c, name), func(v *value) {
+		if v.kind == setterValue {
+			s.escape(v.frame.form(boundValue), site{node: c.node, how: byNameAnywhere})
+		}
+	})
+}
