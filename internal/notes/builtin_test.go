@@ -32,8 +32,8 @@ func TestBuiltInNotesAreWellFormed(t *testing.T) {
 		if _, ok := set.For(vuln.Package{Ecosystem: note.Ecosystem, Name: note.Package}, vuln.Advisory{ID: note.CVE}); !ok {
 			t.Errorf("%s belongs in builtin/%s.jsonl", note.CVE, note.Package)
 		}
-		if len(note.Symbols) > 0 && len(note.CheckedIn) == 0 {
-			t.Errorf("%s has symbols, and names no release to check them in", note.CVE)
+		if len(note.Symbols)+len(note.Triggers) > 0 && len(note.CheckedIn) == 0 {
+			t.Errorf("%s has symbols or triggers, and names no release to check them in", note.CVE)
 		}
 		if len(note.Patterns) == 0 {
 			t.Errorf("%s has no patterns", note.CVE)

@@ -30,6 +30,8 @@ func decodeNote(object []byte) (Note, error) {
 		{"direct_symbols", &n.DirectSymbols},
 		{"condition", &n.Condition},
 		{"requires", &n.Requires},
+		{"triggers", &n.Triggers},
+		{"platform", &n.Platform},
 		{"checked_in", &n.CheckedIn},
 	})
 	return n, err

@@ -18,6 +18,12 @@ func join(a, b Note) Note {
 	if a.Requires != "" && b.Requires != "" {
 		joined.Requires = joinText(a.Requires, ", or ", b.Requires)
 	}
+	if len(a.Triggers) > 0 && len(b.Triggers) > 0 {
+		joined.Triggers = union(a.Triggers, b.Triggers)
+	}
+	if a.Platform == b.Platform {
+		joined.Platform = a.Platform
+	}
 	if len(a.Symbols) > 0 && len(b.Symbols) > 0 {
 		joined.Symbols = union(a.Symbols, b.Symbols)
 		joined.DirectSymbols = without(union(a.DirectSymbols, b.DirectSymbols), joined.Symbols)

@@ -15,6 +15,9 @@ const BuiltIn = "built-in"
 // request, a socket, a file or argv.
 const FromOutside = "outside"
 
+// Windows is the one value of [Note.Platform].
+const Windows = "windows"
+
 // A Note describes one flaw in one package.
 type Note struct {
 	// CVE is any id of the advisory: a CVE, or an alias such as a GHSA.
@@ -41,6 +44,12 @@ type Note struct {
 	// Requires is a short phrase for what else the exploit needs, where no
 	// clause can say it.
 	Requires string `json:"requires,omitempty"`
+	// Triggers is set when the flaw lies in a feature that the package never turns
+	// on by itself. The flaw is then in play only if one of these identifiers is
+	// named outside the package: in code that can run, a template or a setting.
+	Triggers []string `json:"triggers,omitempty"`
+	// Platform is [Windows] for a flaw that exists only there, and else empty.
+	Platform string `json:"platform,omitempty"`
 	// CheckedIn lists the vulnerable releases in which Symbols were checked.
 	CheckedIn []string `json:"checked_in,omitempty"`
 	// Source is [BuiltIn], or "file:line" for a user's note.

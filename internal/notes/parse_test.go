@@ -25,7 +25,7 @@ const fullNote = `{"cve_id": "CVE-2099-0001", "package": "Acme_Lib", "summary": 
 	`{"argument": "text", "from": "outside"}, ` +
 	`{"argument": "verify", "on": ["acme.Session.get"], "is": ["False", "0", "''"], "attribute": "verify"}, ` +
 	`{"argument": "mode", "on": ["acme.Loader"], "is_not": ["acme.SAFE", "b'raw'", "-1.5"]}], ` +
-	`"requires": "Windows", "checked_in": ["1.0", "0.9"]}`
+	`"requires": "Windows", "triggers": ["load", " Loader "], "platform": "Windows", "checked_in": ["1.0", "0.9"]}`
 
 func mustParse(t *testing.T, text string) []Note {
 	t.Helper()
@@ -47,7 +47,8 @@ func TestParseEveryField(t *testing.T) {
 			{Argument: "verify", On: []string{"acme.Session.get"}, Is: []string{"False", "0", "''"}, Attribute: "verify"},
 			{Argument: "mode", On: []string{"acme.Loader"}, IsNot: []string{"acme.SAFE", "b'raw'", "-1.5"}},
 		},
-		Requires: "Windows", CheckedIn: []string{"1.0", "0.9"}, Source: "notes.jsonl:4",
+		Requires: "Windows", Triggers: []string{"load", "Loader"}, Platform: Windows,
+		CheckedIn: []string{"1.0", "0.9"}, Source: "notes.jsonl:4",
 	}}
 	got := mustParse(t, "# ours\n\n  // more\n"+fullNote)
 	if !reflect.DeepEqual(got, want) {
@@ -95,6 +96,10 @@ var badLines = []struct{ text, want string }{
 	{line(`, "symbols": ["acme.load", ""]`), `"symbols" has an item that is empty`},
 	{line(`, "symbols": ["load"]`), `symbol "load" is not a dotted name`},
 	{line(`, "symbols": ["acme.load"], "direct_symbols": ["acme.Loader()"]`), `"acme.Loader()" is not a dotted name`},
+	{line(`, "triggers": ["acme.load"]`), `trigger "acme.load" is not an identifier`},
+	{line(`, "triggers": ["load", "safe-mode"]`), `trigger "safe-mode" is not an identifier`},
+	{line(`, "triggers": [""]`), `"triggers" has an item that is empty`},
+	{line(`, "platform": "linux"`), `unknown platform "linux"`},
 	{line(`, "ecosystem": "pip"`), `unknown ecosystem "pip"`},
 	{line(`, "condition": {"argument": "a", "from": "outside"}`), `without "symbols"`},
 	{line(`, "direct_symbols": ["acme.Loader"]`), `without "symbols"`},

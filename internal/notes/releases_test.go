@@ -3,11 +3,13 @@
 package notes_test
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 
 	"salve/internal/notes"
 	"salve/internal/reach/python/syntax"
@@ -15,7 +17,8 @@ import (
 	"salve/internal/status"
 )
 
-// TestBuiltInSymbolsExist reads the releases that each note was checked in.
+// TestBuiltInSymbolsExist looks for each note's symbols and triggers in the
+// releases that it was checked in.
 func TestBuiltInSymbolsExist(t *testing.T) {
 	client, err := pypi.New(pypi.Config{CacheDir: t.TempDir(), Status: status.Discard})
 	if err != nil {
@@ -24,15 +27,20 @@ func TestBuiltInSymbolsExist(t *testing.T) {
 	for _, note := range builtIn(t).All() {
 		t.Run(note.Package+"/"+note.CVE, func(t *testing.T) {
 			seen := map[string]bool{}
+			unseenTriggers := note.Triggers
 			for _, version := range note.CheckedIn {
 				dist, err := client.Source(t.Context(), pypi.Release{Name: note.Package, Version: version})
 				if err != nil {
 					t.Fatal(err)
 				}
-				present := checkRelease(t, note, release{t: t, root: dist.Root, version: version})
-				for _, symbol := range present {
+				r := release{t: t, root: dist.Root, version: version}
+				for _, symbol := range checkRelease(t, note, r) {
 					seen[symbol] = true
 				}
+				unseenTriggers = r.lacks(unseenTriggers)
+			}
+			if len(unseenTriggers) > 0 {
+				t.Errorf("the triggers %v are in none of %v", unseenTriggers, note.CheckedIn)
 			}
 			for _, symbol := range note.AllSymbols() {
 				if !seen[symbol] {
@@ -97,6 +105,31 @@ type release struct {
 	t             *testing.T
 	root, version string
 }
+
+// lacks returns the identifiers that occur in neither the text nor the path of
+// any of the release's modules.
+func (r release) lacks(identifiers []string) []string {
+	missing := slices.Clone(identifiers)
+	tree := os.DirFS(r.root)
+	err := fs.WalkDir(tree, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || len(missing) == 0 || entry.IsDir() || !strings.HasSuffix(path, ".py") {
+			return err
+		}
+		source, err := fs.ReadFile(tree, path)
+		for word := range strings.FieldsFuncSeq(path+" "+string(source), endsIdentifier) {
+			if i := slices.Index(missing, word); i >= 0 {
+				missing = slices.Delete(missing, i, i+1)
+			}
+		}
+		return err
+	})
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	return missing
+}
+
+func endsIdentifier(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
 // find returns the statement that defines a dotted name, or nil.
 func (r release) find(symbol string) *syntax.Node {

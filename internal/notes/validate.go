@@ -30,7 +30,8 @@ func (n *Note) normalize() error {
 	if n.Patterns == nil {
 		n.Patterns = []string{}
 	}
-	trimAll(n.Symbols, n.DirectSymbols, n.CheckedIn)
+	n.Platform = strings.ToLower(n.Platform)
+	trimAll(n.Symbols, n.DirectSymbols, n.Triggers, n.CheckedIn)
 	for i := range n.Condition {
 		clause := &n.Condition[i]
 		clause.From = strings.ToLower(clause.From)
@@ -61,6 +62,14 @@ func (n Note) validate() error {
 	}
 	if n.Ecosystem == vuln.PyPI && !isWord(n.Package, "-") {
 		return fmt.Errorf("package %.60q is not a package name; give one name, with no version or extras", n.Package)
+	}
+	if n.Platform != "" && n.Platform != Windows {
+		return fmt.Errorf(`unknown platform %.60q; write %q, or leave "platform" out`, n.Platform, Windows)
+	}
+	for _, trigger := range n.Triggers {
+		if !isIdentifier(trigger) {
+			return fmt.Errorf("trigger %.60q is not an identifier; give one bare name, with no dots or brackets, such as xmlattr", trigger)
+		}
 	}
 	return n.validateSymbols()
 }
