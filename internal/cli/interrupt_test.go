@@ -44,7 +44,9 @@ func TestInterruptKeepsTheOldOutput(t *testing.T) {
 	if err := cmd.Process.Signal(os.Interrupt); err != nil {
 		t.Fatal(err)
 	}
-	<-ended
+	if <-ended == nil {
+		t.Fatal("an interrupted run passed")
+	}
 
 	if code := cmd.ProcessState.ExitCode(); code != exitTrouble || !strings.HasSuffix(stderr.String(), "salve: error: interrupted\n") {
 		t.Errorf("exit code %d, with %q", code, &stderr)

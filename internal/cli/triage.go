@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"salve/internal/advisory"
 	"salve/internal/notes"
 	"salve/internal/report"
 	"salve/internal/triage"
@@ -58,6 +59,7 @@ never runs the project's code.
 With --model, a language model investigates what the analysis leaves open, and
 parts of the code are sent to --model-url. Its key is read from SALVE_API_KEY.
 Without --model, no code leaves the machine.
+` + advisory.NVDNotice + `
 
 Each flag is also a variable (SALVE_FAIL_ON) and a key of salve.toml (fail-on).`,
 		Example: `  salve triage

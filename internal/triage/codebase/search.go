@@ -1,6 +1,7 @@
 package codebase
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -12,6 +13,9 @@ import (
 // A Query asks for the lines that match a pattern.
 type Query struct {
 	Pattern *regexp.Regexp
+	// Literal, if set, is text that every match holds in some letter case. Looking
+	// for it is much faster than running the pattern.
+	Literal string
 	// Package names the dependency to search. The project is searched when it is empty.
 	Package string
 	Limit   int
@@ -45,6 +49,10 @@ func (c *Codebase) Search(ctx context.Context, query Query) (Matches, error) {
 	if err != nil {
 		return found, err
 	}
+	mayMatch := anywhere.Match
+	if literal := bytes.ToLower([]byte(query.Literal)); len(literal) > 0 {
+		mayMatch = func(text []byte) bool { return bytes.Contains(bytes.ToLower(text), literal) }
+	}
 	for _, at := range files {
 		if err := ctx.Err(); err != nil {
 			return found, err
@@ -56,7 +64,7 @@ func (c *Codebase) Search(ctx context.Context, query Query) (Matches, error) {
 		if err != nil || isReport(text) {
 			continue
 		}
-		if found.Searched++; !anywhere.Match(text) {
+		if found.Searched++; !mayMatch(text) {
 			continue
 		}
 		file := c.newFile(at, text)

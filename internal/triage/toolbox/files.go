@@ -32,6 +32,9 @@ func (b *Box) searchUsage(ctx context.Context, args agent.Args, out *result) err
 		return fmt.Errorf("%w; use RE2 syntax, or set is_regex to false", err)
 	}
 	query := codebase.Query{Pattern: pattern, Package: strings.TrimSpace(args.String("package")), Limit: b.ResultBytes / bytesPerHit}
+	if !isRegex {
+		query.Literal = args.String("pattern")
+	}
 	found, err := b.Code.Search(ctx, query)
 	if err != nil {
 		return err
