@@ -1,14 +1,22 @@
 GOLANGCI_LINT_VERSION := 2.12.2
 OSV_SCANNER_VERSION := 2.2.2
+LLAMA_CPP_VERSION := 9222
 
 TOOLS := $(CURDIR)/.tools
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 OSV_SCANNER := $(TOOLS)/osv-scanner-$(OSV_SCANNER_VERSION)/bin/osv-scanner
+LLAMA_SERVER := $(TOOLS)/llama.cpp-$(LLAMA_CPP_VERSION)/bin/llama-server
+CONVERTER := $(TOOLS)/gguf-converter/installed
+
+CHAT_MODEL := HuggingFaceTB/SmolLM2-135M-Instruct
+EMBED_MODEL := sentence-transformers/all-MiniLM-L6-v2
+MODELS := $(TOOLS)/models/$(CHAT_MODEL).gguf $(TOOLS)/models/$(EMBED_MODEL).gguf
+MEASURE := example $(if $(SALVE_TEST_DATA),recall) score
 
 # Set VERSION for a release. Without it, salve reports the commit it was built from.
 LDFLAGS := $(if $(VERSION),-X salve/internal/cli.release=$(VERSION))
 
-.PHONY: build test test-integration lint bench
+.PHONY: build test test-integration lint bench bench-model
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/salve ./cmd/salve
@@ -31,6 +39,22 @@ lint: $(GOLANGCI_LINT)
 # SALVE_TEST_DATA names a folder whose osv/ has the layout of OSV's bucket.
 bench: build $(OSV_SCANNER)
 	go run ./bench/compare -osv-scanner '$(OSV_SCANNER)' $(BENCHFLAGS) speed
+	$(MAKE) bench-model
+
+# Runs the agent on real models, served on loopback. See docs/models.md.
+bench-model: build $(LLAMA_SERVER) $(MODELS)
+	bench/agent/real/run '$(LLAMA_SERVER)' $(MODELS) $(MEASURE)
+
+$(LLAMA_SERVER):
+	micromamba create --yes --quiet --prefix '$(@D:/bin=)' --override-channels --channel conda-forge 'llama.cpp=$(LLAMA_CPP_VERSION)=cpu*'
+
+$(CONVERTER): bench/agent/real/requirements.txt
+	python3 -m venv '$(@D)'
+	'$(@D)/bin/pip' install --quiet --requirement $<
+	touch '$@'
+
+$(TOOLS)/models/%.gguf: bench/agent/real/convert.py $(CONVERTER)
+	'$(dir $(CONVERTER))bin/python' $< $* '$@'
 
 $(GOLANGCI_LINT):
 	.ci/install-tool golangci-lint $(GOLANGCI_LINT_VERSION) github.com/golangci/golangci-lint/v2/cmd/golangci-lint

@@ -58,7 +58,7 @@ const (
 )
 
 // replyTokens keeps one rambling reply from using up the budget.
-func (l Limits) replyTokens() int { return min(max(l.Tokens/24, 256), 4096) }
+func (l Limits) replyTokens() int { return min(max(l.Tokens/24, 48), 4096) }
 
 // An Agent runs tasks. It is safe for concurrent use if Observe is.
 type Agent struct {

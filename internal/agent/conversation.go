@@ -95,7 +95,7 @@ func (c *conversation) stepRequest() llm.Request {
 func (c *conversation) ask(ctx context.Context, req llm.Request) (llm.Reply, error) {
 	req.MaxTokens = c.limits.replyTokens()
 	if req.Schema != nil {
-		req.MaxTokens = max(req.MaxTokens, 512) // a cut answer is no answer
+		req.MaxTokens = max(req.MaxTokens, 256) // a cut answer is no answer
 	}
 	for {
 		req.Messages = c.messages
