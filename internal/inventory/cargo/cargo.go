@@ -2,9 +2,10 @@
 // dependencies and no lockfile is unchecked.
 //
 // Workspace members are the project's own code, and what they depend on is
-// direct. Other folders are unchecked. A git checkout is unchecked, and also
-// matched by the version it declares. A crate that Cargo.toml or a locked crate
-// names, but that the lockfile lacks, is unchecked.
+// direct. One that can be published is matched too, since advisories may
+// describe it. Other folders are unchecked. A git checkout is unchecked, and
+// also matched by the version it declares. A crate that Cargo.toml or a locked
+// crate names, but that the lockfile lacks, is unchecked.
 //
 // A crate is dev only if nothing but the members' [dev-dependencies] leads to
 // it. Build dependencies are not dev, since they can write the shipped code.
@@ -109,6 +110,9 @@ func (l *lock) add(c crate) {
 	devOnly, known := l.members.devOnly[c.Name]
 	member := c.Source == "" && (known || !l.members.complete)
 	switch {
+	case member && l.members.publishable[c.Name]:
+		l.graph.Add(c.id(), l.file.Package(vuln.Cargo, c.line, c.Name, c.Version))
+		l.graph.Root(c.id())
 	case member:
 	case c.Source == "":
 		l.graph.Add(c.id(), l.file.Package(vuln.Cargo, c.line, c.Name, ""))

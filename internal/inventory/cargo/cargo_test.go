@@ -75,6 +75,46 @@ cc = "1"
 		covers core/Cargo.toml
 		covers crates/app/Cargo.toml`,
 }, {
+	Name: "only members that can be published are matched", File: "Cargo.lock",
+	Files: lockfiletest.Files{
+		"Cargo.lock": `version = 4
+[[package]]
+name = "tool"
+version = "1.2.0"
+dependencies = ["time"]
+[[package]]
+name = "time"
+version = "0.1.0"
+source = "registry+https://example.com/index"
+[[package]]
+name = "bare"
+version = "0.1.0"
+[[package]]
+name = "private"
+version = "0.1.0"
+[[package]]
+name = "company"
+version = "0.1.0"
+`,
+		"Cargo.toml": `[package]
+name = "tool"
+description = "A tool"
+[workspace]
+members = ["bare", "company", "private"]
+package.publish = false
+`,
+		"bare/Cargo.toml":    `package = { name = "bare" }`,
+		"company/Cargo.toml": `package = { name = "company", description = "Ours", publish = ["internal"] }`,
+		"private/Cargo.toml": `package = { name = "private", description = "Ours", publish = { workspace = true } }`,
+	},
+	Want: `
+		3 tool 1.2.0
+		7 time 0.1.0
+		covers Cargo.toml
+		covers bare/Cargo.toml
+		covers company/Cargo.toml
+		covers private/Cargo.toml`,
+}, {
 	Name: "version 1, with no manifest", File: "Cargo.lock",
 	Files: lockfiletest.Files{
 		"Cargo.lock": `[root]
