@@ -19,6 +19,9 @@ type Distribution struct {
 	EntryPoints []EntryPoint
 	// Scripts are the absolute paths of commands that it ships as files.
 	Scripts []string
+	// Configures is set when it installs a file under etc/, which is how a plugin
+	// can have an application load it.
+	Configures bool
 	// DirectURL is set when it was installed from a URL or a folder, and so is
 	// not known to be the index's release.
 	DirectURL string

@@ -49,6 +49,7 @@ func parseRecord(text string) []string {
 
 func (in *install) addListed(name string) {
 	if strings.HasPrefix(name, "../") || path.IsAbs(name) {
+		in.Configures = in.Configures || strings.Contains(name, "../etc/")
 		in.addScript(name)
 		return
 	}

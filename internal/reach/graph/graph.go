@@ -2,10 +2,7 @@
 // the fewest guesses, and of those the shortest.
 package graph
 
-import (
-	"container/heap"
-	"slices"
-)
+import "slices"
 
 // A Node is a vertex. Callers number their nodes from [Start] upwards.
 type Node int32
@@ -36,8 +33,8 @@ func Search[L any](edges []Edge[L], count int) *Paths[L] {
 		next[i], first[edge.From] = first[edge.From], int32(i)
 	}
 	p := &Paths[L]{edges: edges, cost: make([]int64, count), last: filled(count)}
-	for queue := (&frontier{{node: Start}}); queue.Len() > 0; {
-		at := heap.Pop(queue).(entry)
+	for queue := (frontier{{node: Start}}); len(queue) > 0; {
+		at := queue.pop()
 		if at.cost > p.cost[at.node] {
 			continue
 		}
@@ -45,21 +42,24 @@ func Search[L any](edges []Edge[L], count int) *Paths[L] {
 			to, cost := edges[i].To, at.cost+int64(edges[i].Cost)
 			if to != Start && (p.last[to] < 0 || cost < p.cost[to]) {
 				p.cost[to], p.last[to] = cost, i
-				heap.Push(queue, entry{to, cost})
+				queue.push(entry{to, cost})
 			}
 		}
 	}
 	return p
 }
 
-// To returns the path to a node and its cost. The path is nil if there is none.
-func (p *Paths[L]) To(node Node) ([]Edge[L], int64) {
+// Cost returns the cost of the path to a node that has one.
+func (p *Paths[L]) Cost(node Node) int64 { return p.cost[node] }
+
+// To returns the path to a node, or nil if there is none.
+func (p *Paths[L]) To(node Node) []Edge[L] {
 	var path []Edge[L]
 	for at := node; p.last[at] >= 0; at = p.edges[p.last[at]].From {
 		path = append(path, p.edges[p.last[at]])
 	}
 	slices.Reverse(path)
-	return path, p.cost[node]
+	return path
 }
 
 func filled(count int) []int32 {
@@ -71,19 +71,34 @@ type entry struct {
 	cost int64
 }
 
-// frontier is a heap of nodes, the cheapest first.
-type frontier []entry
-
-func (f frontier) Len() int      { return len(f) }
-func (f frontier) Swap(i, j int) { f[i], f[j] = f[j], f[i] }
-func (f *frontier) Push(e any)   { *f = append(*f, e.(entry)) }
-
-func (f frontier) Less(i, j int) bool {
-	return f[i].cost < f[j].cost || f[i].cost == f[j].cost && f[i].node < f[j].node
+func (e entry) before(other entry) bool {
+	return e.cost < other.cost || e.cost == other.cost && e.node < other.node
 }
 
-func (f *frontier) Pop() any {
-	e := (*f)[len(*f)-1]
-	*f = (*f)[:len(*f)-1]
-	return e
+// frontier is a heap of nodes, the cheapest first. container/heap would allocate
+// for each entry, which takes most of a search's time.
+type frontier []entry
+
+func (f *frontier) push(e entry) {
+	heap := append(*f, e)
+	for i := len(heap) - 1; i > 0 && heap[i].before(heap[(i-1)/2]); i = (i - 1) / 2 {
+		heap[i], heap[(i-1)/2] = heap[(i-1)/2], heap[i]
+	}
+	*f = heap
+}
+
+func (f *frontier) pop() entry {
+	heap, first := *f, (*f)[0]
+	heap[0], heap = heap[len(heap)-1], heap[:len(heap)-1]
+	for i, child := 0, 1; child < len(heap); i, child = child, 2*child+1 {
+		if child+1 < len(heap) && heap[child+1].before(heap[child]) {
+			child++
+		}
+		if !heap[child].before(heap[i]) {
+			break
+		}
+		heap[i], heap[child] = heap[child], heap[i]
+	}
+	*f = heap
+	return first
 }

@@ -34,11 +34,15 @@ type search struct {
 // byCall returns the verdict on a flaw in a package that production code loads.
 func (j *judge) byCall(pkg vuln.Package, f flaw) vuln.Verdict {
 	o := j.owner(pkg)
+	loaded := j.pathToLoad(o).Steps()
+	trigger, excused := j.excuse(o, f)
+	if excused != "" {
+		return reach.Dismissed(vuln.Medium, vuln.ReasonConditionNotMet, excused, loaded)
+	}
 	found := j.search(o, f)
 	if seen, ok := found.worst[flow.Production]; ok {
-		return reached(seen, f, o)
+		return reached(seen, f, o, trigger)
 	}
-	loaded := j.pathToLoad(o).Steps
 	if why := j.unproven(f, found); why != "" {
 		return reach.Undecided(vuln.ReasonImported, fmt.Sprintf("%s is loaded, and %s.", pkg.Name, why), loaded)
 	}
@@ -46,19 +50,41 @@ func (j *judge) byCall(pkg vuln.Package, f flaw) vuln.Verdict {
 		return unread(gap)
 	}
 	if seen, ok := found.worst[flow.Doubt]; ok {
-		return reach.Undecided(vuln.ReasonUnreadCode, fmt.Sprintf("Code that was not read may reach %s.", seen.name), seen.Path.Steps)
+		return reach.Undecided(vuln.ReasonUnreadCode, fmt.Sprintf("Code that was not read may reach %s.", seen.name), seen.Path.Steps())
 	}
 	if seen := found.refuted; seen != nil {
 		return reach.Dismissed(vuln.Medium, vuln.ReasonConditionNotMet,
-			fmt.Sprintf("%s is called, but no call meets the condition in %s%s.", seen.name, f.origin, facts(": here ", seen.Facts)), seen.Path.Steps)
+			fmt.Sprintf("%s is called, but no call meets the condition in %s%s.", seen.name, f.origin, facts(": here ", seen.Facts)), seen.Path.Steps())
 	}
 	if seen, ok := found.worst[flow.Tooling]; ok {
 		return reach.Dismissed(vuln.Medium, vuln.ReasonTestsOnly,
-			fmt.Sprintf("Only tests and tooling reach %s (from %s).", seen.name, f.origin), seen.Path.Steps)
+			fmt.Sprintf("Only tests and tooling reach %s (from %s).", seen.name, f.origin), seen.Path.Steps())
 	}
 	return j.dismiss(vuln.ReasonNotCalled,
 		fmt.Sprintf("%s is loaded, but no path leads to %s (from %s).", pkg.Name, list(found.searched), f.origin),
 		loaded, j.assumed(o, f, found))
+}
+
+// excuse returns why a note's flaw is not in play whatever is reached, or else
+// where its feature is turned on, if it has to be.
+func (j *judge) excuse(o *program.Owner, f flaw) (trigger, excuse string) {
+	if f.note == nil {
+		return "", ""
+	}
+	if f.note.Platform == "windows" && j.notWindows != "" {
+		return "", fmt.Sprintf("By %s, the flaw exists only on Windows. This assumes that the project runs elsewhere, since %s.", f.origin, j.notWindows)
+	}
+	if len(f.note.Triggers) == 0 {
+		return "", ""
+	}
+	if at, named := j.solver.Names(f.note.Triggers, o); named {
+		return fmt.Sprintf("%s is named at %s", at.Symbol, place(at)), ""
+	}
+	if j.gap(o) != nil {
+		return "", ""
+	}
+	return "", fmt.Sprintf("By %s, the flaw is in a feature that must be asked for, and no code that runs, template or setting outside %s names %s. "+
+		"This assumes that none is supplied from elsewhere.", f.origin, o.Package.Name, list(f.note.Triggers))
 }
 
 func (j *judge) search(o *program.Owner, f flaw) search {
@@ -145,8 +171,8 @@ func (s sighting) outranks(other sighting) bool {
 }
 
 // reached returns the verdict for a suspect that production code reaches.
-func reached(seen sighting, f flaw, o *program.Owner) vuln.Verdict {
-	steps := slices.Clone(seen.Path.Steps)
+func reached(seen sighting, f flaw, o *program.Owner, trigger string) vuln.Verdict {
+	steps := seen.Path.Steps()
 	if seen.weight == amongMany {
 		return reach.Undecided(vuln.ReasonImported,
 			fmt.Sprintf("%s is reached, but it is one of %d symbols among %s, and nothing says which is the fix.", seen.name, len(f.suspects), f.origin), steps)
@@ -170,6 +196,9 @@ func reached(seen sighting, f flaw, o *program.Owner) vuln.Verdict {
 	finding := fmt.Sprintf("A path leads to %s (from %s)", seen.name, f.origin)
 	if seen.conditional && seen.Outcome == flow.Shown {
 		finding += facts(", and ", seen.Facts)
+	}
+	if trigger != "" {
+		finding += "; " + trigger
 	}
 	if len(limits) == 0 {
 		return reach.Exploitable(vuln.High, finding+".", steps)

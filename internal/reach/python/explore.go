@@ -50,7 +50,7 @@ func (e *explorer) Routes(symbol string) []reach.Route {
 	}
 	var routes []reach.Route
 	for _, name := range names {
-		route := reach.Route{Symbol: name, Steps: best[name].Steps}
+		route := reach.Route{Symbol: name, Steps: best[name].Steps()}
 		switch best[name].Phase {
 		case flow.Doubt:
 			route.Caveat = "only through code that could not be read"

@@ -72,7 +72,7 @@ func (a *Analyzer) judgeAll(ctx context.Context, j *judge, findings []vuln.Findi
 	for _, i := range loaded {
 		f := findings[chosen[i]]
 		note, ok := a.Notes.For(f.Package, f.Advisory)
-		if ok && slices.ContainsFunc(note.Symbols, func(name string) bool { return len(j.solver.Resolve(name)) > 0 }) {
+		if ok && a.coversAll(f) && slices.ContainsFunc(note.Symbols, func(name string) bool { return len(j.solver.Resolve(name)) > 0 }) {
 			flaws[i] = noted(note)
 			task.Add(1)
 			continue
@@ -89,6 +89,16 @@ func (a *Analyzer) judgeAll(ctx context.Context, j *judge, findings []vuln.Findi
 		verdicts[i] = j.byCall(findings[chosen[i]].Package, flaws[i])
 	}
 	return verdicts
+}
+
+// coversAll reports whether there is a note on each CVE of a finding. One record
+// can stand for several flaws, and a note speaks of one.
+func (a *Analyzer) coversAll(f vuln.Finding) bool {
+	cves := slices.DeleteFunc(f.IDs(), func(id string) bool { return !strings.HasPrefix(id, "CVE-") })
+	return len(cves) < 2 || !slices.ContainsFunc(cves, func(id string) bool {
+		_, ok := a.Notes.For(f.Package, vuln.Advisory{ID: id})
+		return !ok
+	})
 }
 
 func noted(note notes.Note) flaw {

@@ -21,11 +21,13 @@ type judge struct {
 	blind *flow.Gap
 	// assumption is what every dismissal has to assume, or empty.
 	assumption string
+	// notWindows is what shows that the project does not run on Windows, or empty.
+	notWindows string
 	loaded     map[*program.Owner]flow.Path
 }
 
 func newJudge(solver *flow.Solver, env environment, found sources, roots flow.Roots, unread []checkout.Gap) *judge {
-	j := &judge{solver: solver, sources: found, loaded: map[*program.Owner]flow.Path{}}
+	j := &judge{solver: solver, sources: found, notWindows: notOnWindows(env, roots), loaded: map[*program.Owner]flow.Path{}}
 	var required []vuln.Evidence
 	for _, missing := range solver.MissingImports() {
 		if !missing.Optional {
@@ -47,8 +49,8 @@ func newJudge(solver *flow.Solver, env environment, found sources, roots flow.Ro
 		j.blind = &flow.Gap{Why: fmt.Sprintf("the source of %s is missing (%s)", others(absent[0].label(), len(absent)-1), absent[0].why)}
 	case env.group.Incomplete && len(required) > 0:
 		j.blind = &flow.Gap{
-			Why:  required[0].Symbol + " is imported, but is not among the packages that were found",
-			Path: flow.Path{Steps: required[:1]},
+			Why:   required[0].Symbol + " is imported, but is not among the packages that were found",
+			Steps: required[:1],
 		}
 	case len(absent) > 0:
 		j.assumption = fmt.Sprintf("%s, whose source is missing and which nothing imports, does not run by itself", absent[0].label())
@@ -96,10 +98,10 @@ func (j *judge) byImport(pkg vuln.Package) (verdict vuln.Verdict, decided bool) 
 	}
 	switch commands := j.solver.Commands(o); {
 	case path.Phase == flow.Doubt:
-		return reach.Undecided(vuln.ReasonUnreadCode, "Code that was not read may load it.", path.Steps), true
+		return reach.Undecided(vuln.ReasonUnreadCode, "Code that was not read may load it.", path.Steps()), true
 	case path.Phase == flow.Tooling:
-		return reach.Dismissed(vuln.Medium, vuln.ReasonTestsOnly, fmt.Sprintf("Only tests and tooling load %s.", pkg.Name), path.Steps), true
-	case !slices.ContainsFunc(o.Dist.Files, func(file string) bool { return program.IsSource(file) || program.IsNative(file) }):
+		return reach.Dismissed(vuln.Medium, vuln.ReasonTestsOnly, fmt.Sprintf("Only tests and tooling load %s.", pkg.Name), path.Steps()), true
+	case len(o.TopLevel()) == 0:
 		return reach.Undecided(vuln.ReasonUnreadCode, "It holds no Python module, so its use cannot be seen in imports.", nil), true
 	case len(commands) > 0 && pkg.Dev:
 		return reach.Dismissed(vuln.Medium, vuln.ReasonTestsOnly, fmt.Sprintf("%s is a development tool, and no code imports it.", pkg.Name), nil), true
@@ -111,13 +113,7 @@ func (j *judge) byImport(pkg vuln.Package) (verdict vuln.Verdict, decided bool) 
 }
 
 func notImported(o *program.Owner) string {
-	var modules []string
-	for _, file := range o.Dist.Files {
-		if program.IsSource(file) || program.IsNative(file) {
-			modules = append(modules, file[:strings.IndexAny(file, "/.")])
-		}
-	}
-	return fmt.Sprintf("Nothing that runs imports %s, in the project or in its dependencies.", list(slices.Compact(modules)))
+	return fmt.Sprintf("Nothing that runs imports %s, in the project or in its dependencies.", list(o.TopLevel()))
 }
 
 // gap returns unread code that could run any part of a dependency, or nil.
@@ -129,7 +125,7 @@ func (j *judge) gap(o *program.Owner) *flow.Gap {
 }
 
 func unread(gap *flow.Gap) vuln.Verdict {
-	return reach.Undecided(vuln.ReasonUnreadCode, fmt.Sprintf("No path was found, but %s.", gap.Why), gap.Path.Steps)
+	return reach.Undecided(vuln.ReasonUnreadCode, fmt.Sprintf("No path was found, but %s.", gap.Why), gap.Steps)
 }
 
 // dismiss returns a dismissal, of high confidence only if nothing is assumed.

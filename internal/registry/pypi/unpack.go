@@ -33,6 +33,7 @@ func (c *Client) distribution(ctx context.Context, name, version string, a artif
 		Name: name, Version: version, Root: filepath.Join(dir, layout.SiteDir),
 		Files: release.Files, Requires: release.Requires, EntryPoints: release.EntryPoints, Partial: release.Partial,
 	}
+	dist.Configures = release.Configures
 	for _, script := range release.Scripts {
 		dist.Scripts = append(dist.Scripts, filepath.Join(dir, layout.ScriptsDir, script))
 	}

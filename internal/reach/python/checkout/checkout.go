@@ -70,7 +70,8 @@ const (
 	Command
 	// RunModule is the module in "python -m module".
 	RunModule
-	// EntryPoint is a "module:attribute" that the project's metadata exposes.
+	// EntryPoint is a "module:attribute" that the project's metadata exposes, a
+	// class that one of its pickles loads, or a module that a template imports.
 	EntryPoint
 )
 
@@ -156,6 +157,15 @@ func (c *Checkout) add(file File, full string) {
 	}
 	if code {
 		c.Code = append(c.Code, file)
+	}
+	if program.MayBePickle(file.Path) {
+		text := Text{File: file}
+		for _, name := range program.PickleNames(full) {
+			text.Words = append(text.Words, Word{Text: name, Line: 1, Kind: EntryPoint})
+		}
+		if len(text.Words) > 0 {
+			c.Texts = append(c.Texts, text)
+		}
 	}
 	if kind == plainFile {
 		return

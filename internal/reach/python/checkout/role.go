@@ -69,7 +69,7 @@ func classify(file string) fileKind {
 		return settingsFile
 	case among(ext, ".json", ".zcml"):
 		return dataFile
-	case program.IsTemplate(file):
+	case program.IsTemplate(file), among(ext, ".md", ".rst", ".sql", ".eml", ".csv", ".ics", ".text", ".mjml"):
 		return templateFile
 	}
 	return plainFile

@@ -23,7 +23,11 @@ var (
 func (kind fileKind) words(text []byte) []Word {
 	found := wordSet{seen: map[Word]bool{}}
 	if kind == templateFile || kind == settingsFile {
-		program.TemplateNames(text, func(name string, line int) { found.add(Word{name, line, Template}) })
+		program.TemplateNames(text, func(name program.TemplateName) {
+			if found.add(Word{name.Text, name.Line, Template}); name.Imported {
+				found.add(Word{name.Text, name.Line, EntryPoint})
+			}
+		})
 	}
 	if kind == templateFile {
 		return found.words

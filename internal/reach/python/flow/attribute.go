@@ -68,7 +68,7 @@ func (s *Solver) resolve(receiver *value, lineage []*class, name string, out *ce
 		// It comes from somewhere else: __getattr__, setattr, a base or a metaclass.
 		s.add(out, s.unknown)
 		s.use(name, c.made, c.frame.module.owner)
-	case !isMethod && (c.dirty || c.escaped && s.name(name).stored),
+	case !isMethod && (c.dirty || c.escaped && s.stored[name]),
 		!hidden && (isMethod || !c.has(name)):
 		s.add(out, s.unknown)
 	}
@@ -112,6 +112,9 @@ func (s *Solver) bindMember(receiver *value, m *member, out *cell) {
 
 func (s *Solver) attribute(f *frame, in *summary.Instr) {
 	at, result, how := f.at(in), s.reg(f, in.Dst), shapeOf(f, in)
+	if in.Name == "iterdir" || in.Name == "glob" || in.Name == "rglob" {
+		s.acquire(f.module, listsFolders, at)
+	}
 	s.watch(s.reg(f, in.A), func(v *value) {
 		if v.kind == moduleValue && in.Flags&summary.FromImport != 0 {
 			s.importChild(v.module, in.Name, at)
@@ -284,7 +287,7 @@ func (s *Solver) storeAttribute(at site, receiver *cell, name string, given *cel
 		case instanceValue:
 			s.whenFinished(v.class, func() { s.storeField(at, v.class, name, given, lose) })
 		case unknownValue:
-			s.store(name, at)
+			s.store(name)
 			lose()
 		default:
 			lose()
@@ -312,7 +315,7 @@ func (s *Solver) storeField(at site, c *class, name string, given *cell, lose fu
 		lose()
 	}
 	if c.unplaced {
-		s.store(name, at)
+		s.store(name)
 	}
 	if !c.hasSetter(name) {
 		return

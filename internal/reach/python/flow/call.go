@@ -136,7 +136,7 @@ func (s *Solver) invoke(c *call, f *frame, bound int) *cell {
 				s.flow(given, s.param(f, i))
 			} else {
 				s.flow(given, f.extraArguments())
-				s.mention(mention{summary.Mention{Text: arg.Name, Line: c.Line, Kind: summary.Key}, c.frame.node, f.module, f.module.owner})
+				s.mention(&mention{Mention: summary.Mention{Text: arg.Name, Line: c.Line, Kind: summary.Key}, node: c.frame.node, module: f.module, owner: f.module.owner})
 			}
 		default:
 			s.escapeAll(given, c.site())

@@ -28,7 +28,7 @@ type class struct {
 	subclasses []*class
 	// externalBases are the paths of its ancestors in the standard library.
 	externalBases []string
-	metaclasses []*value
+	metaclasses   []*value
 	// nativeBases are its ancestors in compiled modules.
 	nativeBases []*value
 	members     map[string]*member

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"salve/internal/notes"
+	"salve/internal/reach/graph"
 	"salve/internal/reach/python/program"
 	"salve/internal/reach/python/summary"
 	"salve/internal/vuln"
@@ -41,20 +42,20 @@ type Question struct {
 
 // maxCallsChecked bounds the calls looked at for one question. Those beyond it
 // leave the condition open.
-const maxCallsChecked = 20_000
+const maxCallsChecked = 5000
 
 // maxCallDepth bounds the calls that a result is followed into.
 const maxCallDepth = 4
 
 // Ask follows the arguments of each call of a symbol back through its callers.
 func (s *Solver) Ask(q Question) Use {
-	in := &inquiry{Solver: s, Question: q, budget: maxCallsChecked, visited: map[string]bool{}}
+	in := &inquiry{Solver: s, Question: q, budget: maxCallsChecked, known: map[string]Use{}}
 	var worst Use
 	switch q.Symbol.kind {
 	case functionSymbol:
 		for _, f := range q.Symbol.module.frames {
 			if f.def.Name == q.Symbol.name && f.running {
-				worst = worst.worse(in.begin(f, in.entries(f), q.Symbol.String()))
+				worst = worst.worse(in.begin(f, in.entries(f), f.node))
 			}
 		}
 	case classSymbol:
@@ -80,13 +81,15 @@ func (u Use) worse(other Use) Use {
 type inquiry struct {
 	*Solver
 	Question
-	budget, depth int
-	visited       map[string]bool
+	budget, steps, depth int
+	// known holds the answers of back, and the zero Use while one is being found.
+	known map[string]Use
 }
 
 // entries are the ways into a function or a class.
 type entries struct {
-	calls []caller
+	// calls are resolved to it, and namesakes have an unknown receiver.
+	calls, namesakes []caller
 	// hidden are the places from which calls that are not seen can come.
 	hidden []site
 }
@@ -130,14 +133,13 @@ func (in *inquiry) entries(f *frame) entries {
 	for _, name := range f.names {
 		found.hidden = append(found.hidden, in.name(name).opaque...)
 		for _, read := range in.instructions(summary.Attr, name) {
-			if !in.reg(read.frame, read.A).has(in.unknown) {
+			if read.Flags&summary.NeverCalled != 0 && f.forms[getterValue-functionValue] == nil || !in.reg(read.frame, read.A).has(in.unknown) {
 				continue
 			}
-			code := read.frame.def.Code
-			if i := slices.IndexFunc(code, func(call summary.Instr) bool { return call.Op == summary.Call && call.A == read.Dst }); i >= 0 {
-				found.calls = append(found.calls, caller{read.frame, &code[i], bound})
-			} else {
+			if how := shapeOf(read.frame, read.Instr); read.Flags&summary.OnlyCalled == 0 {
 				found.hidden = append(found.hidden, read.site().as(byName))
+			} else if how.reaches(f.form(boundValue)) {
+				found.namesakes = append(found.namesakes, caller{read.frame, &read.frame.def.Code[read.B], bound})
 			}
 		}
 	}
@@ -154,25 +156,27 @@ func (in *inquiry) construction(c *class) Use {
 	for _, init := range inits {
 		// A subclass's own __init__ may take other arguments than the clauses mean.
 		if init.frame != nil && (c.def.Name == in.Symbol.name || init.frame.module.owner == in.Symbol.module.owner) {
-			worst = worst.worse(in.begin(init.frame, ways, in.nodes[c.node].symbol()))
+			worst = worst.worse(in.begin(init.frame, ways, c.node))
 		} else {
-			worst = worst.worse(in.begin(nil, ways, in.nodes[c.node].symbol()))
+			worst = worst.worse(in.begin(nil, ways, c.node))
 		}
 	}
 	if len(inits) == 0 {
-		worst = in.begin(nil, ways, in.nodes[c.node].symbol())
+		worst = in.begin(nil, ways, c.node)
 	}
 	return worst
 }
 
 // begin checks the ways into the symbol itself. f is nil if its parameters are
 // not known.
-func (in *inquiry) begin(f *frame, ways entries, symbol string) Use {
+func (in *inquiry) begin(f *frame, ways entries, target graph.Node) Use {
 	excepted := func(at site) bool {
 		o := in.nodes[at.node].owner()
 		return in.Except != nil && (o == nil || o.Owner == in.Except)
 	}
-	ways.calls = slices.DeleteFunc(slices.Clone(ways.calls), func(c caller) bool { return excepted(c.frame.at(c.call)) })
+	for _, calls := range []*[]caller{&ways.calls, &ways.namesakes} {
+		*calls = slices.DeleteFunc(slices.Clone(*calls), func(c caller) bool { return excepted(c.frame.at(c.call)) })
+	}
 	ways.hidden = slices.DeleteFunc(slices.Clone(ways.hidden), excepted)
 	demands := make([]demand, len(in.Clauses))
 	for i := range in.Clauses {
@@ -184,7 +188,7 @@ func (in *inquiry) begin(f *frame, ways entries, symbol string) Use {
 			demands[i].raise(Open, fmt.Sprintf("code assigns an attribute named %s", clause.Attribute))
 		}
 	}
-	return in.through(f, ways, demands, symbol)
+	return in.through(f, ways, demands, target)
 }
 
 func (f *frame) takesKeywords() bool {
@@ -209,34 +213,41 @@ func (in *inquiry) assignedOutside(clause *notes.Clause) bool {
 
 // through returns the worst use among the ways into f, given what its
 // parameters would have to be.
-func (in *inquiry) through(f *frame, ways entries, demands []demand, symbol string) Use {
+func (in *inquiry) through(f *frame, ways entries, demands []demand, target graph.Node) Use {
 	var worst Use
+	blind := unseen(demands)
 	for _, at := range ways.hidden {
 		if in.counts(at) {
-			worst = worst.worse(conclude(unseen(demands), in.pathThrough(at, symbol)))
+			worst = worst.worse(conclude(blind, in.pathTo(at.node).then(lastStep{at: at, to: target})))
 		}
 	}
-	for _, c := range ways.calls {
-		at := c.frame.at(c.call).as(direct)
+	follow := func(c caller, how link) {
+		at := c.frame.at(c.call).as(how)
 		if !in.counts(at) {
-			continue
+			return
 		}
-		if f != nil && !slices.Contains(f.callers, c) && len(f.names) > 0 && c.bound <= 1 && !in.resolves(c) {
-			at.how = byName
-		}
-		passed := make([]demand, len(demands))
-		for i, d := range demands {
-			passed[i] = in.pass(d, f, c)
+		passed := blind
+		if in.budget--; in.budget >= 0 || c.frame.module.owner.IsProject() && in.budget > -maxCallsChecked {
+			passed = make([]demand, len(demands))
+			for i, d := range demands {
+				passed[i] = in.pass(d, f, c)
+			}
 		}
 		use := in.back(c.frame, passed)
-		use.Path = in.extend(use.Path, at, symbol)
+		use.Path = use.Path.then(lastStep{at: at, to: target})
 		worst = worst.worse(use)
+	}
+	for _, c := range ways.calls {
+		follow(c, direct)
+	}
+	for _, c := range ways.namesakes {
+		// Once the condition is open, a guess in another library adds nothing.
+		if worst.Outcome == Refuted || c.frame.module.owner.IsProject() {
+			follow(c, byName)
+		}
 	}
 	return worst
 }
-
-// resolves reports whether a call's callee is known.
-func (in *inquiry) resolves(c caller) bool { return !in.reg(c.frame, c.call.A).has(in.unknown) }
 
 // back returns the worst use of f, given what is known at one of its calls.
 func (in *inquiry) back(f *frame, demands []demand) Use {
@@ -244,21 +255,17 @@ func (in *inquiry) back(f *frame, demands []demand) Use {
 	if decided || slices.ContainsFunc(demands, func(d demand) bool { return d.floor == Refuted && len(d.inputs) == 0 }) {
 		return conclude(demands, in.pathTo(f.node))
 	}
-	if in.budget--; in.budget < 0 {
-		return conclude(unseen(demands), in.pathTo(f.node))
-	}
 	key := fmt.Sprint(f.node, demands)
-	if in.visited[key] {
-		return Use{}
+	if use, known := in.known[key]; known {
+		return use
 	}
-	in.visited[key] = true
-	defer delete(in.visited, key)
-
+	in.known[key] = Use{}
 	ways := in.entries(f)
-	use := in.through(f, ways, demands, in.nodes[f.node].symbol())
+	use := in.through(f, ways, demands, f.node)
 	if use.Path.Phase == Unreached || f.module.owner.IsProject() && in.isPublic(f) {
 		use = use.worse(conclude(unseen(demands), in.pathTo(f.node)))
 	}
+	in.known[key] = use
 	return use
 }
 
@@ -274,6 +281,7 @@ func unseen(demands []demand) []demand {
 	for i, d := range open {
 		if len(d.inputs) > 0 {
 			open[i].raise(Open, "")
+			open[i].inputs = nil
 		}
 	}
 	return open
@@ -294,17 +302,6 @@ func conclude(demands []demand, path Path) Use {
 		}
 	}
 	return use
-}
-
-// extend adds a call to the path that leads to its function.
-func (s *Solver) extend(path Path, at site, symbol string) Path {
-	if path.Phase == Unreached {
-		return path
-	}
-	last := s.nodes[at.node].place(at.line)
-	last.Symbol, last.Guess = symbol, guesses[at.how].why
-	path.Steps, path.cost = append(slices.Clip(path.Steps), last), path.cost+int64(linkCosts[at.how])
-	return path
 }
 
 // pass carries a demand on f's parameters over to the arguments of one call.

@@ -26,10 +26,10 @@ func (s *Solver) indexEntryPoints(o *program.Owner) {
 }
 
 // reviewEntryPoints loads the plugins of the groups that a string names.
-func (s *Solver) reviewEntryPoints(m mention) {
+func (s *Solver) reviewEntryPoints(m *mention) {
 	if m.Kind != summary.Pattern {
 		s.loadGroup(m.Text, m.site(byEntryPoint))
-	} else if len(strings.Trim(m.Text, "*._")) > 3 {
+	} else if len(strings.Trim(m.Text, "*._")) > 3 && strings.Count(m.Text, "*") == 1 {
 		s.loadGroups(m.Text, m.site(byEntryPoint))
 	}
 }
@@ -62,7 +62,7 @@ func (s *Solver) loadGroup(group string, at site) {
 // reviewCommand notes a dependency that a string names as a program to start. That
 // is another process, with arguments that are not followed, so it is left in
 // doubt. A dependency is taken to start only what it requires.
-func (s *Solver) reviewCommand(m mention) {
+func (s *Solver) reviewCommand(m *mention) {
 	if m.module == nil || m.module.habits&startsPrograms == 0 || m.Kind == summary.Key || m.Kind == summary.Label {
 		return
 	}

@@ -124,4 +124,3 @@ func (s *Solver) expose(c *class, at site) {
 	s.soil(c)
 	s.exposeMatching(c.instance, anyName, at)
 }
-

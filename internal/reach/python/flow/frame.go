@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"slices"
 	"strings"
 
 	"salve/internal/reach/graph"
@@ -132,8 +133,10 @@ func (s *Solver) run(f *frame) {
 	for i := range f.def.Code {
 		s.execute(f, &f.def.Code[i])
 	}
-	for _, m := range f.def.Mentions {
-		s.mention(mention{m, f.node, f.module, f.module.owner})
+	said := make([]mention, len(f.def.Mentions))
+	for i, m := range f.def.Mentions {
+		said[i] = mention{Mention: m, node: f.node, module: f.module, owner: f.module.owner}
+		s.mention(&said[i])
 	}
 }
 
@@ -229,8 +232,7 @@ func (s *Solver) item(f *frame, in *summary.Instr) {
 			// Box[int] is Box, unless Box says otherwise.
 			s.add(result, v)
 			s.whenFinished(v.class, func() {
-				if v.class.managed || v.class.defines("__class_getitem__") {
-					s.escape(v, at)
+				if v.class.indexesItself() {
 					s.add(result, s.unknown)
 				}
 			})
@@ -243,6 +245,13 @@ func (s *Solver) item(f *frame, in *summary.Instr) {
 			s.add(result, s.unknown)
 		}
 	})
+}
+
+// indexesItself reports whether a metaclass may give cls[key] a meaning, as Enum's does.
+func (c *class) indexesItself() bool {
+	return c.managed && (len(c.metaclasses) == 0 || slices.ContainsFunc(c.metaclasses, func(meta *value) bool {
+		return meta.kind != classValue || !meta.class.finished || meta.class.defines("__getitem__") || meta.class.managed || meta.class.unplaced
+	}))
 }
 
 func (s *Solver) await(f *frame, in *summary.Instr) {

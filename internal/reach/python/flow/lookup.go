@@ -16,7 +16,17 @@ type reflection struct {
 	// stores is the same for assignments.
 	stores *site
 	// patterns are the built names that are looked up on unknown values.
-	patterns []pattern
+	patterns []*pattern
+	// loose are those that say too little to go by alone, such as "_*".
+	loose []pattern
+	// unheld are the strings that count as used, by the name that nothing has yet.
+	unheld map[string]*mention
+	// stored are the names that code assigns on unknown values.
+	stored map[string]bool
+	// words are the program's strings, which can fill them in.
+	words map[string]bool
+	// looseChecked is the size of the program when they were last tried.
+	looseChecked int
 	// searchedClasses holds where each owner calls __subclasses__ on an unknown class.
 	searchedClasses map[*owner]site
 	standardUsed    map[string]bool
@@ -25,36 +35,6 @@ type reflection struct {
 	importedNames map[string]site
 	importedOrder []string
 }
-
-// A pattern is a name with "*" for its unknown parts.
-type pattern struct {
-	text  string
-	at    site
-	owner *owner
-}
-
-const anyName = "*"
-
-// matches reports whether name fits a pattern.
-func matches(pattern, name string) bool {
-	head, rest, wild := strings.Cut(pattern, "*")
-	if !wild || !strings.HasPrefix(name, head) {
-		return pattern == name
-	}
-	for name = name[len(head):]; ; {
-		var part string
-		if part, rest, wild = strings.Cut(rest, "*"); !wild {
-			return strings.HasSuffix(name, part)
-		}
-		at := strings.Index(name, part)
-		if at < 0 {
-			return false
-		}
-		name = name[at+len(part):]
-	}
-}
-
-func isPattern(text string) bool { return strings.Contains(text, "*") }
 
 // operandNames returns what an instruction's name operand can be.
 func operandNames(in *summary.Instr) []string {
@@ -240,33 +220,6 @@ func (s *Solver) exposeNamespace(v *value, at site) {
 				}
 			}
 		})
-	}
-}
-
-func (s *Solver) usePattern(p pattern) {
-	if p.text == anyName {
-		s.opensLookups(p.at)
-		return
-	}
-	for _, known := range s.patterns {
-		if known.text == p.text {
-			return
-		}
-	}
-	s.patterns = append(s.patterns, p)
-	for _, n := range s.nameOrder {
-		if len(n.holders) > 0 && matches(p.text, n.text) {
-			s.use(n.text, p.at, p.owner)
-		}
-	}
-}
-
-// matchPatterns uses a name that escaped objects now have, if a pattern fits it.
-func (s *Solver) matchPatterns(n *name) {
-	for _, p := range s.patterns {
-		if matches(p.text, n.text) {
-			s.use(n.text, p.at, p.owner)
-		}
 	}
 }
 

@@ -14,9 +14,11 @@ type mention struct {
 	// module is nil for a word.
 	module *module
 	owner  *owner
+	// used, stored and imported record what has been done with it.
+	used, stored, imported bool
 }
 
-func (m mention) site(how link) site { return site{node: m.node, line: m.Line, how: how} }
+func (m *mention) site(how link) site { return site{node: m.node, line: m.Line, how: how} }
 
 // A habit is something that a module or a distribution does with strings. It
 // decides what the strings there are taken to name.
@@ -26,6 +28,9 @@ const (
 	looksUp habit = 1 << iota
 	assigns
 	importsComputed
+	importsChildren
+	buildsSuffixes
+	unpickles
 	generatesCode
 	listsFolders
 	listsModules
@@ -43,12 +48,29 @@ func (s *Solver) acquire(m *module, h habit, at site) {
 		s.computed = &at
 		s.reviewAll()
 	}
-	for _, known := range o.mentions {
-		if newToOwner || known.module == m {
-			s.review(known)
-		}
+	if h == unpickles && newToOwner {
+		s.unpickle(m, at)
+	}
+	known := m.mentions
+	if newToOwner {
+		known = o.mentions
+	}
+	for _, said := range known {
+		s.review(said)
 	}
 	s.reviewFolders()
+}
+
+// unpickle imports what a distribution's own pickles name. The project's may come
+// from anywhere, which makes loading one a computed import.
+func (s *Solver) unpickle(m *module, at site) {
+	if m.owner.IsProject() {
+		s.acquire(m, importsComputed, at)
+		return
+	}
+	for _, name := range m.owner.PickleNames() {
+		s.importDotted(name, at.as(byString))
+	}
 }
 
 func (s *Solver) opensLookups(at site) {
@@ -78,15 +100,21 @@ func (s *Solver) readTemplates(o *owner) {
 	}
 	s.templatesRead[o] = true
 	for _, name := range o.TemplateNames() {
-		s.mention(mention{summary.Mention{Text: name, Kind: summary.Field}, o.modules[0].node, nil, o})
+		s.mention(&mention{Mention: summary.Mention{Text: name, Kind: summary.Field}, node: o.modules[0].node, owner: o})
 	}
 }
 
-func (s *Solver) mention(m mention) {
+func (s *Solver) mention(m *mention) {
 	if strings.ContainsAny(m.Text, summary.OwnName+summary.OwnPackage) {
 		m.Text = m.module.fill(m.Text)
 	}
+	if m.Kind <= summary.Label {
+		s.words[m.Text] = true
+	}
 	m.owner.mentions = append(m.owner.mentions, m)
+	if m.module != nil {
+		m.module.mentions = append(m.module.mentions, m)
+	}
 	s.review(m)
 }
 
@@ -113,7 +141,7 @@ func (s *Solver) reviewAll() {
 
 // review acts on a mention as far as the habits seen so far ask. It is called
 // again when they grow.
-func (s *Solver) review(m mention) {
+func (s *Solver) review(m *mention) {
 	local, own := habit(0), m.owner.habits
 	if m.module != nil {
 		local = m.module.habits
@@ -126,6 +154,13 @@ func (s *Solver) review(m mention) {
 			s.useParts(m)
 			s.importGenerated(m)
 		}
+	case summary.Subject:
+		if s.importsChildren {
+			s.nameChildren(m.Text)
+		}
+		if pm, rest := s.program.Locate(m.Text); s.computed != nil && pm != nil && len(rest) == 0 && pm.Parent.Owner != nil {
+			s.nameModule(pm, m.site(byString), asContainer)
+		}
 	case summary.Command:
 		s.reviewCommand(m)
 	case summary.Pattern:
@@ -133,7 +168,7 @@ func (s *Solver) review(m mention) {
 			s.usePattern(pattern{m.Text, m.site(byLookup), m.owner})
 		}
 		s.reviewEntryPoints(m)
-		if s.computed != nil && m.Text[0] != '.' && (strings.Contains(m.Text, ".") && (m.Text[0] != '*' || own&importsComputed != 0) || own&listsModules != 0 && m.Text[0] != '*') {
+		if s.computed != nil && isModulePattern(m.Text, local, own) {
 			s.importPattern(pattern{m.Text, m.site(byString), m.owner})
 		}
 	case summary.Value, summary.Key, summary.Label:
@@ -141,7 +176,7 @@ func (s *Solver) review(m mention) {
 			s.useParts(m)
 		}
 		if s.stores != nil && m.Kind != summary.Label && (local&assigns != 0 || m.Kind == summary.Value && (own&assigns != 0 || m.owner.IsProject())) {
-			s.store(m.Text, m.site(byLookup))
+			s.storeByString(m)
 		}
 		s.reviewEntryPoints(m)
 		s.reviewCommand(m)
@@ -151,10 +186,34 @@ func (s *Solver) review(m mention) {
 	}
 }
 
-func (s *Solver) useParts(m mention) {
-	for part := range strings.FieldsFuncSeq(m.Text, func(r rune) bool { return r == '.' || r == ':' }) {
-		if n := s.names[part]; n == nil || len(n.opaque) == 0 || m.owner.IsProject() {
-			s.use(strings.ReplaceAll(part, "-", "_"), m.site(byLookup), m.owner)
+func (s *Solver) storeByString(m *mention) {
+	if !m.stored {
+		m.stored = true
+		s.store(m.Text)
+	}
+}
+
+// useParts takes each part of a dotted string as the use of a name. Most name
+// nothing, so they wait until some object has such an attribute.
+func (s *Solver) useParts(m *mention) {
+	if m.used {
+		return
+	}
+	m.used = true
+	for rest := m.Text; rest != ""; {
+		part := rest
+		if end := strings.IndexAny(rest, ".:"); end >= 0 {
+			part, rest = rest[:end], rest[end+1:]
+		} else {
+			rest = ""
+		}
+		part = strings.ReplaceAll(part, "-", "_")
+		if n := s.names[part]; n != nil && len(n.holders) > 0 {
+			if len(n.opaque) == 0 || m.owner.IsProject() {
+				s.use(part, m.site(byLookup), m.owner)
+			}
+		} else if s.unheld[part] == nil {
+			s.unheld[part] = m
 		}
 	}
 }
@@ -164,4 +223,20 @@ func (s *Solver) useParts(m mention) {
 func isAttributePattern(text string) bool {
 	fixed := strings.Trim(text, "*")
 	return len(fixed) >= 3 && !strings.ContainsAny(text, ".:-") && (strings.Contains(fixed, "_") || strings.ToLower(fixed) != fixed)
+}
+
+// isModulePattern reports whether a built name is likely to be imported, given the
+// habits of its module and of its distribution. "app.*" alone is as often the name
+// of a logger, an event or a metric.
+func isModulePattern(text string, local, own habit) bool {
+	switch dots := strings.Count(text, "."); {
+	case text[0] == '.':
+		return false
+	case dots == 0:
+		return own&listsModules != 0 && text[0] != '*'
+	case text[0] == '*':
+		return own&importsComputed != 0
+	default:
+		return dots > 1 || local&importsComputed != 0
+	}
 }

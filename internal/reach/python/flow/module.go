@@ -27,12 +27,14 @@ type module struct {
 	// stars are the modules that it imports * from; nil is one that was not read.
 	stars []*module
 	// patched holds the variables that other code assigns.
-	patched map[string]bool
-	frames  []*frame
-	classes []*class
-	habits  habit
+	patched  map[string]bool
+	frames   []*frame
+	classes  []*class
+	habits   habit
+	mentions []*mention
+	named    naming
 
-	loaded, escaped, exposed, named, enumerated, usedNative bool
+	loaded, escaped, exposed, enumerated, usedNative bool
 	// onLoad is work that waits until some code imports it.
 	onLoad []func()
 }
@@ -103,6 +105,9 @@ func (s *Solver) find(from *module, name string) (found []*program.Module, compl
 			if sibling := from.Package().Child(parts[0]); !slices.Contains(starts, sibling) && sibling != from.Module {
 				starts = append(starts, sibling)
 			}
+		}
+		if from != nil && starts[0] == nil && !standard && !from.owner.IsProject() {
+			starts[0] = s.program.Vendored(from.Module, parts[0])
 		}
 		parts = parts[1:]
 	}

@@ -16,11 +16,10 @@ type name struct {
 	// the name that none of them can call.
 	shapes  []shape
 	waiting []waitingFunction
+	// patterns are the built names that it fits.
+	patterns []*pattern
 	// holders are the escaped instances and modules that have it.
 	holders []holder
-	// stored is set once code assigns it on an unknown value.
-	stored   bool
-	storedAt site
 	// opaque holds its uses other than by a line of code that reads it.
 	opaque []site
 }
@@ -65,12 +64,18 @@ func (s *Solver) hold(v *value, text string) {
 	n := s.name(text)
 	if len(n.holders) == 0 {
 		s.matchPatterns(n)
+		if m := s.unheld[text]; m != nil {
+			s.use(text, m.site(byLookup), m.owner)
+		}
 	}
 	n.holders = append(n.holders, holder{value: v})
 	if len(n.users) > 0 {
 		s.release(n, len(n.holders)-1)
 	}
-	if n.stored {
+	for _, p := range n.patterns {
+		s.lookUpPattern(n, v, p)
+	}
+	if s.stored[text] {
 		s.overwrite(v, n)
 	}
 }
@@ -119,15 +124,28 @@ func (s *Solver) release(n *name, i int) {
 	for _, u := range n.users {
 		s.linkUser(n, u, h)
 	}
-	var held *cell
 	if h.kind == moduleValue {
 		s.link(site{node: h.module.node, how: byNameAnywhere}, h.node)
-		held = s.global(h.module, n.text)
 	} else {
 		s.link(site{node: h.class.node, how: byNameAnywhere}, h.node)
-		held = s.instanceAttribute(h.class, n.text)
 	}
-	s.watch(held, func(v *value) { s.releaseValue(n, v, at) })
+	s.watch(s.held(h.value, n.text), func(v *value) { s.releaseValue(n, v, at) })
+}
+
+// held returns what a module or an instance has under a name.
+func (s *Solver) held(holder *value, name string) *cell {
+	if holder.kind == moduleValue {
+		return s.global(holder.module, name)
+	}
+	return s.instanceAttribute(holder.class, name)
+}
+
+// home returns the module that is, or that defines, a holder.
+func (v *value) home() *module {
+	if v.module != nil {
+		return v.module
+	}
+	return v.class.frame.module
 }
 
 func (s *Solver) releaseValue(n *name, v *value, at site) {
@@ -141,24 +159,22 @@ func (s *Solver) releaseValue(n *name, v *value, at site) {
 // linkUser records that a use of the name is a likely way to the holder. It
 // changes which path is shown, never what is reached.
 func (s *Solver) linkUser(n *name, u user, h holder) {
-	m := h.module
-	if m == nil {
-		m = h.class.frame.module
-	}
+	m := h.home()
 	if u.owner != nil && !isCommonName(n.text) && (u.owner == m.owner || u.owner.IsProject() || u.owner.Requires(m.owner.Owner)) {
 		s.link(site{node: u.node, how: byName}, h.node)
 	}
 }
 
 // store records that code assigns a name on an unknown value.
-func (s *Solver) store(text string, at site) {
-	n := s.name(text)
-	if n.stored {
+func (s *Solver) store(text string) {
+	if s.stored[text] {
 		return
 	}
-	n.stored, n.storedAt = true, at
-	for _, h := range n.holders {
-		s.overwrite(h.value, n)
+	s.stored[text] = true
+	if n := s.names[text]; n != nil {
+		for _, h := range n.holders {
+			s.overwrite(h.value, n)
+		}
 	}
 }
 

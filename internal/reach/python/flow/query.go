@@ -40,7 +40,11 @@ func (s *Solver) Reach(sym Symbol) Path {
 		return s.reachVariable(sym)
 	case classSymbol:
 		for _, c := range sym.classes() {
-			best = best.or(s.pathTo(c.node))
+			if c.frame.module.owner.IsProject() {
+				best = best.or(s.pathThrough(c.made.as(direct), sym.String()))
+			} else {
+				best = best.or(s.pathTo(c.node))
+			}
 		}
 		if best.Phase == Production {
 			return best
@@ -118,22 +122,27 @@ func (in instruction) site() site { return in.frame.at(in.Instr).as(direct) }
 
 // index finds the code that can run by the names in it.
 type index struct {
-	byName map[string][]instruction
+	byName map[summary.Op]map[string][]instruction
 }
 
-// instructions returns the instructions of one kind that have a name.
+// instructions returns the instructions of one kind that have a name. The caller
+// must not change the result.
 func (s *Solver) instructions(op summary.Op, name string) []instruction {
 	if s.byName == nil {
-		s.byName = map[string][]instruction{}
+		s.byName = map[summary.Op]map[string][]instruction{}
+	}
+	if s.byName[op] == nil {
+		found := map[string][]instruction{}
 		for _, f := range s.frames {
 			for i := range f.def.Code {
-				if in := &f.def.Code[i]; in.Name != "" {
-					s.byName[in.Name] = append(s.byName[in.Name], instruction{in, f})
+				if in := &f.def.Code[i]; in.Op == op {
+					found[in.Name] = append(found[in.Name], instruction{in, f})
 				}
 			}
 		}
+		s.byName[op] = found
 	}
-	return slices.DeleteFunc(slices.Clone(s.byName[name]), func(in instruction) bool { return in.Op != op })
+	return s.byName[op][name]
 }
 
 // Gap returns unread code that could run any part of a dependency, or nil.
@@ -160,8 +169,8 @@ func (s *Solver) NativeGap(o *program.Owner, names ...string) *Gap {
 func (s *Solver) UsesNative(o *program.Owner) bool { return len(s.owner(o).native) > 0 }
 
 func (s *Solver) located(gap *Gap) *Gap {
-	if gap != nil && gap.Path.Phase == Unreached {
-		gap.Path = s.pathTo(gap.node.node)
+	if gap != nil && gap.Steps == nil {
+		gap.Steps = s.pathTo(gap.node.node).Steps()
 	}
 	return gap
 }

@@ -72,7 +72,7 @@ func (s *Solver) readText(text checkout.Text) {
 	}
 	for _, word := range text.Words {
 		at.line = int32(word.Line)
-		said := mention{summary.Mention{Text: word.Text, Line: at.line}, at.node, nil, s.owner(s.program.Project)}
+		said := &mention{Mention: summary.Mention{Text: word.Text, Line: at.line}, node: at.node, owner: s.owner(s.program.Project)}
 		switch word.Kind {
 		case checkout.Command:
 			for _, ep := range s.commands[word.Text] {
@@ -88,11 +88,9 @@ func (s *Solver) readText(text checkout.Text) {
 				s.runModule(word.Text, at)
 			}
 		case checkout.EntryPoint:
-			s.importDotted(word.Text, at)
+			s.importDotted(word.Text, at.as(byString))
 			s.runLocal(word.Text, at)
 		case checkout.Template:
-			// A template can import, as Mako's do, and can call what it is given.
-			s.mention(said)
 			said.Kind = summary.Field
 			fallthrough
 		default:
@@ -124,6 +122,12 @@ func (s *Solver) startInstalled(o *program.Owner) {
 	for _, file := range o.Dist.Files {
 		if path.Ext(file) == ".pth" && !strings.Contains(file, "/") || file == "sitecustomize.py" || file == "usercustomize.py" {
 			s.loadModule(s.program.Standalone(o, file), declared())
+		}
+	}
+	if o.Dist.Configures {
+		at := declared()
+		for _, name := range o.TopLevel() {
+			s.mention(&mention{Mention: summary.Mention{Text: name, Line: at.line}, node: at.node, owner: s.owner(s.program.Project)})
 		}
 	}
 	for _, name := range s.Commands(o) {

@@ -72,8 +72,12 @@ type owner struct {
 	// modules are those of its modules that are loaded.
 	modules []*module
 	// mentions are the strings of its code that can run.
-	mentions []mention
+	mentions []*mention
 	habits   habit
+	// identifiers holds where its production code names each, once Names is asked.
+	identifiers map[string]site
+	// closure holds all that it requires, once dependsOn has been asked.
+	closure map[*owner]bool
 	// doubt is set once unread code could run any part of it.
 	doubt *Gap
 	// native lists its compiled modules that running code uses.
@@ -120,7 +124,7 @@ func (s *Solver) settle(ctx context.Context) error {
 			s.run(f)
 		case len(s.unfinished) > 0:
 			s.finishClasses()
-		default:
+		case !s.tryLoose():
 			return nil
 		}
 	}

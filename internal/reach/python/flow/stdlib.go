@@ -59,8 +59,8 @@ var behaviours = byWord(map[behaviour]string{
 	returnsType:      `builtins.type`,
 	allocates:        `builtins.object.__new__`,
 	getsAttribute:    `builtins.getattr inspect.getattr_static builtins.object.__getattribute__`,
-	testsAttribute: `builtins.hasattr`,
-	makesTuple: `collections.namedtuple typing.NamedTuple`,
+	testsAttribute:   `builtins.hasattr`,
+	makesTuple:       `collections.namedtuple typing.NamedTuple`,
 	makesGetter:      `operator.attrgetter operator.methodcaller`,
 	setsAttribute:    `builtins.setattr builtins.object.__setattr__`,
 	readsNamespace:   `builtins.vars`,
@@ -75,7 +75,8 @@ var behaviours = byWord(map[behaviour]string{
 var externalHabits = byWord(map[habit]string{
 	importsComputed: `logging.config.dictConfig logging.config.fileConfig unittest.mock.patch unittest.main imp.load_module zipimport.zipimporter
 		importlib.util.module_from_spec importlib.util.LazyLoader importlib.machinery.SourceFileLoader imp.load_source runpy.run_path`,
-	listsFolders: `pkgutil.iter_modules pkgutil.walk_packages os.listdir os.scandir os.walk glob.glob glob.iglob pathlib.Path`,
+	listsFolders: `pkgutil.iter_modules pkgutil.walk_packages os.listdir os.scandir os.walk glob.glob glob.iglob`,
+	unpickles:    `pickle.load pickle.loads pickle.Unpickler cPickle.load cPickle.loads shelve.open`,
 	listsModules: `pkgutil.iter_modules pkgutil.walk_packages`,
 	startsPrograms: `subprocess.run subprocess.call subprocess.check_call subprocess.check_output subprocess.Popen subprocess.getoutput
 		subprocess.getstatusoutput os.system os.popen os.execv os.execve os.execvp os.execvpe os.execl os.execlp os.spawnvp
@@ -152,7 +153,7 @@ func isBuiltin(name string) bool { return builtinNames[name] }
 // stdlibTable has a line for each module of the standard library: its name, then
 // the attributes that it reads from objects that it is given.
 //
-//go:generate go run ./stdlibgen -o stdlib.txt python3
+//go:generate python3 stdlib_table.py
 //go:embed stdlib.txt
 var stdlibTable string
 
@@ -177,7 +178,7 @@ var protocolNames = map[string]string{
 		readable writable seekable truncate peek send throw next find_spec find_module load_module create_module exec_module
 		invalidate_caches find_distributions get_source get_code get_filename is_package get_data get_resource_reader
 		items values get add discard insert append pop popitem clear update _missing_ _generate_next_value_ encode decode`,
-	"io": `readall readinto1 detach getvalue getbuffer errors newlines name mode`,
+	"io":       `readall readinto1 detach getvalue getbuffer errors newlines name mode`,
 	"datetime": `utcoffset dst tzname fromutc timetuple`,
 	"pickle":   `persistent_id persistent_load find_class reducer_override extend`,
 	"sqlite3":  `step finalize inverse value`,

@@ -8,8 +8,11 @@ import (
 	"salve/internal/reach/python/summary"
 )
 
-// maxTraceSteps bounds the assignments followed for one argument.
-const maxTraceSteps = 400
+// Bounds on the assignments followed for one argument, and for one question.
+const (
+	maxTraceSteps    = 400
+	maxQuestionSteps = 50_000
+)
 
 // A tracer follows one value back through the assignments that can give it.
 type tracer struct {
@@ -36,7 +39,7 @@ func (t *tracer) register(f *frame, r summary.Reg) demand {
 	if literal, ok := r.Literal(); ok {
 		return t.literal(f.module.code.Literals[literal])
 	}
-	if r == summary.Unknown || len(t.seen) > maxTraceSteps {
+	if t.steps++; r == summary.Unknown || len(t.seen) > maxTraceSteps || t.steps > maxQuestionSteps {
 		return untraced
 	}
 	if t.seen[variable{f, r}] {
@@ -54,7 +57,7 @@ func (t *tracer) register(f *frame, r summary.Reg) demand {
 			assigned = true
 		}
 	}
-	if !assigned || f.assignedWithin(r) {
+	if !assigned || d.floor == Refuted && f.assignedWithin(r) {
 		d.raise(Open, "")
 	}
 	return d
@@ -62,8 +65,9 @@ func (t *tracer) register(f *frame, r summary.Reg) demand {
 
 // assignedWithin reports whether a nested function may assign f's variable.
 func (f *frame) assignedWithin(r summary.Reg) bool {
+	prefix := f.def.Name + ".<locals>."
 	for _, nested := range f.module.code.Funcs {
-		if !strings.HasPrefix(nested.Name, f.def.Name+".<locals>.") {
+		if !strings.HasPrefix(nested.Name, prefix) {
 			continue
 		}
 		for i, in := range nested.Code[:max(len(nested.Code)-1, 0)] {
@@ -210,8 +214,12 @@ func (t *tracer) global(m *module, name string) demand {
 }
 
 func (t *tracer) member(c *class, name string) demand {
+	// A library's fields join too many uses for a trace through them to show anything.
+	if !c.frame.module.owner.IsProject() {
+		return untraced
+	}
 	var d demand
-	if c.dirty || !c.has(name) || c.escaped && t.name(name).stored {
+	if c.dirty || !c.has(name) || c.escaped && t.stored[name] {
 		d.floor = Open
 	}
 	for _, ancestor := range c.lineage {

@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"salve/internal/reach/graph"
@@ -12,11 +14,14 @@ import (
 // a class that has instances, one of the project's other files, or a joint that
 // only links other nodes.
 type node struct {
-	phase  Phase
-	frame  *frame
-	module *module
-	class  *class
-	file   string
+	phase Phase
+	// lastFrom is one more than the start of the last edge to it, or 0.
+	lastFrom graph.Node
+	lastCost int32
+	frame    *frame
+	module   *module
+	class    *class
+	file     string
 }
 
 // A site is a line from which code is reached.
@@ -89,7 +94,9 @@ func (s *Solver) link(at site, to graph.Node) {
 	if s.nodes[to].phase == Unreached {
 		s.nodes[to].phase = s.phase
 	}
-	if at.node != to {
+	// A function often leads to the same place again and again.
+	if target := &s.nodes[to]; at.node != to && (target.lastFrom != at.node+1 || linkCosts[at.how] < target.lastCost) {
+		target.lastFrom, target.lastCost = at.node+1, linkCosts[at.how]
 		s.edges = append(s.edges, graph.Edge[step]{From: at.node, To: to, Cost: linkCosts[at.how], Label: step{at.line, at.how}})
 	}
 }
@@ -111,9 +118,22 @@ func (s *Solver) joint(at site) site {
 // A Path is the best way found to some code.
 type Path struct {
 	// Phase is Unreached when there is none.
-	Phase Phase
-	Steps []vuln.Evidence
-	cost  int64
+	Phase  Phase
+	solver *Solver
+	cost   int64
+	// It follows the trail of a phase to a node, then takes the steps of tail.
+	trail Phase
+	node  graph.Node
+	tail  *lastStep
+}
+
+// A lastStep is a step from a site to a symbol, after those before it.
+type lastStep struct {
+	before *lastStep
+	at     site
+	to     graph.Node
+	// symbol names what it leads to, if that has no node.
+	symbol string
 }
 
 // Guessed reports whether any step of the path is a guess.
@@ -135,35 +155,56 @@ func (s *Solver) pathTo(to graph.Node) Path {
 	if s.paths[phase] == nil {
 		s.paths[phase] = graph.Search(s.edges[:s.ends[phase]], len(s.nodes))
 	}
-	edges, cost := s.paths[phase].To(to)
-	path := Path{Phase: phase, cost: cost}
-	var current vuln.Evidence
-	for _, edge := range edges {
-		if from := s.nodes[edge.From]; current.File == "" {
-			current = from.place(edge.Label.line)
-		}
-		if why := guesses[edge.Label.how].why; why != "" {
-			current.Guess = why
-		}
-		if current.Symbol = s.nodes[edge.To].symbol(); current.Symbol != "" {
-			if current.File != "" {
-				path.Steps = append(path.Steps, current)
-			}
-			current = vuln.Evidence{}
-		}
-	}
-	return path
+	return Path{Phase: phase, solver: s, cost: s.paths[phase].Cost(to), trail: phase, node: to}
 }
 
 // pathThrough returns the path to a site, with a last step from it to symbol.
 func (s *Solver) pathThrough(at site, symbol string) Path {
-	path := s.pathTo(at.node)
-	last := s.nodes[at.node].place(at.line)
-	last.Symbol, last.Guess = symbol, guesses[at.how].why
-	if path.cost += int64(linkCosts[at.how]); last.File != "" {
-		path.Steps = append(path.Steps, last)
+	return s.pathTo(at.node).then(lastStep{at: at, symbol: symbol})
+}
+
+func (p Path) then(last lastStep) Path {
+	if p.Phase != Unreached {
+		last.before, p.tail = p.tail, &last
+		p.cost += int64(linkCosts[last.at.how])
 	}
-	return path
+	return p
+}
+
+// Steps returns the path as evidence, from the project's own line on.
+func (p Path) Steps() []vuln.Evidence {
+	if p.Phase == Unreached {
+		return nil
+	}
+	nodes := p.solver.nodes
+	var steps []vuln.Evidence
+	// A step can pass through joints, which have neither a place nor a name.
+	var current vuln.Evidence
+	take := func(at site, symbol string) {
+		if current.File == "" {
+			current = nodes[at.node].place(at.line)
+		}
+		if why := guesses[at.how].why; why != "" {
+			current.Guess = why
+		}
+		if current.Symbol = symbol; symbol != "" {
+			if current.File != "" {
+				steps = append(steps, current)
+			}
+			current = vuln.Evidence{}
+		}
+	}
+	for _, edge := range p.solver.paths[p.trail].To(p.node) {
+		take(site{node: edge.From, line: edge.Label.line, how: edge.Label.how}, nodes[edge.To].symbol())
+	}
+	var tail []*lastStep
+	for last := p.tail; last != nil; last = last.before {
+		tail = append(tail, last)
+	}
+	for _, last := range slices.Backward(tail) {
+		take(last.at, cmp.Or(last.symbol, nodes[last.to].symbol()))
+	}
+	return steps
 }
 
 // place returns evidence for a line of the node's file.

@@ -39,6 +39,19 @@ func (o *Owner) Requires(other *Owner) bool {
 	return o.requires[other.Package.Name]
 }
 
+// TopLevel returns the names by which a dependency's modules are imported.
+func (o *Owner) TopLevel() []string {
+	var names []string
+	for _, file := range o.Dist.Files {
+		if IsSource(file) || IsNative(file) {
+			names = append(names, topLevel(file))
+		}
+	}
+	return slices.Compact(names)
+}
+
+func topLevel(file string) string { return file[:strings.IndexAny(file, "/.")] }
+
 // A Module is something that can be imported or run.
 type Module struct {
 	// Name is its dotted name.
@@ -108,7 +121,7 @@ func New(dir string, files []string, dependencies []*Owner, reader *Reader) *Pro
 	for _, owner := range dependencies {
 		for _, file := range owner.Dist.Files {
 			if IsSource(file) || IsNative(file) {
-				top := file[:strings.IndexAny(file, "/.")]
+				top := topLevel(file)
 				p.unlaid[top] = append(p.unlaid[top], ownedFile{owner, file})
 			}
 		}
@@ -193,11 +206,27 @@ func (p *Program) nameLocal(dir *Module) {
 
 // Installed returns the dependencies' top-level module of that name, or nil.
 func (p *Program) Installed(name string) *Module {
-	for _, f := range p.unlaid[name] {
-		p.site.add(f.owner, f.file)
+	if files := p.unlaid[name]; files != nil {
+		for _, f := range files {
+			p.site.add(f.owner, f.file)
+		}
+		delete(p.unlaid, name)
 	}
-	delete(p.unlaid, name)
 	return p.site.children[name]
+}
+
+// Vendored returns the copy of a top-level module that from's package bundles and
+// may put on the path, or nil.
+func (p *Program) Vendored(from *Module, name string) *Module {
+	for from.Parent != nil && from.Parent != p.site {
+		from = from.Parent
+	}
+	for _, folder := range []string{"_vendor", "vendor", "vendored", "_vendored", "third_party"} {
+		if bundle := from.Child(folder); bundle != nil && bundle.Child(name) != nil {
+			return bundle.Child(name)
+		}
+	}
+	return nil
 }
 
 // InstalledNames returns the names of the dependencies' top-level modules.
@@ -217,12 +246,12 @@ func (p *Program) ProjectModule(file string) *Module { return p.byFile[file] }
 // Locate splits a dotted name into the longest prefix that is a dependency's
 // module, and the rest. The module is nil if there is none.
 func (p *Program) Locate(dotted string) (*Module, []string) {
-	parts := strings.Split(dotted, ".")
-	m := p.Installed(parts[0])
+	top, _, _ := strings.Cut(dotted, ".")
+	m := p.Installed(top)
 	if m == nil {
 		return nil, nil
 	}
-	return m.Descend(parts[1:])
+	return m.Descend(strings.Split(dotted, ".")[1:])
 }
 
 // Descend follows parts through submodules as far as they go.

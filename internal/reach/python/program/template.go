@@ -30,8 +30,16 @@ func IsTemplate(file string) bool {
 // Jinja, Django, Mako and Chameleon.
 var templateCode = regexp.MustCompile(`(?s)\{\{.*?\}\}|\{%.*?%\}|\$\{.*?\}|<%.*?%>|tal:\w+="[^"]*"|(?m:^[ \t]*% [^\n]*)`)
 
-// TemplateNames calls visit for each dotted name in a template's code.
-func TemplateNames(text []byte, visit func(name string, line int)) {
+// A TemplateName is a dotted name in a template's code.
+type TemplateName struct {
+	Text string
+	Line int
+	// Imported is set when that code imports, as a Mako template's can.
+	Imported bool
+}
+
+// TemplateNames calls visit for each name in a template.
+func TemplateNames(text []byte, visit func(TemplateName)) {
 	if !bytes.ContainsAny(text, "{%") {
 		return
 	}
@@ -39,8 +47,10 @@ func TemplateNames(text []byte, visit func(name string, line int)) {
 	for _, at := range templateCode.FindAllIndex(text, -1) {
 		line += bytes.Count(text[passed:at[0]], []byte("\n"))
 		passed = at[0]
-		for _, name := range dottedName.FindAll(text[at[0]:at[1]], -1) {
-			visit(string(name), line)
+		code := text[at[0]:at[1]]
+		imports := code[0] == '<' && bytes.Contains(code, []byte("import"))
+		for _, name := range dottedName.FindAll(code, -1) {
+			visit(TemplateName{string(name), line, imports})
 		}
 	}
 }
@@ -54,7 +64,7 @@ func (o *Owner) TemplateNames() []string {
 		}
 		// One that cannot be read cannot be rendered either.
 		if text, err := textfile.Read(filepath.Join(o.Root, filepath.FromSlash(file)), MaxTextSize); err == nil {
-			TemplateNames(text, func(name string, _ int) { names = append(names, name) })
+			TemplateNames(text, func(name TemplateName) { names = append(names, name.Text) })
 		}
 	}
 	slices.Sort(names)

@@ -34,8 +34,8 @@ type builder struct {
 	literals  map[string]Reg
 	// imported holds the strings that calls are known to import.
 	imported []string
-	scope     *scope
-	line      int32
+	scope    *scope
+	line     int32
 }
 
 // A function is a Func being filled in.
@@ -44,9 +44,9 @@ type function struct {
 	index  int32
 	parent *function
 	// class is set for a method.
-	class     *class
+	class *class
 	// captured are the registers that a nested function or a class reads.
-	captured []Reg
+	captured  []Reg
 	globals   map[string]Reg
 	mentioned map[Mention]bool
 }

@@ -57,6 +57,16 @@ func (b *builder) call(n *syntax.Node) Reg {
 			}
 		}
 	}
+	if loadsModules(name) {
+		for _, arg := range args {
+			if arg.Kind == syntax.Keyword {
+				arg = arg.Kids[0]
+			}
+			if arg.Kind == syntax.String && IsName(arg.Text) {
+				b.mention(arg.Text, Subject)
+			}
+		}
+	}
 	if operand := nameOperand(name, args); operand != nil {
 		b.describeName(&in, name, operand, args)
 		if operand.Kind == syntax.String && isBuiltinLookup(callee) {
@@ -72,6 +82,10 @@ func (b *builder) call(n *syntax.Node) Reg {
 	}
 	in.Args, in.Line = b.arguments(args, read), n.Line
 	return b.value(in)
+}
+
+func loadsModules(function string) bool {
+	return slices.ContainsFunc([]string{"discover", "import", "module", "load", "scan"}, func(word string) bool { return strings.Contains(function, word) })
 }
 
 func isBuiltinLookup(callee *syntax.Node) bool {

@@ -28,6 +28,8 @@ func (b *builder) names(n *syntax.Node) (names []string, listed bool) {
 type evaluator struct {
 	scope *scope
 	steps int
+	// within holds the variables being worked out, which may be built from themselves.
+	within []*variable
 	// listed and open record why "*" was given: a kept list, or anything else.
 	listed, open bool
 }
@@ -77,9 +79,11 @@ func (e *evaluator) variable(name string, eval func(*syntax.Node) []string) []st
 		return []string{OwnName}
 	case v == nil && name == "__package__":
 		return []string{OwnPackage}
-	case v == nil:
+	case v == nil || slices.Contains(e.within, v):
 		return e.unknown()
 	}
+	e.within = append(e.within, v)
+	defer func() { e.within = e.within[:len(e.within)-1] }()
 	from := e.scope
 	defer func() { e.scope = from }()
 	e.scope = s

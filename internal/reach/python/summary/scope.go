@@ -1,9 +1,9 @@
 package summary
 
 import (
-"slices"
+	"slices"
 
-"salve/internal/reach/python/syntax"
+	"salve/internal/reach/python/syntax"
 )
 
 type scopeKind uint8

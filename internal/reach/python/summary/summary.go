@@ -199,6 +199,8 @@ type MentionKind uint8
 const (
 	// Value is a string that looks like a name: "run", "a.b.C" or "a.b:c".
 	Value MentionKind = iota
+	// Subject is such a string given to a function that by its name loads modules.
+	Subject
 	// Key is such a string as a dictionary's key.
 	Key
 	// Label is such a string that is compared, looked for, or names a logger.

@@ -34,6 +34,8 @@ type Metadata struct {
 // A Release is what was laid out.
 type Release struct {
 	Metadata
+	// Configures is set when it installs a file under etc/.
+	Configures bool `json:",omitempty"`
 	// Files are sorted, and relative to SiteDir. Scripts are to ScriptsDir.
 	Files       []string            `json:"-"`
 	Scripts     []string            `json:",omitempty"`

@@ -55,6 +55,7 @@ func Wheel(ctx context.Context, name, wheel, dir string) (*Release, error) {
 		folder, placed := wheelPlace(file)
 		switch folder {
 		case "":
+			r.Configures = r.Configures || strings.Contains(file, ".data/data/etc/")
 			continue
 		case SiteDir:
 			r.Files = append(r.Files, placed)
