@@ -16,8 +16,8 @@ func (b *bench) checkExample(ctx context.Context, out io.Writer) error {
 	if err := b.needModel(); err != nil {
 		return err
 	}
-	// The mode is part of a cached verdict's key, so the runs can share a home,
-	// and with it their downloads. checkFinding makes sure of that.
+	// The runs share a home, and with it their downloads. The mode is part of a
+	// cached answer's key, which checkFinding makes sure of.
 	triage := func(flags ...string) ([]vuln.Finding, error) {
 		return b.triage(ctx, "example", "examples/shop", append(flags, "--advisories", "examples/advisories")...)
 	}

@@ -69,7 +69,7 @@ func (c *conversation) investigate(ctx context.Context) (last move, why string, 
 		}
 		c.say(m.text)
 		// With tool calling, any text that calls no tool is meant as the answer.
-		if m.final || m.answers != nil || c.mode == Tools && m.text != "" {
+		if m.final || c.mode == Tools && m.text != "" {
 			return m, "", nil
 		}
 		if nudges++; nudges > mostNudges {
@@ -120,7 +120,7 @@ func (c *conversation) readMove(reply llm.Reply) move {
 	if len(reply.ToolCalls) == 0 {
 		return parseMove(reply.Content, c.isTool)
 	}
-	text, _ := cutObservation(reply.Content)
+	text := cutObservation(reply.Content)
 	m := move{text: text, thought: thoughtIn(text)}
 	for _, native := range reply.ToolCalls {
 		args, err := parseArguments(native.Function.Arguments)
@@ -139,7 +139,12 @@ func (c *conversation) settle(ctx context.Context, m move) error {
 		return nil
 	}
 	c.emit(c.mode, Notice, "asking again: "+fault.Error())
-	return c.demand(ctx, fmt.Sprintf("That is not a valid answer: %v. %s", fault, answerOnly))
+	err := c.demand(ctx, fmt.Sprintf("That is not a valid answer: %v. %s", fault, answerOnly))
+	// Prose and no call is how a server that drops tools without a word shows.
+	if c.mode == Tools && m.answers == nil && len(c.observations) == 0 {
+		c.result.confident = false
+	}
+	return err
 }
 
 func (c *conversation) force(ctx context.Context, why string) error {
@@ -159,7 +164,7 @@ func (c *conversation) demand(ctx context.Context, instruction string) error {
 	if err != nil {
 		return err
 	}
-	text, _ := cutObservation(reply.Content)
+	text := cutObservation(reply.Content)
 	c.say(text)
 	if fault := c.accept(answersIn(text)); fault != nil {
 		return fmt.Errorf("%w: %w", ErrNoAnswer, fault)

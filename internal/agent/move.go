@@ -46,14 +46,18 @@ func parseMove(text string, isTool func(string) bool) move {
 	var failed []call
 	for _, at := range header().FindAllStringSubmatchIndex(text, 64) {
 		before, after := text[:at[0]], text[at[1]:]
+		if at[4] >= 0 && strings.Count(before, "{") > strings.Count(before, "}") {
+			continue // words in a JSON string
+		}
 		kind := strings.ToLower(text[max(at[2], at[4], at[6]):][:1])
 		if kind == "o" {
 			text = before
 			break
 		}
 		if kind == "f" {
-			answer, _ := cutObservation(after)
-			return move{text: text[:at[1]] + answer, thought: thoughtIn(before), answers: answersIn(answer), final: true}
+			after = cutObservation(after)
+			answers := answersIn(after)
+			return move{text: text[:at[1]] + after, thought: thoughtIn(before), answers: answers[:min(len(answers), 1)], final: true}
 		}
 		c, rest := parseAction(after)
 		if c.err == nil || isTool(c.tool) {
@@ -66,21 +70,26 @@ func parseMove(text string, isTool func(string) bool) move {
 	m := move{text: strings.TrimSpace(text), calls: callsInText(text, isTool)}
 	if m.calls == nil {
 		m.answers = answersIn(text)
+		// An object in the middle of a thought is no sign that the model is done.
+		m.final = m.answers != nil && strings.HasSuffix(strings.TrimRight(text, "` \t\r\n"), "}")
 	}
-	if m.calls == nil && m.answers == nil {
-		m.thought, m.calls = thoughtIn(text), failed
+	if m.calls == nil && !m.final {
+		m.thought = thoughtIn(text)
+		if m.answers == nil {
+			m.calls = failed
+		}
 	}
 	return m
 }
 
 // cutObservation ends text before a line that starts an observation.
-func cutObservation(text string) (string, bool) {
+func cutObservation(text string) string {
 	for _, at := range header().FindAllStringSubmatchIndex(text, -1) {
 		if start := max(at[2], at[6]); start >= 0 && strings.EqualFold(text[start:start+1], "o") {
-			return text[:at[0]], true
+			return text[:at[0]]
 		}
 	}
-	return text, false
+	return text
 }
 
 // parseAction reads `name(arguments)`, `name {object}`, a name with an
