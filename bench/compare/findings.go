@@ -44,6 +44,18 @@ func compareFindings(out io.Writer, t *tools, dirs []string) error {
 	return verdict
 }
 
+func comparePins(out io.Writer, t *tools, _ []string) error {
+	pins, err := choosePins(filepath.Join(t.advisories(), "PyPI", "all.zip"), manyPins)
+	if err != nil {
+		return err
+	}
+	dir := filepath.Join(t.scratch, "pins")
+	if err := writeProject(dir, pins); err != nil {
+		return err
+	}
+	return compareFindings(out, t, []string{dir})
+}
+
 func (t *tools) scan(c command, read func(string) (*scan, error)) (*scan, error) {
 	output, _, err := t.run(c)
 	if err != nil {

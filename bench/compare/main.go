@@ -23,6 +23,7 @@ var comparisons = []comparison{
 	{"speed", "", "time and memory to match 150 and 1,500 pins", compareSpeed},
 	{"project", "DIR [SALVE FLAG...]", "time and memory of a whole triage", compareProject},
 	{"findings", "DIR...", "findings that only one of the two reports", compareFindings},
+	{"pins", "", "the same for the 1,500 pins that speed matches", comparePins},
 }
 
 func main() {
