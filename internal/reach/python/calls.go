@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/notes"
 	"salve/internal/reach"
 	"salve/internal/reach/python/flow"
 	"salve/internal/reach/python/program"
@@ -41,7 +42,11 @@ func (j *judge) byCall(pkg vuln.Package, f flaw) vuln.Verdict {
 	}
 	found := j.search(o, f)
 	if seen, ok := found.worst[flow.Production]; ok {
-		return reached(seen, f, o, trigger)
+		verdict := reached(seen, f, o, trigger)
+		if len(verdict.Evidence) == 0 {
+			verdict.Evidence = append(verdict.Evidence, loaded...)
+		}
+		return verdict
 	}
 	if why := j.unproven(f, found); why != "" {
 		return reach.Undecided(vuln.ReasonImported, fmt.Sprintf("%s is loaded, and %s.", pkg.Name, why), loaded)
@@ -71,7 +76,7 @@ func (j *judge) excuse(o *program.Owner, f flaw) (trigger, excuse string) {
 	if f.note == nil {
 		return "", ""
 	}
-	if f.note.Platform == "windows" && j.notWindows != "" {
+	if f.note.Platform == notes.Windows && j.notWindows != "" {
 		return "", fmt.Sprintf("By %s, the flaw exists only on Windows. This assumes that the project runs elsewhere, since %s.", f.origin, j.notWindows)
 	}
 	if len(f.note.Triggers) == 0 {

@@ -28,12 +28,18 @@ type judge struct {
 
 func newJudge(solver *flow.Solver, env environment, found sources, roots flow.Roots, unread []checkout.Gap) *judge {
 	j := &judge{solver: solver, sources: found, notWindows: notOnWindows(env, roots), loaded: map[*program.Owner]flow.Path{}}
-	var required []vuln.Evidence
+	// undeclared are the imports that find nothing, but for libraries' optional
+	// ones. needed are those of them that the code cannot start without.
+	var undeclared, needed []vuln.Evidence
 	for _, missing := range solver.MissingImports() {
-		if !missing.Optional {
-			required = append(required, missing.Evidence)
+		if !missing.Guarded {
+			needed = append(needed, missing.Evidence)
+		}
+		if !missing.Guarded || missing.Package == "" {
+			undeclared = append(undeclared, missing.Evidence)
 		}
 	}
+	partial := slices.IndexFunc(found.read, func(o *program.Owner) bool { return o.Dist.Partial != "" && !o.Package.Dev })
 	absent := slices.DeleteFunc(slices.Clone(found.missing), func(m missingSource) bool { return m.Dev && !env.group.Incomplete })
 	unread = slices.DeleteFunc(slices.Clone(unread), func(gap checkout.Gap) bool { return gap.Tooling })
 	computed, isComputed := solver.ComputedImport()
@@ -47,19 +53,26 @@ func newJudge(solver *flow.Solver, env environment, found sources, roots flow.Ro
 	case len(absent) > 0 && (len(solver.MissingImports()) > 0 || isComputed || len(roots.Texts) > 0):
 		// With its modules' names unknown, any unmet import, string or command may mean it.
 		j.blind = &flow.Gap{Why: fmt.Sprintf("the source of %s is missing (%s)", others(absent[0].label(), len(absent)-1), absent[0].why)}
-	case env.group.Incomplete && len(required) > 0:
+	case len(needed) > 0 && (env.group.Incomplete || partial >= 0 && slices.ContainsFunc(needed, func(at vuln.Evidence) bool { return mayProvide(found.read[partial], at.Symbol) })):
 		j.blind = &flow.Gap{
-			Why:   required[0].Symbol + " is imported, but is not among the packages that were found",
-			Steps: required[:1],
+			Why:   needed[0].Symbol + " is imported, but is not among the code that was found",
+			Steps: needed[:1],
 		}
 	case len(absent) > 0:
 		j.assumption = fmt.Sprintf("%s, whose source is missing and which nothing imports, does not run by itself", absent[0].label())
-	case len(required) > 0:
-		j.assumption = fmt.Sprintf("%s, which is imported at %s but not declared, does not use it", required[0].Symbol, place(required[0]))
+	case len(undeclared) > 0:
+		j.assumption = fmt.Sprintf("%s, which is imported at %s but not declared, does not use it", undeclared[0].Symbol, place(undeclared[0]))
 	case isComputed:
 		j.assumption = fmt.Sprintf("the computed import at %s loads only what the program and its settings name", place(computed))
 	}
 	return j
+}
+
+// mayProvide reports whether a module could be among the files that a
+// distribution lacks.
+func mayProvide(o *program.Owner, module string) bool {
+	top, _, _ := strings.Cut(module, ".")
+	return len(o.TopLevel()) == 0 || strings.Contains(o.Package.Name, vuln.PyPI.Normalize(top))
 }
 
 func place(at vuln.Evidence) string { return fmt.Sprintf("%s:%d", at.File, at.Line) }
@@ -101,6 +114,8 @@ func (j *judge) byImport(pkg vuln.Package) (verdict vuln.Verdict, decided bool) 
 		return reach.Undecided(vuln.ReasonUnreadCode, "Code that was not read may load it.", path.Steps()), true
 	case path.Phase == flow.Tooling:
 		return reach.Dismissed(vuln.Medium, vuln.ReasonTestsOnly, fmt.Sprintf("Only tests and tooling load %s.", pkg.Name), path.Steps()), true
+	case o.Dist.Partial != "" && slices.ContainsFunc(j.solver.MissingImports(), func(m flow.MissingImport) bool { return mayProvide(o, m.Symbol) }):
+		return reach.Undecided(vuln.ReasonUnreadCode, fmt.Sprintf("Not all of it was read: %s.", o.Dist.Partial), nil), true
 	case len(o.TopLevel()) == 0:
 		return reach.Undecided(vuln.ReasonUnreadCode, "It holds no Python module, so its use cannot be seen in imports.", nil), true
 	case len(commands) > 0 && pkg.Dev:

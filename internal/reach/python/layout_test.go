@@ -32,7 +32,9 @@ func layOut(t *testing.T, c testCase) layout {
 		must(t, os.Mkdir(l.path(dir), 0o750))
 	}
 	dists := map[string]map[string]string{}
-	for name, text := range c.files {
+	// In order, so that a case's "FILE | FILTER" replaces a shared FILE.
+	for _, name := range slices.Sorted(maps.Keys(c.files)) {
+		text := c.files[name]
 		parts := strings.SplitN(name, "/", 3)
 		if parts[0] != "site" && parts[0] != "wheels" {
 			writeSection(t, l.path("project"), name, text)
@@ -55,8 +57,8 @@ func layOut(t *testing.T, c testCase) layout {
 			continue
 		}
 		pins += name + "==" + version + "\n"
-		for file, text := range files {
-			writeSection(t, l.path("site-packages"), file, text)
+		for _, file := range slices.Sorted(maps.Keys(files)) {
+			writeSection(t, l.path("site-packages"), file, files[file])
 		}
 	}
 	if _, given := c.files["requirements.txt"]; !given {

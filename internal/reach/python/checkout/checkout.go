@@ -27,6 +27,8 @@ type Checkout struct {
 	Packaged []string
 	// Unread lists the code that is there but cannot be reached, with the cause.
 	Unread []Gap
+	// others holds the files that do not look like code, by base name.
+	others map[string][]string
 }
 
 // A File is one of the project's files.
@@ -64,12 +66,16 @@ type WordKind uint8
 const (
 	// Setting is a value that the program may look up or import.
 	Setting WordKind = iota
+	// Data is a plain word in a short file, which only the project itself would import.
+	Data
 	// Template is a name in a template's code.
 	Template
 	// Command is a word of a command line, which may be a program.
 	Command
 	// RunModule is the module in "python -m module".
 	RunModule
+	// RunFile is the base name of the file in "python file".
+	RunFile
 	// EntryPoint is a "module:attribute" that the project's metadata exposes, a
 	// class that one of its pickles loads, or a module that a template imports.
 	EntryPoint
@@ -81,7 +87,7 @@ func Scan(ctx context.Context, dir string, excluded func(path string) bool) (*Ch
 	if err != nil {
 		return nil, err
 	}
-	c := &Checkout{}
+	c := &Checkout{others: map[string][]string{}}
 	err = filepath.WalkDir(root, func(full string, entry fs.DirEntry, err error) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
@@ -99,12 +105,34 @@ func Scan(ctx context.Context, dir string, excluded func(path string) bool) (*Ch
 		case entry.IsDir() || excluded(rel):
 		case entry.Type().IsRegular() || isWithin(root, full):
 			c.add(file, full)
-		case isCode(rel):
+		case isCode(rel) || holdsCode(root, full):
 			c.Unread = append(c.Unread, Gap{file, "is a link that does not lead to a file in the project"})
 		}
 		return nil
 	})
+	c.addRunFiles()
 	return c, err
+}
+
+// addRunFiles makes production code of the files that deployment runs with python,
+// whatever they are named.
+func (c *Checkout) addRunFiles() {
+	for _, text := range c.Texts {
+		for _, word := range text.Words {
+			if word.Kind != RunFile || text.Tooling {
+				continue
+			}
+			for _, file := range c.others[word.Text] {
+				c.Code = append(c.Code, File{Path: file})
+			}
+			delete(c.others, word.Text)
+			for i, file := range c.Code {
+				if text.Deploys && path.Base(file.Path) == word.Text && word.Text != "setup.py" {
+					c.Code[i].Tooling = false
+				}
+			}
+		}
+	}
 }
 
 // isWithin reports whether link leads to a regular file below root.
@@ -115,6 +143,16 @@ func isWithin(root, link string) bool {
 	}
 	info, err := os.Stat(target)
 	return err == nil && info.Mode().IsRegular() && strings.HasPrefix(target, root+string(filepath.Separator))
+}
+
+// holdsCode reports whether link leads out of root, to a folder of Python modules.
+func holdsCode(root, link string) bool {
+	target, err := filepath.EvalSymlinks(link)
+	if err != nil || target == root || strings.HasPrefix(target, root+string(filepath.Separator)) {
+		return false
+	}
+	entries, _ := os.ReadDir(target) // a file or a closed folder holds nothing to import
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return program.IsSource(entry.Name()) })
 }
 
 var foreignFolders = []string{
@@ -157,6 +195,8 @@ func (c *Checkout) add(file File, full string) {
 	}
 	if code {
 		c.Code = append(c.Code, file)
+	} else if base := path.Base(file.Path); kind == plainFile {
+		c.others[base] = append(c.others[base], file.Path)
 	}
 	if program.MayBePickle(file.Path) {
 		text := Text{File: file}
@@ -170,8 +210,15 @@ func (c *Checkout) add(file File, full string) {
 	if kind == plainFile {
 		return
 	}
-	text, err := textfile.Read(full, program.MaxTextSize)
+	limit := int64(program.MaxSourceSize)
+	if kind == dataFile || kind == templateFile {
+		limit = program.MaxTextSize
+	}
+	text, err := textfile.Read(full, limit)
 	if err != nil {
+		if limit == program.MaxSourceSize {
+			c.Unread = append(c.Unread, Gap{file, "could not be read for the code that it may name"})
+		}
 		return
 	}
 	if kind == packagingFile {
@@ -187,7 +234,7 @@ func (c *Checkout) add(file File, full string) {
 
 func mayBeScript(file string) bool {
 	ext := path.Ext(file)
-	return ext == "" || ext == ".cgi" || ext == ".fcgi" || ext == ".in" || strings.Contains("/"+file, "/bin/")
+	return ext == "" || strings.ContainsAny(ext, "0123456789-_") || ext == ".cgi" || ext == ".fcgi" || ext == ".in" || strings.Contains("/"+file, "/bin/")
 }
 
 // shebang returns a script's "#!" line, or "".
@@ -213,6 +260,6 @@ func isPackaged(file string, text []byte) bool {
 	case "setup.cfg":
 		return bytes.Contains(text, []byte("[options]"))
 	default:
-		return true
+		return path.Base(file) == "setup.py"
 	}
 }

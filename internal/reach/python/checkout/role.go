@@ -50,12 +50,18 @@ const (
 func classify(file string) fileKind {
 	base := strings.ToLower(path.Base(file))
 	ext := path.Ext(base)
+	// start.sh.j2 becomes start.sh.
+	if rendered := strings.TrimSuffix(base, ext); slices.Contains([]string{".j2", ".jinja", ".tmpl", ".tpl", ".template", ".in"}, ext) {
+		if kind := classify(rendered); kind == deployFile || kind == scriptFile || kind == settingsFile {
+			return kind
+		}
+	}
 	among := func(name string, options ...string) bool { return slices.Contains(options, name) }
 	switch {
-	case among(base, "pyproject.toml", "setup.cfg", "setup.py"):
+	case among(base, "pyproject.toml", "setup.cfg", "setup.py", "pipfile"):
 		return packagingFile
-	case isCode(base), strings.Contains(base, "lock"), strings.Contains(strings.ToLower(file), "requirements"),
-		among(base, "pipfile", "environment.yml", "environment.yaml", "meta.yaml", "salve.toml", "dependabot.yml"):
+	case isCode(base), strings.HasSuffix(base, ".lock"), strings.Contains(base, "-lock."), strings.HasPrefix(base, "pylock."), strings.Contains(strings.ToLower(file), "requirements"),
+		among(base, "environment.yml", "environment.yaml", "meta.yaml", "salve.toml", "dependabot.yml"):
 		return plainFile
 	case strings.Contains(base, "dockerfile"), strings.HasPrefix(base, "containerfile"), strings.HasPrefix(base, "procfile"),
 		strings.Contains(base, "compose") && among(ext, ".yml", ".yaml"), strings.Contains(base, "supervisor"),
@@ -67,7 +73,7 @@ func classify(file string) fileKind {
 	case among(ext, ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".config", ".env", ".properties", ".tf", ".hcl", ".nomad"),
 		strings.HasPrefix(base, ".env"), ext == ".json" && (strings.Contains(base, "config") || strings.Contains(base, "settings")):
 		return settingsFile
-	case among(ext, ".json", ".zcml"):
+	case among(ext, ".json", ".zcml") && base != "npm-shrinkwrap.json":
 		return dataFile
 	case program.IsTemplate(file), among(ext, ".md", ".rst", ".sql", ".eml", ".csv", ".ics", ".text", ".mjml"):
 		return templateFile

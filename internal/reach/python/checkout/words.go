@@ -13,16 +13,17 @@ var (
 	// the end of that command.
 	installs = regexp.MustCompile(`\b(?:pip[\d.]*|pipx|pipenv|poetry|uv|pdm|conda|mamba|apt|apt-get|apk|yum|dnf|brew)\s+` +
 		`(?:-\S+\s+|pip\s+)*(?:install|uninstall|add|download|wheel)\b(?:[^;&|\n\\]|\\\n|\\)*`)
-	comment    = regexp.MustCompile(`(?m)^[ \t]*#.*`)
-	entryPoint = regexp.MustCompile(`^[\w.]+:[\w.]+$`)
+	comment       = regexp.MustCompile(`(?m)^[ \t]*#.*`)
+	entryPoint    = regexp.MustCompile(`^[\w.]+:[\w.]+$`)
+	packagingTool = regexp.MustCompile(`^\[tool\.(?:poetry|uv|pdm|hatch|flit|setuptools|mypy|isort|ruff|pytest|coverage|black|pylint|tox)\b`)
 	// commandKey matches a setting that holds a command line.
-	commandKey = regexp.MustCompile(`(?i)^[\s"'-]*(?:[\w.-]*(?:command|cmd|exec|entrypoint|script|start|run|args|daemon|web|worker)[\w.-]*)["']?\s*[:=]`)
+	commandKey = regexp.MustCompile(`(?i)(?:^|[{,])[\s"'-]*(?:[\w.-]*(?:command|cmd|exec|entrypoint|script|start|run|args|daemon|web|worker)[\w.-]*)["']?\s*[:=]`)
 )
 
 // words returns the names in a file of this kind.
 func (kind fileKind) words(text []byte) []Word {
-	found := wordSet{seen: map[Word]bool{}}
-	if kind == templateFile || kind == settingsFile {
+	found := wordSet{seen: map[Word]bool{}, short: len(text) <= maxListSize}
+	if kind != dataFile && kind != packagingFile {
 		program.TemplateNames(text, func(name program.TemplateName) {
 			if found.add(Word{name.Text, name.Line, Template}); name.Imported {
 				found.add(Word{name.Text, name.Line, EntryPoint})
@@ -30,6 +31,12 @@ func (kind fileKind) words(text []byte) []Word {
 		})
 	}
 	if kind == templateFile {
+		// A word alone on its line may be an item of a list.
+		for i, line := range strings.Split(string(text), "\n") {
+			if line = strings.TrimSpace(line); found.short && summary.IsName(line) {
+				found.add(Word{line, i + 1, Data})
+			}
+		}
 		return found.words
 	}
 	keepLines := func(match string) string { return strings.Repeat("\n", strings.Count(match, "\n")) }
@@ -39,30 +46,63 @@ func (kind fileKind) words(text []byte) []Word {
 	}
 	// commandIndent is the indent of the setting whose value is being read as a
 	// command, or -1.
-	commandIndent, previous := -1, ""
+	commandIndent := -1
+	var at position
 	for i, line := range strings.Split(cleaned, "\n") {
 		trimmed := strings.TrimLeft(line, " \t")
-		if indent := len(line) - len(trimmed); kind == settingsFile && commandKey.MatchString(line) {
+		if indent := len(line) - len(trimmed); commandKey.MatchString(line) {
 			commandIndent = indent
 		} else if trimmed != "" && (indent < commandIndent || indent == commandIndent && trimmed[0] != '-') {
 			commandIndent = -1
 		}
-		for word := range strings.FieldsFuncSeq(line, isSeparator) {
+		if strings.HasPrefix(trimmed, "[") {
+			at.section = trimmed
+		}
+		at.command, at.code = commandIndent >= 0, false
+		for word := range strings.FieldsFuncSeq(strings.ReplaceAll(line, ":-", " "), isSeparator) {
 			word = strings.TrimRight(word, ":.")
 			if summary.IsName(word) {
-				found.addFrom(kind, Word{Text: word, Line: i + 1}, previous, commandIndent >= 0)
+				found.addFrom(kind, Word{Text: word, Line: i + 1}, at)
 			}
-			previous = word
+			at.pass(word)
 		}
 	}
 	return found.words
 }
 
+// A position is what comes before a word.
+type position struct {
+	// section is the last line that opened a table.
+	section string
+	// command is set within a setting that holds a command line, and code after
+	// "python -c". python counts down over the words that follow "python".
+	command, code, module bool
+	python                int
+}
+
+func (at *position) pass(word string) {
+	option := at.python > 0 && strings.HasPrefix(word, "-")
+	at.module = word == "-m" || option && strings.HasSuffix(word, "m")
+	at.code = at.code || option && strings.HasSuffix(word, "c")
+	if strings.HasPrefix(word, "python") {
+		at.python = maxPathWords
+	} else if !option {
+		at.python--
+	}
+}
+
+// maxPathWords is the number of words that the path of a script is taken to span.
+const maxPathWords = 5
+
 func isSeparator(r rune) bool {
 	return r != '_' && r != '.' && r != ':' && r != '-' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z')
 }
 
+// maxListSize is the size of the largest data file whose plain words may be names.
+const maxListSize = 8 << 10
+
 type wordSet struct {
+	short bool
 	words []Word
 	seen  map[Word]bool
 }
@@ -75,24 +115,35 @@ func (s *wordSet) add(word Word) {
 }
 
 // addFrom adds a word under each kind that it can have in a file.
-func (s *wordSet) addFrom(kind fileKind, word Word, previous string, inCommand bool) {
+func (s *wordSet) addFrom(kind fileKind, word Word, at position) {
 	as := func(kind WordKind) { s.add(Word{word.Text, word.Line, kind}) }
-	dotted := strings.ContainsAny(word.Text, ".:")
-	switch kind {
-	case packagingFile:
+	runs := kind == deployFile || kind == scriptFile || at.command
+	if kind == packagingFile {
 		if entryPoint.MatchString(word.Text) {
 			as(EntryPoint)
 		}
-	case dataFile:
-		if dotted {
-			as(Setting)
+		// Its other tables name dependencies, which is no use of them.
+		runs = strings.Contains(at.section, "scripts") || strings.Contains(at.section, "tasks")
+		if !runs && (!strings.HasPrefix(at.section, "[tool.") || strings.Contains(at.section, "dependencies") || packagingTool.MatchString(at.section)) {
+			return
 		}
-	default:
+	}
+	if runs || kind == settingsFile || strings.ContainsAny(word.Text, ".:") {
 		as(Setting)
-		if previous == "-m" {
-			as(RunModule)
-		} else if kind != settingsFile || inCommand {
-			as(Command)
+	} else if kind == dataFile && s.short {
+		as(Data)
+	}
+	switch {
+	case at.code:
+		as(EntryPoint)
+		as(Template)
+	case at.module:
+		as(RunModule)
+	case runs:
+		// A Procfile's "web:serve" has no space.
+		s.add(Word{word.Text[strings.LastIndexByte(word.Text, ':')+1:], word.Line, Command})
+		if at.python > 0 {
+			as(RunFile)
 		}
 	}
 }

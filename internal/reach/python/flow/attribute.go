@@ -112,6 +112,9 @@ func (s *Solver) bindMember(receiver *value, m *member, out *cell) {
 
 func (s *Solver) attribute(f *frame, in *summary.Instr) {
 	at, result, how := f.at(in), s.reg(f, in.Dst), shapeOf(f, in)
+	if in.Name == "entry_points" && in.Flags&summary.FromImport == 0 && f.module.owner.IsProject() && !f.choosesGroup() {
+		s.loadGroups(anyName, at.as(byEntryPoint))
+	}
 	if in.Name == "iterdir" || in.Name == "glob" || in.Name == "rglob" {
 		s.acquire(f.module, listsFolders, at)
 	}
@@ -142,7 +145,7 @@ func (s *Solver) loadAll(at site, receiver *cell, name string) *cell {
 
 // load reads an attribute of one value into result.
 func (s *Solver) load(at site, v *value, name string, result *cell) {
-	if isSpecial(name) && s.loadSpecial(at, v, name, result) {
+	if (isSpecial(name) || name == "mro") && s.loadSpecial(at, v, name, result) {
 		return
 	}
 	switch v.kind {
@@ -283,7 +286,7 @@ func (s *Solver) storeAttribute(at site, receiver *cell, name string, given *cel
 		case moduleValue:
 			s.patchGlobal(v.module, name, given)
 		case classValue:
-			s.whenFinished(v.class, func() { s.flow(given, s.ownMember(v.class, name).cell) })
+			s.whenFinished(v.class, func() { s.storeMember(at, v.class, name, given) })
 		case instanceValue:
 			s.whenFinished(v.class, func() { s.storeField(at, v.class, name, given, lose) })
 		case unknownValue:
@@ -299,10 +302,28 @@ func (s *Solver) storeAttribute(at site, receiver *cell, name string, given *cel
 	})
 }
 
+func (s *Solver) storeMember(at site, c *class, name string, given *cell) {
+	s.flow(given, s.ownMember(c, name).cell)
+	if given != s.nothing {
+		return
+	}
+	// It may be a deletion, which uncovers what the class inherits.
+	for _, ancestor := range c.lineage[1:] {
+		if m := ancestor.members[name]; m != nil && m.def {
+			s.escapeAll(m.cell, at)
+			s.escape(c.instance, at)
+		}
+	}
+}
+
 func (s *Solver) storeField(at site, c *class, name string, given *cell, lose func()) {
 	if name == "__dict__" || name == "__class__" {
 		s.soil(c)
 		s.escape(c.instance, at)
+		if name == "__class__" {
+			s.misplace(c, s.unknown)
+			s.watch(given, func(v *value) { s.exposeMatching(v, anyName, at) })
+		}
 		lose()
 		return
 	}

@@ -263,9 +263,40 @@ func (s *Solver) created(c *class, bases []*class) {
 			}
 		}
 	}
+	for _, b := range c.def.Members {
+		if !b.Plain {
+			s.watch(c.members[b.Name].cell, func(v *value) { s.announce(c, v) })
+		}
+	}
 	if c.frame.module.owner.IsProject() {
 		s.rootClass(c)
 	}
+}
+
+// announce gives a class to a member that has __set_name__.
+func (s *Solver) announce(c *class, member *value) {
+	if member.kind == instanceValue {
+		s.whenFinished(member.class, func() {
+			if member.class.defines("__set_name__") {
+				s.escape(c.value, c.made.as(byFramework))
+			}
+		})
+	}
+}
+
+// callsElements reports whether a function calls what it takes out of a container.
+func callsElements(f *summary.Func) bool {
+	element := map[summary.Reg]bool{}
+	for _, in := range f.Code {
+		switch {
+		case in.Op == summary.Item && in.B == summary.Nothing, in.Op == summary.Item && in.A >= summary.FirstParam && int(in.A-summary.FirstParam) < len(f.Params),
+			in.Op == summary.Move && element[in.A]:
+			element[in.Dst] = true
+		case in.Op == summary.Call && element[in.A]:
+			return true
+		}
+	}
+	return false
 }
 
 // applyMetaclass runs every method of a metaclass on a class that it makes.
@@ -285,6 +316,12 @@ func (s *Solver) applyMetaclass(c *class, meta *value) {
 		for _, ancestor := range meta.class.lineage {
 			for _, b := range ancestor.def.Members {
 				s.watch(ancestor.members[b.Name].cell, func(v *value) {
+					if v.frame != nil && (b.Name == "__new__" || b.Name == "__init__") {
+						// It is given the namespace, and may pick methods out of that.
+						if s.acquire(v.frame.module, looksUp, at); callsElements(v.frame.def) {
+							s.exposeClass(c, anyName, at)
+						}
+					}
 					if v.kind == functionValue && b.Name != "__new__" {
 						s.add(s.self(v.frame), c.value)
 						v = v.frame.form(boundValue)

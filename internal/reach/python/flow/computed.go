@@ -46,6 +46,7 @@ type entryPoint struct {
 func (s *Solver) initImports() {
 	s.searchedClasses, s.standardUsed, s.importedNames = map[*owner]site{}, map[string]bool{}, map[string]site{}
 	s.childNames, s.anchors = map[string]bool{}, map[*owner][]*program.Module{}
+	s.setByName = map[string]bool{}
 	s.words, s.stored, s.unheld = map[string]bool{}, map[string]bool{}, map[string]*mention{}
 	s.patternsTried, s.templatesRead = map[string]bool{}, map[*owner]bool{}
 	s.groups, s.commands = map[string][]entryPoint{}, map[string][]entryPoint{}
@@ -111,6 +112,9 @@ func (s *Solver) importUnknown(c *call, text string) {
 func (s *Solver) importMention(m *mention, local habit) {
 	text, at := m.Text, m.site(byString)
 	importer := m.owner.habits&importsComputed != 0
+	if m.module == nil {
+		local = m.owner.habits & importsComputed
+	}
 	for _, anchor := range s.anchors[m.owner] {
 		s.importBelow(anchor, m)
 	}
@@ -125,6 +129,10 @@ func (s *Solver) importMention(m *mention, local habit) {
 	}
 	pm, rest := s.program.Locate(strings.ReplaceAll(text, ":", "."))
 	dotted := strings.ContainsAny(text, ".:")
+	if m.Kind == summary.Value && m.module != nil && m.owner.IsProject() && (dotted || local&importsComputed != 0) && !m.ranLocal {
+		m.ranLocal = true
+		s.runLocal(text, at)
+	}
 	if !dotted && m.Kind == summary.Value && local&importsChildren != 0 {
 		s.nameChildren(text)
 	}

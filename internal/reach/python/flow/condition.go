@@ -198,7 +198,7 @@ func (f *frame) takesKeywords() bool {
 // assignedOutside reports whether code beyond the symbol's package assigns the
 // clause's attribute a value that may meet it.
 func (in *inquiry) assignedOutside(clause *notes.Clause) bool {
-	return slices.ContainsFunc(in.instructions(summary.SetAttr, clause.Attribute), func(store instruction) bool {
+	return in.setByName[clause.Attribute] || slices.ContainsFunc(in.instructions(summary.SetAttr, clause.Attribute), func(store instruction) bool {
 		own := in.Symbol.module.owner
 		if store.frame.module.owner == own || !in.counts(store.site()) ||
 			!slices.ContainsFunc(in.reg(store.frame, store.A).values, func(v *value) bool {
@@ -262,17 +262,11 @@ func (in *inquiry) back(f *frame, demands []demand) Use {
 	in.known[key] = Use{}
 	ways := in.entries(f)
 	use := in.through(f, ways, demands, f.node)
-	if use.Path.Phase == Unreached || f.module.owner.IsProject() && in.isPublic(f) {
+	if use.Path.Phase == Unreached || f.module.owner.IsProject() && in.isPackaged(f.module) && f.isPublic() {
 		use = use.worse(conclude(unseen(demands), in.pathTo(f.node)))
 	}
 	in.known[key] = use
 	return use
-}
-
-// isPublic reports whether a project's function has callers beyond the project.
-func (in *inquiry) isPublic(f *frame) bool {
-	name := summary.LastPart(f.def.Name)
-	return in.isPackaged(f.module) && (name[0] != '_' || isSpecial(name)) && f.parent == f.module.body
 }
 
 // unseen returns the demands as they stand when the caller is not known.
@@ -375,6 +369,9 @@ func (in *inquiry) argumentFor(c caller, position int, wanted input, clause *not
 // caller gave it.
 func (f *frame) forwards(reg summary.Reg, keyword string) bool {
 	if !f.takesKeywords() || reg != summary.FirstParam+summary.Reg(len(f.def.Params)-1) {
+		return false
+	}
+	if f.usedWithin(reg, func(_, _ summary.Instr) bool { return true }) {
 		return false
 	}
 	otherKey := func(r summary.Reg) bool {

@@ -32,8 +32,8 @@ type doubts struct {
 // A MissingImport is an import in production code that nothing read provides.
 type MissingImport struct {
 	vuln.Evidence
-	// Optional is set if the code may do without it.
-	Optional bool
+	// Guarded is set if the code may do without it.
+	Guarded bool
 }
 
 // inDoubt does work now, or in the Doubt phase if that is still to come.
@@ -118,7 +118,7 @@ func (s *Solver) importNamed(m *module, gap *Gap) (foreign bool) {
 	names := m.source.Text.Names
 	if m.source.Text.Packed != "" {
 		for _, top := range s.program.InstalledNames() {
-			if m.source.Text.Mentions(top) && m.owner.Requires(s.program.Installed(top).Owner) {
+			if m.source.Text.Mentions(top) && (m.source.Problem != program.ProblemNative || m.owner.Requires(s.program.Installed(top).Owner)) {
 				names = append(names[:len(names):len(names)], top)
 			}
 		}
@@ -193,11 +193,11 @@ func (s *Solver) useNative(v *value, _ site) {
 	s.inDoubt(func() { s.useNamed(m) })
 }
 
-func (s *Solver) notFound(from *module, in *summary.Instr, at site) {
+func (s *Solver) notFound(in *summary.Instr, at site) {
 	if s.phase > Doubt {
 		return
 	}
 	place := s.nodes[at.node].place(at.line)
 	place.Symbol = in.Name
-	s.missing = append(s.missing, MissingImport{Evidence: place, Optional: in.Flags&summary.Guarded != 0 && !from.owner.IsProject()})
+	s.missing = append(s.missing, MissingImport{Evidence: place, Guarded: in.Flags&summary.Guarded != 0})
 }

@@ -37,10 +37,18 @@ func (s *Solver) reviewEntryPoints(m *mention) {
 // loadEntryPoints handles a call that asks for entry points.
 func (s *Solver) loadEntryPoints(c *call) {
 	for _, text := range operandNames(c.Instr) {
-		if text != anyName {
+		if text != anyName || c.frame.module.owner.IsProject() && !c.frame.choosesGroup() {
 			s.loadGroups(c.frame.module.fill(text), c.site().as(byEntryPoint))
 		}
 	}
+}
+
+// choosesGroup reports whether a function that reads entry points picks among them.
+func (f *frame) choosesGroup() bool {
+	return slices.ContainsFunc(f.def.Code, func(in summary.Instr) bool {
+		return in.Op == summary.Attr && (in.Name == "group" || in.Name == "select" || in.Name == "get") || in.Op == summary.Item && in.B != summary.Nothing ||
+			len(in.Names) > 0 || slices.ContainsFunc(in.Args, func(arg summary.Arg) bool { return arg.Name == "group" })
+	})
 }
 
 func (s *Solver) loadGroups(pattern string, at site) {
@@ -63,14 +71,15 @@ func (s *Solver) loadGroup(group string, at site) {
 // is another process, with arguments that are not followed, so it is left in
 // doubt. A dependency is taken to start only what it requires.
 func (s *Solver) reviewCommand(m *mention) {
-	if m.module == nil || m.module.habits&startsPrograms == 0 || m.Kind == summary.Key || m.Kind == summary.Label {
+	// The project may hand the string to a helper in another module.
+	if m.module == nil || m.module.habits&startsPrograms == 0 && (!m.owner.IsProject() || m.owner.habits&startsPrograms == 0 || developerTools[m.Text]) || m.Kind == summary.Key || m.Kind == summary.Label {
 		return
 	}
 	var started []*program.Owner
 	for _, ep := range s.commands[m.Text] {
 		started = append(started, ep.owner)
 	}
-	if pm, rest := s.program.Locate(m.Text); pm != nil && len(rest) == 0 && (pm.Child("__main__") != nil || m.Kind == summary.Command) {
+	if pm, rest := s.program.Locate(m.Text); pm != nil && len(rest) == 0 && m.module.habits&startsPrograms != 0 && (pm.Child("__main__") != nil || m.Kind == summary.Command) {
 		started = append(started, pm.Owner)
 	}
 	for _, o := range started {

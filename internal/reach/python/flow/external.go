@@ -27,6 +27,9 @@ func (s *Solver) loadExternal(at site, v *value, name string, result *cell) {
 	if rest, ok := strings.CutPrefix(path, "__builtin__."); ok {
 		path = "builtins." + rest
 	}
+	if isStandard(path) {
+		s.useStandard(path, at)
+	}
 	if habit := externalHabits[path]; habit != 0 {
 		s.acquire(s.nodes[at.node].module, habit, at)
 	}
@@ -49,6 +52,19 @@ func (s *Solver) callExternal(c *call, path string) {
 	switch behaviours[path] {
 	case inspects:
 		s.add(c.result, s.data)
+	case makesText:
+		// An object's __str__ may return any subclass of str.
+		s.add(c.result, s.data)
+		s.watch(first, func(v *value) {
+			if v.kind == instanceValue {
+				s.add(c.result, s.unknown)
+			}
+		})
+	case readsSignature:
+		s.watch(first, func(v *value) { s.exposeSignature(v, at) })
+		s.callUnknown(c)
+	case findsModule:
+		s.watch(first, func(v *value) { s.add(c.result, s.moduleOf(v)) })
 	case makesData:
 		s.loseArguments(c)
 		s.add(c.result, s.data)
@@ -57,6 +73,7 @@ func (s *Solver) callExternal(c *call, path string) {
 	case returnsSecond:
 		s.flow(s.argument(c, 1), c.result)
 	case makesWrapper:
+		c.frame.wrapped = append(c.frame.wrapped, first)
 		s.add(c.result, s.external(passThrough))
 	case mayMakeWrapper, makesDataclass:
 		s.configurableDecorator(c, path)
@@ -192,13 +209,24 @@ func (s *Solver) loadSpecial(at site, v *value, name string, result *cell) bool 
 			return true
 		}
 		return false
-	case "__dict__", "__globals__":
+	case "__self__":
+		if v.frame != nil {
+			s.escapeAll(s.self(v.frame), at)
+		}
+		s.add(result, s.unknown)
+	case "__annotations__", "__defaults__", "__kwdefaults__":
+		s.exposeSignature(v, at)
+		s.add(result, s.unknown)
+	case "__globals__":
+		s.exposeMatching(s.moduleOf(v), anyName, at.as(byLookup))
+		s.add(result, s.data)
+	case "__dict__":
 		s.exposeNamespace(v, at)
 		s.add(result, s.data)
 	case "__subclasses__":
 		s.findSubclasses(v, at)
 		s.add(result, s.unknown)
-	case "__bases__", "__mro__", "__base__":
+	case "__bases__", "__mro__", "__base__", "mro":
 		if v.kind == classValue {
 			s.whenFinished(v.class, func() {
 				for _, ancestor := range v.class.lineage {
@@ -207,6 +235,7 @@ func (s *Solver) loadSpecial(at site, v *value, name string, result *cell) bool 
 			})
 		}
 		s.add(result, s.unknown)
+		return v.kind == classValue || name != "mro"
 	case "__path__", "__file__":
 		if v.kind == moduleValue || v.kind == unknownValue {
 			s.revealsFolder(s.nodes[at.node].module, v.module, name, at)
@@ -216,9 +245,37 @@ func (s *Solver) loadSpecial(at site, v *value, name string, result *cell) bool 
 		if v.frame != nil {
 			s.escape(v.frame.form(functionValue), at)
 		}
+		if v.frame != nil && name == "__wrapped__" {
+			for _, wrapped := range v.frame.parent.wrapped {
+				s.escapeAll(wrapped, at)
+			}
+		}
 		return false
 	default:
 		return false
 	}
 	return true
+}
+
+// moduleOf returns the module that defines a function or a class, or else the
+// unknown value.
+func (s *Solver) moduleOf(v *value) *value {
+	switch {
+	case v.frame != nil:
+		return v.frame.module.value
+	case v.class != nil || v.kind == moduleValue:
+		return v.home().value
+	}
+	return s.unknown
+}
+
+// exposeSignature lets the annotations and the defaults of a definition escape.
+func (s *Solver) exposeSignature(v *value, at site) {
+	switch {
+	case v.frame != nil:
+		s.useTypes(v.frame.module, v.frame.def.Types, at)
+		s.escapeArguments(v.frame.parent, v.frame.made.Args, at)
+	case v.class != nil:
+		s.useTypes(v.class.frame.module, v.class.def.Types, at)
+	}
 }

@@ -22,6 +22,8 @@ type frame struct {
 	forms [valueKinds - functionValue]*value
 	// extra receives the arguments that go to *args and **kwargs.
 	extra *cell
+	// wrapped holds what it gives to functools.wraps.
+	wrapped []*cell
 	// copies counts the frames around it, itself included, that are copies.
 	copies  uint8
 	running bool

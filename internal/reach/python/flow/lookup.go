@@ -23,6 +23,8 @@ type reflection struct {
 	unheld map[string]*mention
 	// stored are the names that code assigns on unknown values.
 	stored map[string]bool
+	// setByName are the attributes that setattr is known to assign.
+	setByName map[string]bool
 	// words are the program's strings, which can fill them in.
 	words map[string]bool
 	// looseChecked is the size of the program when they were last tried.
@@ -229,6 +231,7 @@ func (s *Solver) setComputed(c *call) {
 	for _, text := range operandNames(c.Instr) {
 		if !isPattern(text) {
 			s.storeAttribute(at, receiver, text, given)
+			s.setByName[text] = true
 			continue
 		}
 		s.escapeAll(given, at)
@@ -238,7 +241,9 @@ func (s *Solver) setComputed(c *call) {
 				s.whenFinished(v.class, func() { s.assignAny(v, at) })
 			case unknownValue, moduleValue:
 				s.escape(v, at)
-				s.opensStores(at)
+				if s.opensStores(at); v.kind == moduleValue {
+					s.patchGlobal(v.module, anyName, s.nothing)
+				}
 			default:
 				s.escape(v, at.as(byFramework))
 			}
@@ -300,6 +305,16 @@ func (s *Solver) runCode(c *call) {
 	m := c.frame.module
 	if len(c.Args) < 2 {
 		s.escapeModule(m, c.site())
+	}
+	if m.owner.IsProject() {
+		// The project's may be anything that the modules it imports can do.
+		for _, name := range m.variableNames() {
+			s.watch(s.global(m, name), func(v *value) {
+				if v.kind == moduleValue {
+					s.exposeModule(v.module, anyName, c.site().as(byLookup))
+				}
+			})
+		}
 	}
 	s.opensLookups(c.site())
 	s.acquire(m, generatesCode, c.site())

@@ -14,8 +14,8 @@ type mention struct {
 	// module is nil for a word.
 	module *module
 	owner  *owner
-	// used, stored and imported record what has been done with it.
-	used, stored, imported bool
+	// These record what has been done with it.
+	used, stored, imported, ranLocal bool
 }
 
 func (m *mention) site(how link) site { return site{node: m.node, line: m.Line, how: how} }

@@ -223,8 +223,12 @@ func (s *Solver) importAbsent(from *module, in *summary.Instr, at site, result *
 		s.add(result, s.unknown)
 		return
 	}
+	// Code that needs it may have had it put in sys.modules.
+	if in.Flags&summary.Guarded == 0 || from.owner.IsProject() {
+		s.add(result, s.unknown)
+	}
 	s.add(result, s.absent)
-	s.notFound(from, in, at)
+	s.notFound(in, at)
 }
 
 func (s *Solver) importChild(m *module, name string, at site) {
@@ -271,7 +275,7 @@ func (s *Solver) global(m *module, name string) *cell {
 
 // exports reports whether "from m import *" can bind a name.
 func (m *module) exports(name string, seen []*module) bool {
-	if slices.Contains(seen, m) || strings.HasPrefix(name, "_") && !slices.Contains(m.code.All, name) {
+	if slices.Contains(seen, m) || strings.HasPrefix(name, "_") && m.bindings["__all__"].Name == "" {
 		return false
 	}
 	if _, bound := m.bindings[name]; bound || m.Child(name) != nil {

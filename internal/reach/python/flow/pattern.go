@@ -3,6 +3,8 @@ package flow
 import (
 	"slices"
 	"strings"
+
+	"salve/internal/reach/python/summary"
 )
 
 // A pattern is a name with "*" for its unknown parts.
@@ -12,7 +14,7 @@ type pattern struct {
 	owner *owner
 }
 
-const anyName = "*"
+const anyName = summary.AnyName
 
 func isPattern(text string) bool { return strings.Contains(text, "*") }
 

@@ -2,7 +2,6 @@ package flow
 
 import (
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -80,12 +79,17 @@ func (s *Solver) readText(text checkout.Text) {
 					s.runCommand(ep, at)
 				}
 			}
-			if !text.Tooling {
+		case checkout.RunModule:
+			if text.Deploys {
 				s.runLocal(word.Text, at)
 			}
-		case checkout.RunModule:
 			if pm, _ := s.program.Locate(word.Text); pm != nil && (tooling || !developerTools[word.Text] && (text.Deploys || !pm.Owner.Package.Dev)) {
 				s.runModule(word.Text, at)
+			}
+		case checkout.RunFile:
+		case checkout.Data:
+			if said.Kind = summary.Label; text.Tooling == tooling && !developerTools[word.Text] {
+				s.mention(said)
 			}
 		case checkout.EntryPoint:
 			s.importDotted(word.Text, at.as(byString))
@@ -97,21 +101,32 @@ func (s *Solver) readText(text checkout.Text) {
 			if text.Tooling == tooling && !developerTools[word.Text] {
 				s.mention(said)
 			}
+			if word.Kind == checkout.Setting && strings.ContainsAny(word.Text, ".:") && !isTestPath(word.Text, text) {
+				s.runLocal(word.Text, at)
+			}
 		}
 	}
 }
 
-// runLocal loads the project's module that "module:attribute" names, which makes
-// it production code even if it is named like a test.
+// isTestPath reports whether a word is an argument of a test runner, as far as a
+// file that does not deploy the project shows.
+func isTestPath(word string, in checkout.Text) bool {
+	return !in.Deploys && !strings.Contains(word, ":") && strings.Contains(word, "test")
+}
+
+// runLocal loads the project's module that a dotted name leads to, which makes it
+// production code even if it is named like a test. What the rest names has
+// callers outside the project.
 func (s *Solver) runLocal(word string, at site) {
-	name, _, found := strings.Cut(word, ":")
-	if !found {
-		return
-	}
-	parts := strings.Split(name, ".")
+	parts := strings.Split(strings.ReplaceAll(word, ":", "."), ".")
 	for _, top := range s.program.Local(parts[0]) {
-		if pm, rest := top.Descend(parts[1:]); len(rest) == 0 {
+		pm, rest := top.Descend(parts[1:])
+		m := s.module(pm)
+		if len(rest) == 0 {
 			s.loadModule(pm, at)
+		} else if _, bound := m.bindings[rest[0]]; bound {
+			s.loadModule(pm, at)
+			s.escapeAll(s.global(m, rest[0]), at.as(byFramework))
 		}
 	}
 }
@@ -120,8 +135,13 @@ func (s *Solver) runLocal(word string, at site) {
 func (s *Solver) startInstalled(o *program.Owner) {
 	declared := func() site { return s.fileSite(o.Package.File, o.Package.Line) }
 	for _, file := range o.Dist.Files {
-		if path.Ext(file) == ".pth" && !strings.Contains(file, "/") || file == "sitecustomize.py" || file == "usercustomize.py" {
+		if program.IsStartupFile(file) {
 			s.loadModule(s.program.Standalone(o, file), declared())
+		}
+	}
+	for _, name := range []string{"sitecustomize", "usercustomize"} {
+		if pm := s.program.Installed(name); pm != nil && pm.Owner == o {
+			s.loadModule(pm, declared())
 		}
 	}
 	if o.Dist.Configures {
@@ -158,6 +178,13 @@ func (s *Solver) rootFunction(f *frame) {
 	s.escape(f.form(kind), site{how: root})
 	at := site{node: f.node, line: f.def.Line, how: byFramework}
 	s.useTypes(f.module, f.def.Types, at)
+	if s.isLibrary(f.module) && f.isPublic() {
+		s.watch(s.reg(f, summary.Result), func(v *value) {
+			if v.kind == instanceValue {
+				s.whenFinished(v.class, func() { s.exposePublic(v.class, at) })
+			}
+		})
+	}
 	for i, p := range f.def.Params {
 		if p.Type == "" {
 			continue
@@ -205,17 +232,42 @@ func (s *Solver) rootClass(c *class) {
 		}
 	}
 	if s.isLibrary(c.frame.module) && !strings.Contains(c.def.Name, "<locals>") && c.def.Name[0] != '_' {
-		// Its users can call what it inherits.
-		for _, name := range c.attributeNames() {
-			if name[0] != '_' && c.members[name] == nil {
-				s.escapeAll(s.instanceAttribute(c, name), site{node: c.node, how: byFramework})
-			}
+		s.exposePublic(c, site{node: c.node, how: byFramework})
+	}
+}
+
+// exposePublic lets a library's users call what a class has from a dependency.
+func (s *Solver) exposePublic(c *class, at site) {
+	for _, name := range c.attributeNames() {
+		if name[0] != '_' && (c.members[name] == nil || !c.frame.module.owner.IsProject()) {
+			s.escapeAll(s.instanceAttribute(c, name), at)
 		}
 	}
 }
 
-// rootModule exposes what a library's module re-exports.
+// isPublic reports whether a function is part of its module's interface.
+func (f *frame) isPublic() bool {
+	name := summary.LastPart(f.def.Name)
+	return f.parent == f.module.body && (name[0] != '_' || isSpecial(name))
+}
+
+// rootModule exposes the callable objects in a module's variables, which a server
+// may be pointed at, and what a library's module re-exports.
 func (s *Solver) rootModule(m *module) {
+	for _, b := range m.code.Globals {
+		if b.Plain {
+			continue
+		}
+		s.watch(s.global(m, b.Name), func(v *value) {
+			if v.kind == instanceValue {
+				s.whenFinished(v.class, func() {
+					if v.class.defines("__call__") {
+						s.escape(v, site{node: m.node, line: b.Line, how: byFramework})
+					}
+				})
+			}
+		})
+	}
 	if !s.isLibrary(m) {
 		return
 	}

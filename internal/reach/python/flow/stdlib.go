@@ -13,6 +13,9 @@ type behaviour uint8
 const (
 	_ behaviour = iota
 	inspects
+	makesText
+	readsSignature
+	findsModule
 	makesData
 	returnsFirst
 	returnsSecond
@@ -41,8 +44,11 @@ const passThrough = "functools.wraps()"
 
 var behaviours = byWord(map[behaviour]string{
 	inspects: `builtins.isinstance builtins.issubclass builtins.len builtins.callable builtins.id builtins.hash builtins.bool
-		builtins.repr builtins.str builtins.int builtins.float builtins.ord builtins.chr builtins.range builtins.delattr
+		builtins.repr builtins.int builtins.float builtins.ord builtins.chr builtins.range builtins.delattr
 		inspect.isclass inspect.isfunction inspect.ismethod inspect.iscoroutinefunction typing.TypeVar typing.get_origin`,
+	makesText:      `builtins.str`,
+	readsSignature: `inspect.signature inspect.getfullargspec inspect.get_annotations typing.get_type_hints dataclasses.fields`,
+	findsModule:    `inspect.getmodule`,
 	makesData: `builtins.list builtins.dict builtins.set builtins.frozenset builtins.tuple builtins.sorted builtins.bytes builtins.bytearray
 		builtins.enumerate builtins.zip builtins.map builtins.filter builtins.object builtins.slice re.compile re.escape
 		logging.getLogger struct.Struct threading.Lock threading.RLock collections.OrderedDict collections.defaultdict
@@ -67,7 +73,7 @@ var behaviours = byWord(map[behaviour]string{
 	listsMembers:     `inspect.getmembers inspect.getmembers_static inspect.classify_class_attrs`,
 	importsModule: `importlib.import_module importlib.__import__ builtins.__import__ runpy.run_module pydoc.locate pkgutil.resolve_name
 		importlib.resources.files pkgutil.get_data`,
-	runsCode:         `builtins.exec builtins.eval builtins.execfile`,
+	runsCode:         `builtins.exec builtins.eval builtins.execfile timeit.timeit timeit.repeat timeit.Timer cProfile.run`,
 	findsEntryPoints: `importlib.metadata.entry_points`,
 }, func(behaviours ...behaviour) behaviour { return behaviours[0] })
 
@@ -150,8 +156,8 @@ var builtinNames = wordSet(`abs aiter all anext any ascii bin bool breakpoint by
 
 func isBuiltin(name string) bool { return builtinNames[name] }
 
-// stdlibTable has a line for each module of the standard library: its name, then
-// the attributes that it reads from objects that it is given.
+// stdlibTable has a line for each module of the standard library, and for some
+// of their classes: the name, then the attributes that it reads from objects that it is given.
 //
 //go:generate python3 stdlib_table.py
 //go:embed stdlib.txt

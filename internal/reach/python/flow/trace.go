@@ -65,13 +65,19 @@ func (t *tracer) register(f *frame, r summary.Reg) demand {
 
 // assignedWithin reports whether a nested function may assign f's variable.
 func (f *frame) assignedWithin(r summary.Reg) bool {
+	return f.usedWithin(r, func(outer, next summary.Instr) bool { return next.Op == summary.Move && next.Dst == outer.Dst })
+}
+
+// usedWithin reports whether a nested function may use f's variable in a way that
+// the instruction after the reference shows.
+func (f *frame) usedWithin(r summary.Reg, uses func(outer, next summary.Instr) bool) bool {
 	prefix := f.def.Name + ".<locals>."
 	for _, nested := range f.module.code.Funcs {
 		if !strings.HasPrefix(nested.Name, prefix) {
 			continue
 		}
 		for i, in := range nested.Code[:max(len(nested.Code)-1, 0)] {
-			if next := nested.Code[i+1]; in.Op == summary.Outer && in.B == r && next.Op == summary.Move && next.Dst == in.Dst {
+			if in.Op == summary.Outer && in.B == r && uses(in, nested.Code[i+1]) {
 				return true
 			}
 		}
@@ -103,9 +109,11 @@ func (t *tracer) literal(text string) demand {
 		if quoted := strings.Trim(listed, `'"`); quoted != listed {
 			listed = summary.StringLiteral(quoted)
 		}
-		return listed == text
+		return listed == text || equalLiterals[listed] == text
 	})
 }
+
+var equalLiterals = map[string]string{"False": "0", "0": "False", "True": "1", "1": "True"}
 
 // compare tests a value, shown as text, against the clause's list.
 func (t *tracer) compare(text string, is func(listed string) bool) demand {
@@ -201,7 +209,7 @@ func (t *tracer) variable(in instruction) (demand, bool) {
 }
 
 func (t *tracer) global(m *module, name string) demand {
-	if _, bound := m.bindings[name]; !bound || m.patched[name] || len(m.stars) > 0 {
+	if _, bound := m.bindings[name]; !bound || m.patched[name] || m.patched[anyName] || len(m.stars) > 0 {
 		return untraced
 	}
 	var d demand
@@ -219,7 +227,7 @@ func (t *tracer) member(c *class, name string) demand {
 		return untraced
 	}
 	var d demand
-	if c.dirty || !c.has(name) || c.escaped && t.stored[name] {
+	if c.dirty || t.setByName[name] || !c.has(name) || c.escaped && t.stored[name] {
 		d.floor = Open
 	}
 	for _, ancestor := range c.lineage {

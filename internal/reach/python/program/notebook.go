@@ -74,8 +74,10 @@ var (
 	// magic's name or "!", and the rest.
 	magic = regexp.MustCompile(`^(\s*(?:[\w, ]+=\s*)?)(%%?[a-z]\w*|!)((?:[^=].*)?)$`)
 	// foreignCell matches the first line of a cell in another language.
-	foreignCell = regexp.MustCompile(`^%%(bash|sh|script|html|javascript|js|latex|markdown|sql|svg|perl|ruby|R)\b`)
-	helpQuery   = regexp.MustCompile(`^(\?+[\w.]+|[\w.]+\?+)\s*$`)
+	foreignCell     = regexp.MustCompile(`^%%(bash|sh|script|html|javascript|js|latex|markdown|sql|svg|perl|ruby|R)\b`)
+	shellExpression = regexp.MustCompile(`\{([^{}]+)\}`)
+	magicOptions    = regexp.MustCompile(`^(?:-\w+\s+(?:\d+\s+)?)+`)
+	helpQuery       = regexp.MustCompile(`^(\?+[\w.]+|[\w.]+\?+)\s*$`)
 )
 
 // withoutMagics rewrites IPython's additions as the Python that they stand for.
@@ -94,12 +96,18 @@ func withoutMagics(lines []string) []string {
 		switch {
 		case name == "!":
 			lines[i] = start + `__import__("os").system(` + strconv.Quote(rest) + ")"
+			for _, expression := range shellExpression.FindAllStringSubmatch(rest, -1) {
+				lines[i] += "; eval(" + strconv.Quote(expression[1]) + ")"
+			}
+		case name == "%run" && strings.HasPrefix(rest, "-m "):
+			lines[i] = start + `__import__("runpy").run_module(` + strconv.Quote(strings.Fields(rest)[1]) + ")"
 		case name == "%load_ext" || name == "%reload_ext" || name == "%matplotlib":
 			lines[i] = start + `getattr(__import__(` + strconv.Quote(extension(name, rest)) + `), "load_ipython_extension")()`
-		case (name == "%time" || name == "%timeit" || name == "%prun") && rest != "":
-			lines[i] = start + rest
-		default:
+		case rest == "":
 			lines[i] = start + "None"
+		default:
+			// Many magics, such as %time, run the statement that follows their options.
+			lines[i] = start + "exec(" + strconv.Quote(magicOptions.ReplaceAllString(rest, "")) + ")"
 		}
 	}
 	return lines

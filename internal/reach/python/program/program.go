@@ -99,6 +99,8 @@ type Program struct {
 	site, checkout *Module
 	// unlaid holds the dependencies' files by top-level name, until it is used.
 	unlaid map[string][]ownedFile
+	// onPath gives the full names of the modules that a .pth file makes top-level.
+	onPath map[string]string
 	// local holds the project's modules that a top-level import could find.
 	local  map[string][]*Module
 	byFile map[string]*Module
@@ -114,20 +116,26 @@ type ownedFile struct {
 func New(dir string, files []string, dependencies []*Owner, reader *Reader) *Program {
 	p := &Program{
 		Project: &Owner{Root: dir}, Dependencies: dependencies, Reader: reader,
-		unlaid: map[string][]ownedFile{}, local: map[string][]*Module{}, byFile: map[string]*Module{},
+		onPath: map[string]string{}, unlaid: map[string][]ownedFile{}, local: map[string][]*Module{}, byFile: map[string]*Module{},
 	}
 	p.site = &Module{children: map[string]*Module{}}
 	p.checkout = &Module{Owner: p.Project, children: map[string]*Module{}}
 	for _, owner := range dependencies {
+		folders := owner.pathFolders()
 		for _, file := range owner.Dist.Files {
-			if IsSource(file) || IsNative(file) {
-				top := topLevel(file)
-				p.unlaid[top] = append(p.unlaid[top], ownedFile{owner, file})
+			if !IsSource(file) && !IsNative(file) {
+				continue
+			}
+			p.unlaid[topLevel(file)] = append(p.unlaid[topLevel(file)], ownedFile{owner, file})
+			for _, folder := range folders {
+				if rest, below := strings.CutPrefix(file, folder); below {
+					p.onPath[topLevel(rest)] = strings.ReplaceAll(folder, "/", ".") + topLevel(rest)
+				}
 			}
 		}
 	}
 	for _, file := range files {
-		p.byFile[file] = p.checkout.add(p.Project, file)
+		p.byFile[file] = p.checkout.add(ownedFile{owner: p.Project, file: file})
 	}
 	p.nameLocal(p.checkout)
 	return p
@@ -142,7 +150,8 @@ func IsNative(file string) bool {
 }
 
 // add returns the module for a file below the folder m, making it if need be.
-func (m *Module) add(owner *Owner, file string) *Module {
+func (m *Module) add(f ownedFile) *Module {
+	owner, file := f.owner, f.file
 	dir, base := path.Split(file)
 	for part := range strings.FieldsFuncSeq(dir, func(r rune) bool { return r == '/' }) {
 		if m = m.ensure(owner, part); m.children == nil {
@@ -208,9 +217,14 @@ func (p *Program) nameLocal(dir *Module) {
 func (p *Program) Installed(name string) *Module {
 	if files := p.unlaid[name]; files != nil {
 		for _, f := range files {
-			p.site.add(f.owner, f.file)
+			p.site.add(f)
 		}
 		delete(p.unlaid, name)
+	}
+	if full := p.onPath[name]; full != "" && p.site.children[name] == nil && !strings.HasPrefix(full, name+".") {
+		if m, rest := p.Locate(full); len(rest) == 0 {
+			return m
+		}
 	}
 	return p.site.children[name]
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -96,7 +97,7 @@ func (r *Reader) source(path string) *Code {
 		module, err = r.cache.Summarize(code)
 	}
 	if err != nil {
-		return &Code{Text: sourceText(textfile.Decode(data)), Problem: fmt.Sprintf("does not parse (%v)", err)}
+		return &Code{Text: sourceText(bytes.ReplaceAll(textfile.Decode(data), []byte(`\n`), []byte(" "))), Problem: fmt.Sprintf("does not parse (%v)", err)}
 	}
 	return &Code{Summary: module}
 }
@@ -106,6 +107,28 @@ func unreadable(err error) *Code {
 		err = pathErr.Err
 	}
 	return &Code{Problem: fmt.Sprintf("could not be read (%v)", err)}
+}
+
+// IsStartupFile reports whether Python reads a dependency's file when it starts.
+func IsStartupFile(file string) bool {
+	return strings.HasSuffix(file, ".pth") && !strings.Contains(file, "/")
+}
+
+// pathFolders returns the folders that a dependency's .pth files put on the path,
+// each with a slash at its end.
+func (o *Owner) pathFolders() []string {
+	var folders []string
+	for _, file := range o.Dist.Files {
+		if !IsStartupFile(file) {
+			continue
+		}
+		// One that cannot be read is reported when it is run.
+		text, _ := textfile.Read(filepath.Join(o.Root, file), MaxTextSize)
+		for line := range strings.Lines(string(text)) {
+			folders = append(folders, path.Clean(strings.ReplaceAll(strings.TrimSpace(line), `\`, "/"))+"/")
+		}
+	}
+	return folders
 }
 
 // startupCode keeps the lines of a .pth file that Python runs when it starts.

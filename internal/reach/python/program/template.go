@@ -11,7 +11,7 @@ import (
 	"salve/internal/textfile"
 )
 
-// MaxTextSize is the size of the largest template or settings file that is
+// MaxTextSize is the size of the largest template or data file that is
 // searched for names. Larger ones are data.
 const MaxTextSize = 2 << 20
 

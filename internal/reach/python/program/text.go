@@ -61,6 +61,8 @@ func native(path string) *Code {
 	slices.Sort(found.names)
 	text := &Text{Names: slices.Compact(found.names), Packed: found.packed.String()}
 	if !slices.ContainsFunc(objectMagics, func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) }) || !holds("PyInit") {
+		// Nothing is known of where its strings end.
+		text.Packed += strings.Join(text.Names, "\n")
 		return &Code{Text: text, Problem: "is compiled code of an unknown form"}
 	}
 	text.Sealed = !holds("PyImport_", "PyRun_", "__import__")
@@ -75,7 +77,7 @@ const ProblemNative = "is native code"
 // Runs of name characters shorter than minName are chance, and those longer
 // than maxName are several strings end to end.
 const (
-	minName = 3
+	minName = 2
 	maxName = 40
 )
 
@@ -94,14 +96,16 @@ func (r *runs) scan(data []byte) {
 		if run := data[start:i]; len(run) > maxName {
 			r.packed.Write(run)
 			r.packed.WriteByte('\n')
-		} else if len(run) >= minName && (i == len(data) || data[i] != ' ') && (start == 0 || data[start-1] != ' ' || isImport(data[:start])) {
+		} else if len(run) >= minName && ((i == len(data) || data[i] != ' ') && (start == 0 || data[start-1] != ' ') || isImport(data[:start], data[i:])) {
 			r.names = append(r.names, string(run))
 		}
 		start = i + 1
 	}
 }
 
-func isImport(before []byte) bool { return bytes.HasSuffix(before, []byte("import ")) }
+func isImport(before, after []byte) bool {
+	return bytes.HasSuffix(before, []byte("import ")) || bytes.HasSuffix(before, []byte("from ")) && bytes.HasPrefix(after, []byte(" import "))
+}
 
 var isNameByte = func() (table [256]bool) {
 	for _, c := range "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_." {

@@ -36,6 +36,8 @@ type builder struct {
 	imported []string
 	scope    *scope
 	line     int32
+	// inlined counts the strings around the code being read.
+	inlined int
 }
 
 // A function is a Func being filled in.

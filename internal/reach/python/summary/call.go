@@ -172,15 +172,63 @@ func (b *builder) specialCall(n *syntax.Node) (Reg, bool) {
 		return b.super(args)
 	case b.isNamespace(n):
 		return b.namespaceItem(n, nil), true
+	case slices.Contains(codeRunners, calleeName(callee)) && (callee.Kind == syntax.Name || isName(callee.Kids[0], "timeit")) && len(args) > 0 && args[0].Kind == syntax.String && b.inline(args[0].Text):
+		for _, arg := range args[1:] {
+			if arg.Kind == syntax.Keyword {
+				arg = arg.Kids[0]
+			}
+			if !b.isNamespace(arg) && (arg.Kind != syntax.String || !b.inline(arg.Text)) {
+				b.escape(b.expr(arg))
+			}
+		}
+		return Unknown, true
 	case callee.Kind != syntax.Attribute:
 		return Nothing, false
 	case b.isNamespace(callee.Kids[0]) && callee.Text == "update":
+		b.emit(Instr{Op: SetAttr, A: b.value(Instr{Op: ThisModule}), Name: AnyName, B: Unknown})
 		return b.derive(Builtin, args...), true
 	case callee.Text == "get" && len(args) > 0 && (b.isNamespace(callee.Kids[0]) || dottedName(callee.Kids[0]) == "sys.modules" ||
 		namespaceOf(callee.Kids[0]) != nil && args[0].Kind == syntax.String):
 		return b.either(b.subscript(callee.Kids[0], args[0]), b.anyOf(args[1:])), true
 	}
 	return Nothing, false
+}
+
+// codeRunners take source code as their first argument.
+var codeRunners = []string{"exec", "eval", "compile", "timeit"}
+
+// maxInlined bounds the nesting of code within strings.
+const maxInlined = 3
+
+// inline summarises literal source code in place, and reports whether it parses.
+func (b *builder) inline(source string) bool {
+	tree, err := syntax.Parse([]byte(strings.TrimSpace(source)))
+	if err != nil || b.inlined >= maxInlined {
+		return false
+	}
+	syntax.Walk(tree, func(n *syntax.Node) bool {
+		n.Line = b.line
+		return true
+	})
+	s := b.scope
+	for s.kind == comprehensionScope {
+		s = s.parent
+	}
+	// What it binds may go to a namespace that the program reads by name.
+	outside := b.scope
+	b.scope, b.inlined = s, b.inlined+1
+	s.declare(tree)
+	s.branches++
+	for _, statement := range tree.Kids {
+		if statement.Kind == syntax.ExprStmt {
+			b.escape(b.expr(statement.Kids[0]))
+		} else if b.statement(statement); statement.Kind == syntax.FunctionDef || statement.Kind == syntax.ClassDef {
+			b.escape(b.load(statement.Text))
+		}
+	}
+	s.branches--
+	b.scope, b.inlined = outside, b.inlined-1
+	return true
 }
 
 func (b *builder) super(args []*syntax.Node) (Reg, bool) {

@@ -21,6 +21,9 @@ func (b *builder) expr(n *syntax.Node) Reg {
 	case syntax.String:
 		return b.text(n, Value)
 	case syntax.Bytes:
+		for _, global := range pickledGlobal.FindAllStringSubmatch(n.Text, -1) {
+			b.mention(global[1]+"."+global[2], Value)
+		}
 		return b.literal("b" + StringLiteral(n.Text))
 	case syntax.FString:
 		b.mentionPatterns(n)

@@ -72,6 +72,7 @@ func (b *builder) mentionCode(text string) {
 			// Frameworks load a back end by a URL's scheme.
 			b.mention(word, Value)
 		case previous == "" && strings.HasPrefix(after, " ") && unicode.IsLower(rune(word[0])),
+			strings.HasSuffix(text[:start], "&& ") || strings.HasSuffix(text[:start], "| ") || strings.HasSuffix(text[:start], "; "),
 			previous == "m" && strings.HasSuffix(text[:start], "-m "):
 			b.mention(word, Command)
 		case start > 0 && text[start-1] == '+' && strings.HasPrefix(after, "://"):

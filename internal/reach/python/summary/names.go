@@ -159,6 +159,9 @@ func (e *evaluator) concat(parts []*syntax.Node) []string {
 	return all
 }
 
+// pickledGlobal matches the name of a class or a function in a pickle.
+var pickledGlobal = regexp.MustCompile(`c([\w.]+)\n(\w+)\n`)
+
 // The fields of the two kinds of format string. The first group is empty for a
 // field that takes the next argument as it is.
 var (

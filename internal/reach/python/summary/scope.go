@@ -105,7 +105,7 @@ func (s *scope) declare(n *syntax.Node) {
 	case syntax.Case:
 		eachCapture(n.Kids[0], func(name *syntax.Node) { s.bind(name.Text, source{}) })
 	case syntax.If:
-		if isTypeChecking(n.Kids[0]) {
+		if s.isTypeChecking(n.Kids[0]) {
 			s.declare(n.Kids[2])
 			return
 		}
@@ -205,6 +205,12 @@ func eachCapture(pattern *syntax.Node, visit func(*syntax.Node)) {
 }
 
 // isTypeChecking reports whether test is true only for a type checker.
-func isTypeChecking(test *syntax.Node) bool {
-	return (test.Kind == syntax.Name || test.Kind == syntax.Attribute) && test.Text == "TYPE_CHECKING"
+func (s *scope) isTypeChecking(test *syntax.Node) bool {
+	if test.Kind != syntax.Name && test.Kind != syntax.Attribute || test.Text != "TYPE_CHECKING" {
+		return false
+	}
+	// A module may define the name itself, as False or as anything else.
+	v := s.module().vars[test.Text]
+	return test.Kind == syntax.Attribute || v == nil ||
+		!slices.ContainsFunc(v.sources, func(from source) bool { return from.node != nil && from.node.Text != "False" })
 }

@@ -176,6 +176,9 @@ func (b *builder) assignItem(container, index *syntax.Node, value Reg) {
 		}
 		return
 	}
+	if b.isNamespace(container) {
+		b.emit(Instr{Op: SetAttr, A: b.value(Instr{Op: ThisModule}), Name: AnyName, B: Unknown})
+	}
 	b.escape(key)
 	b.escape(value)
 }
@@ -195,7 +198,7 @@ func (b *builder) element(n *syntax.Node) Reg {
 func (b *builder) conditional(n *syntax.Node) {
 	test, then, otherwise := n.Kids[0], n.Kids[1], n.Kids[2]
 	switch {
-	case isTypeChecking(test):
+	case b.scope.isTypeChecking(test):
 		b.neverRun(then)
 		b.block(otherwise)
 	case b.scope.kind == moduleScope && b.scope.fn.index == 0 && isMainGuard(test):
@@ -273,6 +276,9 @@ func (b *builder) match(n *syntax.Node) {
 			case p.Kind == syntax.Attribute:
 				b.expr(p)
 				return false
+			case p.Kind == syntax.Call && len(p.Kids) > 1 && p.Kids[1].Kind != syntax.Keyword:
+				// It reads the attributes that __match_args__ names.
+				b.value(Instr{Op: Lookup, A: Unknown})
 			case p.Kind == syntax.Keyword && p.Text != "":
 				b.mention(p.Text, Field)
 			}

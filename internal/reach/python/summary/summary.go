@@ -221,3 +221,6 @@ const (
 	OwnName    = "\x01"
 	OwnPackage = "\x02"
 )
+
+// AnyName is the Name of a SetAttr that may assign any attribute of a module.
+const AnyName = "*"
