@@ -39,6 +39,8 @@ lint: $(GOLANGCI_LINT)
 # SALVE_TEST_DATA names a folder whose osv/ has the layout of OSV's bucket.
 bench: build $(OSV_SCANNER)
 	go run ./bench/compare -osv-scanner '$(OSV_SCANNER)' $(BENCHFLAGS) speed
+	go run ./bench/compare -osv-scanner '$(OSV_SCANNER)' $(BENCHFLAGS) calls
+	go run ./bench/derived
 	$(MAKE) bench-model
 
 # Runs the agent on real models, served on loopback. See docs/models.md.

@@ -21,6 +21,7 @@ type comparison struct {
 
 var comparisons = []comparison{
 	{"speed", "", "time and memory to match 150 and 1,500 pins", compareSpeed},
+	{"calls", "", "the same for a triage through 10 MB of imported code", compareCalls},
 	{"project", "DIR [SALVE FLAG...]", "time and memory of a whole triage", compareProject},
 	{"findings", "DIR...", "findings that only one of the two reports", compareFindings},
 	{"pins", "", "the same for the 1,500 pins that speed matches", comparePins},

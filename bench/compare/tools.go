@@ -47,6 +47,8 @@ type command struct {
 	argv, env []string
 	// exitCodes are those of a run that did its job.
 	exitCodes []int
+	// before, if set, runs untimed before each run.
+	before func() error
 }
 
 func (t *tools) salve(label, dir string, flags ...string) command {
@@ -78,6 +80,11 @@ type cost struct {
 // Linux starts a child's peak memory at its parent's, so this process must stay
 // small until it has measured everything.
 func (t *tools) run(c command) (output string, _ cost, err error) {
+	if c.before != nil {
+		if err := c.before(); err != nil {
+			return "", cost{}, err
+		}
+	}
 	file, err := os.CreateTemp(t.scratch, "output-")
 	if err != nil {
 		return "", cost{}, err

@@ -26,6 +26,8 @@ type triageFlags struct {
 	requirements, exclude, notes []string
 	pythonEnv                    string
 	noResolve, noReach           bool
+	// explored is set when tools will ask about the code after its analysis.
+	explored bool
 
 	model modelFlags
 	tools toolFlags
@@ -153,6 +155,7 @@ func (f *triageFlags) run(ctx context.Context, voice *voice) error {
 			return err
 		}
 	}
+	f.explored = model != nil
 	done, err := analyze(ctx, f, voice)
 	if err != nil {
 		return err

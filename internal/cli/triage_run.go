@@ -61,7 +61,7 @@ func analyze(ctx context.Context, f *triageFlags, sink status.Sink) (_ *analysis
 	if !f.noReach {
 		analyzers[vuln.PyPI] = python.New(python.Config{
 			Index: index, Fixes: f.newDeriver(cache, index, sink), Notes: known,
-			CacheDir: filepath.Join(cache, "python"), Exclude: f.exclude, Status: sink,
+			CacheDir: filepath.Join(cache, "python"), Exclude: f.exclude, Explorable: f.explored, Status: sink,
 		})
 	}
 	result, err := triage.Run(ctx, triage.Options{

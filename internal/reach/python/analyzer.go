@@ -30,7 +30,9 @@ type Config struct {
 	CacheDir string
 	// Exclude holds globs for the project's paths that are not its code.
 	Exclude []string
-	Status  status.Sink
+	// Explorable keeps each solved program in memory, for [reach.Explorer].
+	Explorable bool
+	Status     status.Sink
 }
 
 // An Analyzer is the [reach.Analyzer] for PyPI packages.
@@ -81,7 +83,9 @@ func (a *Analyzer) Analyze(ctx context.Context, project reach.Project, findings 
 			return nil, err
 		}
 		j := newJudge(solver, env, sources, roots, files.Unread)
-		a.judges = append(a.judges, j)
+		if a.Explorable {
+			a.judges = append(a.judges, j)
+		}
 		for i, verdict := range a.judgeAll(ctx, j, findings, env.findings) {
 			if known := &verdicts[env.findings[i]]; known.Reason == "" || reach.Concern(verdict) > reach.Concern(*known) {
 				*known = verdict

@@ -229,7 +229,18 @@ func (j *judge) unproven(f flaw, found search) string {
 	if f.open == "" && f.note == nil && len(found.absent) > 0 {
 		return fmt.Sprintf("this release lacks %s (from %s), so the flaw may lie elsewhere in it", others(found.absent[0], len(found.absent)-1), f.origin)
 	}
-	return f.open
+	if f.open != "" || f.note != nil {
+		return f.open
+	}
+	// A fix is often made in the one subclass that the package itself uses.
+	for _, symbol := range found.symbols {
+		for _, base := range j.solver.Bases(symbol) {
+			if steps := j.solver.Reach(base).Steps(); len(steps) == 1 && steps[0].Package == "" && strings.HasPrefix(steps[0].Symbol, base.String()) && f.changed[symbol.String()] {
+				return fmt.Sprintf("the project uses %s, and the fix changed %s in a subclass of it", base, symbol)
+			}
+		}
+	}
+	return ""
 }
 
 // gapFor returns unread code that could reach the suspects, or nil. A note's

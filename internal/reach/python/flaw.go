@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 
 	"salve/internal/download"
 	"salve/internal/notes"
+	"salve/internal/reach/fixdiff"
 	"salve/internal/reach/python/symbols"
 	"salve/internal/status"
 	"salve/internal/vuln"
@@ -25,6 +27,8 @@ type flaw struct {
 	suspects []suspect
 	// note is set when a note gave the suspects, which are then complete.
 	note *notes.Note
+	// changed holds the suspects that come from the fix.
+	changed map[string]bool
 	// origin says where the suspects came from.
 	origin string
 	// open says why reaching none of them would prove nothing, or is empty.
@@ -155,8 +159,9 @@ func (f *flaw) addFix(fix *symbols.Fix, adv vuln.Advisory) {
 		names[i] = s.name
 	}
 	named := symbols.Named(adv, names)
+	f.changed = map[string]bool{}
 	for _, s := range changed {
-		switch {
+		switch f.changed[s.name] = true; {
 		case slices.Contains(fix.Commit, s.name) || slices.Contains(named, s.name) && !s.module:
 			s.weight = confirmed
 		case len(changed) <= largeDifference && (!s.module || len(changed) == 1):
@@ -164,7 +169,9 @@ func (f *flaw) addFix(fix *symbols.Fix, adv vuln.Advisory) {
 		}
 		f.suspects = append(f.suspects, s)
 	}
-	switch {
+	switch untouched := untouchedFile(adv, fix); {
+	case untouched != "":
+		f.open = "the advisory blames " + untouched + ", which its fixed release does not change"
 	case len(fix.Native) > 0:
 		f.open = "the fix may be in native code (" + others(fix.Native[0], len(fix.Native)-1) + ")"
 	case len(fix.Data) > 0:
@@ -174,4 +181,23 @@ func (f *flaw) addFix(fix *symbols.Fix, adv vuln.Advisory) {
 	case len(f.suspects) == 0:
 		f.open = "the fixed release changes none of the existing code"
 	}
+}
+
+// modulePath matches a Python file with at least one of its folders.
+var modulePath = regexp.MustCompile(`\w+/\w+\.py\b`)
+
+// untouchedFile returns a file that the advisory's text names when the fix changed
+// none of those it names. The advisory then cites the wrong release.
+func untouchedFile(adv vuln.Advisory, fix *symbols.Fix) string {
+	files := modulePath.FindAllString(adv.Summary+"\n"+fixdiff.Prose(adv.Details), -1)
+	for _, file := range files {
+		module := "." + strings.TrimSuffix(strings.ReplaceAll(strings.TrimSuffix(file, ".py"), "/", "."), ".__init__") + "."
+		if slices.ContainsFunc(fix.Changed, func(sym symbols.Symbol) bool { return strings.Contains("."+sym.Name+".", module) }) {
+			return ""
+		}
+	}
+	if len(files) == 0 {
+		return ""
+	}
+	return files[0]
 }

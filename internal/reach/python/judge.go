@@ -32,6 +32,9 @@ func newJudge(solver *flow.Solver, env environment, found sources, roots flow.Ro
 	// ones. needed are those of them that the code cannot start without.
 	var undeclared, needed []vuln.Evidence
 	for _, missing := range solver.MissingImports() {
+		if top, _, _ := strings.Cut(missing.Symbol, "."); top == "pkg_resources" || top == "setuptools" {
+			continue // every environment once had it, undeclared
+		}
 		if !missing.Guarded {
 			needed = append(needed, missing.Evidence)
 		}

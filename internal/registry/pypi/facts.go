@@ -3,6 +3,7 @@ package pypi
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -92,7 +93,7 @@ func (f *facts) release(name, version string) *future[release] {
 			r.doubt = version + " has no wheel, and only running its build would tell all its requirements"
 		}
 		for _, text := range m.Requires {
-			if parsed, err := pep508.Parse(text); err != nil {
+			if parsed, err := pep508.Parse(missingComma.ReplaceAllString(text, "$1,$2")); err != nil {
 				r.doubt = fmt.Sprintf("one of the requirements of %s cannot be read: %v", version, err)
 			} else {
 				r.needs = append(r.needs, newNeed(parsed))
@@ -172,3 +173,6 @@ func (c catalog) options(needs []need, t target) []pep508.Version {
 	}
 	return nil
 }
+
+// missingComma matches the joint in ">=0.1.4<1", which old installers accepted.
+var missingComma = regexp.MustCompile(`(\d)([<>])`)

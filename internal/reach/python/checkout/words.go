@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"path"
 	"regexp"
 	"strings"
 
@@ -16,6 +17,8 @@ var (
 	comment       = regexp.MustCompile(`(?m)^[ \t]*#.*`)
 	entryPoint    = regexp.MustCompile(`^[\w.]+:[\w.]+$`)
 	packagingTool = regexp.MustCompile(`^\[tool\.(?:poetry|uv|pdm|hatch|flit|setuptools|mypy|isort|ruff|pytest|coverage|black|pylint|tox)\b`)
+	// runsFile matches "python [options] file", as a line or as a list.
+	runsFile = regexp.MustCompile(`python[\d.]*(?:[\s",]+-[^mc\s",]+)*[\s",]+([\w.$/{][\w.$/{}-]*)`)
 	// commandKey matches a setting that holds a command line.
 	commandKey = regexp.MustCompile(`(?i)(?:^|[{,])[\s"'-]*(?:[\w.-]*(?:command|cmd|exec|entrypoint|script|start|run|args|daemon|web|worker)[\w.-]*)["']?\s*[:=]`)
 )
@@ -59,6 +62,11 @@ func (kind fileKind) words(text []byte) []Word {
 			at.section = trimmed
 		}
 		at.command, at.code = commandIndent >= 0, false
+		if (at.command || kind == deployFile || kind == scriptFile) && strings.Contains(line, "python") {
+			for _, run := range runsFile.FindAllStringSubmatch(line, -1) {
+				found.add(Word{path.Base(run[1]), i + 1, RunFile})
+			}
+		}
 		for word := range strings.FieldsFuncSeq(strings.ReplaceAll(line, ":-", " "), isSeparator) {
 			word = strings.TrimRight(word, ":.")
 			if summary.IsName(word) {
@@ -74,25 +82,17 @@ func (kind fileKind) words(text []byte) []Word {
 type position struct {
 	// section is the last line that opened a table.
 	section string
-	// command is set within a setting that holds a command line, and code after
-	// "python -c". python counts down over the words that follow "python".
-	command, code, module bool
-	python                int
+	// command is set within a setting that holds a command line, python among that
+	// program's options, module after its -m, and code after its -c.
+	command, python, module, code bool
 }
 
 func (at *position) pass(word string) {
-	option := at.python > 0 && strings.HasPrefix(word, "-")
+	option := at.python && strings.HasPrefix(word, "-")
 	at.module = word == "-m" || option && strings.HasSuffix(word, "m")
 	at.code = at.code || option && strings.HasSuffix(word, "c")
-	if strings.HasPrefix(word, "python") {
-		at.python = maxPathWords
-	} else if !option {
-		at.python--
-	}
+	at.python = option || strings.HasPrefix(word, "python")
 }
-
-// maxPathWords is the number of words that the path of a script is taken to span.
-const maxPathWords = 5
 
 func isSeparator(r rune) bool {
 	return r != '_' && r != '.' && r != ':' && r != '-' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z')
@@ -142,8 +142,5 @@ func (s *wordSet) addFrom(kind fileKind, word Word, at position) {
 	case runs:
 		// A Procfile's "web:serve" has no space.
 		s.add(Word{word.Text[strings.LastIndexByte(word.Text, ':')+1:], word.Line, Command})
-		if at.python > 0 {
-			as(RunFile)
-		}
 	}
 }

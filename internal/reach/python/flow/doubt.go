@@ -21,6 +21,8 @@ type Gap struct {
 type doubts struct {
 	// deferred is the work that waits for the Doubt phase.
 	deferred []func()
+	// postponed is the work that waits for the Tooling phase.
+	postponed []func()
 	// blind is the first gap of which not even the names are known.
 	blind *Gap
 	// unread holds the gap of each module that could not be summarised.
@@ -32,8 +34,9 @@ type doubts struct {
 // A MissingImport is an import in production code that nothing read provides.
 type MissingImport struct {
 	vuln.Evidence
-	// Guarded is set if the code may do without it.
+	// Guarded is set if the code may do without it, or may itself not be loaded.
 	Guarded bool
+	at      site
 }
 
 // inDoubt does work now, or in the Doubt phase if that is still to come.
@@ -101,7 +104,7 @@ func (s *Solver) suspectWithRequirements(o *program.Owner, gap *Gap) {
 	for todo := []*program.Owner{o}; len(todo) > 0; todo = todo[1:] {
 		s.suspect(todo[0], gap)
 		for _, other := range s.program.Dependencies {
-			if s.phase <= Doubt && todo[0].Requires(other) && s.owner(other).doubt == nil {
+			if s.phase <= Doubt && (todo[0].Needs(other) || todo[0] == o && o.Requires(other) && !other.Package.Dev) && s.owner(other).doubt == nil {
 				s.suspect(other, gap)
 				todo = append(todo, other)
 			}
@@ -199,5 +202,5 @@ func (s *Solver) notFound(in *summary.Instr, at site) {
 	}
 	place := s.nodes[at.node].place(at.line)
 	place.Symbol = in.Name
-	s.missing = append(s.missing, MissingImport{Evidence: place, Guarded: in.Flags&summary.Guarded != 0})
+	s.missing = append(s.missing, MissingImport{Evidence: place, Guarded: in.Flags&summary.Guarded != 0, at: at})
 }

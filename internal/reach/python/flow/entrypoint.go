@@ -79,7 +79,7 @@ func (s *Solver) reviewCommand(m *mention) {
 	for _, ep := range s.commands[m.Text] {
 		started = append(started, ep.owner)
 	}
-	if pm, rest := s.program.Locate(m.Text); pm != nil && len(rest) == 0 && m.module.habits&startsPrograms != 0 && (pm.Child("__main__") != nil || m.Kind == summary.Command) {
+	if pm, rest := s.program.Locate(m.Text); pm != nil && len(rest) == 0 && m.module.habits&startsPrograms != 0 && (pm.Child("__main__") != nil || !pm.IsPackage() && m.Kind == summary.Command) {
 		started = append(started, pm.Owner)
 	}
 	for _, o := range started {

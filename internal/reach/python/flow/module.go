@@ -125,6 +125,11 @@ func (s *Solver) find(from *module, name string) (found []*program.Module, compl
 // run loads a module and the packages above it.
 func (s *Solver) loadModule(pm *program.Module, at site) *module {
 	m := s.module(pm)
+	if by := s.nodes[at.node].owner(); s.phase < Tooling && s.roots.DevIsApart && pm.Owner.Package.Dev && by != nil && !by.IsProject() && !by.Package.Dev {
+		// A library's optional import fails where development packages are not installed.
+		s.postponed = append(s.postponed, func() { s.loadModule(pm, at) })
+		return m
+	}
 	s.enter(m.body, at)
 	if m.loaded {
 		return m

@@ -184,7 +184,12 @@ func (s *Solver) Unread(dotted string) string {
 }
 
 // MissingImports returns the imports that nothing read provides.
-func (s *Solver) MissingImports() []MissingImport { return s.missing }
+func (s *Solver) MissingImports() []MissingImport {
+	for i, missing := range s.missing {
+		s.missing[i].Guarded = missing.Guarded || s.pathTo(missing.at.node).Guessed()
+	}
+	return s.missing
+}
 
 // ComputedImport returns the first place in production code that imports a name
 // which is not known.

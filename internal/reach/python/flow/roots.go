@@ -17,6 +17,8 @@ type Roots struct {
 	Texts []checkout.Text
 	// Packaged holds the folders whose code others import.
 	Packaged []string
+	// DevIsApart is set when production is known to need no development package.
+	DevIsApart bool
 }
 
 // servers are commands that run an application from outside it, often by a
@@ -36,6 +38,9 @@ func (s *Solver) start() {
 		return
 	}
 	tooling := s.phase == Tooling
+	for _, work := range s.postponed {
+		work()
+	}
 	var code []*program.Module
 	for _, file := range s.roots.Code {
 		if pm := s.program.ProjectModule(file.Path); file.Tooling == tooling && !program.IsNative(file.Path) {

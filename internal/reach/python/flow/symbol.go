@@ -91,6 +91,21 @@ func (s *Solver) ResolveWithin(o *program.Owner, partial string) []Symbol {
 	return found
 }
 
+// Bases returns the classes that a class, or the class of a member, inherits from.
+func (s *Solver) Bases(sym Symbol) []Symbol {
+	r := resolver{Solver: s, seen: map[Symbol]bool{}}
+	var bases []Symbol
+	for _, in := range sym.module.code.Funcs[0].Code {
+		if in.Op != summary.MakeClass || !strings.HasPrefix(sym.name+".", sym.module.code.Classes[in.B].Name+".") {
+			continue
+		}
+		for _, base := range in.Args {
+			bases = append(bases, r.register(sym.module, base.Reg)...)
+		}
+	}
+	return slices.DeleteFunc(bases, func(base Symbol) bool { return base.kind != classSymbol || base.module.owner != sym.module.owner })
+}
+
 // A resolver follows names by reading module bodies, without running them.
 type resolver struct {
 	*Solver

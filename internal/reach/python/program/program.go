@@ -19,8 +19,9 @@ type Owner struct {
 	Package vuln.Package
 	Dist    *pydist.Distribution
 	// Root is the folder that its files are relative to.
-	Root     string
-	requires map[string]bool
+	Root string
+	// needs holds its requirements, as false for those that only an extra has.
+	needs map[string]bool
 }
 
 // IsProject reports whether o is the project itself.
@@ -28,15 +29,23 @@ func (o *Owner) IsProject() bool { return o.Dist == nil }
 
 // Requires reports whether o declares other as a dependency, in any extra.
 func (o *Owner) Requires(other *Owner) bool {
-	if o.requires == nil && o.Dist != nil {
-		o.requires = map[string]bool{}
+	_, declared := o.requirements()[other.Package.Name]
+	return declared
+}
+
+// Needs reports whether o declares other as a dependency outside its extras.
+func (o *Owner) Needs(other *Owner) bool { return o.requirements()[other.Package.Name] }
+
+func (o *Owner) requirements() map[string]bool {
+	if o.needs == nil && o.Dist != nil {
+		o.needs = map[string]bool{}
 		for _, text := range o.Dist.Requires {
-			if requirement, err := pep508.Parse(text); err == nil {
-				o.requires[requirement.Name] = true
+			if r, err := pep508.Parse(text); err == nil {
+				o.needs[r.Name] = o.needs[r.Name] || !r.NeedsExtra(nil)
 			}
 		}
 	}
-	return o.requires[other.Package.Name]
+	return o.needs
 }
 
 // TopLevel returns the names by which a dependency's modules are imported.
