@@ -71,7 +71,9 @@ func (b *bench) reportScores(ctx context.Context, out io.Writer) error {
 	if err := b.fill(ctx, &baseline, projects, []string{"--agent", "off"}); err != nil {
 		return err
 	}
+	// A run that fails or is interrupted still reports what it finished.
 	var scores []score
+	defer func() { writeScores(out, projects, baseline, scores) }()
 	for mode := range strings.SplitSeq(b.modes, ",") {
 		for _, retrieval := range []struct {
 			name  string
@@ -87,7 +89,6 @@ func (b *bench) reportScores(ctx context.Context, out io.Writer) error {
 			scores = append(scores, s)
 		}
 	}
-	writeScores(out, projects, baseline, scores)
 	return nil
 }
 
