@@ -31,6 +31,7 @@ func decodeNote(object []byte) (Note, error) {
 		{"condition", &n.Condition},
 		{"requires", &n.Requires},
 		{"triggers", &n.Triggers},
+		{"harmless_users", &n.HarmlessUsers},
 		{"platform", &n.Platform},
 		{"checked_in", &n.CheckedIn},
 	})

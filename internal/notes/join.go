@@ -20,6 +20,11 @@ func join(a, b Note) Note {
 	}
 	if len(a.Triggers) > 0 && len(b.Triggers) > 0 {
 		joined.Triggers = union(a.Triggers, b.Triggers)
+		for _, name := range a.HarmlessUsers {
+			if slices.Contains(b.HarmlessUsers, name) {
+				joined.HarmlessUsers = append(joined.HarmlessUsers, name)
+			}
+		}
 	}
 	if a.Platform == b.Platform {
 		joined.Platform = a.Platform

@@ -48,6 +48,8 @@ type Note struct {
 	// on by itself. The flaw is then in play only if one of these identifiers is
 	// named outside the package: in code that can run, a template or a setting.
 	Triggers []string `json:"triggers,omitempty"`
+	// HarmlessUsers are packages that name a trigger, yet never turn the feature on.
+	HarmlessUsers []string `json:"harmless_users,omitempty"`
 	// Platform is [Windows] for a flaw that exists only there, and else empty.
 	Platform string `json:"platform,omitempty"`
 	// CheckedIn lists the vulnerable releases in which Symbols were checked.

@@ -31,7 +31,7 @@ func (n *Note) normalize() error {
 		n.Patterns = []string{}
 	}
 	n.Platform = strings.ToLower(n.Platform)
-	trimAll(n.Symbols, n.DirectSymbols, n.Triggers, n.CheckedIn)
+	trimAll(n.Symbols, n.DirectSymbols, n.Triggers, n.HarmlessUsers, n.CheckedIn)
 	for i := range n.Condition {
 		clause := &n.Condition[i]
 		clause.From = strings.ToLower(clause.From)

@@ -55,7 +55,7 @@ func (j *judge) byCall(pkg vuln.Package, f flaw) vuln.Verdict {
 		return unread(gap)
 	}
 	if seen, ok := found.worst[flow.Doubt]; ok {
-		return reach.Undecided(vuln.ReasonUnreadCode, fmt.Sprintf("Code that was not read may reach %s.", seen.name), seen.Path.Steps())
+		return reach.Undecided(vuln.ReasonUnreadCode, fmt.Sprintf("Code that was not read, or a program that the project starts, may reach %s.", seen.name), seen.Path.Steps())
 	}
 	if seen := found.refuted; seen != nil {
 		return reach.Dismissed(vuln.Medium, vuln.ReasonConditionNotMet,
@@ -82,14 +82,15 @@ func (j *judge) excuse(o *program.Owner, f flaw) (trigger, excuse string) {
 	if len(f.note.Triggers) == 0 {
 		return "", ""
 	}
-	if at, named := j.solver.Names(f.note.Triggers, o); named {
+	except := append([]string{o.Package.Name}, f.note.HarmlessUsers...)
+	if at, named := j.solver.Names(f.note.Triggers, except); named {
 		return fmt.Sprintf("%s is named at %s", at.Symbol, place(at)), ""
 	}
 	if j.gap(o) != nil {
 		return "", ""
 	}
 	return "", fmt.Sprintf("By %s, the flaw is in a feature that must be asked for, and no code that runs, template or setting outside %s names %s. "+
-		"This assumes that none is supplied from elsewhere.", f.origin, o.Package.Name, list(f.note.Triggers))
+		"This assumes that none is supplied from elsewhere.", f.origin, strings.Join(except, " and "), list(f.note.Triggers))
 }
 
 func (j *judge) search(o *program.Owner, f flaw) search {
@@ -182,6 +183,9 @@ func reached(seen sighting, f flaw, o *program.Owner, trigger string) vuln.Verdi
 		return reach.Undecided(vuln.ReasonImported,
 			fmt.Sprintf("%s is reached, but it is one of %d symbols among %s, and nothing says which is the fix.", seen.name, len(f.suspects), f.origin), steps)
 	}
+	if seen.weight == derived && f.open != "" {
+		return reach.Undecided(vuln.ReasonImported, fmt.Sprintf("%s is reached, and is among %s, but %s.", seen.name, f.origin, f.open), steps)
+	}
 	var limits []string
 	if seen.Path.Guessed() {
 		limits = append(limits, "a step of the path is a guess")
@@ -192,8 +196,8 @@ func reached(seen sighting, f flaw, o *program.Owner, trigger string) vuln.Verdi
 	if seen.Outcome == flow.Open {
 		limits = append(limits, "the condition is not shown"+facts(" (", seen.Facts)+strings.Repeat(")", min(len(seen.Facts), 1)))
 	}
-	if f.note != nil && f.note.Requires != "" {
-		limits = append(limits, "an attack also needs "+f.note.Requires)
+	if f.requires != "" {
+		limits = append(limits, "an attack also needs "+f.requires)
 	}
 	if o.Package.Dev {
 		limits = append(limits, "the package is declared for development only")

@@ -91,7 +91,7 @@ func (env environment) roots(files *checkout.Checkout, groups []inventory.Group)
 	// The packages of docs/requirements.txt run the project only to document it.
 	onlyTooling := env.group.Dir != "." && !slices.ContainsFunc(env.packages, func(pkg vuln.Package) bool { return !pkg.Dev })
 
-	roots := flow.Roots{Packaged: files.Packaged, DevIsApart: !env.group.Incomplete}
+	roots := flow.Roots{Packaged: files.Packaged, Libraries: files.Libraries, DevIsApart: !env.group.Incomplete}
 	for _, file := range files.Code {
 		if file.Tooling = file.Tooling || onlyTooling && !isOwn(file.Path); runsHere(file.Path) {
 			roots.Code = append(roots.Code, file)

@@ -29,6 +29,8 @@ type flaw struct {
 	note *notes.Note
 	// changed holds the suspects that come from the fix.
 	changed map[string]bool
+	// requires is what else an attack needs, by any note.
+	requires string
 	// origin says where the suspects came from.
 	origin string
 	// open says why reaching none of them would prove nothing, or is empty.
@@ -83,6 +85,7 @@ func (a *Analyzer) judgeAll(ctx context.Context, j *judge, findings []vuln.Findi
 		}
 		fetches.Go(func() error {
 			flaws[i] = a.derive(ctx, f)
+			flaws[i].requires = note.Requires
 			task.Add(1)
 			return nil
 		})
@@ -106,7 +109,7 @@ func (a *Analyzer) coversAll(f vuln.Finding) bool {
 }
 
 func noted(note notes.Note) flaw {
-	f := flaw{note: &note, origin: "the built-in note"}
+	f := flaw{note: &note, requires: note.Requires, origin: "the built-in note"}
 	if note.Source != notes.BuiltIn {
 		f.origin = "the note at " + note.Source
 	}
@@ -145,7 +148,7 @@ func (f *flaw) addFix(fix *symbols.Fix, adv vuln.Advisory) {
 	var changed []suspect
 	added := map[string]bool{}
 	for _, sym := range fix.Changed {
-		if added[sym.Name] = sym.Change == symbols.Added; !added[sym.Name] {
+		if added[sym.Name] = sym.Change == symbols.Added; !added[sym.Name] && !versionValue.MatchString(sym.Name) {
 			changed = append(changed, suspect{name: sym.Name, module: sym.Kind == symbols.Module})
 		}
 	}
@@ -182,6 +185,9 @@ func (f *flaw) addFix(fix *symbols.Fix, adv vuln.Advisory) {
 		f.open = "the fixed release changes none of the existing code"
 	}
 }
+
+// versionValue matches the constants of a module that only holds the version.
+var versionValue = regexp.MustCompile(`\._*version_*\.[A-Z]+$`)
 
 // modulePath matches a Python file with at least one of its folders.
 var modulePath = regexp.MustCompile(`\w+/\w+\.py\b`)

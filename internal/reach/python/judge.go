@@ -114,7 +114,7 @@ func (j *judge) byImport(pkg vuln.Package) (verdict vuln.Verdict, decided bool) 
 	}
 	switch commands := j.solver.Commands(o); {
 	case path.Phase == flow.Doubt:
-		return reach.Undecided(vuln.ReasonUnreadCode, "Code that was not read may load it.", path.Steps()), true
+		return reach.Undecided(vuln.ReasonUnreadCode, "Code that was not read, or a program that the project starts, may load it.", path.Steps()), true
 	case path.Phase == flow.Tooling:
 		return reach.Dismissed(vuln.Medium, vuln.ReasonTestsOnly, fmt.Sprintf("Only tests and tooling load %s.", pkg.Name), path.Steps()), true
 	case o.Dist.Partial != "" && slices.ContainsFunc(j.solver.MissingImports(), func(m flow.MissingImport) bool { return mayProvide(o, m.Symbol) }):

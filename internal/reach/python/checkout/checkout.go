@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +26,8 @@ type Checkout struct {
 	Texts []Text
 	// Packaged holds the folders that build a distribution for others to import.
 	Packaged []string
+	// Libraries holds those of them that install no command.
+	Libraries []string
 	// Unread lists the code that is there but cannot be reached, with the cause.
 	Unread []Gap
 	// others holds the files that do not look like code, by base name.
@@ -36,6 +39,8 @@ type File struct {
 	Path string
 	// Tooling is set for tests and for what only builds or checks the project.
 	Tooling bool
+	// Auxiliary is set for a file in a folder of scripts, examples or the like.
+	Auxiliary bool
 }
 
 // A Gap is code that was not read.
@@ -96,7 +101,7 @@ func Scan(ctx context.Context, dir string, excluded func(path string) bool) (*Ch
 			return err
 		}
 		rel := filepath.ToSlash(strings.TrimPrefix(full[len(root):], string(filepath.Separator)))
-		file := File{Path: rel, Tooling: isTooling(rel)}
+		file := File{Path: rel, Tooling: isTooling(rel), Auxiliary: isAuxiliary(rel)}
 		switch {
 		case err != nil:
 			c.Unread = append(c.Unread, Gap{file, "could not be listed"})
@@ -225,6 +230,9 @@ func (c *Checkout) add(file File, full string) {
 		file.Tooling = isTooling(path.Dir(file.Path) + "/")
 		if isPackaged(file.Path, text) {
 			c.Packaged = append(c.Packaged, path.Dir(file.Path))
+			if !installsCommand.Match(text) {
+				c.Libraries = append(c.Libraries, path.Dir(file.Path))
+			}
 		}
 	}
 	if words := kind.words(text); len(words) > 0 {
@@ -251,6 +259,8 @@ func shebang(full string) string {
 	}
 	return string(line)
 }
+
+var installsCommand = regexp.MustCompile(`console_scripts|\[(project|tool\.poetry)\.scripts\]`)
 
 // isPackaged reports whether a packaging file builds a distribution.
 func isPackaged(file string, text []byte) bool {

@@ -32,6 +32,13 @@ func isTooling(file string) bool {
 		inDocs && (base == "conf.py" || base == "makefile" || base == "make.bat")
 }
 
+var auxiliaryFolders = []string{"script", "scripts", "tools", "dev", "ci", "hack", "docs", "doc", "benchmarks", "examples"}
+
+func isAuxiliary(file string) bool {
+	top, _, inFolder := strings.Cut(file, "/")
+	return inFolder && slices.Contains(auxiliaryFolders, top)
+}
+
 // A fileKind says how a file that is not Python can name code.
 type fileKind int
 

@@ -185,7 +185,7 @@ func (in *inquiry) begin(f *frame, ways entries, target graph.Node) Use {
 		if f == nil || f.paramIndex(clause.Argument) < 0 && !f.takesKeywords() {
 			demands[i] = demand{clause: clause, floor: Open}
 		} else if clause.Attribute != "" && in.assignedOutside(clause) {
-			demands[i].raise(Open, fmt.Sprintf("code assigns an attribute named %s", clause.Attribute))
+			demands[i].raise(Open, "may be set through the attribute "+clause.Attribute)
 		}
 	}
 	return in.through(f, ways, demands, target)

@@ -67,26 +67,35 @@ func (s *Solver) loadGroup(group string, at site) {
 	}
 }
 
-// reviewCommand notes a dependency that a string names as a program to start. That
-// is another process, with arguments that are not followed, so it is left in
-// doubt. A dependency is taken to start only what it requires.
+// reviewCommand handles a string that may name a program to start. Whether it is
+// started is not known, so what it runs is only in doubt. A dependency is taken to
+// start only what it requires.
 func (s *Solver) reviewCommand(m *mention) {
-	// The project may hand the string to a helper in another module.
-	if m.module == nil || m.module.habits&startsPrograms == 0 && (!m.owner.IsProject() || m.owner.habits&startsPrograms == 0 || developerTools[m.Text]) || m.Kind == summary.Key || m.Kind == summary.Label {
+	if m.module == nil || m.started || m.Kind == summary.Key || m.Kind == summary.Label {
 		return
 	}
-	var started []*program.Owner
-	for _, ep := range s.commands[m.Text] {
-		started = append(started, ep.owner)
+	// The project may hand the string to a helper in another module.
+	here := m.module.habits&startsPrograms != 0
+	if !here && (!m.owner.IsProject() || m.owner.habits&startsPrograms == 0 || developerTools[m.Text]) {
+		return
 	}
-	if pm, rest := s.program.Locate(m.Text); pm != nil && len(rest) == 0 && m.module.habits&startsPrograms != 0 && (pm.Child("__main__") != nil || !pm.IsPackage() && m.Kind == summary.Command) {
-		started = append(started, pm.Owner)
-	}
-	for _, o := range started {
-		if m.owner.IsProject() || m.owner.Requires(o) {
-			at := m.site(byString)
+	m.started = here
+	at := m.site(byStarting)
+	start := func(o *program.Owner, run func()) {
+		switch {
+		case !m.owner.IsProject() && !m.owner.Needs(o):
+		case developerTools[m.Text]:
+			// A tool such as pip loads far more than the program that starts it.
 			s.suspectWithRequirements(o, &Gap{Why: where(s.nodes[at.node].place(at.line)) + " may start " + m.Text + " as a separate program", node: at})
+		default:
+			s.inDoubt(run)
 		}
+	}
+	for _, ep := range s.commands[m.Text] {
+		start(ep.owner, func() { s.runCommand(ep, at) })
+	}
+	if pm, rest := s.program.Locate(m.Text); here && pm != nil && len(rest) == 0 && (pm.Child("__main__") != nil || !pm.IsPackage() && m.Kind == summary.Command) {
+		start(pm.Owner, func() { s.runModule(m.Text, at) })
 	}
 }
 

@@ -15,7 +15,7 @@ type mention struct {
 	module *module
 	owner  *owner
 	// These record what has been done with it.
-	used, stored, imported, ranLocal bool
+	used, stored, imported, ranLocal, started bool
 }
 
 func (m *mention) site(how link) site { return site{node: m.node, line: m.Line, how: how} }

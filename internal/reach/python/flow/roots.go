@@ -15,8 +15,10 @@ type Roots struct {
 	// Code and Texts are the project's files that use this set of dependencies.
 	Code  []checkout.File
 	Texts []checkout.Text
-	// Packaged holds the folders whose code others import.
-	Packaged []string
+	// Packaged holds the folders whose code others can import, and Libraries those
+	// that are for nothing else. A library's users also call the dependencies'
+	// objects that it hands them.
+	Packaged, Libraries []string
 	// DevIsApart is set when production is known to need no development package.
 	DevIsApart bool
 }
@@ -43,7 +45,7 @@ func (s *Solver) start() {
 	}
 	var code []*program.Module
 	for _, file := range s.roots.Code {
-		if pm := s.program.ProjectModule(file.Path); file.Tooling == tooling && !program.IsNative(file.Path) {
+		if pm := s.program.ProjectModule(file.Path); !program.IsNative(file.Path) && s.isTooling(file, pm) == tooling {
 			s.program.ReadAhead(pm)
 			code = append(code, pm)
 		}
@@ -60,6 +62,22 @@ func (s *Solver) start() {
 			s.startInstalled(o)
 		}
 	}
+}
+
+// isTooling reports whether a file is a test or a tool. A helper script is one if
+// it cannot start without a package that production does not install.
+func (s *Solver) isTooling(file checkout.File, pm *program.Module) bool {
+	if file.Tooling || !file.Auxiliary || !s.roots.DevIsApart {
+		return file.Tooling
+	}
+	return slices.ContainsFunc(s.module(pm).code.Funcs[0].Code, func(in summary.Instr) bool {
+		top, _, _ := strings.Cut(in.Name, ".")
+		if in.Op != summary.Import || in.Flags&summary.Guarded != 0 || isStandard(top) || len(s.program.Local(top)) > 0 {
+			return false
+		}
+		needed := s.program.Installed(top)
+		return needed != nil && needed.Owner.Package.Dev
+	})
 }
 
 // fileSite returns a place in one of the project's files that is not Python.
@@ -273,7 +291,7 @@ func (s *Solver) rootModule(m *module) {
 			}
 		})
 	}
-	if !s.isLibrary(m) {
+	if s.phase != Production || !s.isPackaged(m) {
 		return
 	}
 	for _, name := range m.variableNames() {
@@ -292,13 +310,12 @@ func (s *Solver) rootModule(m *module) {
 	}
 }
 
-// isLibrary reports whether other people's code may import a project's module.
 func (s *Solver) isLibrary(m *module) bool {
-	return s.phase == Production && s.isPackaged(m)
+	return s.phase == Production && m.isWithin(s.roots.Libraries)
 }
 
-func (s *Solver) isPackaged(m *module) bool {
-	return slices.ContainsFunc(s.roots.Packaged, func(dir string) bool {
-		return dir == "." || strings.HasPrefix(m.File, dir+"/")
-	})
+func (s *Solver) isPackaged(m *module) bool { return m.isWithin(s.roots.Packaged) }
+
+func (m *module) isWithin(folders []string) bool {
+	return slices.ContainsFunc(folders, func(dir string) bool { return dir == "." || strings.HasPrefix(m.File, dir+"/") })
 }

@@ -26,7 +26,8 @@ const (
 	Unreached Phase = iota
 	// Production starts from what the project ships and runs.
 	Production
-	// Doubt starts from the names in code that could not be read.
+	// Doubt starts from the names in code that could not be read, and from the
+	// programs that the project may start.
 	Doubt
 	// Tooling starts from tests and tools.
 	Tooling

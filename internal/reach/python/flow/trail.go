@@ -61,6 +61,7 @@ const (
 	byEntryPoint
 	byFramework
 	byUnreadCode
+	byStarting
 	presumedServer
 )
 
@@ -78,6 +79,7 @@ var guesses = map[link]struct {
 	byEntryPoint:   {1200, "a plugin in the entry point group named here"},
 	byFramework:    {1500, "may be called by a base class, a metaclass or a user"},
 	byUnreadCode:   {1500, "named in code that was not read"},
+	byStarting:     {1200, "named in a string that may be run as a command"},
 	presumedServer: {1000, "a server, presumed to run the project"},
 }
 

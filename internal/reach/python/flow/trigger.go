@@ -9,12 +9,12 @@ import (
 	"salve/internal/vuln"
 )
 
-// Names returns a place outside a dependency that names one of the identifiers:
-// in production code that can run, a template or a setting. The project's own
-// places come first.
-func (s *Solver) Names(identifiers []string, except *program.Owner) (vuln.Evidence, bool) {
+// Names returns a place outside the excepted packages that names one of the
+// identifiers: in production code that can run, a template or a setting. The
+// project's own places come first.
+func (s *Solver) Names(identifiers, except []string) (vuln.Evidence, bool) {
 	for _, o := range append([]*program.Owner{s.program.Project}, s.program.Dependencies...) {
-		if o == except {
+		if slices.ContainsFunc(except, func(name string) bool { return vuln.PyPI.Normalize(name) == o.Package.Name }) {
 			continue
 		}
 		for _, identifier := range identifiers {

@@ -62,7 +62,7 @@ func native(path string) *Code {
 	text := &Text{Names: slices.Compact(found.names), Packed: found.packed.String()}
 	if !slices.ContainsFunc(objectMagics, func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) }) || !holds("PyInit") {
 		// Nothing is known of where its strings end.
-		text.Packed += strings.Join(text.Names, "\n")
+		text.Packed = string(data)
 		return &Code{Text: text, Problem: "is compiled code of an unknown form"}
 	}
 	text.Sealed = !holds("PyImport_", "PyRun_", "__import__")
@@ -74,11 +74,11 @@ func native(path string) *Code {
 // ProblemNative is the Problem of a well-formed native extension.
 const ProblemNative = "is native code"
 
-// Runs of name characters shorter than minName are chance, and those longer
+// Runs of name characters up to maxChance long are often chance, and those longer
 // than maxName are several strings end to end.
 const (
-	minName = 2
-	maxName = 40
+	maxChance = 3
+	maxName   = 40
 )
 
 type runs struct {
@@ -88,23 +88,43 @@ type runs struct {
 
 func (r *runs) scan(data []byte) {
 	start := 0
-	for i := 0; i <= len(data); i++ {
-		if i < len(data) && isNameByte[data[i]] {
+	for end := 0; end <= len(data); end++ {
+		if end < len(data) && isNameByte[data[end]] {
 			continue
 		}
-		// A word within a sentence is a message, not a name.
-		if run := data[start:i]; len(run) > maxName {
+		if run := data[start:end]; len(run) > maxName {
 			r.packed.Write(run)
 			r.packed.WriteByte('\n')
-		} else if len(run) >= minName && ((i == len(data) || data[i] != ' ') && (start == 0 || data[start-1] != ' ') || isImport(data[:start], data[i:])) {
+		} else if len(run) > 1 && isName(data[:start], run, data[end:]) {
 			r.names = append(r.names, string(run))
 		}
-		start = i + 1
+		start = end + 1
 	}
 }
 
-func isImport(before, after []byte) bool {
-	return bytes.HasSuffix(before, []byte("import ")) || bytes.HasSuffix(before, []byte("from ")) && bytes.HasPrefix(after, []byte(" import "))
+// isName reports whether a run of name characters is a string of its own, and not
+// a word of a message or a chance in machine code.
+func isName(before, run, after []byte) bool {
+	if len(before) == 0 || len(after) == 0 ||
+		bytes.HasSuffix(before, []byte("import ")) || bytes.HasSuffix(before, []byte("from ")) && bytes.HasPrefix(after, []byte(" import ")) {
+		return true
+	}
+	previous, next := before[len(before)-1], after[0]
+	if len(run) <= maxChance {
+		return previous == 0 && next == 0 && isAmongText(before, after)
+	}
+	return previous != ' ' && next != ' '
+}
+
+// isAmongText reports whether a string has another on either side, as it does in a
+// table of strings.
+func isAmongText(before, after []byte) bool {
+	const letters = 4
+	before, after = bytes.TrimRight(before[max(len(before)-64, 0):], "\x00"), bytes.TrimLeft(after[:min(len(after), 64)], "\x00")
+	isText := func(part []byte) bool {
+		return len(part) == letters && !slices.ContainsFunc(part, func(c byte) bool { return c < ' ' || c > '~' })
+	}
+	return isText(before[max(len(before)-letters, 0):]) || isText(after[:min(len(after), letters)])
 }
 
 var isNameByte = func() (table [256]bool) {

@@ -11,8 +11,13 @@ func (b *builder) block(n *syntax.Node) {
 	if n == nil {
 		return
 	}
-	for _, statement := range n.Kids {
+	for i, statement := range n.Kids {
 		b.statement(statement)
+		if rest := n.Kids[i+1:]; len(rest) > 0 && b.scope.kind == functionScope && (statement.Kind == syntax.Return || statement.Kind == syntax.Raise) &&
+			!slices.ContainsFunc(rest, yields) {
+			b.neverRun(&syntax.Node{Kind: syntax.Block, Line: rest[0].Line, Kids: rest})
+			return
+		}
 	}
 }
 
@@ -198,7 +203,7 @@ func (b *builder) element(n *syntax.Node) Reg {
 func (b *builder) conditional(n *syntax.Node) {
 	test, then, otherwise := n.Kids[0], n.Kids[1], n.Kids[2]
 	switch {
-	case b.scope.isTypeChecking(test):
+	case b.scope.isTypeChecking(test), test.Kind == syntax.Constant && (test.Text == "False" || test.Text == "0") && b.scope.kind == functionScope && !yields(then):
 		b.neverRun(then)
 		b.block(otherwise)
 	case b.scope.kind == moduleScope && b.scope.fn.index == 0 && isMainGuard(test):
@@ -220,11 +225,20 @@ func (b *builder) conditional(n *syntax.Node) {
 // definitions are known to exist.
 func (b *builder) neverRun(block *syntax.Node) {
 	outside := b.scope
-	fn := b.newFunction("<type checking>", block.Line, outside.fn)
+	fn := b.newFunction("<never run>", block.Line, outside.fn)
 	b.scope = &scope{kind: functionScope, parent: outside, fn: fn, prefix: outside.prefix, vars: map[string]*variable{}}
 	b.scope.declare(block)
 	b.block(block)
 	b.scope = outside
+}
+
+// yields reports whether code makes its function a generator, even if it never runs.
+func yields(n *syntax.Node) (found bool) {
+	syntax.Walk(n, func(part *syntax.Node) bool {
+		found = found || part.Kind == syntax.Yield
+		return !found
+	})
+	return found
 }
 
 func isMainGuard(test *syntax.Node) bool {
