@@ -50,7 +50,12 @@ func compareCalls(out io.Writer, t *tools, _ []string) error {
 	}
 	cold := t.salve("salve, no summaries", dir)
 	cold.before = func() error { return os.RemoveAll(filepath.Join(t.scratch, "home", "cache", "python")) }
-	measured, err := t.measure(t.scanner(dir), cold, t.salve("salve", dir))
+	edited := t.salve("salve, after an edit", dir)
+	edited.before = func() error {
+		source.WriteString("print()\n")
+		return os.WriteFile(filepath.Join(dir, "app.py"), []byte(source.String()), 0o600)
+	}
+	measured, err := t.measure(t.scanner(dir), cold, edited, t.salve("salve, unchanged", dir))
 	if err != nil {
 		return err
 	}

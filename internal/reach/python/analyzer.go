@@ -17,6 +17,7 @@ import (
 	"salve/internal/reach/python/symbols"
 	"salve/internal/registry/pypi"
 	"salve/internal/status"
+	"salve/internal/store/jsoncache"
 	"salve/internal/vuln"
 )
 
@@ -26,7 +27,7 @@ type Config struct {
 	Index *pypi.Client
 	Fixes *symbols.Deriver
 	Notes *notes.Set
-	// CacheDir keeps module summaries. None are kept if it is empty.
+	// CacheDir keeps module summaries and verdicts. None are kept if it is empty.
 	CacheDir string
 	// Exclude holds globs for the project's paths that are not its code.
 	Exclude []string
@@ -65,28 +66,20 @@ func (a *Analyzer) Analyze(ctx context.Context, project reach.Project, findings 
 	if err != nil {
 		return nil, fmt.Errorf("reading the project: %w", err)
 	}
-	paths := make([]string, len(files.Code))
-	for i, file := range files.Code {
-		paths[i] = file.Path
-	}
 	reader := program.NewReader(summary.Cache{Dir: a.CacheDir})
 
 	verdicts := make([]vuln.Verdict, len(findings))
 	a.judges = nil
 	for _, env := range environments(project.Groups, findings) {
-		roots := env.roots(files, project.Groups)
-		sources := a.sources(ctx, env)
-		task := a.Status.Begin("Following calls", 0, status.Items)
-		solver, err := flow.Solve(ctx, program.New(dir, paths, sources.read, reader), roots)
-		task.Done()
+		q := question{dir: dir, files: files, env: env, roots: env.roots(files, project.Groups), sources: a.sources(ctx, env)}
+		for _, i := range env.findings {
+			q.findings = append(q.findings, findings[i])
+		}
+		answered, err := a.answer(ctx, q, reader)
 		if err != nil {
 			return nil, err
 		}
-		j := newJudge(solver, env, sources, roots, files.Unread)
-		if a.Explorable {
-			a.judges = append(a.judges, j)
-		}
-		for i, verdict := range a.judgeAll(ctx, j, findings, env.findings) {
+		for i, verdict := range answered {
 			if known := &verdicts[env.findings[i]]; known.Reason == "" || reach.Concern(verdict) > reach.Concern(*known) {
 				*known = verdict
 			}
@@ -98,4 +91,35 @@ func (a *Analyzer) Analyze(ctx context.Context, project reach.Project, findings 
 		}
 	}
 	return verdicts, ctx.Err()
+}
+
+// answer returns the verdicts on one environment's findings.
+func (a *Analyzer) answer(ctx context.Context, q question, reader *program.Reader) ([]vuln.Verdict, error) {
+	digest := a.digest(q)
+	if !a.Explorable {
+		if verdicts, ok := a.recall(ctx, q, digest); ok {
+			return verdicts, nil
+		}
+	}
+	paths := make([]string, len(q.files.Code))
+	for i, file := range q.files.Code {
+		paths[i] = file.Path
+	}
+	task := a.Status.Begin("Following calls", 0, status.Items)
+	solver, err := flow.Solve(ctx, program.New(q.dir, paths, q.sources.read, reader), q.roots)
+	task.Done()
+	if err != nil {
+		return nil, err
+	}
+	j := newJudge(solver, q)
+	if a.Explorable {
+		a.judges = append(a.judges, j)
+	}
+	found := a.judgeAll(ctx, j, q.findings)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	found.Question, found.Code = digest, reader.Digests()
+	jsoncache.Put(a.answers(), q.slot(), found)
+	return found.Verdicts, nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -20,8 +21,8 @@ import (
 	"salve/internal/vuln"
 )
 
-// TestVerdicts judges each case twice: the second run reads the first one's cache,
-// and must agree with it.
+// TestVerdicts judges each case three times: with no cache, with the verdicts kept,
+// and with only the summaries kept. All must agree.
 func TestVerdicts(t *testing.T) {
 	for _, topic := range []string{"calls", "use", "conditions", "input", "rules"} {
 		t.Run(topic, func(t *testing.T) { eachCase(t, topic+"/*", checkVerdicts) })
@@ -34,8 +35,40 @@ func checkVerdicts(t *testing.T, c testCase) {
 	for i, w := range c.wants {
 		w.check(t, verdicts[i])
 	}
-	if again := l.analyze(t, c.wants); !reflect.DeepEqual(again, verdicts) {
-		t.Errorf("two runs differ:\n%+v\n%+v", verdicts, again)
+	for range 2 {
+		if again := l.analyze(t, c.wants); !reflect.DeepEqual(again, verdicts) {
+			t.Errorf("two runs differ:\n%+v\n%+v", verdicts, again)
+		}
+		must(t, os.RemoveAll(l.path("summaries", "verdicts")))
+	}
+}
+
+func TestKeptDismissalFallsWithAnyChange(t *testing.T) {
+	const idle = "def run(): pass      \n"
+	for name, change := range map[string][2]string{
+		"project's code":     {"project/app.py", "import lib; lib.bad()\n"},
+		"dependency's code":  {"site-packages/lib.py", "def bad(): pass\ndef run(): bad()     \n"},
+		"new script":         {"project/job.py", "import lib\nlib.bad()\n"},
+		"new command":        {"project/Procfile", "web: python -c 'import lib; lib.bad()'\n"},
+		"unreadable project": {"project/app.py", "import lib; lib.run((\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := layOut(t, testCase{files: map[string]string{"app.py": "import lib; lib.run()\n", "site/lib/lib.py": "def bad(): pass\n" + idle}})
+			wants := []want{newWant("lib.bad", "")}
+			if got := l.analyze(t, wants)[0]; got.Exploitable != vuln.Dismissed {
+				t.Fatalf("before the change: %+v", got)
+			}
+			// Neither its size nor its time gives the change of a file away.
+			path := l.path(filepath.FromSlash(change[0]))
+			before, err := os.Stat(path)
+			must(t, rewrite(path, change[1]))
+			if err == nil {
+				must(t, os.Chtimes(path, before.ModTime(), before.ModTime()))
+			}
+			if got := l.analyze(t, wants)[0]; got.Exploitable == vuln.Dismissed {
+				t.Errorf("after the change: %+v", got)
+			}
+		})
 	}
 }
 

@@ -61,14 +61,14 @@ const (
 	stated
 )
 
-// judgeAll returns the verdicts on the chosen findings. Fixes are fetched only for
+// judgeAll returns the verdicts on the findings. Fixes are fetched only for
 // the packages that are loaded.
-func (a *Analyzer) judgeAll(ctx context.Context, j *judge, findings []vuln.Finding, chosen []int) []vuln.Verdict {
-	verdicts, flaws := make([]vuln.Verdict, len(chosen)), make([]flaw, len(chosen))
+func (a *Analyzer) judgeAll(ctx context.Context, j *judge, findings []vuln.Finding) answer {
+	verdicts, flaws := make([]vuln.Verdict, len(findings)), make([]flaw, len(findings))
 	var loaded []int
-	for i, at := range chosen {
+	for i, f := range findings {
 		var decided bool
-		if verdicts[i], decided = j.byImport(findings[at].Package); !decided {
+		if verdicts[i], decided = j.byImport(f.Package); !decided {
 			loaded = append(loaded, i)
 		}
 	}
@@ -76,7 +76,7 @@ func (a *Analyzer) judgeAll(ctx context.Context, j *judge, findings []vuln.Findi
 	var fetches errgroup.Group
 	fetches.SetLimit(parallelFetches)
 	for _, i := range loaded {
-		f := findings[chosen[i]]
+		f := findings[i]
 		note, ok := a.Notes.For(f.Package, f.Advisory)
 		if ok && a.coversAll(f) && slices.ContainsFunc(note.Symbols, func(name string) bool { return len(j.solver.Resolve(name)) > 0 }) {
 			flaws[i] = noted(note)
@@ -92,10 +92,13 @@ func (a *Analyzer) judgeAll(ctx context.Context, j *judge, findings []vuln.Findi
 	}
 	_ = fetches.Wait() // a failure is part of the flaw
 	task.Done()
+	fixes := map[int]string{}
 	for _, i := range loaded {
-		verdicts[i] = j.byCall(findings[chosen[i]].Package, flaws[i])
+		if verdicts[i] = j.byCall(findings[i].Package, flaws[i]); flaws[i].note == nil {
+			fixes[i] = flaws[i].digest()
+		}
 	}
-	return verdicts
+	return answer{Verdicts: verdicts, Fixes: fixes}
 }
 
 // coversAll reports whether there is a note on each CVE of a finding. One record

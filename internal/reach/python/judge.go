@@ -26,7 +26,8 @@ type judge struct {
 	loaded     map[*program.Owner]flow.Path
 }
 
-func newJudge(solver *flow.Solver, env environment, found sources, roots flow.Roots, unread []checkout.Gap) *judge {
+func newJudge(solver *flow.Solver, q question) *judge {
+	env, found, roots := q.env, q.sources, q.roots
 	j := &judge{solver: solver, sources: found, notWindows: notOnWindows(env, roots), loaded: map[*program.Owner]flow.Path{}}
 	// undeclared are the imports that find nothing, but for libraries' optional
 	// ones. needed are those of them that the code cannot start without.
@@ -44,7 +45,7 @@ func newJudge(solver *flow.Solver, env environment, found sources, roots flow.Ro
 	}
 	partial := slices.IndexFunc(found.read, func(o *program.Owner) bool { return o.Dist.Partial != "" && !o.Package.Dev })
 	absent := slices.DeleteFunc(slices.Clone(found.missing), func(m missingSource) bool { return m.Dev && !env.group.Incomplete })
-	unread = slices.DeleteFunc(slices.Clone(unread), func(gap checkout.Gap) bool { return gap.Tooling })
+	unread := slices.DeleteFunc(slices.Clone(q.files.Unread), func(gap checkout.Gap) bool { return gap.Tooling })
 	computed, isComputed := solver.ComputedImport()
 
 	switch {

@@ -28,6 +28,7 @@ type Code struct {
 	Text *Text
 	// Problem says why there is no summary.
 	Problem string
+	digest  string
 }
 
 // A Reader reads each file once, and can read ahead on every core.
@@ -64,9 +65,9 @@ func (r *Reader) ReadAhead(m *Module) {
 func (r *Reader) Wait() { r.pending.Wait() }
 
 func (r *Reader) reading(m *Module) (read func() *Code, started bool) {
-	file, load := m.File, r.source
+	file, limit, load := m.File, int64(MaxSourceSize), r.source
 	if file == "" {
-		file, load = m.Native, native
+		file, limit, load = m.Native, MaxNativeSize, native
 	}
 	if file == "" {
 		return func() *Code {
@@ -74,15 +75,20 @@ func (r *Reader) reading(m *Module) (read func() *Code, started bool) {
 		}, true
 	}
 	path := filepath.Join(m.Owner.Root, filepath.FromSlash(file))
-	known, started := r.files.LoadOrStore(path, sync.OnceValue(func() *Code { return load(path) }))
+	known, started := r.files.LoadOrStore(path, sync.OnceValue(func() *Code {
+		data, err := textfile.ReadBytes(path, limit)
+		if err != nil {
+			return unreadable(err)
+		}
+		code := load(path, data)
+		code.digest = digest(data)
+		return code
+	}))
 	return known.(func() *Code), started
 }
 
-func (r *Reader) source(path string) *Code {
-	data, err := textfile.ReadBytes(path, MaxSourceSize)
-	if err != nil {
-		return unreadable(err)
-	}
+func (r *Reader) source(path string, data []byte) *Code {
+	var err error
 	code := data
 	switch {
 	case strings.EqualFold(filepath.Ext(path), ".ipynb"):

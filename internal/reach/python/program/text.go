@@ -8,8 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"salve/internal/textfile"
 )
 
 // Text is all that is known of code that cannot be summarised: the names in it.
@@ -44,11 +42,7 @@ func sourceText(source []byte) *Text {
 var objectMagics = []string{"\x7fELF", "MZ", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"}
 
 // native reads the strings of a compiled module.
-func native(path string) *Code {
-	data, err := textfile.ReadBytes(path, MaxNativeSize)
-	if err != nil {
-		return unreadable(err)
-	}
+func native(_ string, data []byte) *Code {
 	var found runs
 	found.scan(data)
 	holds := func(markers ...string) bool {

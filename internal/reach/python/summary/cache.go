@@ -53,7 +53,8 @@ func (c Cache) Summarize(source []byte) (*Module, error) {
 	if os.MkdirAll(filepath.Dir(path), 0o750) == nil {
 		_ = os.WriteFile(path, binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data)), 0o600)
 	}
-	return m, nil
+	// Read back, it has no spare capacity and does not hold on to the source.
+	return decode(data)
 }
 
 func read(path string) *Module {
