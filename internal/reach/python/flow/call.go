@@ -56,7 +56,7 @@ func (s *Solver) call(c *call, callee *value) {
 		s.add(c.result, callee.frame.form(getterValue))
 		s.wrap(c, s.argument(c, 0), setterValue)
 	default:
-		s.useNative(callee, c.site())
+		s.useNative(callee)
 		s.escape(callee, c.site())
 		s.callUnknown(c)
 	}

@@ -180,7 +180,7 @@ func (s *Solver) useNamed(m *module) {
 }
 
 // useNative records that running code calls into a compiled module, if v is from one.
-func (s *Solver) useNative(v *value, _ site) {
+func (s *Solver) useNative(v *value) {
 	if v.kind != nativeValue || v.module.usedNative {
 		return
 	}

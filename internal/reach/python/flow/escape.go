@@ -20,7 +20,7 @@ func (s *Solver) escape(v *value, at site) {
 	case externalValue:
 		s.escapeExternal(v.path, at)
 	case nativeValue:
-		s.useNative(v, at)
+		s.useNative(v)
 	case moduleValue:
 		s.escapeModule(v.module, at)
 	case superValue:

@@ -243,7 +243,7 @@ func (s *Solver) item(f *frame, in *summary.Instr) {
 		case v.kind == externalValue && in.B != summary.Nothing && isPassiveBase(v.path):
 			s.add(result, v)
 		default:
-			s.useNative(v, at)
+			s.useNative(v)
 			s.add(result, s.unknown)
 		}
 	})
@@ -260,9 +260,10 @@ func (s *Solver) await(f *frame, in *summary.Instr) {
 	result := s.reg(f, in.Dst)
 	s.watch(s.reg(f, in.A), func(v *value) {
 		s.add(result, v)
-		if v.kind == dataValue {
+		switch v.kind {
+		case dataValue:
 			s.add(result, s.unknown) // a generator-based coroutine
-		} else if v.kind == instanceValue {
+		case instanceValue:
 			s.whenFinished(v.class, func() {
 				if v.class.defines("__await__") || v.class.foreign {
 					s.add(result, s.unknown)

@@ -100,7 +100,7 @@ func (s *Solver) reachVariable(sym Symbol) Path {
 		}
 	}
 	// Code that the analysis cannot follow reads it without a line to show.
-	if c := m.globals[sym.name]; best.Phase != Production && c != nil && (len(c.targets) > 0 || len(c.watchers) > 0) && best.Phase == Unreached {
+	if c := m.globals[sym.name]; best.Phase == Unreached && c != nil && (len(c.targets) > 0 || len(c.watchers) > 0) {
 		best = s.pathThrough(site{node: m.node, line: m.bindings[sym.name].Line, how: byLookup}, sym.String())
 	}
 	return best

@@ -46,7 +46,8 @@ func (b *builder) mentionCode(text string) {
 		return
 	}
 	previous, braces := "", 0
-	for start, end := 0, 0; start < len(text); start = end {
+	var end int
+	for start := 0; start < len(text); start = end {
 		for ; start < len(text) && !isWordByte(text[start]); start++ {
 			switch text[start] {
 			case '{':
