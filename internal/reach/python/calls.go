@@ -36,9 +36,9 @@ type search struct {
 func (j *judge) byCall(pkg vuln.Package, f flaw) vuln.Verdict {
 	o := j.owner(pkg)
 	loaded := j.pathToLoad(o).Steps()
-	trigger, excused := j.excuse(o, f)
-	if excused != "" {
-		return reach.Dismissed(vuln.Medium, vuln.ReasonConditionNotMet, excused, loaded)
+	trigger, verdict := j.excuse(o, f, loaded)
+	if verdict != nil {
+		return *verdict
 	}
 	found := j.search(o, f)
 	if seen, ok := found.worst[flow.Production]; ok {
@@ -70,26 +70,26 @@ func (j *judge) byCall(pkg vuln.Package, f flaw) vuln.Verdict {
 		loaded, j.assumed(o, f, found))
 }
 
-// excuse returns why a note's flaw is not in play whatever is reached, or else
-// where its feature is turned on, if it has to be.
-func (j *judge) excuse(o *program.Owner, f flaw) (trigger, excuse string) {
-	if f.note == nil {
-		return "", ""
+// excuse returns the verdict on a note's flaw that is not in play whatever is
+// reached. Otherwise it says where the flaw's feature is turned on, if it has to be.
+func (j *judge) excuse(o *program.Owner, f flaw, loaded []vuln.Evidence) (trigger string, _ *vuln.Verdict) {
+	dismiss := func(format string, args ...any) *vuln.Verdict {
+		return new(reach.Dismissed(vuln.Medium, vuln.ReasonConditionNotMet, fmt.Sprintf(format, args...), loaded))
 	}
-	if f.note.Platform == notes.Windows && j.notWindows != "" {
-		return "", fmt.Sprintf("By %s, the flaw exists only on Windows. This assumes that the project runs elsewhere, since %s.", f.origin, j.notWindows)
+	if f.note != nil && f.note.Platform == notes.Windows && j.notWindows != "" {
+		return "", dismiss("By %s, the flaw exists only on Windows. This assumes that the project runs elsewhere, since %s.", f.origin, j.notWindows)
 	}
-	if len(f.note.Triggers) == 0 {
-		return "", ""
+	if f.note == nil || len(f.note.Triggers) == 0 {
+		return "", nil
 	}
 	except := append([]string{o.Package.Name}, f.note.HarmlessUsers...)
 	if at, named := j.solver.Names(f.note.Triggers, except); named {
-		return fmt.Sprintf("%s is named at %s", at.Symbol, place(at)), ""
+		return fmt.Sprintf("%s is named at %s", at.Symbol, place(at)), nil
 	}
-	if j.gap(o) != nil {
-		return "", ""
+	if gap := j.gap(o); gap != nil {
+		return "", new(unread(gap))
 	}
-	return "", fmt.Sprintf("By %s, the flaw is in a feature that must be asked for, and no code that runs, template or setting outside %s names %s. "+
+	return "", dismiss("By %s, the flaw is in a feature that must be asked for, and no code that runs, template or setting outside %s names %s. "+
 		"This assumes that none is supplied from elsewhere.", f.origin, strings.Join(except, " and "), list(f.note.Triggers))
 }
 

@@ -31,6 +31,7 @@ func environments(groups []inventory.Group, findings []vuln.Finding) []environme
 	}
 	var all []environment
 	for _, group := range groups {
+		group = asTooling(group)
 		covered := map[release]bool{}
 		for _, pkg := range group.Packages {
 			if covered[releaseOf(pkg)] || len(byRelease[releaseOf(pkg)]) == 0 {
@@ -45,6 +46,21 @@ func environments(groups []inventory.Group, findings []vuln.Finding) []environme
 		}
 	}
 	return all
+}
+
+// asTooling marks all of a documentation folder's packages as for development.
+func asTooling(group inventory.Group) inventory.Group {
+	if group.Dir != "docs" && group.Dir != "doc" {
+		return group
+	}
+	group.Incomplete = false
+	for _, packages := range []*[]vuln.Package{&group.Packages, &group.Unknown} {
+		*packages = slices.Clone(*packages)
+		for i := range *packages {
+			(*packages)[i].Dev = true
+		}
+	}
+	return group
 }
 
 // around picks one version of each package to go with anchor: the one in the

@@ -30,7 +30,7 @@ func newJudge(solver *flow.Solver, q question) *judge {
 	env, found, roots := q.env, q.sources, q.roots
 	j := &judge{solver: solver, sources: found, notWindows: notOnWindows(env, roots), loaded: map[*program.Owner]flow.Path{}}
 	// undeclared are the imports that find nothing, but for libraries' optional
-	// ones. needed are those of them that the code cannot start without.
+	// ones where the inventory is whole. needed are those of them that the code cannot start without.
 	var undeclared, needed []vuln.Evidence
 	for _, missing := range solver.MissingImports() {
 		if top, _, _ := strings.Cut(missing.Symbol, "."); top == "pkg_resources" || top == "setuptools" {
@@ -39,7 +39,7 @@ func newJudge(solver *flow.Solver, q question) *judge {
 		if !missing.Guarded {
 			needed = append(needed, missing.Evidence)
 		}
-		if !missing.Guarded || missing.Package == "" {
+		if !missing.Guarded || missing.Package == "" || env.group.Incomplete {
 			undeclared = append(undeclared, missing.Evidence)
 		}
 	}

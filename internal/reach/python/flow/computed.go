@@ -46,7 +46,7 @@ type entryPoint struct {
 func (s *Solver) initImports() {
 	s.searchedClasses, s.standardUsed, s.importedNames = map[*owner]site{}, map[string]bool{}, map[string]site{}
 	s.childNames, s.anchors = map[string]bool{}, map[*owner][]*program.Module{}
-	s.setByName = map[string]bool{}
+	s.setByName, s.guardedImports = map[string]bool{}, map[site]bool{}
 	s.words, s.stored, s.unheld = map[string]bool{}, map[string]bool{}, map[string]*mention{}
 	s.patternsTried, s.templatesRead = map[string]bool{}, map[*owner]bool{}
 	s.groups, s.commands = map[string][]entryPoint{}, map[string][]entryPoint{}
@@ -92,7 +92,7 @@ func (s *Solver) importUnknown(c *call, text string) {
 			s.importBelow(pm, m)
 		}
 	}
-	if text[0] == '*' {
+	if text[0] == '*' || anchored && c.Flags&summary.Fixed != 0 {
 		s.acquire(from, importsComputed, at)
 	}
 	if text == "*.*" {
@@ -102,8 +102,10 @@ func (s *Solver) importUnknown(c *call, text string) {
 			s.reviewAll()
 		}
 	}
-	// A module's __getattr__ imports only what is asked for by name.
-	if text != anyName && (!anchored || c.frame.def.Name != "__getattr__") {
+	// A module's __getattr__ imports only what is asked for by name, and a loop over
+	// the package's own table only what its strings name.
+	bounded := c.frame.def.Name == "__getattr__" || c.Flags&summary.Fixed != 0 && from.Package().Name == prefix
+	if text != anyName && (!anchored || !bounded) {
 		s.importPattern(pattern{text, at.as(byString), from.owner})
 	}
 }

@@ -27,6 +27,8 @@ type doubts struct {
 	blind *Gap
 	// unread holds the gap of each module that could not be summarised.
 	unread map[*module]*Gap
+	// guardedImports are the lines whose imports may fail without harm.
+	guardedImports map[site]bool
 	// missing are the imports that name no known module.
 	missing []MissingImport
 }

@@ -177,6 +177,9 @@ func (s *Solver) importStatement(f *frame, in *summary.Instr) {
 	if !s.importName(f.module, in.Name, at, result) {
 		s.importAbsent(f.module, in, at, result)
 	}
+	if in.Flags&summary.Guarded != 0 && f == f.module.body {
+		s.guardedImports[site{node: at.node, line: at.line}] = true
+	}
 	if in.Op == summary.ImportStar {
 		s.watch(result, func(v *value) {
 			if v.kind == moduleValue {

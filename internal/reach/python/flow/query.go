@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/reach/graph"
 	"salve/internal/reach/python/program"
 	"salve/internal/reach/python/summary"
 	"salve/internal/vuln"
@@ -186,7 +187,13 @@ func (s *Solver) Unread(dotted string) string {
 // MissingImports returns the imports that nothing read provides.
 func (s *Solver) MissingImports() []MissingImport {
 	for i, missing := range s.missing {
-		s.missing[i].Guarded = missing.Guarded || s.pathTo(missing.at.node).Guessed()
+		if missing.Guarded {
+			continue
+		}
+		path := s.pathTo(missing.at.node)
+		s.missing[i].Guarded = path.Guessed() || slices.ContainsFunc(s.paths[path.trail].To(path.node), func(edge graph.Edge[step]) bool {
+			return s.guardedImports[site{node: edge.From, line: edge.Label.line}]
+		})
 	}
 	return s.missing
 }

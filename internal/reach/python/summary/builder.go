@@ -21,7 +21,9 @@ func Summarize(source []byte) (*Module, error) {
 	b.block(tree)
 	for _, fn := range b.functions {
 		fn.markUsage()
-		fn.Mentions = slices.DeleteFunc(fn.Mentions, func(m Mention) bool { return m.Kind == Value && slices.Contains(b.imported, m.Text) })
+		fn.Mentions = slices.DeleteFunc(fn.Mentions, func(m Mention) bool {
+			return m.Kind == Value && slices.Contains(b.imported, m.Text) || m.Kind == Pattern && m.Text[0] != '*' && slices.Contains(b.patterns, m.Text)
+		})
 		b.module.Funcs = append(b.module.Funcs, fn.Func)
 	}
 	return b.module, nil
@@ -34,6 +36,8 @@ type builder struct {
 	literals  map[string]Reg
 	// imported holds the strings that calls are known to import.
 	imported []string
+	// patterns holds their built names, which the calls themselves account for.
+	patterns []string
 	scope    *scope
 	line     int32
 	// inlined counts the strings around the code being read.

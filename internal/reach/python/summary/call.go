@@ -110,16 +110,14 @@ func nameOperand(function string, args []*syntax.Node) *syntax.Node {
 
 // describeName records on a call what its name operand can be.
 func (b *builder) describeName(in *Instr, function string, operand *syntax.Node, args []*syntax.Node) {
-	var listed bool
-	if in.Names, listed = b.names(operand); listed {
-		in.Flags |= Listed
-	}
+	in.Names, in.Flags = b.names(operand)
 	if fn := b.scope.fn; strings.HasPrefix(LastPart(fn.Name), "__getattr") && fn.class != nil && len(fn.Params) == 2 && isName(operand, fn.Params[1].Name) {
 		if _, v := b.scope.find(operand.Text); len(v.sources) == 1 {
 			in.Flags |= Forwarded
 		}
 	}
 	if function == "import_module" || function == "__import__" {
+		b.patterns = append(b.patterns, in.Names...)
 		b.imported = append(b.imported, slices.DeleteFunc(slices.Clone(in.Names), func(name string) bool { return strings.Contains(name, ".") })...)
 	}
 	if function != "import_module" || len(args) < 2 {

@@ -15,13 +15,17 @@ const (
 )
 
 // names returns the strings that an expression can be, with "*" for unknown
-// text. listed is set when the unknown ones come out of a list that the program
-// keeps in a variable.
-func (b *builder) names(n *syntax.Node) (names []string, listed bool) {
+// text. The flags, Listed and Fixed, say where the unknown text comes from.
+func (b *builder) names(n *syntax.Node) (names []string, flags Flags) {
 	e := evaluator{scope: b.scope, steps: maxNameSteps}
 	names = e.eval(n)
 	slices.Sort(names)
-	return slices.Compact(names), e.listed && !e.open
+	if e.listed && !e.open {
+		if flags = Listed; !e.varying {
+			flags |= Fixed
+		}
+	}
+	return slices.Compact(names), flags
 }
 
 // An evaluator works out strings from the assignments in one module.
@@ -32,6 +36,8 @@ type evaluator struct {
 	within []*variable
 	// listed and open record why "*" was given: a kept list, or anything else.
 	listed, open bool
+	// varying is set if such a list may be filled at run time.
+	varying bool
 }
 
 func (e *evaluator) unknown() []string {
@@ -116,7 +122,7 @@ func (e *evaluator) elements(n *syntax.Node) []string {
 			return e.elements(n.Kids[0].Kids[0])
 		}
 	case n.Kind == syntax.Attribute && n.Text != "__dict__" && n.Text != "__all__", n.Kind == syntax.Name && e.isConstant(n.Text):
-		e.listed = true
+		e.listed, e.varying = true, e.varying || n.Kind != syntax.Name || !e.isWrittenOut(n.Text)
 		return []string{"*"}
 	}
 	return e.unknown()
@@ -126,6 +132,17 @@ func (e *evaluator) elements(n *syntax.Node) []string {
 func (e *evaluator) isConstant(name string) bool {
 	s, _ := e.scope.find(name)
 	return s.kind == moduleScope && name != "__all__"
+}
+
+// isWrittenOut reports whether a module's variable is a literal list, or is imported
+// under a private name, as a package's own tables are.
+func (e *evaluator) isWrittenOut(name string) bool {
+	_, v := e.scope.find(name)
+	if v == nil || len(v.sources) != 1 {
+		return false
+	}
+	list := v.sources[0].node
+	return list == nil && name[0] == '_' || list != nil && isSequence(list) && len(list.Kids) > 0
 }
 
 func (e *evaluator) union(options []*syntax.Node) []string {

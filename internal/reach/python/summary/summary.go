@@ -152,6 +152,8 @@ const (
 	// Listed marks a Call whose name operand runs over a list that the program
 	// keeps, and so is one of the program's own strings.
 	Listed
+	// Fixed marks a Listed call whose list is a module's constant.
+	Fixed
 	// Forwarded marks a Call in __getattr__ whose name operand is the name asked for.
 	Forwarded
 	// Operator marks a Derive that is arithmetic, formatting or a comparison.
