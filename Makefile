@@ -21,6 +21,9 @@ LDFLAGS := $(if $(VERSION),-X salve/internal/cli.release=$(VERSION))
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/salve ./cmd/salve
 
+# Each area adds the tools of its integration tests, and its benchmarks.
+include $(wildcard make/*.mk)
+
 # Needs only Go: no root, no network.
 test:
 	go test $(TESTFLAGS) ./...

@@ -49,7 +49,12 @@ func Main() int {
 
 func newRootCommand(voice *voice) *cobra.Command {
 	root := commandGroup("salve", "Find out which known vulnerabilities are exploitable in a project",
-		newTriageCommand(voice), newDBCommand(voice), newNotesCommand(voice), newRunsCommand(voice), newMCPCommand(voice))
+		newTriageCommand(voice),
+		newDBCommand(voice),
+		newNotesCommand(voice),
+		newRunsCommand(voice),
+		newMCPCommand(voice),
+	)
 	root.Long = `Salve says which known vulnerabilities are exploitable in a project, and shows
 the lines that prove it.
 

@@ -11,12 +11,8 @@ import (
 
 	"salve/internal/advisory"
 	"salve/internal/notes"
-	"salve/internal/report"
 	"salve/internal/triage"
 )
-
-// fewFindings is the most findings for which --cve implies --verbose.
-const fewFindings = 5
 
 // triageFlags is a triage as the user asked for it.
 type triageFlags struct {
@@ -35,10 +31,7 @@ type triageFlags struct {
 	cves, packages []string
 	gate           triage.Gate
 
-	format                        format
-	output                        output
-	limit                         limit
-	quiet, verbose, showDismissed bool
+	reportFlags
 }
 
 func newTriageCommand(voice *voice) *cobra.Command {
@@ -90,13 +83,7 @@ func (f *triageFlags) addFlags(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.cves, "cve", nil, "only this `ID` or alias; repeatable")
 	flags.StringSliceVar(&f.packages, "package", nil, "only the package of this `NAME`; repeatable")
 
-	addFormat(cmd, &f.format)
-	flags.StringVarP((*string)(&f.output), "output", "o", "", "write the result to `FILE`")
-	flags.Var(&f.limit, "limit", "list the `N` most urgent findings; the gate sees all")
-	flags.BoolVar(&f.showDismissed, "show-dismissed", false, "list the dismissed findings, with their proofs")
-	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show whole paths and justifications, and a model's steps")
-	flags.BoolVarP(&f.quiet, "quiet", "q", false, "no progress or warnings; as text, only the summary")
-
+	f.addReportFlags(cmd)
 	f.addAnalysisFlags(cmd)
 	f.model.addFlags(cmd)
 	f.tools.addFlags(cmd)
@@ -141,7 +128,7 @@ func (f *triageFlags) complete(cmd *cobra.Command, args []string, voice *voice) 
 	if len(taken) > 0 {
 		voice.note("the project's %s sets %s", settingsName, strings.Join(taken, "; "))
 	}
-	return f.output.check()
+	return f.checkOutputs()
 }
 
 func (f *triageFlags) run(ctx context.Context, voice *voice) error {
@@ -167,33 +154,10 @@ func (f *triageFlags) run(ctx context.Context, voice *voice) error {
 		}
 	}
 	voice.settle()
-	return f.report(done.result, voice)
-}
-
-// report writes the result and applies the gate.
-func (f *triageFlags) report(result *triage.Result, voice *voice) error {
-	byID := len(f.cves) > 0
-	opts := report.Options{
-		Gate: f.gate, Limit: int(f.limit), Quiet: f.quiet,
-		ShowDismissed: f.showDismissed || byID,
-		EveryFinding:  byID || len(f.packages) > 0,
-		Verbose:       f.verbose || byID && len(result.Findings) <= fewFindings,
-	}
-	write := report.Text
-	if f.format == formatJSON {
-		write = report.JSON
-	}
-	err := f.output.write(func(out *os.File) error {
-		opts.Screen = screenOf(out)
-		return write(out, result, opts)
-	})
-	if err != nil {
+	if err := f.report(done, voice); err != nil {
 		return err
 	}
-	if !f.output.isStdout() {
-		voice.note("wrote %s; %s", f.output, report.Summary(result, f.gate))
-	}
-	if len(f.gate.Failures(result.Findings)) > 0 {
+	if len(f.gate.Failures(done.result.Findings)) > 0 {
 		return errGateFailed
 	}
 	return nil

@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"salve/internal/advisory"
 	"salve/internal/inventory"
 	"salve/internal/notes"
 	"salve/internal/reach"
-	"salve/internal/reach/python"
 	"salve/internal/registry/pypi"
 	"salve/internal/report"
 	"salve/internal/status"
@@ -59,10 +57,7 @@ func analyze(ctx context.Context, f *triageFlags, sink status.Sink) (_ *analysis
 	}()
 	analyzers := map[vuln.Ecosystem]reach.Analyzer{}
 	if !f.noReach {
-		analyzers[vuln.PyPI] = python.New(python.Config{
-			Index: index, Fixes: f.newDeriver(cache, index, sink), Notes: known,
-			CacheDir: filepath.Join(cache, "python"), Exclude: f.exclude, Explorable: f.explored, Status: sink,
-		})
+		analyzers = f.newAnalyzers(analyzerParts{cache: cache, index: index, notes: known, db: db, sink: sink})
 	}
 	result, err := triage.Run(ctx, triage.Options{
 		Dir: f.dir, Inventory: inv, Advisories: db, Analyzers: analyzers,
