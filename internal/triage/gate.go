@@ -38,8 +38,11 @@ func ParseGate(name string) (Gate, error) {
 
 // Failures returns the findings that fail the gate.
 func (g Gate) Failures(findings []vuln.Finding) []vuln.Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(f vuln.Finding) bool { return !g.fails(f) })
+	return slices.DeleteFunc(slices.Clone(findings), func(f vuln.Finding) bool { return !g.Fails(f) })
 }
+
+// Fails reports whether a finding fails the gate. An excused one never does.
+func (g Gate) Fails(f vuln.Finding) bool { return f.Excused == "" && g.fails(f) }
 
 func (g Gate) fails(f vuln.Finding) bool {
 	switch g {

@@ -51,6 +51,20 @@ type Result struct {
 	Files []string `json:"files"`
 	// Agent is set when a model was named.
 	Agent *AgentSummary `json:"agent,omitempty"`
+	// MinSeverity is set when the gate has a threshold.
+	MinSeverity vuln.Severity `json:"min_severity,omitempty"`
+	// Baseline is set when the findings were compared with an earlier report.
+	Baseline *BaselineSummary `json:"baseline,omitempty"`
+	// Inventory holds every package version, with findings or without.
+	Inventory []vuln.Package `json:"-"`
+}
+
+// A BaselineSummary counts how the findings differ from an earlier report's.
+type BaselineSummary struct {
+	New       int `json:"new"`
+	Unchanged int `json:"unchanged"`
+	// Gone counts the earlier findings that this run does not have.
+	Gone int `json:"gone"`
 }
 
 // An AgentSummary says what a model was asked in one run, and at what cost.
@@ -101,6 +115,7 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 		Unchecked:     append(append([]vuln.Unchecked{}, opts.Inventory.Unchecked...), uncovered...),
 		Packages:      len(packages) - len(uncovered),
 		Files:         append([]string{}, opts.Inventory.Files...),
+		Inventory:     packages,
 	}
 	result.Settle()
 	return result, nil

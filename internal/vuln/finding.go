@@ -9,8 +9,16 @@ type Finding struct {
 	Verdict Verdict `json:"verdict"`
 	// Opinion is set when a model was asked, whether or not it decided.
 	Opinion *Opinion `json:"model_opinion,omitempty"`
-	// Analysis is the verdict that a model's has replaced.
+	// Analysis is the verdict that a model's or a person's has replaced.
 	Analysis *Verdict `json:"analysis_verdict,omitempty"`
+	// Decision is set when a person ruled on the finding, even if that has lapsed.
+	Decision *Decision `json:"decision,omitempty"`
+	// SinceBaseline is set when there is a baseline.
+	SinceBaseline Change `json:"since_baseline,omitempty"`
+	// Excused is set when no gate fails on the finding, whatever its verdict.
+	Excused Excuse `json:"excused,omitempty"`
+	// ReportedBy names the other tools whose reports hold the finding.
+	ReportedBy []string `json:"reported_by,omitempty"`
 }
 
 // Exploitability answers "is it exploitable here?". In JSON it is true, false
@@ -95,6 +103,9 @@ const (
 // that it read and cited.
 const ReasonModelJudged Reason = "model_judged"
 
+// ReasonPersonJudged is the ground of a person's verdict, either way.
+const ReasonPersonJudged Reason = "person_judged"
+
 // A Decider is who reached a verdict.
 type Decider string
 
@@ -102,6 +113,7 @@ type Decider string
 const (
 	ByAnalysis Decider = "analysis"
 	ByModel    Decider = "model"
+	ByPerson   Decider = "person"
 )
 
 // A Verdict says whether a finding is exploitable in this project, and why.
@@ -114,6 +126,9 @@ type Verdict struct {
 	RecommendedAction string         `json:"recommended_action"`
 	// Evidence is a path of calls or imports, from the project's own line on.
 	Evidence []Evidence `json:"evidence"`
+	// OtherCalls are the project's other lines that lead to the flaw: the first
+	// step of each path that Evidence does not show.
+	OtherCalls []Evidence `json:"other_calls,omitempty"`
 }
 
 // Evidence is one step of a path: at this line, Symbol is called or imported.

@@ -46,6 +46,8 @@ type Package struct {
 	Resolved bool `json:"resolved"`
 	// AlsoIn lists the other places that declare the same version.
 	AlsoIn []Location `json:"also_in"`
+	// PURL is set when another tool's report gave the package's URL.
+	PURL string `json:"purl,omitempty"`
 
 	// ImportAs lists the other names that code imports the package by.
 	ImportAs []string `json:"-"`
