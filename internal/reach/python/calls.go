@@ -86,6 +86,9 @@ func (j *judge) excuse(o *program.Owner, f flaw, loaded []vuln.Evidence) (trigge
 	if at, named := j.solver.Names(f.note.Triggers, except); named {
 		return fmt.Sprintf("%s is named at %s", at.Symbol, place(at)), nil
 	}
+	if at, made := j.solver.UnseenTemplate(o, f.note.Triggers); made {
+		return fmt.Sprintf("the template made at %s could use %s", place(at), at.Symbol), nil
+	}
 	if gap := j.gap(o); gap != nil {
 		return "", new(unread(gap))
 	}

@@ -88,7 +88,15 @@ func outsideParameter(f *frame, p summary.Param) string {
 func (t *tracer) origin(in instruction) demand {
 	f := in.frame
 	if source := t.source(in); source != "" && f.module.owner.IsProject() {
-		return t.outside(source, in.site())
+		d := t.outside(source, in.site())
+		if source == fromFile {
+			// A file may be the application's own. It is input for sure when its name is.
+			d.floor = Open
+			if in.Op == summary.Attr {
+				d.join(t.register(f, in.A))
+			}
+		}
+		return d
 	}
 	if d, ok := t.variable(in); ok {
 		return d
@@ -100,6 +108,9 @@ func (t *tracer) origin(in instruction) demand {
 		d := t.arguments(in)
 		if in.Flags&summary.Pure == 0 {
 			d.raise(Open, "")
+		}
+		if in.Flags&summary.FixedHost != 0 || in.Flags&summary.Operator != 0 && len(in.Args) > 0 && t.fixesHost(f, in.Args[0].Reg) {
+			return withFixedHost(d)
 		}
 		return d
 	case summary.Call:
@@ -168,6 +179,9 @@ func (t *tracer) result(in instruction) demand {
 	if at >= 0 && f.def.Code[at].Op == summary.Attr && textMethods[f.def.Code[at].Name] {
 		d := t.arguments(in)
 		d.join(t.register(f, f.def.Code[at].A))
+		if f.def.Code[at].Name == "format" && t.fixesHost(f, f.def.Code[at].A) {
+			return withFixedHost(d)
+		}
 		return d
 	}
 	// A method of input returns input, and so does a decoder in the standard library.
@@ -194,4 +208,27 @@ func (t *tracer) returned(in instruction, callee *value) demand {
 	passed := t.pass(d, callee.frame, c)
 	passed.raise(d.floor, d.fact)
 	return passed
+}
+
+// fixesHost reports whether a register is a literal, or a module's variable set
+// to one, that starts with a URL's whole host.
+func (t *tracer) fixesHost(f *frame, r summary.Reg) bool {
+	if literal, ok := r.Literal(); ok {
+		return summary.Origin(strings.TrimPrefix(f.module.code.Literals[literal], `"`)) != ""
+	}
+	return slices.ContainsFunc(f.def.Code, func(read summary.Instr) bool {
+		return read.Dst == r && read.Op == summary.Global && slices.ContainsFunc(t.instructions(summary.SetGlobal, read.Name), func(store instruction) bool {
+			_, literal := store.A.Literal()
+			return literal && store.frame.module == f.module && t.fixesHost(store.frame, store.A)
+		})
+	})
+}
+
+// withFixedHost leaves a URL open if input only follows its host, since the flaw
+// may lie in how a host is read.
+func withFixedHost(d demand) demand {
+	if d.floor == Refuted && len(d.inputs) == 0 {
+		return d
+	}
+	return demand{floor: Open, fact: "is from a URL whose host is fixed"}
 }

@@ -68,8 +68,13 @@ func (o *owner) indexIdentifiers(s *Solver) {
 			}
 		}
 	}
-	for _, m := range o.mentions {
-		add(m.Text, m.site(direct))
+	// Prose comes last, so that a template or a setting is cited before it.
+	for _, prose := range []bool{false, true} {
+		for _, m := range o.mentions {
+			if file := s.nodes[m.node].file; prose == (strings.HasSuffix(file, ".md") || strings.HasSuffix(file, ".rst")) {
+				add(m.Text, m.site(direct))
+			}
+		}
 	}
 	if !o.IsProject() && len(o.modules) > 0 && !s.templatesRead[o] {
 		for _, name := range o.TemplateNames() {

@@ -2,6 +2,7 @@ package summary
 
 import (
 	"slices"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -129,9 +130,19 @@ const maxLiteral = 32
 // StringLiteral returns the form that [Module.Literals] gives a string.
 func StringLiteral(text string) string {
 	if len(text) > maxLiteral {
-		return `"…"`
+		return strconv.Quote(Origin(text) + "…")
 	}
 	return strconv.Quote(text)
+}
+
+var urlOrigin = regexp.MustCompile(`^https?://[\w.:-]+/`)
+
+// Origin returns the scheme, host and first slash that a URL starts with, or "".
+func Origin(text string) string {
+	if !strings.HasPrefix(text, "http") {
+		return ""
+	}
+	return urlOrigin.FindString(text)
 }
 
 // outer returns register r of fn, which is the current function or encloses it.

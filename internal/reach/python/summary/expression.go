@@ -138,6 +138,9 @@ func (b *builder) joined(flags Flags, operands []*syntax.Node) Reg {
 			regs[i] = b.expr(operand)
 		}
 	}
+	if len(operands) > 0 && operands[0].Kind == syntax.String && Origin(operands[0].Text) != "" {
+		flags |= FixedHost
+	}
 	return b.deriveFrom(flags|Operator, regs)
 }
 

@@ -78,6 +78,9 @@ func (b *builder) mentionCode(text string) {
 			b.mention(word, Command)
 		case start > 0 && text[start-1] == '+' && strings.HasPrefix(after, "://"):
 			b.mention(word, Value)
+		case word == "templates" && (strings.HasPrefix(after, "/") || strings.HasSuffix(text[:start], "/")):
+			// The function may write a template.
+			b.mention(word, Label)
 		}
 		previous = word
 	}

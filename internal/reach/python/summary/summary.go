@@ -166,6 +166,8 @@ const (
 	OnlyCalled
 	// CalledHere marks one whose result this function calls, whatever else it does.
 	CalledHere
+	// FixedHost marks a Derive that starts with a URL's scheme and whole host.
+	FixedHost
 )
 
 // An Arg is an argument of a call.
