@@ -15,9 +15,9 @@ import (
 	"salve/internal/reach/python/program"
 	"salve/internal/reach/python/summary"
 	"salve/internal/reach/python/symbols"
+	"salve/internal/reach/recall"
 	"salve/internal/registry/pypi"
 	"salve/internal/status"
-	"salve/internal/store/jsoncache"
 	"salve/internal/vuln"
 )
 
@@ -120,6 +120,6 @@ func (a *Analyzer) answer(ctx context.Context, q question, reader *program.Reade
 		return nil, ctx.Err()
 	}
 	found.Question, found.Code = digest, reader.Digests()
-	jsoncache.Put(a.answers(), q.slot(), found)
+	recall.Cache(a.CacheDir).Put(q.slot(), found)
 	return found.Verdicts, nil
 }
