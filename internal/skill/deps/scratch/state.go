@@ -1,0 +1,85 @@
+package scratch
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+	"unique"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"salve/internal/textfile"
+)
+
+// A State is the content of the dependency files at one moment, by their
+// slash-separated paths in the project. States share what they have in common.
+type State map[string]unique.Handle[string]
+
+// Equal reports whether both hold the same files with the same bytes.
+func (s State) Equal(other State) bool { return maps.Equal(s, other) }
+
+// A Change is one file's bytes before and after. Nil stands for no file.
+type Change struct {
+	Path   string `json:"path"`
+	Before []byte `json:"before"`
+	After  []byte `json:"after"`
+}
+
+// Changes returns what leads from s to next, sorted by path.
+func (s State) Changes(next State) []Change {
+	all := maps.Clone(s)
+	maps.Copy(all, next)
+	var changes []Change
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if s[name] != next[name] {
+			changes = append(changes, Change{name, s.content(name), next.content(name)})
+		}
+	}
+	return changes
+}
+
+func (s State) content(name string) []byte {
+	if text, ok := s[name]; ok {
+		return append([]byte{}, text.Value()...)
+	}
+	return nil
+}
+
+// Reverse returns the changes that undo these.
+func Reverse(changes []Change) []Change {
+	reversed := make([]Change, len(changes))
+	for i, c := range changes {
+		reversed[i] = Change{c.Path, c.After, c.Before}
+	}
+	return reversed
+}
+
+// Diff returns the changes as a unified diff. `git apply` takes it, unless a
+// file is not in UTF-8: that one is shown decoded.
+func Diff(changes []Change) string {
+	var diff strings.Builder
+	for _, c := range changes {
+		label := func(side string, content []byte) string {
+			if content == nil {
+				return "/dev/null"
+			}
+			return side + c.Path
+		}
+		before, after := readable(c.Before), readable(c.After)
+		if strings.ContainsRune(before+after, 0) {
+			fmt.Fprintf(&diff, "Binary files %s and %s differ\n", label("a/", c.Before), label("b/", c.After))
+			continue
+		}
+		diff.WriteString(udiff.Unified(label("a/", c.Before), label("b/", c.After), before, after))
+	}
+	return diff.String()
+}
+
+func readable(data []byte) string {
+	if utf8.Valid(data) && !slices.Contains(data, 0) {
+		return string(data)
+	}
+	return string(textfile.Decode(data))
+}
