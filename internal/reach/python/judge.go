@@ -29,6 +29,7 @@ type judge struct {
 func newJudge(solver *flow.Solver, q question) *judge {
 	env, found, roots := q.env, q.sources, q.roots
 	j := &judge{solver: solver, sources: found, notWindows: notOnWindows(env, roots), loaded: map[*program.Owner]flow.Path{}}
+	partial := slices.IndexFunc(found.read, func(o *program.Owner) bool { return o.Dist.Partial != "" && !o.Package.Dev })
 	// undeclared are the imports that find nothing, but for libraries' optional
 	// ones where the inventory is whole. needed are those of them that the code cannot start without.
 	var undeclared, needed []vuln.Evidence
@@ -36,14 +37,13 @@ func newJudge(solver *flow.Solver, q question) *judge {
 		if top, _, _ := strings.Cut(missing.Symbol, "."); top == "pkg_resources" || top == "setuptools" {
 			continue // every environment once had it, undeclared
 		}
-		if !missing.Guarded {
+		if !missing.Guarded && (!missing.Optional || partial >= 0) {
 			needed = append(needed, missing.Evidence)
 		}
 		if !missing.Guarded || missing.Package == "" || env.group.Incomplete {
 			undeclared = append(undeclared, missing.Evidence)
 		}
 	}
-	partial := slices.IndexFunc(found.read, func(o *program.Owner) bool { return o.Dist.Partial != "" && !o.Package.Dev })
 	absent := slices.DeleteFunc(slices.Clone(found.missing), func(m missingSource) bool { return m.Dev && !env.group.Incomplete })
 	unread := slices.DeleteFunc(slices.Clone(q.files.Unread), func(gap checkout.Gap) bool { return gap.Tooling })
 	computed, isComputed := solver.ComputedImport()

@@ -38,7 +38,9 @@ type MissingImport struct {
 	vuln.Evidence
 	// Guarded is set if the code may do without it, or may itself not be loaded.
 	Guarded bool
-	at      site
+	// Optional is set in a dependency that has all that it requires.
+	Optional bool
+	at       site
 }
 
 // inDoubt does work now, or in the Doubt phase if that is still to come.
@@ -204,5 +206,9 @@ func (s *Solver) notFound(in *summary.Instr, at site) {
 	}
 	place := s.nodes[at.node].place(at.line)
 	place.Symbol = in.Name
-	s.missing = append(s.missing, MissingImport{Evidence: place, Guarded: in.Flags&summary.Guarded != 0, at: at})
+	importer := s.nodes[at.node].owner()
+	s.missing = append(s.missing, MissingImport{
+		Evidence: place, at: at, Guarded: in.Flags&summary.Guarded != 0,
+		Optional: importer != nil && importer.Dist != nil && importer.Dist.Partial == "" && importer.SatisfiedBy(s.program.Dependencies),
+	})
 }

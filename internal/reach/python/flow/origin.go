@@ -30,6 +30,9 @@ var attributeSources = map[string]string{
 	"read_text": fromFile, "read_bytes": fromFile, "open": fromFile, "parse_args": fromArgv, "parse_known_args": fromArgv,
 }
 
+// serverState are the attributes under which a request carries what the server put there.
+var serverState = wordSet(`app state config_dict registry`)
+
 // httpClients are the packages whose calls return what a server sent.
 var httpClients = wordSet(`requests httpx urllib3 aiohttp`)
 
@@ -103,6 +106,9 @@ func (t *tracer) origin(in instruction) demand {
 	}
 	switch in.Op {
 	case summary.Attr, summary.Item:
+		if in.Op == summary.Attr && serverState[in.Name] {
+			return untraced
+		}
 		return t.partOf(f, in.A)
 	case summary.Derive:
 		d := t.arguments(in)

@@ -36,6 +36,16 @@ func (o *Owner) Requires(other *Owner) bool {
 // Needs reports whether o declares other as a dependency outside its extras.
 func (o *Owner) Needs(other *Owner) bool { return o.requirements()[other.Package.Name] }
 
+// SatisfiedBy reports whether o is a dependency, and all that it needs is among others.
+func (o *Owner) SatisfiedBy(others []*Owner) bool {
+	for name, needed := range o.requirements() {
+		if needed && !slices.ContainsFunc(others, func(other *Owner) bool { return other.Package.Name == name }) {
+			return false
+		}
+	}
+	return !o.IsProject()
+}
+
 func (o *Owner) requirements() map[string]bool {
 	if o.needs == nil && o.Dist != nil {
 		o.needs = map[string]bool{}
