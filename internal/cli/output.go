@@ -14,6 +14,32 @@ type output string
 
 func (o output) isStdout() bool { return o == "" || o == "-" || o == "/dev/stdout" }
 
+func (o output) name() string {
+	if o.isStdout() {
+		return "standard output"
+	}
+	return string(o)
+}
+
+// identity is the same for any two spellings of one output.
+func (o output) identity() string {
+	if o.isStdout() {
+		return ""
+	}
+	return filepath.Join(realPath(filepath.Dir(string(o))), filepath.Base(string(o)))
+}
+
+// realPath returns the absolute path without links, as far as that can be had.
+func realPath(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
 // isStream reports whether the path is a pipe or a device, which must be
 // written to and not replaced.
 func (o output) isStream() bool {

@@ -96,7 +96,7 @@ func (f *triageFlags) openTools(done *analysis, embedding notes.VectorConfig, si
 	state, _ := stateDir() // a folder that does not exist needs no hiding
 	code := codebase.Config{
 		Dir: f.dir, Exclude: f.exclude, Packages: done.inventory.Packages(), Secrets: keys(),
-		Private: []string{done.cache, state, string(f.output)},
+		Private: append(f.outputPaths(), done.cache, state),
 	}
 	for _, pkg := range code.Packages {
 		if slices.Contains(tools.Ecosystems, pkg.Ecosystem) {

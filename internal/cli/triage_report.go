@@ -1,11 +1,20 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
+	"io"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"salve/internal/reach"
 	"salve/internal/report"
+	"salve/internal/triage/codebase"
+	"salve/internal/vuln"
 )
 
 // fewFindings is the most findings for which --cve implies --verbose.
@@ -15,46 +24,152 @@ const fewFindings = 5
 type reportFlags struct {
 	format                        format
 	output                        output
+	reports                       reportList
 	limit                         limit
 	quiet, verbose, showDismissed bool
+
+	issuerFlags
+	proof vuln.Confidence
 }
 
 func (f *reportFlags) addReportFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	addFormat(cmd, &f.format)
+	addChoice(cmd, &f.format, "format", triageFormats, "`FORMAT` of the result: "+formatNames())
 	flags.StringVarP((*string)(&f.output), "output", "o", "", "write the result to `FILE`")
+	flags.Var(&f.reports, "report", "also write `FORMAT=FILE`; repeatable")
 	flags.Var(&f.limit, "limit", "list the `N` most urgent findings; the gate sees all")
 	flags.BoolVar(&f.showDismissed, "show-dismissed", false, "list the dismissed findings, with their proofs")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show whole paths and justifications, and a model's steps")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "no progress or warnings; as text, only the summary")
+	addChoice(cmd, &f.proof, "vex-confidence", []vuln.Confidence{vuln.High, vuln.Medium}, "least `CONFIDENCE` for not_affected: high or medium")
+	f.addIssuerFlags(cmd)
 }
 
-// checkOutputs fails now if writing would fail after all the work.
-func (f *reportFlags) checkOutputs() error { return f.output.check() }
+// targets returns all that the run writes, the main result last.
+func (f *reportFlags) targets() []target {
+	return append(slices.Clone(f.reports), target{f.format, f.output})
+}
 
-// report writes the result.
+// outputPaths returns the files that the run writes.
+func (f *reportFlags) outputPaths() []string {
+	var paths []string
+	for _, t := range f.targets() {
+		paths = append(paths, string(t.output))
+	}
+	return paths
+}
+
+// checkOutputs fails now if writing would fail after all the work. It also has
+// the analyzers keep their sources for a report that shows dependencies' code.
+func (f *triageFlags) checkOutputs() error {
+	taken := map[string]format{}
+	for _, t := range f.targets() {
+		if other, twice := taken[t.output.identity()]; twice {
+			return withHint(fmt.Errorf("both %s and %s would be written to %s", other, t.format, t.output.name()), "give each report a file of its own")
+		}
+		taken[t.output.identity()] = t.format
+		if err := t.output.check(); err != nil {
+			return err
+		}
+		f.explored = f.explored || t.format == formatHTML
+	}
+	return nil
+}
+
+// report writes every target, also when one of them fails.
 func (f *triageFlags) report(done *analysis, voice *voice) error {
-	result := done.result
-	byID := len(f.cves) > 0
-	opts := report.Options{
-		Gate: f.gate, Limit: int(f.limit), Quiet: f.quiet,
-		ShowDismissed: f.showDismissed || byID,
-		EveryFinding:  byID || len(f.packages) > 0,
-		Verbose:       f.verbose || byID && len(result.Findings) <= fewFindings,
-	}
-	write := report.Text
-	if f.format == formatJSON {
-		write = report.JSON
-	}
-	err := f.output.write(func(out *os.File) error {
-		opts.Screen = screenOf(out)
-		return write(out, result, opts)
-	})
+	code, err := f.openCode(done)
 	if err != nil {
 		return err
 	}
-	if !f.output.isStdout() {
-		voice.note("wrote %s; %s", f.output, report.Summary(result, f.gate))
+	defer code.Close()
+	document := f.document(done, code)
+
+	var failures []error
+	var written []string
+	for _, t := range f.targets() {
+		if err := t.output.write(func(out *os.File) error { return f.render(t, out, document) }); err != nil {
+			failures = append(failures, err)
+		} else if !t.output.isStdout() {
+			written = append(written, string(t.output))
+		}
 	}
-	return nil
+	switch {
+	case len(written) == 0:
+	case f.output.isStdout():
+		voice.note("wrote %s", strings.Join(written, ", "))
+	default:
+		voice.note("wrote %s; %s", strings.Join(written, ", "), report.Summary(done.result, f.gate))
+	}
+	return errors.Join(failures...)
+}
+
+func (f *triageFlags) render(t target, out *os.File, document report.Document) error {
+	if write, ok := documentFormats[t.format]; ok {
+		return write(document, out)
+	}
+	byID := len(f.cves) > 0
+	opts := report.Options{
+		Gate: f.gate, Limit: int(f.limit), Screen: screenOf(out), Quiet: f.quiet && t.output == f.output,
+		ShowDismissed: f.showDismissed || byID,
+		EveryFinding:  byID || len(f.packages) > 0,
+		Verbose:       f.verbose || byID && len(document.Findings) <= fewFindings,
+	}
+	if t.format == formatJSON {
+		return report.JSON(out, document.Result, opts)
+	}
+	return report.Text(out, document.Result, opts)
+}
+
+var documentFormats = map[format]func(report.Document, io.Writer) error{
+	formatSARIF:     report.Document.SARIF,
+	formatOpenVEX:   report.Document.OpenVEX,
+	formatCycloneDX: report.Document.CycloneDX,
+	formatMarkdown:  report.Document.Markdown,
+	formatHTML:      report.Document.HTML,
+	formatGitHub:    report.Document.GitHub,
+}
+
+func (f *triageFlags) document(done *analysis, code *codebase.Codebase) report.Document {
+	dir := realPath(f.dir)
+	files := map[codebase.Path]report.Lines{}
+	return report.Document{
+		Result: done.result, Gate: f.gate, Limit: int(f.limit), Issuer: f.issuer(), Proof: f.proof,
+		Project: filepath.Base(dir), Folder: folderInRepository(dir),
+		Source: func(pkg, name string) report.Lines {
+			at := codebase.Path{Package: pkg, File: name}
+			if _, tried := files[at]; !tried {
+				files[at] = nil
+				if file, err := code.Read(at.String()); err == nil && file.Path.Package == pkg {
+					files[at] = file
+				}
+			}
+			return files[at]
+		},
+	}
+}
+
+// openCode gives reports the code that a model could see: nothing outside the
+// project and its dependencies, and no secrets.
+func (f *triageFlags) openCode(done *analysis) (*codebase.Codebase, error) {
+	config := codebase.Config{Dir: f.dir, Exclude: f.exclude, Secrets: keys()}
+	for _, analyzer := range done.analyzers {
+		if explorable, ok := analyzer.(reach.Explorable); ok && f.explored {
+			config.Sources = append(config.Sources, explorable.Explore().Sources()...)
+		}
+	}
+	return codebase.Open(config)
+}
+
+// folderInRepository returns dir's path from the root of its git work tree, or
+// "" when it is in none.
+func folderInRepository(dir string) string {
+	for root := dir; ; root = filepath.Dir(root) {
+		if _, err := os.Lstat(filepath.Join(root, ".git")); err == nil {
+			return filepath.ToSlash(strings.TrimPrefix(dir[len(root):], string(filepath.Separator)))
+		}
+		if root == filepath.Dir(root) {
+			return ""
+		}
+	}
 }

@@ -1,0 +1,36 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"salve/internal/vuln"
+)
+
+// A workflow command ends at a line break, and its properties at a colon or a
+// comma. [Safe] has removed the line breaks before these apply.
+var (
+	commandData     = strings.NewReplacer("%", "%25")
+	commandProperty = strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
+)
+
+// GitHub writes workflow commands that annotate the findings which fail the gate
+// or are exploitable, on the project's own line where a path starts from one.
+func (d Document) GitHub(w io.Writer) error {
+	var out strings.Builder
+	for _, f := range d.alerts() {
+		if f.Verdict.Exploitable != vuln.Exploitable && !d.Gate.Fails(f) {
+			continue
+		}
+		file, line := f.Package.File, f.Package.Line
+		if steps := f.Verdict.Evidence; len(steps) > 0 && steps[0].Package == "" {
+			file, line = steps[0].File, steps[0].Line
+		}
+		fmt.Fprintf(&out, "::%s file=%s,line=%d,title=%s::%s\n", d.level(f, "notice"),
+			commandProperty.Replace(Safe(d.inRepository(file))), max(line, 1),
+			commandProperty.Replace(Safe(f.ID+" in "+pin(f.Package))), commandData.Replace(Safe(alertText(f))))
+	}
+	_, err := io.WriteString(w, out.String()+Summary(d.Result, d.Gate)+"\n")
+	return err
+}

@@ -1,0 +1,136 @@
+package report
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"strings"
+
+	"salve/internal/vuln"
+)
+
+//go:embed html
+var htmlFiles embed.FS
+
+// shownUpgrades is how many packages the page says to upgrade first.
+const shownUpgrades = 6
+
+type htmlPage struct {
+	Document
+	Outcome        outcome
+	Headline, Says string
+	Funnel         []funnelStage
+	Upgrades       []htmlUpgrade
+	MoreUpgrades   int
+	Rows           []htmlFinding
+	Ecosystems     []string
+
+	Style  template.CSS
+	Script template.JS
+	Policy string
+}
+
+// A funnelStage counts the findings that are left after one kind of evidence.
+type funnelStage struct {
+	Label, Note string
+	Count       int
+	Percent     float64
+}
+
+type htmlUpgrade struct {
+	Pin, Remedy, Place     string
+	Exploitable, Undecided int
+}
+
+// HTML writes one page that needs no other file. It can be read without its
+// script, and its policy lets no other script run and nothing be fetched.
+func (d Document) HTML(w io.Writer) error {
+	layout, err := template.New("page.html").Funcs(template.FuncMap{
+		"safe": Safe, "place": Place, "count": count, "join": strings.Join, "advisory": advisoryURL, "cause": uncheckedCause,
+	}).ParseFS(htmlFiles, "html/*.html")
+	if err != nil {
+		return err
+	}
+	style, err := htmlFiles.ReadFile("html/page.css")
+	if err != nil {
+		return err
+	}
+	script, err := htmlFiles.ReadFile("html/page.js")
+	if err != nil {
+		return err
+	}
+	page := htmlPage{
+		Document: d, Outcome: d.outcome(), Says: d.gateSentence(), Funnel: funnel(d.Findings),
+		Style: template.CSS(style), Script: template.JS(script),
+		Policy: fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; style-src '%s'; script-src '%s'", digest(style), digest(script)),
+	}
+	page.Headline = page.Outcome.headline(len(d.Findings))
+	page.Upgrades = upgrades(d.Findings)
+	if past := len(page.Upgrades) - shownUpgrades; past > 0 {
+		page.Upgrades, page.MoreUpgrades = page.Upgrades[:shownUpgrades], past
+	}
+	for i, f := range d.Findings {
+		page.Rows = append(page.Rows, d.htmlFinding(f, i))
+		page.Ecosystems = append(page.Ecosystems, string(f.Package.Ecosystem))
+	}
+	page.Ecosystems = sortedSet(page.Ecosystems)
+
+	// The template writes in small pieces, each of which would be a system call.
+	var out strings.Builder
+	if err := layout.Execute(&out, page); err != nil {
+		return err
+	}
+	_, err = io.WriteString(w, out.String())
+	return err
+}
+
+func digest(source []byte) string {
+	sum := sha256.Sum256(source)
+	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
+}
+
+func funnel(findings []vuln.Finding) []funnelStage {
+	dismissed, unloaded := answered(findings, vuln.Dismissed), 0
+	for _, f := range dismissed {
+		if f.Verdict.Reason == vuln.ReasonNotImported || f.Verdict.Reason == vuln.ReasonTestsOnly {
+			unloaded++
+		}
+	}
+	var stages []funnelStage
+	left := len(findings)
+	narrow := func(label string, removed int, why string) {
+		left -= removed
+		stage := funnelStage{Label: label, Count: left, Percent: 100 * float64(left) / float64(max(len(findings), 1))}
+		if removed > 0 {
+			stage.Note = fmt.Sprintf("−%d %s", removed, why)
+		}
+		stages = append(stages, stage)
+	}
+	narrow("Known vulnerabilities", 0, "")
+	narrow("In code that may load", unloaded, "never imported, or only in tests")
+	narrow("Not ruled out", len(dismissed)-unloaded, "never called, or judged safe")
+	narrow("Exploitable", len(answered(findings, vuln.Undecided)), "undecided, and not proven safe")
+	return stages
+}
+
+// upgrades lists the packages that have open findings, the most urgent first.
+func upgrades(findings []vuln.Finding) []htmlUpgrade {
+	var all []htmlUpgrade
+	for _, same := range groupBy(findings, releaseOf) {
+		open := slices.DeleteFunc(slices.Clone(same), func(f vuln.Finding) bool { return !isOpen(f) })
+		if len(open) > 0 {
+			pkg := same[0].Package
+			all = append(all, htmlUpgrade{
+				Pin: pin(pkg), Remedy: remedy(same).text, Place: Place(pkg.File, pkg.Line),
+				Exploitable: len(answered(open, vuln.Exploitable)), Undecided: len(answered(open, vuln.Undecided)),
+			})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b htmlUpgrade) int { return cmp.Compare(min(b.Exploitable, 1), min(a.Exploitable, 1)) })
+	return all
+}

@@ -1,0 +1,191 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"salve/internal/vuln"
+)
+
+// Each section's share, in bytes, of the 65,536 characters of a comment on GitHub.
+const (
+	mdUrgentBytes = 30_000
+	mdTableBytes  = 7_000
+	mdPathSteps   = 12
+)
+
+// Markdown writes a summary that fits a pull request's comment. What fails the
+// gate or is exploitable comes with its path, and the rest is folded.
+func (d Document) Markdown(w io.Writer) error {
+	var failing, exploitable, undecided, settled []vuln.Finding
+	listed := Options{Limit: d.Limit}.listed(d.Findings)
+	for _, f := range listed {
+		switch {
+		case d.Gate.Fails(f):
+			failing = append(failing, f)
+		case !isOpen(f):
+			settled = append(settled, f)
+		case f.Verdict.Exploitable == vuln.Exploitable:
+			exploitable = append(exploitable, f)
+		default:
+			undecided = append(undecided, f)
+		}
+	}
+	var out strings.Builder
+	out.WriteString(d.mdHeading())
+	if urgent := slices.Concat(failing, exploitable); len(urgent) > 0 {
+		out.WriteString(mdTable("| | Finding | Severity | Package | Fixed in | Verdict |", urgent, d.mdUrgentRow))
+		out.WriteString(within(mdUrgentBytes, urgent, d.mdStory))
+	}
+	const columns = "| Finding | Severity | Package | Why |"
+	out.WriteString(mdFold(fmt.Sprint(len(undecided), " undecided"), mdTable(columns, undecided, mdRow)))
+	out.WriteString(mdFold(fmt.Sprint(len(settled), " dismissed or accepted"), mdTable(columns, settled, mdRow)))
+	out.WriteString(mdFold(fmt.Sprint(len(d.Unchecked), " unchecked"), mdTable("| Where | Why |", d.Unchecked, func(u vuln.Unchecked) string {
+		return mdCells(mdCode(Place(u.File, u.Line)), mdText(uncheckedCause(u)))
+	})))
+	if past := len(d.Findings) - len(listed); past > 0 {
+		fmt.Fprintf(&out, "%d more not shown: `--limit %d`.\n\n", past, d.Limit)
+	}
+	fmt.Fprintf(&out, "<sub>Salve %s checked %s from %s.</sub>\n", mdText(d.Version), count(d.Packages, "package"), count(len(d.Files), "file"))
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func (d Document) mdHeading() string {
+	o := d.outcome()
+	mark := "✅"
+	if !o.Passed {
+		mark = "❌"
+	}
+	heading := fmt.Sprintf("## %s Salve: %s\n\n", mark, o.headline(len(d.Findings)))
+	heading += fmt.Sprintf("%s **%d exploitable**, %d undecided, %d dismissed, %d unchecked.", d.gateSentence(), o.Exploitable, o.Undecided, o.Dismissed, o.Unchecked)
+	return heading + "\n\n"
+}
+
+// headline says what came of all the findings.
+func (o outcome) headline(findings int) string {
+	switch {
+	case findings == 0 && o.Unchecked > 0:
+		return "no known vulnerabilities in what could be checked"
+	case findings == 0:
+		return "no known vulnerabilities"
+	case o.Exploitable == 0 && o.Undecided > 0:
+		return fmt.Sprintf("%d of %s undecided, none shown exploitable", o.Undecided, count(findings, "finding"))
+	case o.Exploitable == 1:
+		return fmt.Sprintf("1 of %s is exploitable", count(findings, "finding"))
+	default:
+		return fmt.Sprintf("%d of %s are exploitable", o.Exploitable, count(findings, "finding"))
+	}
+}
+
+// gateSentence says how the gate went. None of its text is untrusted.
+func (d Document) gateSentence() string {
+	sentence := fmt.Sprintf("The gate (%s) passes.", d.Gate)
+	if o := d.outcome(); !o.Passed {
+		sentence = fmt.Sprintf("The gate (%s) fails on %s.", d.Gate, count(o.Failing, "finding"))
+	}
+	if b := d.Baseline; b != nil {
+		sentence += fmt.Sprintf(" Since the baseline: %d new, %d unchanged, %d gone.", b.New, b.Unchanged, b.Gone)
+	}
+	return sentence
+}
+
+func (d Document) mdUrgentRow(f vuln.Finding) string {
+	var marks []string
+	if d.Gate.Fails(f) {
+		marks = append(marks, "❌")
+	}
+	if f.SinceBaseline.IsNew() {
+		marks = append(marks, "**new**")
+	}
+	return mdCells(strings.Join(marks, " "), mdAdvisory(f.ID), mdSeverity(f), mdCode(pin(f.Package)), mdCode(f.FixedIn), standing(f))
+}
+
+func mdRow(f vuln.Finding) string {
+	why := headline(f.Verdict)
+	if f.Decision != nil {
+		why = strings.Join(append([]string{f.Verdict.Justification}, remarks(f)...), " ")
+	}
+	return mdCells(mdAdvisory(f.ID), mdSeverity(f), mdCode(pin(f.Package)), mdText(clip(why, 300)))
+}
+
+func mdSeverity(f vuln.Finding) string {
+	if f.KEV {
+		return mdText(string(f.Severity)) + ", **KEV**"
+	}
+	return mdText(string(f.Severity))
+}
+
+// mdStory gives a finding's ground, its path and what to do.
+func (d Document) mdStory(f vuln.Finding) string {
+	var story strings.Builder
+	fmt.Fprintf(&story, "### %s in %s\n\n", mdText(f.ID), mdCode(pin(f.Package)))
+	for _, paragraph := range append([]string{f.Summary, f.Verdict.Justification}, remarks(f)...) {
+		if paragraph != "" {
+			story.WriteString(mdText(paragraph) + "\n\n")
+		}
+	}
+	if steps := f.Verdict.Evidence; len(steps) > 0 {
+		story.WriteString(mdBlock(d.mdPath(steps)) + "\n")
+	}
+	fmt.Fprintf(&story, "**Next:** %s It is declared in %s.\n\n", mdText(f.Verdict.RecommendedAction), mdCode(Place(f.Package.File, f.Package.Line)))
+	return story.String()
+}
+
+// mdPath lists the steps, with the code of the project's own. A long path loses its middle.
+func (d Document) mdPath(steps []vuln.Evidence) []string {
+	var lines []string
+	for i, step := range steps {
+		if i >= mdPathSteps/2 && i < len(steps)-mdPathSteps/2 {
+			if i == mdPathSteps/2 {
+				lines = append(lines, "⋮ "+count(len(steps)-mdPathSteps, "more step"))
+			}
+			continue
+		}
+		line := "→ " + Place(step.File, step.Line) + "  " + step.Symbol
+		if step.Guess != "" {
+			line += "  (guess)"
+		}
+		lines = append(lines, line)
+		if step.Package != "" {
+			continue
+		}
+		if code := d.lines("", step.File); code != nil {
+			lines = append(lines, "      "+clip(strings.TrimSpace(code.Line(step.Line)), maxCodeColumns))
+		}
+	}
+	return lines
+}
+
+func mdCells(cells ...string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
+
+// mdTable is empty when there are no items.
+func mdTable[T any](header string, items []T, row func(T) string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return header + "\n" + strings.Repeat("|---", strings.Count(header, "|")-1) + "|\n" + within(mdTableBytes, items, row) + "\n"
+}
+
+// within joins as many items as fit in the budget, and counts the others.
+func within[T any](budget int, items []T, render func(T) string) string {
+	var out strings.Builder
+	for i, item := range items {
+		text := render(item)
+		if out.Len()+len(text) > budget {
+			fmt.Fprintf(&out, "\nAnd %d more, which the HTML and JSON reports hold.\n\n", len(items)-i)
+			break
+		}
+		out.WriteString(text)
+	}
+	return out.String()
+}
+
+func mdFold(title, body string) string {
+	if body == "" {
+		return ""
+	}
+	return "<details><summary>" + title + "</summary>\n\n" + body + "</details>\n\n"
+}

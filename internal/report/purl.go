@@ -1,0 +1,78 @@
+package report
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/package-url/packageurl-go"
+
+	"salve/internal/vuln"
+)
+
+var purlTypes = map[vuln.Ecosystem]string{
+	vuln.PyPI:     packageurl.TypePyPi,
+	vuln.NPM:      packageurl.TypeNPM,
+	vuln.Go:       packageurl.TypeGolang,
+	vuln.Cargo:    packageurl.TypeCargo,
+	vuln.RubyGems: packageurl.TypeGem,
+	vuln.Maven:    packageurl.TypeMaven,
+	"Packagist":   packageurl.TypeComposer,
+	"NuGet":       packageurl.TypeNuget,
+	"Hex":         packageurl.TypeHex,
+	"Pub":         packageurl.TypePub,
+}
+
+// PackageURL returns the purl by which scanners know a dependency.
+func PackageURL(pkg vuln.Package) string {
+	if pkg.PURL != "" {
+		return pkg.PURL
+	}
+	kind, known := purlTypes[pkg.Ecosystem]
+	if !known {
+		kind = packageurl.TypeGeneric
+	}
+	name, version := pkg.Name, pkg.Version
+	switch pkg.Ecosystem {
+	case vuln.Maven:
+		name = strings.Replace(name, ":", "/", 1)
+	case vuln.Go:
+		name = strings.ToLower(name)
+		if version != "" {
+			version = "v" + strings.TrimPrefix(version, "v")
+		}
+	}
+	cut := strings.LastIndexByte(name, '/')
+	return packageurl.NewPackageURL(kind, name[:max(cut, 0)], name[cut+1:], version, nil, "").ToString()
+}
+
+// SystemPackageURL returns the purl of a host's package. The kind is rpm or deb,
+// and the distribution is the ID of its os-release.
+//
+// It has no qualifiers, since a statement applies only where the scanner has all
+// of them. An RPM's epoch is one of those.
+func SystemPackageURL(kind, distribution, name, version string) string {
+	if _, rest, found := strings.Cut(version, ":"); found && kind == packageurl.TypeRPM {
+		version = rest
+	}
+	return packageurl.NewPackageURL(kind, strings.ToLower(distribution), name, version, nil, "").ToString()
+}
+
+// packageURLs returns a package's purl, and then its other spellings that
+// scanners use. They compare purls letter by letter.
+func (d Document) packageURLs(pkg vuln.Package) []string {
+	all := []string{PackageURL(pkg)}
+	switch {
+	case pkg.Ecosystem == vuln.Go && pkg.Name == "stdlib":
+		all = append(all, packageurl.NewPackageURL(packageurl.TypeGolang, "", pkg.Name, strings.TrimPrefix(pkg.Version, "v"), nil, "").ToString())
+	case pkg.Ecosystem == vuln.PyPI && strings.Contains(pkg.Name, "-"):
+		// A purl keeps the dots of zope.interface, which the normal name has lost.
+		spelled, err := regexp.Compile(strings.ReplaceAll(regexp.QuoteMeta(pkg.Name), "-", "[-.]"))
+		if lines := d.lines("", pkg.File); lines != nil && err == nil {
+			if name := spelled.FindString(strings.ReplaceAll(strings.ToLower(lines.Line(pkg.Line)), "_", "-")); name != "" {
+				all = append(all, PackageURL(vuln.Package{Ecosystem: vuln.PyPI, Name: name, Version: pkg.Version}))
+			}
+		}
+	}
+	return slices.Compact(all)
+}

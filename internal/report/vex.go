@@ -1,0 +1,82 @@
+package report
+
+import (
+	"strings"
+
+	"salve/internal/vuln"
+)
+
+// A vexStatus is what may be said of a finding in public, in OpenVEX's words.
+type vexStatus string
+
+const (
+	vexAffected      vexStatus = "affected"
+	vexNotAffected   vexStatus = "not_affected"
+	vexFixed         vexStatus = "fixed"
+	vexInvestigating vexStatus = "under_investigation"
+)
+
+// vexStatus is the one place that decides what becomes not_affected. Scanners
+// hide such a finding for good, so a dismissal short of proof stays under
+// investigation. So does one with no version, whose purl would match every version.
+func (d Document) vexStatus(f vuln.Finding) vexStatus {
+	v := f.Verdict
+	switch {
+	case v.Exploitable == vuln.Exploitable:
+		return vexAffected
+	case v.Exploitable == vuln.Undecided || f.Package.Version == "":
+		return vexInvestigating
+	case f.Decision.Holds() && f.Decision.Status == vuln.StatusFixed:
+		return vexFixed
+	case f.Decision.Holds() && f.Decision.Status == vuln.StatusNotAffected:
+		return vexNotAffected
+	case isAccepted(f):
+		return vexInvestigating
+	case v.Confidence == vuln.High && v.DecidedBy == vuln.ByAnalysis:
+		return vexNotAffected
+	case d.Proof == vuln.Medium && (v.Confidence == vuln.High || v.Confidence == vuln.Medium):
+		return vexNotAffected
+	default:
+		return vexInvestigating
+	}
+}
+
+// OpenVEX's justifications, as far as a verdict can lead to them.
+const (
+	notInExecutePath = "vulnerable_code_not_in_execute_path"
+	notControllable  = "vulnerable_code_cannot_be_controlled_by_adversary"
+)
+
+// vexJustification labels a dismissal, or returns "" when no label is known to fit.
+func vexJustification(f vuln.Finding) string {
+	if f.Decision.Holds() {
+		return f.Decision.Justification
+	}
+	switch f.Verdict.Reason {
+	case vuln.ReasonNotImported, vuln.ReasonNotCalled, vuln.ReasonTestsOnly:
+		return notInExecutePath
+	case vuln.ReasonConditionNotMet:
+		return notControllable
+	default:
+		return ""
+	}
+}
+
+// vexDetail gives the verdict and its ground in prose.
+func vexDetail(f vuln.Finding) string {
+	sentences := []string{"Salve: " + standing(f) + ".", f.Verdict.Justification}
+	if steps := f.Verdict.Evidence; len(steps) > 0 && f.Verdict.Exploitable == vuln.Exploitable {
+		sentences = append(sentences, "The path starts at "+Place(steps[0].File, steps[0].Line)+".")
+	}
+	return strings.Join(append(sentences, remarks(f)...), " ")
+}
+
+// distinctFindings keeps one finding of those that a consumer cannot tell apart:
+// the first, which is the most urgent.
+func (d Document) distinctFindings() []vuln.Finding {
+	var distinct []vuln.Finding
+	for _, same := range groupBy(d.Findings, func(f vuln.Finding) [2]string { return [2]string{f.ID, PackageURL(f.Package)} }) {
+		distinct = append(distinct, same[0])
+	}
+	return distinct
+}
