@@ -15,6 +15,7 @@ import (
 	"salve/internal/reach/python/syntax"
 	"salve/internal/registry/pypi"
 	"salve/internal/status"
+	"salve/internal/vuln"
 )
 
 // TestBuiltInSymbolsExist looks for each note's symbols and triggers in the
@@ -25,6 +26,9 @@ func TestBuiltInSymbolsExist(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, note := range builtIn(t).All() {
+		if note.Ecosystem != vuln.PyPI {
+			continue
+		}
 		t.Run(note.Package+"/"+note.CVE, func(t *testing.T) {
 			seen := map[string]bool{}
 			unseenTriggers := note.Triggers
