@@ -1,0 +1,47 @@
+package scanreport
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"salve/internal/vuln"
+)
+
+func readCargoAudit(r *Report, text []byte) error {
+	r.Tool = "cargo audit"
+	var doc struct {
+		Vulnerabilities struct {
+			Count int
+			List  []struct {
+				Advisory struct {
+					ID, Title, Description, CVSS string
+					Aliases, Categories          []string
+				}
+				Versions struct{ Patched []string }
+				Package  struct{ Name, Version string }
+			}
+		}
+		Warnings map[string][]json.RawMessage
+	}
+	if err := Decode(text, &doc); err != nil {
+		return err
+	}
+	r.Entries = len(doc.Vulnerabilities.List)
+	if count := doc.Vulnerabilities.Count; count > r.Entries {
+		return fmt.Errorf("it counts %d vulnerabilities and lists %d; generate the report again", count, r.Entries)
+	}
+	for _, v := range doc.Vulnerabilities.List {
+		a, pkg := v.Advisory, vuln.Package{Ecosystem: vuln.Cargo, Name: v.Package.Name, Version: v.Package.Version}
+		r.add(Finding{Package: pkg, Vectors: []string{a.CVSS}, Advisory: vuln.Advisory{
+			ID: a.ID, Aliases: a.Aliases, Summary: a.Title, Details: a.Description, Malware: slices.Contains(a.Categories, "malicious"),
+			FixedIn: nextFix(pkg, Range(strings.Join(v.Versions.Patched, "||")).bounds(">=", "^", "=")...),
+		}})
+	}
+	for _, kind := range slices.Sorted(maps.Keys(doc.Warnings)) {
+		r.passOver(len(doc.Warnings[kind]), fmt.Sprintf("warnings of %s crates", kind))
+	}
+	return nil
+}

@@ -1,0 +1,39 @@
+package scanreport
+
+import (
+	"cmp"
+	"strings"
+
+	"salve/internal/vuln"
+)
+
+// component lists a part of an SBOM as a package, or as unchecked.
+func (r *Report) component(name, version, purl string) vuln.Package {
+	pkg, ok := ParsePURL(purl)
+	if !ok {
+		pkg = vuln.Package{Ecosystem: "generic", Name: name}
+	}
+	pkg.Version = cmp.Or(pkg.Version, version)
+	kind, _, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(purl), "pkg:"), "/")
+	switch {
+	case !ok:
+		r.skip(cmp.Or(name, "(no name)"), "the SBOM gives it no package URL (purl)")
+	case isSystem(kind):
+		r.skip(pkg.Name, "it is a package of the operating system; give a Trivy or Grype report of it")
+	case languages[kind] == "":
+		r.skip(pkg.Name, "there are no advisories for packages of type "+kind)
+	case pkg.Version == "":
+		r.skip(pkg.Name, "the SBOM gives it no version")
+	default:
+		r.list(pkg)
+	}
+	return pkg
+}
+
+// endSBOM keeps an SBOM of nothing from reading as a clean bill.
+func (r *Report) endSBOM() {
+	r.SBOM = true
+	if len(r.Packages)+len(r.Unchecked)+len(r.Findings) == 0 {
+		r.skip("", "the SBOM lists no packages")
+	}
+}

@@ -1,0 +1,192 @@
+// Package scanreport reads other scanners' reports and SBOMs, which it tells
+// apart by their content. A report is untrusted text.
+package scanreport
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"salve/internal/textfile"
+	"salve/internal/vuln"
+)
+
+// MaxSize is the size in bytes of the largest report that is read.
+const MaxSize = 256 << 20
+
+// Stdin is the path that stands for standard input.
+const Stdin = "-"
+
+// A Report is what one file says.
+type Report struct {
+	// File is the path that was read.
+	File string
+	// Tool is the scanner's name, or the SBOM format's.
+	Tool string
+	// Host names the machine or image that was scanned. It is empty for a project.
+	Host string
+	// Findings has one for each flaw record and package. Twin records are not merged.
+	Findings []Finding
+	// Entries is the number of findings as the tool counts them.
+	Entries int
+	// Packages are those that the file lists, which for some tools are only the
+	// ones with findings.
+	Packages []vuln.Package
+	// SBOM is set when Packages have yet to be matched against advisories.
+	SBOM      bool
+	Unchecked []vuln.Unchecked
+	// Notices tell of whatever else the file holds, and salve passes over.
+	Notices []string
+}
+
+// A Finding is one flaw in one package, as the tool described it.
+type Finding struct {
+	vuln.Advisory
+	// Package has no version if the tool gives none. Range then says which
+	// versions are affected.
+	Package vuln.Package
+	Range   Range
+	// Vectors are CVSS vectors, from tools that give no score.
+	Vectors []string
+	// Errata are the distribution's advisories that fix the flaw.
+	Errata []string
+	// System is set for a package of the operating system. Its name is the binary
+	// package's, and its version has the epoch.
+	System bool
+}
+
+var errUnknown = errors.New("it is not a report that salve knows; give the JSON of pip-audit, npm audit, cargo audit, " +
+	"osv-scanner, Trivy, Grype or Vuls, or a CycloneDX or SPDX SBOM")
+
+// Read reads the report in a file or a pipe.
+func Read(path string) (*Report, error) {
+	name := path
+	if path == Stdin {
+		name = "stdin"
+	}
+	data, err := readAll(path)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	var report *Report
+	if err == nil {
+		report, err = Parse(name, data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the report %s: %w", name, err)
+	}
+	return report, nil
+}
+
+func readAll(path string) ([]byte, error) {
+	tooLarge := fmt.Errorf("%w: the limit is %d MiB", textfile.ErrTooLarge, MaxSize>>20)
+	file := os.Stdin
+	if path != Stdin {
+		var err error
+		if file, err = os.Open(path); err != nil {
+			return nil, err
+		}
+		defer file.Close()
+	}
+	if info, err := file.Stat(); err == nil && info.Size() > MaxSize {
+		return nil, tooLarge
+	}
+	data, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
+	if len(data) > MaxSize {
+		return nil, tooLarge
+	}
+	return data, err
+}
+
+// Parse reads a report's bytes. Its packages are placed in the file of that name.
+func Parse(name string, data []byte) (*Report, error) {
+	text := textfile.Decode(data)
+	read, err := recognise(text)
+	if err != nil {
+		return nil, err
+	}
+	r := &Report{File: name}
+	if err := read(r, text); err != nil {
+		return nil, fmt.Errorf("as %s: %w", r.Tool, err)
+	}
+	for _, f := range r.Findings {
+		if f.ID == "" {
+			return nil, fmt.Errorf("as %s: a finding in %q has no id; generate the report again", r.Tool, f.Package.Name)
+		}
+	}
+	return r, nil
+}
+
+// A reader fills a report from its text. It sets Tool even if it fails.
+type reader func(r *Report, text []byte) error
+
+func recognise(text []byte) (reader, error) {
+	switch start := bytes.TrimSpace(text); {
+	case len(start) == 0:
+		return nil, errors.New("it is empty; check that the scanner ran to its end")
+	case start[0] == '{':
+		return recogniseObject(text)
+	case start[0] == '[':
+		var items []map[string]json.RawMessage
+		if err := syntaxOnly(Decode(text, &items)); err != nil {
+			return nil, err
+		}
+		if len(items) > 0 && (items[0]["vulns"] != nil || items[0]["skip_reason"] != nil) {
+			return readPipAuditList, nil
+		}
+	case start[0] == '<' && bytes.Contains(start[:min(len(start), 4096)], []byte("cyclonedx.org/schema/bom")):
+		return readCycloneDXXML, nil
+	case bytes.HasPrefix(start, []byte("SPDXVersion:")) || bytes.Contains(start, []byte("\nSPDXVersion:")):
+		return readSPDXTags, nil
+	case bytes.Contains(start, []byte("\n{")):
+		return nil, errors.New("there is other text before its JSON; send the scanner's messages elsewhere, or use its option for an output file")
+	}
+	return nil, errUnknown
+}
+
+func recogniseObject(text []byte) (reader, error) {
+	var keys map[string]json.RawMessage
+	if err := Decode(text, &keys); err != nil {
+		return nil, err
+	}
+	has := func(key string) bool { return keys[key] != nil }
+	holds := func(key, part string) bool { return bytes.Contains(keys[key], []byte(part)) }
+	isList := func(key string) bool { return bytes.HasPrefix(keys[key], []byte("[")) }
+	switch {
+	case has("bomFormat"):
+		return readCycloneDXJSON, nil
+	case has("spdxVersion"):
+		return readSPDXJSON, nil
+	case holds("@context", "spdx.org"):
+		return readSPDX3, nil
+	case has("auditReportVersion") && has("vulnerabilities"):
+		return readNPMAudit, nil
+	case has("advisories") && has("metadata"):
+		return readNPM6Audit, nil
+	case has("lockfile") && holds("vulnerabilities", `"list"`):
+		return readCargoAudit, nil
+	case has("SchemaVersion") && (has("ArtifactName") || has("Results")):
+		return readTrivy, nil
+	case has("matches") && (has("descriptor") || has("source") || holds("matches", `"artifact"`)):
+		return readGrype, nil
+	case has("scannedCves"):
+		return readVuls, nil
+	case has("results") && (has("experimental_config") || len(keys) == 1):
+		return readOSVScanner, nil
+	case isList("dependencies") && (has("fixes") || holds("dependencies", `"vulns"`) || holds("dependencies", `"skip_reason"`)):
+		return readPipAudit, nil
+	case has("error"):
+		return nil, fmt.Errorf("it holds the scanner's error, and no results: %.300s", bytes.Join(bytes.Fields(append(keys["message"], keys["error"]...)), []byte(" ")))
+	case holds("@context", "openvex"):
+		return nil, errors.New("it is an OpenVEX document; give it to --vex")
+	case has("schema_version") && has("findings"):
+		return nil, errors.New("it is salve's own report; give it to --baseline")
+	case has("runs"):
+		return nil, errors.New("it is SARIF, which does not say which package version is affected; ask the scanner for its own JSON")
+	}
+	return nil, errUnknown
+}
