@@ -50,6 +50,7 @@ func Main() int {
 func newRootCommand(voice *voice) *cobra.Command {
 	root := commandGroup("salve", "Find out which known vulnerabilities are exploitable in a project",
 		newTriageCommand(voice),
+		newManCommand(voice),
 		newDBCommand(voice),
 		newNotesCommand(voice),
 		newRunsCommand(voice),
