@@ -42,13 +42,14 @@ func (h *Host) StaleUnits(ctx context.Context) ([]string, error) {
 	}
 	var units []string
 	for _, p := range processes {
-		if len(p.Stale) > 0 {
+		// Logins may count as part of sshd's unit, and outlive its restart.
+		if len(p.Stale) > 0 && (p.Listening || !isSSHD(p.Unit)) {
 			units = append(units, p.Unit)
 		}
 	}
 	for line := range strings.Lines(listed.Stdout) {
-		if unit, ok := strings.CutPrefix(line, "NEEDRESTART-SVC: "); ok {
-			units = append(units, strings.TrimSpace(unit))
+		if unit, ok := strings.CutPrefix(strings.TrimSpace(line), "NEEDRESTART-SVC: "); ok && !isSSHD(unit) {
+			units = append(units, unit)
 		}
 	}
 	return sortedSet(slices.DeleteFunc(units, func(unit string) bool { return !restartable(unit) })), err
@@ -58,6 +59,8 @@ func (h *Host) StaleUnits(ctx context.Context) ([]string, error) {
 func restartable(unit string) bool {
 	return unit == managerUnit || strings.HasSuffix(unit, ".service") && !matchesAny([]string{"user@*", "ssh@*", "sshd@*"}, unit)
 }
+
+func isSSHD(unit string) bool { return unit == "ssh.service" || unit == "sshd.service" }
 
 // Restarts sorts units by what becomes of them.
 type Restarts struct {
@@ -130,7 +133,7 @@ func (h *Host) Restart(ctx context.Context, units []string) (Restarts, error) {
 		done.Failed = append(done.Failed, Problem{unit, strings.TrimSuffix(detail, ":")})
 		done.Restarted = without(done.Restarted, []string{unit})
 	}
-	if slices.Contains(done.Restarted, "ssh.service") || slices.Contains(done.Restarted, "sshd.service") {
+	if slices.ContainsFunc(done.Restarted, isSSHD) {
 		if err := h.FreshLogin(ctx); err != nil {
 			done.Failed = append(done.Failed, Problem{LoginCheck, err.Error()})
 		}

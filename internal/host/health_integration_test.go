@@ -1,0 +1,126 @@
+//go:build integration
+
+package host_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"salve/internal/host"
+	"salve/internal/host/hosttest"
+)
+
+func wantProblems(t *testing.T, h *host.Host, before host.State, want ...string) {
+	t.Helper()
+	got, err := h.Health(t.Context(), before)
+	must(t, err)
+	if !slices.EqualFunc(got, want, func(p host.Problem, text string) bool { return strings.Contains(p.String(), text) }) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func checking(checks host.Checks) func(*host.Settings) {
+	return func(s *host.Settings) { s.Health.All = checks }
+}
+
+func TestHealthAndRestarts(t *testing.T) {
+	t.Parallel()
+	m := hosttest.Boot(t)
+	h := m.Connect(t)
+	before, _, err := h.Baseline(t.Context())
+	must(t, err)
+
+	t.Run("without checks, units and ports are compared", func(t *testing.T) {
+		wantProblems(t, h, before)
+		m.Sh(t, "systemctl mask --now nginx; systemd-run --unit=broken --wait false || true")
+		wantProblems(t, h, before, "broken.service: has failed", "nginx.service: was masked", "nginx.service: no longer runs", "tcp/80: no longer listens")
+		must(t, h.Recover(t.Context(), before))
+		wantProblems(t, h, before)
+	})
+	t.Run("commands and probes", func(t *testing.T) {
+		m.Sh(t, "echo UNHEALTHY >/var/www/html/health; echo 'DisableForwarding yes' >/etc/ssh/sshd_config.d/ports.conf; systemctl restart ssh")
+		checks := host.Checks{
+			Commands: []host.CommandCheck{{Run: "curl -fsS localhost/health", Expect: "HEALTHY"}, {Run: "test -e /root/ready"}},
+			Probes: []host.Probe{
+				{URL: "http://localhost/health", Expect: "HEALTHY"},
+				{URL: "http://127.0.0.1/ready"},
+				{URL: "http://localhost/gone", Status: 404},
+			},
+		}
+		wantProblems(t, m.Connect(t, checking(checks)), before, `got "UNHEALTHY"`, "exit code 1", `got "UNHEALTHY"`, "404 Not Found")
+		wantProblems(t, m.Connect(t, checking(host.Checks{Probes: []host.Probe{{URL: "http://localhost:81/"}}})), before, "nothing accepts")
+
+		checks.Settle = time.Minute
+		checks.Commands = append(checks.Commands, host.CommandCheck{Run: "touch /root/ready /var/www/html/ready; echo HEALTHY >/var/www/html/health"})
+		wantProblems(t, m.Connect(t, checking(checks)), before)
+		m.Await(t, "! pgrep -f '/dev/tc[p]'")
+	})
+	t.Run("services on a replaced library", func(t *testing.T) {
+		library := strings.TrimSpace(m.Sh(t, "ls /lib/*/libcrypto.so.3"))
+		processes, err := h.Processes(t.Context())
+		must(t, err)
+		if !slices.ContainsFunc(host.Using(processes, []string{library}), func(p host.Process) bool { return p.Unit == "nginx.service" && p.Listening }) {
+			t.Errorf("nginx is not among the users of %s: %v", library, host.Using(processes, []string{library}))
+		}
+		m.Sh(t, `for file in "$1" /usr/bin/dbus-daemon; do cp "$file" "$file.new"; mv "$file.new" "$file"; done; systemctl start dbus`, library)
+		withNeedrestart, err := h.StaleUnits(t.Context())
+		must(t, err)
+		m.Sh(t, "rm /usr/sbin/needrestart")
+		sparing := m.Connect(t, func(s *host.Settings) { s.NoRestart = []string{"systemd-journal*"} })
+		stale, err := sparing.StaleUnits(t.Context())
+		must(t, err)
+		if !slices.Equal(stale, withNeedrestart) {
+			t.Errorf("/proc gives %q, and with needrestart %q", stale, withNeedrestart)
+		}
+		done, err := sparing.Restart(t.Context(), stale)
+		must(t, err)
+		if !slices.Contains(done.Restarted, "nginx.service") || !slices.Contains(done.Restarted, "ssh.service") || len(done.Failed) > 0 ||
+			!slices.Contains(done.Unsafe, "dbus.service") || fmt.Sprint(done.Spared) != "[systemd-journald.service]" {
+			t.Errorf("got %+v", done)
+		}
+		left, err := sparing.StaleUnits(t.Context())
+		must(t, err)
+		if want := slices.Sorted(slices.Values(slices.Concat(done.Unsafe, done.Spared))); !slices.Equal(left, want) {
+			t.Errorf("still stale: %q, want %q", left, want)
+		}
+	})
+	t.Run("a restart never cuts salve off", func(t *testing.T) {
+		m.Sh(t, "echo Nonsense >/etc/ssh/sshd_config.d/bad.conf; echo 'nonsense;' >/etc/nginx/conf.d/bad.conf")
+		done, err := h.Restart(t.Context(), []string{"nginx.service", "ssh.service"})
+		must(t, err)
+		if got := fmt.Sprint(done.Failed); !strings.Contains(got, "ssh.service: was left running") || !strings.Contains(got, "nginx.service: did not start again") {
+			t.Errorf("got %s", got)
+		}
+		m.Sh(t, "systemctl is-active ssh; rm /etc/ssh/sshd_config.d/bad.conf /etc/nginx/conf.d/bad.conf")
+		must(t, h.Recover(t.Context(), before))
+		m.Sh(t, "echo 'DenyUsers admin' >/etc/ssh/sshd_config.d/deny.conf; systemctl restart ssh")
+		wantProblems(t, h, before, "a new login: cannot work on web1: it refused the login")
+	})
+	t.Run("a root that is not btrfs", func(t *testing.T) {
+		m.Sh(t, "rm /etc/ssh/sshd_config.d/deny.conf; systemctl restart ssh")
+		_, err := m.Connect(t, func(s *host.Settings) { s.Reboot, s.Snapshot = true, host.SnapshotBtrfs }).Snapshots(t.Context())
+		wantError(t, err, "its root is not on btrfs")
+	})
+	t.Run("the user's own commands", func(t *testing.T) {
+		saved := t.TempDir() + "/$SALVE_HOST.$SALVE_SNAPSHOT_NAME"
+		h := m.Connect(t, func(s *host.Settings) {
+			s.Snapshot = host.SnapshotCommands
+			s.SaveCommand = fmt.Sprintf(`cp "%s" "%s"`, m.Path("/etc/issue"), saved)
+			s.RestoreCommand = fmt.Sprintf(`cp "%s" "%s"`, saved, m.Path("/etc/issue"))
+			s.Drain = `echo "$SALVE_HOST is the last one" >&2; exit 4`
+		})
+		snapshots, err := h.Snapshots(t.Context())
+		must(t, err)
+		m.Sh(t, "echo old >/etc/issue")
+		must(t, snapshots.Save(t.Context(), "one"))
+		m.Sh(t, "echo new >/etc/issue")
+		must(t, snapshots.Restore(t.Context(), "one"))
+		m.Sh(t, "grep -x old /etc/issue")
+		wantError(t, snapshots.Restore(t.Context(), "two"), "the restore command for web1 failed")
+		wantError(t, h.Drain(t.Context()), "exit code 4: web1 is the last one")
+		must(t, h.Rejoin(t.Context()))
+	})
+}
