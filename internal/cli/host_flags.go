@@ -1,0 +1,169 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"salve/internal/host"
+	"salve/internal/textfile"
+)
+
+const (
+	defaultSettle      = 10 * time.Second
+	maxHealthFileBytes = 1 << 20
+	localName          = "localhost"
+)
+
+// hostFlags say how to reach hosts and how to care for them.
+type hostFlags struct {
+	settings   host.Settings
+	health     []string
+	healthFile string
+	settle     time.Duration
+}
+
+func (f *hostFlags) register(cmd *cobra.Command) {
+	flags, s := cmd.Flags(), &f.settings
+	f.settle, s.RebootTimeout = defaultSettle, host.DefaultRebootTimeout
+	flags.StringVar(&s.SSHConfig, "ssh-config", "", "ssh's configuration `FILE`, in place of your own")
+	flags.BoolVar(&s.Local, "local", false, "work on this machine, without ssh")
+	flags.BoolVar(&s.BreakLock, "break-lock", false, "take a host from a run that can no longer be resumed")
+	flags.StringArrayVar(&f.health, "health", nil, "`COMMAND` that exits 0 on a healthy host; may be repeated")
+	flags.StringVar(&f.healthFile, "health-file", "", "YAML `FILE` of commands and HTTP probes, by host")
+	flags.Var((*patience)(&f.settle), "settle", "`TIME` that a host may take to become healthy after a change")
+	flags.StringSliceVar(&s.NoRestart, "no-restart", nil, "never restart this `UNIT`, or those that match a pattern; may be repeated")
+	flags.StringVar(&s.Drain, "drain", "", "`COMMAND`, run here, that takes $SALVE_HOST out of service")
+	flags.StringVar(&s.Rejoin, "rejoin", "", "`COMMAND`, run here, that puts $SALVE_HOST back in service")
+	flags.Var((*patience)(&s.RebootTimeout), "reboot-timeout", "`TIME` to wait for a host that reboots or is cut off")
+	flags.StringVar(&s.Snapshot, "snapshot", "", "checkpoint with a snapshot of this `KIND`: btrfs, which needs --reboot")
+	flags.StringVar(&s.SaveCommand, "save-command", "", "`COMMAND`, run here, that saves $SALVE_HOST as $SALVE_SNAPSHOT_NAME")
+	flags.StringVar(&s.RestoreCommand, "restore-command", "", "`COMMAND`, run here, that restores $SALVE_HOST from $SALVE_SNAPSHOT_NAME")
+}
+
+// resolve returns the hosts that args name, each once, and the settings. These
+// stand on their own: paths are absolute, and the health file has been read.
+func (f *hostFlags) resolve(cmd *cobra.Command, args []string) ([]string, host.Settings, error) {
+	s := f.settings
+	// The flag is the harness's, which decides when to reboot.
+	s.Reboot, _ = cmd.Flags().GetBool("reboot")
+	names, err := hostNames(args, s.Local)
+	if err == nil {
+		err = checkHostSettings(&s)
+	}
+	if err != nil {
+		if hinted := hostHint(err); errors.As(hinted, new(*hintedError)) {
+			return nil, s, hinted
+		}
+		return nil, s, usageError(cmd, err)
+	}
+	if s.SSHConfig != "" && s.SSHConfig != "none" {
+		if _, err := os.Stat(s.SSHConfig); err != nil {
+			return nil, s, fmt.Errorf("cannot read %s: %w", s.SSHConfig, cause(err))
+		}
+		if s.SSHConfig, err = filepath.Abs(s.SSHConfig); err != nil {
+			return nil, s, err
+		}
+	}
+	s.Health, err = f.healthPlan(cmd, names)
+	return names, s, err
+}
+
+func hostNames(args []string, local bool) ([]string, error) {
+	switch {
+	case local && len(args) > 0:
+		return nil, errors.New("--local works on this machine, so name no host")
+	case local:
+		return []string{localName}, nil
+	case len(args) == 0:
+		return nil, errors.New("name a host, or use --local")
+	}
+	var names []string
+	for _, name := range args {
+		if err := host.CheckName(name); err != nil {
+			return nil, err
+		}
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}
+
+func checkHostSettings(s *host.Settings) error {
+	s.Snapshot = strings.ToLower(s.Snapshot)
+	switch commands := s.SaveCommand != "" || s.RestoreCommand != ""; {
+	case s.Local && s.Reboot:
+		return withHint(errors.New("--local cannot go with --reboot: salve would not be there to verify the host"), "reboot it yourself afterwards, or work on it over ssh")
+	case s.RebootTimeout == 0:
+		return errors.New("--reboot-timeout must be more than 0")
+	case commands && (s.SaveCommand == "" || s.RestoreCommand == ""):
+		return errors.New("--save-command and --restore-command go together")
+	case commands && s.Snapshot != "":
+		return errors.New("use either --snapshot or --save-command")
+	case commands:
+		s.Snapshot = host.SnapshotCommands
+	case s.Snapshot != "" && s.Snapshot != host.SnapshotBtrfs:
+		return fmt.Errorf("unknown --snapshot %q: use btrfs, or --save-command and --restore-command", s.Snapshot)
+	case s.Snapshot != "" && !s.Reboot:
+		return withHint(errors.New("restoring a btrfs snapshot takes a reboot"), "allow it with --reboot")
+	}
+	return nil
+}
+
+func (f *hostFlags) healthPlan(cmd *cobra.Command, names []string) (plan host.HealthPlan, err error) {
+	if f.healthFile != "" {
+		text, err := textfile.Read(f.healthFile, maxHealthFileBytes)
+		if err != nil {
+			return plan, fmt.Errorf("cannot read %s: %w", f.healthFile, cause(err))
+		}
+		if plan, err = host.ParseHealthFile(text); err != nil {
+			return plan, withHint(fmt.Errorf("%s: %w", f.healthFile, err), "the file lists checks under `commands:` and `probes:`; see docs/hosts.md")
+		}
+	}
+	for _, command := range f.health {
+		if strings.TrimSpace(command) == "" {
+			return plan, usageError(cmd, errors.New("--health is empty, and would always pass"))
+		}
+		plan.All.Commands = append(plan.All.Commands, host.CommandCheck{Run: command})
+	}
+	if plan.All.Settle == 0 || cmd.Flags().Changed("settle") {
+		plan.All.Settle = f.settle
+	}
+	for _, name := range names {
+		if f.healthFile != "" && plan.For(name).Empty() {
+			return plan, withHint(fmt.Errorf("%s has no check for %s", f.healthFile, name), "add the host under `hosts:`, or add checks for all hosts")
+		}
+	}
+	return plan, nil
+}
+
+// hostHint shows the next step that an error of the host package knows.
+func hostHint(err error) error {
+	type hinter interface {
+		error
+		Hint() string
+	}
+	if hinted, ok := errors.AsType[hinter](err); ok {
+		return withHint(err, "%s", hinted.Hint())
+	}
+	return err
+}
+
+// A patience is a flag that takes a time, or a number of seconds.
+type patience time.Duration
+
+func (p *patience) String() string { return time.Duration(*p).String() }
+func (p *patience) Type() string   { return "duration" }
+
+func (p *patience) Set(text string) error {
+	d, err := host.ParseDuration(text)
+	*p = patience(d)
+	return err
+}
