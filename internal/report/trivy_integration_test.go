@@ -1,0 +1,150 @@
+//go:build integration
+
+package report
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"go.etcd.io/bbolt"
+
+	"salve/internal/reach"
+	"salve/internal/vuln"
+)
+
+// trivyProject is scanned by Trivy itself, so that the purls to match are its own.
+var trivyProject = map[string]string{
+	"requirements.txt": "PyYAML==5.3\nzope.interface==4.0\nidna==2.7\nlxml==4.0\n",
+	"go.mod":           "module shop\n\ngo 1.21\n\nrequire github.com/BurntSushi/toml v1.2.0\n",
+	"package-lock.json": `{"lockfileVersion": 3, "packages": {
+		"": {"dependencies": {"@babel/traverse": "7.0.0", "lodash": "4.0.0"}},
+		"node_modules/@babel/traverse": {"version": "7.0.0", "dependencies": {"lodash": "3.0.0"}},
+		"node_modules/@babel/traverse/node_modules/lodash": {"version": "3.0.0"},
+		"node_modules/lodash": {"version": "4.0.0"}}}`,
+}
+
+// trivyAdvisories are the source, package and id of each record in Trivy's database.
+var trivyAdvisories = [][3]string{
+	{"pip::test", "pyyaml", "CVE-1"}, {"pip::test", "pyyaml", "CVE-2"}, {"pip::test", "zope.interface", "CVE-3"},
+	{"pip::test", "zope-interface", "CVE-3"}, {"pip::test", "idna", "GHSA-4"}, {"pip::test", "lxml", "CVE-5"},
+	{"npm::test", "@babel/traverse", "CVE-6"}, {"npm::test", "lodash", "CVE-7"},
+	{"go::test", "github.com/BurntSushi/toml", "CVE-8"}, {"go::test", "github.com/burntsushi/toml", "CVE-8"},
+}
+
+func trivyDocument() Document {
+	proven := reach.Dismissed(vuln.High, vuln.ReasonNotCalled, "No path.", nil)
+	called := reach.Exploitable(vuln.High, "A path.", longPath())
+	in := func(ecosystem vuln.Ecosystem, id, pin string, verdict vuln.Verdict) vuln.Finding {
+		f := finding(id, vuln.SeverityHigh, pin, "99", verdict)
+		f.Package.Ecosystem, f.Package.Line, f.Aliases = ecosystem, 2, []string{strings.Replace(id, "CVE", "GHSA", 1)}
+		return f
+	}
+	d := documentOf(
+		in(vuln.PyPI, "CVE-1", "pyyaml==5.3", called), in(vuln.PyPI, "CVE-2", "pyyaml==5.3", proven),
+		in(vuln.PyPI, "CVE-3", "zope-interface==4.0", proven), in(vuln.PyPI, "CVE-4", "idna==2.7", proven),
+		in(vuln.PyPI, "CVE-5", "lxml==4.0", reach.Dismissed(vuln.Medium, vuln.ReasonNotCalled, "No path.", nil)),
+		in(vuln.NPM, "CVE-6", "@babel/traverse==7.0.0", proven),
+		in(vuln.NPM, "CVE-7", "lodash==3.0.0", proven), in(vuln.NPM, "CVE-7", "lodash==4.0.0", called),
+		in(vuln.Go, "CVE-8", "github.com/BurntSushi/toml==1.2.0", proven),
+	)
+	d.Source = func(_, file string) Lines { return fileLines(strings.Split(trivyProject[file], "\n")) }
+	return d
+}
+
+func TestTrivyAppliesTheVEX(t *testing.T) {
+	dir := t.TempDir()
+	save := func(name, text string) string {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(text), 0o666)); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	for name, text := range trivyProject {
+		save("project/"+name, text)
+	}
+	save("cache/db/metadata.json", `{"Version": 2, "NextUpdate": "2100-01-01T00:00:00Z", "UpdatedAt": "2026-01-01T00:00:00Z", "DownloadedAt": "2026-01-01T00:00:00Z"}`)
+	writeTrivyDB(t, filepath.Join(dir, "cache/db/trivy.db"))
+
+	d := trivyDocument()
+	looser, scoped, elsewhere := d, d, d
+	looser.Proof, scoped.Product, elsewhere.Product = vuln.Medium, "pkg:golang/shop", "pkg:oci/other"
+	fixed := func(w io.Writer) error {
+		return OpenVEXFixed(w, []Fixed{{ID: "CVE-1", Packages: []string{"pkg:pypi/pyyaml@5.3"}}}, d.Issuer)
+	}
+	all := []string{"CVE-1@5.3", "CVE-2@5.3", "CVE-3@4.0", "CVE-5@4.0", "CVE-6@7.0.0", "CVE-7@3.0.0", "CVE-7@4.0.0", "CVE-8@v1.2.0", "GHSA-4@2.7"}
+	for name, test := range map[string]struct {
+		write func(io.Writer) error
+		left  []string
+	}{
+		"empty":           {documentOf().OpenVEX, all},
+		"proven":          {d.OpenVEX, []string{"CVE-1@5.3", "CVE-5@4.0", "CVE-7@4.0.0"}},
+		"medium":          {looser.OpenVEX, []string{"CVE-1@5.3", "CVE-7@4.0.0"}},
+		"this product":    {scoped.OpenVEX, slices.Concat(all[:7], all[8:])},
+		"another product": {elsewhere.OpenVEX, all},
+		"fixed":           {fixed, all[1:]},
+	} {
+		if got := trivy(t, dir, "fs", "project", "--vex", save("vex.json", written(t, test.write))); !slices.Equal(got, test.left) {
+			t.Errorf("%s: Trivy reports %q, want %q", name, got, test.left)
+		}
+	}
+	if got := trivy(t, dir, "sbom", save("bom.json", written(t, d.CycloneDX))); len(got) != len(all) {
+		t.Errorf("in the bill of materials Trivy finds %q, want %q", got, all)
+	}
+}
+
+// trivy returns each finding as id@version, sorted.
+func trivy(t *testing.T, dir string, args ...string) []string {
+	cmd := exec.Command(os.Getenv("TRIVY"), append(args, "--cache-dir", "cache", "--format", "json", "--scanners", "vuln",
+		"--skip-db-update", "--offline-scan", "--skip-version-check", "--disable-telemetry")...)
+	var log strings.Builder
+	cmd.Dir, cmd.Stderr = dir, &log
+	out, err := cmd.Output()
+	var scan struct {
+		Results []struct {
+			Vulnerabilities []struct{ VulnerabilityID, InstalledVersion string }
+		}
+	}
+	if err := errors.Join(err, json.Unmarshal(out, &scan)); err != nil {
+		t.Fatalf("trivy, which `make test-integration` installs and names in TRIVY: %v\n%s", err, &log)
+	}
+	var found []string
+	for _, result := range scan.Results {
+		for _, v := range result.Vulnerabilities {
+			found = append(found, v.VulnerabilityID+"@"+v.InstalledVersion)
+		}
+	}
+	return sortedSet(found)
+}
+
+func writeTrivyDB(t *testing.T, path string) {
+	db, err := bbolt.Open(path, 0o666, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	put := func(value, key string, buckets ...string) error {
+		return db.Update(func(tx *bbolt.Tx) error {
+			bucket, err := tx.CreateBucketIfNotExists([]byte(buckets[0]))
+			if err == nil && len(buckets) > 1 {
+				bucket, err = bucket.CreateBucketIfNotExists([]byte(buckets[1]))
+			}
+			if err != nil {
+				return err
+			}
+			return bucket.Put([]byte(key), []byte(value))
+		})
+	}
+	for _, a := range trivyAdvisories {
+		err = errors.Join(err, put(`{"VulnerableVersions": ["<99"]}`, a[2], a[0], a[1]), put(`{"Severity": "HIGH"}`, a[2], "vulnerability"))
+	}
+	if err := errors.Join(err, db.Close()); err != nil {
+		t.Fatal(err)
+	}
+}
