@@ -19,12 +19,12 @@ import (
 // projectSettings are all that a project's salve.toml may set. The project is
 // untrusted, so a new flag is the user's alone until it is listed here.
 var projectSettings = []string{
-	"exclude", "fail-on", "format", "limit", "no-reach", "no-resolve",
-	"offline", "python-env", "requirements", "show-dismissed", "verbose",
+	"exclude", "fail-on", "format", "limit", "min-severity", "no-reach", "no-resolve",
+	"offline", "python-env", "requirements", "show-dismissed", "verbose", "vex",
 }
 
 // pathSettings name files. In a salve.toml they are relative to its folder.
-var pathSettings = []string{"advisories", "epss", "kev", "notes", "output", "python-env", "requirements"}
+var pathSettings = []string{"advisories", "baseline", "epss", "from", "kev", "notes", "output", "policy", "python-env", "requirements", "vex"}
 
 // applyUserSettings fills the flags that the command line left alone.
 func applyUserSettings(cmd *cobra.Command) error {
@@ -40,6 +40,9 @@ func applyUserSettings(cmd *cobra.Command) error {
 		return err
 	}
 	for _, e := range entries {
+		if e.isDecision() {
+			continue
+		}
 		if !isSetting(cmd.Root(), e.name) {
 			return withHint(fmt.Errorf("%s: unknown setting %q", e.place, e.key), "settings are named like the flags in `salve triage --help`")
 		}
@@ -88,6 +91,9 @@ func applyProjectSettings(cmd *cobra.Command, dir string) (taken, warnings []str
 		return nil, nil, err
 	}
 	for _, e := range entries {
+		if e.isDecision() {
+			continue
+		}
 		if why := refusal(cmd, dir, e); why != "" {
 			warnings = append(warnings, fmt.Sprintf("%s: %q is ignored: %s", e.place, e.key, why))
 			continue

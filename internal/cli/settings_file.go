@@ -33,6 +33,13 @@ type entry struct {
 	values     []string
 	// nested is set when the value is or holds a table, or a list of lists.
 	nested bool
+	tables []settingsTable
+}
+
+// A settingsTable is one [[table]] of a salve.toml, at "file:line".
+type settingsTable struct {
+	place  string
+	fields map[string]any
 }
 
 // readSettings returns a file's entries in order. A missing file has none.
@@ -66,9 +73,11 @@ func readSettings(path string) ([]entry, error) {
 		if !ok {
 			items = []any{table[key]}
 		}
-		for _, item := range items {
-			switch item.(type) {
-			case map[string]any, []any:
+		for i, item := range items {
+			switch item := item.(type) {
+			case map[string]any:
+				e.nested, e.tables = true, append(e.tables, settingsTable{report.Place(path, positions.Line(key, i)), item})
+			case []any:
 				e.nested = true
 			default:
 				e.values = append(e.values, strings.TrimSpace(fmt.Sprint(item)))

@@ -19,9 +19,9 @@ type triageFlags struct {
 	sources
 	dir string
 
-	requirements, exclude, notes []string
-	pythonEnv                    string
-	noResolve, noReach           bool
+	from, requirements, exclude, notes []string
+	pythonEnv                          string
+	noResolve, noReach                 bool
 	// explored is set when tools will ask about the code after its analysis.
 	explored bool
 
@@ -31,6 +31,7 @@ type triageFlags struct {
 	cves, packages []string
 	gate           triage.Gate
 
+	reviewFlags
 	reportFlags
 }
 
@@ -51,6 +52,15 @@ never runs the project's code.
   any          every finding
   never        none
 
+--from takes the findings of pip-audit, npm audit, cargo audit, osv-scanner,
+Trivy, Grype or Vuls, or the packages of a CycloneDX or SPDX SBOM.
+
+A person's decision is a table in salve.toml, or an OpenVEX statement:
+  [[decision]]
+  id = "CVE-2020-1747"
+  reason = "Only our own files are parsed."
+  expires = 2030-01-31
+
 With --model, a language model investigates what the analysis leaves open, and
 parts of the code are sent to --model-url. Its key is read from SALVE_API_KEY.
 Without --model, no code leaves the machine.
@@ -61,6 +71,8 @@ Each flag is also a variable (SALVE_FAIL_ON) and a key of salve.toml (fail-on).`
   salve triage services/api --python-env .venv
   salve triage --cve CVE-2020-1747
   salve triage --format json --output triage.json --fail-on exploitable
+  trivy fs --format json . | salve triage --from -
+  salve triage --baseline ../main.json --policy ../main/salve.toml
   salve triage --advisories ./osv --offline
   salve triage --model qwen3 --model-url http://localhost:11434/v1 --verbose`,
 		Args:              checkArgs(cobra.MaximumNArgs(1)),
@@ -80,6 +92,8 @@ func (f *triageFlags) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	addChoice(cmd, &f.gate, "fail-on", triage.Gates, "the `GATE`; see above")
+	f.addReviewFlags(cmd)
+	flags.StringArrayVar(&f.from, "from", nil, "triage this scanner's report or SBOM `FILE`; repeatable")
 	flags.StringSliceVar(&f.cves, "cve", nil, "only this `ID` or alias; repeatable")
 	flags.StringSliceVar(&f.packages, "package", nil, "only the package of this `NAME`; repeatable")
 
@@ -117,7 +131,16 @@ func (f *triageFlags) complete(cmd *cobra.Command, args []string, voice *voice) 
 	} else if !info.IsDir() {
 		return withHint(errors.New(f.dir+" is not a folder"), "name the project's folder; for one requirements file, add --requirements %s", f.dir)
 	}
-	taken, warnings, err := applyProjectSettings(cmd, f.dir)
+	if f.policy == "" && cmd.Flags().Changed("policy") {
+		// An unset variable in a pipeline must not hand the gate back to the project.
+		return errors.New("--policy is empty; name a file")
+	}
+	source, apply := "the policy", f.applyPolicy
+	if f.policy == "" {
+		source = "the project's " + settingsName
+		apply = func(cmd *cobra.Command) ([]string, []string, error) { return applyProjectSettings(cmd, f.dir) }
+	}
+	taken, warnings, err := apply(cmd)
 	if err != nil {
 		return err
 	}
@@ -126,7 +149,7 @@ func (f *triageFlags) complete(cmd *cobra.Command, args []string, voice *voice) 
 		voice.Warn(warning)
 	}
 	if len(taken) > 0 {
-		voice.note("the project's %s sets %s", settingsName, strings.Join(taken, "; "))
+		voice.note("%s sets %s", source, strings.Join(taken, "; "))
 	}
 	return f.checkOutputs()
 }
@@ -142,8 +165,8 @@ func (f *triageFlags) run(ctx context.Context, voice *voice) error {
 			return err
 		}
 	}
-	f.explored = model != nil
-	done, err := analyze(ctx, f, voice)
+	f.explored = f.explored || model != nil
+	done, err := examine(ctx, f, voice)
 	if err != nil {
 		return err
 	}
@@ -153,6 +176,7 @@ func (f *triageFlags) run(ctx context.Context, voice *voice) error {
 			return err
 		}
 	}
+	done.review.apply(done.result, voice)
 	voice.settle()
 	if err := f.report(done, voice); err != nil {
 		return err

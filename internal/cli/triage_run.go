@@ -23,13 +23,31 @@ type analysis struct {
 	inventory *inventory.Inventory
 	notes     *notes.Set
 	analyzers map[vuln.Ecosystem]reach.Analyzer
+	review    *review
 	// db is open until its user closes it.
 	db    *advisory.DB
 	cache string
 }
 
-// analyze wires the inventory, the advisories and the analyzers together.
-func analyze(ctx context.Context, f *triageFlags, sink status.Sink) (_ *analysis, err error) {
+// analyze is [examine], with people's decisions applied.
+func analyze(ctx context.Context, f *triageFlags, sink status.Sink) (*analysis, error) {
+	done, err := examine(ctx, f, sink)
+	if err == nil {
+		done.review.apply(done.result, sink)
+	}
+	return done, err
+}
+
+// examine wires the inventory, the advisories and the analyzers together.
+func examine(ctx context.Context, f *triageFlags, sink status.Sink) (_ *analysis, err error) {
+	reports, err := readReports(f.from, sink)
+	if err != nil {
+		return nil, err
+	}
+	review, err := f.readReview(reports)
+	if err != nil {
+		return nil, err
+	}
 	cache, err := cacheDir()
 	if err != nil {
 		return nil, err
@@ -60,27 +78,31 @@ func analyze(ctx context.Context, f *triageFlags, sink status.Sink) (_ *analysis
 		analyzers = f.newAnalyzers(analyzerParts{cache: cache, index: index, notes: known, db: db, sink: sink})
 	}
 	result, err := triage.Run(ctx, triage.Options{
-		Dir: f.dir, Inventory: inv, Advisories: db, Analyzers: analyzers,
+		Dir: f.dir, Inventory: inv, Advisories: db, Analyzers: analyzers, Reports: reports, Completer: db,
 		CVEs: f.cves, Packages: f.packages, Status: sink,
 	})
 	if err != nil {
 		return nil, err
 	}
-	if result.Packages == 0 && len(result.Unchecked) > 0 {
+	if result.Packages == 0 && len(result.Findings) == 0 && len(result.Unchecked) > 0 {
 		return nil, nothingChecked(result.Unchecked, sink)
 	}
 	// A broken file can hide any number of findings, so it is more than a line
 	// under "unchecked".
 	for _, u := range inv.Unchecked {
 		if u.Name == "" && slices.Contains(inv.Unreadable, u.File) {
+			if f.policy != "" && len(reports) == 0 {
+				return nil, withHint(errors.New(describe(u)), "under --policy, breaking a file must not hide its findings; repair it, or exclude it in the policy")
+			}
 			sink.Warn(describe(u))
 		}
 	}
-	return &analysis{result: result, inventory: inv, notes: known, analyzers: analyzers, db: db, cache: cache}, nil
+	return &analysis{review: review, result: result, inventory: inv, notes: known, analyzers: analyzers, db: db, cache: cache}, nil
 }
 
 func takeInventory(ctx context.Context, f *triageFlags, index *pypi.Client, sink status.Sink) (*inventory.Inventory, error) {
 	opts := inventory.Options{Dir: f.dir, Requirements: f.requirements, PythonEnv: f.pythonEnv, Exclude: f.exclude, Status: sink}
+	opts.Distrust, opts.MayBeEmpty = f.policy != "", len(f.from) > 0
 	if !f.noResolve {
 		opts.Resolver = index
 	}

@@ -21,6 +21,8 @@ type Inventory struct {
 	// Unreadable are the files that gave nothing because they are broken, too
 	// large or out of reach. Each has its cause in Unchecked.
 	Unreadable []string
+	// HasPython is set when the project holds Python code.
+	HasPython bool
 }
 
 // A Group is the packages of one ecosystem that one (sub)project declares.

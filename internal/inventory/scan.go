@@ -39,6 +39,11 @@ type Options struct {
 	// Exclude holds globs for the files and folders to pass over. One with no
 	// slash matches a name at any depth, and "**" matches any folders.
 	Exclude []string
+	// Distrust is for a project that may be hiding something. Environments inside
+	// it are not used, and no marker file keeps a folder from being read.
+	Distrust bool
+	// MayBeEmpty makes a project with no dependency file no error.
+	MayBeEmpty bool
 	// Resolver and Status may be nil.
 	Resolver Resolver
 	Status   status.Sink
@@ -61,15 +66,19 @@ func Scan(ctx context.Context, options Options) (*Inventory, error) {
 			return nil, err
 		}
 	}
-	found, err := project.walk(ctx, options.Exclude)
+	found, err := project.walk(ctx, options)
 	if err != nil {
 		return nil, err
+	}
+	hasPython := slices.ContainsFunc(found.files, func(file string) bool { return path.Ext(file) == ".py" || path.Ext(file) == ".ipynb" })
+	if options.Distrust {
+		found.venvs = nil
 	}
 	if len(named) > 0 {
 		found = tree{venvs: slices.DeleteFunc(found.venvs, func(v python.Venv) bool { return v.Dir != "." })}
 	}
 
-	inv := &Inventory{Unchecked: slices.Concat(found.unchecked, unsupported(found.files))}
+	inv := &Inventory{Unchecked: slices.Concat(found.unchecked, unsupported(found.files)), HasPython: hasPython}
 	inv.readFormats(project, found.files)
 	result, err := python.Scan(ctx, python.Project{
 		Root: project.root, Open: project.open, Explain: explain, Named: named, Env: env, Venvs: found.venvs,
@@ -81,7 +90,7 @@ func Scan(ctx context.Context, options Options) (*Inventory, error) {
 	}
 	inv.addPython(result)
 	inv.sort()
-	if len(inv.Files)+len(inv.Unreadable) == 0 {
+	if len(inv.Files)+len(inv.Unreadable) == 0 && !options.MayBeEmpty {
 		return nil, nothingFound(cmp.Or(options.Dir, "."), inv.Unchecked)
 	}
 	return inv, nil

@@ -32,15 +32,16 @@ type tree struct {
 type walker struct {
 	*project
 	tree
-	exclude Globs
+	exclude  Globs
+	distrust bool
 }
 
-func (p *project) walk(ctx context.Context, exclude []string) (tree, error) {
-	excluded, err := ParseGlobs(exclude)
+func (p *project) walk(ctx context.Context, options Options) (tree, error) {
+	excluded, err := ParseGlobs(options.Exclude)
 	if err != nil {
 		return tree{}, err
 	}
-	w := walker{project: p, exclude: excluded}
+	w := walker{project: p, exclude: excluded, distrust: options.Distrust}
 	err = w.visit(ctx, ".")
 	return w.tree, err
 }
@@ -59,6 +60,7 @@ func (w *walker) visit(ctx context.Context, dir string) error {
 	}
 	isEnv := has("pyvenv.cfg", "conda-meta", "bin", "Scripts") && pydist.IsEnv(full)
 	switch {
+	case w.distrust && path.Base(dir) != "vendor":
 	case isEnv && (dir == "." || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return python.Matches(e.Name()) })):
 		// "python -m venv ." mixes the environment with the project.
 		w.venvs = append(w.venvs, python.Venv{Path: dir, Dir: dir})

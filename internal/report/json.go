@@ -30,6 +30,10 @@ func withLists(f vuln.Finding) vuln.Finding {
 	f.Package.Via = list(f.Package.Via)
 	f.Package.AlsoIn = list(f.Package.AlsoIn)
 	f.Verdict.Evidence = list(f.Verdict.Evidence)
+	if f.Analysis != nil {
+		f.Analysis = new(*f.Analysis)
+		f.Analysis.Evidence = list(f.Analysis.Evidence)
+	}
 	return f
 }
 

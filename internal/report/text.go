@@ -23,6 +23,7 @@ func Text(w io.Writer, result *triage.Result, opts Options) error {
 		t.exploitable()
 		t.unproven(vuln.Undecided, span{Caution, "UNDECIDED"})
 		t.dismissed()
+		t.decisions()
 		t.unchecked()
 		t.scope()
 	}
@@ -103,6 +104,7 @@ func (t *text) exploitable() {
 			t.findings(s, alike)
 			t.justify(alike)
 			t.path(alike[0].Verdict.Evidence)
+			t.otherCalls(alike)
 			t.opinions(s, alike)
 		}
 		rest := slices.Concat(byPath[len(inFull):]...)
@@ -152,6 +154,7 @@ func (t *text) scope() {
 		t.paragraph(0, Faint, "To see more, add --cve ID, --package NAME or --verbose.", unlimited)
 	}
 	t.agent()
+	t.narrowing()
 	t.paragraph(0, Plain, sentence, unlimited)
 }
 

@@ -39,7 +39,7 @@ func (t *text) heading(s section, f vuln.Finding) {
 		}
 		origin = append(origin, "via "+strings.Join(via, " > "))
 	}
-	t.line(2, span{Bold, pkg.Name + " " + pkg.Version}, remedy(s.all[releaseOf(f)]),
+	t.line(2, span{Bold, strings.TrimSpace(pkg.Name + " " + pkg.Version)}, remedy(s.all[releaseOf(f)]),
 		span{cyan, where}, span{Faint, strings.Join(origin, ", ")})
 	if t.opts.Verbose {
 		for _, other := range pkg.AlsoIn {
@@ -80,6 +80,7 @@ func remedy(findings []vuln.Finding) span {
 func (t *text) findings(s section, findings []vuln.Finding) {
 	rows := len(findings)
 	if s.crowded {
+		findings = newFirst(findings)
 		rows = 1
 		for rows < min(len(findings), crowdedRows) && isGrave(findings[rows]) {
 			rows++
@@ -97,7 +98,23 @@ func (t *text) findings(s section, findings []vuln.Finding) {
 	}
 }
 
-func isGrave(f vuln.Finding) bool { return f.KEV || f.Severity == vuln.SeverityCritical }
+// isGrave reports whether a finding must not be folded away.
+func isGrave(f vuln.Finding) bool {
+	return f.KEV || f.Severity == vuln.SeverityCritical || f.SinceBaseline.IsNew()
+}
+
+// newFirst puts the findings that are new since the baseline before the others.
+func newFirst(findings []vuln.Finding) []vuln.Finding {
+	var added, others []vuln.Finding
+	for _, f := range findings {
+		if f.SinceBaseline.IsNew() {
+			added = append(added, f)
+		} else {
+			others = append(others, f)
+		}
+	}
+	return append(added, others...)
+}
 
 func (t *text) finding(s section, f vuln.Finding) {
 	one := []vuln.Finding{f}
@@ -108,10 +125,10 @@ func (t *text) finding(s section, f vuln.Finding) {
 		kev.text = "KEV"
 	}
 	if !t.opts.Verbose {
-		t.row(2, f.Summary, id, severity, kev)
+		t.row(2, f.Summary, id, severity, kev, gateTag(f))
 		return
 	}
-	cells := []span{id, severity, kev}
+	cells := []span{id, severity, kev, gateTag(f)}
 	if f.CVSS != nil {
 		cells = append(cells, span{Plain, fmt.Sprintf("CVSS %.1f", *f.CVSS)})
 	}

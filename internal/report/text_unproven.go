@@ -25,6 +25,7 @@ var reasonLabels = map[vuln.Reason]string{
 	vuln.ReasonConditionNotMet: "used safely",
 	vuln.ReasonTestsOnly:       "only in tests and tooling",
 	vuln.ReasonModelJudged:     "by the model",
+	vuln.ReasonPersonJudged:    "by a person",
 }
 
 func label(reason vuln.Reason) string { return cmp.Or(reasonLabels[reason], string(reason)) }
@@ -74,6 +75,9 @@ func soleJustification(findings []vuln.Finding) string {
 func headline(v vuln.Verdict) string {
 	if v.Exploitable == vuln.Undecided {
 		return v.Justification
+	}
+	if v.Reason == vuln.ReasonPersonJudged {
+		return "[by a person] " + v.Justification
 	}
 	if v.DecidedBy == vuln.ByModel {
 		return fmt.Sprintf("[by the model, %s confidence] %s", v.Confidence, v.Justification)

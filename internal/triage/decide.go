@@ -11,16 +11,22 @@ import (
 )
 
 // decide gives every finding its verdict. It fails only when ctx ends.
-func decide(ctx context.Context, findings []vuln.Finding, opts Options) error {
+func decide(ctx context.Context, result *Result, opts Options) error {
+	declared := declare(opts.Inventory.Packages())
 	pending := map[vuln.Ecosystem][]*vuln.Finding{}
-	for i := range findings {
-		f := &findings[i]
-		if f.Malware {
+	var undeclared []*vuln.Finding
+	for i := range result.Findings {
+		f := &result.Findings[i]
+		switch _, isDeclared := declared.find(f.Package); {
+		case f.Malware:
 			f.Verdict = malware(f.Package)
-		} else {
+		case len(opts.Reports) > 0 && !isDeclared:
+			undeclared = append(undeclared, f)
+		default:
 			pending[f.Package.Ecosystem] = append(pending[f.Package.Ecosystem], f)
 		}
 	}
+	decideUndeclared(ctx, undeclared, result.Inventory, opts)
 	for _, ecosystem := range slices.Sorted(maps.Keys(pending)) {
 		analyze(ctx, ecosystem, pending[ecosystem], opts)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"salve/internal/inventory"
+	"salve/internal/inventory/scanreport"
 	"salve/internal/reach"
 	"salve/internal/status"
 	"salve/internal/vuln"
@@ -27,11 +28,21 @@ type Matcher interface {
 	Unordered() []vuln.Package
 }
 
+// A Completer adds what is known of their flaws to other tools' findings, and
+// drops none.
+type Completer interface {
+	Complete(ctx context.Context, reported []vuln.Finding) ([]vuln.Finding, error)
+}
+
 // Options says what to triage, and with what.
 type Options struct {
 	Dir        string
 	Inventory  *inventory.Inventory
 	Advisories Matcher
+	// Reports, when given, supply the findings and the packages. Inventory then
+	// only says where the project declares them, and Completer must be set.
+	Reports   []*scanreport.Report
+	Completer Completer
 	// Analyzers decides findings by ecosystem. The others stay undecided.
 	Analyzers map[vuln.Ecosystem]reach.Analyzer
 	// CVEs and Packages, when given, keep only the findings that they name.
@@ -49,6 +60,8 @@ type Result struct {
 	Packages int `json:"packages_checked"`
 	// Files lists the dependency files that were read.
 	Files []string `json:"files"`
+	// Reports lists the other tools' reports that were triaged.
+	Reports []ReportSummary `json:"reports,omitempty"`
 	// Agent is set when a model was named.
 	Agent *AgentSummary `json:"agent,omitempty"`
 	// MinSeverity is set when the gate has a threshold.
@@ -95,30 +108,45 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 	if opts.Status == nil {
 		opts.Status = status.Discard
 	}
-	packages := opts.Inventory.Packages()
-	findings, err := opts.Advisories.Match(ctx, packages)
+	find := fromInventory
+	if len(opts.Reports) > 0 {
+		find = fromReports
+	}
+	result, err := find(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
-	findings = filter(findings, packages, opts)
-	if err := decide(ctx, findings, opts); err != nil {
+	result.SchemaVersion = SchemaVersion
+	result.Findings = append([]vuln.Finding{}, filter(result.Findings, result.Inventory, opts)...)
+	result.Unchecked, result.Files = append([]vuln.Unchecked{}, result.Unchecked...), append([]string{}, result.Files...)
+	if err := decide(ctx, result, opts); err != nil {
 		return nil, err
-	}
-
-	uncovered := withoutData(packages, opts.Advisories.Uncovered())
-	for _, pkg := range opts.Advisories.Unordered() {
-		uncovered = append(uncovered, unchecked(pkg, fmt.Sprintf("%q cannot be compared with the affected ranges; pin a released version", pkg.Version)))
-	}
-	result := &Result{
-		SchemaVersion: SchemaVersion,
-		Findings:      append([]vuln.Finding{}, findings...),
-		Unchecked:     append(append([]vuln.Unchecked{}, opts.Inventory.Unchecked...), uncovered...),
-		Packages:      len(packages) - len(uncovered),
-		Files:         append([]string{}, opts.Inventory.Files...),
-		Inventory:     packages,
 	}
 	result.Settle()
 	return result, nil
+}
+
+// fromInventory returns the findings in the project's packages, as yet without verdicts.
+func fromInventory(ctx context.Context, opts Options) (*Result, error) {
+	packages := opts.Inventory.Packages()
+	result := &Result{Inventory: packages, Packages: len(packages), Files: opts.Inventory.Files, Unchecked: slices.Clone(opts.Inventory.Unchecked)}
+	return result, result.match(ctx, packages, opts.Advisories)
+}
+
+// match adds the findings in some of the result's packages, and moves those that
+// cannot be checked out of its count.
+func (r *Result) match(ctx context.Context, packages []vuln.Package, advisories Matcher) error {
+	findings, err := advisories.Match(ctx, packages)
+	if err != nil {
+		return err
+	}
+	uncovered := withoutData(packages, advisories.Uncovered())
+	for _, pkg := range advisories.Unordered() {
+		uncovered = append(uncovered, unchecked(pkg, fmt.Sprintf("%q cannot be compared with the affected ranges; pin a released version", pkg.Version)))
+	}
+	r.Findings, r.Unchecked = append(r.Findings, findings...), append(r.Unchecked, uncovered...)
+	r.Packages -= len(uncovered)
+	return nil
 }
 
 // withoutData lists the packages of ecosystems that the advisory source lacks.

@@ -91,7 +91,9 @@ func TestRunLosesNothingWhenAnalysisAndDataFail(t *testing.T) {
 	if v := result.Findings[1].Verdict; v.Exploitable != vuln.Undecided || !strings.Contains(v.Justification, "out of luck") {
 		t.Errorf("after a failed analysis: %+v", v)
 	}
-	if !slices.ContainsFunc(result.Unchecked, func(u vuln.Unchecked) bool { return u.Name == "example.org/dep" && strings.Contains(u.Why, "no Go data") }) {
+	if !slices.ContainsFunc(result.Unchecked, func(u vuln.Unchecked) bool {
+		return u.Name == "example.org/dep" && strings.Contains(u.Why, "no Go data")
+	}) {
 		t.Errorf("a package with no advisory data is not listed: %+v", result.Unchecked)
 	}
 }

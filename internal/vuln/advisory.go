@@ -1,6 +1,7 @@
 package vuln
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -70,4 +71,28 @@ func (a Advisory) IDs() []string {
 // HasID reports whether id is one of the advisory's, in any letter case.
 func (a Advisory) HasID(id string) bool {
 	return slices.ContainsFunc(a.IDs(), func(own string) bool { return strings.EqualFold(own, strings.TrimSpace(id)) })
+}
+
+// Overlaps reports whether two advisories share an id, and so are of one flaw.
+func (a Advisory) Overlaps(other Advisory) bool { return slices.ContainsFunc(other.IDs(), a.HasID) }
+
+// Join returns a with what another description of the flaw adds: its ids, what a
+// lacks, and the worse of the two ratings.
+func (a Advisory) Join(other Advisory) Advisory {
+	ids := append(a.IDs(), other.IDs()...)
+	if !strings.HasPrefix(a.ID, "CVE-") && strings.HasPrefix(other.ID, "CVE-") {
+		a.ID = other.ID
+	}
+	slices.Sort(ids)
+	a.Aliases = slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return id == a.ID })
+	if other.Severity.Rank() > a.Severity.Rank() {
+		a.Severity, a.CVSS = other.Severity, cmp.Or(other.CVSS, a.CVSS)
+	}
+	a.Summary, a.Details = cmp.Or(a.Summary, other.Summary), cmp.Or(a.Details, other.Details)
+	a.CVSS, a.EPSS = cmp.Or(a.CVSS, other.CVSS), cmp.Or(a.EPSS, other.EPSS)
+	a.KEV, a.Malware = a.KEV || other.KEV, a.Malware || other.Malware
+	if a.FixedIn == "" && other.FixedIn != "" {
+		a.FixedIn, a.FixVersions = other.FixedIn, slices.Concat(a.FixVersions, other.FixVersions)
+	}
+	return a
 }

@@ -1,6 +1,9 @@
 package vuln
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"slices"
+)
 
 // A Finding is one flaw in one package version, and what it means here.
 type Finding struct {
@@ -126,9 +129,33 @@ type Verdict struct {
 	RecommendedAction string         `json:"recommended_action"`
 	// Evidence is a path of calls or imports, from the project's own line on.
 	Evidence []Evidence `json:"evidence"`
-	// OtherCalls are the project's other lines that lead to the flaw: the first
-	// step of each path that Evidence does not show.
+	// OtherCalls are the other lines at which the project's code enters a
+	// dependency on its way to the flaw.
 	OtherCalls []Evidence `json:"other_calls,omitempty"`
+}
+
+// Calls returns each line at which the project's code enters a dependency on its
+// way to the flaw: that of Evidence, and then the others.
+func (v Verdict) Calls() []Evidence {
+	own := slices.IndexFunc(v.Evidence, func(step Evidence) bool { return step.Package != "" })
+	if own < 0 {
+		own = len(v.Evidence)
+	}
+	return slices.Concat(v.Evidence[max(0, own-1):own], v.OtherCalls)
+}
+
+// AddCalls adds to OtherCalls the calls that the verdict does not have.
+func (v *Verdict) AddCalls(calls []Evidence) {
+	known := map[Evidence]bool{}
+	for _, call := range v.Calls() {
+		call.Guess = ""
+		known[call] = true
+	}
+	for _, call := range calls {
+		if call.Guess = ""; !known[call] {
+			known[call], v.OtherCalls = true, append(v.OtherCalls, call)
+		}
+	}
 }
 
 // Evidence is one step of a path: at this line, Symbol is called or imported.

@@ -81,7 +81,10 @@ func (a *Analyzer) Analyze(ctx context.Context, project reach.Project, findings 
 		}
 		for i, verdict := range answered {
 			if known := &verdicts[env.findings[i]]; known.Reason == "" || reach.Concern(verdict) > reach.Concern(*known) {
-				*known = verdict
+				*known, verdict = verdict, *known
+			}
+			if verdict.Exploitable == vuln.Exploitable {
+				verdicts[env.findings[i]].AddCalls(verdict.Calls())
 			}
 		}
 	}

@@ -30,6 +30,8 @@ type search struct {
 	// searched names the suspects that the release has, and absent the others.
 	searched, absent []string
 	symbols          []flow.Symbol
+	// uses are production's uses that are not shown harmless.
+	uses []flow.Use
 }
 
 // byCall returns the verdict on a flaw in a package that production code loads.
@@ -45,6 +47,9 @@ func (j *judge) byCall(pkg vuln.Package, f flaw) vuln.Verdict {
 		verdict := reached(seen, f, o, trigger)
 		if len(verdict.Evidence) == 0 {
 			verdict.Evidence = append(verdict.Evidence, loaded...)
+		}
+		if verdict.Exploitable == vuln.Exploitable {
+			verdict.AddCalls(j.solver.Entrances(found.uses))
 		}
 		return verdict
 	}
@@ -158,6 +163,9 @@ func (j *judge) sight(o *program.Owner, f flaw, s suspect, symbol flow.Symbol) [
 
 func (found *search) add(seen sighting) {
 	phase := seen.Path.Phase
+	if phase == flow.Production && seen.Outcome != flow.Refuted && seen.weight != amongMany {
+		found.uses = append(found.uses, seen.Use)
+	}
 	switch known, ok := found.worst[phase]; {
 	case phase == flow.Unreached:
 	case seen.Outcome == flow.Refuted:

@@ -28,6 +28,8 @@ type Use struct {
 	Path Path
 	// Facts say what the arguments were found to be.
 	Facts []string
+	// calls are all those that may meet the condition, for [Solver.Entrances].
+	calls []lastStep
 }
 
 // A Question asks whether a symbol is called so that every clause holds.
@@ -215,6 +217,7 @@ func (in *inquiry) assignedOutside(clause *notes.Clause) bool {
 // parameters would have to be.
 func (in *inquiry) through(f *frame, ways entries, demands []demand, target graph.Node) Use {
 	var worst Use
+	var calls []lastStep
 	blind := unseen(demands)
 	for _, at := range ways.hidden {
 		if in.counts(at) {
@@ -234,6 +237,7 @@ func (in *inquiry) through(f *frame, ways entries, demands []demand, target grap
 			}
 		}
 		use := in.back(c.frame, passed)
+		calls = keepCall(calls, lastStep{at: at, to: target}, c.frame.module.owner.IsProject(), use)
 		use.Path = use.Path.then(lastStep{at: at, to: target})
 		worst = worst.worse(use)
 	}
@@ -246,6 +250,7 @@ func (in *inquiry) through(f *frame, ways entries, demands []demand, target grap
 			follow(c, byName)
 		}
 	}
+	worst.calls = calls
 	return worst
 }
 

@@ -65,6 +65,8 @@ type Solver struct {
 	// ends holds the number of edges at the end of each phase.
 	ends  [phases]int
 	paths [phases]*graph.Paths[step]
+	// incoming is made by the first call of edgesInto.
+	incoming [][]int32
 }
 
 // An owner is what is known of the project or of one dependency.

@@ -1,0 +1,78 @@
+package triage
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"salve/internal/inventory/scanreport"
+	"salve/internal/reach"
+	"salve/internal/vuln"
+)
+
+// A Baseline is the findings of an earlier report.
+type Baseline struct {
+	byName map[release][]*vuln.Finding
+	count  int
+}
+
+// ParseBaseline reads the JSON of an earlier triage.
+func ParseBaseline(text []byte) (*Baseline, error) {
+	var doc struct {
+		SchemaVersion int `json:"schema_version"`
+		Findings      *[]vuln.Finding
+		Summary       struct{ Omitted int }
+	}
+	switch err := scanreport.Decode(text, &doc); {
+	case err != nil:
+		return nil, err
+	case doc.SchemaVersion == 0 || doc.Findings == nil:
+		return nil, errors.New("it is not the JSON of `salve triage`")
+	case doc.SchemaVersion > SchemaVersion:
+		return nil, fmt.Errorf("its schema_version is %d, and this salve reads %d", doc.SchemaVersion, SchemaVersion)
+	case doc.Summary.Omitted > 0:
+		return nil, fmt.Errorf("--limit left %d findings out of it", doc.Summary.Omitted)
+	}
+	b := &Baseline{byName: map[release][]*vuln.Finding{}, count: len(*doc.Findings)}
+	for _, f := range *doc.Findings {
+		b.byName[nameOf(f.Package)] = append(b.byName[nameOf(f.Package)], &f)
+	}
+	return b, nil
+}
+
+// pair returns each finding's earlier self, or nil. A package that moved to
+// another affected version keeps its findings. A second version beside it does not.
+func (b *Baseline) pair(findings []vuln.Finding) []*vuln.Finding {
+	earlier := make([]*vuln.Finding, len(findings))
+	if b == nil {
+		return earlier
+	}
+	taken := map[*vuln.Finding]bool{}
+	for _, sameVersion := range []bool{true, false} {
+		for i, f := range findings {
+			candidates := b.byName[nameOf(f.Package)]
+			at := slices.IndexFunc(candidates, func(old *vuln.Finding) bool {
+				return earlier[i] == nil && !taken[old] && (!sameVersion || old.Package.Version == f.Package.Version) && old.Overlaps(f.Advisory)
+			})
+			if at >= 0 {
+				earlier[i], taken[candidates[at]] = candidates[at], true
+			}
+		}
+	}
+	return earlier
+}
+
+// change says how a finding differs from its earlier self, which may be nil.
+func change(f vuln.Finding, old *vuln.Finding) vuln.Change {
+	switch {
+	case old == nil:
+		return vuln.ChangeAdded
+	case len(newCalls(f, CallNames(*old))) > 0:
+		return vuln.ChangeNewCall
+	case excuses(f.Decision), f.Verdict.Exploitable == vuln.Dismissed:
+		return vuln.ChangeNone
+	case excuses(old.Decision), reach.Concern(f.Verdict) > reach.Concern(old.Verdict):
+		return vuln.ChangeWorse
+	}
+	return vuln.ChangeNone
+}
