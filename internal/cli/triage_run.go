@@ -79,7 +79,7 @@ func examine(ctx context.Context, f *triageFlags, sink status.Sink) (_ *analysis
 	}
 	result, err := triage.Run(ctx, triage.Options{
 		Dir: f.dir, Inventory: inv, Advisories: db, Analyzers: analyzers, Reports: reports, Completer: db,
-		CVEs: f.cves, Packages: f.packages, Status: sink,
+		Distrust: f.policy != "", CVEs: f.cves, Packages: f.packages, Status: sink,
 	})
 	if err != nil {
 		return nil, err

@@ -13,6 +13,8 @@ type Project struct {
 	Dir string
 	// Groups holds each subproject's packages.
 	Groups []inventory.Group
+	// Distrust is set when no marker file may keep a folder from being read.
+	Distrust bool
 }
 
 // An Analyzer decides which findings the project's code can reach.

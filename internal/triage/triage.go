@@ -45,6 +45,8 @@ type Options struct {
 	Completer Completer
 	// Analyzers decides findings by ecosystem. The others stay undecided.
 	Analyzers map[vuln.Ecosystem]reach.Analyzer
+	// Distrust is as in [reach.Project].
+	Distrust bool
 	// CVEs and Packages, when given, keep only the findings that they name.
 	CVEs, Packages []string
 	Status         status.Sink

@@ -62,7 +62,8 @@ func (a *Analyzer) Analyze(ctx context.Context, project reach.Project, findings 
 	if err != nil {
 		return nil, err
 	}
-	files, err := checkout.Scan(ctx, dir, excluded.Match)
+	project.Dir = dir
+	files, err := checkout.Scan(ctx, project, excluded.Match)
 	if err != nil {
 		return nil, fmt.Errorf("reading the project: %w", err)
 	}

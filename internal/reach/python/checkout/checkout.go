@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/reach"
 	"salve/internal/reach/python/program"
 	"salve/internal/textfile"
 )
@@ -86,9 +87,9 @@ const (
 	EntryPoint
 )
 
-// Scan reads the project in dir, without the paths that excluded reports.
-func Scan(ctx context.Context, dir string, excluded func(path string) bool) (*Checkout, error) {
-	root, err := filepath.EvalSymlinks(dir)
+// Scan reads a project, without the paths that excluded reports.
+func Scan(ctx context.Context, project reach.Project, excluded func(path string) bool) (*Checkout, error) {
+	root, err := filepath.EvalSymlinks(project.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +106,7 @@ func Scan(ctx context.Context, dir string, excluded func(path string) bool) (*Ch
 		switch {
 		case err != nil:
 			c.Unread = append(c.Unread, Gap{file, "could not be listed"})
-		case entry.IsDir() && (excluded(rel) || isForeign(full)):
+		case entry.IsDir() && (excluded(rel) || isForeign(entry.Name()) || !project.Distrust && isEnvironment(full)):
 			return filepath.SkipDir
 		case entry.IsDir() || excluded(rel):
 		case entry.Type().IsRegular() || isWithin(root, full):
@@ -166,11 +167,11 @@ var foreignFolders = []string{
 }
 
 // isForeign reports whether a folder holds caches or installed packages.
-func isForeign(dir string) bool {
-	name := filepath.Base(dir)
-	if slices.Contains(foreignFolders, name) || strings.HasSuffix(name, ".egg-info") || strings.HasSuffix(name, ".dist-info") {
-		return true
-	}
+func isForeign(name string) bool {
+	return slices.Contains(foreignFolders, name) || strings.HasSuffix(name, ".egg-info") || strings.HasSuffix(name, ".dist-info")
+}
+
+func isEnvironment(dir string) bool {
 	// A venv made in place of a folder with code in it leaves that code the project's.
 	if sources, _ := filepath.Glob(filepath.Join(dir, "*.py")); len(sources) > 0 {
 		return false
