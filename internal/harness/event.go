@@ -53,7 +53,8 @@ const (
 	Healthy      Kind = "healthy"      // Data: the baseline
 	Draining     Kind = "draining"     //
 	Drained      Kind = "drained"      //
-	Beginning    Kind = "beginning"    // Change, Keys; Strategy, Actions, Tips and By in a further attempt
+	Beginning    Kind = "beginning"    // Change, Keys; with a Strategy: Actions, Tips, By, Text: the mechanism
+	Abandoned    Kind = "abandoned"    // Change, Keys, Failure unless it was interrupted; nothing was applied
 	Applying     Kind = "applying"     // Change, Data: the checkpoint
 	Evaluating   Kind = "evaluating"   // Change
 	Kept         Kind = "kept"         // Change, Keys, Verdict

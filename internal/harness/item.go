@@ -90,6 +90,9 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Detail }
 
+// Filtered is the cause for an item that the user left out. It is not work left undone.
+const Filtered = "filtered"
+
 // An Outcome is how an item ended.
 type Outcome string
 

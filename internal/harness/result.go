@@ -1,5 +1,10 @@
 package harness
 
+import (
+	"cmp"
+	"slices"
+)
+
 // A Result is a run as `--format json` shows it. Its lists are never null.
 type Result struct {
 	SchemaVersion int            `json:"schema_version"`
@@ -26,6 +31,8 @@ type ItemResult struct {
 	Advice string   `json:"advice,omitempty"`
 	// Reverted is set once a person has reverted the run.
 	Reverted bool `json:"reverted,omitempty"`
+	// Deferred is why the item waits until others are done.
+	Deferred string `json:"deferred,omitempty"`
 	// Item is the item as it was scanned.
 	Item Item `json:"-"`
 }
@@ -55,3 +62,111 @@ const (
 	TargetNeedsPerson TargetState = "needs_person" // a revert failed
 	TargetReverted    TargetState = "reverted"     // a person undid the run
 )
+
+// NewResult joins the histories of a run's targets.
+func NewResult(run string, histories ...*History) *Result {
+	r := &Result{SchemaVersion: 1, Run: run, Items: []ItemResult{}, Targets: []TargetResult{}}
+	for _, h := range histories {
+		r.Items, r.Targets = append(r.Items, h.Items()...), append(r.Targets, h.Summary())
+	}
+	return r
+}
+
+// Counts returns the number of items with each outcome.
+func (r *Result) Counts() map[Outcome]int {
+	counts := map[Outcome]int{}
+	for _, item := range r.Items {
+		counts[item.Outcome]++
+	}
+	return counts
+}
+
+// Complete reports whether no work is left undone.
+func (r *Result) Complete() bool {
+	return !slices.ContainsFunc(r.Targets, func(t TargetResult) bool { return t.State != TargetFinished }) &&
+		!slices.ContainsFunc(r.Items, func(i ItemResult) bool { return i.Outcome != Applied && i.Outcome != Planned && i.Cause != Filtered })
+}
+
+// Items returns how each item has fared so far. One that is still to be tried is
+// PLANNED until the work has begun, and NOT_ATTEMPTED from then on.
+func (h *History) Items() []ItemResult {
+	results := make([]ItemResult, len(h.entries))
+	for i, e := range h.entries {
+		r := ItemResult{
+			Target: h.target, ID: e.ID, Packages: append([]string{}, e.Packages...), Title: e.Title, Aliases: e.Aliases,
+			Item: e.Item, Attempts: e.tries(),
+		}
+		for _, a := range e.further {
+			r.Tried = append(r.Tried, a.strategy)
+		}
+		if e.deferred != nil {
+			r.Deferred = e.deferred.Text
+		}
+		switch {
+		case e.settled != nil:
+			r.Outcome, r.Detail, r.Advice = e.settled.Outcome, e.settled.Text, e.settled.Advice
+			if e.settled.Failure != nil {
+				r.Cause = e.settled.Failure.Cause
+			}
+			r.Reverted = h.undone && e.wasKept && e.rolledBack == nil
+		case e.kept != "":
+			r.Outcome, r.Detail = e.kept, e.detail
+		case e.Skip != nil:
+			r.Outcome, r.Cause, r.Detail = cmp.Or(e.Skip.Outcome, NotAttempted), e.Skip.Cause, e.Skip.Detail
+		case h.open != nil && slices.Contains(h.open.entries, e):
+			r.Outcome, r.Detail = NotAttempted, "its change is under way, and not yet verified"
+		case h.healthy || h.counts.Error != "":
+			r.Outcome, r.Detail = NotAttempted, "the run is not finished"
+		default:
+			r.Outcome = Planned
+		}
+		results[i] = r
+	}
+	return results
+}
+
+func (e *entry) tries() int {
+	if e.batched {
+		return len(e.further) + 1
+	}
+	return len(e.further)
+}
+
+// Summary returns how far the work has come.
+func (h *History) Summary() TargetResult {
+	s := h.counts
+	s.Name = h.target
+	switch {
+	case h.undone:
+		s.State = TargetReverted
+	case h.needsPerson():
+		s.State, s.Error = TargetNeedsPerson, h.halt.Text
+	case !h.finished || h.undoing:
+		s.State = TargetUnfinished
+	case h.halt != nil:
+		s.State, s.Error = TargetHalted, h.halt.Text
+	default:
+		s.State = TargetFinished
+	}
+	return s
+}
+
+// Kept returns the verified changes that are in place, the oldest first.
+func (h *History) Kept() []Change {
+	var changes []Change
+	for _, c := range h.kept {
+		changes = append(changes, c.Change)
+	}
+	return changes
+}
+
+// Begun reports whether the work has gone past its plan.
+func (h *History) Begun() bool { return h.healthy || h.finished }
+
+// Changed reports whether the target holds anything that the run did to it.
+func (h *History) Changed() bool {
+	return len(h.kept) > 0 || h.open != nil || h.rollback != nil || h.drain != "" && h.drain != Rejoined
+}
+
+// Undoing reports whether a person has asked for the work to be reverted.
+func (h *History) Undoing() bool { return h.undoing }
