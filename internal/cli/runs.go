@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"salve/internal/harness"
 	"salve/internal/report"
 	"salve/internal/store"
 	"salve/internal/triage/investigate"
@@ -19,8 +20,9 @@ import (
 const lastRun = "last"
 
 func newRunsCommand(voice *voice) *cobra.Command {
-	return commandGroup("runs", "Look at, export and delete the recorded runs",
-		newRunsListCommand(), newRunsShowCommand(), newRunsExportCommand(voice), newRunsDeleteCommand(voice))
+	return commandGroup("runs", "Look at, resume, revert and prune the recorded runs",
+		newRunsListCommand(), newRunsShowCommand(), newRunsResumeCommand(voice), newRunsRevertCommand(voice),
+		newRunsExportCommand(voice), newRunsPruneCommand(voice), newRunsDeleteCommand(voice))
 }
 
 // withHistory returns a command's body that has the history open. The settings
@@ -34,7 +36,7 @@ func withHistory(act func(context.Context, *store.Store, []string) error) func(*
 		defer history.Close()
 		err = act(cmd.Context(), history, args)
 		if errors.Is(err, store.ErrNoRun) {
-			return withHint(err, "see `salve runs list`; a run is recorded when `salve triage --model` asks a model")
+			return withHint(err, "see `salve runs list`")
 		}
 		return err
 	}
@@ -92,7 +94,7 @@ func newRunsShowCommand() *cobra.Command {
 	var verbose bool
 	cmd := &cobra.Command{
 		Use:   "show RUN",
-		Short: "Show a run's answers, or its whole transcripts",
+		Short: "Show a run's result, or all its events and transcripts",
 		Long:  `RUN is an id, the start of one, or "last".`,
 		Example: `  salve runs show last
   salve runs show k3x9 --cve CVE-2020-1747`,
@@ -100,6 +102,14 @@ func newRunsShowCommand() *cobra.Command {
 		RunE: withHistory(func(ctx context.Context, history *store.Store, args []string) error {
 			runs, err := findRuns(ctx, history, args)
 			if err != nil {
+				return err
+			}
+			if record, err := harness.Load(ctx, history, runs[0]); err == nil {
+				if len(ids) > 0 {
+					return withHint(errors.New("--cve selects transcripts of a triage"), "use --verbose for the events of a %s", runs[0].Kind)
+				}
+				return showRecord(ctx, history, record, as, verbose)
+			} else if !errors.Is(err, store.ErrNoRecipe) {
 				return err
 			}
 			conversations, err := investigate.Conversations(ctx, history, runs[0])
@@ -120,8 +130,23 @@ func newRunsShowCommand() *cobra.Command {
 	}
 	addFormat(cmd, &as)
 	cmd.Flags().StringSliceVar(&ids, "cve", nil, "only this `ID` or alias, with its transcript; repeatable")
-	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "show every transcript")
+	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "show every event or transcript")
 	return cmd
+}
+
+func showRecord(ctx context.Context, history *store.Store, record *harness.Record, as format, verbose bool) error {
+	var events []harness.Event
+	for _, target := range record.Recipe.Targets {
+		more, err := harness.StoreLog{Store: history}.Events(ctx, record.Run.ID, target)
+		if err != nil {
+			return err
+		}
+		events = append(events, more...)
+	}
+	if as == formatJSON {
+		return report.RecordJSON(os.Stdout, record, events)
+	}
+	return report.RecordText(os.Stdout, record, events, report.Options{Screen: screenOf(os.Stdout), Verbose: verbose})
 }
 
 func newRunsExportCommand(voice *voice) *cobra.Command {
@@ -174,23 +199,3 @@ Transcripts hold parts of your code.`,
 	return cmd
 }
 
-func newRunsDeleteCommand(voice *voice) *cobra.Command {
-	return &cobra.Command{
-		Use:   "delete RUN...",
-		Short: "Delete runs and their transcripts",
-		Args:  checkArgs(cobra.MinimumNArgs(1)),
-		RunE: withHistory(func(ctx context.Context, history *store.Store, args []string) error {
-			runs, err := findRuns(ctx, history, args)
-			if err != nil {
-				return err
-			}
-			for _, run := range runs {
-				if err := history.Delete(ctx, run.ID); err != nil {
-					return err
-				}
-				voice.note("deleted run %s", run.ID)
-			}
-			return nil
-		}),
-	}
-}

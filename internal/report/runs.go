@@ -4,11 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"time"
 
 	"salve/internal/agent"
+	"salve/internal/harness"
 	"salve/internal/store"
 	"salve/internal/triage"
 	"salve/internal/triage/investigate"
@@ -19,17 +19,20 @@ import (
 func RunsText(w io.Writer, runs []store.Run, now time.Time, screen Screen) error {
 	p := newPage(screen)
 	if len(runs) == 0 {
-		p.paragraph(0, Plain, "No run is recorded yet. `salve triage --model` records one.", unlimited)
+		p.paragraph(0, Plain, "No run is recorded yet. `salve fix`, `patch`, `harden` and `triage --model` record theirs.", unlimited)
 		return p.flush(w)
 	}
-	rows := [][]span{{{Bold, "RUN"}, {Bold, "STARTED"}, {Bold, "STATE"}, {Bold, "MODEL"}, {Bold, "DECIDED"}, {Bold, "TOKENS"}, {Bold, "TARGET"}}}
+	rows := [][]span{{{Bold, "RUN"}, {Bold, "STARTED"}, {Bold, "KIND"}, {Bold, "STATE"}, {Bold, "TARGET"}, {Bold, "RESULT"}}}
 	for _, run := range runs {
-		model, decided, tokens := "-", "-", "-"
+		result := "-"
+		var work harness.RunSummary
 		if s, ok := agentSummary(run); ok {
-			model, decided, tokens = s.Model, fmt.Sprintf("%d of %d", s.Decided, s.Selected), strconv.Itoa(s.Tokens)
+			result = fmt.Sprintf("%s decided %d of %d, in %d tokens", s.Model, s.Decided, s.Selected, s.Tokens)
+		} else if json.Unmarshal(run.Summary, &work) == nil && len(work.Targets) > 0 {
+			result = briefResult(work)
 		}
 		rows = append(rows, []span{
-			{cyan, run.ID}, {Plain, age(run.Started, now)}, {Plain, string(run.State)}, {Plain, model}, {Plain, decided}, {Plain, tokens}, {Faint, run.Target},
+			{cyan, run.ID}, {Plain, age(run.Started, now)}, {Plain, run.Kind}, {Plain, string(run.State)}, {Faint, run.Target}, {Plain, result},
 		})
 	}
 	p.table(0, rows)

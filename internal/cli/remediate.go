@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"salve/internal/harness"
+	"salve/internal/store"
+)
+
+// A remediation is what a command asks of the harness.
+type remediation struct {
+	// kind is the command's name, and its key among the rebuilders.
+	kind    string
+	targets []string
+	// settings are stored as JSON for the rebuilder. They hold no secrets.
+	settings any
+	skill    harness.Skill
+
+	// The rest is optional.
+
+	// caution is said before the question whether to go on.
+	caution string
+	// formats write the result in those beyond text and json.
+	formats map[format]func(*os.File, *harness.Result) error
+	// epilogue follows the result as text, and after follows it in any format.
+	epilogue func(*os.File, *harness.Result) error
+	after    func(*harness.Result) error
+	// schedule replaces the plain way to get the targets worked on, several at once.
+	schedule func(ctx context.Context, r *activeRun, targets []string) error
+}
+
+// run records a new run, does it, and reports. Its error sets the exit code.
+func (f *remediateFlags) run(ctx context.Context, voice *voice, work remediation) error {
+	voice.quiet, voice.verbose = f.quiet, f.verbose
+	if err := f.check(); err != nil {
+		return err
+	}
+	history, err := openHistory(ctx)
+	if err != nil {
+		return withHint(err, "no change is made without its record; set %s to a folder that can hold it", homeVariable)
+	}
+	defer history.Close()
+	work.targets = distinctTargets(work.targets)
+	id, err := f.begin(ctx, history, work)
+	if err != nil {
+		return err
+	}
+	r, err := f.activate(history, id, work, voice)
+	if err != nil {
+		return errors.Join(err, forgetRun(ctx, history, id))
+	}
+	defer r.release()
+	if !f.DryRun && !f.Yes {
+		if err := r.approve(ctx, work.targets); err != nil {
+			return errors.Join(err, forgetRun(context.WithoutCancel(ctx), history, id))
+		}
+	}
+	return r.complete(ctx)
+}
+
+func distinctTargets(targets []string) (distinct []string) {
+	seen := map[string]bool{}
+	for _, target := range targets {
+		if !seen[target] {
+			seen[target], distinct = true, append(distinct, target)
+		}
+	}
+	return distinct
+}
+
+func (f *remediateFlags) begin(ctx context.Context, history *store.Store, work remediation) (string, error) {
+	spec, specErr := json.Marshal(work.skill.Spec())
+	options, optionsErr := json.Marshal(f.runOptions)
+	settings, settingsErr := json.Marshal(work.settings)
+	if err := errors.Join(specErr, optionsErr, settingsErr); err != nil {
+		return "", fmt.Errorf("recording the run: %w", err)
+	}
+	id, err := history.Begin(ctx, work.kind, someTargets(work.targets))
+	if err != nil {
+		return "", err
+	}
+	return id, history.AddRecipe(ctx, id, store.Recipe{Targets: work.targets, Spec: spec, Options: options, Settings: settings})
+}
+
+func someTargets(targets []string) string {
+	const shown = 3
+	if len(targets) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(targets[:shown-1], ", "), len(targets)-shown+1)
+	}
+	return strings.Join(targets, ", ")
+}
+
+// complete does what is left of the work, and reports.
+func (r *activeRun) complete(ctx context.Context) error {
+	r.voice.note("this is run %s", r.job.Run)
+	var err error
+	if r.work.schedule != nil && !r.flags.DryRun {
+		err = r.work.schedule(ctx, r, r.work.targets)
+	} else {
+		r.each(ctx, r.work.targets, func(ctx context.Context, target string) (*harness.History, error) { return r.workOn(ctx, target) })
+	}
+	result, reportErr := r.report(ctx)
+	if err := cmp.Or(reportErr, err, r.trouble(result, "resume")); err != nil {
+		return err
+	}
+	if !result.Complete() && !r.flags.DryRun {
+		return errGateFailed
+	}
+	return nil
+}
+
+// trouble returns why salve could not do its job, and the command that goes on.
+func (r *activeRun) trouble(result *harness.Result, verb string) error {
+	in := func(state harness.TargetState) []harness.TargetResult {
+		return slices.DeleteFunc(slices.Clone(result.Targets), func(t harness.TargetResult) bool { return t.State != state })
+	}
+	if stranded := in(harness.TargetNeedsPerson); len(stranded) > 0 {
+		return withHint(fmt.Errorf("%s needs a person: %s", stranded[0].Name, stranded[0].Error),
+			"`salve runs show %s --verbose` has every step, and `salve runs revert %[1]s` tries again to undo the run", r.job.Run)
+	}
+	unfinished := in(harness.TargetUnfinished)
+	if len(unfinished) == 0 {
+		return nil
+	}
+	first := unfinished[max(0, slices.IndexFunc(unfinished, func(t harness.TargetResult) bool { return t.Error != "" }))]
+	err := errors.New(first.Name + ": " + cmp.Or(first.Error, "its work was not started"))
+	if cause, ok := r.failures.Load(first.Name); ok {
+		err = fmt.Errorf("%s: %w", first.Name, cause.(error))
+	}
+	if _, hinted := errors.AsType[*hintedError](err); hinted || r.flags.DryRun {
+		return err
+	}
+	return withHint(err, "once that is put right, go on with `salve runs %s %s`", verb, r.job.Run)
+}
