@@ -141,8 +141,8 @@ func gunzip(data []byte) ([]byte, error) {
 	return data, nil
 }
 
-// enrich adds KEV and EPSS to the advisories. Only cancellation makes it fail.
-func (db *DB) enrich(ctx context.Context, advisories []*vuln.Advisory) error {
+// Enrich adds KEV and EPSS to the advisories. Only cancellation makes it fail.
+func (db *DB) Enrich(ctx context.Context, advisories []*vuln.Advisory) error {
 	if len(advisories) == 0 {
 		return nil
 	}

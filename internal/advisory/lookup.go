@@ -39,7 +39,7 @@ func (db *DB) Lookup(ctx context.Context, eco vuln.Ecosystem, id string) ([]Affe
 	for i := range found {
 		advisories[i] = &found[i].Advisory
 	}
-	return found, db.enrich(ctx, advisories)
+	return found, db.Enrich(ctx, advisories)
 }
 
 func (ix *index) lookup(ctx context.Context, eco vuln.Ecosystem, id string) ([]Affected, error) {

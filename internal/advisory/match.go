@@ -51,7 +51,7 @@ func (db *DB) Match(ctx context.Context, packages []vuln.Package) ([]vuln.Findin
 			advisories = append(advisories, &result.advisories[j])
 		}
 	}
-	if err := db.enrich(ctx, advisories); err != nil {
+	if err := db.Enrich(ctx, advisories); err != nil {
 		return nil, err
 	}
 	findings := make([]vuln.Finding, 0, len(advisories))

@@ -1,0 +1,237 @@
+package dnf
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"salve/internal/host/packages"
+	"salve/internal/vuln"
+)
+
+// advisories returns a query on errata. It sees past the host's excludes, so
+// that what they hold back can be explained.
+func (m *Manager) advisories(args ...string) []string {
+	if m.five {
+		return m.cached(append([]string{"-q", "--setopt=disable_excludes=*", "advisory"}, args...)...)
+	}
+	return m.cached(append([]string{"-q", "--disableexcludes=all", "updateinfo"}, args...)...)
+}
+
+// Pending lists the security errata that the installed packages lack. Those of
+// the running kernel stay listed until a newer one is booted.
+func (m *Manager) Pending(ctx context.Context, installed packages.Inventory) ([]packages.Update, error) {
+	text, err := m.ask(ctx, m.advisories("list", "--security"))
+	if err != nil {
+		return nil, err
+	}
+	return parseList(text, installed)
+}
+
+// parseList reads dnf 4's rows, "ID Important/Sec. NEVRA", and dnf5's,
+// "ID security Important NEVRA DATE TIME", where the severity may be missing.
+func parseList(text string, installed packages.Inventory) ([]packages.Update, error) {
+	var updates []packages.Update
+	place := map[[2]string]int{}
+	for line := range strings.Lines(text) {
+		f := strings.Fields(line)
+		if len(f) < 3 || f[1] != "security" && !strings.HasSuffix(f[1], "/Sec.") {
+			if strings.Contains(line, "/Sec.") || strings.Contains(line, " security ") && rowEnd.MatchString(line) {
+				return nil, badRow(line)
+			}
+			// Plugins chatter, even with -q.
+			continue
+		}
+		rating, build := strings.TrimSuffix(f[1], "/Sec."), f[2]
+		if f[1] == "security" && len(f) > 5 {
+			rating, build = f[2], f[3]
+		}
+		fix, ok := parseNEVRA(build)
+		if !ok || !packages.ValidID(f[0]) {
+			return nil, badRow(line)
+		}
+		old, found := installed.Newest(fix)
+		if !found {
+			continue
+		}
+		key := [2]string{f[0], old.Source}
+		if _, seen := place[key]; !seen {
+			place[key] = len(updates)
+			updates = append(updates, packages.Update{ID: f[0], Source: old.Source, Severity: severity(rating)})
+		}
+		if u := &updates[place[key]]; !slices.Contains(u.Fixes, fix) {
+			u.Fixes = append(u.Fixes, fix)
+		}
+	}
+	slices.SortFunc(updates, func(a, b packages.Update) int {
+		return cmp.Or(strings.Compare(a.ID, b.ID), strings.Compare(a.Source, b.Source))
+	})
+	return updates, nil
+}
+
+var rowEnd = regexp.MustCompile(`\d\d:\d\d:\d\d\s*$`)
+
+func badRow(line string) error {
+	return fmt.Errorf("dnf lists an advisory as %.120q, which is not a valid id and package", strings.TrimSpace(line))
+}
+
+func severity(rating string) vuln.Severity {
+	switch strings.ToLower(rating) {
+	case "critical":
+		return vuln.SeverityCritical
+	case "important":
+		return vuln.SeverityHigh
+	case "moderate":
+		return vuln.SeverityMedium
+	case "low":
+		return vuln.SeverityLow
+	}
+	return vuln.SeverityUnknown
+}
+
+// Describe adds titles and CVEs, and what the host's settings say of each update.
+func (m *Manager) Describe(ctx context.Context, installed packages.Inventory, updates []packages.Update) error {
+	if len(updates) == 0 {
+		return m.requireErrata(ctx)
+	}
+	text, err := m.ask(ctx, m.advisories("info", "--security"))
+	if err != nil {
+		return err
+	}
+	records := parseInfo(text)
+	// The needs-restarting plugin's additions to its list of core packages.
+	core, err := m.shell.Output(ctx, `cat /etc/dnf/plugins/needs-restarting.d/*.conf 2>/dev/null || :`)
+	if err != nil {
+		return err
+	}
+	for i := range updates {
+		u := &updates[i]
+		u.Title, u.CVEs = records[u.ID].title, packages.CVEs(records[u.ID].references)
+		u.Reboot = slices.ContainsFunc(u.Fixes, func(p packages.Package) bool { return slices.Contains(strings.Fields(core), p.Name) })
+	}
+	return m.markHeld(ctx, installed, updates)
+}
+
+// requireErrata tells "all fixed" from repositories that publish no errata.
+func (m *Manager) requireErrata(ctx context.Context) error {
+	text, err := m.ask(ctx, m.advisories("list", "--all"))
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(strings.Fields(text), func(word string) bool { _, ok := parseNEVRA(word); return ok }) {
+		return errors.New("no enabled repository has errata for the installed packages, so dnf cannot tell what is pending; enable one that publishes updateinfo")
+	}
+	return nil
+}
+
+// Applied looks the ids up in the errata that the installed packages satisfy.
+func (m *Manager) Applied(ctx context.Context, _ packages.Inventory, ids []string) ([]string, error) {
+	text, err := m.ask(ctx, m.advisories("info", "--installed"))
+	var known []string
+	for id, r := range parseInfo(text) {
+		known = append(append(known, id), packages.CVEs(r.references)...)
+	}
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
+		return !slices.ContainsFunc(known, func(other string) bool { return strings.EqualFold(id, other) })
+	}), err
+}
+
+type record struct{ title, references string }
+
+var infoField = regexp.MustCompile(`^\s*([A-Za-z][A-Za-z ]*?)?\s*: ?(.*)$`)
+
+// parseInfo reads the records of dnf 4, whose title stands between two rules,
+// and of dnf5, by id.
+func parseInfo(text string) map[string]record {
+	records := map[string]record{}
+	var id, title, field string
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		if i > 0 && i+1 < len(lines) && strings.HasPrefix(lines[i-1], "=====") && strings.HasPrefix(lines[i+1], "=====") {
+			title = strings.TrimSpace(line)
+			continue
+		}
+		parts := infoField.FindStringSubmatch(line)
+		if parts == nil {
+			continue
+		}
+		field = cmp.Or(parts[1], field)
+		value, r := strings.TrimSpace(parts[2]), records[id]
+		switch field {
+		case "Update ID", "Name":
+			id, r = value, record{title: title}
+		case "Title", "CVEs", "Id", "Bugs":
+			// Fedora names its CVEs only in the titles of bugs.
+			r.references += " " + value
+			if field == "Title" && r.title == "" {
+				r.title = value
+			}
+		}
+		records[id] = r
+	}
+	return records
+}
+
+// markHeld finds the fixes that a repository has and the host's settings hide.
+// A fix that no repository has is not held: its upgrade fails, and says so.
+func (m *Manager) markHeld(ctx context.Context, installed packages.Inventory, updates []packages.Update) error {
+	text, err := m.ask(ctx, m.cached("-q", "check-update"))
+	if err != nil {
+		return err
+	}
+	allowed := parseUpgrades(text)
+	var hidden []*packages.Update
+	for i, u := range updates {
+		if len(installed.Lacks(u.Fixes)) > 0 && !offers(allowed, installed, u) {
+			hidden = append(hidden, &updates[i])
+		}
+	}
+	if len(hidden) == 0 {
+		return nil
+	}
+	everything := "--disableexcludes=all"
+	if m.five {
+		everything = "--setopt=disable_excludes=*"
+	}
+	if text, err = m.ask(ctx, m.cached("-q", everything, "repoquery", "--upgrades")); err != nil {
+		return err
+	}
+	all := packages.Inventory{Format: packages.RPM}
+	for word := range strings.FieldsSeq(text) {
+		if p, ok := parseNEVRA(word); ok {
+			all.Packages = append(all.Packages, p)
+		}
+	}
+	for _, u := range hidden {
+		if offers(all, installed, *u) {
+			u.Held = "a version lock, an exclude or a repository's priority holds it back"
+		}
+	}
+	return nil
+}
+
+func offers(available, installed packages.Inventory, u packages.Update) bool {
+	for _, fix := range u.Fixes {
+		_, found := available.Newest(fix)
+		one := []packages.Package{fix}
+		if len(installed.Lacks(one)) > 0 && (!found || len(available.Lacks(one)) > 0) {
+			return false
+		}
+	}
+	return true
+}
+
+// upgradeRow matches "name.arch version repository", which dnf 4 may wrap.
+var upgradeRow = regexp.MustCompile(`(?m)^(\S+)\.(\w+)\s+(\S+-\S+)\s+\S+ *$`)
+
+func parseUpgrades(text string) packages.Inventory {
+	v := packages.Inventory{Format: packages.RPM}
+	for _, row := range upgradeRow.FindAllStringSubmatch(text, -1) {
+		v.Packages = append(v.Packages, packages.Package{Name: row[1], Arch: row[2], Version: trimEpoch(row[3])})
+	}
+	return v
+}

@@ -1,0 +1,120 @@
+package hostcve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"salve/internal/harness"
+	"salve/internal/host"
+	"salve/internal/host/packages"
+)
+
+// steps are what a change's actions come to.
+type steps struct {
+	request packages.Request
+	refresh bool
+	restart []string
+}
+
+func stepsOf(actions []harness.Action, all []work) (steps, error) {
+	var s steps
+	for _, w := range all {
+		s.request.Updates = append(s.request.Updates, w.Update)
+	}
+	for _, a := range actions {
+		switch a.Name {
+		case "upgrade_minimal":
+			s.request.Minimal = true
+		case "upgrade_with":
+			// apt takes a name that ends in a hyphen as an order to remove it.
+			name := a.Args["package"]
+			if !packages.ValidName(name) || strings.HasSuffix(name, "-") {
+				return s, fmt.Errorf("%.80q is not a package name", name)
+			}
+			s.request.With = append(s.request.With, name)
+		case "refresh_metadata":
+			s.refresh = true
+		case "repair_transaction":
+			s.request.Repair = true
+		case "restart_service":
+			s.restart = append(s.restart, serviceName(a.Args["unit"]))
+		case "nobest":
+			s.request.NoBest = true
+		default:
+			return s, fmt.Errorf("there is no action %.80q", a.Name)
+		}
+	}
+	return s, nil
+}
+
+func serviceName(unit string) string { return strings.TrimSuffix(unit, ".service") + ".service" }
+
+// Permit keeps actions within what the user and the host allow.
+func (t *target) Permit(ctx context.Context, a harness.Action, _ []harness.Item) error {
+	switch a.Name {
+	case "upgrade_with":
+		installed, err := t.manager.Installed(ctx)
+		if err != nil {
+			return err
+		}
+		return t.Settings.mayUpgrade(a.Args["package"], installed)
+	case "restart_service":
+		unit := serviceName(a.Args["unit"])
+		switch plan := t.host.PlanRestarts([]string{unit}); {
+		case !slices.Contains(t.baseline.State.Running, unit):
+			return fmt.Errorf("%s was not running when the work began", unit)
+		case len(plan.Spared) > 0:
+			return fmt.Errorf("--no-restart spares %s", unit)
+		case len(plan.Restarted) == 0:
+			return fmt.Errorf("restarting %s could cut the host off", unit)
+		}
+	case "nobest":
+		if t.manager.Format() != packages.RPM {
+			return errors.New("apt has no such option")
+		}
+	}
+	return nil
+}
+
+func (s Settings) mayUpgrade(name string, installed packages.Inventory) error {
+	present := installed.Named(name)
+	if len(present) == 0 {
+		return fmt.Errorf("%s is not installed", name)
+	}
+	switch p := present[0]; {
+	case p.Held:
+		return fmt.Errorf("%s is on hold", name)
+	case matches(s.Exclude, p.Name, p.Source):
+		return fmt.Errorf("--exclude-package names %s", name)
+	case !s.mayChangeData(p):
+		return dataRefusal(p)
+	case matches(kernelPackages, name) || matches(systemPackages, name):
+		return fmt.Errorf("%s needs a reboot, so it waits for its own turn", name)
+	}
+	return nil
+}
+
+// Holds checks one of skill.yaml's invariants.
+func (t *target) Holds(ctx context.Context, invariant harness.Action) error {
+	switch invariant.Name {
+	case "ssh_login":
+		return t.host.FreshLogin(ctx)
+	case "service_runs":
+		unit := serviceName(invariant.Args["unit"])
+		r, err := t.host.Run(ctx, host.Cmd("systemctl", "is-active", "--", unit))
+		if err == nil && r.Exit != 0 {
+			err = fmt.Errorf("%s is %s", unit, r.Summary())
+		}
+		return err
+	case "package_installed":
+		installed, err := t.manager.Installed(ctx)
+		if name := invariant.Args["package"]; err == nil && len(installed.Named(name)) == 0 {
+			err = fmt.Errorf("%s is not installed", name)
+		}
+		return err
+	}
+	return fmt.Errorf("there is no invariant %.80q", invariant.Name)
+}

@@ -1,0 +1,202 @@
+package hostcve
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"salve/internal/harness"
+	"salve/internal/host"
+	"salve/internal/host/packages"
+)
+
+// Evaluate judges a change by signals that do not depend on the package
+// manager's word: the package diff, installed versions, a fresh scan, and
+// health once the stale services have been restarted.
+func (t *target) Evaluate(ctx context.Context, c harness.Change) (harness.Verdict, error) {
+	t.unverified = true
+	tx, err := t.transaction(c)
+	if err != nil {
+		return harness.Verdict{}, err
+	}
+	installed, err := t.manager.Installed(ctx)
+	if err != nil {
+		return harness.Verdict{}, err
+	}
+	var restarts host.Restarts
+	if !c.Rebooted {
+		if err := tx.checkDiff(ctx, installed); err != nil {
+			return harness.Verdict{}, err
+		}
+		if restarts, err = tx.restart(ctx); err != nil {
+			return harness.Verdict{}, err
+		}
+	}
+
+	var pending []packages.Update
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		pending, err = t.manager.Pending(ctx, installed)
+		return err
+	})
+	if err := cmp.Or(tx.checkHealth(ctx, restarts.Failed), group.Wait()); err != nil {
+		return harness.Verdict{}, err
+	}
+	word, err := t.askAboutReboot(ctx)
+	if err != nil {
+		return harness.Verdict{}, err
+	}
+	word.waiting = slices.Concat(restarts.Spared, restarts.Unsafe)
+	verdict, err := judge(tx.work, installed, pending, word, c.Rebooted)
+	t.unverified = err != nil
+	return verdict, err
+}
+
+func (tx *transaction) checkDiff(ctx context.Context, installed packages.Inventory) error {
+	before, err := tx.checkpoint.Before(ctx)
+	if err != nil {
+		return err
+	}
+	if failure := tx.violation(withoutSuperseded(packages.Diff(before, installed), installed)); failure != nil {
+		return failure
+	}
+	for _, p := range installed.Packages {
+		if p.Broken && !slices.Contains(before.Packages, p) {
+			return &harness.Failure{Outcome: harness.CleanFailure, Cause: string(packages.Scriptlet), Detail: p.String() + " was left half installed", Suspects: tx.suspects(p.Name)}
+		}
+	}
+	return nil
+}
+
+// staleUnits leaves out those that were stale before the run, unless they use
+// the change's packages: they are not in the plan, and not this run's doing.
+func (tx *transaction) staleUnits(ctx context.Context) ([]string, error) {
+	stale, err := tx.host.StaleUnits(ctx)
+	return slices.DeleteFunc(stale, func(unit string) bool {
+		return slices.Contains(tx.baseline.Stale, unit) && !slices.ContainsFunc(tx.work, func(w work) bool { return slices.Contains(w.Units, unit) })
+	}), err
+}
+
+func (tx *transaction) restart(ctx context.Context) (host.Restarts, error) {
+	units, err := tx.staleUnits(ctx)
+	if err != nil {
+		return host.Restarts{}, err
+	}
+	restarts, err := tx.host.Restart(ctx, append(units, tx.steps.restart...))
+	if len(restarts.Restarted) > 0 {
+		tx.note("restarted " + strings.Join(restarts.Restarted, ", "))
+	}
+	return restarts, err
+}
+
+func (tx *transaction) checkHealth(ctx context.Context, problems []host.Problem) error {
+	if len(problems) == 0 {
+		var err error
+		if problems, err = tx.host.Health(ctx, tx.baseline.State); err != nil || len(problems) == 0 {
+			return err
+		}
+	}
+	failure := &harness.Failure{Outcome: harness.HealthFailure, Cause: causeHealth, Detail: describe(problems), Facts: tx.facts()}
+	// The units are only a lead, so a failure to list them loses nothing more.
+	down, _ := tx.shell.Output(ctx, `for unit; do systemctl --quiet is-active -- "$unit" || echo "$unit"; done`, tx.baseline.State.Running...)
+	units := strings.Fields(down)
+	for _, w := range tx.work {
+		if overlap(units, w.Services) {
+			failure.Suspects = append(failure.Suspects, w.key)
+		}
+	}
+	if len(units) > 0 {
+		failure.Cause = causeServiceDown
+	} else if tx.single() {
+		units = slices.DeleteFunc(slices.Clone(tx.work[0].Services), func(unit string) bool { return !slices.Contains(tx.baseline.State.Running, unit) })
+	}
+	if len(units) > 0 {
+		failure.Facts["unit"] = units[0]
+	}
+	return failure
+}
+
+// A rebootWord is what the host says of the need for a reboot.
+type rebootWord struct {
+	// waiting holds the units that still run old code.
+	waiting []string
+	// asking holds the packages that have asked for a reboot.
+	asking []string
+	// oldKernel is set when the newest kernel in /boot is not the running one.
+	oldKernel bool
+}
+
+// A container runs a kernel that is not its own, so its /boot says nothing.
+const rebootScript = `
+	running=/boot/vmlinuz-$(uname -r)
+	newest=$(ls /boot/vmlinuz-*"$(uname -r | sed 's/^[0-9.+-]*//; /[0-9]\./d')" 2>/dev/null | grep -v rescue | sort -V | tail -n 1)
+	if [ -e "$running" ] && [ "$running" != "$newest" ]; then echo /boot; fi
+	cat /run/reboot-required.pkgs 2>/dev/null || :`
+
+func (t *target) askAboutReboot(ctx context.Context) (rebootWord, error) {
+	text, err := t.shell.Output(ctx, rebootScript)
+	words := strings.Fields(text)
+	// dnf's scan sees the running kernel by itself.
+	return rebootWord{asking: words, oldKernel: t.manager.Format() == packages.Deb && slices.Contains(words, "/boot")}, err
+}
+
+// judge gives each item of a healthy change its outcome. An item that is not
+// fixed fails the change, unless that would also undo a sibling that is.
+func judge(all []work, installed packages.Inventory, pending []packages.Update, word rebootWord, rebooted bool) (harness.Verdict, error) {
+	verdict := harness.Verdict{Except: map[string]harness.Outcome{}}
+	var unfixed []work
+	var fixedSources, details []string
+	for _, w := range all {
+		listed := slices.ContainsFunc(pending, func(u packages.Update) bool { return u.ID == w.ID && u.Source == w.Source })
+		kernel := rebootGroup(w.Update) == groupKernel
+		switch lacking := installed.Lacks(w.Fixes); {
+		case len(lacking) > 0:
+			unfixed = append(unfixed, w)
+			continue
+		case kernel && (listed || word.oldKernel) && rebooted:
+			verdict.Except[w.key] = harness.StillVulnerable
+			details = append(details, "the host booted an old kernel; check its boot loader's default")
+		case listed && !kernel:
+			unfixed = append(unfixed, w)
+			continue
+		case !rebooted && (kernel || overlap(w.Units, word.waiting) || overlap(packages.Names(w.Fixes), word.asking)):
+			verdict.Except[w.key] = harness.NeedsReboot
+		}
+		fixedSources = append(fixedSources, w.Source)
+	}
+	var failure *harness.Failure
+	for _, w := range unfixed {
+		if slices.Contains(fixedSources, w.Source) {
+			verdict.Except[w.key] = harness.StillVulnerable
+			continue
+		}
+		if failure == nil {
+			failure = stillVulnerable(w, installed)
+		}
+		failure.Suspects = append(failure.Suspects, w.key)
+	}
+	if failure != nil {
+		return harness.Verdict{}, failure
+	}
+	verdict.Detail = strings.Join(sortedSet(details), "; ")
+	return verdict, nil
+}
+
+func stillVulnerable(w work, installed packages.Inventory) *harness.Failure {
+	failure := &harness.Failure{
+		Outcome: harness.StillVulnerable, Cause: causeStillListed, Facts: map[string]string{"package": w.Source},
+		Detail: "the fixed version is installed, and the scan still reports " + w.ID,
+	}
+	for _, fix := range w.Fixes {
+		if lacking := installed.Lacks([]packages.Package{fix}); len(lacking) > 0 {
+			failure.Cause = causeTooOld
+			failure.Detail = fmt.Sprintf("the upgrade ends at %s, and the fix is in %s", lacking[0], fix.Version)
+			break
+		}
+	}
+	return failure
+}

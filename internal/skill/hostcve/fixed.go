@@ -1,0 +1,70 @@
+package hostcve
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"salve/internal/harness"
+	"salve/internal/report"
+)
+
+// Fixed returns a statement for each flaw that the run has removed. It asks the
+// hosts for their versions, which may be newer than the advisories' own.
+func (s *Skill) Fixed(ctx context.Context, result *harness.Result) ([]report.Fixed, error) {
+	var fixes []report.Fixed
+	for _, target := range result.Targets {
+		var items []harness.Item
+		for _, r := range result.Items {
+			if r.Target == target.Name && r.Outcome == harness.Applied && !r.Reverted {
+				items = append(items, r.Item)
+			}
+		}
+		if len(items) == 0 {
+			continue
+		}
+		found, err := s.fixedOn(ctx, target.Name, items)
+		if err != nil {
+			return nil, fmt.Errorf("cannot state what is fixed on %s: %w", target.Name, err)
+		}
+		fixes = append(fixes, found...)
+	}
+	return fixes, nil
+}
+
+func (s *Skill) fixedOn(ctx context.Context, name string, items []harness.Item) ([]report.Fixed, error) {
+	all, err := workOf(items)
+	if err != nil {
+		return nil, err
+	}
+	t, err := s.connect(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer t.host.Close()
+	installed, err := t.manager.Installed(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var fixes []report.Fixed
+	for i, w := range all {
+		fixed := report.Fixed{ID: w.ID, Note: "Verified by a fresh scan and the host's health checks."}
+		for _, fix := range w.Fixes {
+			if p, found := installed.Newest(fix); found {
+				fixed.Packages = append(fixed.Packages, report.SystemPackageURL(string(installed.Format), t.host.Facts().ID, p.Name, p.Version))
+			}
+		}
+		if len(installed.Lacks(w.Fixes)) > 0 || len(fixed.Packages) == 0 {
+			continue
+		}
+		fixed.Packages = slices.Compact(fixed.Packages)
+		if len(items[i].Aliases) == 0 {
+			fixes = append(fixes, fixed)
+		}
+		for _, cve := range items[i].Aliases {
+			fixed.ID, fixed.Aliases = cve, []string{w.ID}
+			fixes = append(fixes, fixed)
+		}
+	}
+	return fixes, nil
+}

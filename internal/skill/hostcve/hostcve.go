@@ -1,0 +1,185 @@
+// Package hostcve is the skill that applies security advisories to Linux hosts
+// through dnf or apt. docs/patch.md describes what it does.
+package hostcve
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"salve/internal/harness"
+	"salve/internal/host"
+	"salve/internal/host/apt"
+	"salve/internal/host/dnf"
+	"salve/internal/host/packages"
+	"salve/internal/vuln"
+)
+
+//go:embed skill.yaml
+var specText []byte
+
+var spec = sync.OnceValue(func() *harness.Spec { return harness.MustParseSpec(specText) })
+
+// unlockTimeout bounds the last step on a host, which no context governs.
+const unlockTimeout = time.Minute
+
+// A Scorer adds KEV and EPSS to advisories.
+type Scorer interface {
+	Enrich(context.Context, []*vuln.Advisory) error
+}
+
+// A Skill patches hosts as its settings say. Its targets are host names.
+type Skill struct {
+	Settings Settings
+	// Scorer may be nil.
+	Scorer Scorer
+}
+
+// Spec returns what skill.yaml says.
+func (*Skill) Spec() *harness.Spec { return spec() }
+
+// A target is one open host.
+type target struct {
+	*Skill
+	host    *host.Host
+	shell   packages.Shell
+	manager packages.Manager
+	// snapshots is nil when saved packages are the way back.
+	snapshots host.Snapshots
+	note      func(string)
+	// baseline is nil until the work has begun.
+	baseline *baseline
+	// unverified is set while a change is neither kept nor undone.
+	unverified bool
+}
+
+// A baseline is the host before the first change.
+type baseline struct {
+	Version int        `json:"version"`
+	State   host.State `json:"state"`
+	// Stale holds the units that ran replaced code already.
+	Stale []string `json:"stale,omitempty"`
+}
+
+// Open connects to a host, and locks it unless the session only reads.
+func (s *Skill) Open(ctx context.Context, session harness.Session) (harness.Target, error) {
+	t, err := s.connect(ctx, session.Target)
+	if err != nil {
+		return nil, err
+	}
+	t.note = session.Note
+	if session.Baseline != nil {
+		err = json.Unmarshal(session.Baseline, &t.baseline)
+	}
+	if err == nil {
+		t.snapshots, err = t.host.Snapshots(ctx)
+	}
+	if err == nil && !session.ReadOnly {
+		if err = t.host.Lock(ctx, session.Run); err == nil {
+			err = t.host.AwaitTransactions(ctx)
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(err, t.host.Close())
+	}
+	return t, nil
+}
+
+func (s *Skill) connect(ctx context.Context, name string) (*target, error) {
+	h, err := host.Connect(ctx, name, s.Settings.Host)
+	if err != nil {
+		return nil, err
+	}
+	t := &target{Skill: s, host: h, shell: packages.Shell{Host: h, LockWait: s.Settings.LockWait}}
+	// A host may have both; its own is the one of its family.
+	facts := h.Facts()
+	debian := slices.Contains(append(strings.Fields(facts.IDLike), facts.ID), "debian")
+	switch hasDNF := h.Has("dnf") || h.Has("dnf5"); {
+	case h.Has("apt-get") && (debian || !hasDNF):
+		t.manager = apt.New(t.shell)
+	case hasDNF:
+		t.manager = dnf.New(t.shell)
+	default:
+		return nil, errors.Join(fmt.Errorf("cannot patch %s: it has neither dnf nor apt", name), h.Close())
+	}
+	return t, nil
+}
+
+// Close leaves the host locked while a change is unverified, so that no other
+// run builds on it.
+func (t *target) Close() error {
+	var err error
+	if !t.unverified {
+		ctx, cancel := context.WithTimeout(context.Background(), unlockTimeout)
+		defer cancel()
+		err = t.host.Unlock(ctx)
+	}
+	return errors.Join(err, t.host.Close())
+}
+
+// Baseline refuses a host that is unhealthy already.
+func (t *target) Baseline(ctx context.Context) (json.RawMessage, error) {
+	state, problems, err := t.host.Baseline(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(problems) > 0 {
+		return nil, &harness.Failure{Outcome: harness.NotAttempted, Cause: causeUnhealthy, Detail: describe(problems), TargetWide: true}
+	}
+	stale, err := t.host.StaleUnits(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t.baseline = &baseline{Version: 1, State: state, Stale: stale}
+	return json.Marshal(t.baseline)
+}
+
+func (t *target) Drain(ctx context.Context) error  { return t.host.Drain(ctx) }
+func (t *target) Rejoin(ctx context.Context) error { return t.host.Rejoin(ctx) }
+
+func (t *target) BootID(ctx context.Context) (string, error) { return t.host.BootID(ctx) }
+
+func (t *target) Reboot(ctx context.Context) error {
+	from, err := t.host.BootID(ctx)
+	if err != nil {
+		return err
+	}
+	t.unverified = true
+	err = t.host.Reboot(ctx, from)
+	if errors.Is(err, host.ErrNeverReturned) {
+		return &harness.Failure{Outcome: harness.HealthFailure, Cause: causeNeverReturned, Detail: err.Error()}
+	}
+	return err
+}
+
+// describe puts health problems on one line.
+func describe(problems []host.Problem) string {
+	var texts []string
+	for _, p := range problems {
+		texts = append(texts, p.String())
+	}
+	return abridge(texts, "; ")
+}
+
+// abridge joins the first few of a list.
+func abridge(all []string, separator string) string {
+	const shown = 4
+	if len(all) > shown+1 {
+		return fmt.Sprintf("%s and %d more", strings.Join(all[:shown], separator), len(all)-shown)
+	}
+	return strings.Join(all, separator)
+}
+
+func sortedSet(all []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(all)))
+}
+
+func overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(text string) bool { return slices.Contains(b, text) })
+}
