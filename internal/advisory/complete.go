@@ -54,7 +54,7 @@ func (db *DB) Complete(ctx context.Context, reported []vuln.Finding) ([]vuln.Fin
 	for i := range findings {
 		advisories[i] = &findings[i].Advisory
 	}
-	return findings, db.enrich(ctx, advisories)
+	return findings, db.Enrich(ctx, advisories)
 }
 
 // split gives a finding for each flaw. The ids that none has go to the first.
