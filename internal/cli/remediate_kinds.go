@@ -11,5 +11,5 @@ type rebuilder func(ctx context.Context, settings json.RawMessage, voice *voice)
 
 // rebuilders has one line for each kind of run that can be resumed or reverted.
 var rebuilders = map[string]rebuilder{
-	// "kind": rebuildKind,
+	patchKind: rebuildPatch,
 }

@@ -205,6 +205,10 @@ func (t *target) Restore(ctx context.Context, c harness.Change) error {
 		if err := tx.checkpoint.Restore(ctx); err != nil {
 			return err
 		}
+		// Of several changes restored in a row, VerifyRestored sees only the last.
+		if err := tx.checkpoint.Verify(ctx); err != nil {
+			return err
+		}
 	}
 	return tx.renew(ctx, touched)
 }

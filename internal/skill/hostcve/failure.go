@@ -12,21 +12,20 @@ import (
 
 // The causes of skill.yaml, beside those of the package managers.
 const (
-	causeFiltered      = "filtered"
-	causeUnknownID     = "unknown_advisory"
-	causeNoFix         = "no_fix"
-	causeOwnsData      = "owns_data"
-	causeRemoves       = "removes"
-	causeDowngrades    = "downgrades"
-	causeExcluded      = "excluded"
-	causeNoWayBack     = "no_way_back"
-	causeNoSnapshot    = "no_snapshot"
-	causeUnhealthy     = "unhealthy"
-	causeHealth        = "health"
-	causeServiceDown   = "service_down"
-	causeNeverReturned = "never_returned"
-	causeTooOld        = "too_old"
-	causeStillListed   = "still_listed"
+	causeFiltered    = "filtered"
+	causeUnknownID   = "unknown_advisory"
+	causeNoFix       = "no_fix"
+	causeOwnsData    = "owns_data"
+	causeRemoves     = "removes"
+	causeDowngrades  = "downgrades"
+	causeExcluded    = "excluded"
+	causeNoWayBack   = "no_way_back"
+	causeNoSnapshot  = "no_snapshot"
+	causeUnhealthy   = "unhealthy"
+	causeHealth      = "health"
+	causeServiceDown = "service_down"
+	causeTooOld      = "too_old"
+	causeStillListed = "still_listed"
 )
 
 // explain turns a package manager's fault, or a full disk, into a failure.

@@ -150,11 +150,8 @@ func (t *target) Reboot(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t.unverified = true
 	err = t.host.Reboot(ctx, from)
-	if errors.Is(err, host.ErrNeverReturned) {
-		return &harness.Failure{Outcome: harness.HealthFailure, Cause: causeNeverReturned, Detail: err.Error()}
-	}
+	t.unverified = t.unverified || !errors.Is(err, host.ErrNotRebooted)
 	return err
 }
 

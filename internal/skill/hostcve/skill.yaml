@@ -74,7 +74,7 @@ causes:
   service_down:
     explanation: A service does not run with the new version.
     advice: Read its log with `journalctl -u UNIT`, adapt its configuration, and patch again.
-  never_returned:
+  no_return:
     explanation: The host did not come back from its reboot.
     advice: Look at its console, and boot the previous kernel if need be.
   unhealthy:

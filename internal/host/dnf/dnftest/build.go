@@ -34,7 +34,7 @@ type Build struct {
 
 func (b Build) spec() string {
 	files := map[string]string{
-		checks + "/" + b.Name:                      "#!/bin/sh\n" + cmp.Or(b.Check, "true"),
+		checks + "/" + b.Name:                     "#!/bin/sh\n" + cmp.Or(b.Check, "true"),
 		"/usr/share/" + b.Name + "/v" + b.Version: b.Version,
 	}
 	var install, listed strings.Builder
