@@ -51,6 +51,7 @@ func newRootCommand(voice *voice) *cobra.Command {
 	root := commandGroup("salve", "Find out which known vulnerabilities are exploitable in a project",
 		newTriageCommand(voice),
 		newManCommand(voice),
+		newPatchCommand(voice),
 		newDBCommand(voice),
 		newNotesCommand(voice),
 		newRunsCommand(voice),
