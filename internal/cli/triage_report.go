@@ -94,6 +94,10 @@ func (f *triageFlags) report(done *analysis, voice *voice) error {
 			written = append(written, string(t.output))
 		}
 	}
+	writesVEX := slices.ContainsFunc(f.targets(), func(t target) bool { return t.format == formatOpenVEX || t.format == formatCycloneDX })
+	if writesVEX && document.Unproven() > 0 {
+		voice.note("VEX leaves %d of the dismissed findings under investigation; --vex-confidence medium makes them not_affected", document.Unproven())
+	}
 	switch {
 	case len(written) == 0:
 	case f.output.isStdout():

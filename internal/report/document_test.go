@@ -75,7 +75,7 @@ func largeDocument(size int) Document {
 	}
 	d := documentOf(findings...)
 	d.Unchecked = sample().Unchecked
-	code := strings.Split(strings.Repeat("def parse(text):\n\tloader = Loader(text)\n\treturn loader.get_single_data()\n\n", 5), "\n")
+	code := strings.Split(strings.Repeat("def parse(text):\n\tloader = Loader(text)\n\treturn loader.get_single_data()\n", 5), "\n")
 	d.Source = func(string, string) Lines { return fileLines(code) }
 	return d
 }

@@ -114,7 +114,7 @@ func funnel(findings []vuln.Finding) []funnelStage {
 	narrow("Known vulnerabilities", 0, "")
 	narrow("In code that may load", unloaded, "never imported, or only in tests")
 	narrow("Not ruled out", len(dismissed)-unloaded, "never called, or judged safe")
-	narrow("Exploitable", len(answered(findings, vuln.Undecided)), "undecided, and not proven safe")
+	narrow("Exploitable", len(answered(findings, vuln.Undecided)), "undecided, still open")
 	return stages
 }
 

@@ -77,6 +77,7 @@ func facts(f vuln.Finding) []htmlFact {
 	for _, other := range pkg.AlsoIn {
 		places = append(places, Place(other.File, other.Line))
 	}
+	add("Package", fmt.Sprintf("%s (%s)", pin(pkg), pkg.Ecosystem))
 	add("Declared in", strings.Join(places, ", "))
 	add("Comes with", strings.Join(pkg.Via, " › "))
 	if pkg.Dev {
@@ -90,7 +91,7 @@ func facts(f vuln.Finding) []htmlFact {
 		add("CVSS", fmt.Sprintf("%.1f", *f.CVSS))
 	}
 	if f.EPSS != nil {
-		add("EPSS", fmt.Sprintf("%.1f%%", *f.EPSS*100))
+		add("EPSS", fmt.Sprintf("%.2f%%", *f.EPSS*100))
 	}
 	add("Aliases", strings.Join(f.Aliases, ", "))
 	add("Since baseline", strings.ReplaceAll(string(f.SinceBaseline), "_", " "))

@@ -41,6 +41,19 @@ func (d Document) vexStatus(f vuln.Finding) vexStatus {
 	}
 }
 
+// Unproven counts the dismissals that VEX leaves under investigation, and would
+// call not_affected if medium confidence were enough.
+func (d Document) Unproven() int {
+	looser, unproven := d, 0
+	looser.Proof = vuln.Medium
+	for _, f := range d.Findings {
+		if d.vexStatus(f) != looser.vexStatus(f) {
+			unproven++
+		}
+	}
+	return unproven
+}
+
 // OpenVEX's justifications, as far as a verdict can lead to them.
 const (
 	notInExecutePath = "vulnerable_code_not_in_execute_path"
