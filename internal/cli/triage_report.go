@@ -139,7 +139,7 @@ func (f *triageFlags) document(done *analysis, code *codebase.Codebase) report.D
 	files := map[codebase.Path]report.Lines{}
 	return report.Document{
 		Result: done.result, Gate: f.gate, Limit: int(f.limit), Issuer: f.issuer(), Proof: f.proof,
-		Project: filepath.Base(dir), Folder: folderInRepository(dir),
+		Filtered: len(f.cves)+len(f.packages) > 0, Project: filepath.Base(dir), Folder: folderInRepository(dir),
 		Source: func(pkg, name string) report.Lines {
 			at := codebase.Path{Package: pkg, File: name}
 			if _, tried := files[at]; !tried {

@@ -7,12 +7,18 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
 	"salve/internal/triage"
 	"salve/internal/vuln"
+)
+
+const (
+	// maxCodeColumns keeps a minified file from filling a report.
+	maxCodeColumns = 200
+	// shownCalls is how many of a finding's other calls are named.
+	shownCalls = 8
 )
 
 // A Document is a finished triage, with what its readers elsewhere need to
@@ -23,6 +29,8 @@ type Document struct {
 	// Limit is the most findings that Markdown lists. The formats that are
 	// records always hold all.
 	Limit int
+	// Filtered is set when only some findings were asked for.
+	Filtered bool
 
 	Issuer
 	// Project names what was triaged.
@@ -87,12 +95,6 @@ func isAccepted(f vuln.Finding) bool {
 	return f.Decision.Holds() && f.Decision.Status == vuln.StatusAccepted
 }
 
-// alerts returns the findings that a code host should show: the open ones, and
-// any other that fails the gate.
-func (d Document) alerts() []vuln.Finding {
-	return slices.DeleteFunc(slices.Clone(d.Findings), func(f vuln.Finding) bool { return !isOpen(f) && !d.Gate.Fails(f) })
-}
-
 func pin(pkg vuln.Package) string { return strings.TrimSpace(pkg.Name + " " + pkg.Version) }
 
 // standing sums a verdict up, as in "exploitable (high confidence)".
@@ -130,6 +132,16 @@ func remarks(f vuln.Finding) []string {
 		}
 		all = append(all, sentence+".")
 	}
+	if calls := f.Verdict.OtherCalls; len(calls) > 0 {
+		var places []string
+		for _, call := range calls[:min(len(calls), shownCalls)] {
+			places = append(places, Place(call.File, call.Line))
+		}
+		if len(calls) > shownCalls {
+			places = append(places, fmt.Sprintf("and %d more", len(calls)-shownCalls))
+		}
+		all = append(all, "It is also reached from "+strings.Join(places, ", ")+".")
+	}
 	if f.Analysis != nil {
 		all = append(all, fmt.Sprintf("The analysis alone left it %s: %s", f.Analysis.Exploitable, f.Analysis.Justification))
 	}
@@ -160,6 +172,3 @@ func clip(text string, limit int) string {
 	}
 	return Safe(text)
 }
-
-// maxCodeColumns keeps a minified file from filling a report.
-const maxCodeColumns = 200

@@ -16,18 +16,18 @@ var (
 )
 
 // GitHub writes workflow commands that annotate the findings which fail the gate
-// or are exploitable, on the project's own line where a path starts from one.
+// or are exploitable, at the project's call into the dependency where one is known.
 func (d Document) GitHub(w io.Writer) error {
 	var out strings.Builder
-	for _, f := range d.alerts() {
-		if f.Verdict.Exploitable != vuln.Exploitable && !d.Gate.Fails(f) {
+	for _, f := range d.Findings {
+		if !d.Gate.Fails(f) && (f.Verdict.Exploitable != vuln.Exploitable || isAccepted(f)) {
 			continue
 		}
 		file, line := f.Package.File, f.Package.Line
-		if steps := f.Verdict.Evidence; len(steps) > 0 && steps[0].Package == "" {
-			file, line = steps[0].File, steps[0].Line
+		if calls := f.Verdict.Calls(); len(calls) > 0 {
+			file, line = calls[0].File, calls[0].Line
 		}
-		fmt.Fprintf(&out, "::%s file=%s,line=%d,title=%s::%s\n", d.level(f, "notice"),
+		fmt.Fprintf(&out, "::%s file=%s,line=%d,title=%s::%s\n", d.level(f),
 			commandProperty.Replace(Safe(d.inRepository(file))), max(line, 1),
 			commandProperty.Replace(Safe(f.ID+" in "+pin(f.Package))), commandData.Replace(Safe(alertText(f))))
 	}

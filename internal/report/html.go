@@ -65,11 +65,10 @@ func (d Document) HTML(w io.Writer) error {
 		return err
 	}
 	page := htmlPage{
-		Document: d, Outcome: d.outcome(), Says: d.gateSentence(), Funnel: funnel(d.Findings),
+		Document: d, Outcome: d.outcome(), Headline: d.title(), Says: d.gateSentence(), Funnel: funnel(d.Findings),
 		Style: template.CSS(style), Script: template.JS(script),
 		Policy: fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; style-src '%s'; script-src '%s'", digest(style), digest(script)),
 	}
-	page.Headline = page.Outcome.headline(len(d.Findings))
 	page.Upgrades = upgrades(d.Findings)
 	if past := len(page.Upgrades) - shownUpgrades; past > 0 {
 		page.Upgrades, page.MoreUpgrades = page.Upgrades[:shownUpgrades], past

@@ -94,6 +94,7 @@ func facts(f vuln.Finding) []htmlFact {
 		add("EPSS", fmt.Sprintf("%.2f%%", *f.EPSS*100))
 	}
 	add("Aliases", strings.Join(f.Aliases, ", "))
+	add("Reported by", strings.Join(f.ReportedBy, ", "))
 	add("Since baseline", strings.ReplaceAll(string(f.SinceBaseline), "_", " "))
 	add("Excused by", strings.ReplaceAll(string(f.Excused), "_", " "))
 	return all

@@ -59,14 +59,16 @@ func (d Document) mdHeading() string {
 	if !o.Passed {
 		mark = "❌"
 	}
-	heading := fmt.Sprintf("## %s Salve: %s\n\n", mark, o.headline(len(d.Findings)))
+	heading := fmt.Sprintf("## %s Salve: %s\n\n", mark, d.title())
 	heading += fmt.Sprintf("%s **%d exploitable**, %d undecided, %d dismissed, %d unchecked.", d.gateSentence(), o.Exploitable, o.Undecided, o.Dismissed, o.Unchecked)
 	return heading + "\n\n"
 }
 
-// headline says what came of all the findings.
-func (o outcome) headline(findings int) string {
-	switch {
+// title says what came of all the findings.
+func (d Document) title() string {
+	switch o, findings := d.outcome(), len(d.Findings); {
+	case findings == 0 && d.Filtered:
+		return "no finding matches the filter"
 	case findings == 0 && o.Unchecked > 0:
 		return "no known vulnerabilities in what could be checked"
 	case findings == 0:
@@ -85,6 +87,12 @@ func (d Document) gateSentence() string {
 	sentence := fmt.Sprintf("The gate (%s) passes.", d.Gate)
 	if o := d.outcome(); !o.Passed {
 		sentence = fmt.Sprintf("The gate (%s) fails on %s.", d.Gate, count(o.Failing, "finding"))
+	}
+	if d.MinSeverity != "" {
+		sentence += fmt.Sprintf(" It ignores severities below %s.", d.MinSeverity)
+	}
+	if d.Filtered {
+		sentence += " Only the findings that were asked for by id or package are counted."
 	}
 	if b := d.Baseline; b != nil {
 		sentence += fmt.Sprintf(" Since the baseline: %d new, %d unchanged, %d gone.", b.New, b.Unchanged, b.Gone)

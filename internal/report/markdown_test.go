@@ -77,6 +77,12 @@ func TestMarkdownFitsAComment(t *testing.T) {
 	expect(t, markdown, "500 of 5000 findings are exploitable", "more, which the HTML and JSON reports hold", "5002 unchecked")
 }
 
+func TestAFilterGivesNoCleanBill(t *testing.T) {
+	d := documentOf()
+	d.Filtered = true
+	expect(t, written(t, d.Markdown), "no finding matches the filter")
+}
+
 func TestMarkdownOfACleanProject(t *testing.T) {
 	expect(t, written(t, documentOf().Markdown), "✅ Salve: no known vulnerabilities\n", "passes")
 }

@@ -71,7 +71,10 @@ func OpenVEXFixed(w io.Writer, fixes []Fixed, by Issuer) error {
 	for _, same := range groupBy(fixes, func(f Fixed) string { return f.ID }) {
 		var aliases, packages []string
 		for _, f := range same {
-			aliases, packages = append(aliases, f.Aliases...), append(packages, f.Packages...)
+			aliases = append(aliases, f.Aliases...)
+			for _, purl := range f.Packages {
+				packages = append(packages, purl, withoutEpoch(purl))
+			}
 		}
 		if len(packages) > 0 {
 			s := by.statement(same[0].ID, aliases, sortedSet(packages))

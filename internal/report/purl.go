@@ -58,6 +58,18 @@ func SystemPackageURL(kind, distribution, name, version string) string {
 	return packageurl.NewPackageURL(kind, strings.ToLower(distribution), name, version, nil, "").ToString()
 }
 
+// withoutEpoch returns the purl as Trivy spells a Debian package's: with the
+// epoch moved out of the version, where Grype keeps it.
+func withoutEpoch(purl string) string {
+	parsed, err := packageurl.FromString(purl)
+	epoch, version, found := strings.Cut(parsed.Version, ":")
+	if err != nil || !found || parsed.Type != packageurl.TypeDebian {
+		return purl
+	}
+	parsed.Version, parsed.Qualifiers = version, append(parsed.Qualifiers, packageurl.Qualifier{Key: "epoch", Value: epoch})
+	return parsed.ToString()
+}
+
 // packageURLs returns a package's purl, and then its other spellings that
 // scanners use. They compare purls letter by letter.
 func (d Document) packageURLs(pkg vuln.Package) []string {

@@ -39,7 +39,7 @@ func (d Document) SARIF(w io.Writer) error {
 	for _, u := range d.Unchecked {
 		notifications = append(notifications, sarifNotification{"warning", sarifText("Not checked: " + uncheckedCause(u)), []sarifLocation{d.sarifPlace(u.File, u.Line)}})
 	}
-	alerts := d.alerts()
+	alerts := slices.DeleteFunc(slices.Clone(d.Findings), func(f vuln.Finding) bool { return !isOpen(f) })
 	if past := len(alerts) - maxSARIFResults; past > 0 {
 		alerts = alerts[:maxSARIFResults]
 		notifications = append(notifications, sarifNotification{"warning", sarifText(fmt.Sprintf("The %d least urgent findings are left out.", past)), []sarifLocation{}})
@@ -108,7 +108,7 @@ func sarifRuleOf(f vuln.Finding) sarifRule {
 func (d Document) sarifResult(f vuln.Finding) sarifResult {
 	v := f.Verdict
 	result := sarifResult{
-		RuleID: f.ID, Level: d.level(f, "note"), Message: sarifText(alertText(f)),
+		RuleID: f.ID, Level: d.level(f), Message: sarifText(alertText(f)),
 		Locations: []sarifLocation{d.sarifPlace(f.Package.File, f.Package.Line)},
 		Properties: map[string]any{
 			"purl": PackageURL(f.Package), "exploitable_here": v.Exploitable, "confidence": v.Confidence,
@@ -131,15 +131,15 @@ func (d Document) sarifResult(f vuln.Finding) sarifResult {
 	return result
 }
 
-// level ranks an alert as error, warning or the format's word for the lowest.
-func (d Document) level(f vuln.Finding, lowest string) string {
+// level ranks an alert. Workflow commands have the same two highest levels.
+func (d Document) level(f vuln.Finding) string {
 	switch {
 	case d.Gate.Fails(f):
 		return "error"
 	case f.Verdict.Exploitable == vuln.Exploitable:
 		return "warning"
 	default:
-		return lowest
+		return "note"
 	}
 }
 

@@ -5,6 +5,7 @@ package report
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -36,6 +37,7 @@ var trivyAdvisories = [][3]string{
 	{"pip::test", "zope-interface", "CVE-3"}, {"pip::test", "idna", "GHSA-4"}, {"pip::test", "lxml", "CVE-5"},
 	{"npm::test", "@babel/traverse", "CVE-6"}, {"npm::test", "lodash", "CVE-7"},
 	{"go::test", "github.com/BurntSushi/toml", "CVE-8"}, {"go::test", "github.com/burntsushi/toml", "CVE-8"},
+	{"debian 12", "zlib", "CVE-9"}, {"rocky 9", "openssl", "CVE-9"},
 }
 
 func trivyDocument() Document {
@@ -98,6 +100,27 @@ func TestTrivyAppliesTheVEX(t *testing.T) {
 	if got := trivy(t, dir, "sbom", save("bom.json", written(t, d.CycloneDX))); len(got) != len(all) {
 		t.Errorf("in the bill of materials Trivy finds %q, want %q", got, all)
 	}
+
+	for purl, bom := range map[string]string{
+		SystemPackageURL("deb", "debian", "zlib1g", "1:1.2.13-1"):     hostBOM("debian", "12.5", "zlib1g", "zlib", "1:1.2.13-1", "pkg:deb/debian/zlib1g@1.2.13-1?arch=amd64&distro=debian-12.5&epoch=1"),
+		SystemPackageURL("rpm", "rocky", "openssl", "1:3.0.7-27.el9"): hostBOM("rocky", "9.4", "openssl", "openssl", "1:3.0.7-27.el9", "pkg:rpm/rocky/openssl@3.0.7-27.el9?arch=x86_64&distro=rocky-9.4&epoch=1"),
+	} {
+		for id, left := range map[string]int{"CVE-9": 0, "CVE-10": 1} {
+			vex := written(t, func(w io.Writer) error { return OpenVEXFixed(w, []Fixed{{ID: id, Packages: []string{purl}}}, d.Issuer) })
+			if got := trivy(t, dir, "sbom", save("host.json", bom), "--vex", save("vex.json", vex)); len(got) != left {
+				t.Errorf("with %s fixed in %s, Trivy reports %q", id, purl, got)
+			}
+		}
+	}
+}
+
+// hostBOM lists one package of a host, under the purl that Trivy gives it.
+func hostBOM(system, release, name, source, version, purl string) string {
+	return fmt.Sprintf(`{"bomFormat": "CycloneDX", "specVersion": "1.6", "components": [
+		{"bom-ref": "os", "type": "operating-system", "name": %q, "version": %q},
+		{"bom-ref": "package", "type": "library", "name": %q, "version": %q, "purl": %q,
+		 "properties": [{"name": "aquasecurity:trivy:SrcName", "value": %q}]}],
+		"dependencies": [{"ref": "os", "dependsOn": ["package"]}]}`, system, release, name, version, purl, source)
 }
 
 // trivy returns each finding as id@version, sorted.
@@ -142,7 +165,7 @@ func writeTrivyDB(t *testing.T, path string) {
 		})
 	}
 	for _, a := range trivyAdvisories {
-		err = errors.Join(err, put(`{"VulnerableVersions": ["<99"]}`, a[2], a[0], a[1]), put(`{"Severity": "HIGH"}`, a[2], "vulnerability"))
+		err = errors.Join(err, put(`{"VulnerableVersions": ["<99"], "FixedVersion": "9:9-9", "Entries": [{"FixedVersion": "9:9-9", "Arches": ["x86_64"]}]}`, a[2], a[0], a[1]), put(`{"Severity": "HIGH"}`, a[2], "vulnerability"))
 	}
 	if err := errors.Join(err, db.Close()); err != nil {
 		t.Fatal(err)
