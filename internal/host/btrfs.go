@@ -78,11 +78,11 @@ rm -rf "$store/$name.boot"`
 
 func newBtrfs(ctx context.Context, h *Host) (Snapshots, error) {
 	if !h.settings.Reboot || h.settings.Local {
-		return nil, hinted(errors.New("restoring a btrfs snapshot takes a reboot"), "allow it with --reboot")
+		return nil, Hinted(errors.New("restoring a btrfs snapshot takes a reboot"), "allow it with --reboot")
 	}
 	why, err := h.Output(ctx, Script(btrfsCheck))
 	if why = strings.TrimSpace(why); why != "" {
-		return nil, hinted(fmt.Errorf("%s cannot be restored from a btrfs snapshot: %s", h.name, why), "leave out --snapshot, or give --save-command and --restore-command")
+		return nil, Hinted(fmt.Errorf("%s cannot be restored from a btrfs snapshot: %s", h.name, why), "leave out --snapshot, or give --save-command and --restore-command")
 	}
 	if err != nil {
 		return nil, err

@@ -93,7 +93,7 @@ func (h *Host) persist(ctx context.Context, c Command) (Result, error) {
 		if time.Since(lost) > h.settings.RebootTimeout {
 			return Result{}, err
 		}
-		if err := pause(ctx, delay); err != nil {
+		if err := Pause(ctx, delay); err != nil {
 			return Result{}, err
 		}
 	}

@@ -19,7 +19,8 @@ type hintedError struct {
 func (e *hintedError) Unwrap() error { return e.error }
 func (e *hintedError) Hint() string  { return e.hint }
 
-func hinted(err error, format string, args ...any) error {
+// Hinted adds the next step to an error, which its Hint method returns.
+func Hinted(err error, format string, args ...any) error {
 	return &hintedError{err, fmt.Sprintf(format, args...)}
 }
 

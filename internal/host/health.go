@@ -100,7 +100,7 @@ func (h *Host) settle(ctx context.Context, before *State) (State, []Problem, err
 		if err != nil || len(problems) == 0 || last {
 			return now, problems, err
 		}
-		if err := pause(ctx, min(delay, time.Until(deadline))); err != nil {
+		if err := Pause(ctx, min(delay, time.Until(deadline))); err != nil {
 			return State{}, nil, err
 		}
 	}
@@ -113,7 +113,7 @@ func (h *Host) examine(ctx context.Context, checks Checks, before *State) (State
 		group          errgroup.Group
 	)
 	group.Go(func() (err error) {
-		now, err = h.state(ctx)
+		now, err = h.State(ctx)
 		return err
 	})
 	group.Go(func() (err error) {
@@ -211,7 +211,7 @@ systemctl daemon-reload
 // before, clears new failures, and starts those that ran. Whether that worked
 // is for [Host.Health] to say.
 func (h *Host) Recover(ctx context.Context, before State) error {
-	now, err := h.state(ctx)
+	now, err := h.State(ctx)
 	if err != nil {
 		return err
 	}

@@ -141,7 +141,7 @@ var (
 // that ssh, or a ProxyCommand's shell, could take for something else.
 func CheckName(name string) error {
 	if !hostName.MatchString(name) || strings.Contains(name, "@-") {
-		return hinted(fmt.Errorf("%q is not a host name", name), "name a host as you would to ssh: web1, admin@web1 or ssh://admin@web1:2222")
+		return Hinted(fmt.Errorf("%q is not a host name", name), "name a host as you would to ssh: web1, admin@web1 or ssh://admin@web1:2222")
 	}
 	return nil
 }
@@ -153,8 +153,8 @@ func checkPlain(kind, name string) error {
 	return nil
 }
 
-// pause waits for d, or until ctx ends.
-func pause(ctx context.Context, d time.Duration) error {
+// Pause waits for d, or until ctx ends.
+func Pause(ctx context.Context, d time.Duration) error {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()

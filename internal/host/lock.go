@@ -62,7 +62,7 @@ func (h *Host) Lock(ctx context.Context, run string) error {
 func (h *Host) setLock(ctx context.Context, claim string, force bool) error {
 	held, err := h.Output(ctx, Script(lockScript, StateDir, lockPath, strings.Fields(claim)[1], claim, strconv.FormatBool(force)))
 	if _, ok := errors.AsType[*ExitError](err); ok {
-		return hinted(fmt.Errorf("cannot lock %s: %w", h.name, err), "%s must be writable and have free space", StateDir)
+		return Hinted(fmt.Errorf("cannot lock %s: %w", h.name, err), "%s must be writable and have free space", StateDir)
 	}
 	if err != nil {
 		return err

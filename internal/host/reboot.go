@@ -46,7 +46,7 @@ func (h *Host) Reboot(ctx context.Context, from string) error {
 	defer cancel()
 	var id, phase string
 	var contact error
-	for asked := false; waiting.Err() == nil; _ = pause(waiting, 300*time.Millisecond) {
+	for asked := false; waiting.Err() == nil; _ = Pause(waiting, 300*time.Millisecond) {
 		result, err := h.run(waiting, h.transport.fresh, Script(bootScript, bootIDPath))
 		if waiting.Err() != nil {
 			break
@@ -72,11 +72,11 @@ func (h *Host) Reboot(ctx context.Context, from string) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case contact == nil && id == from && h.FreshLogin(ctx) == nil:
-		return hinted(fmt.Errorf("%s %w within %s: its boot id is the same", h.name, ErrNotRebooted, limit), "see what holds it up with `systemctl list-jobs`")
+		return Hinted(fmt.Errorf("%s %w within %s: its boot id is the same", h.name, ErrNotRebooted, limit), "see what holds it up with `systemctl list-jobs`")
 	case contact == nil && id != "" && id != from:
 		// It is up, with a unit that never finishes starting. Health will tell.
 		return nil
 	default:
-		return hinted(fmt.Errorf("%s %w within %s", h.name, ErrNeverReturned, limit), "look at its console; once it is up, resume the run")
+		return Hinted(fmt.Errorf("%s %w within %s", h.name, ErrNeverReturned, limit), "look at its console; once it is up, resume the run")
 	}
 }

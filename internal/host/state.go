@@ -39,7 +39,8 @@ done | xargs -0r systemctl show -p Id -p Type -p UnitFileState -p TriggeredBy -p
 echo --
 find /etc/systemd/system /run/systemd/system -maxdepth 1 -lname /dev/null -printf '%f\n'`
 
-func (h *Host) state(ctx context.Context) (State, error) {
+// State returns what runs on the host now.
+func (h *Host) State(ctx context.Context) (State, error) {
 	output, err := h.Output(ctx, Script(stateScript))
 	if err != nil {
 		return State{}, fmt.Errorf("cannot list the units and ports of %s: %w", h.name, err)

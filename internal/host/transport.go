@@ -91,7 +91,7 @@ func (s *ssh) configuration(ctx context.Context) (map[string]string, error) {
 		return nil, fmt.Errorf("ssh cannot use its configuration: %s", lastLines(string(exit.Stderr), 2))
 	}
 	if err != nil {
-		return nil, hinted(fmt.Errorf("cannot run ssh: %w", err), "install OpenSSH's client, or run salve on the host itself with --local")
+		return nil, Hinted(fmt.Errorf("cannot run ssh: %w", err), "install OpenSSH's client, or run salve on the host itself with --local")
 	}
 	options := map[string]string{}
 	for line := range strings.Lines(string(output)) {
