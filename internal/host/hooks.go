@@ -23,7 +23,7 @@ func (h *Host) hook(ctx context.Context, kind, command string, env ...string) er
 		return nil
 	}
 	var stdout, stderr bytes.Buffer
-	process := exec.CommandContext(ctx, "sh", "-c", command)
+	process := detach(exec.CommandContext(ctx, "sh", "-c", command))
 	process.Env = append(append(os.Environ(), "SALVE_HOST="+h.name), env...)
 	process.Stdout, process.Stderr, process.WaitDelay = &stdout, &stderr, time.Second
 	err := process.Run()

@@ -33,7 +33,7 @@ type transport interface {
 type local struct{}
 
 func (local) shared(ctx context.Context) *exec.Cmd {
-	return exec.CommandContext(ctx, "sh", "-c", readerScript)
+	return detach(exec.CommandContext(ctx, "sh", "-c", readerScript))
 }
 func (l local) fresh(ctx context.Context) *exec.Cmd { return l.shared(ctx) }
 func (local) hangUp()                               {}
@@ -112,7 +112,8 @@ func (s *ssh) shared(ctx context.Context) *exec.Cmd {
 func (s *ssh) fresh(ctx context.Context) *exec.Cmd { return s.session(ctx, "-S", "none") }
 
 func (s *ssh) session(ctx context.Context, options ...string) *exec.Cmd {
-	return exec.CommandContext(ctx, "ssh", slices.Concat(s.options, options, []string{"--", s.name, "sh -c '" + readerScript + "'"})...)
+	args := slices.Concat(s.options, options, []string{"--", s.name, "sh -c '" + readerScript + "'"})
+	return detach(exec.CommandContext(ctx, "ssh", args...))
 }
 
 func (s *ssh) socket() string { return filepath.Join(s.dir, "socket") }
