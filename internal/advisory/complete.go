@@ -103,6 +103,9 @@ func (ix *index) recognise(ctx context.Context, eco vuln.Ecosystem, reported []v
 		if at := slices.IndexFunc(others, func(a Affected) bool { return a.Package == f.Package.Name }); at >= 0 {
 			a := others[at].Advisory
 			known[i] = []vuln.Advisory{{ID: a.ID, Aliases: a.Aliases, Summary: cmp.Or(f.Summary, a.Summary), Severity: a.Severity, CVSS: a.CVSS}}
+			if f.Package.Version == "" && f.FixedIn == "" {
+				known[i][0].FixedIn = a.FixedIn // the newest fix suits any version
+			}
 		}
 	}
 	return nil

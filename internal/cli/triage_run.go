@@ -40,7 +40,7 @@ func analyze(ctx context.Context, f *triageFlags, sink status.Sink) (*analysis, 
 
 // examine wires the inventory, the advisories and the analyzers together.
 func examine(ctx context.Context, f *triageFlags, sink status.Sink) (_ *analysis, err error) {
-	reports, err := readReports(f.from, sink)
+	reports, err := readReports(f.dir, f.from, sink)
 	if err != nil {
 		return nil, err
 	}

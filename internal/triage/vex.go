@@ -93,7 +93,7 @@ func ParseVEX(file string, text []byte) ([]Statement, error) {
 		if strings.HasPrefix(strings.ToLower(doc.Tooling), "salve") {
 			if s.Status == vuln.StatusAffected {
 				s.Status = statusOpen
-			} else if s.Justification == "vulnerable_code_not_in_execute_path" {
+			} else if s.Justification != "" && s.Justification != "inline_mitigations_already_exist" {
 				s.Calls = []string{}
 			}
 		}

@@ -24,6 +24,9 @@ func (r *Report) add(f Finding) {
 	if f.Severity == "" || f.Severity == vuln.SeverityUnknown {
 		f.Severity = severityOfScore(f.CVSS)
 	}
+	if f.Malware && f.Severity == vuln.SeverityUnknown {
+		f.Severity = vuln.SeverityCritical
+	}
 	if f.FixedIn != "" {
 		f.FixVersions = []string{f.FixedIn}
 	}

@@ -121,6 +121,20 @@ func Parse(name string, data []byte) (*Report, error) {
 	return r, nil
 }
 
+// Rename gives the report's file another name, wherever it is named.
+func (r *Report) Rename(file string) {
+	r.File = file
+	for i := range r.Findings {
+		r.Findings[i].Package.File = file
+	}
+	for i := range r.Packages {
+		r.Packages[i].File = file
+	}
+	for i := range r.Unchecked {
+		r.Unchecked[i].File = file
+	}
+}
+
 // A reader fills a report from its text. It sets Tool even if it fails.
 type reader func(r *Report, text []byte) error
 
