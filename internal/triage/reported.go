@@ -53,6 +53,21 @@ func (d declarations) find(pkg vuln.Package) (_ vuln.Package, declared bool) {
 	return pkg, false
 }
 
+// identify returns the project's entry for a package of no known ecosystem, if
+// just one has its name and version.
+func (d declarations) identify(pkg vuln.Package) (_ vuln.Package, declared bool) {
+	var found []vuln.Package
+	for _, ecosystem := range advisory.Ecosystems() {
+		if own, ok := d.find(vuln.Package{Ecosystem: ecosystem, Name: ecosystem.Normalize(pkg.Name), Version: pkg.Version}); ok {
+			found = append(found, own)
+		}
+	}
+	if len(found) != 1 {
+		return pkg, false
+	}
+	return found[0], true
+}
+
 // meant returns the packages that a reported finding is in. Where the tool gives
 // no version, they are the project's versions in the affected range.
 func (d declarations) meant(f scanreport.Finding) []vuln.Package {
@@ -62,6 +77,9 @@ func (d declarations) meant(f scanreport.Finding) []vuln.Package {
 		}
 	}
 	pkg, _ := d.find(f.Package)
+	if pkg.Ecosystem == scanreport.Generic && pkg.PURL == "" {
+		pkg, _ = d.identify(pkg)
+	}
 	return []vuln.Package{pkg}
 }
 
@@ -73,7 +91,19 @@ func fromReports(ctx context.Context, opts Options) (*Result, error) {
 	var listed, unmatched []vuln.Package
 	var reported []vuln.Finding
 	for _, r := range opts.Reports {
-		result.Files, result.Unchecked = append(result.Files, r.File), append(result.Unchecked, r.Unchecked...)
+		identified := map[string]int{}
+		for _, bare := range r.Bare {
+			if pkg, ok := declared.identify(bare); ok {
+				listed, unmatched = append(listed, pkg), append(unmatched, pkg)
+				identified[bare.Name]++
+			}
+		}
+		for _, u := range r.Unchecked {
+			if identified[u.Name]--; identified[u.Name] < 0 {
+				result.Unchecked = append(result.Unchecked, u)
+			}
+		}
+		result.Files = append(result.Files, r.File)
 		result.Reports = append(result.Reports, ReportSummary{File: r.File, Tool: r.Tool, Entries: r.Entries})
 		for _, pkg := range r.Packages {
 			pkg, _ = declared.find(pkg)

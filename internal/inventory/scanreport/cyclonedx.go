@@ -83,8 +83,7 @@ func (r *Report) addBOM(bom cdxBOM) {
 	var visit func(components []cdxComponent)
 	visit = func(components []cdxComponent) {
 		for _, c := range components {
-			// Tools also list the files that they read, and the system's name.
-			if c.PURL != "" || c.Type != "file" && c.Type != "operating-system" && (c.Type != "application" || c.Version != "") {
+			if c.PURL != "" || !isContainer(c.Type, c.Version) {
 				byRef[c.Ref] = r.component(c.Name, c.Version, strings.TrimSpace(c.PURL))
 			}
 			visit(c.Components)
@@ -136,5 +135,5 @@ func affected(byRef map[string]vuln.Package, ref string) vuln.Package {
 	if pkg, ok := ParsePURL(ref); ok {
 		return pkg
 	}
-	return vuln.Package{Ecosystem: "generic", Name: ref}
+	return vuln.Package{Ecosystem: Generic, Name: ref}
 }

@@ -9,6 +9,9 @@ import (
 	"salve/internal/vuln"
 )
 
+// Generic is the ecosystem of a package of which a report does not say one.
+const Generic vuln.Ecosystem = "generic"
+
 // languages gives the ecosystem for a purl's type, and for each name that Trivy
 // and Grype have for a kind of package.
 var languages = byAlias(map[vuln.Ecosystem]string{
@@ -105,7 +108,7 @@ func withCase(name, text string) string {
 func identify(kind, name, version, purl string) vuln.Package {
 	parsed, _ := ParsePURL(purl)
 	pkg := vuln.Package{
-		Ecosystem: cmp.Or(languages[kind], parsed.Ecosystem, vuln.Ecosystem(kind), "generic"),
+		Ecosystem: cmp.Or(languages[kind], parsed.Ecosystem, vuln.Ecosystem(kind), Generic),
 		Name:      cmp.Or(name, parsed.Name), Version: cmp.Or(version, parsed.Version), PURL: parsed.PURL,
 	}
 	if pkg.Ecosystem == vuln.Maven && !strings.Contains(name, ":") {

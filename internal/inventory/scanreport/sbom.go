@@ -11,12 +11,15 @@ import (
 func (r *Report) component(name, version, purl string) vuln.Package {
 	pkg, ok := ParsePURL(purl)
 	if !ok {
-		pkg = vuln.Package{Ecosystem: "generic", Name: name}
+		pkg = vuln.Package{Ecosystem: Generic, Name: name}
 	}
 	pkg.Version = cmp.Or(pkg.Version, version)
 	kind, _, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(purl), "pkg:"), "/")
 	switch {
 	case !ok:
+		if version != "" {
+			r.Bare = append(r.Bare, pkg)
+		}
 		r.skip(cmp.Or(name, "(no name)"), "the SBOM gives it no package URL (purl)")
 	case isSystem(kind):
 		r.skip(pkg.Name, "it is a package of the operating system; give a Trivy or Grype report of it")
@@ -28,6 +31,12 @@ func (r *Report) component(name, version, purl string) vuln.Package {
 		r.list(pkg)
 	}
 	return pkg
+}
+
+// isContainer reports whether a part with no purl only holds packages. Tools list
+// the files that they read, and the system's name.
+func isContainer(kind, version string) bool {
+	return kind == "file" || kind == "operating-system" || kind == "application" && version == ""
 }
 
 // endSBOM keeps an SBOM of nothing from reading as a clean bill.

@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 
 	"salve/internal/textfile"
 	"salve/internal/vuln"
@@ -39,6 +40,9 @@ type Report struct {
 	// SBOM is set when Packages have yet to be matched against advisories.
 	SBOM      bool
 	Unchecked []vuln.Unchecked
+	// Bare are the SBOM's packages that have a name and a version but no purl. They
+	// are among Unchecked, for want of an ecosystem.
+	Bare []vuln.Package
 	// Notices tell of whatever else the file holds, and salve passes over.
 	Notices []string
 }
@@ -194,7 +198,7 @@ func recogniseObject(text []byte) (reader, error) {
 	case isList("dependencies") && (has("fixes") || holds("dependencies", `"vulns"`) || holds("dependencies", `"skip_reason"`)):
 		return readPipAudit, nil
 	case has("error"):
-		return nil, fmt.Errorf("it holds the scanner's error, and no results: %.300s", bytes.Join(bytes.Fields(append(keys["message"], keys["error"]...)), []byte(" ")))
+		return nil, fmt.Errorf("it holds the scanner's error, and no results: %.300s", bytes.Join(bytes.Fields(slices.Concat(keys["message"], []byte(" "), keys["error"])), []byte(" ")))
 	case holds("@context", "openvex"):
 		return nil, errors.New("it is an OpenVEX document; give it to --vex")
 	case has("schema_version") && has("findings"):

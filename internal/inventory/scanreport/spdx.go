@@ -8,6 +8,7 @@ import (
 
 type spdxPackage struct {
 	SPDXID, Name, VersionInfo string
+	PrimaryPackagePurpose     string
 	ExternalRefs              []spdxReference
 }
 
@@ -49,6 +50,7 @@ func (r *Report) addSPDX(packages []spdxPackage, subjects map[string]bool) {
 		switch {
 		case subjects[p.SPDXID] && strings.HasPrefix(purl, "pkg:oci/"):
 			r.Host = p.Name
+		case purl == "" && isContainer(strings.ToLower(strings.ReplaceAll(p.PrimaryPackagePurpose, "_", "-")), p.VersionInfo):
 		case !subjects[p.SPDXID] || purl != "" && !strings.HasPrefix(purl, "pkg:github/"):
 			r.component(p.Name, p.VersionInfo, purl)
 		}
@@ -82,6 +84,8 @@ func readSPDXTags(r *Report, text []byte) error {
 			current.SPDXID = cmp.Or(current.SPDXID, strings.TrimSpace(value))
 		case tag == "PackageVersion":
 			current.VersionInfo = strings.TrimSpace(value)
+		case tag == "PrimaryPackagePurpose":
+			current.PrimaryPackagePurpose = strings.TrimSpace(value)
 		case tag == "ExternalRef" && len(words) == 3:
 			current.ExternalRefs = append(current.ExternalRefs, spdxReference{words[1], words[2]})
 		case tag == "Relationship" && len(words) == 3 && words[1] == "DESCRIBES":

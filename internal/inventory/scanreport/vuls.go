@@ -66,7 +66,7 @@ func readVuls(r *Report, text []byte) error {
 			in(identify(p.Key, p.Name, p.Version, ""), p.FixedIn, false)
 		}
 		if len(r.Findings) == before {
-			in(vuln.Package{Ecosystem: "generic", Name: cmp.Or(strings.Join(flaw.CpeURIs, " "), doc.ServerName)}, "", false)
+			in(vuln.Package{Ecosystem: Generic, Name: cmp.Or(strings.Join(flaw.CpeURIs, " "), doc.ServerName)}, "", false)
 		}
 	}
 	return nil
