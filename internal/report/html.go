@@ -73,11 +73,14 @@ func (d Document) HTML(w io.Writer) error {
 	if past := len(page.Upgrades) - shownUpgrades; past > 0 {
 		page.Upgrades, page.MoreUpgrades = page.Upgrades[:shownUpgrades], past
 	}
-	for i, f := range d.Findings {
-		page.Rows = append(page.Rows, d.htmlFinding(f, i))
+	for _, f := range d.Findings {
+		page.Rows = append(page.Rows, d.htmlFinding(f))
 		page.Ecosystems = append(page.Ecosystems, string(f.Package.Ecosystem))
 	}
 	page.Ecosystems = sortedSet(page.Ecosystems)
+	if open := page.Outcome.Exploitable + page.Outcome.Undecided; open > 0 && open <= roomyFindings {
+		page.Rows[0].Unfolded = true
+	}
 
 	// The template writes in small pieces, each of which would be a system call.
 	var out strings.Builder

@@ -8,12 +8,8 @@ import (
 	"salve/internal/vuln"
 )
 
-const (
-	// contextLines surround a step in the project's own code.
-	contextLines = 2
-	// roomyPage is the most findings of a page whose first one starts unfolded.
-	roomyPage = 20
-)
+// contextLines surround a step in the project's own code.
+const contextLines = 2
 
 type htmlFinding struct {
 	vuln.Finding
@@ -39,10 +35,10 @@ type htmlLine struct {
 	Hit    bool
 }
 
-func (d Document) htmlFinding(f vuln.Finding, position int) htmlFinding {
+func (d Document) htmlFinding(f vuln.Finding) htmlFinding {
 	row := htmlFinding{
 		Finding: f, Anchor: anchor(f), Pin: pin(f.Package), Standing: standing(f), Fails: d.Gate.Fails(f),
-		Unfolded: position == 0 && len(d.Findings) <= roomyPage && isOpen(f), Remarks: remarks(f), Facts: facts(f),
+		Remarks: remarks(f), Facts: facts(f),
 	}
 	words := slices.Concat(f.IDs(), []string{row.Pin, f.Package.File, f.Summary})
 	for _, step := range f.Verdict.Evidence {
