@@ -198,4 +198,3 @@ Transcripts hold parts of your code.`,
 	cmd.Flags().BoolVar(&all, "all", false, "add unsure, ungrounded, overruled and failed answers")
 	return cmd
 }
-

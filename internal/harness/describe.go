@@ -61,7 +61,7 @@ func (s *Spec) Describe(e Event) string {
 	case Deferred:
 		return "deferring " + what + optional(" to the group ", e.Group) + ": " + e.Text
 	case Beginning:
-		return "applying " + what + optional(" by the strategy: ", e.Strategy) + optional(", after tip ", strings.Join(e.Tips, ", "))
+		return "applying " + what + optional(" with ", cmp.Or(signature(e.Actions), e.Strategy)) + optional(", as advised by tip ", strings.Join(e.Tips, ", "))
 	case Abandoned:
 		return "did not apply " + what + ": " + why
 	case Kept:

@@ -53,7 +53,8 @@ type entry struct {
 	// reviewed is the number of attempts at the Architect's latest decision.
 	reviewed int
 	decision *Event
-	// kept is the outcome so far of an item whose change is in place.
+	// kept is the outcome so far of an item whose change is in place, and wasKept
+	// stays set when that is undone.
 	kept    Outcome
 	detail  string
 	wasKept bool
@@ -152,7 +153,7 @@ func (h *History) apply(e Event) {
 	case Finished:
 		h.finished = true
 	case Undoing:
-		h.undoing, h.counts.Error, h.boot = true, "", nil
+		h.beginUndo()
 	case Undone:
 		h.undone, h.kept = true, nil
 	}

@@ -151,8 +151,23 @@ func (h *History) rollBack(e Event) {
 	}
 	h.rollback.boot = nil
 	h.rollback.keep = max(0, slices.IndexFunc(h.kept, func(c keptChange) bool { return c.ID == e.Change }))
-	for i := h.firstWaiting(); e.Failure != nil && i < len(h.kept); i++ {
+	h.markRebooted()
+}
+
+// markRebooted takes a reboot that was logged and not verified to have happened.
+func (h *History) markRebooted() {
+	for i := h.firstWaiting(); h.boot != nil && i < len(h.kept); i++ {
 		h.kept[i].Rebooted = true
+	}
+}
+
+func (h *History) beginUndo() {
+	h.markRebooted()
+	h.undoing, h.counts.Error, h.boot = true, "", nil
+	if r := h.rollback; r != nil && h.needsPerson() {
+		// Any of its restores may be the one that did not work.
+		slices.Reverse(r.restored)
+		h.kept, r.restored, r.boot = append(h.kept, r.restored...), nil, nil
 	}
 }
 

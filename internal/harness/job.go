@@ -111,6 +111,8 @@ type session struct {
 	began  time.Time
 	stages map[*entry]stage
 	tips   []memory.Tip
+	// modelDown keeps a drained target from waiting on a dead endpoint again.
+	modelDown bool
 	// logging orders notes, which come from any goroutine, among the events.
 	logging sync.Mutex
 }
@@ -136,7 +138,7 @@ func (j *Job) session(ctx context.Context, target string, act func(*session) err
 
 func (s *session) connected(ctx context.Context, readOnly bool, act func(context.Context) error) error {
 	system, err := s.job.Skill.Open(ctx, Session{
-		Run: s.job.Run, Target: s.target, Dir: filepath.Join(s.job.Dir, s.digest()), ReadOnly: readOnly,
+		Run: s.job.Run, Target: s.target, Dir: filepath.Join(s.job.Dir, s.digest()), ReadOnly: readOnly, Undoing: s.undoing,
 		Baseline: s.baseline, Kept: s.Kept(), Note: func(text string) { s.note(ctx, text) },
 	})
 	if err != nil {

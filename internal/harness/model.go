@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"salve/internal/agent"
+	"salve/internal/llm"
 )
 
 // This file lets a model play the roles. What it says is only ever a proposal or
@@ -20,7 +21,7 @@ const maxRemark = 600
 
 // ask decodes the model's answer into answer, and reports whether check took it.
 func ask[T any](ctx context.Context, s *session, role string, task agent.Task, check func(T) error) (answer T, ok bool) {
-	if s.job.Agent == nil {
+	if s.job.Agent == nil || s.modelDown {
 		return answer, false
 	}
 	task.Check = func(text json.RawMessage) (bool, error) {
@@ -35,11 +36,16 @@ func ask[T any](ctx context.Context, s *session, role string, task agent.Task, c
 		}
 		return err == nil, err
 	}
-	if _, err := s.job.Agent.Run(ctx, task); err != nil || !ok {
+	switch _, err := s.job.Agent.Run(ctx, task); {
+	case errors.Is(err, llm.ErrEndpoint):
+		s.modelDown = true
+		s.note(ctx, "rules play the roles from here on: "+err.Error())
+	case err != nil:
 		s.note(ctx, fmt.Sprintf("rules play the %s this time: %v", role, err))
-		return answer, false
+	default:
+		return answer, ok
 	}
-	return answer, true
+	return answer, false
 }
 
 func remark(text string) string {

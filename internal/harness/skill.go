@@ -28,6 +28,8 @@ type Session struct {
 	Dir string
 	// ReadOnly is set when only Scan will be called. No lock is needed then.
 	ReadOnly bool
+	// Undoing is set when a person reverts the run, which may be long after it.
+	Undoing bool
 	// Baseline is what [Target.Baseline] returned, or nil if it has yet to run.
 	Baseline json.RawMessage
 	// Kept holds the verified changes so far, the oldest first.

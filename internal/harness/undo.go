@@ -12,6 +12,9 @@ func (j *Job) Revert(ctx context.Context, target string) (*History, error) {
 		if s.undone {
 			return nil
 		}
+		if err := s.emit(ctx, Event{Kind: Undoing}); err != nil {
+			return err
+		}
 		if !s.Changed() {
 			return s.undo(ctx)
 		}
@@ -20,9 +23,6 @@ func (j *Job) Revert(ctx context.Context, target string) (*History, error) {
 }
 
 func (s *session) undo(ctx context.Context) error {
-	if err := s.emit(ctx, Event{Kind: Undoing}); err != nil {
-		return err
-	}
 	if publisher, ok := s.system.(Publisher); !ok {
 		if err := s.unwind(ctx); err != nil {
 			return err

@@ -104,11 +104,19 @@ func (p remediationPage) target(t harness.TargetResult, items []harness.ItemResu
 			p.paragraph(2, Caution, strings.TrimSuffix("This "+p.spec.Labels.Target+" is "+trouble.words+": "+t.Error, ": "), unlimited)
 		}
 	}
+	all := len(items)
+	if !p.verbose {
+		items = slices.DeleteFunc(slices.Clone(items), func(i harness.ItemResult) bool { return i.Cause == harness.Filtered })
+	}
 	for _, outcome := range slices.Backward(harness.Outcomes) {
 		alike := slices.DeleteFunc(slices.Clone(items), func(i harness.ItemResult) bool { return i.Outcome != outcome })
 		if len(alike) > 0 {
 			p.outcome(outcome, alike)
 		}
+	}
+	if all > len(items) {
+		p.gap()
+		p.paragraph(2, Faint, "The filters leave out "+p.spec.Count(all-len(items))+", which --verbose lists.", unlimited)
 	}
 	if _, remark, ok := strings.Cut(t.Audit, "The model says: "); ok {
 		p.gap()

@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"salve/internal/memory"
+	"salve/internal/report"
+	"salve/internal/store"
+	"salve/internal/textfile"
+)
+
+const maxTipsBytes = 8 << 20
+
+func newTipsCommand(voice *voice) *cobra.Command {
+	return commandGroup("tips", "Look at and manage what salve has learned from failures",
+		newTipsListCommand(), newTipsShowCommand(), newTipsRetireCommand(voice), newTipsExportCommand(), newTipsImportCommand(voice))
+}
+
+func withMemory(act func(context.Context, *memory.Memory, []string) error) func(*cobra.Command, []string) error {
+	return withHistory(func(ctx context.Context, history *store.Store, args []string) error {
+		err := act(ctx, &memory.Memory{Store: history}, args)
+		if errors.Is(err, memory.ErrNoTip) {
+			return withHint(err, "see `salve tips list --all`")
+		}
+		return err
+	})
+}
+
+// findTips returns the tips of the given ids. With none, it returns those in use.
+func findTips(ctx context.Context, m *memory.Memory, ids []string) ([]memory.Tip, error) {
+	if len(ids) == 0 {
+		tips, err := m.Tips(ctx)
+		return slices.DeleteFunc(tips, func(t memory.Tip) bool { return t.Retired != nil }), err
+	}
+	var tips []memory.Tip
+	for _, id := range ids {
+		tip, err := m.Find(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		tips = append(tips, tip)
+	}
+	return tips, nil
+}
+
+func newTipsListCommand() *cobra.Command {
+	var as format
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List the tips in use, the oldest first",
+		Args:  checkArgs(cobra.NoArgs),
+		RunE: withMemory(func(ctx context.Context, m *memory.Memory, _ []string) error {
+			tips, err := m.Tips(ctx)
+			tips = slices.DeleteFunc(tips, func(t memory.Tip) bool { return t.Retired != nil && !all })
+			switch {
+			case err != nil:
+				return err
+			case as == formatJSON:
+				return report.TipsJSON(os.Stdout, tips)
+			default:
+				return report.TipsText(os.Stdout, tips, screenOf(os.Stdout))
+			}
+		}),
+	}
+	addFormat(cmd, &as)
+	cmd.Flags().BoolVar(&all, "all", false, "add the retired tips")
+	return cmd
+}
+
+func newTipsShowCommand() *cobra.Command {
+	var as format
+	cmd := &cobra.Command{
+		Use:   "show TIP",
+		Short: "Show a tip's conditions, mechanism and record",
+		Long:  "TIP is an id, or the start of one.",
+		Args:  checkArgs(cobra.ExactArgs(1)),
+		RunE: withMemory(func(ctx context.Context, m *memory.Memory, args []string) error {
+			tips, err := findTips(ctx, m, args)
+			switch {
+			case err != nil:
+				return err
+			case as == formatJSON:
+				return report.TipsJSON(os.Stdout, tips)
+			default:
+				return report.TipText(os.Stdout, tips[0], screenOf(os.Stdout))
+			}
+		}),
+	}
+	addFormat(cmd, &as)
+	return cmd
+}
+
+func newTipsRetireCommand(voice *voice) *cobra.Command {
+	var reason string
+	cmd := &cobra.Command{
+		Use:   "retire TIP...",
+		Short: "Take tips out of use for good",
+		Args:  checkArgs(cobra.MinimumNArgs(1)),
+		RunE: withMemory(func(ctx context.Context, m *memory.Memory, args []string) error {
+			tips, err := findTips(ctx, m, args)
+			for _, tip := range tips {
+				if retired, err := m.Store.RetireTip(ctx, tip.ID, reason); err != nil {
+					return err
+				} else if retired {
+					voice.note("retired tip %s", tip.ID)
+				} else {
+					voice.note("tip %s was retired already", tip.ID)
+				}
+			}
+			return err
+		}),
+	}
+	cmd.Flags().StringVar(&reason, "reason", "a person retired it", "`WHY`, for the record")
+	return cmd
+}
+
+func newTipsExportCommand() *cobra.Command {
+	var to output
+	cmd := &cobra.Command{
+		Use:     "export [TIP...]",
+		Short:   "Write tips as JSON, by default all that are in use",
+		Long:    "Tips name packages and services, and quote failures. Read them before you share them.",
+		Example: "  salve tips export --output tips.json",
+		RunE: withMemory(func(ctx context.Context, m *memory.Memory, args []string) error {
+			tips, err := findTips(ctx, m, args)
+			if err != nil {
+				return err
+			}
+			return to.write(func(out *os.File) error { return report.TipsJSON(out, tips) })
+		}),
+	}
+	cmd.Flags().StringVarP((*string)(&to), "output", "o", "", "write to `FILE`")
+	return cmd
+}
+
+func newTipsImportCommand(voice *voice) *cobra.Command {
+	return &cobra.Command{
+		Use:   "import FILE...",
+		Short: "Add the tips of an export",
+		Long: `Import adds the tips that are new, without their records. If one is not valid, it
+adds none. A tip can only choose among a skill's own actions, and what it leads
+to is verified like any other change.`,
+		Args: checkArgs(cobra.MinimumNArgs(1)),
+		RunE: withMemory(func(ctx context.Context, m *memory.Memory, paths []string) error {
+			var lessons []memory.Lesson
+			for _, path := range paths {
+				text, err := textfile.Read(path, maxTipsBytes)
+				if err != nil {
+					return fmt.Errorf("cannot read %s: %w", path, cause(err))
+				}
+				more, err := memory.ReadLessons([]byte(text))
+				if err != nil {
+					return withHint(fmt.Errorf("%s: %w", path, err), "nothing was imported; `salve tips export` shows the form")
+				}
+				lessons = append(lessons, more...)
+			}
+			done, err := m.Consolidate(ctx, lessons, nil)
+			if err == nil {
+				voice.note("tips read: %d, of which new: %d", len(lessons), max(0, done.Added-done.Merged))
+			}
+			return err
+		}),
+	}
+}
