@@ -52,6 +52,7 @@ func newRootCommand(voice *voice) *cobra.Command {
 		newTriageCommand(voice),
 		newManCommand(voice),
 		newPatchCommand(voice),
+		newTipsCommand(voice),
 		newDBCommand(voice),
 		newNotesCommand(voice),
 		newRunsCommand(voice),
