@@ -92,13 +92,14 @@ func weakness(p *vuln.Package) (n int) {
 func fold(copies []*vuln.Package) vuln.Package {
 	pkg := *slices.MinFunc(copies, func(a, b *vuln.Package) int { return weakness(a) - weakness(b) })
 	pkg.Via = append([]string{}, pkg.Via...)
-	pkg.AlsoIn, pkg.ImportAs, pkg.Hashes, pkg.Indexes = []vuln.Location{}, nil, nil, nil
+	pkg.AlsoIn, pkg.ImportAs, pkg.Hashes, pkg.Indexes, pkg.RequiredBy = []vuln.Location{}, nil, nil, nil, nil
 	for _, other := range copies {
 		pkg.Resolved = pkg.Resolved && other.Resolved
 		pkg.AlsoIn = append(append(pkg.AlsoIn, other.AlsoIn...), vuln.Location{File: other.File, Line: other.Line})
 		pkg.ImportAs = append(pkg.ImportAs, other.ImportAs...)
 		pkg.Hashes = append(pkg.Hashes, other.Hashes...)
 		pkg.Indexes = append(pkg.Indexes, other.Indexes...)
+		pkg.RequiredBy = append(pkg.RequiredBy, other.RequiredBy...)
 	}
 	slices.SortFunc(pkg.AlsoIn, func(a, b vuln.Location) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))

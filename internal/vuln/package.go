@@ -56,6 +56,10 @@ type Package struct {
 	// Indexes are the package indexes that the project names for this package,
 	// other than the public one. They are untrusted.
 	Indexes []string `json:"-"`
+	// RequiredBy lists what the lockfile installs this version for: packages as
+	// "name@version", or "name@" when no version is known, and the project's own
+	// manifests as "./path".
+	RequiredBy []string `json:"-"`
 }
 
 // HasName reports whether a person who types name means this package.

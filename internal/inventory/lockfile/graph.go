@@ -81,6 +81,13 @@ func (g *Graph) Root(id string) { g.node(id).root = true }
 // DevRoot marks a direct dependency of development, tests or tooling.
 func (g *Graph) DevRoot(id string) { g.node(id).devRoot = true }
 
+// Declare records that the manifest at a project path asks for an added package.
+func (g *Graph) Declare(id, manifest string) {
+	if n := g.node(id); g.Has(id) {
+		n.pkg.RequiredBy = append(n.pkg.RequiredBy, "./"+manifest)
+	}
+}
+
 // Alias records a name that code imports an added package by, if it is not the
 // package's own.
 func (g *Graph) Alias(id, name string) {
@@ -99,6 +106,7 @@ func (g *Graph) Packages() []vuln.Package {
 		slices.SortFunc(n.children, inFileOrder)
 		for _, child := range n.children {
 			child.hasParent = true
+			child.pkg.RequiredBy = append(child.pkg.RequiredBy, n.pkg.Name+"@"+n.pkg.Version)
 		}
 	}
 	g.markWanted()
@@ -201,6 +209,8 @@ func (g *Graph) merge() []vuln.Package {
 	for i := range packages {
 		slices.Sort(packages[i].ImportAs)
 		packages[i].ImportAs = slices.Compact(packages[i].ImportAs)
+		slices.Sort(packages[i].RequiredBy)
+		packages[i].RequiredBy = slices.Compact(packages[i].RequiredBy)
 		packages[i].AlsoIn = slices.Compact(packages[i].AlsoIn)
 	}
 	return packages
@@ -216,4 +226,5 @@ func absorb(into *vuln.Package, other vuln.Package) {
 	into.ImportAs = append(into.ImportAs, other.ImportAs...)
 	into.Hashes = append(into.Hashes, other.Hashes...)
 	into.Indexes = append(into.Indexes, other.Indexes...)
+	into.RequiredBy = append(into.RequiredBy, other.RequiredBy...)
 }

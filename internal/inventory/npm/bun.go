@@ -22,7 +22,7 @@ type bunWorkspace struct {
 
 func readBun(f lockfile.File) (lockfile.Result, error) {
 	var lock bunLock
-	positions, err := lockfile.DecodeJSON(plainJSON(f.Text), &lock)
+	positions, err := lockfile.DecodeJSON(PlainJSON(f.Text), &lock)
 	if err != nil {
 		return lockfile.Result{}, err
 	}
@@ -39,7 +39,11 @@ func readBun(f lockfile.File) (lockfile.Result, error) {
 		}
 		name, source := splitName(resolution)
 		if !strings.HasPrefix(source, "workspace:") && !strings.HasPrefix(source, "root:") {
-			t.add(locked{id: key, name: name, version: pin(source), from: originOf(source, ""), line: line})
+			pkg := locked{id: key, name: name, version: pin(source), from: originOf(source, ""), line: line}
+			if len(fields) == 4 { // a registry's release; a field of another type stays empty
+				_, _ = json.Unmarshal(fields[1], &pkg.address), json.Unmarshal(fields[3], &pkg.integrity)
+			}
+			t.add(pkg)
 		}
 	}
 	for key, fields := range lock.Packages {
@@ -89,8 +93,8 @@ func (b bunLock) resolver(key string) resolver {
 	}
 }
 
-// plainJSON blanks out comments and trailing commas, and keeps every offset.
-func plainJSON(text []byte) []byte {
+// PlainJSON blanks out comments and trailing commas, and keeps every offset.
+func PlainJSON(text []byte) []byte {
 	text = bytes.Clone(text)
 	comma := -1
 	for i := 0; i < len(text); i++ {

@@ -112,6 +112,7 @@ func readManifest(f lockfile.File) (lockfile.Result, error) {
 			id := dep.section + " " + dep.name
 			t.graph.Add(id, f.Package(vuln.NPM, line, name, pin(spec)))
 			t.direct(dep, id)
+			t.graph.Declare(id, f.Path)
 		}
 	}
 	result := t.finish()

@@ -20,21 +20,23 @@ type packageLock struct {
 
 type lockEntry struct {
 	requirements
-	Name     string `json:"name"`
-	Version  string `json:"version"`
-	Resolved any    `json:"resolved"` // some npm releases wrote false
-	Link     bool   `json:"link"`
-	IsDev    bool   `json:"dev"`
+	Name      string `json:"name"`
+	Version   string `json:"version"`
+	Resolved  any    `json:"resolved"` // some npm releases wrote false
+	Link      bool   `json:"link"`
+	IsDev     bool   `json:"dev"`
+	Integrity any    `json:"integrity"`
 
 	line int
 }
 
 type nestedEntry struct {
-	Version  string                 `json:"version"`
-	Resolved any                    `json:"resolved"`
-	Dev      bool                   `json:"dev"`
-	Requires specs                  `json:"requires"`
-	Nested   map[string]nestedEntry `json:"dependencies"`
+	Version   string                 `json:"version"`
+	Resolved  any                    `json:"resolved"`
+	Dev       bool                   `json:"dev"`
+	Integrity any                    `json:"integrity"`
+	Requires  specs                  `json:"requires"`
+	Nested    map[string]nestedEntry `json:"dependencies"`
 }
 
 // A layout is an installed tree: its entries by location.
@@ -92,7 +94,7 @@ func parsePackageLock(text []byte) (layout, error) {
 func (l layout) flatten(parent string, nested map[string]nestedEntry, positions *lockfile.Positions, keys []any) {
 	for name, old := range nested {
 		keys := append(keys, "dependencies", name)
-		entry := lockEntry{Resolved: old.Resolved, IsDev: old.Dev, line: positions.Line(keys...)}
+		entry := lockEntry{Resolved: old.Resolved, Integrity: old.Integrity, IsDev: old.Dev, line: positions.Line(keys...)}
 		// Version 1 mixes in optional dependencies, which may be absent.
 		entry.Optional = old.Requires
 		if entry.Name, entry.Version = unalias(name, old.Version); originOf(entry.Version, "") != fromRegistry {
@@ -123,7 +125,11 @@ func (l layout) addPackage(t *tree, location string, entry lockEntry) {
 		from = fromFolder
 	}
 	name := installedName(location)
-	t.add(locked{id: location, name: cmp.Or(entry.Name, name), version: entry.Version, from: from, line: entry.line, dev: entry.IsDev})
+	integrity, _ := entry.Integrity.(string)
+	t.add(locked{
+		id: location, name: cmp.Or(entry.Name, name), version: entry.Version, from: from, line: entry.line, dev: entry.IsDev,
+		integrity: integrity, address: resolved,
+	})
 	t.graph.Alias(location, name)
 }
 

@@ -134,6 +134,8 @@ func (p *pnpmLock) describe(key key, entry mapping) locked {
 		id: p.prefix + key.name, line: key.line, dev: entry.get("dev").text() == "true",
 		name:    cmp.Or(entry.get("name").text(), name, key.name),
 		version: cmp.Or(entry.get("version").text(), pin(version)),
+
+		integrity: entry.get("resolution").get("integrity").text(), address: entry.get("resolution").get("tarball").text(),
 	}
 	switch resolution := entry.get("resolution"); {
 	case resolution.get("repo").exists():

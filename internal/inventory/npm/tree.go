@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"salve/internal/inventory/lockfile"
+	"salve/internal/registry/npm"
 	"salve/internal/vuln"
 )
 
@@ -22,6 +23,8 @@ type locked struct {
 	from              origin
 	line              int
 	dev               bool // the lockfile says so
+	// integrity holds Subresource Integrity digests, and address is the tarball's URL.
+	integrity, address string
 }
 
 // A resolver returns the ids that may satisfy a dependency. It can return none
@@ -44,7 +47,12 @@ func (t *tree) add(p locked) {
 		t.unchecked(p.line, p.name, p.from.why(p.version))
 	}
 	pkg := t.file.Package(vuln.NPM, p.line, p.name, p.version)
-	pkg.Dev = p.dev
+	pkg.Dev, pkg.Hashes = p.dev, npm.Digests(p.integrity)
+	if p.from != fromRegistry {
+		pkg.Hashes, pkg.Indexes = nil, []string{npm.NoRegistry}
+	} else if registry := npm.RegistryOf(p.address, p.name); registry != "" {
+		pkg.Indexes = []string{registry}
+	}
 	t.graph.Add(p.id, pkg)
 }
 
@@ -102,6 +110,9 @@ func (t *tree) cover(m *manifest, resolve resolver) {
 	for dep := range m.all() {
 		ids, found := resolve(dep)
 		t.direct(dep, ids...)
+		for _, id := range ids {
+			t.graph.Declare(id, m.path)
+		}
 		if (!found || t.missesPin(dep, ids)) && dep.section != sectionPeer {
 			t.missing(m.path, m.positions.Line(dep.section, dep.name), dep.name)
 		}

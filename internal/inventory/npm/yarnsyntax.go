@@ -42,6 +42,12 @@ func parseClassic(text []byte) ([]yarnEntry, error) {
 			entry.version = value
 		case "resolved":
 			entry.from = cmp.Or(entry.from, originOf(value, entry.version))
+			entry.address = value
+			if _, sum, found := strings.Cut(value, "#"); found && entry.integrity == "" {
+				entry.integrity = sum // as yarn wrote it before it had the next field
+			}
+		case "integrity":
+			entry.integrity = value
 		}
 	}
 	for _, entry := range entries {
