@@ -27,7 +27,7 @@ const (
 )
 
 // ErrNoFix is the error for an advisory that names no fixed release.
-var ErrNoFix = errors.New("no fixed release is known")
+var ErrNoFix = fixdiff.ErrNoFix
 
 // A Deriver finds what fixes changed. It is safe for concurrent use, and must
 // not be copied after its first use.

@@ -4,25 +4,8 @@ package symbols
 
 import "salve/internal/reach/fixdiff"
 
-// A Fix is what changed when a flaw was fixed. Its lists are sorted, and files
-// are named by their slash-separated paths in the release.
-type Fix struct {
-	// Releases holds each pair compared, as "5.3..5.3.1".
-	Releases []string `json:"releases"`
-	// Changed is the whole difference in Python code.
-	Changed []Symbol `json:"changed"`
-	// Commit holds the symbols that the fix commits change, where one could be
-	// fetched and placed. It can be incomplete, and can hold names that Changed
-	// lacks when the advisory cites the wrong release or another branch's commit.
-	Commit []string `json:"commit"`
-	// Native holds changed native sources and bundled libraries, and
-	// [NativeUnknown] if the sources could not be compared.
-	Native []string `json:"native"`
-	// Data holds the other changed files that the package may read or run.
-	Data []string `json:"data"`
-	// Unparsed holds changed Python files whose symbols are missing from Changed.
-	Unparsed []string `json:"unparsed"`
-}
+// A Fix is what changed when a flaw was fixed.
+type Fix = fixdiff.Fix
 
 // NativeUnknown stands in Fix.Native for sources that could not be compared.
 const NativeUnknown = "native code that may have changed"

@@ -1,0 +1,86 @@
+package flaw
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"salve/internal/reach"
+	"salve/internal/vuln"
+)
+
+// A Sighting is a path from production code to a suspect.
+type Sighting struct {
+	Suspect
+	Steps []vuln.Evidence
+	// Shown is what proves a note's condition, and Unshown is set when nothing does.
+	Shown   string
+	Unshown bool
+}
+
+// Reached returns the verdict for a suspect that production code reaches in pkg.
+func (f Flaw) Reached(seen Sighting, pkg vuln.Package) vuln.Verdict {
+	if seen.Weight == AmongMany {
+		return reach.Undecided(vuln.ReasonImported,
+			fmt.Sprintf("%s is reached, but it is one of %d symbols among %s, and nothing says which is the fix.", seen.Name, len(f.Suspects), f.Origin), seen.Steps)
+	}
+	if seen.Weight == Changed && f.Open != "" {
+		return reach.Undecided(vuln.ReasonImported, fmt.Sprintf("%s is reached, and is among %s, but %s.", seen.Name, f.Origin, f.Open), seen.Steps)
+	}
+	var limits []string
+	if slices.ContainsFunc(seen.Steps, func(step vuln.Evidence) bool { return step.Guess != "" }) {
+		limits = append(limits, "a step of the path is a guess")
+	}
+	if seen.Weight < Stated {
+		limits = append(limits, "not every change there need be the fix")
+	}
+	if seen.Unshown {
+		limits = append(limits, "the condition is not shown")
+	}
+	if f.Requires != "" {
+		limits = append(limits, "an attack also needs "+f.Requires)
+	}
+	if pkg.Dev {
+		limits = append(limits, "the package is declared for development only")
+	}
+	finding := fmt.Sprintf("A path leads to %s (from %s)", seen.Name, f.Origin)
+	if seen.Shown != "" {
+		finding += ", and " + seen.Shown
+	}
+	if len(limits) == 0 {
+		return reach.Exploitable(vuln.High, finding+".", seen.Steps)
+	}
+	return reach.Exploitable(vuln.Medium, fmt.Sprintf("%s. Not proven: %s.", finding, strings.Join(limits, "; ")), seen.Steps)
+}
+
+// Dismiss returns a dismissal, of high confidence only if nothing is assumed.
+func Dismiss(reason vuln.Reason, finding string, evidence []vuln.Evidence, assumption string) vuln.Verdict {
+	if assumption == "" {
+		return reach.Dismissed(vuln.High, reason, finding, evidence)
+	}
+	return reach.Dismissed(vuln.Medium, reason, fmt.Sprintf("%s This assumes that %s.", finding, assumption), evidence)
+}
+
+// maxListed is the number of names that a justification spells out.
+const maxListed = 3
+
+// List returns "a", "a or b", or "a, b, c or 4 more".
+func List(names []string) string {
+	last := len(names) - 1
+	switch {
+	case last <= 0:
+		return strings.Join(names, "")
+	case last < maxListed:
+		return strings.Join(names[:last], ", ") + " or " + names[last]
+	default:
+		return fmt.Sprintf("%s or %d more", strings.Join(names[:maxListed], ", "), len(names)-maxListed)
+	}
+}
+
+// First returns "a", or "a and 3 more", for a list that is not empty.
+func First(names []string) string {
+	if len(names) == 1 {
+		return names[0]
+	}
+	return fmt.Sprintf("%s and %d more", names[0], len(names)-1)
+}
