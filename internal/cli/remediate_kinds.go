@@ -11,5 +11,6 @@ type rebuilder func(ctx context.Context, settings json.RawMessage, voice *voice)
 
 // rebuilders has one line for each kind of run that can be resumed or reverted.
 var rebuilders = map[string]rebuilder{
-	patchKind: rebuildPatch,
+	patchKind:  rebuildPatch,
+	hardenKind: rebuildHarden,
 }
