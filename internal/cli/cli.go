@@ -53,6 +53,7 @@ func newRootCommand(voice *voice) *cobra.Command {
 		newManCommand(voice),
 		newPatchCommand(voice),
 		newTipsCommand(voice),
+		newHardenCommand(voice),
 		newDBCommand(voice),
 		newNotesCommand(voice),
 		newRunsCommand(voice),
