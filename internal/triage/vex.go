@@ -112,7 +112,9 @@ func (raw vexStatement) read() (Statement, error) {
 	}
 	var err error
 	if raw.Timestamp != "" {
-		s.at, err = time.Parse(time.RFC3339, raw.Timestamp)
+		if s.at, err = time.Parse(time.RFC3339, raw.Timestamp); err != nil {
+			s.at, err = time.Parse("2006-01-02T15:04:05Z0700", raw.Timestamp)
+		}
 	}
 	switch {
 	case err != nil:

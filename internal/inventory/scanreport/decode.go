@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 )
 
@@ -20,7 +21,7 @@ func Decode(text []byte, value any) error {
 	line := func(offset int64) int { return bytes.Count(text[:min(int(offset), len(text))], []byte("\n")) + 1 }
 	if fault, ok := errors.AsType[*json.SyntaxError](err); ok {
 		switch {
-		case int(fault.Offset) >= len(bytes.TrimRight(text, " \t\n")) && !strings.Contains(fault.Error(), "after top-level"):
+		case endsEarly(text):
 			return errTruncated
 		case strings.Contains(fault.Error(), "after top-level"):
 			return fmt.Errorf("line %d: more follows the JSON document; keep one to a file, and nothing else", line(fault.Offset))
@@ -31,6 +32,11 @@ func Decode(text []byte, value any) error {
 		return fmt.Errorf("line %d: %q cannot be of type %s; %w", line(fault.Offset), fault.Field, fault.Value, errShape)
 	}
 	return err
+}
+
+func endsEarly(text []byte) bool {
+	err := json.NewDecoder(bytes.NewReader(bytes.TrimSpace(text))).Decode(new(json.RawMessage))
+	return errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
 }
 
 // syntaxOnly drops an error about a value's type.

@@ -86,7 +86,7 @@ func TestRefusals(t *testing.T) {
 		`{"dependencies": {"lodash": "4"}}`:         "not a report that salve knows",
 		"Scanning...\n{\"results\": []}":            "other text before its JSON",
 		"{\"results\": []}\n{}":                     "line 2: more follows",
-		"{\n\"results\": [,]}\n\n ":                 "line 2: not valid JSON",
+		"{\n\"results\": [],}":                      "line 2: not valid JSON",
 		`{"results": [{"check_id": "x"}]}`:          "another tool's report",
 		`{"error": {"code": "ENOLOCK"}}`:            "ENOLOCK",
 		`{"runs": []}`:                              "SARIF",
