@@ -121,10 +121,10 @@ func parsePending(text string, installed packages.Inventory) ([]packages.Update,
 		i := slices.IndexFunc(updates, func(u packages.Update) bool { return u.Source == o.installed.Source })
 		if i < 0 {
 			i = len(updates)
-			updates = append(updates, packages.Update{ID: o.installed.Source + "_" + o.security, Source: o.installed.Source, Severity: vuln.SeverityUnknown})
+			updates = append(updates, packages.Update{ID: o.installed.Source + "_" + o.security, Source: o.installed.Source, Severity: vuln.SeverityUnknown, Latest: true})
 		}
 		u := &updates[i]
-		u.Fixes = append(u.Fixes, fix)
+		u.Fixes, u.Latest = append(u.Fixes, fix), u.Latest && o.candidate == o.security
 		if o.installed.Held {
 			u.Held = fix.Name + " is on hold"
 		} else if o.candidate == "(none)" || packages.Deb.Compare(o.candidate, o.security) < 0 {

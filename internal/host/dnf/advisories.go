@@ -186,6 +186,10 @@ func (m *Manager) markHeld(ctx context.Context, installed packages.Inventory, up
 	allowed := parseUpgrades(text)
 	var hidden []*packages.Update
 	for i, u := range updates {
+		updates[i].Latest = !slices.ContainsFunc(u.Fixes, func(fix packages.Package) bool {
+			newest, _ := allowed.Newest(fix)
+			return newest.Version != fix.Version
+		})
 		if len(installed.Lacks(u.Fixes)) > 0 && !offers(allowed, installed, u) {
 			hidden = append(hidden, &updates[i])
 		}

@@ -135,8 +135,11 @@ type Update struct {
 	Severity vuln.Severity `json:"severity"`
 
 	// Describe fills in the rest.
-	Title string   `json:"-"`
-	CVEs  []string `json:"-"`
+
+	// Latest is set when the repositories have nothing newer than the fixes.
+	Latest bool     `json:"latest,omitempty"`
+	Title  string   `json:"-"`
+	CVEs   []string `json:"-"`
 	// Held says which of the host's settings forbids the update, if one does.
 	Held string `json:"-"`
 	// Reboot is set when the host's settings say that the update needs one.

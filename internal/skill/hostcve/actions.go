@@ -28,6 +28,8 @@ func stepsOf(actions []harness.Action, all []work) (steps, error) {
 		switch a.Name {
 		case "upgrade_minimal":
 			s.request.Minimal = true
+		case "upgrade_earlier":
+			s.request.Minimal, s.request.Updates = true, earlier(all)
 		case "upgrade_with":
 			// apt takes a name that ends in a hyphen as an order to remove it.
 			name := a.Args["package"]
@@ -50,11 +52,40 @@ func stepsOf(actions []harness.Action, all []work) (steps, error) {
 	return s, nil
 }
 
+// earlier returns the updates that a later one of the same package supersedes.
+// Only dnf has several for a package.
+func earlier(all []work) []packages.Update {
+	latest := packages.Inventory{Format: packages.RPM}
+	for _, w := range all {
+		latest.Packages = append(latest.Packages, w.Fixes...)
+	}
+	var updates []packages.Update
+	for _, w := range all {
+		if !slices.ContainsFunc(w.Fixes, func(fix packages.Package) bool { newest, _ := latest.Newest(fix); return newest == fix }) {
+			updates = append(updates, w.Update)
+		}
+	}
+	return updates
+}
+
 func serviceName(unit string) string { return strings.TrimSuffix(unit, ".service") + ".service" }
 
 // Permit keeps actions within what the user and the host allow.
-func (t *target) Permit(ctx context.Context, a harness.Action, _ []harness.Item) error {
+func (t *target) Permit(ctx context.Context, a harness.Action, items []harness.Item) error {
+	all, err := workOf(items)
+	if err != nil {
+		return err
+	}
 	switch a.Name {
+	case "upgrade_minimal":
+		// The same change again would only trouble the host.
+		if slices.ContainsFunc(all, func(w work) bool { return w.Latest }) {
+			return errors.New("the advisory's version is the newest, and has been tried")
+		}
+	case "upgrade_earlier":
+		if len(earlier(all)) == 0 {
+			return errors.New("the package has no earlier advisory")
+		}
 	case "upgrade_with":
 		installed, err := t.manager.Installed(ctx)
 		if err != nil {

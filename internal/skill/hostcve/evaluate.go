@@ -172,6 +172,7 @@ func judge(all []work, installed packages.Inventory, pending []packages.Update, 
 	for _, w := range unfixed {
 		if slices.Contains(fixedSources, w.Source) {
 			verdict.Except[w.key] = harness.StillVulnerable
+			details = append(details, w.Source+" could not be taken as far as its latest advisory")
 			continue
 		}
 		if failure == nil {

@@ -12,7 +12,7 @@ import (
 
 // The causes of skill.yaml, beside those of the package managers.
 const (
-	causeFiltered    = "filtered"
+	causeFiltered    = harness.Filtered
 	causeUnknownID   = "unknown_advisory"
 	causeNoFix       = "no_fix"
 	causeOwnsData    = "owns_data"

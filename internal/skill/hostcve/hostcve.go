@@ -85,10 +85,32 @@ func (s *Skill) Open(ctx context.Context, session harness.Session) (harness.Targ
 			err = t.host.AwaitTransactions(ctx)
 		}
 	}
+	if err == nil && session.Undoing && t.baseline != nil {
+		err = t.updateBaseline(ctx)
+	}
 	if err != nil {
-		return nil, errors.Join(err, t.host.Close())
+		return nil, errors.Join(err, t.Close())
 	}
 	return t, nil
+}
+
+// updateBaseline serves a revert long after the run. A service that people have
+// since stopped is to stay so, and one that has failed is to come back.
+func (t *target) updateBaseline(ctx context.Context) error {
+	now, _, err := t.host.Baseline(ctx)
+	if err != nil {
+		return err
+	}
+	then := t.baseline.State
+	for _, unit := range slices.Clone(now.Failed) {
+		if slices.Contains(then.Running, unit) {
+			now.Running = append(now.Running, unit)
+			now.Failed = slices.DeleteFunc(now.Failed, func(failed string) bool { return failed == unit })
+		}
+	}
+	now.Ports = slices.DeleteFunc(now.Ports, func(port string) bool { return !slices.Contains(then.Ports, port) })
+	t.baseline.State = now
+	return nil
 }
 
 func (s *Skill) connect(ctx context.Context, name string) (*target, error) {

@@ -9,6 +9,8 @@ reboot_groups: [system, kernel]
 actions:
   - name: upgrade_minimal
     description: Upgrade only to the version that the advisory names, not to the newest.
+  - name: upgrade_earlier
+    description: Apply all of the package's advisories but the latest, which is then left as still vulnerable.
   - name: upgrade_with
     description: Upgrade another installed package in the same transaction.
     params:
@@ -62,10 +64,10 @@ strategies:
     when: [health, service_down, unresolvable, file_conflict, removes, downgrades, excluded, scriptlet, bad_signature, not_offered, too_old, still_listed]
     actions: [{name: upgrade_minimal}]
     mechanism: The trouble came with a later version than the one that fixes the advisory.
-  - name: minimal upgrade and restart
-    when: [service_down, health]
-    actions: [{name: upgrade_minimal}, {name: restart_service, args: {unit: $unit}}]
-    mechanism: The newest version is broken, and the fixed one leaves the service stopped.
+  - name: earlier advisories only
+    when: [health, service_down, unresolvable, file_conflict, removes, scriptlet]
+    actions: [{name: upgrade_earlier}]
+    mechanism: The trouble came with the latest advisory's version, so the advisories before it are still safe.
 
 causes:
   health:

@@ -113,7 +113,8 @@ func updateinfo(errata []Erratum) string {
 }
 
 // Versions returns the installed versions of a package, lowest first, such as "1 2".
+// The name is a regular expression.
 func Versions(t testing.TB, m *hosttest.Machine, name string) string {
 	t.Helper()
-	return strings.Join(strings.Fields(m.Sh(t, `rpm -qa --qf '%{version}\n' "$1" | sort -n`, name)), " ")
+	return strings.Join(strings.Fields(m.Sh(t, `rpm -qa --qf '%{name} %{version}\n' | sed -n "s/^$1 //p" | sort -n`, name)), " ")
 }
