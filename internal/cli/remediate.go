@@ -52,7 +52,7 @@ func (f *remediateFlags) run(ctx context.Context, voice *voice, work remediation
 	if err != nil {
 		return err
 	}
-	r, err := f.activate(history, id, work, voice)
+	r, err := f.activate(ctx, history, id, work, voice)
 	if err != nil {
 		return errors.Join(err, forgetRun(ctx, history, id))
 	}

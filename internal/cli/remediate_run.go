@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -27,7 +28,7 @@ type activeRun struct {
 	voice   *voice
 	// release lets another process take the run.
 	release func()
-	// stop ends the work on every target after the change in hand.
+	// stop ends the work on every target after the change in hand, as an interrupt does.
 	stop func()
 	// failures holds errors by target, and bars their progress.
 	failures, bars sync.Map
@@ -47,12 +48,29 @@ func claimRun(id string) (dir string, release func(), err error) {
 		return "", nil, err
 	}
 	lock := flock.New(filepath.Join(dir, "lock"))
-	if locked, err := lock.TryLock(); err != nil {
+	// A listing holds the lock for a moment.
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if locked, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil && ctx.Err() == nil {
 		return "", nil, err
 	} else if !locked {
 		return "", nil, withHint(fmt.Errorf("another salve is working on run %s", id), "follow it with `salve runs show %s`", id)
 	}
 	return dir, func() { _ = lock.Unlock() }, nil
+}
+
+// trueState tells a run whose process was killed from one that is running.
+func trueState(run store.Run) store.State {
+	dir, err := runDir(run.ID)
+	if err != nil || run.State != store.Running {
+		return run.State
+	}
+	lock := flock.New(filepath.Join(dir, "lock"), flock.SetFlag(os.O_RDONLY))
+	defer func() { _ = lock.Unlock() }()
+	if free, _ := lock.TryRLock(); free {
+		return store.Interrupted
+	}
+	return run.State
 }
 
 // forgetRun deletes a run and its folder.
@@ -67,11 +85,11 @@ func forgetRun(ctx context.Context, history *store.Store, id string) error {
 	return history.Delete(ctx, id)
 }
 
-func (f *remediateFlags) activate(history *store.Store, id string, work remediation, voice *voice) (*activeRun, error) {
+func (f *remediateFlags) activate(ctx context.Context, history *store.Store, id string, work remediation, voice *voice) (*activeRun, error) {
 	r := &activeRun{flags: f, work: work, history: history, voice: voice}
-	stop := make(chan struct{})
-	r.stop = sync.OnceFunc(func() { close(stop) })
-	r.job = &harness.Job{Skill: work.skill, Log: harness.StoreLog{Store: history}, Run: id, Options: f.Options, Stop: stop, Observe: r.show}
+	stopped, stop := context.WithCancel(ctx)
+	r.stop = stop
+	r.job = &harness.Job{Skill: work.skill, Log: harness.StoreLog{Store: history}, Run: id, Options: f.Options, Stop: stopped.Done(), Observe: r.show}
 	if !f.NoTips {
 		r.job.Memory = &memory.Memory{Store: history}
 	}
@@ -127,7 +145,6 @@ func (r *activeRun) stopped() bool {
 func (r *activeRun) workOn(ctx context.Context, target string, holds ...harness.Hold) (*harness.History, error) {
 	if !r.job.Skill.Spec().Scratch && !r.flags.DryRun {
 		defer context.AfterFunc(ctx, func() {
-			r.stop()
 			r.voice.Warn("stopping after the change in hand; interrupt again to quit at once, and go on later with `salve runs resume " + r.job.Run + "`")
 		})()
 		ctx = context.WithoutCancel(ctx)

@@ -58,6 +58,7 @@ func findRuns(ctx context.Context, history *store.Store, ids []string) ([]store.
 			return nil, err
 		}
 		if !slices.ContainsFunc(runs, func(other store.Run) bool { return other.ID == run.ID }) {
+			run.State = trueState(run)
 			runs = append(runs, run)
 		}
 	}
@@ -73,6 +74,9 @@ func newRunsListCommand() *cobra.Command {
 		Args:  checkArgs(cobra.NoArgs),
 		RunE: withHistory(func(ctx context.Context, history *store.Store, _ []string) error {
 			runs, err := history.Runs(ctx, int(most))
+			for i := range runs {
+				runs[i].State = trueState(runs[i])
+			}
 			switch {
 			case err != nil:
 				return err

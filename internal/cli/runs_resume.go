@@ -18,6 +18,15 @@ import (
 // those that the command's flags set anew.
 func (f *remediateFlags) reactivate(ctx context.Context, cmd *cobra.Command, history *store.Store, id string, voice *voice) (*activeRun, *harness.Record, error) {
 	voice.quiet, voice.verbose = f.quiet, f.verbose
+	if id == lastRun {
+		all, err := history.Runs(ctx, 0)
+		if err != nil {
+			return nil, nil, err
+		}
+		if i := slices.IndexFunc(all, func(run store.Run) bool { return rebuilders[run.Kind] != nil }); i >= 0 {
+			id = all[i].ID
+		}
+	}
 	runs, err := findRuns(ctx, history, []string{id})
 	if err != nil {
 		return nil, nil, err
@@ -49,7 +58,7 @@ func (f *remediateFlags) reactivate(ctx context.Context, cmd *cobra.Command, his
 		return nil, nil, err
 	}
 	work.targets = record.Recipe.Targets
-	r, err := f.activate(history, record.Run.ID, work, voice)
+	r, err := f.activate(ctx, history, record.Run.ID, work, voice)
 	return r, record, err
 }
 
@@ -61,7 +70,7 @@ func newRunsResumeCommand(voice *voice) *cobra.Command {
 		Long: `Resume looks at the change that was under way, finishes or reverts it, and does
 what is left of the plan. The run keeps its settings, but for the model.
 
-RUN is an id, the start of one, or "last".`,
+RUN is an id, the start of one, or "last" for the newest such run.`,
 		Example: "  salve runs resume last\n  salve runs resume k3x9 --until 05:00",
 		Args:    checkArgs(cobra.ExactArgs(1)),
 	}
@@ -112,7 +121,7 @@ func newRunsRevertCommand(voice *voice) *cobra.Command {
 What the run had put right is open again afterwards. A checkpoint that is a
 snapshot also undoes everything else that has happened on it since.
 
-RUN is an id, the start of one, or "last".`,
+RUN is an id, the start of one, or "last" for the newest such run.`,
 		Example: "  salve runs revert k3x9\n  salve runs revert last --target web2 --reboot --yes",
 		Args:    checkArgs(cobra.ExactArgs(1)),
 	}

@@ -65,6 +65,11 @@ type Hold struct {
 // plan. Here and below, the History is never nil.
 func (j *Job) Plan(ctx context.Context, target string) (*History, error) {
 	return j.session(ctx, target, func(s *session) error {
+		if s.counts.Error != "" {
+			if err := s.emit(ctx, Event{Kind: Resumed}); err != nil {
+				return err
+			}
+		}
 		if s.scanned {
 			return nil
 		}

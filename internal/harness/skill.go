@@ -89,7 +89,8 @@ type Rebooter interface {
 }
 
 // A Drainer is taken out of service before the first change, and put back after
-// the last unless it needs a person. Both steps may be repeated.
+// the last unless it needs a person. Both steps may be repeated. If it also has a
+// method `Drains() bool` that returns false, they are left out.
 type Drainer interface {
 	Drain(context.Context) error
 	Rejoin(context.Context) error

@@ -86,10 +86,8 @@ func (s *session) consolidate(ctx context.Context) {
 		e := unit[0]
 		for _, a := range e.further {
 			score := scoreOf(a, e.settled.Outcome)
-			// A fault of the whole target says nothing about a tip for an item.
-			fair := a.failure == nil || !a.failure.TargetWide || len(e.attempts) > 0 && plainFailure(e.attempts).TargetWide && !isFirst(a, e)
 			for _, tip := range a.tips {
-				if fair {
+				if e.wasFair(a) {
 					uses = append(uses, memory.Use{Tip: tip, Attempt: a.change, Category: e.Category, Score: score})
 				}
 			}
@@ -110,7 +108,14 @@ func (s *session) consolidate(ctx context.Context) {
 	}
 }
 
-func isFirst(a *attempt, e *entry) bool { return a == e.attempts[0] }
+// wasFair reports whether an attempt tested its tip. A fault of the whole target
+// does not, unless that is what the tip was to cure.
+func (e *entry) wasFair(a *attempt) bool {
+	if a.failure == nil || !a.failure.TargetWide {
+		return true
+	}
+	return slices.Index(e.attempts, a) > 0 && plainFailure(e.attempts).TargetWide
+}
 
 func scoreOf(a *attempt, final Outcome) memory.Score {
 	switch {

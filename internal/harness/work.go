@@ -144,6 +144,9 @@ func (s *session) checkHealth(ctx context.Context) error {
 
 func (s *session) mustDrain() bool {
 	_, drains := s.system.(Drainer)
+	if optional, ok := s.system.(interface{ Drains() bool }); ok && !optional.Drains() {
+		return false
+	}
 	return drains && s.drain != Drained
 }
 

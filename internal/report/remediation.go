@@ -135,8 +135,11 @@ func (p remediationPage) outcome(outcome harness.Outcome, items []harness.ItemRe
 		style = Caution
 	}
 	label := fmt.Sprintf("%d %s", len(items), p.spec.Label(outcome))
+	if strings.EqualFold(p.spec.Label(outcome), strings.ReplaceAll(string(outcome), "_", " ")) {
+		label = p.spec.Count(len(items))
+	}
 	if items[0].Reverted {
-		style, label = Faint, label+", and since reverted"
+		style, label = Faint, label+", since reverted"
 	}
 	p.gap()
 	p.line(2, span{style, string(outcome)}, span{Plain, label})
