@@ -10,6 +10,7 @@ import (
 	"salve/internal/inventory"
 	"salve/internal/notes"
 	"salve/internal/reach"
+	"salve/internal/registry/gotool"
 	"salve/internal/registry/pypi"
 	"salve/internal/report"
 	"salve/internal/status"
@@ -104,7 +105,7 @@ func takeInventory(ctx context.Context, f *triageFlags, index *pypi.Client, sink
 	opts := inventory.Options{Dir: f.dir, Requirements: f.requirements, PythonEnv: f.pythonEnv, Exclude: f.exclude, Status: sink}
 	opts.Distrust, opts.MayBeEmpty = f.policy != "", len(f.from) > 0
 	if !f.noResolve {
-		opts.Resolver = index
+		opts.Resolver, opts.Go = index, gotool.New(f.offline)
 	}
 	inv, err := inventory.Scan(ctx, opts)
 	if errors.Is(err, inventory.ErrNoDependencyFiles) {

@@ -44,8 +44,9 @@ type Options struct {
 	Distrust bool
 	// MayBeEmpty makes a project with no dependency file no error.
 	MayBeEmpty bool
-	// Resolver and Status may be nil.
+	// Resolver, Go and Status may be nil.
 	Resolver Resolver
+	Go       golang.Toolchain
 	Status   status.Sink
 }
 
@@ -79,7 +80,7 @@ func Scan(ctx context.Context, options Options) (*Inventory, error) {
 	}
 
 	inv := &Inventory{Unchecked: slices.Concat(found.unchecked, unsupported(found.files)), HasPython: hasPython}
-	inv.readFormats(project, found.files)
+	inv.readFormats(project, found.files, options.Go)
 	result, err := python.Scan(ctx, python.Project{
 		Root: project.root, Open: project.open, Explain: explain, Named: named, Env: env, Venvs: found.venvs,
 		Files:    slices.DeleteFunc(found.files, func(file string) bool { return !python.Matches(file) }),
@@ -105,8 +106,8 @@ func nothingFound(dir string, unchecked []vuln.Unchecked) error {
 
 // readFormats reads the ecosystems whose files each stand alone: first the
 // lockfiles, then the manifests that none of them covers.
-func (inv *Inventory) readFormats(project *project, files []string) {
-	formats := slices.Concat(npm.Formats(), golang.Formats(), cargo.Formats(), rubygems.Formats(), maven.Formats())
+func (inv *Inventory) readFormats(project *project, files []string, installed golang.Toolchain) {
+	formats := slices.Concat(npm.Formats(), golang.Formats(installed), cargo.Formats(), rubygems.Formats(), maven.Formats())
 	glob := func(pattern string) []string {
 		return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
 			matches, _ := path.Match(pattern, file)

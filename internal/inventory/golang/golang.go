@@ -6,10 +6,9 @@
 // those whose code go.sum lists are added.
 //
 // The "toolchain" line gives the package "stdlib" its version. The "go" line is
-// only a minimum, so without a toolchain stdlib is unchecked.
+// only a minimum, so without one the installed toolchain does, or stdlib is unchecked.
 //
-// go.mod tells neither which module needs an indirect one, nor which only tests
-// use: Via is always empty, and nothing is dev.
+// go.mod does not tell which modules only tests use, so nothing is dev.
 package golang
 
 import (
@@ -21,17 +20,28 @@ import (
 	"golang.org/x/mod/semver"
 
 	"salve/internal/inventory/lockfile"
+	"salve/internal/version"
 	"salve/internal/vuln"
 )
 
-// Formats returns the Go ecosystem's dependency files.
-func Formats() []lockfile.Format {
+// A Toolchain is the installed Go.
+type Toolchain interface {
+	// Release is such as "go1.26.3", or empty if none is installed.
+	Release() string
+	// Requirements returns the modules that a release requires, if they are known.
+	Requirements(release module.Version) []string
+}
+
+// Formats returns the Go ecosystem's dependency files. installed may be nil.
+func Formats(installed Toolchain) []lockfile.Format {
+	read := func(f lockfile.File) (lockfile.Result, error) { return read(f, installed) }
 	return []lockfile.Format{{Ecosystem: vuln.Go, Matches: lockfile.Named("go.mod"), Read: lockfile.Reader(read)}}
 }
 
 // A build gathers the modules of one go.mod.
 type build struct {
-	file lockfile.File
+	file      lockfile.File
+	installed Toolchain
 	// replaces holds go.work's replacements, then go.mod's.
 	replaces []map[module.Version]replacement
 	excluded map[module.Version]bool
@@ -45,12 +55,12 @@ type replacement struct {
 	at vuln.Location
 }
 
-func read(f lockfile.File) (lockfile.Result, error) {
+func read(f lockfile.File, installed Toolchain) (lockfile.Result, error) {
 	mod, err := modfile.Parse(f.Path, f.Text, nil)
 	if err != nil {
 		return lockfile.Result{}, explain(err)
 	}
-	b := build{file: f, excluded: map[module.Version]bool{}, required: map[string]*modfile.Require{}, added: map[module.Version]bool{}}
+	b := build{file: f, installed: installed, excluded: map[module.Version]bool{}, required: map[string]*modfile.Require{}, added: map[module.Version]bool{}}
 	work, workPath := b.workspace()
 	b.replaces = append(b.replaces, indexReplaces(workPath, work.Replace), indexReplaces(f.Path, mod.Replace))
 	for _, exclude := range mod.Exclude {
@@ -70,9 +80,10 @@ func read(f lockfile.File) (lockfile.Result, error) {
 			b.add(require.Mod, vuln.Location{File: f.Path, Line: line})
 		}
 	}
-	if len(mod.Require) > 0 && (mod.Go == nil || semver.Compare("v"+releaseVersion(mod.Go.Version), "v1.17.0-0") < 0) {
+	if len(mod.Require) > 0 && (mod.Go == nil || semver.Compare("v"+version.GoRelease(mod.Go.Version), "v1.17.0-0") < 0) {
 		b.addFromSum()
 	}
+	b.traceVia(mod)
 	b.addStdlib(mod, work, workPath)
 	return b.result, nil
 }

@@ -3,11 +3,53 @@ package golang
 import (
 	"testing"
 
+	"golang.org/x/mod/module"
+
+	"salve/internal/inventory/lockfile"
 	"salve/internal/inventory/lockfile/lockfiletest"
 )
 
-func TestGoMod(t *testing.T) { lockfiletest.Run(t, Formats, goModCases) }
-func FuzzGoMod(f *testing.F) { lockfiletest.Fuzz(f, Formats, goModCases) }
+func withoutGo() []lockfile.Format { return Formats(nil) }
+
+func TestGoMod(t *testing.T) { lockfiletest.Run(t, withoutGo, goModCases) }
+func FuzzGoMod(f *testing.F) { lockfiletest.Fuzz(f, withoutGo, goModCases) }
+
+// installed holds each release's requirements.
+type installed map[string][]string
+
+func (installed) Release() string { return "go1.24.2" }
+
+func (i installed) Requirements(release module.Version) []string { return i[release.String()] }
+
+func TestInstalledToolchain(t *testing.T) {
+	formats := func() []lockfile.Format {
+		return Formats(installed{"a.com/a@v1.0.0": {"b.com/b", "d.com/d"}, "b.com/b@v1.1.0": {"a.com/a", "c.com/c"}})
+	}
+	lockfiletest.Run(t, formats, []lockfiletest.Case{{
+		Name: "gives stdlib its version", File: "go.mod", Files: lockfiletest.Files{"go.mod": "module m\ngo 1.21\n"},
+		Want: `2 stdlib 1.24.2`,
+	}, {
+		Name: "yields to the toolchain line", File: "go.mod", Files: lockfiletest.Files{"go.mod": "module m\ngo 1.21\ntoolchain go1.22.3\n"},
+		Want: `3 stdlib 1.22.3`,
+	}, {
+		Name: "is below the minimum", File: "go.mod", Files: lockfiletest.Files{"go.mod": "module m\ngo 1.25.0\n"},
+		Want: `? 2 stdlib: the go line is only a minimum...`,
+	}, {
+		Name: "tells who needs an indirect module", File: "go.mod",
+		Files: lockfiletest.Files{"go.mod": `go 1.21
+require a.com/a v1.0.0
+require b.com/b v1.1.0 // indirect
+require c.com/c v1.0.0 // indirect
+require d.com/d v1.0.0
+`},
+		Want: `
+			1 stdlib 1.24.2
+			2 a.com/a 1.0.0
+			3 b.com/b 1.1.0 via a.com/a
+			4 c.com/c 1.0.0 via a.com/a>b.com/b
+			5 d.com/d 1.0.0`,
+	}})
+}
 
 var goModCases = []lockfiletest.Case{{
 	Name: "replacements", File: "go.mod",

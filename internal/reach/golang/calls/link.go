@@ -1,0 +1,192 @@
+package calls
+
+import (
+	"cmp"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/callgraph"
+	"golang.org/x/tools/go/ssa"
+
+	"salve/internal/reach/golang/program"
+	"salve/internal/reach/graph"
+)
+
+// guessCost makes one guess worse than any number of resolved steps.
+const guessCost = 1 << 10
+
+// A linker turns SSA's functions into a [Graph]'s nodes, in a stable order.
+type linker struct {
+	*builder
+	*Graph
+	targets *callgraph.Graph
+	ids     map[*ssa.Function]graph.Node
+	funcs   []*ssa.Function
+	// linked counts the funcs whose calls have been added.
+	linked int
+}
+
+func (b *builder) link(targets *callgraph.Graph) *Graph {
+	l := &linker{
+		builder: b, targets: targets, ids: map[*ssa.Function]graph.Node{}, funcs: []*ssa.Function{nil}, linked: 1,
+		Graph: &Graph{source: b.program, nodes: make([]node, 1), bySymbol: map[string][]graph.Node{}},
+	}
+	l.expand(b.entries)
+	used := len(l.nodes)
+	l.expand(b.roots)
+	// A path starts at the project's last line, however that is reached.
+	for id, n := range l.nodes {
+		switch {
+		case n.own && id < used:
+			l.add(graph.Start, graph.Node(id), token.NoPos, "")
+		case n.own:
+			l.add(graph.Start, graph.Node(id), token.NoPos, guessUncalled)
+		}
+	}
+	l.paths = graph.Search(l.edges, len(l.nodes))
+	return l.Graph
+}
+
+func (l *linker) expand(from []*ssa.Function) {
+	for _, fn := range from {
+		l.id(fn)
+	}
+	for ; l.linked < len(l.funcs); l.linked++ {
+		for _, c := range l.callsOf(l.funcs[l.linked]) {
+			l.add(graph.Node(l.linked), l.id(c.callee), c.at, c.guess)
+		}
+	}
+}
+
+func (l *linker) add(from, to graph.Node, at token.Pos, guess string) {
+	edge := graph.Edge[step]{From: from, To: to, Cost: 1, Label: step{at, guess}}
+	if guess != "" {
+		edge.Cost = guessCost
+	}
+	l.edges = append(l.edges, edge)
+}
+
+func (l *linker) id(fn *ssa.Function) graph.Node {
+	id, known := l.ids[fn]
+	if known {
+		return id
+	}
+	id = graph.Node(len(l.funcs))
+	n := node{symbol: l.symbol(fn), own: l.isOwn(fn)}
+	l.ids[fn], l.funcs, l.nodes = id, append(l.funcs, fn), append(l.nodes, n)
+	if !isWrapper(fn) {
+		l.bySymbol[n.symbol] = append(l.bySymbol[n.symbol], id)
+	}
+	return id
+}
+
+func (l *linker) callsOf(fn *ssa.Function) []call {
+	bySite := map[ssa.CallInstruction][]*ssa.Function{}
+	if node := l.targets.Nodes[fn]; node != nil {
+		for _, edge := range node.Out {
+			bySite[edge.Site] = append(bySite[edge.Site], edge.Callee.Func)
+		}
+	}
+	var calls []call
+	for instr := range instructions(fn) {
+		site, isCall := instr.(ssa.CallInstruction)
+		if !isCall {
+			continue
+		}
+		callees, guess := bySite[site], ""
+		if len(callees) > 1 {
+			slices.SortFunc(callees, func(a, b *ssa.Function) int { return cmp.Compare(l.fullName(a), l.fullName(b)) })
+			if slices.ContainsFunc(callees, func(other *ssa.Function) bool { return l.symbol(other) != l.symbol(callees[0]) }) {
+				guess = guessDynamic
+			}
+		}
+		for _, callee := range callees {
+			at := site.Pos()
+			if isWrapper(fn) {
+				at = token.NoPos
+			} else if isInitializer(callee) {
+				at = l.importOf(fn, callee)
+			}
+			calls = append(calls, call{callee, at, guess})
+		}
+	}
+	return append(calls, l.unseenCalls(fn)...)
+}
+
+// importOf returns the line by which one initializer runs another.
+func (l *linker) importOf(fn, callee *ssa.Function) token.Pos {
+	for _, file := range l.unitOf(fn).Files {
+		for _, imported := range file.Imports {
+			if file.Role == program.Built && imported.Path == callee.Pkg.Pkg.Path() {
+				return imported.Pos
+			}
+		}
+	}
+	return token.NoPos
+}
+
+func isInitializer(fn *ssa.Function) bool { return fn.Synthetic == "package initializer" }
+
+// isWrapper reports whether SSA made a function only to call another.
+func isWrapper(fn *ssa.Function) bool {
+	return fn.Synthetic != "" && fn.Parent() == nil && !isInitializer(fn) && !strings.HasPrefix(fn.Synthetic, "instance of")
+}
+
+func (b *builder) unitOf(fn *ssa.Function) *unit {
+	for fn.Parent() != nil {
+		fn = fn.Parent()
+	}
+	switch {
+	case fn.Pkg != nil:
+		return b.byTypes[fn.Pkg.Pkg]
+	case fn.Object() != nil:
+		return b.byTypes[fn.Object().Pkg()]
+	}
+	return nil
+}
+
+func (b *builder) isOwn(fn *ssa.Function) bool {
+	u := b.unitOf(fn)
+	return u != nil && u.Own && !isWrapper(fn)
+}
+
+// fullName tells apart the instances and wrappers that share a symbol.
+func (b *builder) fullName(fn *ssa.Function) string {
+	if b.fullNames[fn] == "" {
+		b.fullNames[fn] = fn.String()
+	}
+	return b.fullNames[fn]
+}
+
+// symbol names a function as advisories do. An initializer has its package's name.
+func (b *builder) symbol(fn *ssa.Function) string {
+	if b.symbols[fn] == "" {
+		b.symbols[fn] = b.spell(fn)
+	}
+	return b.symbols[fn]
+}
+
+func (b *builder) spell(fn *ssa.Function) string {
+	object, _ := fn.Object().(*types.Func)
+	switch {
+	case fn.Parent() != nil:
+		return b.symbol(fn.Parent()) + ".func" + fn.Name()[strings.LastIndex(fn.Name(), "$")+1:]
+	case isInitializer(fn):
+		return fn.Pkg.Pkg.Path()
+	case object == nil || object.Pkg() == nil:
+		return fn.Name()
+	}
+	name := object.Name()
+	if receiver := object.Signature().Recv(); receiver != nil {
+		t := types.Unalias(receiver.Type())
+		if pointer, ok := t.(*types.Pointer); ok {
+			t = types.Unalias(pointer.Elem())
+		}
+		if named, ok := t.(*types.Named); ok {
+			name = named.Obj().Name() + "." + name
+		}
+	}
+	return object.Pkg().Path() + "." + name
+}
