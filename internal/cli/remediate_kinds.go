@@ -13,4 +13,5 @@ type rebuilder func(ctx context.Context, settings json.RawMessage, voice *voice)
 var rebuilders = map[string]rebuilder{
 	patchKind:  rebuildPatch,
 	hardenKind: rebuildHarden,
+	fixKind:    rebuildFix,
 }

@@ -17,6 +17,7 @@ import (
 	"salve/internal/llm"
 	"salve/internal/notes"
 	"salve/internal/reach"
+	"salve/internal/skill/deps"
 	"salve/internal/status"
 	"salve/internal/triage/codebase"
 	"salve/internal/triage/toolbox"
@@ -89,6 +90,11 @@ func (f *triageFlags) openTools(done *analysis, embedding notes.VectorConfig, si
 	if tools.NVD, err = done.db.OpenNVD(f.tools.nvd, readKey(nvdKeyVariable)); err != nil {
 		return tools, err
 	}
+	index, err := f.openIndex(done.cache, sink)
+	if err != nil {
+		return tools, err
+	}
+	tools.Patches = deps.Proposer{Dir: f.dir, Inventory: done.inventory, Advisories: done.db, Index: index}
 	if !f.tools.noRAG {
 		embedding.CacheDir = filepath.Join(done.cache, "embeddings")
 		tools.Notes = notes.NewSearcher(done.notes.All(), embedding, sink)

@@ -17,6 +17,8 @@ type Version struct {
 	Version string
 	// Yanked is set when all its files are.
 	Yanked bool
+	// RequiresPython is the index's specifier for it, or empty.
+	RequiresPython string
 }
 
 // An offer is a version with its files, from the first source that has it.
@@ -42,7 +44,7 @@ func (c *Client) Versions(ctx context.Context, name string, indexes []string) ([
 	}
 	versions := make([]Version, len(offers))
 	for i, o := range offers {
-		versions[i] = Version{Version: o.version.String(), Yanked: o.yanked()}
+		versions[i] = Version{Version: o.version.String(), Yanked: o.yanked(), RequiresPython: o.files[0].RequiresPython}
 	}
 	return versions, nil
 }

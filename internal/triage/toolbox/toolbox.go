@@ -40,6 +40,8 @@ type Config struct {
 	Explorers map[vuln.Ecosystem]reach.Explorer
 	// Download fetches fix commits.
 	Download *download.Client
+	// Patches is nil to leave propose_patch out.
+	Patches Proposer
 	// ResultBytes bounds each result.
 	ResultBytes int
 	Status      status.Sink
@@ -87,6 +89,11 @@ func (b *Box) Tools() []agent.Tool {
 	add("fix_diff", "The diff that fixed a flaw.", b.fixDiff, id)
 	add("list_findings", "The project's vulnerable dependencies.", b.listFindings,
 		agent.Param{Name: "package", Type: agent.String, Description: "only this dependency"})
+	if b.Patches != nil {
+		add("propose_patch", "The diff that upgrades a dependency. Writes nothing.", b.proposePatch,
+			agent.Param{Name: "package", Type: agent.String, Description: "dependency name", Required: true},
+			agent.Param{Name: "pin", Type: agent.String, Description: "new version", Required: true})
+	}
 	return tools
 }
 

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/gofrs/flock"
 )
@@ -63,10 +64,15 @@ func Hold(dir, state string) (tree *Tree, restored []string, err error) {
 // Close releases the project.
 func (t *Tree) Close() error { return errors.Join(t.root.Close(), t.lock.Close()) }
 
-// Publish makes all the changes or none. It takes no context, as it is brief
+// Holds reports whether all the changes are made already.
+func (t *Tree) Holds(changes []Change) bool {
+	return !slices.ContainsFunc(changes, func(c Change) bool { return !t.holds(c.Path, c.After) })
+}
+
+// Publish makes all the changes or none, and may be repeated. It takes no context, as it is brief
 // and must not stop half way.
 func (t *Tree) Publish(changes []Change) error {
-	if len(changes) == 0 {
+	if t.Holds(changes) {
 		return nil
 	}
 	if err := t.record(changes); err != nil {

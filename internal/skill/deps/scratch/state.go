@@ -1,6 +1,7 @@
 package scratch
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,6 +20,26 @@ type State map[string]unique.Handle[string]
 
 // Equal reports whether both hold the same files with the same bytes.
 func (s State) Equal(other State) bool { return maps.Equal(s, other) }
+
+// Digest identifies the files and their bytes.
+func (s State) Digest() string {
+	digest := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		fmt.Fprintf(digest, "%q %d\n%s", name, len(s[name].Value()), s[name].Value())
+	}
+	return fmt.Sprintf("%x", digest.Sum(nil))
+}
+
+// With returns the state that the changes lead to.
+func (s State) With(changes []Change) State {
+	next := maps.Clone(s)
+	for _, c := range changes {
+		if delete(next, c.Path); c.After != nil {
+			next[c.Path] = unique.Make(string(c.After))
+		}
+	}
+	return next
+}
 
 // A Change is one file's bytes before and after. Nil stands for no file.
 type Change struct {
@@ -47,11 +68,16 @@ func (s State) content(name string) []byte {
 	return nil
 }
 
+// Join returns the changes that do what the given ones do in their order.
+func Join(changes []Change) []Change {
+	return State{}.With(Reverse(changes)).Changes(State{}.With(changes))
+}
+
 // Reverse returns the changes that undo these.
 func Reverse(changes []Change) []Change {
 	reversed := make([]Change, len(changes))
 	for i, c := range changes {
-		reversed[i] = Change{c.Path, c.After, c.Before}
+		reversed[len(changes)-1-i] = Change{c.Path, c.After, c.Before}
 	}
 	return reversed
 }

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"errors"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"salve/internal/skill/deps"
+)
+
+const (
+	fixKind          = "fix"
+	defaultTestLimit = 30 * time.Minute
+)
+
+// fixFlags is a fix as the user asked for it.
+type fixFlags struct {
+	deps.Options
+	triage triageFlags
+	shared remediateFlags
+	vex    vexOutput
+}
+
+func newFixCommand(voice *voice) *cobra.Command {
+	var f fixFlags
+	cmd := &cobra.Command{
+		Use:   "fix [DIR]",
+		Short: "Upgrade vulnerable dependencies, and keep what passes the tests",
+		Long: `Fix makes the smallest upgrades that clear the exploitable and undecided
+findings under DIR and bring no new one. It works in a scratch copy with an
+environment of its own: it tests the project as it is, applies every upgrade,
+tests again, and bisects to find those that break. Only the others reach DIR.
+
+It upgrades Python (requirements files, uv, Poetry), Go, and npm, pnpm and Yarn.
+Installing and testing run the project's code, so it asks first, unless --yes.
+
+The exit code is 1 if a chosen finding is left.
+
+Each flag is also a variable (SALVE_TEST) and a key of your own salve.toml. A
+project's salve.toml cannot set a command.`,
+		Example: `  salve fix --dry-run
+  salve fix --test 'pytest -q'
+  salve fix --test 'npm test' --package lodash --major
+  salve fix --test 'go test ./...' --yes --commit --format markdown --output body.md`,
+		Args:              checkArgs(cobra.MaximumNArgs(1)),
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := f.complete(cmd, args, voice); err != nil {
+				return err
+			}
+			run, err := newFixRun(f.settings(), &consent{ctx: cmd.Context(), voice: voice, given: f.shared.Yes}, voice)
+			if err != nil {
+				return err
+			}
+			defer run.close()
+			return f.shared.run(cmd.Context(), voice, run.remediation(&f.vex))
+		},
+	}
+	f.addFlags(cmd)
+	return cmd
+}
+
+func (f *fixFlags) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.Test, "test", "", "keep only the upgrades with which this shell `COMMAND` passes")
+	flags.StringVar(&f.Setup, "setup", "", "run this shell `COMMAND` after each install, before the tests")
+	flags.DurationVar(&f.Limit, "test-timeout", defaultTestLimit, "a test run fails after this `TIME`")
+	flags.BoolVar(&f.All, "all", false, "also take the dismissed findings")
+	flags.StringSliceVar(&f.CVEs, "cve", nil, "only this `ID` or alias, whatever its verdict; repeatable")
+	flags.StringSliceVar(&f.Packages, "package", nil, "only the package of this `NAME`, whatever its verdicts; repeatable")
+	flags.BoolVar(&f.Major, "major", false, "allow new major versions, and lift the project's upper bounds")
+	flags.BoolVar(&f.RemoveUnused, "remove-unused", false, "remove vulnerable direct dependencies that nothing uses")
+	flags.BoolVar(&f.Commit, "commit", false, "make one git commit for each upgrade")
+	flags.StringVar(&f.Python, "python", "", "make Python environments with this `PROGRAM`")
+	f.shared.addFlags(cmd, formatMarkdown)
+	flags.Lookup("dry-run").Usage = "show the plan and its diff, and change nothing"
+	f.vex.addFlags(cmd)
+	flags.StringArrayVar(&f.triage.vex, "vex", nil, "apply the decisions in this OpenVEX `FILE`; repeatable")
+	f.triage.addAnalysisFlags(cmd)
+}
+
+func (f *fixFlags) complete(cmd *cobra.Command, args []string, voice *voice) (err error) {
+	if err := applyUserSettings(cmd); err != nil {
+		return err
+	}
+	// A project's format is meant for triage, which has others.
+	cmd.Flags().Lookup("format").Changed = true
+	f.triage.quiet = f.shared.quiet
+	if err := f.triage.complete(cmd, args, voice); err != nil {
+		return err
+	}
+	if f.Dir, err = filepath.Abs(f.triage.dir); err == nil {
+		f.Dir, err = filepath.EvalSymlinks(f.Dir)
+	}
+	switch f.Test = strings.TrimSpace(f.Test); {
+	case err != nil:
+		return err
+	case f.Test == "" && cmd.Flags().Changed("test"):
+		// An unset variable in a pipeline must not turn the tests off.
+		return withHint(errors.New("--test is empty"), "name a command, or leave the flag out to upgrade without testing")
+	case f.Limit <= 0:
+		return errors.New("--test-timeout must be above 0")
+	case strings.Contains(f.Test+" "+f.Setup, f.Dir+string(filepath.Separator)), strings.Contains(f.Test+" ", f.Dir+" "):
+		return withHint(errors.New("the command names "+f.Dir+", and would so test your files, not the upgrades"), "use relative paths: it runs at the top of a copy of that folder")
+	}
+	if strings.ContainsRune(f.Python, filepath.Separator) {
+		f.Python = absolutePath(f.Python)
+	}
+	return f.vex.check()
+}

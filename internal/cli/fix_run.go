@@ -1,0 +1,235 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"salve/internal/advisory"
+	"salve/internal/harness"
+	"salve/internal/inventory"
+	"salve/internal/reach"
+	"salve/internal/report"
+	"salve/internal/skill/deps"
+	"salve/internal/status"
+	"salve/internal/vuln"
+)
+
+// fixSettings are what a fix is resumed with. Their paths are absolute.
+type fixSettings struct {
+	deps.Options
+	Advisories   string   `json:"advisories,omitempty"`
+	KEV          string   `json:"kev,omitempty"`
+	EPSS         string   `json:"epss,omitempty"`
+	Offline      bool     `json:"offline,omitempty"`
+	AllowIndexes []string `json:"allow_indexes,omitempty"`
+	Requirements []string `json:"requirements,omitempty"`
+	Exclude      []string `json:"exclude,omitempty"`
+	Notes        []string `json:"notes,omitempty"`
+	VEX          []string `json:"vex,omitempty"`
+	PythonEnv    string   `json:"python_env,omitempty"`
+	NoResolve    bool     `json:"no_resolve,omitempty"`
+	NoReach      bool     `json:"no_reach,omitempty"`
+}
+
+func (f *fixFlags) settings() fixSettings {
+	t := &f.triage
+	return fixSettings{
+		Options: f.Options, Advisories: absolutePath(t.advisories), KEV: absolutePath(t.kev), EPSS: absolutePath(t.epss),
+		Offline: t.offline, AllowIndexes: t.allowIndexes, Exclude: t.exclude, PythonEnv: absolutePath(t.pythonEnv),
+		Requirements: mapped(t.requirements, absolutePath), Notes: mapped(t.notes, absolutePath), VEX: mapped(t.vex, absolutePath),
+		NoResolve: t.noResolve, NoReach: t.noReach,
+	}
+}
+
+func mapped(list []string, change func(string) string) []string {
+	list = slices.Clone(list)
+	for i, item := range list {
+		list[i] = change(item)
+	}
+	return list
+}
+
+// absolutePath leaves alone what is no path that exists, such as a URL.
+func absolutePath(name string) string {
+	if _, err := os.Stat(name); err != nil || name == advisory.Default || name == advisory.None {
+		return name
+	}
+	dir, err := filepath.Abs(filepath.Dir(name))
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return name
+	}
+	return filepath.Join(dir, filepath.Base(name))
+}
+
+// withoutLogins returns the settings as they may be stored.
+func (s fixSettings) withoutLogins() fixSettings {
+	strip := func(address string) string {
+		if u, err := url.Parse(address); err == nil && u.User != nil {
+			u.User = nil
+			return u.String()
+		}
+		return address
+	}
+	s.Advisories, s.KEV, s.EPSS, s.AllowIndexes = strip(s.Advisories), strip(s.KEV), strip(s.EPSS), mapped(s.AllowIndexes, strip)
+	return s
+}
+
+// triageOf returns the triage of the project, or of a copy of it in dir, which the
+// user's own environment says nothing about.
+func (s fixSettings) triageOf(dir string) *triageFlags {
+	f := &triageFlags{
+		sources: sources{advisories: s.Advisories, kev: s.KEV, epss: s.EPSS, offline: s.Offline, allowIndexes: s.AllowIndexes},
+		dir:     dir, exclude: s.Exclude, notes: s.Notes, noResolve: s.NoResolve, noReach: s.NoReach,
+	}
+	f.vex, f.requirements = s.VEX, mapped(s.Requirements, func(name string) string {
+		if rest, inside := strings.CutPrefix(name, s.Dir+string(filepath.Separator)); inside {
+			return filepath.Join(dir, rest)
+		}
+		return name
+	})
+	if dir == s.Dir {
+		f.pythonEnv, f.explored = s.PythonEnv, true
+	}
+	return f
+}
+
+// A fixRun is the deps skill, wired to triage.
+type fixRun struct {
+	settings fixSettings
+	skill    *deps.Skill
+	db       *advisory.DB
+	consent  *consent
+	voice    *voice
+}
+
+func newFixRun(s fixSettings, consent *consent, voice *voice) (*fixRun, error) {
+	cache, err := cacheDir()
+	if err != nil {
+		return nil, err
+	}
+	history, err := historyPath()
+	if err != nil {
+		return nil, err
+	}
+	index, err := s.triageOf(s.Dir).openIndex(cache, voice)
+	if err != nil {
+		return nil, err
+	}
+	db, err := s.triageOf(s.Dir).openAdvisories(cache, status.Discard) // triage has said it all
+	if err != nil {
+		return nil, err
+	}
+	state := filepath.Dir(history)
+	return &fixRun{settings: s, db: db, consent: consent, voice: voice, skill: deps.New(deps.Config{
+		Options: s.Options, Advisories: db, Index: index, Consent: consent, Status: voice,
+		StateDir: filepath.Join(state, "projects"), Private: []string{cache, state},
+		Triage: func(ctx context.Context, dir string) (*deps.Triage, error) {
+			if dir == s.Dir {
+				return triageForFix(ctx, s.triageOf(dir), voice)
+			}
+			defer voice.Begin("Triaging the upgraded project", 0, status.Items).Done()
+			return triageForFix(ctx, s.triageOf(dir), status.Discard)
+		},
+		Inventory: func(ctx context.Context, dir string) (*inventory.Inventory, error) {
+			return takeInventory(ctx, s.triageOf(dir), index, status.Discard)
+		},
+	})}, nil
+}
+
+func triageForFix(ctx context.Context, f *triageFlags, sink status.Sink) (*deps.Triage, error) {
+	done, err := analyze(ctx, f, sink)
+	if err != nil {
+		return nil, err
+	}
+	result := &deps.Triage{Findings: done.result.Findings, Inventory: done.inventory, Explorers: map[vuln.Ecosystem]reach.Explorer{}}
+	for ecosystem, analyzer := range done.analyzers {
+		if explorable, ok := analyzer.(reach.Explorable); ok && f.explored {
+			result.Explorers[ecosystem] = explorable.Explore()
+		}
+	}
+	return result, done.db.Close()
+}
+
+func (r *fixRun) close() {
+	r.skill.Close()
+	_ = r.db.Close() // it was only read
+}
+
+func (r *fixRun) remediation(vex *vexOutput) remediation {
+	writer := func(own func(*report.Fix, *os.File) error, ofRevert func(*os.File, *harness.Result) error) func(*os.File, *harness.Result) error {
+		return func(out *os.File, result *harness.Result) error {
+			if slices.ContainsFunc(result.Items, func(item harness.ItemResult) bool { return item.Reverted }) {
+				return ofRevert(out, result)
+			}
+			return own(r.skill.Report(result), out)
+		}
+	}
+	options := func(out *os.File) report.Options {
+		return report.Options{Screen: screenOf(out), Verbose: r.voice.verbose, Quiet: r.voice.quiet}
+	}
+	return remediation{
+		kind: fixKind, targets: []string{r.settings.Dir}, settings: r.settings.withoutLogins(), skill: r.skill,
+		caution: "Installing and testing run the project's code, and its dependencies', with your rights.",
+		formats: map[format]func(*os.File, *harness.Result) error{
+			formatText: writer(func(fix *report.Fix, out *os.File) error { return fix.Text(out, options(out)) },
+				func(out *os.File, result *harness.Result) error {
+					return report.RemediationText(out, result, r.skill.Spec(), options(out))
+				}),
+			formatJSON: writer(func(fix *report.Fix, out *os.File) error { return fix.JSON(out) },
+				func(out *os.File, result *harness.Result) error { return report.RemediationJSON(out, result) }),
+			formatMarkdown: func(out *os.File, result *harness.Result) error { return r.skill.Report(result).Markdown(out) },
+		},
+		after: func(result *harness.Result) error {
+			if err := r.skill.Fault(); err != nil {
+				return err
+			}
+			return vex.write(deps.Fixed(r.skill.Report(result)), r.voice)
+		},
+	}
+}
+
+// rebuildFix is the [rebuilder] of a fix.
+func rebuildFix(ctx context.Context, stored json.RawMessage, voice *voice) (remediation, error) {
+	var settings fixSettings
+	if err := json.Unmarshal(stored, &settings); err != nil {
+		return remediation{}, fmt.Errorf("the run's settings cannot be read: %w", err)
+	}
+	run, err := newFixRun(settings, &consent{ctx: ctx, voice: voice}, voice)
+	if err != nil {
+		return remediation{}, err
+	}
+	return run.remediation(&vexOutput{}), nil
+}
+
+// consent asks once, if merely choosing versions would run the project's code.
+type consent struct {
+	ctx   context.Context
+	voice *voice
+	given bool
+}
+
+func (c *consent) Given() bool { return c.given }
+
+func (c *consent) Grant() { c.given = true }
+
+func (c *consent) Ask(reason string) error {
+	if c.given {
+		return nil
+	}
+	c.voice.settle()
+	err := askToGoOn(c.ctx, c.voice, "Choosing versions "+reason+". Go ahead?")
+	if c.given = err == nil; err != nil && !errors.Is(err, errGateFailed) {
+		return withHint(errors.New("there is no answer, so nothing was changed"), "add --yes to go ahead without the question; with --dry-run, no file changes even then")
+	}
+	return err
+}

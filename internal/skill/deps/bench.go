@@ -1,0 +1,227 @@
+package deps
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"salve/internal/inventory"
+	pyfiles "salve/internal/inventory/python"
+	"salve/internal/skill/deps/command"
+	"salve/internal/skill/deps/manager"
+	"salve/internal/skill/deps/manager/golang"
+	"salve/internal/skill/deps/manager/node"
+	"salve/internal/skill/deps/manager/python"
+	"salve/internal/skill/deps/scratch"
+	"salve/internal/vuln"
+)
+
+// minToolLimit keeps a short limit on the tests from cutting an install off.
+const minToolLimit = 30 * time.Minute
+
+// A bench is the scratch copy, and what is known of each state that it was in.
+type bench struct {
+	Config
+	copy *scratch.Copy
+	// before is the triage of the user's tree, and start the copy's first state.
+	before *Triage
+	start  scratch.State
+	units  []*unit
+
+	readings    []*reading
+	resolutions []resolution
+}
+
+// A Place names one ecosystem's packages in one (sub)project.
+type Place struct {
+	Ecosystem vuln.Ecosystem `json:"ecosystem"`
+	Dir       string         `json:"dir"`
+}
+
+// A unit is a Place with its package manager, which is nil if salve has none for it.
+type unit struct {
+	Place
+	manager.Manager
+	group inventory.Group
+	// installed is the state from which its environment was made.
+	installed scratch.State
+}
+
+// A reading is the packages and the findings of one state.
+type reading struct {
+	state    scratch.State
+	packages map[Place][]vuln.Package
+	findings map[Place][]vuln.Finding
+}
+
+func newBench(ctx context.Context, config Config) (_ *bench, err error) {
+	b := &bench{Config: config}
+	if b.before, err = config.Triage(ctx, config.Dir); err != nil {
+		return nil, err
+	}
+	task := config.Status.Begin("Copying the project", 0, 0)
+	b.copy, err = scratch.New(ctx, config.Dir, config.Private...)
+	if task.Done(); err != nil {
+		return nil, err
+	}
+	for i, group := range b.before.Inventory.Groups {
+		u := &unit{Place: Place{group.Ecosystem, group.Dir}, group: group}
+		runner := b.copy.Runner(max(config.Limit, minToolLimit))
+		runner.Dir = filepath.Join(runner.Dir, group.Dir)
+		u.Manager = newManager(manager.Project{
+			Group: group, Listed: listed(b.before.Inventory, group), Files: folder(b.copy.Dir),
+			Root: b.copy.Dir, Spare: filepath.Join(b.copy.Spare, strconv.Itoa(i)), Runner: runner,
+			Major: config.Major, Harmless: harmless(config.Advisories), Consent: config.Consent,
+			Packages: func(ctx context.Context) ([]vuln.Package, error) {
+				r, err := b.read(ctx)
+				if err != nil {
+					return nil, err
+				}
+				return r.packages[u.Place], nil
+			},
+		}, python.Config{Index: config.Index, Interpreter: config.Python, Test: config.Test, Env: b.envOf(group)})
+		if b.units = append(b.units, u); u.Manager != nil {
+			b.copy.Track(u.Tracked()...)
+		}
+	}
+	if b.start, err = b.copy.State(); err == nil {
+		_, err = b.read(ctx)
+	}
+	if err != nil {
+		b.copy.Close()
+		return nil, err
+	}
+	return b, nil
+}
+
+func newManager(project manager.Project, forPython python.Config) manager.Manager {
+	switch project.Ecosystem {
+	case vuln.PyPI:
+		return python.New(project, forPython)
+	case vuln.Go:
+		return golang.New(project)
+	case vuln.NPM:
+		return node.New(project)
+	}
+	return nil
+}
+
+// envOf returns the project's path of a group's own Python environment, or "".
+func (b *bench) envOf(group inventory.Group) string {
+	if group.Env != nil {
+		if rel, err := filepath.Rel(b.copy.Origin, group.Env.Path); err == nil && filepath.IsLocal(rel) {
+			return rel
+		}
+	}
+	return ""
+}
+
+// listed returns the dependency files of a group: those that give its packages
+// their places, and for Python also those of which it is the nearest group.
+func listed(inv *inventory.Inventory, group inventory.Group) []string {
+	placed := map[string]bool{}
+	for _, pkg := range group.Packages {
+		placed[pkg.File] = true
+		for _, at := range pkg.AlsoIn {
+			placed[at.File] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(inv.Files), func(file string) bool {
+		if !filepath.IsLocal(file) {
+			return true
+		}
+		isPython := pyfiles.Matches(file) || slices.Contains([]string{".txt", ".in"}, path.Ext(file))
+		return !placed[file] && (group.Ecosystem != vuln.PyPI || !isPython || nearest(inv, file) != group.Dir)
+	})
+}
+
+func nearest(inv *inventory.Inventory, file string) string {
+	dir := "."
+	for _, group := range inv.Groups {
+		if group.Ecosystem == vuln.PyPI && strings.HasPrefix(file, group.Dir+"/") && len(group.Dir) >= len(dir) {
+			dir = group.Dir
+		}
+	}
+	return dir
+}
+
+func (b *bench) unit(place Place) *unit {
+	if i := slices.IndexFunc(b.units, func(u *unit) bool { return u.Place == place }); i >= 0 {
+		return b.units[i]
+	}
+	return nil
+}
+
+// read takes the inventory of the copy as it is, and matches it.
+func (b *bench) read(ctx context.Context) (*reading, error) {
+	state, err := b.copy.State()
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(b.readings, func(r *reading) bool { return r.state.Equal(state) }); i >= 0 {
+		return b.readings[i], nil
+	}
+	inv, err := b.Inventory(ctx, b.copy.Dir)
+	if errors.Is(err, inventory.ErrNoDependencyFiles) {
+		inv = &inventory.Inventory{} // an environment was all that the project had
+	} else if err != nil {
+		return nil, err
+	}
+	// A file that cannot be read has no findings, which must not pass for a cure.
+	for _, file := range inv.Unreadable {
+		if state[file] != b.start[file] {
+			return nil, manager.Block(manager.Conflict, "salve cannot read %s after the change", file)
+		}
+	}
+	r := &reading{state: state, packages: map[Place][]vuln.Package{}, findings: map[Place][]vuln.Finding{}}
+	for _, group := range inv.Groups {
+		place := Place{group.Ecosystem, group.Dir}
+		r.packages[place] = group.Packages
+		if r.findings[place], err = b.Advisories.Match(ctx, group.Packages); err != nil {
+			return nil, err
+		}
+	}
+	b.readings = append(b.readings, r)
+	return r, nil
+}
+
+// first returns the reading of the copy before any change.
+func (b *bench) first() *reading { return b.readings[0] }
+
+// testRunner returns the runner for the user's commands, in the units' environments.
+// Of one ecosystem's, that of the first unit is in force.
+func (b *bench) testRunner(units []*unit) command.Runner {
+	r := b.copy.Runner(b.Limit)
+	for _, u := range slices.Backward(units) {
+		r = u.Activate(r)
+	}
+	return r
+}
+
+// A folder is the [manager.Files] of the scratch copy.
+type folder string
+
+func (f folder) Read(name string) ([]byte, error) {
+	return os.ReadFile(filepath.Join(string(f), filepath.FromSlash(name)))
+}
+
+func (f folder) Write(name string, data []byte) error {
+	if !filepath.IsLocal(name) {
+		return manager.Block(manager.Unsupported, "%s is outside the project; run salve fix on a folder that holds both", name)
+	}
+	name = filepath.Join(string(f), filepath.FromSlash(name))
+	if data != nil {
+		return os.WriteFile(name, data, 0o666)
+	}
+	if err := os.Remove(name); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,302 @@
+package deps
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"salve/internal/harness"
+	"salve/internal/report"
+	"salve/internal/skill/deps/manager"
+	"salve/internal/skill/deps/scratch"
+	"salve/internal/status"
+	"salve/internal/vuln"
+)
+
+// maxConflicts is how often a package manager may refuse one package before its
+// smaller upgrades are given up too.
+const maxConflicts = 4
+
+// A plan is every upgrade, made one after another and not yet installed.
+type plan struct {
+	items []harness.Item
+	// end is the state with all of them in place.
+	end scratch.State
+}
+
+// A want is the chosen findings of one package version in one unit.
+type want struct {
+	*unit
+	pkg      vuln.Package
+	findings []vuln.Finding
+	// installed is as in [upgrade].
+	installed, remove bool
+}
+
+func (o Options) chooses(f vuln.Finding) bool {
+	if len(o.CVEs)+len(o.Packages) == 0 {
+		return o.All || needsAction(f)
+	}
+	return (len(o.CVEs) == 0 || slices.ContainsFunc(o.CVEs, f.HasID)) &&
+		(len(o.Packages) == 0 || slices.ContainsFunc(o.Packages, f.Package.HasName))
+}
+
+func needsAction(f vuln.Finding) bool {
+	return f.Verdict.Exploitable != vuln.Dismissed && f.Excused != vuln.ExcusedByDecision
+}
+
+// findingsOf returns the findings of a package, from the triage of the user's tree.
+func (b *bench) findingsOf(pkg vuln.Package) []vuln.Finding {
+	return slices.DeleteFunc(slices.Clone(b.before.Findings), func(f vuln.Finding) bool {
+		return f.Package.Ecosystem != pkg.Ecosystem || f.Package.Name != pkg.Name || f.Package.Version != pkg.Version
+	})
+}
+
+// isUnused reports whether triage has proved that nothing loads a direct
+// dependency. A development tool is run, not loaded.
+func (b *bench) isUnused(u *unit, pkg vuln.Package) bool {
+	findings := b.findingsOf(pkg)
+	return len(findings) > 0 && !pkg.Dev && !slices.ContainsFunc(findings, func(f vuln.Finding) bool {
+		return f.Verdict.Reason != vuln.ReasonNotImported || f.Verdict.Confidence != vuln.High
+	}) && u.Manager != nil && u.Direct(pkg)
+}
+
+// wants puts direct dependencies first, as their upgrades often bring the others
+// along, and then goes by urgency.
+func (b *bench) wants() []want {
+	var all []want
+	for _, u := range b.units {
+		for _, pkg := range u.group.Packages {
+			w := want{unit: u, pkg: pkg, findings: b.findingsOf(pkg)}
+			named := len(b.CVEs)+len(b.Packages) == 0 || slices.ContainsFunc(w.findings, b.chooses)
+			if w.remove = b.RemoveUnused && named && b.isUnused(u, pkg); !w.remove {
+				w.findings = slices.DeleteFunc(w.findings, func(f vuln.Finding) bool { return !b.chooses(f) })
+			}
+			if len(w.findings) > 0 {
+				all = append(all, b.inFiles(w))
+			}
+		}
+	}
+	urgency := func(w want) int {
+		return slices.IndexFunc(b.before.Findings, func(f vuln.Finding) bool { return f.ID == w.findings[0].ID })
+	}
+	slices.SortStableFunc(all, func(x, y want) int { return cmp.Or(len(x.pkg.Via)-len(y.pkg.Via), urgency(x)-urgency(y)) })
+	return all
+}
+
+// inFiles handles a version that comes from the user's environment. If the files
+// lead to another with one of the findings, it is that one which must go.
+func (b *bench) inFiles(w want) want {
+	if lists(b.first().packages[w.Place], w.pkg) {
+		return w
+	}
+	for _, f := range b.first().findings[w.Place] {
+		if f.Package.Name == w.pkg.Name && holds(advisoriesOf(w.findings), f.Advisory) && !lists(w.group.Packages, f.Package) {
+			w.pkg = f.Package
+			return w
+		}
+	}
+	w.installed, w.remove = true, false
+	return w
+}
+
+func advisoriesOf(findings []vuln.Finding) []vuln.Advisory {
+	advisories := make([]vuln.Advisory, len(findings))
+	for i, f := range findings {
+		advisories[i] = f.Advisory
+	}
+	return advisories
+}
+
+func (b *bench) makePlan(ctx context.Context) (*plan, error) {
+	b.warnOfNames()
+	wants := b.wants()
+	task := b.Status.Begin("Choosing versions", int64(len(wants)), status.Items)
+	defer task.Done()
+	p := &plan{}
+	for _, w := range wants {
+		items, err := b.planFor(ctx, w)
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range items {
+			if !slices.ContainsFunc(p.items, func(other harness.Item) bool { return other.Key() == item.Key() }) {
+				p.items = append(p.items, item)
+			}
+		}
+		task.Add(1)
+	}
+	var err error
+	if p.end, err = b.copy.State(); err != nil {
+		return nil, err
+	}
+	return p, b.copy.Restore(b.start)
+}
+
+// warnOfNames keeps a typing mistake from reading as "nothing to do".
+func (b *bench) warnOfNames() {
+	for _, name := range slices.Concat(b.CVEs, b.Packages) {
+		if !slices.ContainsFunc(b.before.Findings, func(f vuln.Finding) bool { return f.HasID(name) || f.Package.HasName(name) }) {
+			b.Status.Warn(fmt.Sprintf("no finding matches %s", name))
+		}
+	}
+}
+
+// planFor makes the upgrade that clears the most of a package's findings. The
+// others get an item for each kind of obstacle.
+func (b *bench) planFor(ctx context.Context, w want) ([]harness.Item, error) {
+	obstacles := map[string]*manager.Blocked{}
+	up, err := b.choose(ctx, w, obstacles)
+	if blocked, ok := errors.AsType[*manager.Blocked](err); ok {
+		for _, f := range w.findings {
+			obstacles[f.ID] = blocked
+		}
+	} else if err != nil {
+		return nil, err
+	}
+	var items []harness.Item
+	if len(up.Findings) > 0 {
+		if forecaster, ok := w.Manager.(manager.Forecaster); ok && !up.Remove {
+			up.Breaks = forecaster.Breaks(ctx, up.Planned.Moves, b.before.Explorers[w.Ecosystem])
+		}
+		items = append(items, newItem(up, ""))
+	}
+	left := map[manager.Cause][]vuln.Finding{}
+	for _, f := range w.findings {
+		if !holds(up.Findings, f.Advisory) {
+			cause := obstacles[f.ID].Cause
+			left[cause] = append(left[cause], f)
+		}
+	}
+	for _, cause := range slices.Sorted(maps.Keys(left)) {
+		suffix := ""
+		if len(items) > 0 {
+			suffix = "/" + string(cause)
+		}
+		item := newItem(w.upgrade(tier{findings: left[cause]}), suffix)
+		item.Title, item.Skip = fmt.Sprintf("%s %s: %s", w.pkg.Name, w.pkg.Version, report.Some(idsOf(left[cause]))), failureOf(obstacles[left[cause][0].ID])
+		items = append(items, item)
+	}
+	return items, nil
+}
+
+func (w want) upgrade(t tier) upgrade {
+	return upgrade{Place: w.Place, Name: w.pkg.Name, From: w.pkg.Version, Installed: w.installed, Versions: t.versions, Findings: advisoriesOf(t.findings)}
+}
+
+// choose leaves the best upgrade that can be made in place, and notes by id what
+// stands in the way of the findings that it does not clear.
+func (b *bench) choose(ctx context.Context, w want, obstacles map[string]*manager.Blocked) (upgrade, error) {
+	if w.Manager == nil {
+		return upgrade{}, manager.Block(manager.Unsupported, "salve does not upgrade %s packages", w.Ecosystem)
+	}
+	if w.remove {
+		up := w.upgrade(tier{findings: w.findings})
+		up.Remove = true
+		return b.try(ctx, up)
+	}
+	var fixes []string
+	for _, f := range b.findingsOf(w.pkg) {
+		fixes = append(append(fixes, f.FixVersions...), f.FixedIn)
+	}
+	versions, err := w.Versions(ctx, w.pkg, fixes)
+	if err != nil {
+		return upgrade{}, err
+	}
+	clean, worse, err := candidates(ctx, b.Advisories, w.pkg, versions)
+	if err != nil {
+		return upgrade{}, err
+	}
+	for _, f := range w.findings {
+		obstacles[f.ID] = b.whyNoFix(w.pkg, f, worse)
+	}
+	conflicts := 0
+	for _, t := range tiers(w.findings, clean) {
+		up, err := b.try(ctx, w.upgrade(t))
+		blocked, ok := errors.AsType[*manager.Blocked](err)
+		if !ok {
+			return up, err
+		}
+		for _, f := range t.findings {
+			// Of the obstacles of one kind, that to clearing the most tells the most.
+			if obstacles[f.ID].Cause != blocked.Cause || blocked.Cause == manager.NewFinding {
+				obstacles[f.ID] = blocked
+			}
+		}
+		if blocked.Output != "" {
+			if conflicts++; conflicts == maxConflicts {
+				break
+			}
+		}
+	}
+	return upgrade{}, nil
+}
+
+// try gives a second chance to an upgrade whose own requirements have flaws, which
+// a later release may have left behind.
+func (b *bench) try(ctx context.Context, up upgrade) (upgrade, error) {
+	r, err := b.apply(ctx, up)
+	if blocked, ok := errors.AsType[*manager.Blocked](err); ok && blocked.Cause == manager.NewFinding && !up.Remove && up.newest() != up.Versions[0] {
+		up = up.from(up.newest())
+		r, err = b.apply(ctx, up)
+	}
+	if err != nil {
+		return upgrade{}, err
+	}
+	up.Planned = r.effect
+	return up, nil
+}
+
+func (b *bench) whyNoFix(pkg vuln.Package, f vuln.Finding, worse []candidate) *manager.Blocked {
+	own := advisoriesOf(b.findingsOf(pkg))
+	for _, c := range slices.Backward(worse) {
+		if i := slices.IndexFunc(c.flaws, func(flaw vuln.Advisory) bool { return !holds(own, flaw) }); i >= 0 && !c.has(f.Advisory) {
+			return &manager.Blocked{Cause: manager.NewFinding, Why: fmt.Sprintf("each fixed release has a flaw that %s lacks, such as %s in %s", pkg.Version, c.flaws[i].ID, c.version)}
+		}
+	}
+	switch {
+	case f.Malware:
+		return &manager.Blocked{Cause: manager.NoFix, Why: "it is malware; remove it, and replace every secret that it could read"}
+	case f.FixedIn == "":
+		return &manager.Blocked{Cause: manager.NoFix, Why: "no fixed release is known"}
+	}
+	return &manager.Blocked{Cause: manager.NoFix, Why: fmt.Sprintf("the fix is in %s, and the index has no such release that is final and not withdrawn", f.FixedIn)}
+}
+
+func newItem(up upgrade, suffix string) harness.Item {
+	item := harness.Item{ID: up.Name + "@" + up.From + suffix, Packages: []string{up.Name}, Category: string(up.Ecosystem), Title: up.title(up.Planned)}
+	if up.Dir != "." {
+		item.ID = up.Dir + ":" + item.ID
+	}
+	for _, f := range up.Findings {
+		item.Aliases = append(item.Aliases, f.ID)
+	}
+	if others := up.Planned.others(up.Name); len(others) > 0 {
+		item.Notes = append(item.Notes, "with "+report.Some(others))
+	}
+	item.Notes = append(item.Notes, up.Planned.Remarks...)
+	for _, warning := range up.Breaks {
+		item.Notes = append(item.Notes, "warning: "+warning)
+	}
+	item.Data, _ = json.Marshal(up) // it holds only text and numbers
+	return item
+}
+
+func (up upgrade) title(e effect) string {
+	return report.Move{Name: up.Name, From: up.From, To: e.To}.String()
+}
+
+// others describes the moves of the packages that come along.
+func (e effect) others(name string) []string {
+	var others []string
+	for _, move := range e.Moves {
+		if move.Name != name {
+			others = append(others, move.String())
+		}
+	}
+	return others
+}

@@ -1,0 +1,155 @@
+package deps
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"salve/internal/harness"
+	"salve/internal/report"
+	"salve/internal/skill/deps/command"
+	"salve/internal/skill/deps/scratch"
+	"salve/internal/vuln"
+)
+
+// An outcome is what this process saw of the run, beyond what the harness logs.
+type outcome struct {
+	testRuns int
+	// unhealthy is the output of a first check that failed. output has, by item
+	// key, that of the first trial which the item failed alone.
+	unhealthy string
+	output    map[string]string
+	after     *Triage
+	published bool
+	commits   []string
+	// fault is an error for which no upgrade is to blame. Nothing is published after it.
+	fault error
+}
+
+// Fault returns what kept the run from its job, if it was neither the project nor an upgrade.
+func (s *Skill) Fault() error { return s.outcome.fault }
+
+// Report adds to the harness's result what is particular to upgrades.
+func (s *Skill) Report(result *harness.Result) *report.Fix {
+	fix := &report.Fix{
+		SchemaVersion: result.SchemaVersion, Run: result.Run, Targets: result.Targets,
+		Items: []report.Upgrade{}, Unused: []vuln.Package{}, Commits: append([]string{}, s.outcome.commits...),
+		Test: s.Test, TestRuns: s.outcome.testRuns, Output: s.outcome.unhealthy,
+	}
+	for _, item := range result.Items {
+		fix.Items = append(fix.Items, s.describe(item))
+		fix.DryRun = fix.DryRun || item.Outcome == harness.Planned
+	}
+	var changes []scratch.Change
+	switch {
+	case s.outcome.published:
+		changes = changesOf(s.steps)
+	case fix.DryRun && s.plan != nil:
+		changes = s.bench.start.Changes(s.plan.end)
+	}
+	fix.Diff, fix.Files = command.WithoutLogins(scratch.Diff(changes)), []string{}
+	for _, c := range changes {
+		fix.Files = append(fix.Files, c.Path)
+	}
+	if s.bench != nil {
+		s.bench.describe(fix)
+		if s.outcome.published && s.outcome.after != nil {
+			fix.After = tally(append(s.bench.onlyInstalled(fix), s.outcome.after.Findings...))
+		}
+	}
+	return fix
+}
+
+func (s *Skill) describe(item harness.ItemResult) report.Upgrade {
+	up, _ := upgradeOf(item.Item) // one that cannot be read is shown by its id
+	made := up.Planned
+	described := report.Upgrade{ItemResult: item, Ecosystem: up.Ecosystem, Dir: up.Dir, Name: up.Name, From: up.From, Findings: up.Findings}
+	if i := slices.IndexFunc(s.steps, func(st step) bool { return st.Key == item.Item.Key() }); i >= 0 && item.Outcome.Kept() {
+		made = s.steps[i].effect
+		described.Title, described.Tested = up.title(made), s.steps[i].Untested == ""
+		if !described.Tested {
+			described.Detail = "not tested: " + s.steps[i].Untested
+		}
+	}
+	described.To, described.Moves = made.To, append([]report.Move{}, made.Moves...)
+	described.Warnings = append(append([]string{}, up.Breaks...), made.Remarks...)
+	if !item.Outcome.Kept() {
+		described.Output = s.outcome.output[item.Item.Key()]
+		if item.Item.Skip != nil {
+			described.Output = item.Item.Skip.Output
+		}
+	}
+	return described
+}
+
+// describe adds what the first triage says.
+func (b *bench) describe(fix *report.Fix) {
+	fix.Before = tally(b.before.Findings)
+	var usual []string
+	for _, u := range b.units {
+		if u.Manager != nil && !slices.Contains(usual, u.UsualTest()) && slices.ContainsFunc(fix.Items, func(item report.Upgrade) bool {
+			return item.Item.Skip == nil && u.Place == Place{item.Ecosystem, item.Dir}
+		}) {
+			usual = append(usual, inFolder(u.Dir, u.UsualTest()))
+		}
+		for _, pkg := range u.group.Packages {
+			removed := slices.ContainsFunc(fix.Items, func(item report.Upgrade) bool { return item.Name == pkg.Name && item.To == "" })
+			if (!b.RemoveUnused || !removed) && b.isUnused(u, pkg) {
+				fix.Unused = append(fix.Unused, pkg)
+			}
+		}
+	}
+	if b.Test == "" {
+		fix.SuggestedTest = strings.Join(usual, " && ")
+	}
+	for _, f := range b.before.Findings {
+		if !b.chooses(f) {
+			fix.PassedOver++
+		}
+	}
+}
+
+func inFolder(dir, line string) string {
+	if dir == "." {
+		return line
+	}
+	return `(cd "` + dir + `" && ` + line + ")"
+}
+
+// onlyInstalled returns the findings that a triage of the copy cannot have, being
+// in the user's environment alone, and that no upgrade has cleared.
+func (b *bench) onlyInstalled(fix *report.Fix) []vuln.Finding {
+	return slices.DeleteFunc(slices.Clone(b.before.Findings), func(f vuln.Finding) bool {
+		return slices.ContainsFunc(b.units, func(u *unit) bool {
+			return slices.ContainsFunc(b.first().findings[u.Place], func(other vuln.Finding) bool {
+				return other.Package.Name == f.Package.Name && other.ID == f.ID
+			})
+		}) || slices.ContainsFunc(fix.Items, func(item report.Upgrade) bool {
+			return item.Outcome.Kept() && item.Name == f.Package.Name && holds(item.Findings, f.Advisory)
+		})
+	})
+}
+
+func tally(findings []vuln.Finding) *report.Tally {
+	counts := map[vuln.Exploitability]int{}
+	for _, f := range findings {
+		counts[f.Verdict.Exploitable]++
+	}
+	return &report.Tally{Findings: len(findings), Exploitable: counts[vuln.Exploitable], Undecided: counts[vuln.Undecided]}
+}
+
+// Fixed returns a statement for each finding that a published upgrade cleared.
+func Fixed(fix *report.Fix) []report.Fixed {
+	var all []report.Fixed
+	for _, item := range fix.Items {
+		if item.Outcome != harness.Applied || item.To == "" || len(fix.Files) == 0 {
+			continue
+		}
+		purl := report.PackageURL(vuln.Package{Ecosystem: item.Ecosystem, Name: item.Name, Version: item.To})
+		note := "Upgraded from " + item.From + "; " + cmp.Or(item.Detail, "the project's tests pass") + "."
+		for _, f := range item.Findings {
+			all = append(all, report.Fixed{ID: f.ID, Aliases: f.Aliases, Packages: []string{purl}, Note: note})
+		}
+	}
+	return all
+}

@@ -1,0 +1,230 @@
+package deps
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"salve/internal/harness"
+	"salve/internal/report"
+	"salve/internal/skill/deps/manager"
+	"salve/internal/skill/deps/scratch"
+	"salve/internal/version"
+	"salve/internal/vuln"
+)
+
+// An upgrade is an item's data. Its JSON is stored in the run's log.
+type upgrade struct {
+	Place
+	Name string `json:"name"`
+	From string `json:"from"`
+	// Versions clear the findings, and are ascending. A removal has none.
+	Versions []string `json:"versions,omitempty"`
+	Remove   bool     `json:"remove,omitempty"`
+	// Installed is set when From is only in the user's environment: the files
+	// allow it, and a fresh install would take another.
+	Installed bool            `json:"installed,omitempty"`
+	Findings  []vuln.Advisory `json:"findings"`
+	// Planned is what the upgrade did in the plan, and Breaks the calls at risk.
+	Planned effect   `json:"planned,omitzero"`
+	Breaks  []string `json:"breaks,omitempty"`
+}
+
+// An effect is what an upgrade changed.
+type effect struct {
+	To string `json:"to,omitempty"`
+	// Moves has the upgrade's own package first. It is empty if an earlier
+	// upgrade had already done the job.
+	Moves   []report.Move `json:"moves,omitempty"`
+	Remarks []string      `json:"remarks,omitempty"`
+}
+
+func upgradeOf(item harness.Item) (up upgrade, err error) {
+	if err := json.Unmarshal(item.Data, &up); err != nil {
+		return up, fmt.Errorf("the run's record of %s cannot be read: %w", item.ID, err)
+	}
+	return up, nil
+}
+
+// newest returns the highest version of the same major one as the lowest.
+func (up upgrade) newest() string {
+	for _, v := range slices.Backward(up.Versions) {
+		if !manager.IsMajor(up.Ecosystem, up.Versions[0], v) {
+			return v
+		}
+	}
+	return ""
+}
+
+// from returns the upgrade without its versions below one.
+func (up upgrade) from(version string) upgrade {
+	up.Versions = up.Versions[max(0, slices.Index(up.Versions, version)):]
+	return up
+}
+
+// remaining returns the package that still has one of the upgrade's findings. Other
+// versions that the project had from the start are the business of other upgrades.
+func (b *bench) remaining(up upgrade, r *reading) (vuln.Package, bool) {
+	for _, f := range r.findings[up.Place] {
+		if f.Package.Name == up.Name && holds(up.Findings, f.Advisory) &&
+			(f.Package.Version == up.From || !lists(b.first().packages[up.Place], f.Package)) {
+			return f.Package, true
+		}
+	}
+	return vuln.Package{}, false
+}
+
+func lists(packages []vuln.Package, pkg vuln.Package) bool {
+	return slices.ContainsFunc(packages, func(other vuln.Package) bool { return other.Name == pkg.Name && other.Version == pkg.Version })
+}
+
+// A resolution is what came of one upgrade from one state. The plan's are used
+// again by the work, which so gets the very files that the user agreed to.
+type resolution struct {
+	from, to scratch.State
+	key      string
+	effect
+	err error
+}
+
+// apply makes an upgrade in the copy, and checks it against the advisories. After
+// an error the copy is as it was.
+func (b *bench) apply(ctx context.Context, up upgrade) (resolution, error) {
+	before, err := b.read(ctx)
+	if err != nil {
+		return resolution{}, err
+	}
+	key := fmt.Sprint(up.Place, up.Name, up.From, up.Versions, up.Remove, len(up.Findings))
+	i := slices.IndexFunc(b.resolutions, func(r resolution) bool { return r.key == key && r.from.Equal(before.state) })
+	if i < 0 {
+		r := resolution{from: before.state, to: before.state, key: key}
+		var after *reading
+		if after, r.Remarks, r.err = b.resolve(ctx, up, before); r.err == nil {
+			r.to = after.state
+			r.To, r.Moves = movesOf(up, before, after)
+			r.err = b.check(up, before, after, r.Moves)
+		}
+		if _, blocked := errors.AsType[*manager.Blocked](r.err); r.err != nil && !blocked {
+			return resolution{}, errors.Join(r.err, b.copy.Restore(before.state))
+		} else if blocked {
+			r.to = before.state
+		}
+		i, b.resolutions = len(b.resolutions), append(b.resolutions, r)
+	}
+	if err := b.copy.Restore(b.resolutions[i].to); err != nil {
+		return resolution{}, err
+	}
+	return b.resolutions[i], b.resolutions[i].err
+}
+
+func (b *bench) resolve(ctx context.Context, up upgrade, now *reading) (after *reading, remarks []string, err error) {
+	u := b.unit(up.Place)
+	if u == nil || u.Manager == nil {
+		return nil, nil, manager.Block(manager.Unsupported, "%s no longer has %s packages", up.Dir, up.Ecosystem)
+	}
+	pkg, left := b.remaining(up, now)
+	if i := slices.IndexFunc(u.group.Packages, func(p vuln.Package) bool { return p.Name == up.Name && p.Version == up.From }); up.Installed && i >= 0 {
+		pkg, left = u.group.Packages[i], true
+		pkg.Resolved = true
+	}
+	for done := []vuln.Package{}; left; pkg, left = b.remaining(up, now) {
+		versions := above(pkg, up.Versions)
+		switch {
+		case lists(done, pkg), len(versions) == 0 && !up.Remove:
+			return nil, nil, manager.Block(manager.Unmoved, "%s %s stays in %s", pkg.Name, pkg.Version, pkg.File)
+		case up.Remove:
+			err = u.Remove(ctx, pkg)
+		default:
+			remarks, err = u.Upgrade(ctx, manager.Goal{Package: pkg, Versions: versions})
+		}
+		if err == nil {
+			now, err = b.read(ctx)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		done = append(done, pkg)
+	}
+	return now, remarks, nil
+}
+
+// check refuses a change that leaves the project worse off in some way.
+func (b *bench) check(up upgrade, before, after *reading, moves []report.Move) error {
+	if up.Installed && before == after {
+		return manager.Block(manager.NotPinned, "only your environment has %s %s, and no file decides its version", up.Name, up.From)
+	}
+	for place, findings := range after.findings {
+		for _, f := range findings {
+			if !slices.ContainsFunc(b.first().findings[place], func(old vuln.Finding) bool {
+				return old.Package.Name == f.Package.Name && slices.ContainsFunc(f.IDs(), old.HasID)
+			}) {
+				return manager.Block(manager.NewFinding, "it would bring %s in %s %s", f.ID, f.Package.Name, f.Package.Version)
+			}
+		}
+	}
+	for _, move := range moves {
+		// npm keeps a copy for each parent, and an unpinned version is nobody's choice.
+		pinned := slices.ContainsFunc(before.packages[up.Place], func(p vuln.Package) bool { return p.Name == move.Name && !p.Resolved })
+		if order, err := version.Compare(up.Ecosystem, move.To, move.From); err == nil && order < 0 && pinned && up.Ecosystem != vuln.NPM {
+			return manager.Block(manager.Downgrade, "it would take %s down from %s to %s", move.Name, move.From, move.To)
+		}
+	}
+	return nil
+}
+
+// movesOf compares two readings, and tells where the upgrade's package ended up.
+func movesOf(up upgrade, before, after *reading) (to string, moves []report.Move) {
+	old, now := before.packages[up.Place], after.packages[up.Place]
+	successor := func(pkg vuln.Package) string {
+		var others []string
+		for _, other := range now {
+			if other.Name == pkg.Name {
+				if !lists(old, other) {
+					return other.Version
+				}
+				others = append(others, other.Version)
+			}
+		}
+		return append(above(pkg, others), "")[0]
+	}
+	for _, pkg := range old {
+		if !lists(now, pkg) {
+			moves = append(moves, report.Move{Name: pkg.Name, From: pkg.Version, To: successor(pkg)})
+		}
+	}
+	for _, pkg := range now {
+		if !lists(old, pkg) && !slices.ContainsFunc(moves, func(m report.Move) bool { return m.Name == pkg.Name && m.To == pkg.Version }) {
+			moves = append(moves, report.Move{Name: pkg.Name, To: pkg.Version})
+		}
+	}
+	if i := slices.IndexFunc(moves, func(m report.Move) bool { return m.Name == up.Name }); i >= 0 {
+		return moves[i].To, slices.Concat(moves[i:i+1], moves[:i], moves[i+1:])
+	}
+	if up.Installed {
+		return up.Versions[0], slices.Insert(moves, 0, report.Move{Name: up.Name, From: up.From, To: up.Versions[0]})
+	}
+	return successor(vuln.Package{Ecosystem: up.Ecosystem, Name: up.Name, Version: up.From}), moves
+}
+
+// outcomes gives the outcome of the obstacles that are no PACKAGE_CONFLICT.
+var outcomes = map[manager.Cause]harness.Outcome{
+	manager.NeedsMajor:  harness.PolicyViolation,
+	manager.OwnCap:      harness.PolicyViolation,
+	manager.NewFinding:  harness.PolicyViolation,
+	manager.Downgrade:   harness.PolicyViolation,
+	manager.BuildFails:  harness.HealthFailure,
+	manager.Unmoved:     harness.StillVulnerable,
+	manager.NoFix:       harness.NotAttempted,
+	manager.NotPinned:   harness.NotAttempted,
+	manager.Unsupported: harness.NotAttempted,
+}
+
+func failureOf(blocked *manager.Blocked) *harness.Failure {
+	outcome, listed := outcomes[blocked.Cause]
+	if !listed {
+		outcome = harness.PackageConflict
+	}
+	return &harness.Failure{Outcome: outcome, Cause: string(blocked.Cause), Detail: blocked.Why, Output: blocked.Output}
+}
