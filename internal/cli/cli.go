@@ -54,6 +54,7 @@ func newRootCommand(voice *voice) *cobra.Command {
 		newPatchCommand(voice),
 		newTipsCommand(voice),
 		newHardenCommand(voice),
+		newFixCommand(voice),
 		newDBCommand(voice),
 		newNotesCommand(voice),
 		newRunsCommand(voice),

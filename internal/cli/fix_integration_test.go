@@ -230,3 +230,32 @@ func TestFixNPMWorkspaceWithAnAlias(t *testing.T) {
 		t.Errorf("%+v\n%s", r.Items, r.Diff)
 	}
 }
+
+func TestFixWarnsOfAMethodThroughTheCallGraph(t *testing.T) {
+	p := newPythonProject(t)
+	const connect = "def connect():\n    return Client()\n"
+	p.index.Python(
+		published{Name: "lib", Version: "1.0", Code: connect + "class Client:\n    def send(self, text): pass\n    def close(self): pass\n"},
+		published{Name: "lib", Version: "1.1", Code: connect + "class Client:\n    def send(self, text, key): pass\n"})
+	p.flaw(vuln.PyPI, "TEST-lib", "lib", "0", "1.1")
+	p.write("requirements.txt", "lib==1.0\n")
+	p.write("app.py", "import lib\nclient = lib.connect()\nclient.send('a')\nopen('f').close()\n")
+	item := p.fix(0, "--dry-run", "--all").has("lib@1.0", harness.Planned, "app.py:3 uses lib.Client.send, which takes (text, key) in lib 1.1")
+	if len(item.Warnings) != 1 {
+		t.Errorf("warnings: %q", item.Warnings)
+	}
+}
+
+func TestFixRaisesTheFloorOfAVersionThatOnlyTheEnvironmentHas(t *testing.T) {
+	p := newPythonProject(t)
+	p.write("requirements.txt", "leaf>=1.0\nbad\n")
+	p.shell("python3 -m venv --without-pip .venv; pip install -q --target $(echo .venv/lib/*/site-packages) leaf==1.0.0 bad==1.0.0")
+	before := p.files()
+	r := p.fix(1, "--yes", "--all", "--test", ".venv/bin/python -c 'import leaf'")
+	r.has("leaf@1.0.0", harness.Applied, "leaf 1.0.0 → 1.1.0")
+	r.has("bad@1.0.0", harness.NotAttempted, "only your environment has bad 1.0.0")
+	before["requirements.txt"] = "leaf>=1.1.0\nbad\n"
+	if p.isUnchanged(before); r.After.Findings != 1 {
+		t.Errorf("left: %v", r.After)
+	}
+}
