@@ -100,7 +100,8 @@ func (c Checkpoint) Before(ctx context.Context) (Inventory, error) {
 	return v, json.Unmarshal([]byte(text), &v)
 }
 
-// Transact runs an upgrade, detached, and records what it changed in /etc.
+// Transact runs an upgrade, detached, and records what it changed in /etc and
+// which services it started.
 func (c Checkpoint) Transact(ctx context.Context, upgrade Script) (host.Result, error) {
 	return c.Shell.Host.Transact(ctx, c.ID, c.Shell.command(Script{
 		Text: "upgrade() {\n" + upgrade.Text + `
@@ -109,14 +110,22 @@ func (c Checkpoint) Transact(ctx context.Context, upgrade Script) (host.Result, 
 			touch "$dir/started" && sync "$dir/started" "$dir" || exit
 			(upgrade "$@"); code=$?
 			etc_changes "$dir" >"$dir/etc.new" && mv "$dir/etc.new" "$dir/etc.changed"
+			find /run/systemd/units -name 'invocation:*.service' -newer "$dir/started" -printf '%f\n' 2>/dev/null | cut -d : -f 2- >"$dir/restarted"
 			if [ $code -le 128 ] || [ $code -ge 160 ]; then touch "$dir/finished"; fi
 			exit $code`,
 		Args: append([]string{c.dir()}, upgrade.Args...),
 	}))
 }
 
+// Restarted returns the services that started during the transaction, and so may
+// run on the configuration that it wrote.
+func (c Checkpoint) Restarted(ctx context.Context) ([]string, error) {
+	text, err := c.Shell.Output(ctx, `[ ! -f "$1/restarted" ] || cat "$1/restarted"`, c.dir())
+	return strings.Fields(text), err
+}
+
 // marks are the files by which a checkpoint's folder tells how far things came.
-type marks struct{ saved, started, finished, undoing, etcChanged bool }
+type marks struct{ saved, started, finished, undoing, undone, etcChanged bool }
 
 func (c Checkpoint) marks(ctx context.Context) (marks, error) {
 	listing, err := c.Shell.Output(ctx, `[ ! -d "$1" ] || { ls "$1"; [ ! -s "$1/etc.changed" ] || echo edited; }`, c.dir())
@@ -124,7 +133,7 @@ func (c Checkpoint) marks(ctx context.Context) (marks, error) {
 		err = ErrGone
 	}
 	has := func(name string) bool { return slices.Contains(strings.Fields(listing), name) }
-	return marks{has("saved"), has("started"), has("finished"), has("undoing"), has("edited")}, err
+	return marks{has("saved"), has("started"), has("finished"), has("undoing"), has("undone"), has("edited")}, err
 }
 
 // outstanding returns the planned changes that are in place, wholly or in part.
@@ -142,14 +151,14 @@ func (c Checkpoint) Touched(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	now, err := c.Manager.Installed(ctx)
-	return !m.finished || m.undoing || m.etcChanged || len(c.outstanding(now)) > 0, err
+	return !m.finished || m.undoing || m.undone || m.etcChanged || len(c.outstanding(now)) > 0, err
 }
 
 // Restore puts the packages and /etc back, detached. It is safe to repeat. It
 // refuses, before it changes anything, if a package has changed again since.
 func (c Checkpoint) Restore(ctx context.Context) error {
 	m, err := c.marks(ctx)
-	if err != nil || !m.started {
+	if err != nil || !m.started || m.undone {
 		return err
 	}
 	now, err := c.Manager.Installed(ctx)
@@ -185,7 +194,7 @@ func (c Checkpoint) Restore(ctx context.Context) error {
 				done || exit
 			fi
 			touch "$dir/undoing"
-			(undo "$@") && restore_etc && rm "$dir/started" "$dir/undoing"`,
+			(undo "$@") && restore_etc && mv "$dir/undoing" "$dir/undone"`,
 		Args: append([]string{c.dir(), path.Join(Displaced, c.ID)}, undo.Args...),
 	}))
 	if err != nil {
@@ -232,7 +241,7 @@ func (c Checkpoint) Verify(ctx context.Context) error {
 	return err
 }
 
-// Forget marks the transaction as undone by other means.
+// Forget marks the transaction as undone, with all that follows from it.
 func (c Checkpoint) Forget(ctx context.Context) error {
 	_, err := c.Shell.Output(ctx, `rm -f "$1/started"`, c.dir())
 	return err

@@ -30,7 +30,7 @@ func (o *operator) isAsBefore(before string) {
 func TestDebiansPendingUpdates(t *testing.T) {
 	o := newOperator(t)
 	o.health = "curl -fsS localhost"
-	o.sh("echo '# an edit' | tee -a /etc/nginx/nginx.conf >>/etc/ssl/openssl.cnf; rm /usr/bin/dpkg-repack /usr/sbin/needrestart /etc/apt/apt.conf.d/99needrestart")
+	o.sh("echo '# an edit' >>/etc/nginx/nginx.conf; rm /etc/nginx/koi-win; rm /usr/bin/dpkg-repack /usr/sbin/needrestart /etc/apt/apt.conf.d/99needrestart")
 	before := o.sh(debState)
 
 	e := o.patch("--reboot").exits(0)
@@ -44,7 +44,7 @@ func TestDebiansPendingUpdates(t *testing.T) {
 	if left := o.sh("apt-get -s dist-upgrade | grep ^Inst || :"); len(e.Items) == 0 || cves == 0 || left != "" {
 		t.Fatalf("%d items with %d CVEs were applied, and these are left:\n%s", len(e.Items), cves, left)
 	}
-	o.sh("grep -q 'an edit' /etc/nginx/nginx.conf; grep -q 'an edit' /etc/ssl/openssl.cnf")
+	o.sh("grep -q 'an edit' /etc/nginx/nginx.conf; test ! -e /etc/nginx/koi-win")
 
 	o.runs("revert", e.Run).exits(0)
 	o.isAsBefore(before)

@@ -209,27 +209,33 @@ func (t *target) Restore(ctx context.Context, c harness.Change) error {
 		if err := tx.checkpoint.Verify(ctx); err != nil {
 			return err
 		}
+		if err := tx.renew(ctx); err != nil {
+			return err
+		}
+		if err := tx.checkpoint.Forget(ctx); err != nil {
+			return err
+		}
 	}
-	return tx.renew(ctx, touched)
+	return t.host.Recover(ctx, t.baseline.State)
 }
 
-// renew leaves it to the health checks to say whether the services came back.
-func (tx *transaction) renew(ctx context.Context, restored bool) error {
-	units, err := tx.staleUnits(ctx)
+// renew restarts the services that may have the new code or configuration
+// loaded. Whether they came back is for the health checks to say.
+func (tx *transaction) renew(ctx context.Context) error {
+	stale, err := tx.staleUnits(ctx)
+	if err != nil {
+		return err
+	}
+	units, err := tx.checkpoint.Restarted(ctx)
 	if err != nil {
 		return err
 	}
 	for _, w := range tx.work {
-		for _, unit := range slices.Concat(w.Services, tx.steps.restart) {
-			if restored && slices.Contains(tx.baseline.State.Running, unit) {
-				units = append(units, unit)
-			}
-		}
+		units = append(units, w.Services...)
 	}
-	if _, err := tx.host.Restart(ctx, units); err != nil {
-		return err
-	}
-	return tx.host.Recover(ctx, tx.baseline.State)
+	units = slices.DeleteFunc(append(units, tx.steps.restart...), func(unit string) bool { return !slices.Contains(tx.baseline.State.Running, unit) })
+	_, err = tx.host.Restart(ctx, append(units, stale...))
+	return err
 }
 
 // VerifyRestored checks versions, files and health.

@@ -92,7 +92,7 @@ func (t *target) otherFix(ctx context.Context, id string) (step, error) {
 		return step{}, fmt.Errorf("%s is not among the failing rules of this run", id)
 	case t.refusal(r, f) != nil:
 		return step{}, fmt.Errorf("%s: %w", id, t.refusal(r, f))
-	case f.irreversible() != "" || r.reboot || slices.ContainsFunc(spec().Constraints, func(c harness.Constraint) bool { return c.Item == id }):
+	case f.Irreversible != "" || r.reboot || slices.ContainsFunc(spec().Constraints, func(c harness.Constraint) bool { return c.Item == id }):
 		return step{}, fmt.Errorf("%s has to wait for its own turn", id)
 	}
 	return step{id, f}, nil
@@ -189,7 +189,7 @@ func (t *target) pack(steps []step, state host.State) ([]byte, error) {
 
 func (t *target) modeOf(f fix) string {
 	switch {
-	case f.irreversible() != "":
+	case f.Irreversible != "":
 		return "irreversible"
 	// A fix that reads or changes mounts must see the real ones.
 	case t.unconfined() || mounting.MatchString(f.code()):

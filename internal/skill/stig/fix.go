@@ -16,6 +16,14 @@ type fix struct {
 	Version  int      `json:"version"`
 	Script   string   `json:"script"`
 	Requires []string `json:"requires,omitempty"`
+	// Irreversible says what it does that a checkpoint cannot undo, if anything.
+	Irreversible string `json:"irreversible,omitempty"`
+}
+
+func newFix(script string, requires []string) fix {
+	f := fix{Version: 1, Script: script, Requires: requires}
+	f.Irreversible = lastingEffect(f.code())
+	return f
 }
 
 func fixIn(item harness.Item) (f fix, err error) {
@@ -72,12 +80,13 @@ var (
 		{regexp.MustCompile(command(`auditctl|augenrules\s+--load`)), "loads audit rules into the kernel"},
 		{regexp.MustCompile(command(`modprobe|rmmod|insmod|swapoff|chattr|setfacl|setcap|kill|pkill|killall|reboot|shutdown`)), "changes the running system in a way that is not recorded"},
 		{regexp.MustCompile(command(`userdel|mkhomedir_helper|aide\s+--init`)), "writes outside the saved folders"},
-		{regexp.MustCompile(`sysctl\b.*\b(?:kexec_load_disabled|modules_disabled|unprivileged_bpf_disabled|ptrace_scope=\W?3)`), "sets a kernel switch that only a reboot clears"},
+		{regexp.MustCompile(`sysctl\b.*\b(?:kexec_load_disabled|modules_disabled|unprivileged_bpf_disabled)|ptrace_scope\w*=\W?3`), "sets a kernel switch that only a reboot clears"},
 	}
 
 	comment = regexp.MustCompile(`(?m)^\s*#.*$`)
 	// writtenPath finds the paths that are plainly written to.
 	writtenPath = regexp.MustCompile(`(?m)(?:(?:^|[^<>=-])>>?\s*|\b(?:rm|touch|mkdir|tee)\s+(?:-\S+\s+)*|\bsed\s.*-i.*\s)["']?(/(?:home|root|var|opt|srv|usr|boot|lib|bin|sbin)\b[\w./-]*)[^\s;]*\s*(?:$|;|&&|\|\|)`)
+	sweptPath   = regexp.MustCompile(`\bfind\s+["']?(/[\w./-]*).*\s(?:-delete|-exec\s+(?:rm|sed))\b`)
 	mounting    = regexp.MustCompile(command(`mount|umount`) + `|/etc/mtab|/proc/mounts`)
 	sysctlKey   = regexp.MustCompile(`\b(?:kernel|net|fs|vm|dev|user)(?:\.[\w-]+)+`)
 	stoppedUnit = regexp.MustCompile(`(?:systemctl|SYSTEMCTL_EXEC"?)\s+(?:--\S+\s+)*(?:stop|mask|disable)\s+(?:--\S+\s+)*["']?(\w[\w@.-]*)`)
@@ -86,18 +95,19 @@ var (
 // code returns the script without its comment lines.
 func (f fix) code() string { return comment.ReplaceAllString(f.Script, "") }
 
-// irreversible says what the fix does that a checkpoint cannot undo, or returns
+// lastingEffect says what code does that a checkpoint cannot undo, or returns
 // "". A write that it misses is stopped when the fix runs.
-func (f fix) irreversible() string {
-	code := f.code()
+func lastingEffect(code string) string {
 	for _, effect := range lastingEffects {
 		if effect.pattern.MatchString(code) {
 			return effect.does
 		}
 	}
-	for _, match := range writtenPath.FindAllStringSubmatch(code, -1) {
+	for _, match := range slices.Concat(writtenPath.FindAllStringSubmatch(code, -1), sweptPath.FindAllStringSubmatch(code, -1)) {
 		inside := func(tree string) bool { return strings.HasPrefix(match[1]+"/", tree+"/") }
-		if !slices.ContainsFunc(savedTrees, inside) && !inside("/var/tmp") {
+		// A fix for a mount's options makes sure of the mount point, which is there.
+		mountPoint := strings.HasPrefix(match[0], "mkdir") && mounting.MatchString(code)
+		if !slices.ContainsFunc(savedTrees, inside) && !inside("/var/tmp") && !mountPoint {
 			return "writes to " + match[1]
 		}
 	}

@@ -158,7 +158,7 @@ func (t *target) itemOf(ctx context.Context, r rule) (harness.Item, error) {
 	if r.reboot {
 		item.Reboot = "system"
 	}
-	if why := f.irreversible(); why != "" {
+	if why := f.Irreversible; why != "" {
 		item.Alone = true
 		if t.snapshots != nil {
 			item.Notes = append(item.Notes, "only the snapshot can undo it: it "+why)
@@ -178,7 +178,7 @@ func (t *target) refusal(r rule, f fix) *harness.Failure {
 	leave := func(cause, detail string) *harness.Failure {
 		return &harness.Failure{Outcome: harness.NotAttempted, Cause: cause, Detail: detail}
 	}
-	switch why := f.irreversible(); {
+	switch why := f.Irreversible; {
 	case r.matches(t.settings.SkipRules):
 		return leave("", "left out by --skip-rule")
 	case r.result != failed:
@@ -208,5 +208,5 @@ func (t *target) fixOf(ctx context.Context, r rule) (fix, error) {
 		}
 		t.fixes = splitFixes(script)
 	}
-	return fix{Version: 1, Script: t.fixes[r.fullID], Requires: r.requires}, nil
+	return newFix(t.fixes[r.fullID], r.requires), nil
 }

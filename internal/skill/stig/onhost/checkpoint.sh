@@ -58,16 +58,19 @@ packages() {
 
 # live prints, as "KIND NAME VALUE", the running state that the fixes name.
 live() {
-	local key value name options
+	local key value name options named=
+	if grep -qE '\bu?mount\b' "$dir"/fixes/*.sh; then
+		named=$(grep -ohE '/[A-Za-z0-9_./-]+' "$dir"/fixes/*.sh; findmnt --fstab -rno TARGET)
+	fi
 	while read -r key; do
 		value=$(cat "/proc/sys/${key//.//}" 2>/dev/null) && echo "sysctl $key $value"
 	done <"$dir/sysctls"
 	findmnt -rno TARGET,VFS-OPTIONS | while read -r name options; do
-		[[ $name == / ]] || ! grep -qsF -- "\"$name\"" /dev/null "$dir"/fixes/*.sh || echo "mount $name $options"
+		! grep -qFx -- "$name" <<<"$named" || echo "mount $name $options"
 	done
-	systemctl list-units --state=active --type=service,socket,timer,path --plain --no-legend --full | while read -r name _; do
-		echo "$name"
-	done | grep -F -f <(cat "$dir"/fixes/*.sh | grep -E 'systemctl|SYSTEMCTL' | grep -oE '[A-Za-z0-9@_.-]{3,}') | sed 's/.*/unit & active/'
+	systemctl list-units --state=active --type=service,socket,timer,path --plain --no-legend --full | cut -d ' ' -f 1 |
+		grep -Fw -f <(grep -hE 'systemctl|SYSTEMCTL' "$dir"/fixes/*.sh | grep -oE '[A-Za-z0-9@_.-]{3,}' | grep -vxE 'service|socket|timer|path') |
+		sed 's/.*/unit & active/'
 	return 0
 }
 
