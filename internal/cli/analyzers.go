@@ -24,6 +24,7 @@ type analyzerParts struct {
 func (f *triageFlags) newAnalyzers(parts analyzerParts) map[vuln.Ecosystem]reach.Analyzer {
 	return map[vuln.Ecosystem]reach.Analyzer{
 		vuln.PyPI: f.pythonAnalyzer(parts),
+		vuln.Go:   f.goAnalyzer(parts),
 	}
 }
 
