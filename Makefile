@@ -16,6 +16,11 @@ MEASURE := example $(if $(SALVE_TEST_DATA),recall) score
 # Set VERSION for a release. Without it, salve reports the commit it was built from.
 LDFLAGS := $(if $(VERSION),-X salve/internal/cli.release=$(VERSION))
 
+conda-install = micromamba create --yes --quiet --prefix '$(@D:/bin=)' --override-channels --channel conda-forge
+
+# Benchmarks that need test hosts or servers. Each is one measured run.
+GO_BENCH = go test -tags integration -run '^$$' -benchtime 1x -timeout 60m -v $(TESTFLAGS)
+
 .PHONY: build test test-integration lint bench bench-model
 
 build:
@@ -51,7 +56,7 @@ bench-model: build $(LLAMA_SERVER) $(MODELS)
 	bench/agent/real/run '$(LLAMA_SERVER)' $(MODELS) $(MEASURE)
 
 $(LLAMA_SERVER):
-	micromamba create --yes --quiet --prefix '$(@D:/bin=)' --override-channels --channel conda-forge 'llama.cpp=$(LLAMA_CPP_VERSION)=cpu*'
+	$(conda-install) 'llama.cpp=$(LLAMA_CPP_VERSION)=cpu*'
 
 $(CONVERTER): bench/agent/real/requirements.txt
 	python3 -m venv '$(@D)'

@@ -15,7 +15,6 @@ export SALVE_TEST_YARN_MODERN := $(TOOLS)/yarn-$(YARN_MODERN_VERSION)/bin/yarn
 test-integration: package-managers
 package-managers: $(SALVE_TEST_UV) $(SALVE_TEST_POETRY) $(SALVE_TEST_PNPM) $(SALVE_TEST_YARN_CLASSIC) $(SALVE_TEST_YARN_MODERN)
 
-conda-install = micromamba create --yes --quiet --prefix '$(@D:/bin=)' --override-channels --channel conda-forge
 npm-install = npm install --global --silent --ignore-scripts --prefix '$(@D:/bin=)'
 
 $(SALVE_TEST_UV):

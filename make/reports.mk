@@ -12,7 +12,7 @@ $(ACTIONLINT):
 	.ci/install-tool actionlint $(ACTIONLINT_VERSION) github.com/rhysd/actionlint/cmd/actionlint
 
 $(SHELLCHECK):
-	micromamba create --yes --quiet --prefix '$(@D:/bin=)' --override-channels --channel conda-forge shellcheck=$(SHELLCHECK_VERSION)
+	$(conda-install) shellcheck=$(SHELLCHECK_VERSION)
 
 $(TRIVY):
 	.ci/install-tool trivy $(TRIVY_VERSION) github.com/aquasecurity/trivy/cmd/trivy

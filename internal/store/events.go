@@ -61,7 +61,7 @@ func (s *Store) Heads(ctx context.Context, run string) ([]Head, error) {
 
 // changeRows runs a statement, and reports whether it changed any row.
 func (s *Store) changeRows(ctx context.Context, statement string, args ...any) (bool, error) {
-	result, err := s.db.ExecContext(ctx, statement, args...)
+	result, err := s.db.ExecContext(ctx, statement, plainArgs(args)...)
 	if err != nil {
 		return false, err
 	}

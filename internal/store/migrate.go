@@ -19,8 +19,9 @@ var migrations embed.FS
 var ErrNewer = errors.New("a newer salve wrote it")
 
 // migrate applies what is missing in one transaction, so that a crash or a
-// second process finds either the old format or the new.
-func migrate(ctx context.Context, db *sql.DB) error {
+// second process finds either the old format or the new. lock, if given, is the
+// statement that keeps other processes out meanwhile.
+func migrate(ctx context.Context, db *sql.DB, lock string) error {
 	files, err := fs.Glob(migrations, "migrations/*.sql")
 	if err != nil {
 		return err
@@ -30,6 +31,11 @@ func migrate(ctx context.Context, db *sql.DB) error {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }()
+	if lock != "" {
+		if _, err := tx.ExecContext(ctx, lock); err != nil {
+			return err
+		}
+	}
 	if _, err := tx.ExecContext(ctx, `CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY)`); err != nil {
 		return err
 	}

@@ -21,28 +21,21 @@ type Recipe struct {
 
 // AddRecipe records the recipe of a run that has just begun.
 func (s *Store) AddRecipe(ctx context.Context, run string, r Recipe) error {
-	if err := s.addRecipe(ctx, run, r); err != nil {
+	var targets [][]any
+	for position, name := range r.Targets {
+		targets = append(targets, []any{run, position, name})
+	}
+	err := s.transact(ctx, func(tx *sql.Tx) error {
+		recipe := []any{run, string(r.Spec), string(r.Options), string(r.Settings)}
+		if err := insertAll(ctx, tx, "recipes (run, spec, options, settings)", [][]any{recipe}); err != nil {
+			return err
+		}
+		return insertAll(ctx, tx, "targets (run, position, name)", targets)
+	})
+	if err != nil {
 		return fmt.Errorf("recording the run: %w", err)
 	}
 	return nil
-}
-
-func (s *Store) addRecipe(ctx context.Context, run string, r Recipe) error {
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }()
-	if _, err := tx.ExecContext(ctx, `INSERT INTO recipes (run, spec, options, settings) VALUES ($1, $2, $3, $4)`,
-		run, string(r.Spec), string(r.Options), string(r.Settings)); err != nil {
-		return err
-	}
-	for position, name := range r.Targets {
-		if _, err := tx.ExecContext(ctx, `INSERT INTO targets (run, position, name) VALUES ($1, $2, $3)`, run, position, name); err != nil {
-			return err
-		}
-	}
-	return tx.Commit()
 }
 
 // Recipe returns a run's recipe.
@@ -56,11 +49,16 @@ func (s *Store) Recipe(ctx context.Context, run string) (Recipe, error) {
 	} else if len(found) == 0 {
 		return Recipe{}, fmt.Errorf("run %s: %w", run, ErrNoRecipe)
 	}
-	found[0].Targets, err = collect(ctx, s, func(rows *sql.Rows) (name string, err error) {
+	found[0].Targets, err = s.Targets(ctx, run)
+	return found[0], err
+}
+
+// Targets returns those of a run's recipe, or none if it has no recipe.
+func (s *Store) Targets(ctx context.Context, run string) ([]string, error) {
+	return collect(ctx, s, func(rows *sql.Rows) (name string, err error) {
 		err = rows.Scan(&name)
 		return name, err
 	}, `SELECT name FROM targets WHERE run = $1 ORDER BY position`, run)
-	return found[0], err
 }
 
 // RunsOn returns the runs whose recipes name the target, the newest first.

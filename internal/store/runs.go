@@ -42,7 +42,7 @@ type Run struct {
 // Begin records that a run has started, and returns its id.
 func (s *Store) Begin(ctx context.Context, kind, target string) (string, error) {
 	id := strings.ToLower(rand.Text()[:10])
-	_, err := s.db.ExecContext(ctx, `INSERT INTO runs (id, kind, target, state, started, summary) VALUES ($1, $2, $3, $4, $5, '{}')`,
+	_, err := s.changeRows(ctx, `INSERT INTO runs (id, kind, target, state, started, summary) VALUES ($1, $2, $3, $4, $5, '{}')`,
 		id, kind, target, Running, time.Now().UnixMilli())
 	if err != nil {
 		return "", fmt.Errorf("recording the run: %w", err)
@@ -71,6 +71,42 @@ func (s *Store) Runs(ctx context.Context, limit int) ([]Run, error) {
 		limit = math.MaxInt32
 	}
 	return collect(ctx, s, scanRun, selectRuns+`ORDER BY started DESC, id LIMIT $1`, limit)
+}
+
+// A RunSearch selects runs. Its zero value is all of them.
+type RunSearch struct {
+	Kind, Target string
+}
+
+// SearchRuns returns a window on the selected runs, the newest first, and how many there are in all.
+func (s *Store) SearchRuns(ctx context.Context, q RunSearch, window Window) ([]Run, int, error) {
+	var w where
+	w.equal("kind", q.Kind)
+	if q.Target != "" {
+		name := w.arg(q.Target)
+		w.and("(target = " + name + " OR id IN (SELECT run FROM targets WHERE name = " + name + "))")
+	}
+	total, err := s.count(ctx, `SELECT COUNT(*) FROM runs`+w.String(), w.args...)
+	if err != nil {
+		return nil, 0, err
+	}
+	runs, err := collect(ctx, s, scanRun, selectRuns+w.String()+`ORDER BY started DESC, id`+window.clause(), w.args...)
+	return runs, total, err
+}
+
+// A RunTally counts like runs.
+type RunTally struct {
+	Kind  string
+	State State
+	Runs  int
+}
+
+// RunTallies counts the runs by kind and state.
+func (s *Store) RunTallies(ctx context.Context) ([]RunTally, error) {
+	return collect(ctx, s, func(rows *sql.Rows) (t RunTally, err error) {
+		err = rows.Scan(&t.Kind, &t.State, &t.Runs)
+		return t, err
+	}, `SELECT kind, state, COUNT(*) FROM runs GROUP BY kind, state ORDER BY kind, state`)
 }
 
 // Find returns the one run whose id starts with prefix, in any letter case.

@@ -1,5 +1,5 @@
-// Package store keeps the history of runs. Unlike a cache, it cannot be built
-// again, so its format is migrated and never discarded.
+// Package store keeps the history of runs, in SQLite or PostgreSQL. Unlike a
+// cache, it cannot be built again, so its format is migrated and never discarded.
 package store
 
 import (
@@ -7,12 +7,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
-
-	_ "modernc.org/sqlite" // the database/sql driver
 )
 
 // A Store is safe for concurrent use, by several processes too.
@@ -20,50 +15,38 @@ type Store struct {
 	db *sql.DB
 }
 
-// Open returns the store in the SQLite file at path, which it creates or brings
-// up to date. Only its owner can read a new file, since transcripts hold code.
-func Open(ctx context.Context, path string) (*Store, error) {
-	s, err := open(ctx, path)
+// Open returns the store at a location: the path of an SQLite file, or a
+// postgres:// URL. It creates the tables, or brings them up to date.
+func Open(ctx context.Context, location string) (*Store, error) {
+	var db *sql.DB
+	var err error
+	var lock string
+	switch {
+	case IsPostgres(location):
+		db, err = openPostgres(location)
+		lock = postgresMigrationLock
+	case strings.Contains(location, "://"), strings.Contains(location, "password="):
+		return nil, errors.New("cannot open the run history: name a file, or give a postgres:// URL")
+	default:
+		db, err = openSQLite(location)
+	}
+	if err == nil {
+		if err = migrate(ctx, db, lock); err != nil {
+			err = errors.Join(err, db.Close())
+		}
+	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot open the run history %s: %w", path, err)
-	}
-	return s, nil
-}
-
-func open(ctx context.Context, path string) (*Store, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	// Closing any descriptor of a file drops the process's locks on it, so one
-	// that exists is left to SQLite.
-	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-		_ = file.Close()
-	}
-	name := url.URL{
-		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "_pragma=busy_timeout(30000)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)&_txlock=immediate",
-	}
-	db, err := sql.Open("sqlite", name.String())
-	if err != nil {
-		return nil, err
-	}
-	db.SetMaxOpenConns(1)
-	if err := migrate(ctx, db); err != nil {
-		return nil, errors.Join(err, db.Close())
+		return nil, fmt.Errorf("cannot open the run history %s: %w", Label(location), err)
 	}
 	return &Store{db: db}, nil
 }
 
-// Close releases the file.
+// Close releases the file or the connections.
 func (s *Store) Close() error { return s.db.Close() }
 
 // collect runs a query, and returns what scan makes of each row.
 func collect[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
-	rows, err := s.db.QueryContext(ctx, query, args...)
+	rows, err := s.db.QueryContext(ctx, query, plainArgs(args)...)
 	if err != nil {
 		return nil, fmt.Errorf("reading the run history: %w", err)
 	}
@@ -77,4 +60,17 @@ func collect[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, erro
 		all = append(all, item)
 	}
 	return all, rows.Err()
+}
+
+// transact commits what act does, unless it fails.
+func (s *Store) transact(ctx context.Context, act func(*sql.Tx) error) error {
+	tx, err := s.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	if err := act(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
 }

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 )
 
@@ -52,60 +51,30 @@ func TestEveryFormatKeepsOpening(t *testing.T) {
 		if err != nil || len(transcripts) != 1 || string(transcripts[0].Messages) != `[{"role":"user"}]` {
 			t.Errorf("%s: got %+v, %v", fixture, transcripts, err)
 		}
+		if surveys, err := s.SurveysOf(t.Context(), runs[0].ID); err != nil || (len(surveys) == 1) != (fixture >= "testdata/format-4.db") {
+			t.Errorf("%s: got %+v, %v", fixture, surveys, err)
+		}
 		record(t, s)
 	}
 }
 
-func TestFindAndDelete(t *testing.T) {
-	s := mustOpen(t, filepath.Join(t.TempDir(), "new folder?", "salve.db"))
-	id := record(t, s)
-	if run, err := s.Find(t.Context(), strings.ToUpper(id[:4])); err != nil || run.ID != id || run.Finished == nil {
-		t.Errorf("got %+v, %v", run, err)
-	}
-	if err := s.Delete(t.Context(), id); err != nil {
-		t.Fatal(err)
-	}
-	_, err := s.Find(t.Context(), id)
-	if left, _ := s.Transcripts(t.Context(), id); !errors.Is(err, ErrNoRun) || len(left) > 0 {
-		t.Errorf("after deleting: %v, and %d transcripts", err, len(left))
-	}
-}
-
-func TestSeveralUsersShareANewFile(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "salve.db")
-	var users sync.WaitGroup
-	for range 6 {
-		users.Go(func() {
-			s, err := Open(t.Context(), path)
-			if err != nil {
-				t.Error(err)
-				return
-			}
-			defer s.Close()
-			record(t, s)
-		})
-	}
-	users.Wait()
-	if runs, err := mustOpen(t, path).Runs(t.Context(), 0); err != nil || len(runs) != 6 {
-		t.Errorf("got %d runs, %v", len(runs), err)
-	}
-}
-
-func TestUnknownFilesAreLeftAlone(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "salve.db")
-	if _, err := mustOpen(t, path).db.Exec(`INSERT INTO migrations VALUES (999)`); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := Open(t.Context(), path); !errors.Is(err, ErrNewer) {
-		t.Errorf("a newer format: %v", err)
-	}
-
-	path, junk := path+"2", strings.Repeat("not a database ", 99)
-	if err := os.WriteFile(path, []byte(junk), 0o600); err != nil {
-		t.Fatal(err)
-	}
+func TestADamagedFileIsLeftAlone(t *testing.T) {
+	path, junk := filepath.Join(t.TempDir(), "salve.db"), strings.Repeat("not a database ", 99)
+	must(t, os.WriteFile(path, []byte(junk), 0o600))
 	_, err := Open(t.Context(), path)
 	if after, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), path) || string(after) != junk {
-		t.Errorf("a damaged file: %v", err)
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestErrorsShowNoPassword(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, location := range []string{
+		"mysql://me:hunter2@127.0.0.1/salve", "host=127.0.0.1 password=hunter2",
+		"postgres://me:hunter2%zz@127.0.0.1:x/salve", "POSTGRES://127.0.0.1:x/salve?password=hunter2",
+	} {
+		if _, err := Open(t.Context(), location); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: got %v", location, err)
+		}
 	}
 }

@@ -21,7 +21,7 @@ type Transcript struct {
 
 // AddTranscript records a conversation of a run.
 func (s *Store) AddTranscript(ctx context.Context, run string, t Transcript) error {
-	_, err := s.db.ExecContext(ctx, `INSERT INTO transcripts (run, position, subject, result, tools, messages) VALUES ($1, $2, $3, $4, $5, $6)`,
+	_, err := s.changeRows(ctx, `INSERT INTO transcripts (run, position, subject, result, tools, messages) VALUES ($1, $2, $3, $4, $5, $6)`,
 		run, t.Position, t.Subject, string(t.Result), string(t.Tools), string(t.Messages))
 	if err != nil {
 		return fmt.Errorf("recording the transcript of %s: %w", t.Subject, err)
