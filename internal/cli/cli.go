@@ -48,25 +48,31 @@ func Main() int {
 }
 
 func newRootCommand(voice *voice) *cobra.Command {
-	root := commandGroup("salve", "Find out which known vulnerabilities are exploitable in a project",
+	root := commandGroup("salve", "Find the vulnerabilities that are exploitable here, and fix them safely",
 		newTriageCommand(voice),
-		newManCommand(voice),
-		newPatchCommand(voice),
-		newTipsCommand(voice),
-		newHardenCommand(voice),
 		newFixCommand(voice),
-		newDBCommand(voice),
-		newNotesCommand(voice),
+		newPatchCommand(voice),
+		newHardenCommand(voice),
 		newRunsCommand(voice),
+		newNotesCommand(voice),
+		newTipsCommand(voice),
+		newDBCommand(voice),
+		newServeCommand(voice),
 		newMCPCommand(voice),
+		newWorkerCommand(voice),
+		newManCommand(voice),
 	)
 	root.Long = `Salve says which known vulnerabilities are exploitable in a project, and shows
-the lines that prove it.
+the lines that prove it. It upgrades dependencies under the project's tests, and
+patches and hardens Linux hosts without breaking them.
 
-Exit codes: 0 fine, 1 the gate failed, 2 salve could not do its job.`
+Exit codes: 0 fine; 1 the gate failed, or work is left; 2 salve could not do its job.`
 	root.Example = `  salve triage                      triage the current folder
   salve triage --cve CVE-2020-1747  tell one finding's whole story
-  salve db update                   refresh the advisory data`
+  salve fix --test 'pytest -q'      upgrade what passes the tests
+  salve patch web1 --dry-run        show a host's pending advisories
+  salve serve                       open the dashboard`
+	root.PersistentPreRunE = locateStore
 	root.Version = buildVersion()
 	root.SetVersionTemplate("salve {{.Version}}\n")
 	root.SilenceErrors, root.SilenceUsage = true, true

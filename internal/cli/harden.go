@@ -64,7 +64,7 @@ your own salve.toml.`,
 			if err := applyUserSettings(cmd); err != nil {
 				return err
 			}
-			names, settings, err := f.settings(cmd, args)
+			names, settings, err := f.settings(cmd, args, voice)
 			if err != nil {
 				return err
 			}
@@ -89,12 +89,12 @@ your own salve.toml.`,
 	return cmd
 }
 
-func (f *hardenFlags) settings(cmd *cobra.Command, args []string) (names []string, s hardenSettings, err error) {
+func (f *hardenFlags) settings(cmd *cobra.Command, args []string, voice *voice) (names []string, s hardenSettings, err error) {
 	s = hardenSettings{Version: 1, Settings: f.skill}
 	if err := f.check(); err != nil {
 		return nil, s, usageError(cmd, err)
 	}
-	if names, s.Host, err = f.hosts.resolve(cmd, args); err != nil {
+	if names, s.Host, err = f.hosts.resolve(cmd, args, voice); err != nil {
 		return nil, s, err
 	}
 	if s.Content, err = stig.FindDocument(f.content); err != nil {
@@ -139,7 +139,7 @@ func rebuildHarden(_ context.Context, stored json.RawMessage, _ *voice) (remedia
 
 func (s hardenSettings) remediation() remediation {
 	skill := stig.New(s.Settings)
-	work := remediation{kind: hardenKind, settings: s, skill: skill}
+	work := remediation{kind: hardenKind, settings: s, skill: skill, exposes: func(harness.ItemResult) bool { return true }}
 	switch {
 	case s.Host.Snapshot != "":
 		work.caution = "A revert restores a snapshot of the whole host, and loses what was written there since."

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -24,6 +23,7 @@ const (
 // hostFlags say how to reach hosts and how to care for them.
 type hostFlags struct {
 	settings   host.Settings
+	inventory  string
 	health     []string
 	healthFile string
 	settle     time.Duration
@@ -32,6 +32,7 @@ type hostFlags struct {
 func (f *hostFlags) register(cmd *cobra.Command) {
 	flags, s := cmd.Flags(), &f.settings
 	f.settle, s.RebootTimeout = defaultSettle, host.DefaultRebootTimeout
+	flags.StringVarP(&f.inventory, "inventory", "i", "", "Ansible inventory `FILE`, whose hosts and groups the arguments name")
 	flags.StringVar(&s.SSHConfig, "ssh-config", "", "ssh's configuration `FILE`, in place of your own")
 	flags.BoolVar(&s.Local, "local", false, "work on this machine, without ssh")
 	flags.BoolVar(&s.BreakLock, "break-lock", false, "take a host from a run that can no longer be resumed")
@@ -49,11 +50,20 @@ func (f *hostFlags) register(cmd *cobra.Command) {
 
 // resolve returns the hosts that args name, each once, and the settings. These
 // stand on their own: paths are absolute, and the health file has been read.
-func (f *hostFlags) resolve(cmd *cobra.Command, args []string) ([]string, host.Settings, error) {
+func (f *hostFlags) resolve(cmd *cobra.Command, args []string, voice *voice) ([]string, host.Settings, error) {
 	s := f.settings
 	// The flag is the harness's, which decides when to reboot.
 	s.Reboot, _ = cmd.Flags().GetBool("reboot")
+	if f.inventory != "" && !s.Local {
+		var err error
+		if args, s.Routes, err = readInventory(f.inventory, args, voice); err != nil {
+			return nil, s, err
+		}
+	}
 	names, err := hostNames(args, s.Local)
+	if address, _ := cmd.Flags().GetString("temporal"); address != "" && (s.Local || s.BreakLock) {
+		err = errors.New("--local and --break-lock cannot go with --temporal")
+	}
 	if err == nil {
 		err = checkHostSettings(&s)
 	}
@@ -84,16 +94,12 @@ func hostNames(args []string, local bool) ([]string, error) {
 	case len(args) == 0:
 		return nil, errors.New("name a host, or use --local")
 	}
-	var names []string
 	for _, name := range args {
 		if err := host.CheckName(name); err != nil {
 			return nil, err
 		}
-		if !slices.Contains(names, name) {
-			names = append(names, name)
-		}
 	}
-	return names, nil
+	return distinctTargets(args), nil
 }
 
 func checkHostSettings(s *host.Settings) error {

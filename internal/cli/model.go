@@ -14,7 +14,6 @@ import (
 	"salve/internal/llm"
 	"salve/internal/notes"
 	"salve/internal/status"
-	"salve/internal/store"
 	"salve/internal/triage/investigate"
 )
 
@@ -72,7 +71,7 @@ func (m *modelFlags) connect(sink status.Sink) (*llm.Client, error) {
 }
 
 // investigate lets the model revise the analysis' result.
-func (f *triageFlags) investigate(ctx context.Context, done *analysis, model *llm.Client, embedding notes.VectorConfig, voice *voice) error {
+func (f *triageFlags) investigate(ctx context.Context, done *analysis, model *llm.Client, embedding notes.VectorConfig, record *triageRecord, voice *voice) error {
 	tools, err := f.openTools(done, embedding, voice)
 	if err != nil {
 		return err
@@ -80,29 +79,11 @@ func (f *triageFlags) investigate(ctx context.Context, done *analysis, model *ll
 	defer tools.Code.Close()
 	tools.ResultBytes = modelResultBytes
 
-	history, err := openHistory(ctx)
-	if err != nil {
-		voice.Warn("transcripts are not kept: " + err.Error())
-	} else {
-		defer history.Close()
-	}
-	target, err := filepath.Abs(f.dir)
-	if err != nil {
-		return err
-	}
 	m := f.model
 	return investigate.Run(ctx, done.result, investigate.Config{
 		Model: model, Mode: m.mode, Limits: m.limits, Scope: m.scope, Parallel: m.parallel, MaxFindings: int(m.maxFindings), Tools: tools,
 		CacheDir: filepath.Join(done.cache, "opinions"), AskAgain: m.askAgain,
 		Context: []any{m.url, embedding.Model, f.exclude, done.notes.All(), done.inventory.Packages()},
-		History: history, Target: target, Secrets: keys(), Observe: voice.trace, Status: voice,
+		History: record.history, RunID: record.run, Secrets: keys(), Observe: voice.trace, Status: voice,
 	})
-}
-
-func openHistory(ctx context.Context) (*store.Store, error) {
-	path, err := historyPath()
-	if err != nil {
-		return nil, err
-	}
-	return store.Open(ctx, path)
 }

@@ -63,12 +63,16 @@ Hosts are reached with your ssh, as root or through sudo. Nothing is installed
 on them. Without --health or --health-file, their running units and listening
 ports are compared.
 
+Several hosts are done in stages: a canary, and then waves. What breaks one host
+is held back from the rest.
+
 The exit code is 1 if an advisory is left undone, and 2 if a host could not be
 worked on or needs a person. Each flag is also a variable (SALVE_SEVERITY) and
 a key of your own salve.toml.`,
 		Example: `  salve patch web1 --dry-run
   salve patch web1 --health 'curl -fsS localhost/health'
   salve patch web1 web2 --severity high --reboot --until 04:30 --yes
+  salve patch --inventory hosts.ini web --wave 10% --max-failures 2
   salve patch db1 --snapshot btrfs --reboot
   salve patch web1 --from trivy.json --vex-output fixed.json`,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -131,7 +135,7 @@ func (f *patchFlags) settings(cmd *cobra.Command, args []string, voice *voice) (
 	if err := s.Check(); err != nil {
 		return nil, s, usageError(cmd, err)
 	}
-	if names, s.Host, err = f.hosts.resolve(cmd, args); err != nil {
+	if names, s.Host, err = f.hosts.resolve(cmd, args, voice); err != nil {
 		return nil, s, err
 	}
 	if err := f.vex.check(); err != nil {
@@ -215,7 +219,7 @@ func (s patchSettings) remediation(ctx context.Context, scores sources, voice *v
 	}
 	context.AfterFunc(ctx, func() { db.Close() })
 	skill := &hostcve.Skill{Settings: s.Settings, Scorer: db}
-	work := remediation{kind: patchKind, settings: s, skill: skill}
+	work := remediation{kind: patchKind, settings: s, skill: skill, exposes: hostcve.Exposes}
 	if s.Host.Snapshot != "" {
 		work.caution = "A revert restores a snapshot of the whole host, and loses what was written there since."
 	}

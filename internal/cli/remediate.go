@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/fleet"
 	"salve/internal/harness"
 	"salve/internal/store"
 )
@@ -32,14 +33,15 @@ type remediation struct {
 	// epilogue follows the result as text, and after follows it in any format.
 	epilogue func(*os.File, *harness.Result) error
 	after    func(*harness.Result) error
-	// schedule replaces the plain way to get the targets worked on, several at once.
-	schedule func(ctx context.Context, r *activeRun, targets []string) error
+	// exposes says which items are flaws of their target, for the dashboard. With
+	// none, what the run found is not recorded as its targets' state.
+	exposes func(harness.ItemResult) bool
 }
 
 // run records a new run, does it, and reports. Its error sets the exit code.
 func (f *remediateFlags) run(ctx context.Context, voice *voice, work remediation) error {
 	voice.quiet, voice.verbose = f.quiet, f.verbose
-	if err := f.check(); err != nil {
+	if err := cmp.Or(f.check(), f.checkCluster(ctx)); err != nil {
 		return err
 	}
 	history, err := openHistory(ctx)
@@ -47,18 +49,20 @@ func (f *remediateFlags) run(ctx context.Context, voice *voice, work remediation
 		return withHint(err, "no change is made without its record; set %s to a folder that can hold it", homeVariable)
 	}
 	defer history.Close()
-	work.targets = distinctTargets(work.targets)
+	if work.targets, err = f.arrange(distinctTargets(work.targets)); err != nil {
+		return err
+	}
 	id, err := f.begin(ctx, history, work)
 	if err != nil {
 		return err
 	}
-	r, err := f.activate(ctx, history, id, work, voice)
+	r, err := f.activate(history, id, work, voice)
 	if err != nil {
 		return errors.Join(err, forgetRun(ctx, history, id))
 	}
 	defer r.release()
 	if !f.DryRun && !f.Yes {
-		if err := r.approve(ctx, work.targets); err != nil {
+		if err := r.approve(ctx); err != nil {
 			return errors.Join(err, forgetRun(context.WithoutCancel(ctx), history, id))
 		}
 	}
@@ -100,20 +104,44 @@ func someTargets(targets []string) string {
 // complete does what is left of the work, and reports.
 func (r *activeRun) complete(ctx context.Context) error {
 	r.voice.note("this is run %s", r.job.Run)
-	var err error
-	if r.work.schedule != nil && !r.flags.DryRun {
-		err = r.work.schedule(ctx, r, r.work.targets)
-	} else {
-		r.each(ctx, r.work.targets, func(ctx context.Context, target string) (*harness.History, error) { return r.workOn(ctx, target) })
+	ending, err := r.roll(ctx, fleet.Work, r.work.targets)
+	if err != nil {
+		return withHint(err, "the workers may be going on; `salve runs resume %s` follows the rollout again", r.job.Run)
 	}
-	result, reportErr := r.report(ctx)
-	if err := cmp.Or(reportErr, err, r.trouble(result, "resume")); err != nil {
+	result, state, err := r.report(ctx)
+	if err != nil {
+		return err
+	}
+	if r.flags.NoRecord && state == store.Finished {
+		r.erase(context.WithoutCancel(ctx))
+	}
+	if ending.Halt != "" {
+		r.voice.note("the rollout was halted, since %s; `salve runs resume %s` goes on with the other hosts", ending.Halt, r.job.Run)
+		// Those that it spared are work left undone, and no trouble.
+		result.Targets = slices.DeleteFunc(result.Targets, func(t harness.TargetResult) bool { return t.State == harness.TargetUnfinished && t.Error == "" })
+		return cmp.Or(r.trouble(result, "resume"), errGateFailed)
+	}
+	if err := r.trouble(result, "resume"); err != nil {
 		return err
 	}
 	if !result.Complete() && !r.flags.DryRun {
 		return errGateFailed
 	}
 	return nil
+}
+
+// erase is --no-record for a run that needed its log until now.
+func (r *activeRun) erase(ctx context.Context) {
+	record, err := harness.Load(ctx, r.history, store.Run{ID: r.job.Run, Kind: r.work.kind})
+	if err == nil {
+		err = (&pruner{voice: r.voice}).discard(ctx, r.history, record, r.job.Dir)
+	}
+	if err == nil {
+		err = forgetRun(ctx, r.history, r.job.Run)
+	}
+	if err != nil {
+		r.voice.Warn(fmt.Sprintf("run %s is still recorded: %v", r.job.Run, err))
+	}
 }
 
 // trouble returns why salve could not do its job, and the command that goes on.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,27 +10,29 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/fleet"
 	"salve/internal/harness"
 	"salve/internal/report"
+	"salve/internal/store"
 )
 
-// approve scans the targets, shows the plan, and asks whether to carry it out.
-func (r *activeRun) approve(ctx context.Context, targets []string) error {
-	plans := r.each(ctx, targets, r.job.Plan)
-	if ctx.Err() != nil {
-		return ctx.Err()
+// approve scans the targets whose work has not begun, shows the plan, and asks
+// whether to carry it out.
+func (r *activeRun) approve(ctx context.Context) error {
+	if _, err := r.roll(ctx, fleet.Plan, r.work.targets); err != nil || ctx.Err() != nil {
+		return cmp.Or(ctx.Err(), err)
 	}
 	r.voice.settle()
-	// Work would scan such a target itself, and then act on a plan that nobody saw.
-	r.work.targets = slices.DeleteFunc(slices.Clone(r.work.targets), func(target string) bool {
-		_, failed := r.failures.Load(target)
-		return failed
-	})
+	record, err := harness.Load(ctx, r.history, store.Run{ID: r.job.Run})
+	if err != nil {
+		return err
+	}
+	plans := slices.DeleteFunc(record.Histories, (*harness.History).Begun)
 	planned := harness.NewResult(r.job.Run, plans...).Counts()[harness.Planned]
 	if planned == 0 {
 		return nil
 	}
-	r.voice.progress.print(r.planText(plans...))
+	r.voice.progress.print(planText(r.job.Skill.Spec(), r.voice, plans...))
 	if r.work.caution != "" {
 		r.voice.progress.print(report.Safe(r.work.caution) + "\n")
 	}
@@ -40,10 +43,10 @@ func (r *activeRun) approve(ctx context.Context, targets []string) error {
 	return askToGoOn(ctx, r.voice, question+"?")
 }
 
-func (r *activeRun) planText(plans ...*harness.History) string {
+func planText(spec *harness.Spec, voice *voice, plans ...*harness.History) string {
 	var text strings.Builder
 	// A Builder takes every write.
-	_ = report.PlanText(&text, plans, r.job.Skill.Spec(), report.Options{Screen: r.voice.screen})
+	_ = report.PlanText(&text, plans, spec, report.Options{Screen: voice.screen})
 	return text.String() + "\n"
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/agent"
+	"salve/internal/fleet"
 	"salve/internal/harness"
 	"salve/internal/triage/investigate"
 )
@@ -21,6 +22,7 @@ type remediateFlags struct {
 	output         output
 	quiet, verbose bool
 	model          modelFlags
+	rollout        *rolloutFlags
 }
 
 // runOptions are stored with a run, and apply again when it is resumed.
@@ -29,6 +31,10 @@ type runOptions struct {
 	Yes      bool `json:"yes,omitempty"`
 	NoTips   bool `json:"no_tips,omitempty"`
 	Parallel int  `json:"parallel,omitempty"`
+	NoRecord bool `json:"no_record,omitempty"`
+	// Stages is set for a rollout over several hosts.
+	Stages *fleet.Stages `json:"stages,omitempty"`
+	clusterFlags
 }
 
 // addFlags defines the shared flags. The formats are those beyond text and json.
@@ -39,6 +45,8 @@ func (f *remediateFlags) addFlags(cmd *cobra.Command, formats ...format) {
 	flags.IntVar(&f.MaxAttempts, "max-attempts", harness.DefaultMaxAttempts, "try each item at most `N` times")
 	flags.DurationVar(&f.Budget, "time-budget", 0, "start no change that would end more than this `TIME` from the start")
 	flags.BoolVar(&f.NoTips, "no-tips", false, "neither follow nor learn tips")
+	flags.BoolVar(&f.NoRecord, "no-record", false, "delete the run and its checkpoints once it is finished")
+	addStoreFlag(cmd)
 	f.addModelFlags(cmd)
 }
 
@@ -73,6 +81,7 @@ func (f *remediateFlags) addHostFlags(cmd *cobra.Command) {
 	flags.BoolVar(&f.Reboot, "reboot", false, "reboot where a change needs it, and verify again")
 	flags.Var((*deadline)(&f.Until), "until", "start no change that would end after `TIME`, such as 04:30 or 90m")
 	flags.IntVar(&f.Parallel, "parallel", defaultTargetsAtOnce, "work on `N` hosts at once")
+	f.addRolloutFlags(cmd)
 }
 
 func (f *remediateFlags) check() error {

@@ -5,17 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"sync"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"salve/internal/agent"
+	"salve/internal/fleet"
 	"salve/internal/harness"
 	"salve/internal/memory"
 	"salve/internal/report"
-	"salve/internal/status"
 	"salve/internal/store"
 )
 
@@ -28,68 +24,14 @@ type activeRun struct {
 	voice   *voice
 	// release lets another process take the run.
 	release func()
-	// stop ends the work on every target after the change in hand, as an interrupt does.
-	stop func()
 	// failures holds errors by target, and bars their progress.
 	failures, bars sync.Map
 }
 
-func runDir(id string) (string, error) {
-	path, err := historyPath()
-	return filepath.Join(filepath.Dir(path), "runs", id), err
-}
-
-// claimRun keeps a second process from working on a run. The lock ends with its holder.
-func claimRun(id string) (dir string, release func(), err error) {
-	if dir, err = runDir(id); err != nil {
-		return "", nil, err
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", nil, err
-	}
-	lock := flock.New(filepath.Join(dir, "lock"))
-	// A listing holds the lock for a moment.
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	if locked, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil && ctx.Err() == nil {
-		return "", nil, err
-	} else if !locked {
-		return "", nil, withHint(fmt.Errorf("another salve is working on run %s", id), "follow it with `salve runs show %s`", id)
-	}
-	return dir, func() { _ = lock.Unlock() }, nil
-}
-
-// trueState tells a run whose process was killed from one that is running.
-func trueState(run store.Run) store.State {
-	dir, err := runDir(run.ID)
-	if err != nil || run.State != store.Running {
-		return run.State
-	}
-	lock := flock.New(filepath.Join(dir, "lock"), flock.SetFlag(os.O_RDONLY))
-	defer func() { _ = lock.Unlock() }()
-	if free, _ := lock.TryRLock(); free {
-		return store.Interrupted
-	}
-	return run.State
-}
-
-// forgetRun deletes a run and its folder.
-func forgetRun(ctx context.Context, history *store.Store, id string) error {
-	dir, err := runDir(id)
-	if err != nil {
-		return err
-	}
-	if err := os.RemoveAll(dir); err != nil {
-		return err
-	}
-	return history.Delete(ctx, id)
-}
-
-func (f *remediateFlags) activate(ctx context.Context, history *store.Store, id string, work remediation, voice *voice) (*activeRun, error) {
-	r := &activeRun{flags: f, work: work, history: history, voice: voice}
-	stopped, stop := context.WithCancel(ctx)
-	r.stop = stop
-	r.job = &harness.Job{Skill: work.skill, Log: harness.StoreLog{Store: history}, Run: id, Options: f.Options, Stop: stopped.Done(), Observe: r.show}
+// prepare readies a run's work, without claiming it.
+func (f *remediateFlags) prepare(history *store.Store, id string, work remediation, voice *voice) (r *activeRun, err error) {
+	r = &activeRun{flags: f, work: work, history: history, voice: voice}
+	r.job = &harness.Job{Skill: work.skill, Log: harness.StoreLog{Store: history}, Run: id, Observe: r.show}
 	if !f.NoTips {
 		r.job.Memory = &memory.Memory{Store: history}
 	}
@@ -101,108 +43,73 @@ func (f *remediateFlags) activate(ctx context.Context, history *store.Store, id 
 			r.job.Agent = &agent.Agent{Model: model, Mode: f.model.mode, Limits: f.model.limits}
 		}
 	}
-	var err error
-	r.job.Dir, r.release, err = claimRun(id)
+	r.job.Dir, err = runDir(id)
 	return r, err
 }
 
-// each acts on the targets, several at once. After an interrupt or a failed revert
-// it starts no more. Their errors are in their logs, and so in the result.
-func (r *activeRun) each(ctx context.Context, targets []string, act func(context.Context, string) (*harness.History, error)) []*harness.History {
-	histories := make([]*harness.History, len(targets))
-	slots := make(chan struct{}, max(r.flags.Parallel, 1))
-	var running sync.WaitGroup
-	for i, target := range targets {
-		histories[i] = harness.Replay(target, nil)
-		slots <- struct{}{}
-		if ctx.Err() != nil || r.stopped() {
-			<-slots
-			continue
+func (f *remediateFlags) activate(history *store.Store, id string, work remediation, voice *voice) (*activeRun, error) {
+	r, err := f.prepare(history, id, work, voice)
+	if err == nil {
+		_, r.release, err = claimRun(id)
+	}
+	return r, err
+}
+
+// roll takes a step on the targets. Their errors are in their logs, and so in the result.
+func (r *activeRun) roll(ctx context.Context, step fleet.Step, targets []string) (fleet.Ending, error) {
+	f := r.flags
+	rollout := fleet.Rollout{Run: r.job.Run, Hosts: len(targets), Parallel: f.Parallel, Step: step, Options: f.Options}
+	if step == fleet.Work && !f.DryRun {
+		rollout.Stages, rollout.OnlyPlanned = f.Stages, !f.Yes
+		if !r.job.Skill.Spec().Scratch {
+			defer context.AfterFunc(ctx, func() {
+				r.voice.Warn("stopping after the change in hand; interrupt again to quit at once, and go on later with `salve runs resume " + r.job.Run + "`")
+			})()
 		}
-		running.Go(func() {
-			defer func() { <-slots }()
-			var err error
-			if histories[i], err = act(ctx, target); err != nil {
-				r.failures.Store(target, err)
-			}
-		})
 	}
-	running.Wait()
-	return histories
+	if f.Temporal != "" && step != fleet.Revert {
+		return r.rollOnCluster(ctx, rollout)
+	}
+	return r.crew(targets).Roll(ctx, rollout), nil
 }
 
-func (r *activeRun) stopped() bool {
-	select {
-	case <-r.job.Stop:
-		return true
-	default:
-		return false
-	}
+func (r *activeRun) crew(targets []string) *fleet.Crew {
+	return &fleet.Crew{Job: *r.job, Hosts: targets, Ended: r.ended}
 }
 
-// workOn does one target's work. An interrupt lets a live target's change be
-// verified or reverted first, since it should not be left in between.
-func (r *activeRun) workOn(ctx context.Context, target string, holds ...harness.Hold) (*harness.History, error) {
-	if !r.job.Skill.Spec().Scratch && !r.flags.DryRun {
-		defer context.AfterFunc(ctx, func() {
-			r.voice.Warn("stopping after the change in hand; interrupt again to quit at once, and go on later with `salve runs resume " + r.job.Run + "`")
-		})()
-		ctx = context.WithoutCancel(ctx)
+// ended keeps a target's error, and records what the run has found and left there.
+func (r *activeRun) ended(ctx context.Context, step fleet.Step, h *harness.History, err error) {
+	name := h.Summary().Name
+	if err != nil {
+		r.failures.Store(name, err)
 	}
-	return r.job.Work(ctx, target, holds...)
-}
-
-// show is the live progress.
-func (r *activeRun) show(e harness.Event) {
-	if e.Kind == harness.Halted && e.Outcome == harness.RevertFailed {
-		r.stop()
-	}
-	if bar, ok := r.bars.LoadAndDelete(e.Target); ok {
-		bar.(status.Task).Done()
-	}
-	spec, v := r.job.Skill.Spec(), r.voice
-	switch {
-	case v.quiet, r.flags.DryRun && e.Kind != harness.Noted:
+	if step == fleet.Plan || r.work.exposes == nil || r.flags.NoRecord || !h.Scanned() {
 		return
-	case e.Kind == harness.Scanned && r.flags.Yes && len(e.Items) > 0:
-		v.progress.print(r.planText(harness.Replay(e.Target, []harness.Event{e})))
-	case e.Kind == harness.Deferred && !r.flags.Yes:
-		// The plan is about to show it.
-	case v.verbose || report.Newsworthy(e):
-		v.progress.print(report.EventLine(e, spec, v.screen))
 	}
-	if doing := activities[e.Kind]; doing != "" {
-		r.bars.Store(e.Target, v.Begin(e.Target+": "+doing, 0, status.Items))
+	survey, findings, err := report.HostSurvey(r.job.Run, r.work.kind, h, r.work.exposes)
+	if err == nil {
+		err = r.history.AddSurvey(ctx, survey, findings)
 	}
-}
-
-var activities = map[harness.Kind]string{
-	harness.Beginning: "saving a checkpoint", harness.Applying: "applying", harness.Evaluating: "verifying",
-	harness.Reverting: "reverting", harness.Rebooting: "rebooting", harness.RollingBack: "rolling back",
+	if err != nil {
+		r.voice.Warn(fmt.Sprintf("the dashboard will not show the state of %s: %v", name, err))
+	}
 }
 
 // report records how the run ended, and writes its result, even after an interrupt.
-func (r *activeRun) report(ctx context.Context) (*harness.Result, error) {
-	interrupted, ctx := ctx.Err() != nil, context.WithoutCancel(ctx)
+func (r *activeRun) report(ctx context.Context) (*harness.Result, store.State, error) {
 	r.voice.settle()
-	record, err := harness.Load(ctx, r.history, store.Run{ID: r.job.Run})
-	if err != nil {
-		return &harness.Result{}, err
+	result, state, err := harness.Close(context.WithoutCancel(ctx), r.history, r.job.Run, ctx.Err() != nil)
+	if result == nil {
+		return nil, state, err
 	}
-	result := record.Result()
-	summary, state := result.Summary(r.flags.Options), store.Finished
-	switch unfinished := summary.Targets[harness.TargetUnfinished] > 0; {
-	case unfinished && interrupted:
-		state = store.Interrupted
+	if state == store.Interrupted {
 		r.voice.note("go on with `salve runs resume %s`, or undo it with `salve runs revert %[1]s`", r.job.Run)
-	case unfinished, summary.Targets[harness.TargetNeedsPerson] > 0:
-		state = store.Failed
 	}
-	err = errors.Join(r.history.Finish(ctx, r.job.Run, state, summary), r.write(result))
+	err = errors.Join(err, r.write(result))
 	if r.work.after != nil {
 		err = errors.Join(err, r.work.after(result))
 	}
-	return result, err
+	return result, state, err
 }
 
 func (r *activeRun) write(result *harness.Result) error {

@@ -20,9 +20,9 @@ import (
 const lastRun = "last"
 
 func newRunsCommand(voice *voice) *cobra.Command {
-	return commandGroup("runs", "Look at, resume, revert and prune the recorded runs",
+	return addStoreFlag(commandGroup("runs", "Look at, resume, revert and prune the recorded runs",
 		newRunsListCommand(), newRunsShowCommand(), newRunsResumeCommand(voice), newRunsRevertCommand(voice),
-		newRunsExportCommand(voice), newRunsPruneCommand(voice), newRunsDeleteCommand(voice))
+		newRunsExportCommand(voice), newRunsPruneCommand(voice), newRunsDeleteCommand(voice)))
 }
 
 // withHistory returns a command's body that has the history open. The settings
@@ -140,7 +140,7 @@ func newRunsShowCommand() *cobra.Command {
 
 func showRecord(ctx context.Context, history *store.Store, record *harness.Record, as format, verbose bool) error {
 	var events []harness.Event
-	for _, target := range record.Recipe.Targets {
+	for _, target := range append([]string{harness.WholeRun}, record.Recipe.Targets...) {
 		more, err := harness.StoreLog{Store: history}.Events(ctx, record.Run.ID, target)
 		if err != nil {
 			return err

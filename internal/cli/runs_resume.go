@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"salve/internal/fleet"
 	"salve/internal/harness"
 	"salve/internal/store"
 )
@@ -58,12 +59,13 @@ func (f *remediateFlags) reactivate(ctx context.Context, cmd *cobra.Command, his
 		return nil, nil, err
 	}
 	work.targets = record.Recipe.Targets
-	r, err := f.activate(ctx, history, record.Run.ID, work, voice)
+	r, err := f.activate(history, record.Run.ID, work, voice)
 	return r, record, err
 }
 
 func newRunsResumeCommand(voice *voice) *cobra.Command {
 	var f remediateFlags
+	var budget fleet.Share
 	cmd := &cobra.Command{
 		Use:   "resume RUN",
 		Short: "Go on with a fix, patch or harden that was cut short",
@@ -83,14 +85,11 @@ RUN is an id, the start of one, or "last" for the newest such run.`,
 		if slices.ContainsFunc(record.Histories, (*harness.History).Undoing) {
 			return withHint(fmt.Errorf("run %s has been reverted, wholly or in part", r.job.Run), "`salve runs revert %s` completes that; start a new run for the work", r.job.Run)
 		}
-		var unseen []string
-		for i, h := range record.Histories {
-			if !h.Begun() {
-				unseen = append(unseen, record.Recipe.Targets[i])
-			}
+		if cmd.Flags().Changed("max-failures") && f.Stages != nil {
+			f.Stages.MaxFailures = budget
 		}
 		if !f.Yes && !f.DryRun {
-			if err := r.approve(ctx, unseen); err != nil {
+			if err := r.approve(ctx); err != nil {
 				return err
 			}
 		}
@@ -105,6 +104,7 @@ RUN is an id, the start of one, or "last" for the newest such run.`,
 	cmd.Flags().SortFlags = false
 	cmd.Flags().Var((*deadline)(&f.Until), "until", "a new end for the window, such as 04:30 or 90m, as a `TIME`")
 	cmd.Flags().BoolVar(&f.Reboot, "reboot", false, "allow reboots (default: as the run did)")
+	cmd.Flags().Var(&budget, "max-failures", "a new failure budget for a rollout, as a `SHARE` such as 3 or 10%")
 	f.addReportFlags(cmd)
 	f.addModelFlags(cmd)
 	return cmd
@@ -133,7 +133,7 @@ RUN is an id, the start of one, or "last" for the newest such run.`,
 			return err
 		}
 		defer r.release()
-		r.job.Options.Reboot = reboot
+		f.Reboot = reboot
 		targets, err := revertible(ctx, history, record, only, force)
 		if err != nil {
 			return err
@@ -148,11 +148,20 @@ RUN is an id, the start of one, or "last" for the newest such run.`,
 			}
 		}
 		r.work.epilogue, r.work.after = nil, nil
-		reverted := harness.NewResult(r.job.Run, r.each(ctx, targets, r.job.Revert)...)
-		if _, err := r.report(ctx); err != nil {
+		if _, err := r.roll(ctx, fleet.Revert, targets); err != nil {
 			return err
 		}
-		return r.trouble(reverted, "revert")
+		result, _, err := r.report(ctx)
+		if err != nil {
+			return err
+		}
+		result.Targets = slices.DeleteFunc(result.Targets, func(t harness.TargetResult) bool { return !slices.Contains(targets, t.Name) })
+		for i, t := range result.Targets {
+			if t.State != harness.TargetReverted && t.State != harness.TargetNeedsPerson {
+				result.Targets[i].State = harness.TargetUnfinished // its turn never came
+			}
+		}
+		return r.trouble(result, "revert")
 	})
 	flags := cmd.Flags()
 	flags.SortFlags = false

@@ -24,7 +24,7 @@ var projectSettings = []string{
 }
 
 // pathSettings name files. In a salve.toml they are relative to its folder.
-var pathSettings = []string{"advisories", "baseline", "epss", "from", "kev", "notes", "output", "policy", "python-env", "requirements", "vex"}
+var pathSettings = []string{"advisories", "baseline", "epss", "from", "inventory", "kev", "notes", "output", "policy", "python-env", "repos", "requirements", "store", "vex"}
 
 // applyUserSettings fills the flags that the command line left alone.
 func applyUserSettings(cmd *cobra.Command) error {
@@ -145,7 +145,7 @@ func sameFile(a, b string) bool {
 
 // isSetting reports whether cmd, or a command under it, has a flag of the name.
 func isSetting(cmd *cobra.Command, name string) bool {
-	return name != "help" && name != "version" && cmd.Flags().Lookup(name) != nil ||
+	return name != "help" && name != "version" && cmd.Flag(name) != nil ||
 		slices.ContainsFunc(cmd.Commands(), func(sub *cobra.Command) bool { return isSetting(sub, name) })
 }
 

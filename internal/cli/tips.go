@@ -18,8 +18,8 @@ import (
 const maxTipsBytes = 8 << 20
 
 func newTipsCommand(voice *voice) *cobra.Command {
-	return commandGroup("tips", "Look at and manage what salve has learned from failures",
-		newTipsListCommand(), newTipsShowCommand(), newTipsRetireCommand(voice), newTipsExportCommand(), newTipsImportCommand(voice))
+	return addStoreFlag(commandGroup("tips", "Look at and manage what salve has learned from failures",
+		newTipsListCommand(), newTipsShowCommand(), newTipsRetireCommand(voice), newTipsExportCommand(), newTipsImportCommand(voice)))
 }
 
 func withMemory(act func(context.Context, *memory.Memory, []string) error) func(*cobra.Command, []string) error {

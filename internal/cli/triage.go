@@ -31,6 +31,8 @@ type triageFlags struct {
 	cves, packages []string
 	gate           triage.Gate
 
+	recordFlags
+	listFlags
 	reviewFlags
 	reportFlags
 }
@@ -74,10 +76,20 @@ Each flag is also a variable (SALVE_FAIL_ON) and a key of salve.toml (fail-on).`
   trivy fs --format json . | salve triage --from -
   salve triage --baseline ../main.json --policy ../main/salve.toml
   salve triage --advisories ./osv --offline
+  salve triage --repos repositories.txt
   salve triage --model qwen3 --model-url http://localhost:11434/v1 --verbose`,
 		Args:              checkArgs(cobra.MaximumNArgs(1)),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			given := givenFlags(cmd)
+			if err := applyUserSettings(cmd); err != nil {
+				return err
+			}
+			if f.repos != "" {
+				return f.runList(cmd, args, given, voice)
+			} else if f.Temporal != "" && len(given["temporal"]) > 0 {
+				return usageError(cmd, errors.New("--temporal spreads a list of repositories; name one with --repos"))
+			}
 			if err := f.complete(cmd, args, voice); err != nil {
 				return err
 			}
@@ -101,6 +113,8 @@ func (f *triageFlags) addFlags(cmd *cobra.Command) {
 	f.addAnalysisFlags(cmd)
 	f.model.addFlags(cmd)
 	f.tools.addFlags(cmd)
+	f.addRecordFlags(cmd)
+	f.addListFlags(cmd)
 }
 
 func (f *triageFlags) addAnalysisFlags(cmd *cobra.Command) {
@@ -171,14 +185,16 @@ func (f *triageFlags) run(ctx context.Context, voice *voice) error {
 		return err
 	}
 	defer done.db.Close()
+	record := f.beginRecord(ctx, voice)
+	defer record.close(ctx, done.result)
 	if model != nil {
-		if err := f.investigate(ctx, done, model, embedding, voice); err != nil {
+		if err := f.investigate(ctx, done, model, embedding, record, voice); err != nil {
 			return err
 		}
 	}
 	done.review.apply(done.result, voice)
 	voice.settle()
-	if err := f.report(done, voice); err != nil {
+	if err := f.report(ctx, done, record, voice); err != nil {
 		return err
 	}
 	if len(f.gate.Failures(done.result.Findings)) > 0 {

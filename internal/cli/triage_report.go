@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -76,14 +77,15 @@ func (f *triageFlags) checkOutputs() error {
 	return nil
 }
 
-// report writes every target, also when one of them fails.
-func (f *triageFlags) report(done *analysis, voice *voice) error {
+// report records the result, and writes every target, also when one of them fails.
+func (f *triageFlags) report(ctx context.Context, done *analysis, record *triageRecord, voice *voice) error {
 	code, err := f.openCode(done)
 	if err != nil {
 		return err
 	}
 	defer code.Close()
 	document := f.document(done, code)
+	record.add(ctx, document)
 
 	var failures []error
 	var written []string

@@ -10,6 +10,7 @@ import (
 type History struct {
 	target  string
 	seq     int
+	latest  time.Time
 	entries []*entry
 	byKey   map[string]*entry
 
@@ -115,7 +116,7 @@ func Replay(target string, events []Event) *History {
 }
 
 func (h *History) apply(e Event) {
-	h.seq = e.Seq
+	h.seq, h.latest = e.Seq, e.Time
 	switch e.Kind {
 	case Scanned:
 		h.list(e.Items)

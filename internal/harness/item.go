@@ -17,6 +17,8 @@ type Item struct {
 	Aliases []string `json:"aliases,omitempty"`
 	// Category groups like items, for constraints and tips.
 	Category string `json:"category,omitempty"`
+	// Severity is critical, high, medium or low, if it is known. It is only shown.
+	Severity string `json:"severity,omitempty"`
 	// Risk orders the work, the highest first. Equals keep the scan's order.
 	Risk float64 `json:"risk,omitempty"`
 	// Ties join items: those that share one are always in the same change.

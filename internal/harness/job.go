@@ -100,6 +100,20 @@ func (j *Job) Work(ctx context.Context, target string, holds ...Hold) (*History,
 	})
 }
 
+// WholeRun stands for the target in events that are about no single one.
+const WholeRun = "(run)"
+
+// Note logs a line about the whole run, unless that is the latest already. One
+// caller at a time may use it.
+func (j *Job) Note(ctx context.Context, text string) error {
+	events, err := j.Log.Events(ctx, j.Run, WholeRun)
+	if err != nil || len(events) > 0 && last(events).Text == text {
+		return err
+	}
+	s := &session{History: Replay(WholeRun, events), job: j}
+	return s.emit(ctx, Event{Kind: Noted, Text: text})
+}
+
 // History returns the state of the work on a target.
 func (j *Job) History(ctx context.Context, target string) (*History, error) {
 	events, err := j.Log.Events(ctx, j.Run, target)

@@ -24,9 +24,9 @@ func Load(ctx context.Context, from *store.Store, run store.Run) (*Record, error
 	if err != nil {
 		return nil, err
 	}
-	r := &Record{Run: run, Recipe: recipe, Spec: &Spec{}}
-	if err := json.Unmarshal(recipe.Spec, r.Spec); err != nil {
-		return nil, fmt.Errorf("run %s is damaged: %w", run.ID, err)
+	r := &Record{Run: run, Recipe: recipe}
+	if r.Spec, err = storedSpec(run.ID, recipe); err != nil {
+		return nil, err
 	}
 	for _, target := range recipe.Targets {
 		events, err := StoreLog{from}.Events(ctx, run.ID, target)
@@ -36,6 +36,23 @@ func Load(ctx context.Context, from *store.Store, run store.Run) (*Record, error
 		r.Histories = append(r.Histories, Replay(target, events))
 	}
 	return r, nil
+}
+
+// LoadSpec is [Load] for only the skill's data.
+func LoadSpec(ctx context.Context, from *store.Store, run string) (*Spec, error) {
+	recipe, err := from.Recipe(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	return storedSpec(run, recipe)
+}
+
+func storedSpec(run string, recipe store.Recipe) (*Spec, error) {
+	var spec Spec
+	if err := json.Unmarshal(recipe.Spec, &spec); err != nil {
+		return nil, fmt.Errorf("run %s is damaged: %w", run, err)
+	}
+	return &spec, nil
 }
 
 // Result returns the run as it stands.
@@ -55,4 +72,25 @@ func (r *Result) Summary(options Options) RunSummary {
 		s.Targets[t.State]++
 	}
 	return s
+}
+
+// Close records how a run has ended, by its log, and returns that.
+func Close(ctx context.Context, in *store.Store, run string, interrupted bool) (*Result, store.State, error) {
+	record, err := Load(ctx, in, store.Run{ID: run})
+	if err != nil {
+		return nil, "", err
+	}
+	var options Options
+	if err := json.Unmarshal(record.Recipe.Options, &options); err != nil {
+		return nil, "", fmt.Errorf("run %s is damaged: %w", run, err)
+	}
+	result := record.Result()
+	summary, state := result.Summary(options), store.Finished
+	switch unfinished := summary.Targets[TargetUnfinished] > 0; {
+	case unfinished && interrupted:
+		state = store.Interrupted
+	case unfinished, summary.Targets[TargetNeedsPerson] > 0:
+		state = store.Failed
+	}
+	return result, state, in.Finish(ctx, run, state, summary)
 }

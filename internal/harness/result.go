@@ -3,6 +3,7 @@ package harness
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 // A Result is a run as `--format json` shows it. Its lists are never null.
@@ -33,6 +34,8 @@ type ItemResult struct {
 	Reverted bool `json:"reverted,omitempty"`
 	// Deferred is why the item waits until others are done.
 	Deferred string `json:"deferred,omitempty"`
+	// An item that has no outcome yet is either UnderWay, or Waits for its turn.
+	UnderWay, Waits bool `json:"-"`
 	// Item is the item as it was scanned.
 	Item Item `json:"-"`
 }
@@ -114,9 +117,9 @@ func (h *History) Items() []ItemResult {
 		case e.Skip != nil:
 			r.Outcome, r.Cause, r.Detail = cmp.Or(e.Skip.Outcome, NotAttempted), e.Skip.Cause, e.Skip.Detail
 		case h.open != nil && slices.Contains(h.open.entries, e):
-			r.Outcome, r.Detail = NotAttempted, "its change is under way, and not yet verified"
+			r.Outcome, r.Detail, r.UnderWay = NotAttempted, "its change is under way, and not yet verified", true
 		case h.healthy || h.counts.Error != "":
-			r.Outcome, r.Detail = NotAttempted, "the run is not finished"
+			r.Outcome, r.Detail, r.Waits = NotAttempted, "the run is not finished", true
 		default:
 			r.Outcome = Planned
 		}
@@ -159,6 +162,26 @@ func (h *History) Kept() []Change {
 	}
 	return changes
 }
+
+// Harmful returns the ids of the items that broke the target, and that no
+// strategy then got in.
+func (h *History) Harmful() (ids []string) {
+	broke := func(f *Failure) bool { return f != nil && f.Outcome == HealthFailure && !f.TargetWide }
+	for _, e := range h.entries {
+		harmed := e.settled != nil && (e.settled.Outcome == HealthFailure || e.settled.Outcome == RevertFailed) ||
+			!e.kept.Kept() && slices.ContainsFunc(e.attempts, func(a *attempt) bool { return broke(a.failure) })
+		if harmed && !slices.Contains(ids, e.ID) {
+			ids = append(ids, e.ID)
+		}
+	}
+	return ids
+}
+
+// Latest returns the Seq and the time of the last event.
+func (h *History) Latest() (int, time.Time) { return h.seq, h.latest }
+
+// Scanned reports whether the target has a plan.
+func (h *History) Scanned() bool { return h.scanned }
 
 // Begun reports whether the work has gone past its plan.
 func (h *History) Begun() bool { return h.healthy || h.finished }

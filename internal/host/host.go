@@ -25,6 +25,8 @@ const DefaultRebootTimeout = 10 * time.Minute
 type Settings struct {
 	SSHConfig string `json:"ssh_config,omitempty"`
 	Local     bool   `json:"local,omitempty"`
+	// Routes are by host name.
+	Routes map[string]Route `json:"routes,omitempty"`
 	// BreakLock lets [Host.Lock] take a host from another run. It is said anew
 	// each time.
 	BreakLock bool `json:"-"`
@@ -85,7 +87,7 @@ func Connect(ctx context.Context, name string, settings Settings) (*Host, error)
 	settings.RebootTimeout = cmp.Or(settings.RebootTimeout, DefaultRebootTimeout)
 	h := &Host{name: name, settings: settings, transport: local{}}
 	if !settings.Local {
-		remote, err := newSSH(ctx, name, settings.SSHConfig)
+		remote, err := newSSH(ctx, settings.destination(name), settings.SSHConfig, settings.Routes[name])
 		if err != nil {
 			return nil, err
 		}

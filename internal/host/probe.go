@@ -19,7 +19,7 @@ import (
 // A Probe is an HTTP request that must succeed. A loopback address means the
 // host's own; any other is asked from salve's machine, as a client would.
 type Probe struct {
-	// URL may hold {host}, which stands for the host's name.
+	// URL may hold {host}, which stands for the host's address or name.
 	URL string `json:"url"`
 	// Status is the one code that passes. Zero lets any 2xx pass.
 	Status int `json:"status,omitempty"`
@@ -60,7 +60,7 @@ func bareName(name string) string {
 }
 
 func (h *Host) probe(ctx context.Context, p Probe) error {
-	address, err := p.address(h.name)
+	address, err := p.address(h.settings.destination(h.name))
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,15 +52,15 @@ type ssh struct {
 	dir string
 }
 
-func newSSH(ctx context.Context, name, config string) (*ssh, error) {
-	if err := CheckName(name); err != nil {
+func newSSH(ctx context.Context, name, config string, route Route) (*ssh, error) {
+	if err := cmp.Or(CheckName(name), route.Check()); err != nil {
 		return nil, err
 	}
 	s := &ssh{name: name}
 	if config != "" {
 		s.options = []string{"-F", config}
 	}
-	configured, err := s.configuration(ctx)
+	configured, err := s.configuration(ctx, route)
 	if err != nil {
 		return nil, err
 	}
@@ -68,13 +69,14 @@ func newSSH(ctx context.Context, name, config string) (*ssh, error) {
 	if slices.Contains([]string{"false", "no", "off", "accept-new"}, configured["stricthostkeychecking"]) {
 		checking = "accept-new"
 	}
-	s.options = append(s.options, "-T", "-x", "-a")
 	for _, option := range []string{
 		"BatchMode=yes", "StrictHostKeyChecking=" + checking, "ClearAllForwardings=yes", "RemoteCommand=none", "LogLevel=ERROR",
 		fmt.Sprintf("ConnectTimeout=%.0f", connectTimeout.Seconds()), "ServerAliveInterval=10", "ServerAliveCountMax=6",
 	} {
 		s.options = append(s.options, "-o", option)
 	}
+	// ssh keeps the first value of an option, but the last of -a and -A.
+	s.options = slices.Concat(s.options, route.arguments(), []string{"-T", "-x", "-a"})
 	if runtime.GOOS != "windows" {
 		// A socket's path must be short, which $TMPDIR may not be.
 		if s.dir, err = os.MkdirTemp("/tmp", "salve-ssh-"); err != nil {
@@ -85,8 +87,8 @@ func newSSH(ctx context.Context, name, config string) (*ssh, error) {
 }
 
 // configuration returns the options that ssh would use for the host.
-func (s *ssh) configuration(ctx context.Context) (map[string]string, error) {
-	output, err := exec.CommandContext(ctx, "ssh", append(slices.Clone(s.options), "-G", "--", s.name)...).Output()
+func (s *ssh) configuration(ctx context.Context, route Route) (map[string]string, error) {
+	output, err := exec.CommandContext(ctx, "ssh", slices.Concat(s.options, route.arguments(), []string{"-G", "--", s.name})...).Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return nil, fmt.Errorf("ssh cannot use its configuration: %s", lastLines(string(exit.Stderr), 2))
 	}
@@ -112,7 +114,7 @@ func (s *ssh) shared(ctx context.Context) *exec.Cmd {
 func (s *ssh) fresh(ctx context.Context) *exec.Cmd { return s.session(ctx, "-S", "none") }
 
 func (s *ssh) session(ctx context.Context, options ...string) *exec.Cmd {
-	args := slices.Concat(s.options, options, []string{"--", s.name, "sh -c '" + readerScript + "'"})
+	args := slices.Concat(options, s.options, []string{"--", s.name, "sh -c '" + readerScript + "'"})
 	return detach(exec.CommandContext(ctx, "ssh", args...))
 }
 

@@ -10,12 +10,24 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"salve/internal/vuln"
 )
 
 //go:embed html
 var htmlFiles embed.FS
+
+// BaseStyle is the part of the page's style sheet that a [Story] needs.
+//
+//go:embed html/base.css
+var BaseStyle string
+
+var htmlLayout = sync.OnceValues(func() (*template.Template, error) {
+	return template.New("page.html").Funcs(template.FuncMap{
+		"safe": Safe, "place": Place, "count": count, "join": strings.Join, "advisory": advisoryURL, "cause": uncheckedCause,
+	}).ParseFS(htmlFiles, "html/*.html")
+})
 
 // shownUpgrades is how many packages the page says to upgrade first.
 const shownUpgrades = 6
@@ -50,9 +62,7 @@ type htmlUpgrade struct {
 // HTML writes one page that needs no other file. It can be read without its
 // script, and its policy lets no other script run and nothing be fetched.
 func (d Document) HTML(w io.Writer) error {
-	layout, err := template.New("page.html").Funcs(template.FuncMap{
-		"safe": Safe, "place": Place, "count": count, "join": strings.Join, "advisory": advisoryURL, "cause": uncheckedCause,
-	}).ParseFS(htmlFiles, "html/*.html")
+	layout, err := htmlLayout()
 	if err != nil {
 		return err
 	}
@@ -60,6 +70,7 @@ func (d Document) HTML(w io.Writer) error {
 	if err != nil {
 		return err
 	}
+	style = append([]byte(BaseStyle), style...)
 	script, err := htmlFiles.ReadFile("html/page.js")
 	if err != nil {
 		return err

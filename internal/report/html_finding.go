@@ -26,23 +26,21 @@ type htmlFact struct{ Name, Value string }
 
 type htmlStep struct {
 	vuln.Evidence
-	Code []htmlLine
+	Code []CodeLine
 }
 
-type htmlLine struct {
-	Number int
-	Text   string
-	Hit    bool
+// A CodeLine is one line of an excerpt. Hit marks the step's own.
+type CodeLine struct {
+	Number int    `json:"line"`
+	Text   string `json:"text"`
+	Hit    bool   `json:"hit"`
 }
 
 func (d Document) htmlFinding(f vuln.Finding) htmlFinding {
-	row := htmlFinding{
-		Finding: f, Anchor: anchor(f), Pin: pin(f.Package), Standing: standing(f), Fails: d.Gate.Fails(f),
-		Remarks: remarks(f), Facts: facts(f),
-	}
+	row := d.story(f).view()
+	row.Anchor, row.Fails = anchor(f), d.Gate.Fails(f)
 	words := slices.Concat(f.IDs(), []string{row.Pin, f.Package.File, f.Summary})
 	for _, step := range f.Verdict.Evidence {
-		row.Steps = append(row.Steps, htmlStep{step, d.excerpt(step)})
 		if step.Package == "" {
 			words = append(words, step.File, step.Symbol)
 		}
@@ -97,7 +95,7 @@ func facts(f vuln.Finding) []htmlFact {
 }
 
 // excerpt returns a step's line, with its neighbours where it is the project's own.
-func (d Document) excerpt(step vuln.Evidence) []htmlLine {
+func (d Document) excerpt(step vuln.Evidence) []CodeLine {
 	file := d.lines(step.Package, step.File)
 	if file == nil || step.Line < 1 || step.Line > file.Len() {
 		return nil
@@ -106,14 +104,14 @@ func (d Document) excerpt(step vuln.Evidence) []htmlLine {
 	if step.Package != "" {
 		around = 0
 	}
-	var lines []htmlLine
+	var lines []CodeLine
 	margin := maxCodeColumns
 	for n := max(step.Line-around, 1); n <= min(step.Line+around, file.Len()); n++ {
 		text := clip(strings.ReplaceAll(file.Line(n), "\t", "    "), maxCodeColumns)
 		if code := strings.TrimLeft(text, " "); code != "" {
 			margin = min(margin, len(text)-len(code))
 		}
-		lines = append(lines, htmlLine{n, text, n == step.Line})
+		lines = append(lines, CodeLine{n, text, n == step.Line})
 	}
 	for i, line := range lines {
 		lines[i].Text = line.Text[min(margin, len(line.Text)):]

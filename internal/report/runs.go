@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -19,29 +20,49 @@ import (
 func RunsText(w io.Writer, runs []store.Run, now time.Time, screen Screen) error {
 	p := newPage(screen)
 	if len(runs) == 0 {
-		p.paragraph(0, Plain, "No run is recorded yet. `salve fix`, `patch`, `harden` and `triage --model` record theirs.", unlimited)
+		p.paragraph(0, Plain, "No run is recorded yet. `salve triage`, `fix`, `patch` and `harden` record theirs.", unlimited)
 		return p.flush(w)
 	}
 	rows := [][]span{{{Bold, "RUN"}, {Bold, "STARTED"}, {Bold, "KIND"}, {Bold, "STATE"}, {Bold, "TARGET"}, {Bold, "RESULT"}}}
 	for _, run := range runs {
-		result := "-"
-		var work harness.RunSummary
-		if s, ok := agentSummary(run); ok {
-			result = fmt.Sprintf("%s decided %d of %d, in %d tokens", s.Model, s.Decided, s.Selected, s.Tokens)
-		} else if json.Unmarshal(run.Summary, &work) == nil && len(work.Targets) > 0 {
-			result = briefResult(work)
-		}
 		rows = append(rows, []span{
-			{cyan, run.ID}, {Plain, age(run.Started, now)}, {Plain, run.Kind}, {Plain, string(run.State)}, {Faint, run.Target}, {Plain, result},
+			{cyan, run.ID}, {Plain, age(run.Started, now)}, {Plain, run.Kind}, {Plain, string(run.State)}, {Faint, run.Target}, {Plain, RunResult(run)},
 		})
 	}
 	p.table(0, rows)
 	return p.flush(w)
 }
 
-func agentSummary(run store.Run) (summary triage.AgentSummary, ok bool) {
-	ok = run.Kind == investigate.RunKind && json.Unmarshal(run.Summary, &summary) == nil && summary.Model != ""
-	return summary, ok
+// A TriageSummary is what a store keeps beside a triage's run. It is a stored format.
+type TriageSummary struct {
+	// AgentSummary is set when a model was named.
+	*triage.AgentSummary
+	// Findings is set once they are recorded.
+	Findings *store.Counts `json:"findings,omitempty"`
+}
+
+func triageSummary(run store.Run) (summary TriageSummary) {
+	if run.Kind != investigate.RunKind || json.Unmarshal(run.Summary, &summary) != nil {
+		return TriageSummary{}
+	}
+	return summary
+}
+
+// RunResult sums up a run of any kind in a few words.
+func RunResult(run store.Run) string {
+	var work harness.RunSummary
+	if json.Unmarshal(run.Summary, &work) == nil && len(work.Targets) > 0 {
+		return briefResult(work)
+	}
+	var parts []string
+	s := triageSummary(run)
+	if c := s.Findings; c != nil {
+		parts = append(parts, fmt.Sprintf("%d exploitable, %d undecided, %d closed", c.Exploitable, c.Undecided, c.Closed))
+	}
+	if s.AgentSummary != nil && s.Model != "" {
+		parts = append(parts, fmt.Sprintf("%s decided %d of %d, in %d tokens", s.Model, s.Decided, s.Selected, s.Tokens))
+	}
+	return cmp.Or(strings.Join(parts, "; "), "-")
 }
 
 // RunsJSON is [RunsText] for programs.
@@ -56,11 +77,14 @@ func RunsJSON(w io.Writer, runs []store.Run) error {
 func RunText(w io.Writer, run store.Run, conversations []investigate.Conversation, opts Options) error {
 	t := &text{page: newPage(opts.Screen), opts: opts}
 	t.line(0, span{Bold, "Run " + run.ID}, span{Plain, run.Kind + " of " + run.Target}, span{Plain, run.Started.Local().Format(time.DateTime)}, span{Plain, string(run.State)})
-	summary, ok := agentSummary(run)
-	if ok {
-		t.paragraph(0, Plain, work(summary), unlimited)
+	summary := triageSummary(run)
+	if c := summary.Findings; c != nil {
+		t.paragraph(0, Plain, fmt.Sprintf("%d exploitable, %d undecided and %d closed; `salve serve` shows the findings.", c.Exploitable, c.Undecided, c.Closed), unlimited)
 	}
-	if summary.Cached > 0 {
+	if summary.AgentSummary != nil {
+		t.paragraph(0, Plain, work(*summary.AgentSummary), unlimited)
+	}
+	if summary.AgentSummary != nil && summary.Cached > 0 {
 		t.paragraph(0, Faint, "A cached answer's transcript is in the run that first got it.", unlimited)
 	}
 	for _, c := range conversations {

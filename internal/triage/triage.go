@@ -93,6 +93,8 @@ type AgentSummary struct {
 	Answered int `json:"answered"`
 	Cached   int `json:"cached"`
 	Decided  int `json:"decided"`
+	// GaveUp is set when the model was asked no more, because of its faults.
+	GaveUp bool `json:"-"`
 	// Cost is what this run spent. Its seconds are those of the clock.
 	vuln.Cost
 }

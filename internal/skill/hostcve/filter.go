@@ -141,3 +141,6 @@ func (t *target) unmatchedFindings(installed packages.Inventory, updates []packa
 	}
 	return items
 }
+
+// Exposes reports whether an item is a flaw of its host, and not only an id that was asked for.
+func Exposes(item harness.ItemResult) bool { return item.Cause != causeUnknownID }

@@ -158,7 +158,7 @@ func (s survey) item(u packages.Update, score vuln.Advisory) (harness.Item, erro
 	ownsData := slices.ContainsFunc(current, s.Settings.ownsData)
 
 	item := bareItem(u)
-	item.Title, item.Aliases = u.Title, u.CVEs
+	item.Title, item.Aliases, item.Severity = u.Title, u.CVEs, string(u.Severity)
 	item.Category, item.Ties = string(s.installed.Format), []string{"source:" + u.Source}
 	item.Reboot = rebootGroup(u)
 	if len(restarts.Unsafe) > 0 {

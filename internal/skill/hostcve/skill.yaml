@@ -100,6 +100,9 @@ causes:
   held:
     explanation: The host's own settings keep the package at its version.
     advice: If the hold has served its purpose, lift it on the host and patch again.
+  held_back:
+    explanation: It broke another host of this rollout.
+    advice: Put right what failed on that host, and patch again.
   owns_data:
     explanation: A new version may convert the package's data, which putting the old version back does not undo.
     advice: Use --snapshot or --save-command; or make a backup, and name the package with --allow-data.

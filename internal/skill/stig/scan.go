@@ -146,7 +146,7 @@ func (r rule) matches(patterns []string) bool {
 func (t *target) itemOf(ctx context.Context, r rule) (harness.Item, error) {
 	item := harness.Item{ID: r.id, Title: r.title, Category: r.category, Aliases: append([]string{r.fullID}, r.idents...)}
 	if r.severity != "" && r.severity != "unknown" {
-		item.Title += " (" + r.severity + ")"
+		item.Title, item.Severity = item.Title+" ("+r.severity+")", r.severity
 	}
 	f, err := t.fixOf(ctx, r)
 	if err != nil {

@@ -59,6 +59,9 @@ strategies:
     mechanism: some fixes create a file or a line on their first run, and set it right only once it exists
 
 causes:
+  held_back:
+    explanation: It broke another host of this rollout.
+    advice: Put right what failed on that host, or leave the rule out with --skip-rule.
   no_fix:
     explanation: The content has no shell fix for the rule.
     advice: put it right by hand, as the content's guide describes (`oscap xccdf generate guide`)

@@ -46,9 +46,9 @@ type Config struct {
 	// notes and the dependencies' versions. It must marshal as JSON.
 	Context any
 
-	// History gets the transcripts, as a run on Target. It may be nil.
+	// History gets the transcripts, as those of the run RunID, unless that is empty.
 	History *store.Store
-	Target  string
+	RunID   string
 	// Secrets are kept out of the prompts.
 	Secrets []string
 	// Observe gets each step as it happens, from several goroutines. It may be nil.
@@ -89,7 +89,7 @@ func Run(ctx context.Context, result *triage.Result, config Config) error {
 	if r.cache, err = r.openCache(ctx); err != nil {
 		return err
 	}
-	r.journal = beginJournal(ctx, config)
+	r.journal = &journal{history: config.History, run: config.RunID, status: config.Status}
 	r.askAll(ctx, selected)
 
 	summary := result.Agent
@@ -97,14 +97,7 @@ func Run(ctx context.Context, result *triage.Result, config Config) error {
 	for _, f := range selected {
 		tally(summary, f.Opinion)
 	}
-	state := store.Finished
-	switch {
-	case ctx.Err() != nil:
-		state = store.Interrupted
-	case r.stopped != nil:
-		state = store.Failed
-	}
-	r.journal.finish(ctx, state, summary)
+	summary.GaveUp = r.stopped != nil
 	if ctx.Err() == nil {
 		r.warn(summary)
 	}

@@ -15,11 +15,10 @@ import (
 	"salve/internal/vuln"
 )
 
-// RunKind marks the runs whose summary is a [triage.AgentSummary], and whose
-// transcripts [Conversations] reads.
-const RunKind = "triage"
+// RunKind marks the runs whose transcripts [Conversations] reads.
+const RunKind = store.ProjectKind
 
-// A journal writes a run to the history, also once it is interrupted. A history
+// A journal writes transcripts to the history, also after an interrupt. A history
 // that cannot be written costs a warning, and no verdict.
 type journal struct {
 	history *store.Store
@@ -27,16 +26,6 @@ type journal struct {
 	run    string
 	status status.Sink
 	warned sync.Once
-}
-
-func beginJournal(ctx context.Context, config Config) *journal {
-	j := &journal{history: config.History, status: config.Status}
-	if j.history != nil {
-		var err error
-		j.run, err = j.history.Begin(ctx, RunKind, config.Target)
-		j.check(err)
-	}
-	return j
 }
 
 type toolSpec struct {
@@ -65,12 +54,6 @@ func (j *journal) add(ctx context.Context, position int, f vuln.Finding, tools [
 		err = j.history.AddTranscript(context.WithoutCancel(ctx), j.run, t)
 	}
 	j.check(err)
-}
-
-func (j *journal) finish(ctx context.Context, state store.State, summary any) {
-	if j.run != "" {
-		j.check(j.history.Finish(context.WithoutCancel(ctx), j.run, state, summary))
-	}
 }
 
 func (j *journal) check(err error) {

@@ -1,0 +1,208 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"salve/internal/fleet"
+	"salve/internal/report"
+	"salve/internal/status"
+	"salve/internal/store"
+	"salve/internal/textfile"
+	"salve/internal/triage"
+)
+
+const (
+	maxListBytes = 1 << 20
+	// An analysis can take gigabytes, so one machine runs few. Workers have their own limits.
+	defaultJobs, defaultClusterJobs = 2, 200
+	// maxReasonRunes keeps the results of a list within a workflow's limit.
+	maxReasonRunes = 300
+)
+
+var (
+	// ownFlags are those of the list itself, and singleFlags are about one project.
+	ownFlags    = []string{"format", "jobs", "output", "queue", "quiet", "repos", "store", "temporal", "verbose"}
+	singleFlags = []string{"baseline", "from", "limit", "name", "python-env", "report", "requirements"}
+	// sharedFlags are all that a worker takes from a list. None names a file, a server
+	// or a command, since Temporal's history is neither secret nor trusted.
+	sharedFlags = []string{"cve", "exclude", "fail-on", "min-severity", "no-reach", "no-record", "no-resolve", "offline", "package"}
+)
+
+// listFlags make a triage one of many repositories.
+type listFlags struct {
+	repos string
+	jobs  limit
+	clusterFlags
+}
+
+func (f *listFlags) addListFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.repos, "repos", "", "triage each git URL or folder listed in `FILE`")
+	cmd.Flags().Var(&f.jobs, "jobs", "triage `N` repositories at once (default 2, or 200 with --temporal)")
+	f.addClusterFlags(cmd)
+}
+
+// givenFlags returns the values on the command line, before any setting is applied.
+func givenFlags(cmd *cobra.Command) map[string][]string {
+	given := map[string][]string{}
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		given[flag.Name] = []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			given[flag.Name] = list.GetSlice()
+		}
+	})
+	return given
+}
+
+func (f *triageFlags) runList(cmd *cobra.Command, args []string, given map[string][]string, voice *voice) error {
+	ctx := cmd.Context()
+	voice.quiet, voice.verbose = f.quiet, f.verbose
+	list, err := f.readList(cmd, args, given)
+	if err := cmp.Or(err, f.checkCluster(ctx), f.output.check()); err != nil {
+		return err
+	}
+	history, err := openHistory(ctx)
+	if err != nil {
+		return err
+	}
+	defer history.Close()
+	results, err := f.triageAll(ctx, list, history, voice)
+	if err != nil {
+		return err
+	}
+	voice.settle()
+	var rows []report.RepositoryRow
+	var verdict error
+	for _, r := range results {
+		rows = append(rows, report.RepositoryRow{
+			Name: r.Name(), Error: r.Error, Passed: r.Passed, Exploitable: r.Exploitable, Undecided: r.Undecided, Dismissed: r.Dismissed, Unchecked: r.Unchecked,
+		})
+		if r.Error != "" {
+			verdict = fmt.Errorf("%s: %s", r.Name(), r.Error)
+		} else if !r.Passed {
+			verdict = cmp.Or(verdict, errGateFailed)
+		}
+	}
+	return cmp.Or(f.output.write(func(out *os.File) error {
+		if f.format == formatJSON {
+			return report.DocumentJSON(out, map[string]any{"schema_version": triage.SchemaVersion, "repositories": results})
+		}
+		return report.RepositoriesText(out, rows, report.Options{Screen: screenOf(out), Quiet: f.quiet})
+	}), verdict)
+}
+
+func (f *triageFlags) readList(cmd *cobra.Command, args []string, given map[string][]string) (list fleet.List, err error) {
+	if len(args) > 0 || f.format != formatText && f.format != formatJSON {
+		return list, usageError(cmd, errors.New("--repos takes no folder, and writes only text or json"))
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		switch {
+		case slices.Contains(ownFlags, name):
+			continue
+		case slices.Contains(singleFlags, name):
+			return list, usageError(cmd, fmt.Errorf("--%s is about one project, and cannot go with --repos", name))
+		case f.Temporal != "" && !slices.Contains(sharedFlags, name):
+			return list, withHint(fmt.Errorf("--%s is not sent to workers", name), "set %s where they run", variableName(name))
+		}
+		for _, value := range given[name] {
+			list.Flags = append(list.Flags, "--"+name+"="+value)
+		}
+	}
+	text, err := textfile.Read(f.repos, maxListBytes)
+	if err != nil {
+		return list, fmt.Errorf("cannot read %s: %w", f.repos, cause(err))
+	}
+	if list.Repositories, err = fleet.ParseList(string(text), realPath(filepath.Dir(f.repos))); err != nil {
+		return list, fmt.Errorf("%s: %w", f.repos, err)
+	}
+	return list, nil
+}
+
+func (f *triageFlags) triageAll(ctx context.Context, list fleet.List, history *store.Store, voice *voice) ([]fleet.Triaged, error) {
+	if f.Temporal != "" {
+		cluster, err := f.dial(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer cluster.Close()
+		warnIfIdle(ctx, cluster, voice)
+		defer voice.Begin("Triaging on the workers", 0, status.Items).Done()
+		list.Parallel = cmp.Or(int(f.jobs), defaultClusterJobs)
+		return cluster.Triage(ctx, list)
+	}
+	progress := voice.Begin("Triaging repositories", int64(len(list.Repositories)), status.Items)
+	defer progress.Done()
+	list.Parallel = cmp.Or(int(f.jobs), defaultJobs)
+	triager := childTriager{history, chosenStore(ctx), voice}
+	return list.Triage(ctx, func(ctx context.Context, repo fleet.Repository, flags []string) fleet.Triaged {
+		defer progress.Add(1)
+		return triager.triage(ctx, repo, flags)
+	}), nil
+}
+
+// A childTriager gives each repository a salve of its own, so that one that runs
+// out of memory takes no other with it.
+type childTriager struct {
+	history  *store.Store
+	location string
+	voice    *voice
+}
+
+func (c childTriager) triage(ctx context.Context, repo fleet.Repository, flags []string) fleet.Triaged {
+	result := fleet.Triaged{Repository: repo}
+	newest := func() string {
+		runs, _, _ := c.history.SearchRuns(ctx, store.RunSearch{Kind: store.ProjectKind, Target: repo.Name()}, store.Window{Limit: 1})
+		return append(runs, store.Run{})[0].ID
+	}
+	before := newest()
+	if err := c.run(ctx, repo, flags, &result); err != nil {
+		return fleet.Triaged{Repository: repo, Error: fmt.Sprintf("%.*s", maxReasonRunes, err)}
+	}
+	if run := newest(); run != before {
+		result.Run = run
+	}
+	return result
+}
+
+func (c childTriager) run(ctx context.Context, repo fleet.Repository, flags []string, result *fleet.Triaged) error {
+	dir, release, err := repo.Checkout(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	own := []string{"--name=" + repo.Name(), "--repos=", "--format=json", "--output=-", "--limit=1", "--verbose=false", "--", dir}
+	child := exec.CommandContext(ctx, self, slices.Concat([]string{"triage"}, flags, own)...)
+	// The location may hold a password, which arguments would show to other users.
+	child.Env = append(os.Environ(), variableName(storeFlag)+"="+c.location)
+	var stdout, stderr bytes.Buffer
+	child.Stdout, child.Stderr = &stdout, &stderr
+	err = child.Run()
+	for line := range strings.Lines(strings.ReplaceAll(stderr.String(), dir, ".")) {
+		if text, ok := strings.CutPrefix(strings.TrimSpace(line), "salve: error: "); ok {
+			err = errors.New(text)
+		} else if text, ok := strings.CutPrefix(strings.TrimSpace(line), "salve: warning: "); ok {
+			c.voice.Warn(repo.Name() + ": " + text)
+		}
+	}
+	if code := child.ProcessState.ExitCode(); code != exitOK && code != exitGateFailed {
+		return err
+	}
+	return json.Unmarshal(stdout.Bytes(), &struct{ Summary *fleet.Triaged }{result})
+}

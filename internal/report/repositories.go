@@ -1,0 +1,51 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+)
+
+// A RepositoryRow is one repository of a list, as triaged.
+type RepositoryRow struct {
+	Name, Error                                  string
+	Passed                                       bool
+	Exploitable, Undecided, Dismissed, Unchecked int
+}
+
+// RepositoriesText writes a line for each repository, and then the causes of those that were not triaged.
+func RepositoriesText(w io.Writer, all []RepositoryRow, opts Options) error {
+	p := newPage(opts.Screen)
+	rows := [][]span{{{Bold, "GATE"}, {Bold, "EXPLOITABLE"}, {Bold, "UNDECIDED"}, {Bold, "DISMISSED"}, {Bold, "UNCHECKED"}, {Bold, "REPOSITORY"}}}
+	var broken []RepositoryRow
+	failed := 0
+	for _, r := range all {
+		row := []span{{Good, "pass"}}
+		if r.Error != "" {
+			broken = append(broken, r)
+			continue
+		} else if !r.Passed {
+			row[0], failed = span{Alarm, "FAIL"}, failed+1
+		}
+		for _, n := range []int{r.Exploitable, r.Undecided, r.Dismissed, r.Unchecked} {
+			row = append(row, span{Plain, strconv.Itoa(n)})
+		}
+		rows = append(rows, append(row, span{Plain, r.Name}))
+	}
+	if !opts.Quiet {
+		if len(rows) > 1 {
+			p.table(0, rows)
+		}
+		for _, r := range broken {
+			p.gap()
+			p.line(0, span{Alarm, "NOT TRIAGED"}, span{Plain, r.Name})
+			p.paragraph(2, Plain, r.Error, unlimited)
+		}
+		p.gap()
+	}
+	p.line(0, span{Bold, fmt.Sprintf("%d passed, %d failed the gate, %d not triaged", len(all)-failed-len(broken), failed, len(broken))})
+	return p.flush(w)
+}
+
+// DocumentJSON writes any document as salve's other JSON is written.
+func DocumentJSON(w io.Writer, document any) error { return writeJSON(w, document) }
