@@ -39,7 +39,7 @@ func TestFixDryRunPrintsADiffThatApplies(t *testing.T) {
 	p := newGoodGoProject(t)
 	before := p.files()
 	run := p.salve("fix", "--dry-run")
-	p.holds(run.stdout, "Planned (1)", "-\tmodules.test/good v1.0.0 // kept by hand\n+\tmodules.test/good v1.0.1 // kept by hand\n")
+	p.holds(run.stdout, "Planned (1)", "-require modules.test/good v1.0.0 // kept by hand\n+require modules.test/good v1.0.1 // kept by hand\n")
 	p.isUnchanged(before)
 	p.leavesNoScratch()
 	p.write("../plan.diff", run.stdout)
@@ -214,7 +214,7 @@ func TestProposePatchWritesNothing(t *testing.T) {
 	if strings.Contains(diff, "hunter2") {
 		t.Errorf("the diff shows a password:\n%s", diff)
 	}
-	p.holds(propose(modules+"good", "v1.0.1"), "+\tmodules.test/good v1.0.1 // kept by hand", "go mod tidy")
+	p.holds(propose(modules+"good", "v1.0.1"), "+require modules.test/good v1.0.1 // kept by hand", "go mod tidy")
 	p.holds(propose("jsonwebtoken", "1.0.1"), `+{"dependencies": {"jsonwebtoken": "1.0.1"}}`, "such as TEST-jwt")
 	p.holds(propose("leaf", "7.0"), "error: ", "no release 7.0")
 	p.holds(propose("leaf", "0.1"), "error: ", "above 1.0.0")

@@ -37,7 +37,7 @@ func TestRunsAreKeptShownExportedAndDeleted(t *testing.T) {
 		Tools    []json.RawMessage
 	}
 	if err := json.Unmarshal([]byte(export.stdout), &example); err != nil || example.Label != "model-labelled" || example.CVE != "CVE-2021-25900" ||
-		example.Verdict.Exploitable != vuln.Dismissed || len(example.Evidence) != 1 || len(example.Messages) != 5 || len(example.Tools) != 7 {
+		example.Verdict.Exploitable != vuln.Dismissed || len(example.Evidence) != 1 || len(example.Messages) != 5 || len(example.Tools) != 8 {
 		t.Errorf("exported %s (%v)", export.stdout, err)
 	}
 	w.holds(export.stderr, "exported 1 of 3")
@@ -53,7 +53,7 @@ func TestADamagedHistoryCostsNoVerdict(t *testing.T) {
 	w.salve("runs", "list")
 	w.write("home/state/salve.db", strings.Repeat("damaged ", 99))
 	result, run := w.askJSON(reader(t, rustMain, 7, verdictJSON(false, rustMain, 6)), "cargo")
-	w.holds(run.stderr, "transcripts are not kept", "salve.db")
+	w.holds(run.stderr, "the run is not recorded", "salve.db")
 	if result.Agent.Decided != 1 || result.Agent.Run != "" {
 		t.Errorf("got %+v", result.Agent)
 	}

@@ -10,6 +10,9 @@ import (
 	"time"
 )
 
+// Drains reports whether the user has given either of the two commands below.
+func (h *Host) Drains() bool { return h.settings.Drain != "" || h.settings.Rejoin != "" }
+
 // Drain runs the user's command that takes the host out of service, if any.
 func (h *Host) Drain(ctx context.Context) error { return h.hook(ctx, "drain", h.settings.Drain) }
 

@@ -135,10 +135,19 @@ func (h *Host) dial(ctx context.Context, address string) (net.Conn, error) {
 	}
 	near, far := net.Pipe()
 	process := h.transport.shared(ctx)
-	process.Stdin, process.Stdout, process.WaitDelay = io.MultiReader(strings.NewReader(line), far), far, time.Millisecond
-	if err := process.Start(); err != nil {
+	process.Stdout, process.WaitDelay = far, time.Second
+	// Fed through Stdin, Wait would not return before the near end has closed.
+	input, err := process.StdinPipe()
+	if err == nil {
+		err = process.Start()
+	}
+	if err != nil {
 		return nil, err
 	}
+	go func() {
+		_, _ = io.Copy(input, io.MultiReader(strings.NewReader(line), far)) // Any end is the connection's end.
+		input.Close()
+	}()
 	go func() {
 		_ = process.Wait() // The stream tells how it went.
 		far.Close()

@@ -21,8 +21,9 @@ func mdText(text string) string {
 	var escaped strings.Builder
 	// A list or a quick action can begin only before the first letter.
 	leading := true
-	for _, r := range text {
+	for i, r := range text {
 		switch {
+		case r == '.' && i > 0 && i+1 < len(text) && text[i+1] != ' ': // a version, and no list's number
 		case r == zeroWidthSpace:
 			escaped.WriteString("&#8203;")
 			continue

@@ -20,10 +20,23 @@ func RemediationText(w io.Writer, result *harness.Result, spec *harness.Spec, op
 	for _, item := range result.Items {
 		byTarget[item.Target] = append(byTarget[item.Target], item)
 	}
-	if !opts.Quiet {
-		for _, target := range result.Targets {
+	var untouched []string
+	for _, target := range result.Targets {
+		switch {
+		case opts.Quiet:
+		case target.State == harness.TargetUnfinished && target.Error == "" && target.Evaluations == 0 && len(result.Targets) > 1:
+			untouched = append(untouched, target.Name)
+		default:
 			p.target(target, byTarget[target.Name])
 		}
+	}
+	if n := len(untouched); n > 0 {
+		subject := fmt.Sprintf("%d %s were", n, spec.Labels.Targets)
+		if n == 1 {
+			subject = "1 " + spec.Labels.Target + " was"
+		}
+		p.gap()
+		p.paragraph(0, Caution, subject+" not started: "+Some(untouched)+".", unlimited)
 	}
 	p.gap()
 	style := Caution

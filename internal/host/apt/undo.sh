@@ -33,6 +33,10 @@ purge=$(for package in $added; do grep -sqxF "$package" ../leftovers || echo "$p
 [ -z "$added" ] || quietly --force-remove-reinstreq --remove $added
 [ -z "$purge" ] || quietly --purge $purge
 
+if [ -n "$debs" ] && [ -f ../automatic ]; then
+	apt-mark showmanual $1 | grep -x -F -f ../automatic | xargs -r apt-mark -qq auto
+fi
+
 # A saved package holds the host's edited configuration files, so dpkg now takes
 # them for the maintainer's, and the next upgrade would overwrite them without
 # a word. Put the maintainer's checksums back, under dpkg's lock.

@@ -40,9 +40,16 @@ func versioned(all []packages.Package) []string {
 	return texts
 }
 
+// upgradeScript keeps the marks by which autoremove goes. apt takes any package
+// that it is asked to upgrade for one that a person wants.
+const upgradeScript = `apt-mark showauto >"$dir/automatic" || return
+	patiently "$@"; code=$?
+	apt-mark showmanual | grep -x -F -f "$dir/automatic" | xargs -r apt-mark -qq auto
+	return $code`
+
 // Upgrade returns the script that carries the request out.
 func (*Manager) Upgrade(r packages.Request) packages.Script {
-	script := packages.Script{Text: `patiently "$@"`, Args: install("-y", r)}
+	script := packages.Script{Text: upgradeScript, Args: install("-y", r)}
 	if r.Repair {
 		script.Text = "patiently dpkg --force-confdef --force-confold --configure -a || return\n" + script.Text
 	}

@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -24,6 +26,8 @@ const patience = 5 * time.Minute
 type Page struct {
 	t   *testing.T
 	ctx context.Context
+	// expected is a text whose console errors do not fail the test.
+	expected atomic.Pointer[string]
 }
 
 // Start opens a browser that lasts as long as the test. An exception, a console
@@ -43,12 +47,16 @@ func Start(t *testing.T) *Page {
 	ctx, stopClock := context.WithTimeout(context.Background(), patience)
 	ctx, stopBrowser := chromedp.NewExecAllocator(ctx, options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
+	p := &Page{t: t, ctx: ctx}
 	messages, drained := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(drained)
 		for message, err := range messages {
 			if err != nil {
 				return
+			}
+			if text := p.expected.Load(); text != nil && strings.Contains(message.Text, *text) {
+				continue
 			}
 			if message.Type == chromedp.ConsoleException || message.Type == "error" {
 				t.Errorf("the page reports: %s", message.Text)
@@ -61,10 +69,12 @@ func Start(t *testing.T) *Page {
 		stopClock()
 		<-drained
 	})
-	p := &Page{t, ctx}
 	p.Resize(1280, 900)
 	return p
 }
+
+// Expect lets the console errors that hold a text pass from now on.
+func (p *Page) Expect(text string) { p.expected.Store(&text) }
 
 // Do runs any of chromedp's steps.
 func (p *Page) Do(steps ...chromedp.Action[chromedp.Void]) {
@@ -133,7 +143,7 @@ func (p *Page) Await(expression string) {
 	p.t.Helper()
 	for deadline := time.Now().Add(time.Minute); !Eval[bool](p, "Boolean("+expression+")"); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			p.t.Fatalf("never true: %s", expression)
+			p.t.Fatalf("never true: %s\nThe page shows:\n%.2000s", expression, Eval[string](p, "document.body.innerText"))
 		}
 	}
 }

@@ -33,7 +33,11 @@ func TestDebiansPendingUpdates(t *testing.T) {
 	o.sh("echo '# an edit' >>/etc/nginx/nginx.conf; rm /etc/nginx/koi-win; rm /usr/bin/dpkg-repack /usr/sbin/needrestart /etc/apt/apt.conf.d/99needrestart")
 	before := o.sh(debState)
 
+	automatic := o.sh("apt-mark showauto")
 	e := o.patch("--reboot").exits(0)
+	if now := o.sh("apt-mark showauto"); len(now) < len(automatic) {
+		t.Errorf("of the automatically installed packages, only these are left:\n%s", now)
+	}
 	cves := 0
 	for _, r := range e.Items {
 		if cves += len(r.Aliases); r.Outcome != harness.Applied {

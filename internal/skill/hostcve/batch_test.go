@@ -101,7 +101,7 @@ func TestWithoutLeaveToReboot(t *testing.T) {
 	sparedPID, renewedPID := pid("spared"), pid("renewed")
 
 	// Configuration management puts lib01 back as the host rejoins.
-	undo := fmt.Sprintf("ssh -F %s $SALVE_HOST sudo rpm -U --oldpackage %s/lib01-1-1.noarch.rpm", o.host.SSHConfig, dnftest.Old)
+	undo := fmt.Sprintf("ssh -F %s $SALVE_HOST sudo rpm -U --force %s/lib01-1-1.noarch.rpm", o.host.SSHConfig, dnftest.Old)
 	e := o.patch("--no-restart", "spared", "--rejoin", undo).exits(1).says("restarts renewed.service").
 		ends("glibc", harness.NeedsReboot, "").ends("agent", harness.NeedsReboot, "").ends("kernel-core", harness.NeedsReboot, "").
 		ends("spared", harness.NeedsReboot, "").ends("renewed", harness.Applied, "")

@@ -108,7 +108,7 @@ func TestFaultsOfTheWholeHost(t *testing.T) {
 		t.Errorf("a held lock was bisected: %+v", e.Targets)
 	}
 	o.sh("systemctl stop rival; mount -t tmpfs -o size=1m full /var/lib/salve")
-	o.patch().exits(1).ends("lib01", harness.CleanFailure, "disk_full").says("/var/lib/salve on web1 has 0 MiB free")
+	o.patch().exits(1).ends("lib01", harness.CleanFailure, "disk_full").says("/var/lib/salve on web1 has 1 MiB free")
 	o.sh("umount /var/lib/salve")
 
 	o.patch("--health", "false").exits(1).counts(map[harness.Outcome]int{harness.NotAttempted: 2}).says("nothing was changed")

@@ -162,6 +162,7 @@ func (t *target) Baseline(ctx context.Context) (json.RawMessage, error) {
 	return json.Marshal(t.baseline)
 }
 
+func (t *target) Drains() bool                     { return t.host.Drains() }
 func (t *target) Drain(ctx context.Context) error  { return t.host.Drain(ctx) }
 func (t *target) Rejoin(ctx context.Context) error { return t.host.Rejoin(ctx) }
 

@@ -124,20 +124,7 @@ func (s *Skill) Open(ctx context.Context, session harness.Session) (harness.Targ
 		t.Close()
 		return nil, err
 	}
-	if s.settings.Host.Drain != "" || s.settings.Host.Rejoin != "" {
-		return t, nil
-	}
-	return undrained{t, t, t, t, t}, nil
-}
-
-// undrained is a target that is no [harness.Drainer], so that the log tells of
-// no step that the user did not ask for.
-type undrained struct {
-	harness.Target
-	harness.Rebooter
-	harness.Discarder
-	harness.Guard
-	harness.Watcher
+	return t, nil
 }
 
 func (t *target) prepare(ctx context.Context) (err error) {

@@ -69,10 +69,12 @@ func native(_ string, data []byte) *Code {
 const ProblemNative = "is native code"
 
 // Runs of name characters up to maxChance long are often chance, and those longer
-// than maxName are several strings end to end.
+// than maxName are several strings end to end. A file of up to maxSmall bytes has few
+// chances, and may have too few strings for a table.
 const (
 	maxChance = 3
 	maxName   = 40
+	maxSmall  = 256 << 10
 )
 
 type runs struct {
@@ -105,7 +107,7 @@ func isName(before, run, after []byte) bool {
 	}
 	previous, next := before[len(before)-1], after[0]
 	if len(run) <= maxChance {
-		return previous == 0 && next == 0 && isAmongText(before, after)
+		return previous == 0 && next == 0 && (len(before)+len(after) <= maxSmall || isAmongText(before, after))
 	}
 	return previous != ' ' && next != ' '
 }

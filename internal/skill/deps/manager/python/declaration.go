@@ -41,12 +41,12 @@ const (
 
 var (
 	requirementLine = regexp.MustCompile(`(?m)^(?:[ \t\x{A0}\x{FEFF}\x{200B}]|install_requires[ \t]*=)*` + requirement +
-		`(?:[ \t]*(?:[;#\\]|--)` + continued + `|[ \t]*$)(?:\n[ \t]+#.*)*`)
+		`(?:[ \t]*(?:[;#]|--|\\[ \t]*\n)` + continued + `|[ \t]*$)(?:\n[ \t]+#.*)*`)
 	requirementString = regexp.MustCompile(`^\s*` + requirement + `\s*(?:;|$)`)
 	hashOption        = regexp.MustCompile(`--hash[ \t=]+\w+:\w+`)
 
 	// token finds comments, table headers, keys and strings, in TOML or Python.
-	token = regexp.MustCompile(`(?m)#.*|^[ \t]*\[+([^\]\n=,]+)\]+[ \t]*(?:#.*)?$|["']?(` + namePattern + `)["']?[ \t]*=[ \t]*|` +
+	token = regexp.MustCompile(`(?m)#.*|^[ \t]*\[+([^\]\n=,]+)\]+[ \t]*(?:#.*)?$|("` + namePattern + `"|'` + namePattern + `'|` + namePattern + `)[ \t]*=[ \t]*|` +
 		`(?s:""".*?"""|'''.*?''')|"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'`)
 	poetryTable = regexp.MustCompile(`^tool\.poetry\.(?:dev-|group\.[^.]+\.)?dependencies(?:\.(.+))?$`)
 	listKey     = regexp.MustCompile(`(?i)dependencies$|require`)
@@ -107,7 +107,7 @@ func (d *document) findStrings() {
 		case match[2] >= 0:
 			table = strings.NewReplacer(`"`, "", "'", "", " ", "").Replace(d.Text[match[2]:match[3]])
 		case match[4] >= 0:
-			key = d.Text[match[4]:match[5]]
+			key = strings.Trim(d.Text[match[4]:match[5]], `"'`)
 			if before := strings.TrimRight(d.Text[:match[0]], " \t"); before == "" || strings.HasSuffix(before, "\n") {
 				entry, entryStart = key, match[0]
 			}

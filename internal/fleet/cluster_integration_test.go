@@ -1,0 +1,86 @@
+//go:build integration && linux
+
+package fleet
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"salve/internal/fleet/fleettest"
+)
+
+// serve starts a worker for the site. stop returns once it has ended.
+func serve(s *site, cluster *Cluster) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	ended := make(chan error)
+	worker := &Worker{Store: s.store, Slots: 2, Warn: func(text string) { s.Log(text) }, Crew: func(context.Context, string) (*Crew, error) { return s.crew, nil }}
+	go func() { ended <- cluster.Serve(ctx, worker, func() {}) }()
+	return func() {
+		cancel()
+		if err := <-ended; err != nil {
+			s.Error(err)
+		}
+	}
+}
+
+func dial(t *testing.T, server *fleettest.Temporal, queue string) *Cluster {
+	cluster, err := Dial(t.Context(), server.Address, queue)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(cluster.Close)
+	return cluster
+}
+
+func TestRolloutsOnTemporal(t *testing.T) {
+	// So short a history makes the workflows hand over to successors, as large ones do.
+	server := fleettest.Start(t, "limit.historyCount.suggestContinueAsNew=25")
+	var handedOver atomic.Bool
+	t.Cleanup(func() {
+		if !handedOver.Load() {
+			t.Error("no workflow continued as new")
+		}
+	})
+	for name, scenario := range scenarios {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			cluster := dial(t, server, rand.Text())
+			scenario(t, func(ctx context.Context, s *site) Ending {
+				defer serve(s, cluster)()
+				ending, err := cluster.Roll(ctx, s.rollout)
+				if err != nil {
+					t.Fatal(err)
+				}
+				history := server.History(t, "salve-"+s.rollout.Run+"-"+string(s.rollout.Step))
+				if !strings.Contains(history, s.rollout.Run) || strings.Contains(history, secret) {
+					t.Errorf("the history is:\n%s", history)
+				}
+				handedOver.CompareAndSwap(false, strings.Contains(history, "CONTINUED_AS_NEW"))
+				return ending
+			})
+		})
+	}
+
+	t.Run("a worker that is stopped leaves the rest of its host to another", func(t *testing.T) {
+		t.Parallel()
+		s, queue := newSite(t, nil, 2), rand.Text()
+		s.host(0).Updates[2].Alone = true
+		first, second := dial(t, server, queue), dial(t, server, queue)
+		stop, successor := serve(s, first), make(chan func())
+		var applied atomic.Int32
+		s.before(0, "Apply", func() error {
+			if applied.Add(1) == 1 {
+				go func() { stop(); successor <- serve(s, second) }()
+			}
+			return nil
+		})
+		ending, err := second.Roll(t.Context(), s.rollout)
+		if (<-successor)(); err != nil || ending != (Ending{}) || applied.Load() != 2 {
+			t.Errorf("got %+v and %v, after %d changes", ending, err, applied.Load())
+		}
+		s.has("33")
+	})
+}
