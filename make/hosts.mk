@@ -3,10 +3,15 @@
 SALVE_TEST_IMAGE ?= $(TOOLS)/host-image
 export SALVE_TEST_IMAGE
 
-.PHONY: host-image
+.PHONY: host-image bench-patch
 
 host-image: $(SALVE_TEST_IMAGE)/root
 test-integration: $(SALVE_TEST_IMAGE)/root
+bench: bench-patch
+
+# Times salve beside a loop of dnf. See docs/patch.md.
+bench-patch: build host-image
+	$(GO_BENCH) ./bench/patch -bench .
 
 $(SALVE_TEST_IMAGE)/root:
 	apt-get -qq update

@@ -1,0 +1,47 @@
+//go:build integration && linux
+
+package patch
+
+import (
+	"os"
+	"os/exec"
+	"strconv"
+	"testing"
+	"time"
+
+	"salve/internal/host/dnf/dnftest"
+	"salve/internal/host/hosttest"
+)
+
+const advisories = 40
+
+// timed boots a host with the advisories pending, and returns how long it takes to apply them.
+func timed(b *testing.B, apply func(*hosttest.Machine)) float64 {
+	m := hosttest.Boot(b)
+	defer m.PowerOff()
+	dnftest.Install(b, m, dnftest.Clean(advisories))
+	start := time.Now()
+	apply(m)
+	took := time.Since(start)
+	m.Sh(b, `[ "$(rpm -qa 'lib[0-9]*' version=2 | wc -l)" = "$1" ]`, strconv.Itoa(advisories))
+	return took.Seconds()
+}
+
+// BenchmarkCleanAdvisories compares salve, over ssh, with a loop on the host
+// itself that has no checkpoint and no verification.
+func BenchmarkCleanAdvisories(b *testing.B) {
+	loop := timed(b, func(m *hosttest.Machine) {
+		m.Sh(b, `for n in $(seq -w "$1"); do dnf -qy upgrade --advisory "$2$n"; done`, strconv.Itoa(advisories), dnftest.ID("lib"))
+	})
+	salve := timed(b, func(m *hosttest.Machine) {
+		cmd := exec.CommandContext(b.Context(), "../../bin/salve", "patch", m.Name, "--ssh-config", m.SSHConfig, "--health", dnftest.Health, "--yes")
+		cmd.Env = append(os.Environ(), "SALVE_HOME="+b.TempDir(), "SALVE_OFFLINE=true")
+		if said, err := cmd.CombinedOutput(); err != nil {
+			b.Fatalf("%v\n%s", err, said)
+		}
+	})
+	b.ReportMetric(loop, "loop-s")
+	b.ReportMetric(salve, "salve-s")
+	b.ReportMetric(loop/salve, "speed-up")
+	b.ReportMetric(0, "ns/op")
+}
