@@ -25,6 +25,7 @@ func (f *triageFlags) newAnalyzers(parts analyzerParts) map[vuln.Ecosystem]reach
 	return map[vuln.Ecosystem]reach.Analyzer{
 		vuln.PyPI: f.pythonAnalyzer(parts),
 		vuln.Go:   f.goAnalyzer(parts),
+		vuln.NPM:  f.javascriptAnalyzer(parts),
 	}
 }
 

@@ -4,6 +4,8 @@ package notes
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	"salve/internal/vuln"
 )
@@ -62,7 +64,8 @@ type Note struct {
 // An omitted argument takes the parameter's default.
 type Clause struct {
 	// Argument is a parameter of the symbol's own def, or a keyword that it
-	// takes through **kwargs. For a class, the def is its __init__.
+	// takes through **kwargs. For a class, the def is its __init__. For npm
+	// it is a position: "1" is the first argument, and "2+" all from the second.
 	Argument string `json:"argument"`
 	// On lists the symbols that the clause applies to. Empty means all.
 	On []string `json:"on,omitempty"`
@@ -75,6 +78,14 @@ type Clause struct {
 	// Attribute names an attribute whose assignment may also make the clause
 	// hold, as in session.verify = False.
 	Attribute string `json:"attribute,omitempty"`
+}
+
+// Position returns the index from 0 of the argument that an npm note's clause is
+// on, and whether it is also on all that follow.
+func (c Clause) Position() (index int, andRest, ok bool) {
+	digits, andRest := strings.CutSuffix(c.Argument, "+")
+	n, err := strconv.Atoi(digits)
+	return n - 1, andRest, err == nil && n > 0
 }
 
 // AllSymbols returns Symbols followed by DirectSymbols.

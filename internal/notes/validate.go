@@ -74,7 +74,36 @@ func (n Note) validate() error {
 	return n.validateSymbols()
 }
 
+// validateNPM differs since a package's exports can stand alone, and since
+// JavaScript's arguments have no names.
+func (n Note) validateNPM() error {
+	for _, symbol := range n.AllSymbols() {
+		if rest, ok := strings.CutPrefix(symbol, n.Package); !ok || rest != "" && (!strings.ContainsAny(rest[:1], "./") || !isWord(rest, "_$#./-@")) {
+			return fmt.Errorf("symbol %.60q is not a name in the package; leave out brackets, and write it like %[2]s.parse or %[2]s/lib/file.parse", symbol, n.Package)
+		}
+	}
+	if len(n.Triggers)+len(n.Platform) > 0 {
+		return errors.New(`"triggers" and "platform" are not read for npm; say it in "requires"`)
+	}
+	if len(n.Condition) > 0 && (len(n.DirectSymbols) == 0 || len(n.Symbols) > 0) {
+		return errors.New(`for npm, "condition" is on calls of exports; list them in "direct_symbols", and leave "symbols" out`)
+	}
+	for i, clause := range n.Condition {
+		if _, _, ok := clause.Position(); !ok || clause.From != FromOutside {
+			return clauseError(i, errors.New(`for npm, give a position and an origin, as in {"argument": "1", "from": "outside"}`))
+		}
+		clause.Argument = "position"
+		if err := clause.validate(n.DirectSymbols); err != nil {
+			return clauseError(i, err)
+		}
+	}
+	return nil
+}
+
 func (n Note) validateSymbols() error {
+	if n.Ecosystem == vuln.NPM {
+		return n.validateNPM()
+	}
 	for _, symbol := range n.AllSymbols() {
 		if n.Ecosystem == vuln.PyPI && !isDotted(symbol) {
 			return fmt.Errorf("symbol %.60q is not a dotted name; start with the module and leave out brackets, as in yaml.load", symbol)

@@ -1,0 +1,146 @@
+// Checks salve's JavaScript reachability against what real programs execute.
+//
+// usage: node oracle.mjs SALVE WORK MIN_CLEARED CASE.sh...
+//
+// A case installs a published application, then uses it under V8's coverage.
+// Every named function of a dependency that ran, and an even sample of those that
+// did not, becomes the vulnerable function of one synthetic advisory. salve
+// triages the application against these, and two figures come out:
+//
+//   missed   functions that ran, yet were dismissed. Must be 0.
+//   cleared  the share of never-run functions that were dismissed.
+//
+// Only files that Node loaded are sampled: dismissing a package's spare builds
+// would be too easy to count. WORK holds acorn, and keeps the prepared cases.
+import { execFileSync, spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import { createRequire } from "node:module";
+import os from "node:os";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+
+import { namedFunctions } from "./names.mjs";
+
+const SAMPLE_PER_PACKAGE = 60;
+
+const [salve, work, minCleared, ...cases] = process.argv.slice(2).map((arg, i) => (i === 2 ? Number(arg) : path.resolve(arg)));
+const acorn = createRequire(path.join(work, "index.js"))("acorn");
+const readJSON = (file) => JSON.parse(fs.readFileSync(file, "utf8"));
+
+function header(file, key) {
+  const found = fs.readFileSync(file, "utf8").match(new RegExp(`^# ${key}: (.+)$`, "m"));
+  if (!found) throw new Error(`${file} has no "# ${key}:" line`);
+  return found[1];
+}
+
+// install lays the application out as the checkout that its authors would triage.
+function install(file, project) {
+  const run = (...command) => execFileSync(command[0], command.slice(1), { cwd: project, encoding: "utf8" }).trim();
+  fs.mkdirSync(project, { recursive: true });
+  const tarball = run("npm", "pack", "--silent", "--ignore-scripts", header(file, "app"));
+  run("tar", "xzf", tarball, "--strip-components=1");
+  fs.rmSync(path.join(project, tarball));
+  run("npm", "pkg", "delete", "devDependencies");
+  run("npm", "install", "--silent", "--ignore-scripts");
+}
+
+// trace runs the case's commands, and returns the ranges that ran, by loaded file.
+function trace(file, project) {
+  const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "oracle-"));
+  const coverage = path.join(scratch, ".coverage");
+  const stop = fileURLToPath(new URL("stop.cjs", import.meta.url));
+  const env = { PATH: process.env.PATH, HOME: scratch, APP: project, NODE_V8_COVERAGE: coverage, NODE_OPTIONS: `--require ${JSON.stringify(stop)}` };
+  const done = spawnSync("bash", ["-eu", file], { cwd: scratch, env, encoding: "utf8", timeout: 300_000 });
+  if (done.status !== 0) throw new Error(`${file} failed:\n${done.stdout.slice(-1000)}${done.stderr.slice(-2000)}`);
+  const ran = new Map();
+  for (const name of fs.readdirSync(coverage)) {
+    for (const script of readJSON(path.join(coverage, name)).result) {
+      const loaded = script.url.startsWith("file:") ? fileURLToPath(script.url) : "";
+      if (!loaded.startsWith(path.join(project, "node_modules"))) continue;
+      if (!ran.has(loaded)) ran.set(loaded, []);
+      ran.get(loaded).push(...script.functions.map((f) => f.ranges[0]).filter((range) => range.count > 0));
+    }
+  }
+  fs.rmSync(scratch, { recursive: true });
+  return ran;
+}
+
+// symbolsByPackage returns whether each symbol ran, by "name version".
+function symbolsByPackage(ran) {
+  const packages = new Map();
+  for (const [file, ranges] of ran) {
+    const [, root, name, inside] = file.match(/^(.*\/node_modules\/((?:@[^/]+\/)?[^/]+))\/(.*)$/);
+    const manifest = readJSON(path.join(root, "package.json"));
+    const key = `${manifest.name ?? name} ${manifest.version}`;
+    if (!packages.has(key)) packages.set(key, new Map());
+    const symbols = packages.get(key);
+    const module = `${manifest.name}/${inside.replace(/\.[^./]*$/, "")}`;
+    symbols.set(module, true);
+    for (const f of namedFunctions(acorn, fs.readFileSync(file, "utf8"))) {
+      // V8 starts a method at its key, and acorn at its parameters.
+      const executed = ranges.some((r) => r.endOffset === f.end && r.startOffset >= f.first && r.startOffset <= f.last);
+      symbols.set(`${module}.${f.name}`, executed || symbols.get(`${module}.${f.name}`) === true);
+    }
+  }
+  return packages;
+}
+
+function prepare(file) {
+  const home = path.join(work, path.basename(file, ".sh"));
+  const project = path.join(home, "project");
+  if (!fs.existsSync(path.join(project, "node_modules/.package-lock.json"))) install(file, project);
+  const truth = {};
+  const records = [];
+  const shuffled = (list) => list.map((s) => [createHash("sha256").update(s).digest("hex"), s]).sort().map(([, s]) => s);
+  for (const [key, symbols] of symbolsByPackage(trace(file, project))) {
+    const [name, version] = key.split(" ");
+    // An advisory cannot spell a name that holds these.
+    const all = shuffled([...symbols.keys()].filter((symbol) => !/[():\s]|\.$/.test(symbol)));
+    const idle = all.filter((symbol) => !symbols.get(symbol)).slice(0, SAMPLE_PER_PACKAGE);
+    for (const symbol of shuffled([...all.filter((s) => symbols.get(s)), ...idle])) {
+      const id = `x_ORACLE-${records.length + 1}`;
+      truth[id] = { symbol, ran: symbols.get(symbol) };
+      const affected = { package: { ecosystem: "npm", name }, versions: [version], ecosystem_specific: { affected_functions: [symbol] } };
+      records.push({ id, modified: "2026-01-01T00:00:00Z", summary: "Synthetic advisory", affected: [affected] });
+    }
+  }
+  fs.rmSync(path.join(home, "advisories"), { recursive: true, force: true });
+  fs.mkdirSync(path.join(home, "advisories"));
+  for (const record of records) fs.writeFileSync(path.join(home, "advisories", `${record.id}.json`), JSON.stringify(record));
+  return { home, truth };
+}
+
+function score({ home, truth }) {
+  const state = fs.mkdtempSync(path.join(os.tmpdir(), "oracle-"));
+  const report = path.join(home, "report.json");
+  const started = performance.now();
+  execFileSync(salve, ["triage", path.join(home, "project"), "--advisories", path.join(home, "advisories"), "--offline", "--agent", "off",
+    "--fail-on", "never", "--format", "json", "--output", report], { env: { ...process.env, SALVE_HOME: state }, stdio: ["ignore", "ignore", "inherit"] });
+  const seconds = (performance.now() - started) / 1000;
+  fs.rmSync(state, { recursive: true });
+  const verdicts = new Map(readJSON(report).findings.map((f) => [f.id, f.verdict]));
+  const rows = Object.entries(truth).map(([id, row]) => {
+    if (!verdicts.has(id)) throw new Error(`${row.symbol} has no finding`);
+    return { ...row, answer: verdicts.get(id).exploitable_here };
+  });
+  const ran = rows.filter((row) => row.ran);
+  const idle = rows.filter((row) => !row.ran);
+  return {
+    missed: ran.filter((row) => row.answer === false).map((row) => row.symbol),
+    undecided: ran.filter((row) => row.answer === null).length,
+    ran: ran.length, cleared: idle.filter((row) => row.answer === false).length, idle: idle.length, seconds,
+  };
+}
+
+const total = { missed: 0, ran: 0, cleared: 0, idle: 0 };
+for (const file of cases) {
+  const result = score(prepare(file));
+  for (const symbol of result.missed.slice(0, 20)) console.log(`  missed: ${symbol}`);
+  console.log(`${header(file, "app")}: missed ${result.missed.length} of ${result.ran} (${result.undecided} undecided), ` +
+    `cleared ${result.cleared} of ${result.idle} (${(100 * result.cleared / result.idle).toFixed(1)}%), ${result.seconds.toFixed(2)} s`);
+  for (const key of Object.keys(total)) total[key] += key === "missed" ? result.missed.length : result[key];
+}
+const percent = (100 * total.cleared) / total.idle;
+console.log(`missed ${total.missed} of ${total.ran} executed functions; cleared ${percent.toFixed(1)}% of ${total.idle} never-run`);
+process.exitCode = Number(total.missed > 0 || percent < minCleared);

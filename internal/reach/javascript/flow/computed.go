@@ -1,0 +1,273 @@
+package flow
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"salve/internal/reach/javascript/program"
+	"salve/internal/reach/javascript/summary"
+)
+
+const (
+	byComputed = "a computed import may load it"
+	byName     = "a string here names it"
+)
+
+var (
+	pluginWord = regexp.MustCompile(`(^|[/@-])(plugins?|presets?|loader|adapter|driver|transport|reporter|formatter|renderer|theme|extension|provider|connector|hook|middleware|config)($|[/-])`)
+	spawners   = map[string]bool{"child_process": true, "execa": true, "cross-spawn": true, "shelljs": true, "zx": true}
+)
+
+// bounds holds what limits computed imports: they load what the program names.
+type bounds struct {
+	// computed holds each package's first import of which nothing is known.
+	computed map[*program.Package]site
+	order    []*program.Package
+	// pending are the strings that could yet turn out to name a module.
+	pending  []mentionedPath
+	referred map[referral]bool
+	imports  map[*module][]*program.Package
+	// widened holds the modules and packages whose rules have been applied.
+	widened map[any]bool
+	// projectOpen is set when any file of the project may be imported unseen, and
+	// spawns when the project starts programs.
+	projectOpen, spawns bool
+}
+
+type referral struct {
+	pkg            *program.Package
+	dir, specifier string
+}
+
+type mentionedPath struct {
+	summary.Pattern
+	at site
+}
+
+func newBounds() bounds {
+	return bounds{
+		computed: map[*program.Package]site{}, referred: map[referral]bool{},
+		imports: map[*module][]*program.Package{}, widened: map[any]bool{},
+	}
+}
+
+// refer loads all that a name may mean, for code that may use any of its exports.
+func (s *Solver) refer(from *module, name summary.Pattern, at site) {
+	if name.Exact {
+		s.referTo(from, name.Prefix, at)
+		return
+	}
+	at = at.because(byComputed)
+	s.bounds.projectOpen = s.bounds.projectOpen || from.Package.IsProject()
+	pkgName, entry := program.SplitName(name.Prefix)
+	switch {
+	case strings.HasPrefix(name.Prefix, "."):
+		s.loadUnder(from.Package, joinPrefix(path.Dir(from.Path), name.Prefix), from, at)
+	case strings.HasPrefix(name.Prefix, pkgName+"/") && len(s.Program.Meant(from.File, pkgName)) > 0:
+		for _, pkg := range s.Program.Meant(from.File, pkgName) {
+			if !s.Program.Open(pkg) || pkg.Manifest.Exports != nil {
+				entry = "" // the map may lead anywhere
+				s.resolve(from, pkgName, false, at)
+			}
+			s.loadUnder(pkg, entry, from, at)
+		}
+	default:
+		for _, pkg := range s.Program.All {
+			if name.Prefix != "" && !pkg.Dev && strings.HasPrefix(pkg.Name, name.Prefix) {
+				s.referTo(from, pkg.Name, at)
+			}
+		}
+		if _, known := s.bounds.computed[from.Package]; !known {
+			s.bounds.computed[from.Package], s.bounds.order = at, append(s.bounds.order, from.Package)
+		}
+	}
+}
+
+// joinPrefix joins the start of a path to a folder.
+func joinPrefix(dir, prefix string) string {
+	joined := strings.TrimSuffix(path.Join(dir, prefix+"x"), "x")
+	if strings.HasPrefix(joined, "../") || strings.Trim(path.Base(prefix), ".") == "" && !strings.HasSuffix(prefix, "/") {
+		return ""
+	}
+	return joined
+}
+
+func (s *Solver) loadUnder(pkg *program.Package, prefix string, importer *module, at site) {
+	key := referral{pkg: pkg, specifier: prefix}
+	if pkg.IsProject() || s.bounds.referred[key] {
+		return // the project's files all run
+	}
+	s.bounds.referred[key] = true
+	files := slices.DeleteFunc(slices.Clone(pkg.Under(prefix)), func(file string) bool {
+		return !summary.IsCode(file) || program.IsDevelopment(file[strings.LastIndexByte(prefix, '/')+1:])
+	})
+	for _, file := range files {
+		s.reader.readAhead(program.File{Package: pkg, Path: file})
+	}
+	for _, file := range files {
+		s.loadWhole(program.File{Package: pkg, Path: file}, importer, file, at)
+	}
+}
+
+// noteString looks at a string in code that runs. One that names a script, or a
+// package that the code declares, is taken to be run by a worker or a loader.
+func (s *Solver) noteString(text string, at site) {
+	from := at.function.module
+	if len(text) > maxName || text[0] == ' ' {
+		return
+	}
+	at = at.because(byName)
+	name, _ := program.SplitName(text)
+	switch {
+	case from.Package.IsProject():
+		if from.Opaque != "" {
+			return
+		}
+		s.noteAsset(text, at)
+		if slices.ContainsFunc(s.Program.Meant(from.File, name), func(pkg *program.Package) bool { return !pkg.Dev && slices.Contains(s.Program.Direct, pkg) }) {
+			s.referIfThere(from, text, at)
+		}
+	case summary.IsCode(text) && !strings.HasPrefix(path.Base(text), "."):
+		for _, file := range from.Package.Files {
+			if path.Base(file) == path.Base(text) && !program.IsDevelopment(file) && (text != "index.js" || from.Located) {
+				s.loadWhole(program.File{Package: from.Package, Path: file}, from, "", at)
+			}
+		}
+		fallthrough
+	case from.Package.Manifest.Dependencies[name] != nil:
+		if from.Package.Manifest.Dependencies[name] != nil {
+			s.referIfThere(from, text, at)
+		}
+	}
+	s.bounds.pending = append(s.bounds.pending, mentionedPath{summary.Pattern{Prefix: text, Exact: true}, at})
+}
+
+func (s *Solver) noteAffix(affix summary.Pattern, at site) {
+	if affix.Prefix != "" && len(affix.Prefix) < maxName {
+		s.bounds.pending = append(s.bounds.pending, mentionedPath{affix, at.because(byName)})
+	}
+}
+
+// referIfThere is for a string that need not be a module's name at all.
+func (s *Solver) referIfThere(from *module, specifier string, at site) {
+	found := s.Program.Resolve(from.File, specifier, false)
+	if len(found.Files) > 0 || found.Entry == "" && len(found.Packages) > 0 || slices.ContainsFunc(found.Packages, func(pkg *program.Package) bool { return pkg.Missing != nil }) {
+		s.referTo(from, specifier, at)
+	}
+}
+
+// bound applies the rules for computed imports to what has been found so far.
+func (s *Solver) bound() {
+	b := &s.bounds
+	pending := b.pending
+	b.pending = nil
+	for _, named := range pending {
+		if !s.tryName(named) {
+			b.pending = append(b.pending, named)
+		}
+	}
+	for _, pkg := range b.order {
+		s.widen(pkg, b.computed[pkg])
+	}
+	for _, f := range s.nodes[1:] {
+		// A module can hand its own folder to a package that loads all that is in it.
+		if m := f.module; f.index == 0 && !b.widened[m] && !m.Package.IsProject() && (m.Located || m.handsItselfOver()) {
+			if i := slices.IndexFunc(b.imports[m], s.computes); i >= 0 {
+				b.widened[m] = true
+				s.loadUnder(m.Package, joinPrefix(path.Dir(m.Path), "./"), m, f.start().because(byComputed))
+			}
+		}
+	}
+	s.openProject()
+}
+
+func (s *Solver) computes(pkg *program.Package) bool {
+	_, found := s.bounds.computed[pkg]
+	return found
+}
+
+func (m *module) handsItselfOver() bool {
+	return slices.ContainsFunc(m.Functions[0].Ops, func(op summary.Op) bool {
+		return op.Call != nil && slices.Contains(op.Call.Regs, summary.ModuleReg)
+	})
+}
+
+// tryName reports whether a string is done with.
+func (s *Solver) tryName(named mentionedPath) bool {
+	from, text := named.at.function.module, named.Prefix
+	if from.Package.IsProject() && s.bounds.spawns {
+		command, _, _ := strings.Cut(strings.TrimPrefix(text, "npx "), " ")
+		s.runCommand(command, false, named.at.because("the project may start it"))
+	}
+	name, _ := program.SplitName(text)
+	switch {
+	case len(s.bounds.order) == 0:
+		return false
+	case program.IsRelative(text) && !from.Package.IsProject():
+		if !s.computes(from.Package) && !slices.ContainsFunc(s.bounds.imports[from], s.computes) {
+			return false
+		}
+		if named.Exact {
+			s.referIfThere(from, text, named.at)
+		} else {
+			s.refer(from, named.Pattern, named.at)
+		}
+	case !named.Exact:
+		for _, pkg := range s.Program.Direct {
+			if !pkg.Dev && strings.HasSuffix(text, "-") && strings.HasPrefix(pkg.Name, text) {
+				s.referTo(s.manifestOf(pkg), pkg.Name, named.at)
+			}
+		}
+	default:
+		// A view engine is named by its files' extension.
+		for _, specifier := range []string{text, strings.TrimPrefix(path.Ext(text), ".")} {
+			name, _ = program.SplitName(specifier)
+			if slices.ContainsFunc(s.Program.Named(name), func(pkg *program.Package) bool { return s.mayBeNamed(pkg, from) }) {
+				s.referIfThere(from, specifier, named.at)
+			}
+		}
+	}
+	return true
+}
+
+// mayBeNamed reports whether a module's string could make a computed import load a package.
+func (s *Solver) mayBeNamed(pkg *program.Package, by *module) bool {
+	return !pkg.Dev && (slices.Contains(s.Program.Direct, pkg) || slices.Contains(s.Program.Needs(by.Package), pkg) ||
+		by.Package.IsProject() && slices.ContainsFunc(s.bounds.order, func(loader *program.Package) bool { return slices.Contains(s.Program.Needs(loader), pkg) }))
+}
+
+// widen loads what a package's computed import may, without any string to name
+// it: the package's own files, what it declares, and the project's plugins for it.
+func (s *Solver) widen(loader *program.Package, at site) {
+	from := at.function.module
+	type ownFiles struct{ *program.Package }
+	if !s.bounds.widened[ownFiles{loader}] && slices.ContainsFunc(s.loaded[loader], func(m *module) bool { return m.Located }) {
+		s.bounds.widened[ownFiles{loader}] = true
+		s.loadUnder(loader, "", from, at)
+	}
+	if s.bounds.widened[loader] {
+		return
+	}
+	s.bounds.widened[loader] = true
+	for _, pkg := range s.Program.Needs(loader) {
+		if !loader.IsProject() && !pkg.Dev && len(s.loaded[pkg]) == 0 {
+			s.referIfThere(from, pkg.Name, at)
+		}
+	}
+	stem, _, _ := strings.Cut(strings.TrimPrefix(loader.Name, "@"), "/")
+	if loader.IsProject() {
+		stem = path.Base(program.ReadManifest(program.File{Package: loader, Path: path.Join(s.roots.Dir, "package.json")}.Location()).Name)
+	}
+	for _, pkg := range s.Program.Direct {
+		if pkg.Dev || pkg == loader {
+			continue
+		}
+		extends := s.Program.Open(pkg) && pkg.Manifest.PeerDependencies[loader.Name] != nil || strings.Contains(pkg.Name, stem+"-") || strings.HasPrefix(pkg.Name, "@"+stem+"/")
+		// One that the code imports by name is used as it shows.
+		if (extends || pluginWord.MatchString(pkg.Name)) && !slices.ContainsFunc(s.loaded[pkg], func(m *module) bool { return m.imported }) {
+			s.referIfThere(s.manifestOf(pkg), pkg.Name, at)
+		}
+	}
+}

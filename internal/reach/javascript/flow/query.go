@@ -1,0 +1,223 @@
+package flow
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"salve/internal/reach/graph"
+	"salve/internal/reach/javascript/program"
+	"salve/internal/vuln"
+)
+
+// A Path is the best way to some code.
+type Path struct {
+	Phase Phase
+	Steps []vuln.Evidence
+	cost  int64
+	// end is the function that the path leads to, or through last.
+	end *function
+}
+
+// Before reports whether p is the more telling of two paths.
+func (p Path) Before(other Path) bool {
+	return p.Phase != Unreached && (other.Phase == Unreached || cmp.Or(cmp.Compare(p.Phase, other.Phase), cmp.Compare(p.cost, other.cost)) < 0)
+}
+
+// guess says why a step is not proven, or returns "".
+func (e edge) guess() string {
+	if e.from.guess == "" && e.call != nil && e.call.functions > 1 &&
+		slices.ContainsFunc(e.call.callees, func(o *object) bool { return o.kind == functionKind && o.function.Name != e.to.Name }) {
+		return fmt.Sprintf("it is one of %d functions that may be called here", e.call.functions)
+	}
+	return e.from.guess
+}
+
+func (s *Solver) search() *graph.Paths[edge] {
+	if s.paths == nil {
+		edges := make([]graph.Edge[edge], len(s.edges))
+		for i, e := range s.edges {
+			edges[i] = graph.Edge[edge]{To: e.to.node, Label: e}
+			if e.from.function != nil {
+				edges[i].From, edges[i].Cost = e.from.function.node, stepCost
+			}
+			if e.guess() != "" {
+				edges[i].Cost = guessCost
+			}
+			if e.phase == Doubt {
+				edges[i].Cost = doubtCost
+			}
+		}
+		s.paths = graph.Search(edges, len(s.nodes))
+	}
+	return s.paths
+}
+
+func (f *function) label() string {
+	name := program.ModuleName(f.module.Package.Name, f.module.Path)
+	switch {
+	case f.index == 0:
+		return name
+	case f.Name == "":
+		return fmt.Sprintf("%s (the function at line %d)", name, f.Line)
+	}
+	return name + "." + f.Name
+}
+
+func (at site) evidence(symbol string) vuln.Evidence {
+	m := at.function.module
+	return vuln.Evidence{File: m.Path, Line: int(at.line), Symbol: symbol, Package: m.Package.Label(), Guess: at.guess}
+}
+
+func (s *Solver) pathTo(f *function) Path {
+	if f == nil || f.phase == Unreached {
+		return Path{}
+	}
+	return Path{Phase: f.phase, Steps: s.steps(f), cost: s.search().Cost(f.node), end: f}
+}
+
+// Calls returns every line at which the project calls a dependency on some way to a path's end.
+func (s *Solver) Calls(path Path) []vuln.Evidence {
+	if path.end == nil || path.end.module.Package.IsProject() {
+		return path.Steps[max(len(path.Steps)-1, 0):]
+	}
+	if s.callers == nil {
+		s.callers = make([][]edge, len(s.nodes))
+		for _, e := range s.edges {
+			if e.call != nil && e.phase == Production {
+				s.callers[e.to.node] = append(s.callers[e.to.node], e)
+			}
+		}
+	}
+	var calls []vuln.Evidence
+	seen := map[*function]bool{path.end: true}
+	for queue := []*function{path.end}; len(queue) > 0; queue = queue[1:] {
+		for _, e := range s.callers[queue[0].node] {
+			if from := e.from.function; from.module.Package.IsProject() {
+				calls = append(calls, e.from.evidence(e.to.label()))
+			} else if !seen[from] {
+				seen[from], queue = true, append(queue, from)
+			}
+		}
+	}
+	return calls
+}
+
+func (s *Solver) steps(f *function) []vuln.Evidence {
+	var steps []vuln.Evidence
+	for _, e := range s.search().To(f.node) {
+		if from := e.Label.from; from.function != nil {
+			steps = append(steps, from.because(e.Label.guess()).evidence(e.Label.to.label()))
+		}
+	}
+	return steps
+}
+
+// pathThrough returns the path to a site, and on to a symbol.
+func (s *Solver) pathThrough(at site, symbol string, phase Phase) Path {
+	if at.function == nil {
+		return Path{Phase: phase}
+	}
+	path := Path{Phase: phase, Steps: append(s.steps(at.function), at.evidence(symbol)), cost: s.search().Cost(at.function.node) + stepCost, end: at.function}
+	if at.guess != "" {
+		path.cost += guessCost
+	}
+	return path
+}
+
+// Loaded returns the best path to any of a package's code.
+func (s *Solver) Loaded(pkg *program.Package) Path {
+	var best *function
+	for _, m := range s.loaded[pkg] {
+		if top := m.function(0); isScript(m.Path) || pkg.Native() != "" {
+			best = s.better(best, top)
+		}
+	}
+	return s.pathTo(best)
+}
+
+func (s *Solver) better(f, other *function) *function {
+	if other == nil || other.phase == Unreached || f != nil && s.search().Cost(f.node) <= s.search().Cost(other.node) {
+		return f
+	}
+	return other
+}
+
+// Gap returns code that was not followed and could run any part of a package, or nil.
+func (s *Solver) Gap(pkg *program.Package) *Gap {
+	gap, found := s.gaps.byPackage[pkg]
+	if !found && s.gaps.blind == nil {
+		return nil
+	} else if !found {
+		gap = *s.gaps.blind
+	}
+	gap.Steps = s.pathThrough(gap.at, pkg.Name, Doubt).Steps
+	return &gap
+}
+
+// Opaque returns a loaded file of a package whose functions cannot be told by
+// name, with the cause, or "".
+func (s *Solver) Opaque(pkg *program.Package) string {
+	for _, m := range s.loaded[pkg] {
+		if m.Opaque != "" {
+			return m.Path + " " + m.Opaque
+		}
+	}
+	return ""
+}
+
+// Tooling returns the line at which tests or tools ask for a package, or for one that needs it.
+func (s *Solver) Tooling(pkg *program.Package) ([]vuln.Evidence, bool) {
+	at, found := s.tooling[pkg]
+	if !found {
+		return nil, false
+	}
+	return []vuln.Evidence{at.evidence(pkg.Name)}, true
+}
+
+func (at site) place() string {
+	m := at.function.module
+	if m.Package.IsProject() {
+		return fmt.Sprintf("%s:%d", m.Path, at.line)
+	}
+	return fmt.Sprintf("%s/%s:%d", m.Package.Name, m.Path, at.line)
+}
+
+// Assumption returns what every dismissal has to assume, or "".
+func (s *Solver) Assumption() string {
+	switch {
+	case s.gaps.undeclared != nil:
+		return fmt.Sprintf("%s, which is imported at %s but not declared, does not use it", s.gaps.undeclared.Why, s.gaps.undeclared.at.place())
+	case len(s.bounds.order) > 0:
+		return fmt.Sprintf("the computed import at %s loads only what the program and its settings name", s.bounds.computed[s.bounds.order[0]].place())
+	}
+	return ""
+}
+
+// LookupAssumption returns what a dismissal assumes if it rests on a method not
+// being called, or "". Such a method could hold any import or call.
+func (s *Solver) LookupAssumption() string {
+	if s.names.lookup.function == nil || len(s.names.waiting) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("computed lookups, such as that at %s, find only what the program and its templates name", s.names.lookup.place())
+}
+
+// Read returns the place of every file that was read.
+func (s *Solver) Read() []string {
+	var files []string
+	for file := range s.reader.files {
+		files = append(files, file.Location())
+	}
+	return files
+}
+
+// Missing returns the packages that code asks for, and whose source was not found.
+func (s *Solver) Missing() []*program.Package {
+	return slices.DeleteFunc(slices.Clone(s.Program.All), func(pkg *program.Package) bool { return !s.gaps.missing[pkg] })
+}
+
+// Sources returns the packages of which some code runs.
+func (s *Solver) Sources() []*program.Package {
+	return slices.DeleteFunc(slices.Clone(s.Program.All), func(pkg *program.Package) bool { return len(s.loaded[pkg]) == 0 })
+}

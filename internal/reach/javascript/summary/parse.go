@@ -1,0 +1,162 @@
+package summary
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/evanw/esbuild/pkg/api"
+	"github.com/tdewolff/parse/v2"
+	"github.com/tdewolff/parse/v2/js"
+
+	"salve/internal/reach/fixdiff"
+)
+
+// jsxFactory is the global that elements are compiled to call.
+const jsxFactory = "__salve_jsx"
+
+var (
+	scriptExtensions    = []string{".js", ".cjs", ".mjs"}
+	compiledExtensions  = []string{".jsx", ".ts", ".tsx", ".cts", ".mts", ".es6"}
+	componentExtensions = []string{".vue", ".svelte", ".astro"}
+	// foreignExtensions are languages of which only the imports and words are read.
+	foreignExtensions = []string{".coffee", ".mdx", ".marko", ".gjs", ".gts", ".riot", ".civet", ".imba"}
+
+	// Extensions are those of the files that hold code, in the order that imports try them.
+	Extensions = slices.Concat(scriptExtensions, compiledExtensions, componentExtensions, foreignExtensions)
+
+	declarationFile = regexp.MustCompile(`\.d\.[cm]?ts$`)
+	decorator       = regexp.MustCompile(`(?m)^\s*(export\s+)?@\w`)
+)
+
+// IsCode reports whether a file's name is that of code that can run.
+func IsCode(file string) bool {
+	return slices.Contains(Extensions, strings.ToLower(path.Ext(file))) && !declarationFile.MatchString(file)
+}
+
+// Of summarises a file. One that does not parse is taken to use all of every
+// module that it seems to import.
+func Of(file string, text []byte) *Module {
+	b, err := lower(file, text, nil)
+	if err != nil {
+		return skim(text, fmt.Sprintf("does not parse (%v)", err))
+	}
+	return b.module
+}
+
+// Definitions returns a file's named functions, classes and top-level values,
+// with its remaining code under the empty name. That is all of a minified or
+// bundled file, whose names do not carry over from one release to the next.
+func Definitions(file string, text []byte) (fixdiff.Table, error) {
+	table := fixdiff.Table{}
+	if opacity(text) != "" {
+		table.Add("", fixdiff.Module, text)
+		return table, nil
+	}
+	_, err := lower(file, text, table)
+	return table, err
+}
+
+func lower(file string, text []byte, table fixdiff.Table) (_ *builder, err error) {
+	defer func() {
+		if fault := recover(); fault != nil { // the parsers are given strangers' text
+			err = fmt.Errorf("the parser failed: %v", fault)
+		}
+	}()
+	ext, code := strings.ToLower(path.Ext(file)), text
+	var markup []byte
+	switch {
+	case slices.Contains(foreignExtensions, ext):
+		return nil, fmt.Errorf("%s is not JavaScript", ext)
+	case slices.Contains(componentExtensions, ext) || IsPage(file):
+		code, markup = splitComponent(text)
+	}
+	var tree *js.AST
+	var where *positions
+	if markup == nil && !slices.Contains(compiledExtensions, ext) {
+		tree, where, _ = parseScript(code)
+	}
+	// A template or a decorator's metadata can use an import that the code does not.
+	keepImports := markup != nil || tree == nil && decorator.Match(code)
+	if tree == nil {
+		if tree, where, err = compile(ext, code, keepImports); err != nil {
+			return nil, err
+		}
+	}
+	b := newBuilder(where, table)
+	b.module.Opaque = opacity(code)
+	b.program(tree, markup, keepImports)
+	return b, nil
+}
+
+func parseScript(code []byte) (*js.AST, *positions, error) {
+	var first error
+	for _, inline := range []bool{false, true} { // CommonJS may return from the top level
+		own := append(make([]byte, 0, len(code)+1), code...)
+		if bytes.HasPrefix(own, []byte("#!")) {
+			copy(own, "//")
+		}
+		input := parse.NewInputBytes(own)
+		tree, err := js.Parse(input, js.Options{Inline: inline})
+		if err == nil {
+			return tree, newPositions(input.Bytes()), nil
+		}
+		if first == nil {
+			message, _, _ := strings.Cut(err.Error(), "\n")
+			first = errors.New(message)
+		}
+	}
+	return nil, nil, first
+}
+
+// compile strips types, and rewrites JSX and the newest syntax.
+func compile(ext string, code []byte, keepImports bool) (*js.AST, *positions, error) {
+	loaders := []api.Loader{api.LoaderTS, api.LoaderTSX}
+	if !strings.Contains(ext, "ts") && !slices.Contains(componentExtensions, ext) {
+		loaders = []api.Loader{api.LoaderJSX, api.LoaderTSX} // the second also reads most of Flow
+	} else if ext == ".tsx" {
+		loaders = loaders[1:]
+	}
+	var first error
+	for _, loader := range loaders {
+		result := api.Transform(string(code), api.TransformOptions{
+			Loader: loader, Target: api.ES2022, JSXFactory: jsxFactory, JSXFragment: jsxFactory, JSXSideEffects: true,
+			Sourcemap: api.SourceMapExternal, SourcesContent: api.SourcesContentExclude, LogLevel: api.LogLevelSilent, Charset: api.CharsetUTF8,
+			TsconfigRaw: fmt.Sprintf(`{"compilerOptions": {"experimentalDecorators": true, "verbatimModuleSyntax": %t}}`, keepImports),
+		})
+		if len(result.Errors) == 0 {
+			tree, where, err := parseScript(result.Code)
+			if err == nil {
+				where.origins = readSourceMap(result.Map)
+			}
+			return tree, where, err
+		}
+		if fault := result.Errors[0]; first == nil && fault.Location != nil {
+			first = fmt.Errorf("line %d: %s", fault.Location.Line, fault.Text)
+		} else if first == nil {
+			first = errors.New(fault.Text)
+		}
+	}
+	return nil, nil, first
+}
+
+const (
+	// minifiedLine is the mean length of a line past which no person wrote it.
+	minifiedLine = 300
+	minifiedSize = 1024
+)
+
+func opacity(code []byte) string {
+	switch {
+	case len(code) > minifiedSize && len(code)/(bytes.Count(code, []byte("\n"))+1) > minifiedLine && !bytes.Contains(code, []byte("sourceMappingURL=data:")):
+		return "is minified"
+	case bytes.Contains(code, []byte("function __webpack_require__(")), bytes.Contains(code, []byte("function __nccwpck_require__(")),
+		bytes.Contains(code, []byte(",module,exports){\n")) && bytes.Contains(code, []byte("},{}],")):
+		return "is a bundle"
+	}
+	return ""
+}

@@ -1,0 +1,140 @@
+// Package summary reduces a JavaScript or TypeScript file to unordered steps on
+// registers, and the strings that could name code.
+package summary
+
+import "strings"
+
+// A Reg holds values: it is a variable, or the result of an expression.
+type Reg int32
+
+// The registers that every module has.
+const (
+	None       Reg = iota // holds nothing that can be called or read, as a number does
+	Unknown               // holds what is not followed: an array, a string, a global
+	ModuleReg             // module
+	ExportsReg            // exports, or an ES module's namespace
+	RequireReg            // require
+	firstFree
+)
+
+// A Module is one file.
+type Module struct {
+	// Functions starts with the top-level code.
+	Functions []Function
+	Registers int
+	// ESM is set when the file has import or export statements, and JSX when it has elements.
+	ESM, JSX bool
+	// Values holds the functions that read each top-level constant or import.
+	Values map[string][]int32
+	// Opaque says why the file's names mean nothing, as in "is minified", or is empty.
+	Opaque string
+	// Unparsed is set when only the file's imports and words were read.
+	Unparsed bool
+	// Located is set when the code asks where its own file is, and Reflective
+	// when it spells "prototype" as a string.
+	Located, Reflective bool
+}
+
+// A Function is a function, a method, a class's constructor or top-level code.
+type Function struct {
+	// Name is dotted, from the outermost named function. It is empty for a callback.
+	Name string
+	Line int32
+	// Parent is the index of the function that holds this one.
+	Parent       int32
+	Params       []Reg
+	This, Result Reg
+	// Spills is the first argument that also goes into an array, or -1.
+	Spills int
+	// Deferred is set when a call gives a promise or a generator.
+	Deferred bool
+	Ops      []Op
+	// Strings are the literals, and Affixes the known ends of built strings.
+	Strings []Text
+	Affixes []Pattern
+}
+
+// A Text is a string at a line.
+type Text struct {
+	Value string
+	Line  int32
+}
+
+// A Pattern is what is known of a string.
+type Pattern struct {
+	// Prefix is the whole string when Exact is set.
+	Prefix, Suffix string
+	Exact          bool
+}
+
+// Fits reports whether the string could be text.
+func (p Pattern) Fits(text string) bool {
+	if p.Exact {
+		return text == p.Prefix
+	}
+	return strings.HasPrefix(text, p.Prefix) && strings.HasSuffix(text[len(p.Prefix):], p.Suffix)
+}
+
+// An Op is one step.
+type Op struct {
+	Kind      Kind
+	Line      int32
+	Dst, X, Y Reg
+	Function  int32
+	// Name is a property's name, a module's, or a call's first argument.
+	Name Pattern
+	Call *Arguments
+}
+
+// A Kind says what an [Op] does.
+type Kind uint8
+
+// The kinds of step.
+const (
+	Copy    Kind = iota // Dst = X
+	Closure             // Dst = Function
+	Object              // Dst = {}
+	Load                // Dst = X[Name]
+	Store               // X[Name] = Y
+	Getter              // reading X[Name] calls Y
+	Setter              // writing X[Name] calls Y
+	Spread              // X gets the properties of Y
+	Inherit             // X's prototype is Y
+	Escape              // X goes where it is not followed
+	Call                // Dst = X(...), with Y as this
+	Method              // Dst = X[Name](...)
+	New                 // Dst = new X(...)
+	Require             // Dst = require(Name)
+	Import              // Dst = the namespace of the module Name
+	Refer               // the module Name is handed to something that may run it
+)
+
+// Arguments are those of a call.
+type Arguments struct {
+	Regs []Reg
+	// Open is set when more may follow.
+	Open    bool
+	Origins []Origin
+}
+
+// An Origin says where an argument's value comes from.
+type Origin uint8
+
+// The origins.
+const (
+	Unsure   Origin = iota
+	Constant        // made of literals alone
+	Outside         // from a request or the command line
+)
+
+// SymbolKey is the name of every property whose key is a well-known symbol.
+const SymbolKey = "@@symbol"
+
+// Words returns the identifiers in a text.
+func Words(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r < 0x80 && !isWordByte(byte(r)) })
+}
+
+func isWordByte(c byte) bool {
+	return c == '_' || c == '$' || c >= 0x80 || 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9'
+}
