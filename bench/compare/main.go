@@ -1,6 +1,6 @@
 //go:build unix
 
-// Compare runs salve and osv-scanner side by side, offline, on the same
+// Compare runs salve beside osv-scanner or govulncheck, offline, on the same
 // advisory data. Run it with -h for the comparisons.
 package main
 
@@ -25,6 +25,7 @@ var comparisons = []comparison{
 	{"project", "DIR [SALVE FLAG...]", "time and memory of a whole triage", compareProject},
 	{"findings", "DIR...", "findings that only one of the two reports", compareFindings},
 	{"pins", "", "the same for the 1,500 pins that speed matches", comparePins},
+	{"go", "DIR...", "Go verdicts and their time, beside govulncheck's", compareGo},
 }
 
 func main() {
@@ -38,6 +39,7 @@ func run() error {
 	var tools tools
 	flag.StringVar(&tools.salvePath, "salve", "bin/salve", "the salve binary")
 	flag.StringVar(&tools.scannerPath, "osv-scanner", os.Getenv("OSV_SCANNER"), "the osv-scanner binary (default $OSV_SCANNER)")
+	flag.StringVar(&tools.govulncheckPath, "govulncheck", "", "the govulncheck binary, for the go comparison")
 	flag.StringVar(&tools.data, "data", os.Getenv("SALVE_TEST_DATA"), "a folder with osv/<Ecosystem>/all.zip (default $SALVE_TEST_DATA)")
 	flag.IntVar(&tools.runs, "runs", 5, "timed runs of each command")
 	flag.Usage = func() {

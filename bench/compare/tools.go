@@ -17,15 +17,15 @@ import (
 
 // tools builds the command lines that point both programs at the same data.
 type tools struct {
-	salvePath, scannerPath string
-	data                   string
-	runs                   int
+	salvePath, scannerPath, govulncheckPath string
+	data                                    string
+	runs                                    int
 	// scratch holds salve's home, the outputs and the generated projects.
 	scratch string
 }
 
 func (t *tools) prepare(scratch string) error {
-	if t.data == "" || t.scannerPath == "" {
+	if t.data == "" || t.scannerPath+t.govulncheckPath == "" {
 		return errors.New("give -data and -osv-scanner, or set SALVE_TEST_DATA and OSV_SCANNER")
 	}
 	data, err := filepath.Abs(t.data)

@@ -24,7 +24,7 @@ import { namedFunctions } from "./names.mjs";
 
 const SAMPLE_PER_PACKAGE = 60;
 
-const [salve, work, minCleared, ...cases] = process.argv.slice(2).map((arg, i) => (i === 2 ? Number(arg) : path.resolve(arg)));
+const [salve, work, minCleared, ...cases] = process.argv.slice(2).map((arg, i) => (i === 2 ? Number(arg) : fs.realpathSync(arg)));
 const acorn = createRequire(path.join(work, "index.js"))("acorn");
 const readJSON = (file) => JSON.parse(fs.readFileSync(file, "utf8"));
 
@@ -108,6 +108,7 @@ function prepare(file) {
   fs.rmSync(path.join(home, "advisories"), { recursive: true, force: true });
   fs.mkdirSync(path.join(home, "advisories"));
   for (const record of records) fs.writeFileSync(path.join(home, "advisories", `${record.id}.json`), JSON.stringify(record));
+  fs.writeFileSync(path.join(home, "truth.json"), JSON.stringify(truth));
   return { home, truth };
 }
 
@@ -115,7 +116,7 @@ function score({ home, truth }) {
   const state = fs.mkdtempSync(path.join(os.tmpdir(), "oracle-"));
   const report = path.join(home, "report.json");
   const started = performance.now();
-  execFileSync(salve, ["triage", path.join(home, "project"), "--advisories", path.join(home, "advisories"), "--offline", "--agent", "off",
+  execFileSync(salve, ["triage", path.join(home, "project"), "--advisories", path.join(home, "advisories"), "--offline", "--agent", "off", "--kev", "none", "--epss", "none",
     "--fail-on", "never", "--format", "json", "--output", report], { env: { ...process.env, SALVE_HOME: state }, stdio: ["ignore", "ignore", "inherit"] });
   const seconds = (performance.now() - started) / 1000;
   fs.rmSync(state, { recursive: true });

@@ -5,7 +5,7 @@ node "$APP/bin/http-server" www -a 127.0.0.1 -p $((port + 1)) --silent &
 behind=$!
 node "$APP/bin/http-server" www/folder -a 127.0.0.1 -p $port --cors --username u --password p --proxy "http://127.0.0.1:$((port + 1))" > server.log &
 trap "kill -USR2 $! $behind; wait" EXIT
-ask() { curl -s --noproxy '*' -o /dev/null -u u:p "${@:2}" "http://127.0.0.1:$port$1"; }
+ask() { curl -gs --noproxy '*' -o /dev/null -u u:p "${@:2}" "http://127.0.0.1:$port$1"; }
 for _ in $(seq 300); do ask /a.html --fail && break; sleep 0.1; done
 ask '/?sort[by]=name' --fail
 ask '/b%20&%20c.txt' -r 0-9

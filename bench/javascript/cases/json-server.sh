@@ -5,7 +5,7 @@ mkdir public && seq 2000 > public/long.txt
 port=$((20000 + $$ % 20000))
 node "$APP/lib/cli/bin.js" db.json --host 127.0.0.1 --port $port --routes routes.json --watch --delay 1 > server.log 2>&1 &
 trap "kill -USR2 $!; wait" EXIT
-ask() { curl -s --noproxy '*' -o /dev/null "${@:2}" "http://127.0.0.1:$port$1"; }
+ask() { curl -gs --noproxy '*' -o /dev/null "${@:2}" "http://127.0.0.1:$port$1"; }
 for _ in $(seq 300); do ask /db && break; sleep 0.1; done
 ask '/posts?title_like=a&_sort=views&_order=desc&_page=1&q=a&views_gte=1' --fail
 ask '/posts/1?_embed=comments' -H 'Origin: http://localhost'

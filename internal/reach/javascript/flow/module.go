@@ -19,8 +19,8 @@ func (s *Solver) module(file program.File, at site) *module {
 	s.modules[file] = m
 	top := m.function(0).start()
 	self, exports := &object{born: top}, &object{born: top}
-	m.exports = s.field(self, "exports")
-	s.add(m.exports, exports)
+	s.add(s.field(self, "exports"), exports)
+	m.exports = s.read(self, summary.Pattern{Prefix: "exports", Exact: true}, top) // it may be a getter
 	s.add(m.cell(summary.ModuleReg), self)
 	s.add(m.cell(summary.ExportsReg), exports)
 	require := &object{kind: requireKind, born: top}

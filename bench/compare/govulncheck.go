@@ -1,0 +1,173 @@
+//go:build unix
+
+package main
+
+import (
+	"archive/zip"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"text/tabwriter"
+
+	"salve/internal/triage"
+	"salve/internal/vuln"
+)
+
+// compareGo times govulncheck and salve on the same work, and then checks the
+// verdicts of a triage that may download fixes against what govulncheck reaches.
+func compareGo(out io.Writer, t *tools, dirs []string) error {
+	if len(dirs) == 0 || t.govulncheckPath == "" {
+		return errors.New("give -govulncheck, and name the folders of Go modules")
+	}
+	db := filepath.Join(t.scratch, "govulndb")
+	if err := unzip(filepath.Join(t.data, "govulndb.zip"), db); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "median of %d runs, %d cores, %s/%s\n", t.runs, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "project\tgovulncheck\tfirst run\tratio\trepeat\tspeed-up\treachable\texploitable too\tsymbol-less\texploitable\tdismissed\tundecided")
+	var differences []string
+	for _, dir := range dirs {
+		measured, err := t.measureGo(dir, db)
+		if err != nil {
+			return err
+		}
+		reached, err := readGovulncheck(measured[0].output)
+		if err != nil {
+			return err
+		}
+		findings, err := t.goFindings(dir)
+		if err != nil {
+			return err
+		}
+		lacking, bare := reached.notExploitable(findings), reached.symbolless(findings)
+		peer, first, repeat := measured[0].wall.Seconds(), measured[1].wall.Seconds(), measured[2].wall.Seconds()
+		fmt.Fprintf(table, "%s\t%.1f s\t%.1f s\t%.2f\t%.2f s\t%.0fx\t%d\t%d\t%d\t%d\t%d\t%d\n", filepath.Base(dir), peer, first, first/peer, repeat, peer/repeat,
+			len(reached.calls), len(reached.calls)-len(lacking),
+			bare[vuln.Exploitable]+bare[vuln.Dismissed]+bare[vuln.Undecided], bare[vuln.Exploitable], bare[vuln.Dismissed], bare[vuln.Undecided])
+		for _, line := range lacking {
+			differences = append(differences, filepath.Base(dir)+": "+line)
+		}
+	}
+	if err := table.Flush(); err != nil || len(differences) == 0 {
+		return err
+	}
+	for _, line := range differences {
+		fmt.Fprintln(out, line)
+	}
+	return fmt.Errorf("%d flaws that govulncheck reaches are not exploitable in salve", len(differences))
+}
+
+// measureGo times govulncheck, a triage with no verdicts or fixes kept, and its repeat.
+func (t *tools) measureGo(dir, db string) ([]measurement, error) {
+	peer := command{label: "govulncheck", argv: []string{t.govulncheckPath, "-C", dir, "-db", "file://" + db, "-format", "json", "./..."}, exitCodes: []int{0}}
+	first := t.salve("first run", dir, "--offline")
+	first.before = func() error { return os.RemoveAll(filepath.Join(t.scratch, "home", "cache", "go")) }
+	return t.measure(peer, first, t.salve("repeat", dir, "--offline"))
+}
+
+func (t *tools) goFindings(dir string) ([]vuln.Finding, error) {
+	output, _, err := t.run(t.salve("salve", dir))
+	if err != nil {
+		return nil, err
+	}
+	var result triage.Result
+	err = readJSON(output, &result)
+	return slices.DeleteFunc(result.Findings, func(f vuln.Finding) bool { return f.Package.Ecosystem != vuln.Go }), err
+}
+
+func unzip(file, dir string) error {
+	archive, err := zip.OpenReader(file)
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	return os.CopyFS(dir, archive)
+}
+
+// A goScan is govulncheck's output.
+type goScan struct {
+	// calls are the flaws to whose code it found a call.
+	calls []goFlaw
+	// named holds the flaws whose records name symbols.
+	named map[goFlaw]bool
+}
+
+type goFlaw struct{ id, module string }
+
+// A goMessage is one of the stream that govulncheck writes.
+type goMessage struct {
+	OSV struct {
+		ID       string
+		Affected []struct {
+			Package  struct{ Name string }
+			Specific struct{ Imports []struct{ Symbols []string } } `json:"ecosystem_specific"`
+		}
+	}
+	Finding struct {
+		OSV   string
+		Trace []struct{ Module, Function string }
+	}
+}
+
+func readGovulncheck(path string) (*goScan, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	s := &goScan{named: map[goFlaw]bool{}}
+	for decoder := json.NewDecoder(file); decoder.More(); {
+		var m goMessage
+		if err := decoder.Decode(&m); err != nil {
+			return nil, fmt.Errorf("reading govulncheck's output: %w", err)
+		}
+		for _, affected := range m.OSV.Affected {
+			for _, pkg := range affected.Specific.Imports {
+				if len(pkg.Symbols) > 0 {
+					s.named[goFlaw{m.OSV.ID, affected.Package.Name}] = true
+				}
+			}
+		}
+		if trace := m.Finding.Trace; len(trace) > 0 && trace[0].Function != "" {
+			if flaw := (goFlaw{m.Finding.OSV, trace[0].Module}); !slices.Contains(s.calls, flaw) {
+				s.calls = append(s.calls, flaw)
+			}
+		}
+	}
+	return s, nil
+}
+
+// notExploitable describes each flaw that govulncheck reaches and salve does not call exploitable.
+func (s *goScan) notExploitable(findings []vuln.Finding) []string {
+	var lines []string
+	for _, flaw := range s.calls {
+		why := "there is no finding"
+		if !slices.ContainsFunc(findings, func(f vuln.Finding) bool {
+			if f.Package.Name != flaw.module || !slices.Contains(f.IDs(), flaw.id) {
+				return false
+			}
+			why = f.Verdict.Justification
+			return f.Verdict.Exploitable == vuln.Exploitable
+		}) {
+			lines = append(lines, fmt.Sprintf("%s in %s: %s", flaw.id, flaw.module, why))
+		}
+	}
+	return lines
+}
+
+// symbolless counts the verdicts on the flaws for which govulncheck has no symbols, or no record.
+func (s *goScan) symbolless(findings []vuln.Finding) map[vuln.Exploitability]int {
+	counts := map[vuln.Exploitability]int{}
+	for _, f := range findings {
+		if !slices.ContainsFunc(f.IDs(), func(id string) bool { return s.named[goFlaw{id, f.Package.Name}] }) {
+			counts[f.Verdict.Exploitable]++
+		}
+	}
+	return counts
+}
