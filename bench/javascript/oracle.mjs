@@ -10,8 +10,9 @@
 //   missed   functions that ran, yet were dismissed. Must be 0.
 //   cleared  the share of never-run functions that were dismissed.
 //
-// Only files that Node loaded are sampled: dismissing a package's spare builds
-// would be too easy to count. WORK holds acorn, and keeps the prepared cases.
+// Only packages that Node loaded are sampled, and not their spare builds: dismissing
+// those would be too easy to count. The share in loaded files alone is given too.
+// WORK holds acorn, and keeps the prepared cases.
 import { execFileSync, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
@@ -23,6 +24,8 @@ import { fileURLToPath } from "node:url";
 import { namedFunctions } from "./names.mjs";
 
 const SAMPLE_PER_PACKAGE = 60;
+const MINIFIED_LINE = 300;
+const NOT_SHIPPED = /(^|\/)(node_modules|tests?|__tests__|spec|examples?|benchmarks?|bench|docs?|coverage|scripts|tools|\.\w+)[/.]|[.-](test|spec|min)\.[cm]?js$/;
 
 const [salve, work, minCleared, ...cases] = process.argv.slice(2).map((arg, i) => (i === 2 ? Number(arg) : fs.realpathSync(arg)));
 const acorn = createRequire(path.join(work, "index.js"))("acorn");
@@ -66,21 +69,54 @@ function trace(file, project) {
   return ran;
 }
 
-// symbolsByPackage returns whether each symbol ran, by "name version".
+// unloadedFiles returns the functions of each file of a package that Node did not
+// load. It leaves out tests, and the other builds of the same code that so many
+// packages ship: a minified file, or one with half of its names in an earlier file.
+function unloadedFiles(root, loaded) {
+  const lastPart = (f) => f.name.split(".").at(-1);
+  const known = new Set([...loaded.values()].flat().map(lastPart));
+  const found = new Map();
+  for (const inside of fs.readdirSync(root, { recursive: true }).sort()) {
+    const file = path.join(root, inside);
+    if (!/\.[cm]?js$/.test(file) || loaded.has(file) || NOT_SHIPPED.test(inside) || !fs.statSync(file).isFile()) continue;
+    const text = fs.readFileSync(file, "utf8");
+    if (text.length / text.split("\n").length > MINIFIED_LINE) continue;
+    let functions;
+    try {
+      functions = namedFunctions(acorn, text);
+    } catch {
+      continue; // it needs a compiler, so Node could not run it
+    }
+    if (2 * functions.filter((f) => known.has(lastPart(f))).length >= functions.length) continue;
+    functions.forEach((f) => known.add(lastPart(f)));
+    found.set(file, functions);
+  }
+  return found;
+}
+
+// symbolsByPackage returns, by "name version", whether each symbol ran and whether its file was loaded.
 function symbolsByPackage(ran) {
+  const roots = new Map();
+  for (const file of ran.keys()) {
+    const root = file.match(/^(.*\/node_modules\/(?:@[^/]+\/)?[^/]+)\//)[1];
+    if (!roots.has(root)) roots.set(root, new Map());
+    roots.get(root).set(file, namedFunctions(acorn, fs.readFileSync(file, "utf8")));
+  }
   const packages = new Map();
-  for (const [file, ranges] of ran) {
-    const [, root, name, inside] = file.match(/^(.*\/node_modules\/((?:@[^/]+\/)?[^/]+))\/(.*)$/);
+  for (const [root, loaded] of roots) {
     const manifest = readJSON(path.join(root, "package.json"));
-    const key = `${manifest.name ?? name} ${manifest.version}`;
+    const key = `${manifest.name} ${manifest.version}`;
     if (!packages.has(key)) packages.set(key, new Map());
     const symbols = packages.get(key);
-    const module = `${manifest.name}/${inside.replace(/\.[^./]*$/, "")}`;
-    symbols.set(module, true);
-    for (const f of namedFunctions(acorn, fs.readFileSync(file, "utf8"))) {
-      // V8 starts a method at its key, and acorn at its parameters.
-      const executed = ranges.some((r) => r.endOffset === f.end && r.startOffset >= f.first && r.startOffset <= f.last);
-      symbols.set(`${module}.${f.name}`, executed || symbols.get(`${module}.${f.name}`) === true);
+    const note = (symbol, ran, loaded) => symbols.set(symbol, { ran: ran || symbols.get(symbol)?.ran === true, loaded: loaded || symbols.get(symbol)?.loaded === true });
+    for (const [file, functions] of [...loaded, ...unloadedFiles(root, loaded)]) {
+      const module = `${manifest.name}/${path.relative(root, file).replace(/\.[^./]*$/, "")}`;
+      if (loaded.has(file)) note(module, true, true);
+      for (const f of functions) {
+        // V8 starts a method at its key, and acorn at its parameters.
+        const executed = (ran.get(file) ?? []).some((r) => r.endOffset === f.end && r.startOffset >= f.first && r.startOffset <= f.last);
+        note(`${module}.${f.name}`, executed, loaded.has(file));
+      }
     }
   }
   return packages;
@@ -97,10 +133,10 @@ function prepare(file) {
     const [name, version] = key.split(" ");
     // An advisory cannot spell a name that holds these.
     const all = shuffled([...symbols.keys()].filter((symbol) => !/[():\s]|\.$/.test(symbol)));
-    const idle = all.filter((symbol) => !symbols.get(symbol)).slice(0, SAMPLE_PER_PACKAGE);
-    for (const symbol of shuffled([...all.filter((s) => symbols.get(s)), ...idle])) {
+    const idle = all.filter((symbol) => !symbols.get(symbol).ran).slice(0, SAMPLE_PER_PACKAGE);
+    for (const symbol of shuffled([...all.filter((s) => symbols.get(s).ran), ...idle])) {
       const id = `x_ORACLE-${records.length + 1}`;
-      truth[id] = { symbol, ran: symbols.get(symbol) };
+      truth[id] = { symbol, ...symbols.get(symbol) };
       const affected = { package: { ecosystem: "npm", name }, versions: [version], ecosystem_specific: { affected_functions: [symbol] } };
       records.push({ id, modified: "2026-01-01T00:00:00Z", summary: "Synthetic advisory", affected: [affected] });
     }
@@ -127,21 +163,25 @@ function score({ home, truth }) {
   });
   const ran = rows.filter((row) => row.ran);
   const idle = rows.filter((row) => !row.ran);
+  const loaded = idle.filter((row) => row.loaded);
+  const dismissed = (list) => list.filter((row) => row.answer === false).length;
   return {
     missed: ran.filter((row) => row.answer === false).map((row) => row.symbol),
     undecided: ran.filter((row) => row.answer === null).length,
-    ran: ran.length, cleared: idle.filter((row) => row.answer === false).length, idle: idle.length, seconds,
+    ran: ran.length, cleared: dismissed(idle), idle: idle.length, clearedLoaded: dismissed(loaded), loaded: loaded.length, seconds,
   };
 }
 
-const total = { missed: 0, ran: 0, cleared: 0, idle: 0 };
+const share = (part, whole) => `${part} of ${whole} (${(100 * part / whole).toFixed(1)}%)`;
+const cleared = (r) => `cleared ${share(r.cleared, r.idle)}, in loaded files ${share(r.clearedLoaded, r.loaded)}`;
+const total = { missed: 0, ran: 0, cleared: 0, idle: 0, clearedLoaded: 0, loaded: 0 };
 for (const file of cases) {
   const result = score(prepare(file));
   for (const symbol of result.missed.slice(0, 20)) console.log(`  missed: ${symbol}`);
   console.log(`${header(file, "app")}: missed ${result.missed.length} of ${result.ran} (${result.undecided} undecided), ` +
-    `cleared ${result.cleared} of ${result.idle} (${(100 * result.cleared / result.idle).toFixed(1)}%), ${result.seconds.toFixed(2)} s`);
+    `${cleared(result)}, ${result.seconds.toFixed(2)} s`);
   for (const key of Object.keys(total)) total[key] += key === "missed" ? result.missed.length : result[key];
 }
 const percent = (100 * total.cleared) / total.idle;
-console.log(`missed ${total.missed} of ${total.ran} executed functions; cleared ${percent.toFixed(1)}% of ${total.idle} never-run`);
+console.log(`missed ${total.missed} of ${total.ran} executed functions; ${cleared(total)}`);
 process.exitCode = Number(total.missed > 0 || percent < minCleared);

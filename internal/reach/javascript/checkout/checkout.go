@@ -70,7 +70,11 @@ func (c *Checkout) addGap(file, why string) {
 }
 
 // addLink passes over a link within the project, whose target is read in its own place.
+// One into node_modules serves a package's files.
 func (c *Checkout) addLink(root, name, file string) {
+	if written, err := os.Readlink(name); err == nil && strings.Contains(filepath.ToSlash(written), "node_modules/") {
+		c.Texts = append(c.Texts, Text{Path: file, Kind: Source, Role: roleOf(file), Tokens: []Token{{filepath.ToSlash(written), 1}}})
+	}
 	target, err := filepath.EvalSymlinks(name)
 	if err != nil {
 		return

@@ -75,7 +75,7 @@ func (s *Solver) refer(from *module, name summary.Pattern, at site) {
 		}
 	default:
 		for _, pkg := range s.Program.All {
-			if name.Prefix != "" && !pkg.Dev && strings.HasPrefix(pkg.Name, name.Prefix) {
+			if name.Prefix != "" && from.canLoad(pkg) && strings.HasPrefix(pkg.Name, name.Prefix) {
 				s.referTo(from, pkg.Name, at)
 			}
 		}
@@ -84,6 +84,9 @@ func (s *Solver) refer(from *module, name summary.Pattern, at site) {
 		}
 	}
 }
+
+// canLoad reports whether a package is installed wherever the module runs.
+func (m *module) canLoad(pkg *program.Package) bool { return !pkg.Dev || m.Package.Dev }
 
 // joinPrefix joins the start of a path to a folder.
 func joinPrefix(dir, prefix string) string {
@@ -137,7 +140,7 @@ func (s *Solver) noteString(text string, at site) {
 		}
 		fallthrough
 	case from.Package.Manifest.Dependencies[name] != nil:
-		if from.Package.Manifest.Dependencies[name] != nil {
+		if from.Package.Manifest.Dependencies[name] != nil && !from.imports(text) {
 			s.referIfThere(from, text, at)
 		}
 	}
@@ -188,6 +191,25 @@ func (s *Solver) computes(pkg *program.Package) bool {
 	return found
 }
 
+// does reports whether any of a module's steps passes a test.
+func (m *module) does(test func(summary.Op) bool) bool {
+	return slices.ContainsFunc(m.Functions, func(f summary.Function) bool { return slices.ContainsFunc(f.Ops, test) })
+}
+
+func (m *module) imports(specifier string) bool {
+	return m.does(func(op summary.Op) bool {
+		return (op.Kind == summary.Require || op.Kind == summary.Import) && op.Name.Exact && op.Name.Prefix == specifier
+	})
+}
+
+// listsDependencies reports whether a module may go through those in a package.json.
+func (m *module) listsDependencies() bool {
+	return m.does(func(op summary.Op) bool { return op.Kind == summary.Load && op.Name.Prefix == "dependencies" }) ||
+		slices.ContainsFunc(m.Functions, func(f summary.Function) bool {
+			return slices.ContainsFunc(f.Strings, func(text summary.Text) bool { return text.Value == "dependencies" })
+		})
+}
+
 func (m *module) handsItselfOver() bool {
 	return slices.ContainsFunc(m.Functions[0].Ops, func(op summary.Op) bool {
 		return op.Call != nil && slices.Contains(op.Call.Regs, summary.ModuleReg)
@@ -234,8 +256,9 @@ func (s *Solver) tryName(named mentionedPath) bool {
 
 // mayBeNamed reports whether a module's string could make a computed import load a package.
 func (s *Solver) mayBeNamed(pkg *program.Package, by *module) bool {
-	return !pkg.Dev && (slices.Contains(s.Program.Direct, pkg) || slices.Contains(s.Program.Needs(by.Package), pkg) ||
-		by.Package.IsProject() && slices.ContainsFunc(s.bounds.order, func(loader *program.Package) bool { return slices.Contains(s.Program.Needs(loader), pkg) }))
+	return by.Package.IsProject() && s.computes(by.Package) ||
+		by.canLoad(pkg) && (slices.Contains(s.Program.Direct, pkg) || slices.Contains(s.Program.Needs(by.Package), pkg) ||
+			by.Package.IsProject() && slices.ContainsFunc(s.bounds.order, func(loader *program.Package) bool { return slices.Contains(s.Program.Needs(loader), pkg) }))
 }
 
 // widen loads what a package's computed import may, without any string to name
@@ -252,7 +275,7 @@ func (s *Solver) widen(loader *program.Package, at site) {
 	}
 	s.bounds.widened[loader] = true
 	for _, pkg := range s.Program.Needs(loader) {
-		if !loader.IsProject() && !pkg.Dev && len(s.loaded[pkg]) == 0 {
+		if !loader.IsProject() && from.canLoad(pkg) && len(s.loaded[pkg]) == 0 {
 			s.referIfThere(from, pkg.Name, at)
 		}
 	}
@@ -260,9 +283,13 @@ func (s *Solver) widen(loader *program.Package, at site) {
 	if loader.IsProject() {
 		stem = path.Base(program.ReadManifest(program.File{Package: loader, Path: path.Join(s.roots.Dir, "package.json")}.Location()).Name)
 	}
+	listed := from.listsDependencies()
 	for _, pkg := range s.Program.Direct {
-		if pkg.Dev || pkg == loader {
+		if !from.canLoad(pkg) || pkg == loader {
 			continue
+		}
+		if listed {
+			s.referIfThere(s.manifestOf(pkg), pkg.Name, at)
 		}
 		extends := s.Program.Open(pkg) && pkg.Manifest.PeerDependencies[loader.Name] != nil || strings.Contains(pkg.Name, stem+"-") || strings.HasPrefix(pkg.Name, "@"+stem+"/")
 		// One that the code imports by name is used as it shows.

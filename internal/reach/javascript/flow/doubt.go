@@ -94,6 +94,17 @@ func (s *Solver) served(pkg *program.Package, why string, at site) {
 	}
 }
 
+// servePeers extends the gap of a package that was not read to all that the project
+// installs beside it. Any of those may be its peer, which not every lockfile says.
+func (s *Solver) servePeers(pkg *program.Package) {
+	gap := s.gaps.byPackage[pkg]
+	for _, other := range s.Program.Direct {
+		if pkg.Dev || !other.Dev {
+			s.served(other, gap.Why, gap.at)
+		}
+	}
+}
+
 // noteAsset looks for a path into node_modules, by which a package's files are
 // served or copied.
 func (s *Solver) noteAsset(text string, at site) {

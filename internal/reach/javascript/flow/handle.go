@@ -15,6 +15,8 @@ const maxMembers = 3
 // builds them.
 type handle struct {
 	from *module
+	// importer is set where returned is.
+	importer *program.Package
 	// entry is the path after the package's name, and members the properties read since.
 	entry   string
 	members []string
@@ -28,7 +30,8 @@ type handle struct {
 type Use struct {
 	// Escaped is set when the member, and all that is in it, may be called anywhere.
 	Escaped bool
-	// Returned is set when the member was read from something that the package returned.
+	// Returned is set when the member was read from something that the package
+	// returned, or if Escaped is set too, when such a thing was lost sight of.
 	Returned bool
 	// Arguments are nil unless the call is written out.
 	Arguments *summary.Arguments
@@ -39,9 +42,9 @@ type Use struct {
 	phase   Phase
 }
 
-func (s *Solver) newHandle(from *module, entry string, at site) *object {
+func (s *Solver) newHandle(from *module, importer *program.Package, entry string, at site) *object {
 	h := &handle{from: from, entry: entry}
-	h.result = &object{kind: handleKind, born: at, handle: &handle{from: from, entry: entry, returned: true}}
+	h.result = &object{kind: handleKind, born: at, handle: &handle{from: from, importer: importer, entry: entry, returned: true}}
 	return &object{kind: handleKind, born: at, handle: h}
 }
 
@@ -88,11 +91,8 @@ func (s *Solver) callHandle(o *object, c *call) *object {
 }
 
 func (s *Solver) record(h *handle, use Use, at site) {
-	if h.returned && !use.Returned {
-		return
-	}
 	if !use.Returned {
-		use.members = h.members
+		use.members, use.Returned = h.members, h.returned
 	}
 	use.handle, use.at, use.phase = h, at, s.phase
 	s.uses[h.from.Package] = append(s.uses[h.from.Package], use)
@@ -106,6 +106,8 @@ func (s *Solver) matches(use Use, parts []string) bool {
 		path = append(segments(use.handle.entry), use.members...)
 	}
 	switch {
+	case use.Returned && use.Escaped:
+		return false
 	case use.Returned:
 		return len(parts) > 0 && use.members[0] == parts[len(parts)-1]
 	case len(parts) == 0:

@@ -3,6 +3,7 @@ package flow
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"salve/internal/reach/javascript/program"
@@ -86,6 +87,9 @@ func (s *Solver) load(from *module, name summary.Pattern, esm bool, result *cell
 		if file.Package != from.Package {
 			s.add(result, s.handleOn(m, from, found.Entry, at))
 			s.bounds.imports[from] = append(s.bounds.imports[from], file.Package)
+			if !slices.Contains(s.importers[file.Package], from.Package) {
+				s.importers[file.Package] = append(s.importers[file.Package], from.Package)
+			}
 		}
 	}
 }
@@ -96,6 +100,9 @@ func (s *Solver) resolve(from *module, specifier string, esm bool, at site) prog
 	for _, pkg := range found.Packages {
 		if pkg.Missing != nil {
 			s.unread(pkg, fmt.Sprintf("the source of %s is missing (%v)", pkg.Label(), pkg.Missing), at)
+			if from.Package.Manifest.OptionalDependencies[pkg.Name] == nil {
+				s.servePeers(pkg)
+			}
 		} else if len(found.Files) == 0 && !found.External && pkg.Manifest.Main+string(pkg.Manifest.Exports)+found.Entry != "" && !strings.HasPrefix(pkg.Name, "@types/") &&
 			from.Package.IsProject() {
 			// An install script or a compiler may be what makes the file.
@@ -126,7 +133,7 @@ func (s *Solver) handleOn(m, importer *module, entry string, at site) *object {
 		if importer.handles == nil {
 			importer.handles = map[handleKey]*object{}
 		}
-		importer.handles[key] = s.newHandle(m, entry, at)
+		importer.handles[key] = s.newHandle(m, importer.Package, entry, at)
 	}
 	return importer.handles[key]
 }

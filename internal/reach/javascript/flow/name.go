@@ -1,11 +1,11 @@
 package flow
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"salve/internal/reach/javascript/program"
 	"salve/internal/reach/javascript/summary"
 )
 
@@ -27,8 +27,10 @@ type names struct {
 	// used are those that code spells as a property, and mentioned the words of
 	// strings in lower case, which a computed lookup may use.
 	used, mentioned map[string]site
-	affixes         map[summary.Pattern]site
-	waiting         map[string][]func(site)
+	// users holds each package's first use of a name, by the guess that the use makes.
+	users   map[string]map[*program.Package]site
+	affixes map[summary.Pattern]site
+	waiting map[string][]func(site)
 	// spellings holds the waiting names by their lower case.
 	spellings map[string][]string
 	// lookup is the first computed lookup on a value of unknown type.
@@ -44,11 +46,22 @@ func (s *Solver) use(name summary.Pattern, at site) {
 		}
 		return
 	}
-	if _, known := s.names.used[name.Prefix]; !known {
-		at = at.because(fmt.Sprintf("%s is looked up on a value of unknown type", name.Prefix))
-		s.names.used[name.Prefix] = at
-		s.wake(name.Prefix, at)
+	first, known := s.names.used[name.Prefix]
+	if !known {
+		first = at.because(name.Prefix + " is looked up on a value of unknown type")
+		s.names.used[name.Prefix], s.names.users[first.guess] = first, map[*program.Package]site{}
+		s.wake(name.Prefix, first)
 	}
+	users, m := s.names.users[first.guess], at.function.module
+	if earlier, known := users[m.Package]; !known || earlier.function.module.Opaque != "" {
+		users[m.Package] = at.because(first.guess)
+	}
+}
+
+// useIn returns a place where a package looks a name up on a value of unknown type.
+func (n *names) useIn(pkg *program.Package, name string) (site, bool) {
+	at, found := n.users[n.used[name].guess][pkg]
+	return at, found
 }
 
 func (s *Solver) wake(name string, at site) {

@@ -44,9 +44,10 @@ type object struct {
 
 	function *function
 	instance *object
-	// An accessor calls target for the properties that fit name.
+	// An accessor calls target for the properties that fit name. One call stands for all.
 	name   summary.Pattern
 	target *object
+	call   *call
 	handle *handle
 }
 
@@ -94,11 +95,24 @@ func (o *object) eachField(f func(name string, values *cell)) {
 	}
 }
 
+// maxChain is the number of objects that one is followed to take properties from.
+// A helper that mixes objects together would otherwise join each to all the others.
+const maxChain = 48
+
 func (s *Solver) chain(o *object) *cell {
 	if o.chain == nil {
+		holders := 0
 		s.add(roomy(&o.chain), o)
 		s.watch(o.chain, func(holder *object) {
-			if holder.holdsFields() {
+			if !holder.holdsFields() {
+				return
+			}
+			if holders++; holders > maxChain {
+				at := o.born.because("it is one of many objects that are mixed together")
+				s.add(o.chain, s.unknown)
+				s.escape(o, at)
+				s.escape(holder, at)
+			} else {
 				s.flow(lazily(&holder.parents), o.chain)
 				s.flow(lazily(&holder.sources), o.chain)
 				s.flow(roomy(&holder.accessors), o.chain)
@@ -148,7 +162,7 @@ func (s *Solver) read(o *object, name summary.Pattern, at site) *cell {
 func (s *Solver) readFrom(holder, receiver *object, name summary.Pattern, values *cell, at site) {
 	switch {
 	case holder.kind == getterKind && overlap(holder.name, name):
-		s.invoke(&call{at: at, result: values}, holder.target, holding(receiver))
+		s.flow(s.access(holder, receiver, nil, at), values)
 	case holder.kind == getterKind, holder.kind == setterKind:
 	case !holder.holdsFields():
 		s.flow(s.read(holder, name, at), values)
@@ -164,6 +178,16 @@ func (s *Solver) readFrom(holder, receiver *object, name summary.Pattern, values
 			}
 		})
 	}
+}
+
+// access runs an accessor, with a value if it is a setter, and returns its result.
+func (s *Solver) access(accessor, receiver *object, value *cell, at site) *cell {
+	if accessor.call == nil {
+		accessor.call = &call{at: at, arguments: []*cell{{}}, result: &cell{}}
+	}
+	s.flow(value, accessor.call.arguments[0])
+	s.invoke(accessor.call, accessor.target, holding(receiver))
+	return accessor.call.result
 }
 
 // implicit are the methods that the language calls by itself.
@@ -187,7 +211,7 @@ func (s *Solver) store(o *object, name summary.Pattern, values *cell, at site) {
 	}
 	s.watch(s.chain(o), func(holder *object) {
 		if holder.kind == setterKind && overlap(holder.name, name) {
-			s.invoke(&call{at: at, arguments: []*cell{values}}, holder.target, holding(o))
+			s.access(holder, o, values, at)
 		}
 	})
 }
@@ -254,7 +278,7 @@ func (s *Solver) spread(o *object, sources *cell, at site) {
 		})
 		s.watch(s.chain(o), func(holder *object) {
 			if holder.kind == setterKind {
-				s.invoke(&call{at: at, arguments: []*cell{s.read(source, holder.name, at)}}, holder.target, holding(o))
+				s.access(holder, o, s.read(source, holder.name, at), at)
 			}
 		})
 	})

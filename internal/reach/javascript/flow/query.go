@@ -25,7 +25,7 @@ func (p Path) Before(other Path) bool {
 }
 
 // guess says why a step is not proven, or returns "".
-func (e edge) guess() string {
+func (e *edge) guess() string {
 	if e.from.guess == "" && e.call != nil && e.call.functions > 1 &&
 		slices.ContainsFunc(e.call.callees, func(o *object) bool { return o.kind == functionKind && o.function.Name != e.to.Name }) {
 		return fmt.Sprintf("it is one of %d functions that may be called here", e.call.functions)
@@ -33,24 +33,45 @@ func (e edge) guess() string {
 	return e.from.guess
 }
 
-func (s *Solver) search() *graph.Paths[edge] {
-	if s.paths == nil {
-		edges := make([]graph.Edge[edge], len(s.edges))
-		for i, e := range s.edges {
-			edges[i] = graph.Edge[edge]{To: e.to.node, Label: e}
-			if e.from.function != nil {
-				edges[i].From, edges[i].Cost = e.from.function.node, stepCost
-			}
-			if e.guess() != "" {
-				edges[i].Cost = guessCost
-			}
-			if e.phase == Doubt {
-				edges[i].Cost = doubtCost
+func (s *Solver) search() *graph.Paths[*edge] {
+	if s.paths != nil {
+		return s.paths
+	}
+	edges := make([]graph.Edge[*edge], 0, len(s.edges))
+	add := func(e *edge, guessed int32) {
+		step := graph.Edge[*edge]{To: e.to.node, Label: e}
+		if e.from.function != nil {
+			step.From, step.Cost = e.from.function.node, stepCost
+		}
+		if e.guess() != "" {
+			step.Cost = guessed
+		}
+		if e.phase == Doubt {
+			step.Cost = doubtCost
+		}
+		edges = append(edges, step)
+	}
+	for i := range s.edges {
+		e := &s.edges[i]
+		users, byName := s.names.users[e.from.guess]
+		if !byName && e.from.guess != byString {
+			add(e, guessCost)
+			continue
+		}
+		add(e, farCost)
+		for _, pkg := range s.neighbours(e.to.module.Package) {
+			if at, found := users[pkg]; found && (at.function.module.Opaque == "" || pkg == e.to.module.Package) {
+				add(&edge{from: at, to: e.to, phase: max(e.phase, at.function.phase)}, guessCost)
 			}
 		}
-		s.paths = graph.Search(edges, len(s.nodes))
 	}
+	s.paths = graph.Search(edges, len(s.nodes))
 	return s.paths
+}
+
+// neighbours returns a package and those that import it.
+func (s *Solver) neighbours(pkg *program.Package) []*program.Package {
+	return append(slices.Clip(s.importers[pkg]), pkg)
 }
 
 func (f *function) label() string {
@@ -82,21 +103,22 @@ func (s *Solver) Calls(path Path) []vuln.Evidence {
 		return path.Steps[max(len(path.Steps)-1, 0):]
 	}
 	if s.callers == nil {
-		s.callers = make([][]edge, len(s.nodes))
-		for _, e := range s.edges {
-			if e.call != nil && e.phase == Production {
+		s.callers = make([][]*edge, len(s.nodes))
+		for i := range s.edges {
+			if e := &s.edges[i]; e.call != nil && e.phase == Production {
 				s.callers[e.to.node] = append(s.callers[e.to.node], e)
 			}
 		}
 	}
 	var calls []vuln.Evidence
-	seen := map[*function]bool{path.end: true}
+	seen := make([]bool, len(s.nodes))
+	seen[path.end.node] = true
 	for queue := []*function{path.end}; len(queue) > 0; queue = queue[1:] {
 		for _, e := range s.callers[queue[0].node] {
 			if from := e.from.function; from.module.Package.IsProject() {
 				calls = append(calls, e.from.evidence(e.to.label()))
-			} else if !seen[from] {
-				seen[from], queue = true, append(queue, from)
+			} else if !seen[from.node] {
+				seen[from.node], queue = true, append(queue, from)
 			}
 		}
 	}

@@ -138,7 +138,13 @@ func (s *Solver) noteToken(text checkout.Text, token string, at site) {
 	switch {
 	case text.Kind == checkout.Commands && text.Role == checkout.Production:
 		s.noteAsset(token, at)
-		s.runCommand(token, text.Script != "" || checkout.StartsService(text), at)
+		s.runCommand(token, checkout.StartsService(text), at)
+		if text.Script != "" {
+			s.runScript(token, at)
+		}
+		for _, pkg := range s.providers(token, true) {
+			s.usedByTooling(pkg, at)
+		}
 	case text.Kind == checkout.Commands:
 		s.noteAsset(token, at) // a build often copies files
 		for _, pkg := range append(s.providers(token, false), s.direct(name)...) {
@@ -201,9 +207,16 @@ func (s *Solver) runCommand(word string, development bool, at site) {
 			s.referIfThere(from, word, at.because("a command names it"))
 		}
 	}
+	if development || strings.Contains(word, "node_modules/") {
+		s.runScript(word, at)
+	}
+}
+
+// runScript runs the file that a word of a command line names, if any.
+func (s *Solver) runScript(word string, at site) {
 	if summary.IsCode(word) || strings.Contains(word, "/") {
-		for _, file := range s.Program.Resolve(from.File, "./"+word, false).Files {
-			if isScript(file.Path) && (development || !file.Package.IsProject()) {
+		for _, file := range s.Program.Resolve(at.function.module.File, "./"+word, false).Files {
+			if isScript(file.Path) {
 				s.runModule(file, at)
 			}
 		}

@@ -26,6 +26,8 @@ const (
 const (
 	stepCost  = 1
 	guessCost = 1 << 10
+	// farCost is for a guess by name alone, in code that has nothing to do with the callee.
+	farCost   = 1 << 16
 	doubtCost = 1 << 24
 )
 
@@ -48,9 +50,11 @@ type Solver struct {
 	modules map[program.File]*module
 	// loaded holds each package's modules that run.
 	loaded map[*program.Package][]*module
-	reader reader
-	uses   map[*program.Package][]Use
-	gaps   gaps
+	// importers holds the packages that import each, in the order that they were found.
+	importers map[*program.Package][]*program.Package
+	reader    reader
+	uses      map[*program.Package][]Use
+	gaps      gaps
 	// tooling holds a place where tests or tools ask for a package, or for one that needs it.
 	tooling map[*program.Package]site
 	// shipped are the packages that a build may add to the program.
@@ -61,8 +65,8 @@ type Solver struct {
 	nodes []*function
 	edges []edge
 	// paths and callers are made when they are first asked for.
-	paths   *graph.Paths[edge]
-	callers [][]edge
+	paths   *graph.Paths[*edge]
+	callers [][]*edge
 }
 
 type module struct {
@@ -147,10 +151,11 @@ func Solve(ctx context.Context, p *program.Program, roots Roots) (*Solver, error
 	s := &Solver{
 		Program: p, roots: roots, phase: Production, unknown: &object{kind: unknownKind, escaped: true}, nodes: []*function{graph.Start: nil},
 		modules: map[program.File]*module{}, loaded: map[*program.Package][]*module{}, uses: map[*program.Package][]Use{},
-		tooling: map[*program.Package]site{}, bounds: newBounds(), gaps: gaps{byPackage: map[*program.Package]Gap{}, missing: map[*program.Package]bool{}},
+		importers: map[*program.Package][]*program.Package{},
+		tooling:   map[*program.Package]site{}, bounds: newBounds(), gaps: gaps{byPackage: map[*program.Package]Gap{}, missing: map[*program.Package]bool{}},
 		names: names{
 			used: map[string]site{}, mentioned: map[string]site{}, affixes: map[summary.Pattern]site{},
-			waiting: map[string][]func(site){}, spellings: map[string][]string{},
+			users: map[string]map[*program.Package]site{}, waiting: map[string][]func(site){}, spellings: map[string][]string{},
 		},
 	}
 	s.unknowns = holding(s.unknown)

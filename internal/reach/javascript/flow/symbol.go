@@ -154,6 +154,10 @@ func (s *Solver) Uses(pkg *program.Package, symbol string) []Sighting {
 	for _, use := range s.uses[pkg] {
 		if s.matches(use, parts) {
 			found = append(found, Sighting{use, s.pathThrough(use.at, symbol, use.phase)})
+		} else if use.Returned && use.Escaped && len(parts) > 0 {
+			if at, used := s.names.useIn(use.handle.importer, parts[len(parts)-1]); used {
+				found = append(found, Sighting{use, s.pathThrough(at, symbol, max(use.phase, at.function.phase))})
+			}
 		}
 	}
 	return found

@@ -22,6 +22,8 @@ type builder struct {
 	dynamic bool
 	// lazyRequire is set once require is replaced, by something that keeps what it loads.
 	lazyRequire bool
+	// usesModule is set when the code can assign module.exports, as "export =" does.
+	usesModule bool
 	// table is nil unless definitions are wanted.
 	table fixdiff.Table
 }
@@ -79,6 +81,7 @@ func (b *builder) program(tree *js.AST, markup []byte, keepImports bool) {
 			b.module.Values[v.name] = append(b.module.Values[v.name], v.users(map[*variable]bool{})...)
 		}
 	}
+	b.module.ESM = b.module.ESM && !b.usesModule
 	b.classifyArguments()
 	b.define("", fixdiff.Module, &tree.BlockStmt)
 }
@@ -217,6 +220,7 @@ func (b *builder) identifier(v *js.Var) Reg {
 	}
 	switch string(name) {
 	case "module":
+		b.usesModule = true
 		return ModuleReg
 	case "exports":
 		return ExportsReg

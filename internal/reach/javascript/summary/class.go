@@ -50,14 +50,15 @@ func (b *builder) class(e *js.ClassDecl, hint string) Reg {
 		b.emit(Op{Kind: Inherit, X: prototype, Y: b.load(b.super, exactly("prototype"))})
 	}
 	owner, inside, explicit := strings.TrimPrefix(name, b.prefix+"."), b.frame, false
+	static := false
 	for i := range e.List {
 		element := &e.List[i]
 		switch method := element.Method; {
 		case element.StaticBlock != nil:
-			b.this = class
+			b.this, static = class, true
 			b.block(element.StaticBlock)
 		case method == nil && element.Static:
-			b.this = class
+			b.this, static = class, true
 			b.field(&element.Field, owner)
 		case method == nil:
 			b.enter(constructor)
@@ -80,6 +81,9 @@ func (b *builder) class(e *js.ClassDecl, hint string) Reg {
 		b.forward(constructor)
 	}
 	b.frame = outer
+	if name != "" && static { // its own text is then in use without any instance
+		b.module.Values[name] = append(b.module.Values[name], b.function)
+	}
 	if name != "" && b.table != nil {
 		b.define(name, fixdiff.Class, e)
 		e.List, e.Extends = nil, nil

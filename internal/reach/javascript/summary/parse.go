@@ -148,11 +148,14 @@ const (
 	// minifiedLine is the mean length of a line past which no person wrote it.
 	minifiedLine = 300
 	minifiedSize = 1024
+	// dataFunctions is how many signs of a function a generated table may show.
+	dataFunctions = 4
 )
 
 func opacity(code []byte) string {
 	switch {
-	case len(code) > minifiedSize && len(code)/(bytes.Count(code, []byte("\n"))+1) > minifiedLine && !bytes.Contains(code, []byte("sourceMappingURL=data:")):
+	case len(code) > minifiedSize && len(code)/(bytes.Count(code, []byte("\n"))+1) > minifiedLine &&
+		!bytes.Contains(code, []byte("sourceMappingURL=data:")) && bytes.Count(code, []byte("function"))+bytes.Count(code, []byte("=>"))+bytes.Count(code, []byte("){")) > dataFunctions:
 		return "is minified"
 	case bytes.Contains(code, []byte("function __webpack_require__(")), bytes.Contains(code, []byte("function __nccwpck_require__(")),
 		bytes.Contains(code, []byte(",module,exports){\n")) && bytes.Contains(code, []byte("},{}],")):

@@ -22,7 +22,7 @@ type Module struct {
 	// Functions starts with the top-level code.
 	Functions []Function
 	Registers int
-	// ESM is set when the file has import or export statements, and JSX when it has elements.
+	// ESM is set when the file exports by statements alone, and JSX when it has elements.
 	ESM, JSX bool
 	// Values holds the functions that read each top-level constant or import.
 	Values map[string][]int32
