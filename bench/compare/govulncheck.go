@@ -32,6 +32,7 @@ func compareGo(out io.Writer, t *tools, dirs []string) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "project\tgovulncheck\tfirst run\tratio\trepeat\tspeed-up\treachable\texploitable too\tsymbol-less\texploitable\tdismissed\tundecided")
 	var differences []string
+	failures := 0
 	for _, dir := range dirs {
 		measured, err := t.measureGo(dir, db)
 		if err != nil {
@@ -50,17 +51,24 @@ func compareGo(out io.Writer, t *tools, dirs []string) error {
 		fmt.Fprintf(table, "%s\t%.1f s\t%.1f s\t%.2f\t%.2f s\t%.0fx\t%d\t%d\t%d\t%d\t%d\t%d\n", filepath.Base(dir), peer, first, first/peer, repeat, peer/repeat,
 			len(reached.calls), len(reached.calls)-len(lacking),
 			bare[vuln.Exploitable]+bare[vuln.Dismissed]+bare[vuln.Undecided], bare[vuln.Exploitable], bare[vuln.Dismissed], bare[vuln.Undecided])
-		for _, line := range lacking {
-			differences = append(differences, filepath.Base(dir)+": "+line)
+		for _, l := range lacking {
+			kind := "no symbols, so any call of the module counts"
+			if reached.named[l.goFlaw] {
+				kind, failures = "a named symbol", failures+1
+			}
+			differences = append(differences, fmt.Sprintf("%s: %s in %s (%s): %s", filepath.Base(dir), l.id, l.module, kind, l.why))
 		}
 	}
-	if err := table.Flush(); err != nil || len(differences) == 0 {
+	if err := table.Flush(); err != nil {
 		return err
 	}
 	for _, line := range differences {
 		fmt.Fprintln(out, line)
 	}
-	return fmt.Errorf("%d flaws that govulncheck reaches are not exploitable in salve", len(differences))
+	if failures > 0 {
+		return fmt.Errorf("%d flaws whose symbols govulncheck reaches are not exploitable in salve", failures)
+	}
+	return nil
 }
 
 // measureGo times govulncheck, a triage with no verdicts or fixes kept, and its repeat.
@@ -143,9 +151,14 @@ func readGovulncheck(path string) (*goScan, error) {
 	return s, nil
 }
 
-// notExploitable describes each flaw that govulncheck reaches and salve does not call exploitable.
-func (s *goScan) notExploitable(findings []vuln.Finding) []string {
-	var lines []string
+// A lack is a flaw that govulncheck reaches and salve does not call exploitable.
+type lack struct {
+	goFlaw
+	why string
+}
+
+func (s *goScan) notExploitable(findings []vuln.Finding) []lack {
+	var lacks []lack
 	for _, flaw := range s.calls {
 		why := "there is no finding"
 		if !slices.ContainsFunc(findings, func(f vuln.Finding) bool {
@@ -155,10 +168,10 @@ func (s *goScan) notExploitable(findings []vuln.Finding) []string {
 			why = f.Verdict.Justification
 			return f.Verdict.Exploitable == vuln.Exploitable
 		}) {
-			lines = append(lines, fmt.Sprintf("%s in %s: %s", flaw.id, flaw.module, why))
+			lacks = append(lacks, lack{flaw, why})
 		}
 	}
-	return lines
+	return lacks
 }
 
 // symbolless counts the verdicts on the flaws for which govulncheck has no symbols, or no record.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"time"
 
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
@@ -48,6 +49,18 @@ func (c *Client) Versions(ctx context.Context, path string) ([]string, error) {
 		return nil, err
 	}
 	return answers[0].Versions, nil
+}
+
+// Published returns the time of a release, which is zero if it cannot be had.
+func (c *Client) Published(ctx context.Context, release module.Version) time.Time {
+	if module.Check(release.Path, release.Version) != nil {
+		return time.Time{}
+	}
+	out, _ := c.run(ctx, Place{}, "list", "-m", "-json", "--", release.String())
+	if answers, _ := decodeAll[struct{ Time time.Time }](out); len(answers) == 1 {
+		return answers[0].Time
+	}
+	return time.Time{}
 }
 
 // CacheFile returns where the module cache keeps a release's ".mod" or ".ziphash"

@@ -12,9 +12,9 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/tools/go/callgraph"
+	"golang.org/x/tools/go/callgraph/cha"
 	"golang.org/x/tools/go/callgraph/vta"
 	"golang.org/x/tools/go/ssa"
-	"golang.org/x/tools/go/ssa/ssautil"
 
 	"salve/internal/reach/golang/mention"
 	"salve/internal/reach/golang/program"
@@ -53,7 +53,7 @@ func Build(ctx context.Context, prog *program.Program, bound *mention.Bound) (*G
 	}
 	go func() {
 		defer guard()
-		if checkAll(ctx, prog, bound, b.units); ctx.Err() != nil {
+		if checkAll(ctx, prog, b.units); ctx.Err() != nil {
 			return
 		}
 		fault := b.translate(ctx, guard)
@@ -153,11 +153,8 @@ func (b *builder) survey(u *unit, pkg *ssa.Package) {
 // resolve finds the targets of dynamic calls. The second round leaves out the
 // values that only unreachable code makes.
 func (b *builder) resolve() *callgraph.Graph {
-	funcs := ssautil.AllFunctions(b.ssa)
-	for fn := range b.slice(&callgraph.Graph{}) {
-		funcs[fn] = true
-	}
-	first := vta.CallGraph(funcs, nil)
+	all := cha.CallGraph(b.ssa)
+	first := vta.CallGraph(b.slice(all), all)
 	return vta.CallGraph(b.slice(first), first)
 }
 

@@ -25,7 +25,7 @@ type unit struct {
 
 	types *types.Package
 	info  *types.Info
-	// files are copies, without the bodies that nothing can run.
+	// files are copies, whose functions may lose their bodies.
 	files []*ast.File
 	// fault says why it does not compile, or is empty.
 	fault string
@@ -69,7 +69,7 @@ func order(prog *program.Program, bound *mention.Bound) []*unit {
 }
 
 // checkAll gives the packages their types, on every core.
-func checkAll(ctx context.Context, prog *program.Program, bound *mention.Bound, units []*unit) {
+func checkAll(ctx context.Context, prog *program.Program, units []*unit) {
 	var all sync.WaitGroup
 	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
 	for _, u := range units {
@@ -81,7 +81,7 @@ func checkAll(ctx context.Context, prog *program.Program, bound *mention.Bound, 
 			cores <- struct{}{}
 			defer func() { <-cores }()
 			if ctx.Err() == nil {
-				u.check(prog, bound)
+				u.check(prog)
 			}
 		})
 	}
@@ -96,7 +96,7 @@ func (u *unit) Import(path string) (*types.Package, error) {
 	return nil, errors.New("this platform's build lacks it")
 }
 
-func (u *unit) check(prog *program.Program, bound *mention.Bound) {
+func (u *unit) check(prog *program.Program) {
 	if u.Path == "unsafe" {
 		u.types = types.Unsafe
 		return
@@ -109,7 +109,7 @@ func (u *unit) check(prog *program.Program, bound *mention.Bound) {
 	}()
 	for _, file := range u.Files {
 		if file.Role == program.Built && file.Syntax != nil {
-			u.files = append(u.files, prune(file.Syntax, func(fn *ast.FuncDecl) bool { return u.Root || bound.Runs(fn) }))
+			u.files = append(u.files, copyFuncs(file.Syntax))
 		}
 	}
 	u.info = &types.Info{
@@ -121,7 +121,7 @@ func (u *unit) check(prog *program.Program, bound *mention.Bound) {
 	config := &types.Config{Importer: u, FakeImportC: true, Sizes: types.SizesFor("gc", prog.Arch), Error: func(err error) {
 		fault, _ := errors.AsType[types.Error](err)
 		switch {
-		case fault.Soft && !u.Root: // such as an import that only a pruned body uses
+		case fault.Soft && !u.Root: // such as an unused import, which hides no call
 		case u.Cgo: // C's declarations are unknown
 			faults = append(faults, fault.Pos)
 		case u.fault == "":
@@ -138,19 +138,15 @@ func (u *unit) check(prog *program.Program, bound *mention.Bound) {
 	}
 }
 
-// prune copies a file. Most of a dependency's functions cannot run, and leaving
-// out their bodies saves most of the work.
-func prune(file *ast.File, keep func(*ast.FuncDecl) bool) *ast.File {
-	pruned := *file
-	pruned.Decls = slices.Clone(file.Decls)
-	for i, decl := range pruned.Decls {
+// copyFuncs copies a file down to its functions. Those that nothing can run stay
+// too: the values that they make add paths, which govulncheck reports.
+func copyFuncs(file *ast.File) *ast.File {
+	twin := *file
+	twin.Decls = slices.Clone(file.Decls)
+	for i, decl := range twin.Decls {
 		if fn, ok := decl.(*ast.FuncDecl); ok {
-			twin := *fn
-			if !keep(fn) {
-				twin.Body = nil
-			}
-			pruned.Decls[i] = &twin
+			twin.Decls[i] = new(*fn)
 		}
 	}
-	return &pruned
+	return &twin
 }

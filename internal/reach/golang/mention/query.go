@@ -30,9 +30,6 @@ func (b *Bound) Phase(d *Decl) Phase {
 // Loads reports whether this platform's build holds a package.
 func (b *Bound) Loads(pkg *program.Package) bool { return b.Phase(b.Import(pkg)) == Built }
 
-// Runs reports whether this platform's build can run a function without reflection.
-func (b *Bound) Runs(fn *ast.FuncDecl) bool { return b.Phase(b.funcs[fn]) == Built }
-
 // A Trail is how a declaration became live.
 type Trail struct {
 	Steps []vuln.Evidence

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/mod/module"
 	"golang.org/x/mod/semver"
@@ -21,7 +22,11 @@ import (
 )
 
 // format is raised when the way that releases are compared changes.
-const format = 1
+const format = 2
+
+// followUp is how soon after a release the next may only mend its fix. A record
+// then names the later one, whose own difference lacks the flaw.
+const followUp = 3 * 24 * time.Hour
 
 // A Deriver is safe for concurrent use.
 type Deriver struct {
@@ -71,14 +76,12 @@ func (r releases) Compare(ctx context.Context, fixed string) (fixdiff.Difference
 	if err != nil {
 		return fixdiff.Difference{}, err
 	}
-	before := r.untagged
-	for _, version := range tagged {
-		if semver.Prerelease(version) == "" && semver.Compare(version, after) < 0 && semver.Compare(version, before) > 0 {
-			before = version
-		}
-	}
+	before := r.before(tagged, after)
 	if before == "" {
 		return fixdiff.Difference{}, fmt.Errorf("%s has no earlier release", r.module)
+	}
+	if earlier := r.before(tagged, before); earlier != "" && earlier != before && r.follows(ctx, before, after) {
+		before = earlier
 	}
 	p, err := r.pair(ctx, before[1:], after[1:])
 	if err != nil {
@@ -87,6 +90,22 @@ func (r releases) Compare(ctx context.Context, fixed string) (fixdiff.Difference
 	diff, err := p.compare(ctx)
 	diff.Before, diff.After = before[1:], after[1:]
 	return diff, err
+}
+
+// before returns the release that comes before a version, or "".
+func (r releases) before(tagged []string, version string) string {
+	found := r.untagged
+	for _, other := range tagged {
+		if semver.Prerelease(other) == "" && semver.Compare(other, version) < 0 && semver.Compare(other, found) > 0 {
+			found = other
+		}
+	}
+	return found
+}
+
+func (r releases) follows(ctx context.Context, before, after string) bool {
+	first, second := r.tool.Published(ctx, module.Version{Path: r.module, Version: before}), r.tool.Published(ctx, module.Version{Path: r.module, Version: after})
+	return !first.IsZero() && second.Sub(first).Abs() < followUp
 }
 
 func (r releases) pair(ctx context.Context, before, after string) (p pair, err error) {
