@@ -9,7 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"salve/internal/advisory"
 	"salve/internal/notes"
+	"salve/internal/reach/fixdiff"
+	gosymbols "salve/internal/reach/golang/symbols"
+	jssymbols "salve/internal/reach/javascript/symbols"
+	pysymbols "salve/internal/reach/python/symbols"
+	"salve/internal/registry/gotool"
 	"salve/internal/report"
 	"salve/internal/status"
 	"salve/internal/vuln"
@@ -19,12 +25,13 @@ func newNotesShowCommand(voice *voice) *cobra.Command {
 	var from sources
 	var files []string
 	var as format
+	var ecosystem string
 	cmd := &cobra.Command{
 		Use:   "show ID",
 		Short: "Show a flaw's vulnerable symbols, and where each comes from",
-		Long: `Show gives, for a flaw in a Python package, the triage note if there is one, the
-symbols that the advisory names, and those that the fixed release changed.`,
-		Example:           "  salve notes show CVE-2020-1747",
+		Long: `Show gives, for a flaw in a PyPI, npm or Go package, the triage note if there is
+one, the symbols that the advisory names, and those that the fixed release changed.`,
+		Example:           "  salve notes show CVE-2020-1747\n  salve notes show CVE-2024-29415 --ecosystem npm",
 		Args:              checkArgs(cobra.ExactArgs(1)),
 		ValidArgsFunction: completeNoteIDs,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -35,7 +42,12 @@ symbols that the advisory names, and those that the fixed release changed.`,
 			if err != nil {
 				return err
 			}
-			flaws, err := findFlaws(cmd.Context(), strings.TrimSpace(args[0]), set, &from, voice)
+			id := strings.TrimSpace(args[0])
+			within, err := ecosystemOfFlaw(id, ecosystem, set)
+			if err != nil {
+				return err
+			}
+			flaws, err := findFlaws(cmd.Context(), within, id, set, &from, voice)
 			if err != nil {
 				return err
 			}
@@ -49,6 +61,7 @@ symbols that the advisory names, and those that the fixed release changed.`,
 	from.addFlags(cmd)
 	addNotesFlag(cmd, &files)
 	addFormat(cmd, &as)
+	cmd.Flags().StringVar(&ecosystem, "ecosystem", "", "look in `NAME`: pypi, npm or go (default: that of the id's note, else pypi)")
 	return cmd
 }
 
@@ -62,14 +75,74 @@ func completeNoteIDs(_ *cobra.Command, args []string, _ string) ([]string, cobra
 	return ids, cobra.ShellCompDirectiveNoFileComp
 }
 
+// ecosystemOfFlaw chooses where to look, since each ecosystem's advisories are a download.
+func ecosystemOfFlaw(id, named string, set *notes.Set) (vuln.Ecosystem, error) {
+	for _, ecosystem := range []vuln.Ecosystem{vuln.PyPI, vuln.NPM, vuln.Go} {
+		if strings.EqualFold(named, string(ecosystem)) {
+			return ecosystem, nil
+		}
+	}
+	switch filed := set.Find(id); {
+	case named != "":
+		return "", withHint(fmt.Errorf("no symbols are derived for the ecosystem %q", named), "give --ecosystem pypi, npm or go")
+	case len(filed) > 0:
+		return filed[0].Ecosystem, nil
+	case strings.HasPrefix(strings.ToUpper(id), "GO-"):
+		return vuln.Go, nil
+	}
+	return vuln.PyPI, nil
+}
+
+// A fixReader derives one ecosystem's fixes, and finds their symbols in an advisory's prose.
+type fixReader struct {
+	derive func(ctx context.Context, name string, adv vuln.Advisory) (*fixdiff.Fix, error)
+	named  func(adv vuln.Advisory, symbols []string) []string
+}
+
+func (s *sources) newFixReader(ecosystem vuln.Ecosystem, cache string, sink status.Sink) (fixReader, error) {
+	switch ecosystem {
+	case vuln.NPM:
+		return fixReader{s.newNPMDeriver(cache, s.openRegistry(cache, sink), sink).Derive, jssymbols.Named}, nil
+	case vuln.Go:
+		deriver := s.newGoDeriver(cache, gotool.New(s.offline), sink)
+		return fixReader{func(ctx context.Context, name string, adv vuln.Advisory) (*fixdiff.Fix, error) {
+			return deriver.Derive(ctx, vuln.Package{Name: name}, adv)
+		}, gosymbols.Named}, nil
+	}
+	index, err := s.openIndex(cache, sink)
+	if err != nil {
+		return fixReader{}, err
+	}
+	deriver := s.newDeriver(cache, index, sink)
+	return fixReader{func(ctx context.Context, name string, adv vuln.Advisory) (*fixdiff.Fix, error) {
+		return deriver.Derive(ctx, name, nil, adv)
+	}, pysymbols.Named}, nil
+}
+
+func (r fixReader) read(ctx context.Context, a advisory.Affected) report.Flaw {
+	flaw := report.Flaw{Package: a.Package, Advisory: &a.Advisory}
+	fix, err := r.derive(ctx, a.Package, a.Advisory)
+	if err != nil {
+		flaw.NoFix = err.Error()
+		return flaw
+	}
+	names := slices.Clone(fix.Commit)
+	for _, symbol := range fix.Changed {
+		names = append(names, symbol.Name)
+	}
+	slices.Sort(names)
+	flaw.Fix, flaw.NamedInText = fix, r.named(a.Advisory, slices.Compact(names))
+	return flaw
+}
+
 // findFlaws asks every source about an id. A note is shown even when the
 // advisory or the releases cannot be had.
-func findFlaws(ctx context.Context, id string, set *notes.Set, from *sources, sink status.Sink) ([]report.Flaw, error) {
+func findFlaws(ctx context.Context, ecosystem vuln.Ecosystem, id string, set *notes.Set, from *sources, sink status.Sink) ([]report.Flaw, error) {
 	cache, err := cacheDir()
 	if err != nil {
 		return nil, err
 	}
-	index, err := from.openIndex(cache, sink)
+	fixes, err := from.newFixReader(ecosystem, cache, sink)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +152,7 @@ func findFlaws(ctx context.Context, id string, set *notes.Set, from *sources, si
 	}
 	defer db.Close()
 	filed := set.Find(id)
-	affected, err := db.Lookup(ctx, vuln.PyPI, id)
+	affected, err := db.Lookup(ctx, ecosystem, id)
 	if err != nil {
 		if len(filed) == 0 || ctx.Err() != nil {
 			return nil, err
@@ -88,14 +161,10 @@ func findFlaws(ctx context.Context, id string, set *notes.Set, from *sources, si
 	}
 
 	var flaws []report.Flaw
-	deriver := from.newDeriver(cache, index, sink)
 	for _, a := range affected {
-		flaw := report.Flaw{Package: a.Package, Advisory: &a.Advisory}
-		if note, ok := set.For(vuln.Package{Ecosystem: vuln.PyPI, Name: a.Package}, a.Advisory); ok {
+		flaw := fixes.read(ctx, a)
+		if note, ok := set.For(vuln.Package{Ecosystem: ecosystem, Name: a.Package}, a.Advisory); ok {
 			flaw.Note = &note
-		}
-		if flaw.Fix, err = deriver.Derive(ctx, a.Package, nil, a.Advisory); err != nil {
-			flaw.NoFix = err.Error()
 		}
 		flaws = append(flaws, flaw)
 	}
@@ -105,7 +174,8 @@ func findFlaws(ctx context.Context, id string, set *notes.Set, from *sources, si
 		}
 	}
 	if len(flaws) == 0 {
-		return nil, withHint(fmt.Errorf("no note and no PyPI advisory has the id %s", id), "see `salve notes list`; for a recent flaw, run `salve db update`")
+		return nil, withHint(fmt.Errorf("no note and no %s advisory has the id %s", ecosystem, id),
+			"see `salve notes list`, or name another --ecosystem; for a recent flaw, run `salve db update`")
 	}
 	return flaws, ctx.Err()
 }

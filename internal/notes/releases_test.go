@@ -30,6 +30,7 @@ func TestBuiltInSymbolsExist(t *testing.T) {
 			continue
 		}
 		t.Run(note.Package+"/"+note.CVE, func(t *testing.T) {
+			t.Parallel()
 			seen := map[string]bool{}
 			unseenTriggers := note.Triggers
 			for _, version := range note.CheckedIn {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"salve/internal/notes"
-	"salve/internal/reach/python/symbols"
+	"salve/internal/reach/fixdiff"
 	"salve/internal/triage"
 	"salve/internal/vuln"
 )
@@ -19,8 +19,10 @@ type Flaw struct {
 	Advisory *vuln.Advisory
 	Note     *notes.Note
 	// Fix is nil when it could not be derived, and NoFix then says why.
-	Fix   *symbols.Fix
+	Fix   *fixdiff.Fix
 	NoFix string
+	// NamedInText holds the fix's symbols that the advisory's prose names.
+	NamedInText []string
 }
 
 // FlawsText writes the vulnerable symbols of each flaw under their sources.
@@ -107,12 +109,11 @@ func (p *page) fix(flaw Flaw) {
 		return
 	}
 	p.source("FIX", fmt.Sprintf("%s changed in %s", count(len(fix.Changed), "symbol"), strings.Join(fix.Releases, ", ")))
-	named := flaw.namedInText()
 	write := func(name string, facts ...string) {
 		if slices.Contains(fix.Commit, name) {
 			facts = append(facts, "in the fix commit")
 		}
-		if slices.Contains(named, name) {
+		if slices.Contains(flaw.NamedInText, name) {
 			facts = append(facts, "named in the text")
 		}
 		p.line(4, span{cyan, name}, span{Faint, strings.Join(facts, ", ")})
@@ -121,7 +122,7 @@ func (p *page) fix(flaw Flaw) {
 		write(symbol.Name, fmt.Sprint(symbol.Change))
 	}
 	for _, name := range fix.Commit {
-		if !slices.ContainsFunc(fix.Changed, func(s symbols.Symbol) bool { return s.Name == name }) {
+		if !slices.ContainsFunc(fix.Changed, func(s fixdiff.Symbol) bool { return s.Name == name }) {
 			write(name)
 		}
 	}
@@ -135,19 +136,6 @@ func (p *page) fix(flaw Flaw) {
 	files("Changed, and not parsed:", fix.Unparsed)
 }
 
-// namedInText returns the fix's symbols that the advisory's prose names.
-func (f Flaw) namedInText() []string {
-	if f.Fix == nil || f.Advisory == nil {
-		return nil
-	}
-	names := slices.Clone(f.Fix.Commit)
-	for _, symbol := range f.Fix.Changed {
-		names = append(names, symbol.Name)
-	}
-	slices.Sort(names)
-	return symbols.Named(*f.Advisory, slices.Compact(names))
-}
-
 // FlawsJSON is [FlawsText] for programs.
 func FlawsJSON(w io.Writer, flaws []Flaw) error {
 	type advisory struct {
@@ -155,7 +143,7 @@ func FlawsJSON(w io.Writer, flaws []Flaw) error {
 		Symbols []string `json:"symbols"`
 	}
 	type fix struct {
-		symbols.Fix
+		fixdiff.Fix
 		NamedInText []string `json:"named_in_text"`
 	}
 	type entry struct {
@@ -173,7 +161,7 @@ func FlawsJSON(w io.Writer, flaws []Flaw) error {
 			e.Advisory.Aliases = list(a.Aliases)
 		}
 		if f := flaw.Fix; f != nil {
-			e.Fix = &fix{*f, list(flaw.namedInText())}
+			e.Fix = &fix{*f, list(flaw.NamedInText)}
 			e.Fix.Changed = list(f.Changed)
 			for _, paths := range []*[]string{&e.Fix.Commit, &e.Fix.Native, &e.Fix.Data, &e.Fix.Unparsed} {
 				*paths = list(*paths)

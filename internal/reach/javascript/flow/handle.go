@@ -98,13 +98,19 @@ func (s *Solver) record(h *handle, use Use, at site) {
 	s.uses[h.from.Package] = append(s.uses[h.from.Package], use)
 }
 
+// path spells what is used: the entry's segments, then the members.
+func (use Use) path() []string {
+	entry := use.handle.entry
+	if summary.IsCode(entry) {
+		entry = program.ModuleName("", entry)
+	}
+	return append(segments(entry), use.members...)
+}
+
 // matches reports whether a use may be of the export that parts spell. A package
 // often offers one function in several places, so the parts may be only the last.
 func (s *Solver) matches(use Use, parts []string) bool {
-	path := append(segments(program.ModuleName("", use.handle.entry)), use.members...)
-	if !summary.IsCode(use.handle.entry) {
-		path = append(segments(use.handle.entry), use.members...)
-	}
+	path := use.path()
 	switch {
 	case use.Returned && use.Escaped:
 		return false

@@ -153,6 +153,9 @@ func (s *Solver) Uses(pkg *program.Package, symbol string) []Sighting {
 	var found []Sighting
 	for _, use := range s.uses[pkg] {
 		if s.matches(use, parts) {
+			if !slices.Equal(use.path(), parts) {
+				use.Arguments = nil // lodash/fp reorders them, and .call shifts them
+			}
 			found = append(found, Sighting{use, s.pathThrough(use.at, symbol, use.phase)})
 		} else if use.Returned && use.Escaped && len(parts) > 0 {
 			if at, used := s.names.useIn(use.handle.importer, parts[len(parts)-1]); used {

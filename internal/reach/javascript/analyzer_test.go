@@ -1,0 +1,69 @@
+package javascript_test
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func cases(t *testing.T, pattern string) []string {
+	files, err := fs.Glob(os.DirFS("testdata"), pattern)
+	if err != nil || len(files) == 0 {
+		t.Fatalf("no case matches %s: %v", pattern, err)
+	}
+	return files
+}
+
+func TestCases(t *testing.T) {
+	for _, file := range append(cases(t, "*.txtar"), cases(t, "calls/*.txtar")...) {
+		t.Run(file, func(t *testing.T) {
+			t.Parallel()
+			layOut(t, file).check(t)
+		})
+	}
+}
+
+func TestAPathNamesEachLine(t *testing.T) {
+	steps := layOut(t, "typescript.txtar").expect("lib .viaBarrel true").check(t)[0].Evidence
+	if first := steps[0]; first.File != "src/main.ts" || first.Line != 8 {
+		t.Errorf("the path starts at %s:%d, and not at the TypeScript line", first.File, first.Line)
+	}
+}
+
+func TestAnEditRenewsTheVerdict(t *testing.T) {
+	c := layOut(t, "small.txtar")
+	c.check(t)
+	c.check(t)
+	c.write(t, "node_modules/lib/index.js", "exports.safe = () => exports.risky(); exports.risky = function () {}")
+	c.expect("lib .risky true").check(t)
+	c.write(t, "main.js", "console.log(1)")
+	c.expect("lib .risky false not_imported").check(t)
+}
+
+func TestOtherEncodingsGiveTheSameVerdict(t *testing.T) {
+	for name, text := range map[string]string{
+		"BOM and CRLF": "\xef\xbb\xbfconst lib = require('lib')\r\nlib.risky()\r\n",
+		"Latin-1":      "// caf\xe9\nrequire('lib').risky()\n",
+		"hashbang":     "#!/usr/bin/env node\nrequire('lib').risky()\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := layOut(t, "small.txtar")
+			c.write(t, "main.js", text)
+			c.expect("lib .risky true").check(t)
+		})
+	}
+}
+
+func TestWhatWasNotReadDismissesNothing(t *testing.T) {
+	t.Run("a file that does not parse", func(t *testing.T) {
+		c := layOut(t, "small.txtar")
+		c.write(t, "other.js", "import * as all from 'lib'\nfunction ( {")
+		c.expect("lib .risky true").check(t)
+	})
+	t.Run("a package that cannot be had", func(t *testing.T) {
+		c := layOut(t, "small.txtar")
+		must(t, os.RemoveAll(filepath.Join(c.dir, "node_modules")))
+		c.expect("lib .risky null").check(t)
+	})
+}
