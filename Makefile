@@ -33,9 +33,13 @@ include $(wildcard make/*.mk)
 test:
 	go test $(TESTFLAGS) ./...
 
-# Adds the tests that need the package index, python3, npm or osv-scanner.
+# The tests that need more: package indexes, test hosts, servers and a browser. A build
+# tag only adds files, so they are picked by name, to leave out those of `make test`.
+tagged-files = $(shell grep -rlE --include='*_test.go' '^//go:build (.* )?integration' bench cmd internal)
+tagged-tests = $(shell sed -nE 's/^func (Test[A-Za-z0-9_]+).*/\1/p' $(tagged-files) | sort -u | paste -sd '|')
+
 test-integration: $(OSV_SCANNER)
-	OSV_SCANNER='$(OSV_SCANNER)' go test -tags integration -timeout 30m $(TESTFLAGS) ./...
+	@OSV_SCANNER='$(OSV_SCANNER)' go test -tags integration -timeout 40m -run '^($(tagged-tests))$$' $(TESTFLAGS) $(addprefix ./,$(sort $(dir $(tagged-files))))
 
 lint: $(GOLANGCI_LINT)
 	@unformatted=$$(gofmt -l cmd internal bench) && test -z "$$unformatted" || \

@@ -155,7 +155,7 @@ to is verified like any other change.`,
 				if err != nil {
 					return fmt.Errorf("cannot read %s: %w", path, cause(err))
 				}
-				more, err := memory.ReadLessons([]byte(text))
+				more, err := memory.ReadLessons(text)
 				if err != nil {
 					return withHint(fmt.Errorf("%s: %w", path, err), "nothing was imported; `salve tips export` shows the form")
 				}

@@ -71,12 +71,12 @@ func (s *Temporal) ready() bool {
 // History returns all the events of a workflow and of its predecessors, with their payloads, as text.
 func (s *Temporal) History(t testing.TB, workflow string) string {
 	t.Helper()
-	latest, err := s.client.DescribeWorkflowExecution(t.Context(), workflow, "")
+	latest, err := s.client.DescribeWorkflow(t.Context(), workflow, "")
 	if err != nil {
 		t.Fatal(err)
 	}
 	var text strings.Builder
-	for run := latest.GetWorkflowExecutionInfo().GetFirstRunId(); run != ""; {
+	for run := latest.RawResponse.GetWorkflowExecutionInfo().GetFirstRunId(); run != ""; {
 		events := s.client.GetWorkflowHistory(t.Context(), workflow, run, false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
 		for events.HasNext() {
 			event, err := events.Next()

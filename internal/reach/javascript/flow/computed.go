@@ -223,7 +223,6 @@ func (s *Solver) tryName(named mentionedPath) bool {
 		command, _, _ := strings.Cut(strings.TrimPrefix(text, "npx "), " ")
 		s.runCommand(command, false, named.at.because("the project may start it"))
 	}
-	name, _ := program.SplitName(text)
 	switch {
 	case len(s.bounds.order) == 0:
 		return false
@@ -245,7 +244,7 @@ func (s *Solver) tryName(named mentionedPath) bool {
 	default:
 		// A view engine is named by its files' extension.
 		for _, specifier := range []string{text, strings.TrimPrefix(path.Ext(text), ".")} {
-			name, _ = program.SplitName(specifier)
+			name, _ := program.SplitName(specifier)
 			if slices.ContainsFunc(s.Program.Named(name), func(pkg *program.Package) bool { return s.mayBeNamed(pkg, from) }) {
 				s.referIfThere(from, specifier, named.at)
 			}

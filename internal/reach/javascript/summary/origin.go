@@ -47,9 +47,10 @@ func (b *builder) origin(expression js.IExpr, depth int) Origin {
 	case *js.Var:
 		return b.variableOrigin(e, depth)
 	case *js.BinaryExpr:
-		if e.Op == js.AddToken {
+		switch e.Op {
+		case js.AddToken:
 			return b.combined(operands(e), depth)
-		} else if e.Op == js.OrToken || e.Op == js.NullishToken {
+		case js.OrToken, js.NullishToken:
 			return b.combined([]js.IExpr{e.X, e.Y}, depth)
 		}
 	case *js.TemplateExpr, *js.ArrayExpr, *js.ObjectExpr:

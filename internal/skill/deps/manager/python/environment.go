@@ -118,9 +118,9 @@ func (m *Manager) create(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if m.Config.Env != "" {
+	if m.Env != "" {
 		// For a test command such as .venv/bin/pytest. Others do without the link.
-		_ = os.Symlink(m.venv(), filepath.Join(m.Root, m.Config.Env))
+		_ = os.Symlink(m.venv(), filepath.Join(m.Root, m.Env))
 	}
 	return clone(m.venv(), pristine)
 }
