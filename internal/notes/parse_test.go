@@ -79,7 +79,7 @@ func TestParseOtherSpellings(t *testing.T) {
 }
 
 func TestParseOtherEcosystem(t *testing.T) {
-	got := mustParse(t, strings.Replace(line(`, "ecosystem": "NPM", "symbols": ["merge"]`), "acme", "@Acme/lib.js", 1))[0]
+	got := mustParse(t, strings.Replace(line(`, "ecosystem": "NPM", "symbols": ["@Acme/lib.js.merge"]`), "acme", "@Acme/lib.js", 1))[0]
 	if got.Ecosystem != vuln.NPM || got.Package != "@Acme/lib.js" {
 		t.Errorf("got %s %s", got.Ecosystem, got.Package)
 	}

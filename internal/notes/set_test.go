@@ -1,6 +1,7 @@
 package notes
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -92,7 +93,10 @@ func TestFindAndAll(t *testing.T) {
 		t.Errorf("part of an id found %+v", found)
 	}
 	all := set.All()
-	if len(all) != len(builtIn)+1 || !slices.IsSortedFunc(all, func(a, b Note) int { return strings.Compare(a.Package, b.Package) }) {
+	byPackage := func(a, b Note) int {
+		return cmp.Or(cmp.Compare(a.Ecosystem, b.Ecosystem), cmp.Compare(a.Package, b.Package))
+	}
+	if len(all) != len(builtIn)+1 || !slices.IsSortedFunc(all, byPackage) {
 		t.Errorf("want %d notes in order, got %d", len(builtIn)+1, len(all))
 	}
 }

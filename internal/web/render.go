@@ -16,7 +16,7 @@ import (
 	"salve/internal/report"
 )
 
-//go:embed pages static
+//go:embed all:pages static
 var files embed.FS
 
 // pages are by name. Each has the layout and the shared parts.
