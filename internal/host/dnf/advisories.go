@@ -40,7 +40,7 @@ func parseList(text string, installed packages.Inventory) ([]packages.Update, er
 	for line := range strings.Lines(text) {
 		f := strings.Fields(line)
 		if len(f) < 3 || f[1] != "security" && !strings.HasSuffix(f[1], "/Sec.") {
-			if strings.Contains(line, "/Sec.") || strings.Contains(line, " security ") && rowEnd.MatchString(line) {
+			if strings.Contains(line, "/Sec.") || strings.Contains(line, " secu") && rowEnd.MatchString(line) {
 				return nil, badRow(line)
 			}
 			// Plugins chatter, even with -q.
