@@ -46,7 +46,7 @@ func (f *remediateFlags) run(ctx context.Context, voice *voice, work remediation
 	}
 	history, err := openHistory(ctx)
 	if err != nil {
-		return withHint(err, "no change is made without its record; set %s to a folder that can hold it", homeVariable)
+		return withHint(err, "no change is made without its record; check --store, or set %s to a folder that can hold it", homeVariable)
 	}
 	defer history.Close()
 	if work.targets, err = f.arrange(distinctTargets(work.targets)); err != nil {

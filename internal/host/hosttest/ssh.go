@@ -107,16 +107,27 @@ func (g *gate) relay(outer net.Conn) {
 	_, _ = io.Copy(outer, inner)
 }
 
-// dialInside returns nil if sshd is not listening. It leaves its thread in the
-// machine's network, so the thread stays locked and ends with the goroutine.
+// dialInside returns nil if sshd is not listening. Its thread visits the machine's
+// network and comes back: a thread that ended would take along the servers that
+// were started from it with Pdeathsig.
 func (g *gate) dialInside() net.Conn {
 	runtime.LockOSThread()
-	namespace, err := os.Open(fmt.Sprintf("/proc/%d/ns/net", g.keeper))
+	outside, err := os.Open("/proc/thread-self/ns/net")
 	if err != nil {
 		return nil
 	}
-	defer namespace.Close()
-	if unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNET) != nil {
+	defer outside.Close()
+	defer func() {
+		if unix.Setns(int(outside.Fd()), unix.CLONE_NEWNET) == nil {
+			runtime.UnlockOSThread()
+		}
+	}()
+	inside, err := os.Open(fmt.Sprintf("/proc/%d/ns/net", g.keeper))
+	if err != nil {
+		return nil
+	}
+	defer inside.Close()
+	if unix.Setns(int(inside.Fd()), unix.CLONE_NEWNET) != nil {
 		return nil
 	}
 	conn, _ := net.Dial("tcp", "127.0.0.1:22")

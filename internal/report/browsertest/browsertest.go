@@ -138,12 +138,16 @@ func Eval[T any](p *Page, expression string) T {
 	return value
 }
 
-// Await waits until a JavaScript expression is true.
+// Await waits until a JavaScript expression is true. It outlasts a navigation.
 func (p *Page) Await(expression string) {
 	p.t.Helper()
-	for deadline := time.Now().Add(time.Minute); !Eval[bool](p, "Boolean("+expression+")"); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
+		holds, err := chromedp.Run(p.ctx, chromedp.Evaluate[bool]("Boolean("+expression+")"))
+		if holds {
+			return
+		}
 		if time.Now().After(deadline) {
-			p.t.Fatalf("never true: %s\nThe page shows:\n%.2000s", expression, Eval[string](p, "document.body.innerText"))
+			p.t.Fatalf("never true: %s (%v)\nThe page shows:\n%.2000s", expression, err, Eval[string](p, "document.body.innerText"))
 		}
 	}
 }
