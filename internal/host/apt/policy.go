@@ -86,7 +86,12 @@ func parseOffers(text, native string, security map[string]bool, installed packag
 
 // Pending returns an update for each source package that a security repository
 // has in a higher version.
-func (m *Manager) Pending(ctx context.Context, installed packages.Inventory) ([]packages.Update, error) {
+func (m *Manager) Pending(ctx context.Context, installed packages.Inventory, refresh bool) ([]packages.Update, error) {
+	if refresh {
+		if err := m.Refresh(ctx); err != nil {
+			return nil, err
+		}
+	}
 	text, err := m.shell.Output(ctx, `set -e
 		dpkg --print-architecture; echo @; apt-cache policy; echo @
 		apt-cache policy -- "$@"`, specs(installed.Packages)...)

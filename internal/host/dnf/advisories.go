@@ -13,19 +13,24 @@ import (
 	"salve/internal/vuln"
 )
 
-// advisories returns a query on errata. It sees past the host's excludes, so
-// that what they hold back can be explained.
+// advisories returns the arguments of a query on errata. It sees past the host's
+// excludes, so that what they hold back can be explained.
 func (m *Manager) advisories(args ...string) []string {
 	if m.five {
-		return m.cached(append([]string{"-q", "--setopt=disable_excludes=*", "advisory"}, args...)...)
+		return append([]string{"-q", "--setopt=disable_excludes=*", "advisory"}, args...)
 	}
-	return m.cached(append([]string{"-q", "--disableexcludes=all", "updateinfo"}, args...)...)
+	return append([]string{"-q", "--disableexcludes=all", "updateinfo"}, args...)
 }
 
 // Pending lists the security errata that the installed packages lack. Those of
 // the running kernel stay listed until a newer one is booted.
-func (m *Manager) Pending(ctx context.Context, installed packages.Inventory) ([]packages.Update, error) {
-	text, err := m.ask(ctx, m.advisories("list", "--security"))
+func (m *Manager) Pending(ctx context.Context, installed packages.Inventory, refresh bool) ([]packages.Update, error) {
+	query := m.advisories("list", "--security")
+	command := m.cached(query...)
+	if refresh { // in one command, since starting dnf is most of what a query costs
+		command = m.command(append([]string{"--refresh"}, query...)...)
+	}
+	text, err := m.ask(ctx, command)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +103,7 @@ func (m *Manager) Describe(ctx context.Context, installed packages.Inventory, up
 	if len(updates) == 0 {
 		return m.requireErrata(ctx)
 	}
-	text, err := m.ask(ctx, m.advisories("info", "--security"))
+	text, err := m.ask(ctx, m.cached(m.advisories("info", "--security")...))
 	if err != nil {
 		return err
 	}
@@ -118,7 +123,7 @@ func (m *Manager) Describe(ctx context.Context, installed packages.Inventory, up
 
 // requireErrata tells "all fixed" from repositories that publish no errata.
 func (m *Manager) requireErrata(ctx context.Context) error {
-	text, err := m.ask(ctx, m.advisories("list", "--all"))
+	text, err := m.ask(ctx, m.cached(m.advisories("list", "--all")...))
 	if err != nil {
 		return err
 	}
@@ -130,7 +135,7 @@ func (m *Manager) requireErrata(ctx context.Context) error {
 
 // Applied looks the ids up in the errata that the installed packages satisfy.
 func (m *Manager) Applied(ctx context.Context, _ packages.Inventory, ids []string) ([]string, error) {
-	text, err := m.ask(ctx, m.advisories("info", "--installed"))
+	text, err := m.ask(ctx, m.cached(m.advisories("info", "--installed")...))
 	var known []string
 	for id, r := range parseInfo(text) {
 		known = append(append(known, id), packages.CVEs(r.references)...)

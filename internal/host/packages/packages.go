@@ -22,8 +22,8 @@ type Manager interface {
 	// reach. The other methods use what it fetched.
 	Refresh(context.Context) error
 	// Pending returns the security updates that the host lacks, without the
-	// fields that Describe fills in.
-	Pending(context.Context, Inventory) ([]Update, error)
+	// fields that Describe fills in. With refresh it does Refresh's work first.
+	Pending(ctx context.Context, installed Inventory, refresh bool) ([]Update, error)
 	// Describe completes what Pending returned, even an empty list: it fails
 	// if the host has no source of security updates.
 	Describe(context.Context, Inventory, []Update) error

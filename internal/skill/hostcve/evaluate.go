@@ -40,7 +40,7 @@ func (t *target) Evaluate(ctx context.Context, c harness.Change) (harness.Verdic
 	var pending []packages.Update
 	var group errgroup.Group
 	group.Go(func() (err error) {
-		pending, err = t.manager.Pending(ctx, installed)
+		pending, err = t.manager.Pending(ctx, installed, false)
 		return err
 	})
 	if err := cmp.Or(tx.checkHealth(ctx, restarts.Failed), group.Wait()); err != nil {

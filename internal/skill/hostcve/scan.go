@@ -49,16 +49,11 @@ func bareItem(u packages.Update) harness.Item {
 // Scan returns an item for each advisory and source package. Once the work has
 // begun it only has to say which are left.
 func (t *target) Scan(ctx context.Context) ([]harness.Item, error) {
-	if t.baseline == nil {
-		if err := t.manager.Refresh(ctx); err != nil {
-			return nil, fmt.Errorf("cannot tell what is pending on %s: %w", t.host.Name(), err)
-		}
-	}
 	installed, err := t.manager.Installed(ctx)
 	if err != nil {
 		return nil, err
 	}
-	updates, err := t.manager.Pending(ctx, installed)
+	updates, err := t.manager.Pending(ctx, installed, t.baseline == nil)
 	if err != nil {
 		return nil, fmt.Errorf("cannot tell what is pending on %s: %w", t.host.Name(), err)
 	}
