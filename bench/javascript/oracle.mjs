@@ -10,8 +10,9 @@
 //   missed   functions that ran, yet were dismissed. Must be 0.
 //   cleared  the share of never-run functions that were dismissed.
 //
-// Only packages that Node loaded are sampled, and not their spare builds: dismissing
-// those would be too easy to count. The share in loaded files alone is given too.
+// As for Python, the sample is of every file but the tests, in the packages that Node
+// loaded. npm packages often ship spare builds, which are easy to dismiss, so a
+// second sample leaves those out. Its share in loaded files alone is given too.
 // WORK holds acorn, and keeps the prepared cases.
 import { execFileSync, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
@@ -25,7 +26,8 @@ import { namedFunctions } from "./names.mjs";
 
 const SAMPLE_PER_PACKAGE = 60;
 const MINIFIED_LINE = 300;
-const NOT_SHIPPED = /(^|\/)(node_modules|tests?|__tests__|spec|examples?|benchmarks?|bench|docs?|coverage|scripts|tools|\.\w+)[/.]|[.-](test|spec|min)\.[cm]?js$/;
+const TEST = /(^|\/)(node_modules|tests?|__tests__|spec)[/.]|[.-](test|spec)\.[cm]?js$/;
+const NOT_SHIPPED = /(^|\/)(examples?|benchmarks?|bench|docs?|coverage|scripts|tools|\.\w+)[/.]|[.-]min\.[cm]?js$/;
 
 const [salve, work, minCleared, ...cases] = process.argv.slice(2).map((arg, i) => (i === 2 ? Number(arg) : fs.realpathSync(arg)));
 const acorn = createRequire(path.join(work, "index.js"))("acorn");
@@ -69,32 +71,32 @@ function trace(file, project) {
   return ran;
 }
 
-// unloadedFiles returns the functions of each file of a package that Node did not
-// load. It leaves out tests, and the other builds of the same code that so many
-// packages ship: a minified file, or one with half of its names in an earlier file.
+// unloadedFiles returns [file, functions, spare] for each file of a package that Node
+// did not load, tests aside. Spare are examples and tools, and the other builds of the
+// same code: a minified file, or one with half of its names in an earlier file.
 function unloadedFiles(root, loaded) {
   const lastPart = (f) => f.name.split(".").at(-1);
   const known = new Set([...loaded.values()].flat().map(lastPart));
-  const found = new Map();
+  const found = [];
   for (const inside of fs.readdirSync(root, { recursive: true }).sort()) {
     const file = path.join(root, inside);
-    if (!/\.[cm]?js$/.test(file) || loaded.has(file) || NOT_SHIPPED.test(inside) || !fs.statSync(file).isFile()) continue;
+    if (!/\.[cm]?js$/.test(file) || loaded.has(file) || TEST.test(inside) || !fs.statSync(file).isFile()) continue;
     const text = fs.readFileSync(file, "utf8");
-    if (text.length / text.split("\n").length > MINIFIED_LINE) continue;
     let functions;
     try {
       functions = namedFunctions(acorn, text);
     } catch {
       continue; // it needs a compiler, so Node could not run it
     }
-    if (2 * functions.filter((f) => known.has(lastPart(f))).length >= functions.length) continue;
-    functions.forEach((f) => known.add(lastPart(f)));
-    found.set(file, functions);
+    const spare = NOT_SHIPPED.test(inside) || text.length / text.split("\n").length > MINIFIED_LINE ||
+      2 * functions.filter((f) => known.has(lastPart(f))).length >= functions.length;
+    if (!spare) functions.forEach((f) => known.add(lastPart(f)));
+    found.push([file, functions, spare]);
   }
   return found;
 }
 
-// symbolsByPackage returns, by "name version", whether each symbol ran and whether its file was loaded.
+// symbolsByPackage returns, by "name version", whether each symbol ran, and whether its file was loaded or is spare.
 function symbolsByPackage(ran) {
   const roots = new Map();
   for (const file of ran.keys()) {
@@ -108,14 +110,17 @@ function symbolsByPackage(ran) {
     const key = `${manifest.name} ${manifest.version}`;
     if (!packages.has(key)) packages.set(key, new Map());
     const symbols = packages.get(key);
-    const note = (symbol, ran, loaded) => symbols.set(symbol, { ran: ran || symbols.get(symbol)?.ran === true, loaded: loaded || symbols.get(symbol)?.loaded === true });
-    for (const [file, functions] of [...loaded, ...unloadedFiles(root, loaded)]) {
+    const note = (symbol, ran, loaded, spare) => {
+      const known = symbols.get(symbol) ?? { ran, loaded, spare };
+      symbols.set(symbol, { ran: ran || known.ran, loaded: loaded || known.loaded, spare: spare && known.spare });
+    };
+    for (const [file, functions, spare = false] of [...loaded, ...unloadedFiles(root, loaded)]) {
       const module = `${manifest.name}/${path.relative(root, file).replace(/\.[^./]*$/, "")}`;
-      if (loaded.has(file)) note(module, true, true);
+      if (loaded.has(file)) note(module, true, true, false);
       for (const f of functions) {
         // V8 starts a method at its key, and acorn at its parameters.
         const executed = (ran.get(file) ?? []).some((r) => r.endOffset === f.end && r.startOffset >= f.first && r.startOffset <= f.last);
-        note(`${module}.${f.name}`, executed, loaded.has(file));
+        note(`${module}.${f.name}`, executed, loaded.has(file), spare);
       }
     }
   }
@@ -133,10 +138,12 @@ function prepare(file) {
     const [name, version] = key.split(" ");
     // An advisory cannot spell a name that holds these.
     const all = shuffled([...symbols.keys()].filter((symbol) => !/[():\s]|\.$/.test(symbol)));
-    const idle = all.filter((symbol) => !symbols.get(symbol).ran).slice(0, SAMPLE_PER_PACKAGE);
-    for (const symbol of shuffled([...all.filter((s) => symbols.get(s).ran), ...idle])) {
+    const idle = all.filter((symbol) => !symbols.get(symbol).ran);
+    const sampled = idle.slice(0, SAMPLE_PER_PACKAGE);
+    const strict = idle.filter((symbol) => !symbols.get(symbol).spare).slice(0, SAMPLE_PER_PACKAGE);
+    for (const symbol of shuffled([...new Set([...all.filter((s) => symbols.get(s).ran), ...sampled, ...strict])])) {
       const id = `x_ORACLE-${records.length + 1}`;
-      truth[id] = { symbol, ...symbols.get(symbol) };
+      truth[id] = { symbol, ...symbols.get(symbol), sampled: sampled.includes(symbol), strict: strict.includes(symbol) };
       const affected = { package: { ecosystem: "npm", name }, versions: [version], ecosystem_specific: { affected_functions: [symbol] } };
       records.push({ id, modified: "2026-01-01T00:00:00Z", summary: "Synthetic advisory", affected: [affected] });
     }
@@ -162,19 +169,21 @@ function score({ home, truth }) {
     return { ...row, answer: verdicts.get(id).exploitable_here };
   });
   const ran = rows.filter((row) => row.ran);
-  const idle = rows.filter((row) => !row.ran);
-  const loaded = idle.filter((row) => row.loaded);
+  const idle = rows.filter((row) => row.sampled);
+  const strict = rows.filter((row) => row.strict);
+  const loaded = strict.filter((row) => row.loaded);
   const dismissed = (list) => list.filter((row) => row.answer === false).length;
   return {
     missed: ran.filter((row) => row.answer === false).map((row) => row.symbol),
     undecided: ran.filter((row) => row.answer === null).length,
-    ran: ran.length, cleared: dismissed(idle), idle: idle.length, clearedLoaded: dismissed(loaded), loaded: loaded.length, seconds,
+    ran: ran.length, cleared: dismissed(idle), idle: idle.length, clearedStrict: dismissed(strict), strict: strict.length,
+    clearedLoaded: dismissed(loaded), loaded: loaded.length, seconds,
   };
 }
 
 const share = (part, whole) => `${part} of ${whole} (${(100 * part / whole).toFixed(1)}%)`;
-const cleared = (r) => `cleared ${share(r.cleared, r.idle)}, in loaded files ${share(r.clearedLoaded, r.loaded)}`;
-const total = { missed: 0, ran: 0, cleared: 0, idle: 0, clearedLoaded: 0, loaded: 0 };
+const cleared = (r) => `cleared ${share(r.cleared, r.idle)}, without spare builds ${share(r.clearedStrict, r.strict)}, in loaded files ${share(r.clearedLoaded, r.loaded)}`;
+const total = { missed: 0, ran: 0, cleared: 0, idle: 0, clearedStrict: 0, strict: 0, clearedLoaded: 0, loaded: 0 };
 for (const file of cases) {
   const result = score(prepare(file));
   for (const symbol of result.missed.slice(0, 20)) console.log(`  missed: ${symbol}`);

@@ -30,7 +30,7 @@ var (
 
 	testFile  = regexp.MustCompile(`[._-](test|tests|spec|e2e|cy|stories|bench)\.[cm]?[jt]sx?$|^(tests?|setuptests)\.[cm]?[jt]sx?$|^\.(travis|gitlab-ci)\.yml$|^(jenkinsfile|appveyor\.yml|azure-pipelines\.yml)$`)
 	checkTool = regexp.MustCompile(`^\.?(eslint|prettier|stylelint|jest|vitest|karma|mocha|ava|nyc|c8|playwright|cypress|protractor|wdio|commitlint|lint-?staged|release|renovate|dependabot|typedoc|jshint|tslint|markdownlint|knip|biome)(rc)?([._-]|$)`)
-	buildTool = regexp.MustCompile(`^\.?(webpack|rollup|vite|esbuild|tsup|rspack|babel|swc|postcss|tailwind|craco|metro|gulpfile|gruntfile|browserslist|tsconfig|jsconfig|nodemon)(rc)?([._-]|$)`)
+	buildTool = regexp.MustCompile(`^\.?(webpack|rollup|vite|vue\.config|svelte\.config|esbuild|tsup|rspack|babel|swc|postcss|tailwind|craco|metro|gulpfile|gruntfile|browserslist|tsconfig|jsconfig|nodemon)(rc)?([._-]|$)`)
 )
 
 func roleOf(file string) Role {

@@ -3,8 +3,9 @@ package flow
 import "slices"
 
 // crowd is the number of objects that a variable is followed with. Any more
-// escape, which keeps the work near linear.
-const crowd = 24
+// escape, which keeps the work near linear. Twice as many clear next to nothing
+// more in `make bench-javascript`, and take up to ten times as long.
+const crowd = 12
 
 // A cell holds the objects that a register or a property may be.
 type cell struct {
