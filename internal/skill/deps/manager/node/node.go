@@ -163,7 +163,11 @@ func (m *Manager) raise(ctx context.Context, goal manager.Goal, steps *int) erro
 		// Each parent may take a step, but no step may leave the lockfile as it was.
 		lock, _ := m.Read(m.Path(m.tool.lockfile()))
 		if *steps--; *steps < 0 || tried[string(lock)] {
-			return manager.Block(manager.Unmoved, "%s keeps %s at %s", m.tool.name(), now[i].Name, now[i].Version)
+			why := fmt.Sprintf("%s keeps %s at %s", m.tool.name(), now[i].Name, now[i].Version)
+			if via := now[i].Via; len(via) > 0 {
+				why += fmt.Sprintf(" for %s, which may bundle its own copy", via[0])
+			}
+			return manager.Block(manager.Unmoved, "%s", why)
 		}
 		tried[string(lock)] = true
 		if err := m.step(ctx, now[i], goal.Versions, now, steps); err != nil {

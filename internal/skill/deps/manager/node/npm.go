@@ -2,12 +2,14 @@ package node
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"salve/internal/skill/deps/command"
 	"salve/internal/textfile"
 	"salve/internal/vuln"
 )
@@ -54,7 +56,12 @@ func (n npm) install(ctx context.Context) error {
 	if n.file == "" {
 		return n.m.run(ctx, "install", "--no-package-lock", "--include=dev")
 	}
-	return n.m.run(ctx, "ci", "--include=dev")
+	err := n.m.run(ctx, "ci", "--include=dev")
+	// An older npm's lockfile may lack another platform's packages, which ci refuses.
+	if failed, ok := errors.AsType[*command.Error](err); ok && strings.Contains(failed.Output, "from lock file") {
+		return n.m.run(ctx, "install", "--no-save", "--include=dev")
+	}
+	return err
 }
 
 type pnpm struct{ m *Manager }
