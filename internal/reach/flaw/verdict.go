@@ -16,6 +16,11 @@ type Sighting struct {
 	// Shown is what proves a note's condition, and Unshown is set when nothing does.
 	Shown   string
 	Unshown bool
+	// Known is what was found of a condition that is not shown, and Trigger says
+	// where the flaw's feature is turned on. Either may be empty.
+	Known, Trigger string
+	// Guessed is set for a guess that Steps may leave out.
+	Guessed bool
 }
 
 // Reached returns the verdict for a suspect that production code reaches in pkg.
@@ -28,13 +33,15 @@ func (f Flaw) Reached(seen Sighting, pkg vuln.Package) vuln.Verdict {
 		return reach.Undecided(vuln.ReasonImported, fmt.Sprintf("%s is reached, and is among %s, but %s.", seen.Name, f.Origin, f.Open), seen.Steps)
 	}
 	var limits []string
-	if slices.ContainsFunc(seen.Steps, func(step vuln.Evidence) bool { return step.Guess != "" }) {
+	if seen.Guessed || slices.ContainsFunc(seen.Steps, func(step vuln.Evidence) bool { return step.Guess != "" }) {
 		limits = append(limits, "a step of the path is a guess")
 	}
 	if seen.Weight < Stated {
 		limits = append(limits, "not every change there need be the fix")
 	}
-	if seen.Unshown {
+	if seen.Unshown && seen.Known != "" {
+		limits = append(limits, "the condition is not shown ("+seen.Known+")")
+	} else if seen.Unshown {
 		limits = append(limits, "the condition is not shown")
 	}
 	if f.Requires != "" {
@@ -46,6 +53,9 @@ func (f Flaw) Reached(seen Sighting, pkg vuln.Package) vuln.Verdict {
 	finding := fmt.Sprintf("A path leads to %s (from %s)", seen.Name, f.Origin)
 	if seen.Shown != "" {
 		finding += ", and " + seen.Shown
+	}
+	if seen.Trigger != "" {
+		finding += "; " + seen.Trigger
 	}
 	if len(limits) == 0 {
 		return reach.Exploitable(vuln.High, finding+".", seen.Steps)

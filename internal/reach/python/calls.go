@@ -7,6 +7,7 @@ import (
 
 	"salve/internal/notes"
 	"salve/internal/reach"
+	"salve/internal/reach/flaw"
 	"salve/internal/reach/python/flow"
 	"salve/internal/reach/python/program"
 	"salve/internal/reach/python/summary"
@@ -15,7 +16,7 @@ import (
 
 // A sighting is the worst use found of one suspect.
 type sighting struct {
-	suspect
+	flaw.Suspect
 	flow.Use
 	// conditional is set when a note's condition applies to the suspect.
 	conditional bool
@@ -35,7 +36,7 @@ type search struct {
 }
 
 // byCall returns the verdict on a flaw in a package that production code loads.
-func (j *judge) byCall(pkg vuln.Package, f flaw) vuln.Verdict {
+func (j *judge) byCall(pkg vuln.Package, f flaw.Flaw) vuln.Verdict {
 	o := j.owner(pkg)
 	loaded := j.pathToLoad(o).Steps()
 	trigger, verdict := j.excuse(o, f, loaded)
@@ -60,57 +61,57 @@ func (j *judge) byCall(pkg vuln.Package, f flaw) vuln.Verdict {
 		return unread(gap)
 	}
 	if seen, ok := found.worst[flow.Doubt]; ok {
-		return reach.Undecided(vuln.ReasonUnreadCode, fmt.Sprintf("Code that was not read, or a program that the project starts, may reach %s.", seen.name), seen.Path.Steps())
+		return reach.Undecided(vuln.ReasonUnreadCode, fmt.Sprintf("Code that was not read, or a program that the project starts, may reach %s.", seen.Name), seen.Path.Steps())
 	}
 	if seen := found.refuted; seen != nil {
 		return reach.Dismissed(vuln.Medium, vuln.ReasonConditionNotMet,
-			fmt.Sprintf("%s is called, but no call meets the condition in %s%s.", seen.name, f.origin, facts(": here ", seen.Facts)), seen.Path.Steps())
+			fmt.Sprintf("%s is called, but no call meets the condition in %s%s.", seen.Name, f.Origin, facts(": here ", seen.Facts)), seen.Path.Steps())
 	}
 	if seen, ok := found.worst[flow.Tooling]; ok {
 		return reach.Dismissed(vuln.Medium, vuln.ReasonTestsOnly,
-			fmt.Sprintf("Only tests and tooling reach %s (from %s).", seen.name, f.origin), seen.Path.Steps())
+			fmt.Sprintf("Only tests and tooling reach %s (from %s).", seen.Name, f.Origin), seen.Path.Steps())
 	}
 	return j.dismiss(vuln.ReasonNotCalled,
-		fmt.Sprintf("%s is loaded, but no path leads to %s (from %s).", pkg.Name, list(found.searched), f.origin),
+		fmt.Sprintf("%s is loaded, but no path leads to %s (from %s).", pkg.Name, flaw.List(found.searched), f.Origin),
 		loaded, j.assumed(o, f, found))
 }
 
 // excuse returns the verdict on a note's flaw that is not in play whatever is
 // reached. Otherwise it says where the flaw's feature is turned on, if it has to be.
-func (j *judge) excuse(o *program.Owner, f flaw, loaded []vuln.Evidence) (trigger string, _ *vuln.Verdict) {
+func (j *judge) excuse(o *program.Owner, f flaw.Flaw, loaded []vuln.Evidence) (trigger string, _ *vuln.Verdict) {
 	dismiss := func(format string, args ...any) *vuln.Verdict {
 		return new(reach.Dismissed(vuln.Medium, vuln.ReasonConditionNotMet, fmt.Sprintf(format, args...), loaded))
 	}
-	if f.note != nil && f.note.Platform == notes.Windows && j.notWindows != "" {
-		return "", dismiss("By %s, the flaw exists only on Windows. This assumes that the project runs elsewhere, since %s.", f.origin, j.notWindows)
+	if f.Note != nil && f.Note.Platform == notes.Windows && j.notWindows != "" {
+		return "", dismiss("By %s, the flaw exists only on Windows. This assumes that the project runs elsewhere, since %s.", f.Origin, j.notWindows)
 	}
-	if f.note == nil || len(f.note.Triggers) == 0 {
+	if f.Note == nil || len(f.Note.Triggers) == 0 {
 		return "", nil
 	}
-	except := append([]string{o.Package.Name}, f.note.HarmlessUsers...)
-	if at, named := j.solver.Names(f.note.Triggers, except); named {
+	except := append([]string{o.Package.Name}, f.Note.HarmlessUsers...)
+	if at, named := j.solver.Names(f.Note.Triggers, except); named {
 		return fmt.Sprintf("%s is named at %s", at.Symbol, place(at)), nil
 	}
-	if at, made := j.solver.UnseenTemplate(o, f.note.Triggers); made {
+	if at, made := j.solver.UnseenTemplate(o, f.Note.Triggers); made {
 		return fmt.Sprintf("the template made at %s could use %s", place(at), at.Symbol), nil
 	}
 	if gap := j.gap(o); gap != nil {
 		return "", new(unread(gap))
 	}
 	return "", dismiss("By %s, the flaw is in a feature that must be asked for, and no code that runs, template or setting outside %s names %s. "+
-		"This assumes that none is supplied from elsewhere.", f.origin, strings.Join(except, " and "), list(f.note.Triggers))
+		"This assumes that none is supplied from elsewhere.", f.Origin, strings.Join(except, " and "), flaw.List(f.Note.Triggers))
 }
 
-func (j *judge) search(o *program.Owner, f flaw) search {
+func (j *judge) search(o *program.Owner, f flaw.Flaw) search {
 	found := search{worst: map[flow.Phase]sighting{}}
-	for _, s := range f.suspects {
+	for _, s := range f.Suspects {
 		symbols := j.resolve(o, s)
 		if len(symbols) == 0 {
-			found.absent = append(found.absent, s.name)
+			found.absent = append(found.absent, s.Name)
 			continue
 		}
-		if !slices.Contains(found.searched, s.name) {
-			found.searched = append(found.searched, s.name)
+		if !slices.Contains(found.searched, s.Name) {
+			found.searched = append(found.searched, s.Name)
 		}
 		found.symbols = append(found.symbols, symbols...)
 		for _, symbol := range symbols {
@@ -122,30 +123,30 @@ func (j *judge) search(o *program.Owner, f flaw) search {
 	return found
 }
 
-func (j *judge) resolve(o *program.Owner, s suspect) []flow.Symbol {
-	if s.module {
-		return j.solver.ResolveModule(s.name)
+func (j *judge) resolve(o *program.Owner, s flaw.Suspect) []flow.Symbol {
+	if s.Module {
+		return j.solver.ResolveModule(s.Name)
 	}
-	symbols := j.solver.Resolve(s.name)
-	if top, _, _ := strings.Cut(s.name, "."); len(symbols) == 0 && s.weight == stated && len(j.solver.ResolveModule(top)) == 0 {
+	symbols := j.solver.Resolve(s.Name)
+	if top, _, _ := strings.Cut(s.Name, "."); len(symbols) == 0 && s.Weight == flaw.Stated && len(j.solver.ResolveModule(top)) == 0 {
 		// Advisories also name a function without its module.
-		return j.solver.ResolveWithin(o, s.name)
+		return j.solver.ResolveWithin(o, s.Name)
 	}
 	return symbols
 }
 
 // sight returns the uses of a symbol: one, or one for each phase until a
 // condition is no longer shown false.
-func (j *judge) sight(o *program.Owner, f flaw, s suspect, symbol flow.Symbol) []sighting {
+func (j *judge) sight(o *program.Owner, f flaw.Flaw, s flaw.Suspect, symbol flow.Symbol) []sighting {
 	question := flow.Question{Symbol: symbol}
-	if f.note != nil {
-		question.Clauses = f.note.ClausesOn(s.name)
+	if f.Note != nil {
+		question.Clauses = f.Note.ClausesOn(s.Name)
 	}
-	if s.direct {
+	if s.Direct {
 		question.Except = o
 	}
-	if len(question.Clauses) == 0 && !s.direct {
-		return []sighting{{suspect: s, Use: flow.Use{Outcome: flow.Shown, Path: j.solver.Reach(symbol)}}}
+	if len(question.Clauses) == 0 && !s.Direct {
+		return []sighting{{Suspect: s, Use: flow.Use{Outcome: flow.Shown, Path: j.solver.Reach(symbol)}}}
 	}
 	var all []sighting
 	for question.Until = flow.Production; question.Until <= flow.Tooling; question.Until++ {
@@ -163,7 +164,7 @@ func (j *judge) sight(o *program.Owner, f flaw, s suspect, symbol flow.Symbol) [
 
 func (found *search) add(seen sighting) {
 	phase := seen.Path.Phase
-	if phase == flow.Production && seen.Outcome != flow.Refuted && seen.weight != amongMany {
+	if phase == flow.Production && seen.Outcome != flow.Refuted && seen.Weight != flaw.AmongMany {
 		found.uses = append(found.uses, seen.Use)
 	}
 	switch known, ok := found.worst[phase]; {
@@ -179,8 +180,8 @@ func (found *search) add(seen sighting) {
 
 func (s sighting) outranks(other sighting) bool {
 	switch {
-	case s.weight != other.weight:
-		return s.weight > other.weight
+	case s.Weight != other.Weight:
+		return s.Weight > other.Weight
 	case s.Path.Guessed() == other.Path.Guessed() && s.Outcome != other.Outcome:
 		return s.Outcome > other.Outcome
 	}
@@ -188,42 +189,15 @@ func (s sighting) outranks(other sighting) bool {
 }
 
 // reached returns the verdict for a suspect that production code reaches.
-func reached(seen sighting, f flaw, o *program.Owner, trigger string) vuln.Verdict {
-	steps := seen.Path.Steps()
-	if seen.weight == amongMany {
-		return reach.Undecided(vuln.ReasonImported,
-			fmt.Sprintf("%s is reached, but it is one of %d symbols among %s, and nothing says which is the fix.", seen.name, len(f.suspects), f.origin), steps)
+func reached(seen sighting, f flaw.Flaw, o *program.Owner, trigger string) vuln.Verdict {
+	told := flaw.Sighting{
+		Suspect: seen.Suspect, Steps: seen.Path.Steps(), Guessed: seen.Path.Guessed(),
+		Unshown: seen.Outcome == flow.Open, Known: facts("", seen.Facts), Trigger: trigger,
 	}
-	if seen.weight == derived && f.open != "" {
-		return reach.Undecided(vuln.ReasonImported, fmt.Sprintf("%s is reached, and is among %s, but %s.", seen.name, f.origin, f.open), steps)
-	}
-	var limits []string
-	if seen.Path.Guessed() {
-		limits = append(limits, "a step of the path is a guess")
-	}
-	if seen.weight < stated {
-		limits = append(limits, "not every change there need be the fix")
-	}
-	if seen.Outcome == flow.Open {
-		limits = append(limits, "the condition is not shown"+facts(" (", seen.Facts)+strings.Repeat(")", min(len(seen.Facts), 1)))
-	}
-	if f.requires != "" {
-		limits = append(limits, "an attack also needs "+f.requires)
-	}
-	if o.Package.Dev {
-		limits = append(limits, "the package is declared for development only")
-	}
-	finding := fmt.Sprintf("A path leads to %s (from %s)", seen.name, f.origin)
 	if seen.conditional && seen.Outcome == flow.Shown {
-		finding += facts(", and ", seen.Facts)
+		told.Shown = told.Known
 	}
-	if trigger != "" {
-		finding += "; " + trigger
-	}
-	if len(limits) == 0 {
-		return reach.Exploitable(vuln.High, finding+".", steps)
-	}
-	return reach.Exploitable(vuln.Medium, fmt.Sprintf("%s. Not proven: %s.", finding, strings.Join(limits, "; ")), steps)
+	return f.Reached(told, o.Package)
 }
 
 func facts(lead string, all []string) string {
@@ -234,23 +208,26 @@ func facts(lead string, all []string) string {
 }
 
 // unproven says why finding no path to the suspects shows nothing, or returns "".
-func (j *judge) unproven(f flaw, found search) string {
+func (j *judge) unproven(f flaw.Flaw, found search) string {
 	for _, name := range found.absent {
 		if why := j.solver.Unread(name); why != "" {
 			return fmt.Sprintf("%s could not be searched for: %s", name, why)
 		}
 	}
 	// A note lists the spellings of several releases.
-	if f.open == "" && f.note == nil && len(found.absent) > 0 {
-		return fmt.Sprintf("this release lacks %s (from %s), so the flaw may lie elsewhere in it", others(found.absent[0], len(found.absent)-1), f.origin)
+	if f.Open == "" && f.Note == nil && len(found.absent) > 0 {
+		return fmt.Sprintf("this release lacks %s (from %s), so the flaw may lie elsewhere in it", flaw.First(found.absent), f.Origin)
 	}
-	if f.open != "" || f.note != nil {
-		return f.open
+	if f.Open != "" || f.Note != nil {
+		return f.Open
+	}
+	changed := func(symbol flow.Symbol) bool {
+		return slices.ContainsFunc(f.Suspects, func(s flaw.Suspect) bool { return s.Weight < flaw.Stated && s.Name == symbol.String() })
 	}
 	// A fix is often made in the one subclass that the package itself uses.
 	for _, symbol := range found.symbols {
 		for _, base := range j.solver.Bases(symbol) {
-			if steps := j.solver.Reach(base).Steps(); len(steps) == 1 && steps[0].Package == "" && strings.HasPrefix(steps[0].Symbol, base.String()) && f.changed[symbol.String()] {
+			if steps := j.solver.Reach(base).Steps(); len(steps) == 1 && steps[0].Package == "" && strings.HasPrefix(steps[0].Symbol, base.String()) && changed(symbol) {
 				return fmt.Sprintf("the project uses %s, and the fix changed %s in a subclass of it", base, symbol)
 			}
 		}
@@ -261,22 +238,22 @@ func (j *judge) unproven(f flaw, found search) string {
 // gapFor returns unread code that could reach the suspects, or nil. A note's
 // symbols are checked against the whole package, so its native code counts only
 // if it names one of them.
-func (j *judge) gapFor(o *program.Owner, f flaw, found search) *flow.Gap {
+func (j *judge) gapFor(o *program.Owner, f flaw.Flaw, found search) *flow.Gap {
 	if gap := j.gap(o); gap != nil {
 		return gap
 	}
 	var names []string
-	for _, s := range f.suspects {
-		if f.note != nil && !s.direct && slices.Contains(found.searched, s.name) {
-			names = append(names, summary.LastPart(s.name))
+	for _, s := range f.Suspects {
+		if f.Note != nil && !s.Direct && slices.Contains(found.searched, s.Name) {
+			names = append(names, summary.LastPart(s.Name))
 		}
 	}
 	return j.solver.NativeGap(o, names...)
 }
 
 // assumed returns what the dismissal of a flaw in a loaded package assumes, or "".
-func (j *judge) assumed(o *program.Owner, f flaw, found search) string {
-	if f.note == nil {
+func (j *judge) assumed(o *program.Owner, f flaw.Flaw, found search) string {
+	if f.Note == nil {
 		return "these are all the vulnerable symbols"
 	}
 	if j.solver.UsesNative(o) {

@@ -1,11 +1,13 @@
 package python
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"salve/internal/reach"
+	"salve/internal/reach/flaw"
 	"salve/internal/reach/python/checkout"
 	"salve/internal/reach/python/flow"
 	"salve/internal/reach/python/program"
@@ -132,7 +134,7 @@ func (j *judge) byImport(pkg vuln.Package) (verdict vuln.Verdict, decided bool) 
 }
 
 func notImported(o *program.Owner) string {
-	return fmt.Sprintf("Nothing that runs imports %s, in the project or in its dependencies.", list(o.TopLevel()))
+	return fmt.Sprintf("Nothing that runs imports %s, in the project or in its dependencies.", flaw.List(o.TopLevel()))
 }
 
 // gap returns unread code that could run any part of a dependency, or nil.
@@ -149,27 +151,5 @@ func unread(gap *flow.Gap) vuln.Verdict {
 
 // dismiss returns a dismissal, of high confidence only if nothing is assumed.
 func (j *judge) dismiss(reason vuln.Reason, finding string, evidence []vuln.Evidence, assumption string) vuln.Verdict {
-	if assumption == "" {
-		assumption = j.assumption
-	}
-	if assumption == "" {
-		return reach.Dismissed(vuln.High, reason, finding, evidence)
-	}
-	return reach.Dismissed(vuln.Medium, reason, fmt.Sprintf("%s This assumes that %s.", finding, assumption), evidence)
-}
-
-// maxListed is the number of names that a justification spells out.
-const maxListed = 3
-
-// list returns "a", "a or b", or "a, b, c or 4 more".
-func list(names []string) string {
-	last := len(names) - 1
-	switch {
-	case last <= 0:
-		return strings.Join(names, "")
-	case last < maxListed:
-		return strings.Join(names[:last], ", ") + " or " + names[last]
-	default:
-		return fmt.Sprintf("%s or %d more", strings.Join(names[:maxListed], ", "), len(names)-maxListed)
-	}
+	return flaw.Dismiss(reason, finding, evidence, cmp.Or(assumption, j.assumption))
 }

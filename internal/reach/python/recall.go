@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"salve/internal/reach/flaw"
 	"salve/internal/reach/python/checkout"
 	"salve/internal/reach/python/flow"
 	"salve/internal/reach/python/program"
@@ -46,17 +47,15 @@ func (a *Analyzer) digest(q question) string {
 	}
 	for _, f := range q.findings {
 		note, _ := a.Notes.For(f.Package, f.Advisory)
-		asked.Add(f.IDs(), releaseOf(f.Package), note, a.coversAll(f))
+		asked.Add(f.IDs(), releaseOf(f.Package), note, flaw.AllNoted(a.Notes, f))
 	}
 	return asked.Digest()
 }
-
-func (f flaw) digest() string { return recall.Digest(f.suspects, f.origin, f.open) }
 
 // recall returns the kept verdicts on a question, if they still stand.
 func (a *Analyzer) recall(ctx context.Context, q question, digest string) ([]vuln.Verdict, bool) {
 	return recall.Cache(a.CacheDir).Get(q.slot(), recall.Current{
 		Question: digest, Findings: len(q.findings), Unchanged: program.Unchanged,
-		Fix: func(i int) string { return a.derive(ctx, q.findings[i]).digest() },
+		Fix: func(i int) string { return a.derive(ctx, q.findings[i]).Digest() },
 	})
 }
