@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"slices"
 
 	"salve/internal/reach"
@@ -30,7 +32,14 @@ type judge struct {
 	assumption string
 }
 
+// gcPercent makes collections rarer while a program is read. Nearly all that is
+// allocated then stays live, so they cost a fifth of the time and free little.
+const gcPercent = 250
+
 func (a *Analyzer) examine(ctx context.Context, q question) (_ *judge, err error) {
+	if os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
+	}
 	j := &judge{question: q}
 	task := a.Status.Begin("Reading Go packages", 0, status.Items)
 	j.program, err = program.Load(ctx, q.Request)
