@@ -40,10 +40,3 @@ type Route struct {
 	// Caveat says why production code may not take the path, or is empty.
 	Caveat string
 }
-
-// A Hunk is one part of a unified diff.
-type Hunk struct {
-	// Header is the file's "---" and "+++" lines, and Text starts at "@@". Both
-	// end with a line break.
-	Header, Text string
-}

@@ -3,7 +3,6 @@ package python
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
@@ -17,11 +16,6 @@ import (
 	"salve/internal/reach/python/symbols"
 	"salve/internal/textfile"
 	"salve/internal/vuln"
-)
-
-const (
-	maxDiffedBytes = 2 << 20
-	contextLines   = 2
 )
 
 // A change is a hunk, with the function or class that it lies in.
@@ -102,22 +96,16 @@ func diffFile(before, after *pydist.Distribution, file string) []change {
 		if !slices.Contains(dist.Files, file) {
 			continue
 		}
-		text, err := textfile.Read(filepath.Join(dist.Root, filepath.FromSlash(file)), maxDiffedBytes)
+		text, err := textfile.Read(filepath.Join(dist.Root, filepath.FromSlash(file)), reach.MaxDiffedBytes)
 		if err != nil || slices.Contains(text, 0) {
 			return nil
 		}
 		texts[i] = string(text)
 	}
-	diff, err := udiff.ToUnifiedDiff(before.Version+"/"+file, after.Version+"/"+file, texts[0], udiff.Lines(texts[0], texts[1]), contextLines)
-	if err != nil {
-		return nil
-	}
-	header := fmt.Sprintf("--- %s\n+++ %s\n", diff.From, diff.To)
 	old := strings.Split(texts[0], "\n")
 	var changes []change
-	for _, hunk := range diff.Hunks {
-		one := udiff.UnifiedDiff{From: diff.From, To: diff.To, Hunks: []*udiff.Hunk{hunk}}
-		c := change{Hunk: reach.Hunk{Header: header, Text: strings.TrimPrefix(one.String(), header)}}
+	for text, hunk := range reach.Diff(file, before.Version, after.Version, texts[0], texts[1]) {
+		c := change{Hunk: text}
 		if module := moduleOf(file); module != "" {
 			first := slices.IndexFunc(hunk.Lines, func(l udiff.Line) bool { return l.Kind != udiff.Equal && strings.TrimSpace(l.Content) != "" })
 			if first < 0 {
@@ -125,7 +113,7 @@ func diffFile(before, after *pydist.Distribution, file string) []change {
 			}
 			above := min(max(hunk.FromLine-1, 0)+leadingContext(hunk), len(old))
 			c.symbol = strings.Join(append([]string{module}, scopes(append(old[:above:above], hunk.Lines[first].Content))...), ".")
-			c.Text = strings.Replace(c.Text, " @@\n", " @@ "+c.symbol+"\n", 1)
+			c.Label(c.symbol)
 		}
 		changes = append(changes, c)
 	}

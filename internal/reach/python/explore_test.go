@@ -9,6 +9,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"salve/internal/pydist"
+	"salve/internal/reach"
 )
 
 func TestFixHunksNameTheirFunction(t *testing.T) {
@@ -27,7 +28,7 @@ func TestFixHunksNameTheirFunction(t *testing.T) {
 	}
 	diff := changes[0].Header + changes[0].Text + changes[1].Text
 	want := strings.NewReplacer("@@ lib.Loader.load", "@@", "@@ lib", "@@").Replace(diff)
-	if whole, err := udiff.ToUnified("1/lib.py", "2/lib.py", before, udiff.Lines(before, after), contextLines); err != nil || whole != want {
+	if whole, err := udiff.ToUnified("1/lib.py", "2/lib.py", before, udiff.Lines(before, after), reach.ContextLines); err != nil || whole != want {
 		t.Errorf("the hunks do not make up the diff (%v):\n%s", err, diff)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -18,11 +17,6 @@ import (
 	"salve/internal/reach"
 	"salve/internal/reach/golang/program"
 	"salve/internal/vuln"
-)
-
-const (
-	maxDiffedBytes = 2 << 20
-	contextLines   = 2
 )
 
 // A change is a hunk, with the function that it starts in.
@@ -74,26 +68,20 @@ func (d *Deriver) Hunks(ctx context.Context, pkg vuln.Package, adv vuln.Advisory
 
 func (p pair) diffFile(from, to, name string) []change {
 	texts := p.read(name)
-	if bytes.Equal(texts[0], texts[1]) || max(len(texts[0]), len(texts[1])) > maxDiffedBytes {
+	if bytes.Equal(texts[0], texts[1]) || max(len(texts[0]), len(texts[1])) > reach.MaxDiffedBytes {
 		return nil
 	}
 	before, after := string(texts[0]), string(texts[1])
-	diff, err := udiff.ToUnifiedDiff(from+"/"+name, to+"/"+name, before, udiff.Lines(before, after), contextLines)
-	if err != nil {
-		return nil
-	}
 	fset := token.NewFileSet()
 	syntax, _ := parser.ParseFile(fset, name, before, parser.SkipObjectResolution) // a part is enough for labels
-	header := fmt.Sprintf("--- %s\n+++ %s\n", diff.From, diff.To)
 	var changes []change
-	for _, hunk := range diff.Hunks {
-		one := udiff.UnifiedDiff{From: diff.From, To: diff.To, Hunks: []*udiff.Hunk{hunk}}
-		c := change{Hunk: reach.Hunk{Header: header, Text: strings.TrimPrefix(one.String(), header)}}
+	for text, hunk := range reach.Diff(name, from, to, before, after) {
+		c := change{Hunk: text}
 		line := hunk.FromLine + slices.IndexFunc(hunk.Lines, func(l udiff.Line) bool { return l.Kind != udiff.Equal })
 		for _, decl := range syntax.Decls {
 			if fn, ok := decl.(*ast.FuncDecl); ok && fset.PositionFor(fn.Pos(), false).Line <= line && line <= fset.PositionFor(fn.End(), false).Line {
 				c.symbol = path.Join(p.module, path.Dir(name)) + "." + program.FuncName(fn)
-				c.Text = strings.Replace(c.Text, " @@\n", " @@ "+c.symbol+"\n", 1)
+				c.Label(c.symbol)
 			}
 		}
 		changes = append(changes, c)

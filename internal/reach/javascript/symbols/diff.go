@@ -3,22 +3,14 @@ package symbols
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/aymanbagabas/go-udiff"
 
 	"salve/internal/reach"
 	"salve/internal/reach/fixdiff"
 	"salve/internal/reach/javascript/program"
 	"salve/internal/reach/javascript/summary"
 	"salve/internal/vuln"
-)
-
-const (
-	maxDiffedBytes = 2 << 20
-	contextLines   = 2
 )
 
 // Hunks returns the text of a fix: first what lies in the symbols that the commit
@@ -66,7 +58,7 @@ type change struct {
 // diffFile returns nothing for a file that is binary, minified or too large.
 func (p pair) diffFile(file string) []change {
 	texts, err := p.texts(file)
-	if err != nil || max(len(texts[0]), len(texts[1])) > maxDiffedBytes || slices.Contains(texts[0], 0) {
+	if err != nil || max(len(texts[0]), len(texts[1])) > reach.MaxDiffedBytes || slices.Contains(texts[0], 0) {
 		return nil
 	}
 	var functions []summary.Function
@@ -76,23 +68,16 @@ func (p pair) diffFile(file string) []change {
 			return nil
 		}
 	}
-	before := string(texts[0])
-	diff, err := udiff.ToUnifiedDiff(p[0].Version+"/"+file, p[1].Version+"/"+file, before, udiff.Lines(before, string(texts[1])), contextLines)
-	if err != nil {
-		return nil
-	}
-	header := fmt.Sprintf("--- %s\n+++ %s\n", diff.From, diff.To)
 	var changes []change
-	for _, hunk := range diff.Hunks {
-		one := udiff.UnifiedDiff{From: diff.From, To: diff.To, Hunks: []*udiff.Hunk{hunk}}
-		c := change{Hunk: reach.Hunk{Header: header, Text: strings.TrimPrefix(one.String(), header)}}
+	for text, hunk := range reach.Diff(file, p[0].Version, p[1].Version, string(texts[0]), string(texts[1])) {
+		c := change{Hunk: text}
 		for _, f := range functions {
-			if f.Name != "" && int(f.Line) <= hunk.FromLine+contextLines {
+			if f.Name != "" && int(f.Line) <= hunk.FromLine+reach.ContextLines {
 				c.symbol = program.ModuleName(p[0].Name, file) + "." + f.Name
 			}
 		}
 		if c.symbol != "" {
-			c.Text = strings.Replace(c.Text, " @@\n", " @@ "+c.symbol+"\n", 1)
+			c.Label(c.symbol)
 		}
 		changes = append(changes, c)
 	}
