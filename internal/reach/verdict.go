@@ -45,3 +45,15 @@ func Concern(v vuln.Verdict) int {
 		return 0
 	}
 }
+
+// Worse returns the verdict of more concern among two subprojects' on one finding,
+// with the calls of both. known is the zero verdict until one has answered.
+func Worse(known, next vuln.Verdict) vuln.Verdict {
+	if known.Reason == "" || Concern(next) > Concern(known) {
+		known, next = next, known
+	}
+	if next.Exploitable == vuln.Exploitable {
+		known.AddCalls(next.Calls())
+	}
+	return known
+}

@@ -24,3 +24,14 @@ func TestConcernRisesFromProvenSafeToProvenExploitable(t *testing.T) {
 		}
 	}
 }
+
+func TestWorseKeepsTheCallsOfBothInEitherOrder(t *testing.T) {
+	sure := reach.Exploitable(vuln.High, "", []vuln.Evidence{{File: "api/main.js", Line: 1}})
+	guessed := reach.Exploitable(vuln.Medium, "", []vuln.Evidence{{File: "web/main.js", Line: 2}})
+	for _, pair := range [][2]vuln.Verdict{{sure, guessed}, {guessed, sure}} {
+		got := reach.Worse(reach.Worse(vuln.Verdict{}, pair[0]), pair[1])
+		if got.Confidence != vuln.High || len(got.OtherCalls) != 1 || got.OtherCalls[0].File != "web/main.js" {
+			t.Errorf("got %+v", got)
+		}
+	}
+}

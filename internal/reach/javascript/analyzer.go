@@ -86,11 +86,7 @@ func (a *Analyzer) Analyze(ctx context.Context, project reach.Project, findings 
 			return nil, err
 		}
 		for i, verdict := range answered {
-			if known := &verdicts[sub.places[i]]; known.Reason == "" || reach.Concern(verdict) > reach.Concern(*known) {
-				*known = verdict
-			} else if reach.Concern(verdict) == reach.Concern(*known) && verdict.Exploitable == vuln.Exploitable {
-				known.AddCalls(verdict.Calls())
-			}
+			verdicts[sub.places[i]] = reach.Worse(verdicts[sub.places[i]], verdict)
 		}
 	}
 	for i := range verdicts {

@@ -81,12 +81,7 @@ func (a *Analyzer) Analyze(ctx context.Context, project reach.Project, findings 
 			return nil, err
 		}
 		for i, verdict := range answered {
-			if known := &verdicts[env.findings[i]]; known.Reason == "" || reach.Concern(verdict) > reach.Concern(*known) {
-				*known, verdict = verdict, *known
-			}
-			if verdict.Exploitable == vuln.Exploitable {
-				verdicts[env.findings[i]].AddCalls(verdict.Calls())
-			}
+			verdicts[env.findings[i]] = reach.Worse(verdicts[env.findings[i]], verdict)
 		}
 	}
 	for i := range verdicts {
