@@ -85,14 +85,13 @@ type scope struct {
 type index struct {
 	program *program.Program
 	scopes  map[*program.Package]*scope
-	funcs   map[*ast.FuncDecl]*Decl
 	methods map[selector][]*Decl
 	imports map[*program.File]imports
 }
 
 func newIndex(prog *program.Program) *index {
 	ix := &index{
-		program: prog, scopes: map[*program.Package]*scope{}, funcs: map[*ast.FuncDecl]*Decl{},
+		program: prog, scopes: map[*program.Package]*scope{},
 		methods: map[selector][]*Decl{}, imports: map[*program.File]imports{},
 	}
 	for _, pkg := range prog.Packages {
@@ -142,9 +141,9 @@ func (ix *index) addFile(s *scope, file *program.File) {
 		switch decl := decl.(type) {
 		case *ast.FuncDecl:
 			if name := program.FuncName(decl); name == Init {
-				startup.syntax, ix.funcs[decl] = append(startup.syntax, decl), startup
+				startup.syntax = append(startup.syntax, decl)
 			} else {
-				ix.funcs[decl] = add(name, Function, decl)
+				add(name, Function, decl)
 			}
 		case *ast.GenDecl:
 			var inherited ast.Node // a constant with no value repeats the one above

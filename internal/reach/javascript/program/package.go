@@ -3,7 +3,6 @@ package program
 import (
 	"encoding/json"
 	"io/fs"
-	"maps"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -125,16 +124,6 @@ func ReadManifest(file string) Manifest {
 		_ = json.Unmarshal(text, &m) // it goes on past a field of another type
 	}
 	return m
-}
-
-// Needs returns the names of the packages that it may use when it runs, sorted.
-func (m Manifest) Needs() []string {
-	var names []string
-	for _, section := range []map[string]any{m.Dependencies, m.OptionalDependencies, m.PeerDependencies} {
-		names = slices.AppendSeq(names, maps.Keys(section))
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }
 
 // Commands returns the file behind each command that the package installs.

@@ -109,6 +109,17 @@ func (b *builder) body(params *js.Params, body *js.BlockStmt) {
 	b.block(body)
 }
 
+// fill lowers the function that was opened at index, and returns to the code around it.
+func (b *builder) fill(index int32, params *js.Params, body *js.BlockStmt, ownsThis bool) {
+	outer := b.frame
+	if b.enter(index); ownsThis {
+		b.ownThis()
+	}
+	b.body(params, body)
+	b.finish(params, body)
+	b.frame = outer
+}
+
 // finish records a named function's form, and leaves it out of the code around it.
 func (b *builder) finish(params *js.Params, body *js.BlockStmt) {
 	if name := b.current().Name; name != "" && b.table != nil {
@@ -131,22 +142,13 @@ func (b *builder) functionExpression(e *js.FuncDecl, hint string) Reg {
 	if e.Name != nil {
 		b.write(e.Name, closure, nil)
 	}
-	outer := b.frame
-	b.enter(index)
-	b.ownThis()
-	b.body(&e.Params, &e.Body)
-	b.finish(&e.Params, &e.Body)
-	b.frame = outer
+	b.fill(index, &e.Params, &e.Body, true)
 	return closure
 }
 
 func (b *builder) arrow(e *js.ArrowFunc, hint string) Reg {
 	closure, index := b.open(b.qualify(hint, nil), e.Async)
-	outer := b.frame
-	b.enter(index)
-	b.body(&e.Params, &e.Body)
-	b.finish(&e.Params, &e.Body)
-	b.frame = outer
+	b.fill(index, &e.Params, &e.Body, false)
 	return closure
 }
 
@@ -172,10 +174,5 @@ func (b *builder) method(e *js.MethodDecl, holder Reg, owner string) {
 	if !name.Exact { // its key is often a symbol that the runtime looks up
 		b.escape(closure)
 	}
-	outer := b.frame
-	b.enter(index)
-	b.ownThis()
-	b.body(&e.Params, &e.Body)
-	b.finish(&e.Params, &e.Body)
-	b.frame = outer
+	b.fill(index, &e.Params, &e.Body, true)
 }
