@@ -80,4 +80,10 @@ type Unchecked struct {
 	Line int    `json:"line"`
 	Name string `json:"name"`
 	Why  string `json:"why"`
+	// Fault is set when something went wrong that a retry or a repair would
+	// mend, such as a broken file or an index that is down. It is not set for a
+	// lasting limit, such as a git dependency.
+	Fault bool `json:"fault,omitempty"`
+	// Dev is set when only development, tests or tooling are left unchecked.
+	Dev bool `json:"dev,omitempty"`
 }
