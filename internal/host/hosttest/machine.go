@@ -30,9 +30,12 @@ type Machine struct {
 	// Name is what the ssh configuration at SSHConfig calls it. The user is admin,
 	// who may use sudo; root and guest, who may not, can log in too.
 	Name, SSHConfig string
+	// Equipped is set by the option of that name.
+	Equipped bool
 
 	*sandbox
 	filesystem string
+	bare       bool
 	gate       *gate
 
 	mu       sync.Mutex
@@ -69,6 +72,7 @@ func BootMany(t testing.TB, n int, options ...Option) []*Machine {
 			option(m)
 		}
 		m.sandbox = newSandbox(t, m.filesystem)
+		m.strip(t)
 		m.gate = openGate(t, m.keeper)
 		client.introduce(t, m)
 		m.start(t)

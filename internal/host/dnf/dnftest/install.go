@@ -41,7 +41,7 @@ type Case struct {
 var release = Build{Name: "fixtures-release", Version: "1", Tags: "Provides: /bin/sh\nProvides: system-release(releasever) = 9"}
 
 const setUpScript = `
-rm -f /etc/os-release /usr/sbin/needrestart
+rm -f /etc/os-release
 printf 'ID=fixtures\nID_LIKE="rhel fedora"\nVERSION_ID=9\nPRETTY_NAME="Fixtures Linux 9"\n' >/etc/os-release
 printf '[fixtures]\nname=fixtures\nbaseurl=file:///srv/rpm/repo\ngpgcheck=1\n' >/etc/yum.repos.d/fixtures.repo
 cat >/usr/local/bin/publish <<'END'
@@ -57,7 +57,8 @@ rpm -i /srv/rpm/old/*.rpm
 [ $# = 0 ] || systemctl --quiet enable --now "$@"`
 
 // Install makes m an RPM host with the cases' packages. On the host, the command
-// `publish` rebuilds the repository's metadata.
+// `publish` rebuilds the repository's metadata. As on RHEL there is no needrestart,
+// unless m is [hosttest.Equipped].
 func Install(t testing.TB, m *hosttest.Machine, cases ...Case) {
 	t.Helper()
 	all := Join(append(cases, Case{Installed: []Build{release}})...)
@@ -79,6 +80,9 @@ func Install(t testing.TB, m *hosttest.Machine, cases ...Case) {
 	}
 	check(t, os.WriteFile(filepath.Join(stage, "updateinfo.xml"), []byte(updateinfo(all.Errata)), 0o644))
 	m.CopyIn(t, stage, "/srv/rpm")
+	if !m.Equipped {
+		m.Sh(t, "rm -f /usr/sbin/needrestart")
+	}
 	m.Sh(t, setUpScript, services...)
 }
 
