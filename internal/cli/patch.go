@@ -39,7 +39,8 @@ type patchFlags struct {
 type patchSettings struct {
 	Version int `json:"version"`
 	hostcve.Settings
-	// KEV and EPSS are where the scores come from, if that can be said without a password.
+	// OSV, KEV and EPSS are where the scores come from, if that can be said without a password.
+	OSV     string `json:"osv,omitempty"`
 	KEV     string `json:"kev,omitempty"`
 	EPSS    string `json:"epss,omitempty"`
 	Offline bool   `json:"offline,omitempty"`
@@ -125,7 +126,7 @@ func (f *patchFlags) addFlags(cmd *cobra.Command) {
 // settings turns the flags into the hosts' names and the run's settings.
 func (f *patchFlags) settings(cmd *cobra.Command, args []string, voice *voice) (names []string, s patchSettings, err error) {
 	s = patchSettings{
-		Version: 1, Settings: f.skill, Offline: f.sources.offline,
+		Version: 1, Settings: f.skill, Offline: f.sources.offline, OSV: storableFeed(f.sources.advisories, ""),
 		KEV: storableFeed(f.sources.kev, f.sources.advisories), EPSS: storableFeed(f.sources.epss, f.sources.advisories),
 		VEXAuthor: f.vex.author, VEXProduct: string(f.vex.product),
 	}
@@ -203,7 +204,13 @@ func rebuildPatch(ctx context.Context, stored json.RawMessage, voice *voice) (re
 	if s.Version != 1 {
 		return remediation{}, withHint(errors.New("the run was started by a newer salve"), "upgrade salve")
 	}
-	return s.remediation(ctx, sources{kev: s.KEV, epss: s.EPSS, offline: s.Offline}, voice)
+	scores := sources{advisories: s.OSV, kev: s.KEV, epss: s.EPSS, offline: s.Offline}
+	if work, err := s.remediation(ctx, scores, voice); err == nil {
+		return work, nil
+	}
+	// The advisories only rate a plan, so a run goes on where they are out of reach.
+	scores.advisories, scores.offline = "", true
+	return s.remediation(ctx, scores, voice)
 }
 
 // remediation turns settings into work for the harness, on any hosts. The skill

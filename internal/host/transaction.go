@@ -36,7 +36,8 @@ ln -s "$code" "$dir/exit"`
 
 // startScript starts the job unless it has been, and waits for it. A scope
 // takes the job out of the login's and sshd's control groups, whose processes
-// systemd may kill.
+// systemd may kill. Newer releases of systemd-run expand ${var} in arguments
+// unless they are told not to, and older ones do not know the option.
 const startScript = `dir=$1 out=$2 lock=$3 claim=$4 size=$5 job=$6; shift 6
 mkdir -p -m 700 "${dir%/*/*}" "${dir%/*}" "$dir" "${out%/*}" "$out" && exec 9<"$dir" && flock 9 || exit
 if [ ! -L "$dir/started" ]; then
@@ -44,7 +45,9 @@ if [ ! -L "$dir/started" ]; then
 	if [ -n "$claim" ] && [ "$held" != "$claim" ]; then printf 'locked\n%s' "$held"; exit 0; fi
 	cat >"$out/stdin" && [ "$(wc -c <"$out/stdin")" -eq "$size" ] || exit
 	if [ -d /run/systemd/system ]; then
-		setsid -w systemd-run --quiet --scope --description='salve transaction' \
+		verbatim=--expand-environment=no
+		systemd-run $verbatim --version >/dev/null 2>&1 || verbatim=
+		setsid -w systemd-run $verbatim --quiet --scope --description='salve transaction' \
 			sh -c "$job" salve "$dir" "$out" "$@" </dev/null >/dev/null 2>&1
 	fi
 	[ -L "$dir/started" ] || setsid -w sh -c "$job" salve "$dir" "$out" "$@" </dev/null >/dev/null 2>&1

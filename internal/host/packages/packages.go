@@ -143,7 +143,7 @@ type Update struct {
 	// Held says which of the host's settings forbids the update, if one does.
 	Held string `json:"-"`
 	// Reboot is set when the host's settings say that the update needs one.
-	Reboot bool `json:"-"`
+	Reboot bool `json:"reboot,omitempty"`
 }
 
 // A Request asks for updates in one transaction.

@@ -122,7 +122,7 @@ func (s Settings) mayUpgrade(name string, installed packages.Inventory) error {
 		return fmt.Errorf("--exclude-package names %s", name)
 	case !s.mayChangeData(p):
 		return dataRefusal(p)
-	case matches(kernelPackages, name) || matches(systemPackages, name):
+	case packages.IsKernel(name) || matches(systemPackages, name):
 		return fmt.Errorf("%s needs a reboot, so it waits for its own turn", name)
 	}
 	return nil

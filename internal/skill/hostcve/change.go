@@ -97,7 +97,7 @@ func spaceToUpgrade(changes []packages.Change, installed packages.Inventory) map
 	for _, c := range changes {
 		old, _ := installed.Newest(c.To)
 		need["/usr"] += old.Size
-		kernel := matches(kernelPackages, c.Name())
+		kernel := packages.IsKernel(c.Name())
 		adds, drops = adds || kernel && c.Adds(), drops || kernel && c.Removes()
 	}
 	if adds && !drops {

@@ -52,6 +52,9 @@ func (t *target) Evaluate(ctx context.Context, c harness.Change) (harness.Verdic
 	}
 	word.waiting = slices.Concat(restarts.Spared, restarts.Unsafe)
 	verdict, err := judge(tx.work, installed, pending, word, c.Rebooted)
+	if err == nil {
+		err = t.recordOwed(ctx, c, verdict)
+	}
 	t.unverified = err != nil
 	return verdict, err
 }

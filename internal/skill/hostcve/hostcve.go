@@ -29,8 +29,9 @@ var spec = sync.OnceValue(func() *harness.Spec { return harness.MustParseSpec(sp
 // unlockTimeout bounds the last step on a host, which no context governs.
 const unlockTimeout = time.Minute
 
-// A Scorer adds KEV and EPSS to advisories.
+// A Scorer is the advisory data. It finds packages' flaws, and adds KEV and EPSS.
 type Scorer interface {
+	Match(context.Context, []vuln.Package) ([]vuln.Finding, error)
 	Enrich(context.Context, []*vuln.Advisory) error
 }
 

@@ -71,10 +71,6 @@ const (
 )
 
 var (
-	kernelPackages = []string{
-		"kernel", "kernel-core", "kernel-modules*", "kernel-rt*", "kernel-uek*", "kernel-64k*", "kernel-debug", "kernel-debug-core",
-		"linux-image-*", "linux-modules-*", "linux-generic*", "linux-virtual*",
-	}
 	// systemPackages are loaded at boot, or by processes that cannot be restarted.
 	systemPackages = []string{
 		"glibc", "libc6", "systemd", "systemd-libs", "libsystemd0", "udev", "systemd-udev",
@@ -83,10 +79,11 @@ var (
 		"grub2-pc", "grub2-efi-*", "grub-pc", "grub-efi-*", "shim-x64", "shim-aa64", "shim-signed",
 	}
 	// dataPackages may convert their data on the first start of a new version,
-	// which putting the old package back does not undo.
+	// which putting the old package back does not undo. A name counts with or
+	// without its series.
 	dataPackages = []string{
-		"postgresql-server", "postgresql[0-9]*-server", "postgresql-[0-9]", "postgresql-[0-9][0-9]",
-		"mysql-server*", "mysql-community-server", "mariadb-server*", "mariadb[0-9]*-server", "percona-server-server*",
+		"postgresql-server", "postgresql-[0-9]", "postgresql-[0-9][0-9]",
+		"mysql-server*", "mysql-community-server*", "mariadb-server*", "percona-server-server*", "percona-xtradb-cluster-server*",
 		"mongodb-server", "mongodb-org-server", "redis", "redis-server", "valkey", "valkey-server",
 		"etcd", "etcd-server", "rabbitmq-server", "elasticsearch", "opensearch", "cassandra", "couchdb",
 		"influxdb*", "clickhouse-server", "firebird*-server", "slapd", "openldap-servers", "389-ds-base",
@@ -96,7 +93,7 @@ var (
 
 func rebootGroup(u packages.Update) string {
 	switch names := packages.Names(u.Fixes); {
-	case matches(kernelPackages, names...):
+	case u.Kernel():
 		return groupKernel
 	case matches(systemPackages, names...) || u.Reboot:
 		return groupSystem
@@ -104,8 +101,11 @@ func rebootGroup(u packages.Update) string {
 	return ""
 }
 
+// series matches the version in a name such as mysql8.4-server or redis6.
+var series = regexp.MustCompile(`([A-Za-z])[0-9][0-9.]*(-|$)`)
+
 func (s Settings) ownsData(p packages.Package) bool {
-	return matches(dataPackages, p.Name) || matches(s.DataPackages, p.Name)
+	return matches(dataPackages, p.Name, series.ReplaceAllString(p.Name, "$1$2")) || matches(s.DataPackages, p.Name)
 }
 
 // mayChangeData reports whether a package's data is safe, or the user's risk.

@@ -101,14 +101,23 @@ causes:
     explanation: The host's own settings keep the package at its version.
     advice: If the hold has served its purpose, lift it on the host and patch again.
   held_back:
-    explanation: It broke another host of this rollout.
-    advice: Put right what failed on that host, and patch again.
+    explanation: It broke another host, or no canary could install it.
+    advice: Put right what failed there, and patch that host again.
+  no_errata:
+    explanation: The package's repository publishes no errata, so any upgrade from it may be a security fix.
+    advice: Run `dnf upgrade` on the host, or use a mirror that has the updateinfo.
+  no_meta_package:
+    explanation: A newer kernel has another package name, and no meta package is installed that would bring it in.
+    advice: Install the meta package, such as linux-image-amd64, and patch again with --reboot.
+  not_restarted:
+    explanation: The fixed version is installed, and a service still runs the old one.
+    advice: Restart the service. Salve did not install the package, so it would have no way back if that failed.
   owns_data:
     explanation: A new version may convert the package's data, which putting the old version back does not undo.
     advice: Use --snapshot or --save-command; or make a backup, and name the package with --allow-data.
   no_way_back:
     explanation: The installed version cannot be saved, so a failure could not be undone.
-    advice: Make room under /var/lib/salve, use a snapshot, or accept the risk with --allow-irreversible.
+    advice: Put right what the detail names, use a snapshot, or accept the risk with --allow-irreversible.
   no_snapshot:
     explanation: The snapshot that was to be the way back could not be made.
     advice: Repair the snapshot command, or leave it out to save the old packages instead.
