@@ -108,7 +108,7 @@ func withoutPath(err error) error {
 // explain returns the entry for a file that could not be opened or parsed.
 func explain(file string, err error) vuln.Unchecked {
 	if fault, ok := errors.AsType[*lockfile.Error](err); ok {
-		return vuln.Unchecked{File: file, Line: fault.Line, Why: fault.Err.Error()}
+		return vuln.Unchecked{File: file, Line: fault.Line, Why: fault.Err.Error(), Fault: true}
 	}
-	return vuln.Unchecked{File: file, Why: "cannot be read: " + err.Error()}
+	return vuln.Unchecked{File: file, Why: "cannot be read: " + err.Error(), Fault: !errors.Is(err, errOutside)}
 }

@@ -91,9 +91,9 @@ func TestCompleteListsAreNotResolved(t *testing.T) {
 	}
 }
 
-func TestPinsOutliveTheIndex(t *testing.T) {
+func TestPinsNeedNoIndex(t *testing.T) {
 	sink := &warnings{Sink: status.Discard}
-	inv := scan(t, inventory.Options{Resolver: localIndex(t), Status: sink, Dir: files{
+	inv := scan(t, inventory.Options{Status: sink, Dir: files{
 		"requirements.txt": "a==1\nb==1\n", "api/requirements.txt": "c==1\n",
 	}.write(t)})
 	expect(t, inv, "a 1 requirements.txt:1", "b 1 requirements.txt:2", "c 1 api/requirements.txt:1")

@@ -90,6 +90,7 @@ func Scan(ctx context.Context, options Options) (*Inventory, error) {
 		return nil, err
 	}
 	inv.addPython(result)
+	inv.excuseSamples()
 	inv.sort()
 	if len(inv.Files)+len(inv.Unreadable) == 0 && !options.MayBeEmpty {
 		return nil, nothingFound(cmp.Or(options.Dir, "."), inv.Unchecked)
@@ -165,10 +166,21 @@ func (inv *Inventory) sort() {
 		return cmp.Or(strings.Compare(a.Dir, b.Dir), cmp.Compare(a.Ecosystem, b.Ecosystem))
 	})
 	slices.SortFunc(inv.Unchecked, func(a, b vuln.Unchecked) int {
-		return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, strings.Compare(a.Name, b.Name), strings.Compare(a.Why, b.Why))
+		return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, strings.Compare(a.Name, b.Name), strings.Compare(a.Why, b.Why),
+			productionFirst(a.Dev)-productionFirst(b.Dev))
 	})
-	inv.Unchecked = append([]vuln.Unchecked{}, slices.Compact(inv.Unchecked)...)
+	inv.Unchecked = append([]vuln.Unchecked{}, slices.CompactFunc(inv.Unchecked, func(a, b vuln.Unchecked) bool {
+		b.Dev = a.Dev
+		return a == b
+	})...)
 	inv.Files, inv.Unreadable = sortedSet(inv.Files), sortedSet(inv.Unreadable)
+}
+
+func productionFirst(dev bool) int {
+	if dev {
+		return 1
+	}
+	return 0
 }
 
 func sortedSet(list []string) []string {

@@ -98,11 +98,12 @@ func readLock(f lockfile.File) (lockfile.Result, error) {
 		l.result.Covers = append(l.result.Covers, m.path)
 		for _, dep := range m.dependencies {
 			if _, ok := l.crates[dep.crate]; !ok {
-				l.missing(m.path, dep.line, dep.crate)
+				l.missing(m.path, dep.line, dep.crate, dep.dev)
 			}
 		}
 	}
 	l.result.Packages = l.graph.Packages()
+	l.graph.MarkDev(l.result.Unchecked)
 	return l.result, nil
 }
 
@@ -127,7 +128,7 @@ func (l *lock) add(c crate) {
 		switch child, ok := l.crates[reference]; {
 		case !ok:
 			name, _, _ := strings.Cut(reference, " ")
-			l.missing(l.file.Path, c.line, name)
+			l.missing(l.file.Path, c.line, name, false)
 		case !member:
 			l.graph.Link(c.id(), child.id())
 		case devOnly[child.Name]:
@@ -142,7 +143,7 @@ func (l *lock) unchecked(c crate, why string) {
 	l.result.Unchecked = append(l.result.Unchecked, l.file.Unchecked(c.line, c.Name, why))
 }
 
-func (l *lock) missing(file string, line int, name string) {
-	l.result.Unchecked = append(l.result.Unchecked, vuln.Unchecked{File: file, Line: line, Name: name,
+func (l *lock) missing(file string, line int, name string, dev bool) {
+	l.result.Unchecked = append(l.result.Unchecked, vuln.Unchecked{File: file, Line: line, Name: name, Fault: true, Dev: dev,
 		Why: "required, but missing from " + l.file.Path + ", which is out of date or cut short; run `cargo update --workspace`"})
 }

@@ -75,7 +75,7 @@ func read(f lockfile.File, installed Toolchain) (lockfile.Result, error) {
 		switch line := require.Syntax.Start.Line; {
 		case b.required[require.Mod.Path] != require:
 		case b.excluded[require.Mod]:
-			b.unchecked(vuln.Location{File: f.Path, Line: line}, require.Mod.Path, "the required version is also excluded, so the go command picks another; run `go mod tidy`")
+			b.fault(vuln.Location{File: f.Path, Line: line}, require.Mod.Path, "the required version is also excluded, so the go command picks another; run `go mod tidy`")
 		default:
 			b.add(require.Mod, vuln.Location{File: f.Path, Line: line})
 		}
@@ -136,13 +136,17 @@ func (b *build) unchecked(at vuln.Location, name, why string) {
 	b.result.Unchecked = append(b.result.Unchecked, vuln.Unchecked{File: at.File, Line: at.Line, Name: name, Why: why})
 }
 
+func (b *build) fault(at vuln.Location, name, why string) {
+	b.result.Unchecked = append(b.result.Unchecked, vuln.Unchecked{File: at.File, Line: at.Line, Name: name, Why: why, Fault: true})
+}
+
 // addFromSum adds the modules whose code go.sum lists, except versions that the
 // go command cannot select.
 func (b *build) addFromSum() {
 	path := b.file.Beside("go.sum")
 	text, err := b.file.Open(path)
 	if err != nil {
-		b.unchecked(vuln.Location{File: b.file.Path}, "", "before go 1.17, go.mod leaves out indirect modules, and go.sum could not be read; run `go mod tidy -go=1.17`")
+		b.fault(vuln.Location{File: b.file.Path}, "", "before go 1.17, go.mod leaves out indirect modules, and go.sum could not be read; run `go mod tidy -go=1.17`")
 		return
 	}
 	at := vuln.Location{File: path}
@@ -153,7 +157,7 @@ func (b *build) addFromSum() {
 			continue
 		}
 		if len(fields) != 3 || !semver.IsValid(fields[1]) {
-			b.unchecked(at, "", `not a line of the form "module version hash"; finish any merge, then run `+"`go mod tidy`")
+			b.fault(at, "", `not a line of the form "module version hash"; finish any merge, then run `+"`go mod tidy`")
 			continue
 		}
 		mod := module.Version{Path: fields[0], Version: fields[1]}

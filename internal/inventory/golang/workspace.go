@@ -24,7 +24,7 @@ func (b *build) workspace() (*modfile.WorkFile, string) {
 			}
 			if err != nil {
 				fault, _ := errors.AsType[*lockfile.Error](explain(err))
-				b.unchecked(vuln.Location{File: file, Line: fault.Line}, "", "its replacements were not applied: "+fault.Err.Error())
+				b.fault(vuln.Location{File: file, Line: fault.Line}, "", "its replacements were not applied: "+fault.Err.Error())
 				break
 			}
 			for _, use := range work.Use {

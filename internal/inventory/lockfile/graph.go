@@ -121,6 +121,20 @@ func (g *Graph) Packages() []vuln.Package {
 	return g.merge()
 }
 
+// MarkDev sets Dev on the entries that are at the line of a package that only
+// development needs. Call it after [Graph.Packages].
+func (g *Graph) MarkDev(unchecked []vuln.Unchecked) {
+	dev := map[vuln.Location]bool{}
+	for _, n := range g.nodes {
+		at := vuln.Location{File: n.pkg.File, Line: n.pkg.Line}
+		soFar, seen := dev[at]
+		dev[at] = n.dev && (soFar || !seen)
+	}
+	for i, u := range unchecked {
+		unchecked[i].Dev = u.Dev || dev[vuln.Location{File: u.File, Line: u.Line}]
+	}
+}
+
 func inFileOrder(a, b *node) int {
 	return cmp.Or(cmp.Compare(a.pkg.Line, b.pkg.Line), cmp.Compare(a.id, b.id))
 }

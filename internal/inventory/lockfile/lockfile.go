@@ -35,7 +35,13 @@ func (f File) Beside(name ...string) string {
 	return path.Join(path.Dir(f.Path), path.Join(name...))
 }
 
-// Unchecked returns the entry for something in this file that has no verdict.
+// Fault returns the entry for something in this file that is broken or out of
+// date, and so has no verdict until it is repaired.
+func (f File) Fault(line int, name, why string) vuln.Unchecked {
+	return vuln.Unchecked{File: f.Path, Line: line, Name: name, Why: why, Fault: true}
+}
+
+// Unchecked returns the entry for a lasting limit, such as a git dependency.
 func (f File) Unchecked(line int, name, why string) vuln.Unchecked {
 	return vuln.Unchecked{File: f.Path, Line: line, Name: name, Why: why}
 }

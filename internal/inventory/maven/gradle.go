@@ -62,7 +62,7 @@ func readGradleLock(f lockfile.File) (lockfile.Result, error) {
 			if number > lastBreak {
 				return lockfile.Result{}, lockfile.Truncated(f.Text, expected)
 			}
-			result.Unchecked = append(result.Unchecked, f.Unchecked(number, "", expected+"; "+writeLocks))
+			result.Unchecked = append(result.Unchecked, f.Fault(number, "", expected+"; "+writeLocks))
 			continue
 		}
 		pkg := f.Package(vuln.Maven, number, parts[0]+":"+parts[1], parts[2])
@@ -72,7 +72,7 @@ func readGradleLock(f lockfile.File) (lockfile.Result, error) {
 		result.Packages = append(result.Packages, pkg)
 	}
 	if !old && !strings.Contains("\n"+string(f.Text), "\nempty") {
-		result.Unchecked = append(result.Unchecked, f.Unchecked(number, "",
+		result.Unchecked = append(result.Unchecked, f.Fault(number, "",
 			`it does not end with "empty=", so it looks cut short and packages may be missing; `+writeLocks))
 	}
 	return result, nil
@@ -87,7 +87,7 @@ func readVerification(f lockfile.File) (lockfile.Result, error) {
 	for _, component := range root.list("components") {
 		name, version := component.attribute("group")+":"+component.attribute("name"), component.attribute("version")
 		if component.attribute("name") == "" || version == "" {
-			result.Unchecked = append(result.Unchecked, f.Unchecked(component.line, name,
+			result.Unchecked = append(result.Unchecked, f.Fault(component.line, name,
 				"the component lacks a name or a version; run `gradle --write-verification-metadata sha256`"))
 			continue
 		}

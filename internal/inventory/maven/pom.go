@@ -16,9 +16,11 @@ const (
 // A pomReader gathers one pom's dependencies over all its profiles.
 type pomReader struct {
 	project
-	graph       lockfile.Graph
-	unchecked   []vuln.Unchecked
-	hasExternal bool
+	graph     lockfile.Graph
+	unchecked []vuln.Unchecked
+	// hasExternal is set by a dependency from outside the project, and
+	// shipsExternal by one that is not only for tests.
+	hasExternal, shipsExternal bool
 }
 
 func (r *reactors) readPom(f lockfile.File) (lockfile.Result, error) {
@@ -45,8 +47,10 @@ func (r *reactors) readPom(f lockfile.File) (lockfile.Result, error) {
 	}
 	result := lockfile.Result{Packages: reader.graph.Packages(), Unchecked: reader.unchecked}
 	if remote := lineage[len(lineage)-1].find("parent"); reader.hasExternal || remote != nil && len(lineage) == 1 {
-		result.Unchecked = append(result.Unchecked, f.Unchecked(0, "",
-			"a pom lists neither indirect dependencies nor those of a parent outside the project; `mvn dependency:list` shows them, and those that you pin in dependencyManagement are checked"))
+		unresolved := f.Fault(0, "", "a pom lists neither indirect dependencies nor those of a parent outside the project; "+
+			"write an SBOM with `mvn org.cyclonedx:cyclonedx-maven-plugin:makeAggregateBom`, and pass it with --from")
+		unresolved.Dev = remote == nil && !reader.shipsExternal
+		result.Unchecked = append(result.Unchecked, unresolved)
 	}
 	return result, nil
 }
@@ -55,7 +59,7 @@ func (r *pomReader) addModel(m *model) {
 	for key, dep := range m.declared {
 		dep = inherit(dep, m.managed[key])
 		if r.add(m, dep) {
-			r.hasExternal = true
+			r.hasExternal, r.shipsExternal = true, r.shipsExternal || dep.scope != "test"
 		}
 	}
 	ownValues := map[string]bool{}
@@ -79,7 +83,9 @@ func (r *pomReader) add(m *model, dep dependency) bool {
 	version, why := exactVersion(dep)
 	if why != "" {
 		if dep.file == r.file.Path { // an inherited entry is reported by its own pom
-			r.unchecked = append(r.unchecked, r.file.Unchecked(dep.line, dep.name, why))
+			fault := r.file.Fault(dep.line, dep.name, why)
+			fault.Dev = dep.scope == "test"
+			r.unchecked = append(r.unchecked, fault)
 		}
 		return true
 	}

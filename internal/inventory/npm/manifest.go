@@ -3,6 +3,7 @@ package npm
 import (
 	"encoding/json"
 	"iter"
+	"slices"
 	"strings"
 
 	"salve/internal/inventory/lockfile"
@@ -102,12 +103,15 @@ func readManifest(f lockfile.File) (lockfile.Result, error) {
 	for dep := range m.all() {
 		line := m.positions.Line(dep.section, dep.name)
 		name, spec := unalias(dep.name, dep.spec)
+		skip := func(why string) {
+			t.result.Unchecked = append(t.result.Unchecked, vuln.Unchecked{File: f.Path, Line: line, Name: name, Why: why, Dev: dep.section == sectionDev})
+		}
 		switch from := originOf(spec, ""); {
 		case strings.HasPrefix(spec, "workspace:"):
 		case from != fromRegistry:
-			t.unchecked(line, name, from.why(""))
+			skip(from.why(""))
 		case pin(spec) == "":
-			t.unchecked(line, name, "no exact version, and no lockfile; "+makeLockfile)
+			skip("no exact version, and no lockfile; " + makeLockfile)
 		default:
 			id := dep.section + " " + dep.name
 			t.graph.Add(id, f.Package(vuln.NPM, line, name, pin(spec)))
@@ -117,7 +121,9 @@ func readManifest(f lockfile.File) (lockfile.Result, error) {
 	}
 	result := t.finish()
 	if len(result.Packages) > 0 {
-		result.Unchecked = append(result.Unchecked, f.Unchecked(0, "", "indirect dependencies are not listed in package.json; "+makeLockfile))
+		indirect := f.Unchecked(0, "", "indirect dependencies are not listed in package.json; "+makeLockfile)
+		indirect.Dev = !slices.ContainsFunc(result.Packages, func(p vuln.Package) bool { return !p.Dev })
+		result.Unchecked = append(result.Unchecked, indirect)
 	}
 	return result, nil
 }

@@ -184,7 +184,7 @@ func (p *pnpmLock) addImporters(document mapping) {
 				if target, linked := strings.CutPrefix(dep.spec, "link:"); linked && !importers[path.Join(dir, target)].exists() {
 					p.unchecked(name.line, dep.name, fromFolder.why(""))
 				} else if !found {
-					p.missing(p.file.Path, name.line, dep.name)
+					p.missing(p.file.Path, name.line, dep, section != sectionOptional)
 				}
 			}
 		}

@@ -76,12 +76,14 @@ func (t *tree) link(parent string, line int, dep dependency, resolve resolver) {
 		t.graph.Alias(id, dep.name)
 	}
 	if !found && dep.section == sectionProd {
-		t.missing(t.file.Path, line, dep.name)
+		t.missing(t.file.Path, line, dep, true)
 	}
 }
 
-func (t *tree) missing(file string, line int, name string) {
-	t.result.Unchecked = append(t.result.Unchecked, vuln.Unchecked{File: file, Line: line, Name: name,
+// missing lists a dependency that the lockfile lacks. That is no fault where the
+// dependency is optional, or where an override may have chosen another version.
+func (t *tree) missing(file string, line int, dep dependency, fault bool) {
+	t.result.Unchecked = append(t.result.Unchecked, vuln.Unchecked{File: file, Line: line, Name: dep.name, Fault: fault, Dev: dep.section == sectionDev,
 		Why: "required, but missing from " + t.file.Path + ", which is out of date or cut short; run `" + t.install + "`"})
 }
 
@@ -114,7 +116,7 @@ func (t *tree) cover(m *manifest, resolve resolver) {
 			t.graph.Declare(id, m.path)
 		}
 		if (!found || t.missesPin(dep, ids)) && dep.section != sectionPeer {
-			t.missing(m.path, m.positions.Line(dep.section, dep.name), dep.name)
+			t.missing(m.path, m.positions.Line(dep.section, dep.name), dep, !found && dep.section != sectionOptional)
 		}
 	}
 }
@@ -131,5 +133,6 @@ func (t *tree) missesPin(dep dependency, ids []string) bool {
 
 func (t *tree) finish() lockfile.Result {
 	t.result.Packages = t.graph.Packages()
+	t.graph.MarkDev(t.result.Unchecked)
 	return t.result
 }

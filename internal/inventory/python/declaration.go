@@ -76,7 +76,9 @@ type include struct {
 func (l *list) add(f lockfile.File, line int, text string, group group) {
 	d, err := parseRequirement(f, line, text)
 	if err != nil {
-		l.faults = append(l.faults, invalid(f, line, text, err))
+		fault := invalid(f, line, text, err)
+		fault.Dev = group.dev
+		l.faults = append(l.faults, fault)
 		return
 	}
 	d.direct, d.dev = true, group.dev

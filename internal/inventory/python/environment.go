@@ -52,7 +52,7 @@ func (s *scanner) withEnvironments() []*subproject {
 				p.installed[dist.Name] = append(p.installed[dist.Name], dist)
 			}
 			for _, broken := range env.Broken {
-				p.addFaults([]vuln.Unchecked{{File: s.relative(broken.Path), Why: broken.Err.Error() + "; install the package again"}})
+				p.addFaults([]vuln.Unchecked{{File: s.relative(broken.Path), Why: broken.Err.Error() + "; install the package again", Fault: true}})
 			}
 		}
 	}
@@ -65,7 +65,7 @@ func (s *scanner) openEnv(venv Venv) *pydist.Env {
 		var err error
 		if env, err = pydist.OpenEnv(filepath.Join(s.Root, filepath.FromSlash(venv.Path))); err != nil {
 			s.result.Unchecked = append(s.result.Unchecked, vuln.Unchecked{
-				File: venv.Path, Why: "it looks like a Python environment, but has no site-packages that can be read; create it again",
+				File: venv.Path, Why: "it looks like a Python environment, but has no site-packages that can be read; create it again", Dev: true,
 			})
 			return nil
 		}

@@ -26,7 +26,7 @@ func (s *scanner) requirementsFile(file string) (*list, error) {
 	l := parseRequirements(f)
 	if len(l.faults) > maxFaults {
 		why := fmt.Sprintf("this line and %d later ones are not valid either; if this is no requirements file, pass over it with --exclude", len(l.faults)-maxFaults-1)
-		l.faults = append(l.faults[:maxFaults], f.Unchecked(l.faults[maxFaults].Line, "", why))
+		l.faults = append(l.faults[:maxFaults], f.Fault(l.faults[maxFaults].Line, "", why))
 	}
 	s.parsed[file] = l
 	if len(l.faults) > 0 && len(l.declarations)+len(l.includes) == 0 {
@@ -66,7 +66,10 @@ func (s *scanner) expand(l *list, as visit) (*list, map[visit]bool) {
 }
 
 func (e *expansion) absorb(l *list, as visit) {
-	e.into.faults = append(e.into.faults, l.faults...)
+	for _, fault := range l.faults {
+		fault.Dev = fault.Dev || as.dev
+		e.into.faults = append(e.into.faults, fault)
+	}
 	e.into.computed = append(e.into.computed, l.computed...)
 	e.into.indexes = append(e.into.indexes, l.indexes...)
 	e.into.constraints = append(e.into.constraints, l.constraints...)
@@ -83,11 +86,15 @@ func (e *expansion) absorb(l *list, as visit) {
 	}
 	for _, inc := range l.includes {
 		if err := e.follow(inc, as); err != nil {
-			e.into.faults = append(e.into.faults, vuln.Unchecked{File: inc.File, Line: inc.Line, Why: err.Error()})
+			e.into.faults = append(e.into.faults, vuln.Unchecked{
+				File: inc.File, Line: inc.Line, Why: err.Error(), Fault: errors.Unwrap(err) != nil && e.Explain(inc.File, err).Fault, Dev: as.dev || inc.dev,
+			})
 		}
 	}
 }
 
+// follow absorbs an included file. Its error wraps a cause only where it tried to
+// read one.
 func (e *expansion) follow(inc include, from visit) error {
 	target := strings.ReplaceAll(inc.target, `\`, "/")
 	switch {
@@ -107,7 +114,7 @@ func (e *expansion) follow(inc include, from visit) error {
 	e.visited[as] = true
 	l, err := e.requirementsFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("it includes %.200q, which does not exist; correct the path", target)
+		return fmt.Errorf("it includes %.200q, but that %w; correct the path", target, fs.ErrNotExist)
 	} else if err != nil {
 		return fmt.Errorf("it includes %.200q, which cannot be read: %w", target, err)
 	}

@@ -199,7 +199,7 @@ func readPoetryLock(f lockfile.File) (*lock, error) {
 	}
 	l, oldHashes := &lock{}, doc.Metadata.byName()
 	if doc.Metadata == nil {
-		l.faults = append(l.faults, f.Unchecked(0, "", "it has no [metadata] table, so it may be cut short; run `poetry lock`"))
+		l.faults = append(l.faults, f.Fault(0, "", "it has no [metadata] table, so it may be cut short; run `poetry lock`"))
 	}
 	for i, p := range doc.Package {
 		e := newLocked(f, at.Line("package", i, "name"), p.Name, p.Version)

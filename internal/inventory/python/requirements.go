@@ -115,7 +115,7 @@ func (l *list) readOption(f lockfile.File, line logicalLine) {
 	case "--no-binary", "--only-binary", "--prefer-binary", "--require-hashes", "--use-feature",
 		"--allow-external", "--allow-unverified", "--allow-all-external", "--no-use-wheel":
 	default:
-		l.faults = append(l.faults, f.Unchecked(line.number, "",
+		l.faults = append(l.faults, f.Fault(line.number, "",
 			"not an option that a requirements file can have on a line of its own; correct or remove the line"))
 	}
 }
@@ -198,11 +198,12 @@ func invalid(f lockfile.File, line int, text string, err error) vuln.Unchecked {
 	if match := leadingName.FindStringSubmatch(text[:min(len(text), 200)]); match != nil {
 		name = vuln.PyPI.Normalize(match[1])
 	}
-	why := ""
 	if strings.Contains(text, "${") {
-		why = "it depends on an environment variable, which salve does not expand; write the value out"
-	} else if strings.HasPrefix(text, "<<<<<<<") || strings.HasPrefix(text, "=======") || strings.HasPrefix(text, ">>>>>>>") {
+		return f.Unchecked(line, name, "it depends on an environment variable, which salve does not expand; write the value out")
+	}
+	why := ""
+	if strings.HasPrefix(text, "<<<<<<<") || strings.HasPrefix(text, "=======") || strings.HasPrefix(text, ">>>>>>>") {
 		why = "merge-conflict marker; finish the merge, then run salve again"
 	}
-	return f.Unchecked(line, name, cmp.Or(why, "not a valid requirement: "+err.Error()+"; correct the line"))
+	return f.Fault(line, name, cmp.Or(why, "not a valid requirement: "+err.Error()+"; correct the line"))
 }

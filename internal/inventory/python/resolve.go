@@ -1,7 +1,6 @@
 package python
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"slices"
 
 	"salve/internal/registry/pypi"
-	"salve/internal/vuln"
 )
 
 // A Resolver chooses versions as an installer would. [pypi.Client] is one.
@@ -185,49 +183,4 @@ func (r *resolution) causeOf(name string) declaration {
 		return cause
 	}
 	return declaration{Location: r.asked[0].Location, indexes: r.list.indexes}
-}
-
-// explain accounts for all that the resolver did not answer.
-func (s *scanner) explain(r resolution, resolved []pypi.Resolved, unresolved []pypi.Unresolved, err error) {
-	const nextStep = "; pin it, add a lockfile, or pass --python-env"
-	answered := map[string]bool{}
-	for _, release := range resolved {
-		answered[release.Name] = true
-	}
-	missing := slices.Clone(unresolved)
-	for _, u := range unresolved {
-		answered[u.Name] = true
-	}
-	for _, d := range r.asked {
-		if !answered[d.Name] {
-			answered[d.Name] = true
-			missing = append(missing, pypi.Unresolved{Name: d.Name, Why: cmp.Or(err, errors.New("the index gave no version")).Error()})
-		}
-	}
-	for _, u := range missing {
-		if r.own[u.Name] || r.unreleased[u.Name] {
-			continue
-		}
-		r.Incomplete = true
-		cause := r.causeOf(u.Name)
-		_, isPin := cause.pin()
-		if u.Pinned || isPin && cause.Name == u.Name || cause.Name != u.Name && len(r.pins[u.Name]) > 0 {
-			s.unexpanded[u.Name], s.unexpandedCause = true, cmp.Or(s.unexpandedCause, u.Name+": "+u.Why)
-			continue
-		}
-		pkg := vuln.Package{Ecosystem: vuln.PyPI, Name: u.Name, File: cause.File, Line: cause.Line, Dev: cause.dev, Indexes: cause.indexes}
-		r.addUnknown(pkg, "no version is pinned, and none could be chosen ("+u.Why+")"+nextStep)
-	}
-}
-
-func (s *scanner) warnUnexpanded() {
-	if len(s.unexpanded) == 0 {
-		return
-	}
-	which := fmt.Sprintf("%d Python packages", len(s.unexpanded))
-	if len(s.unexpanded) == 1 {
-		which = sortedKeys(s.unexpanded)[0]
-	}
-	s.Status.Warn("unlisted transitive requirements of " + which + " were not looked for (" + s.unexpandedCause +
-		"); to check them, add a lockfile or pass --python-env")
 }

@@ -66,9 +66,10 @@ type scanner struct {
 	subprojects map[string]*subproject
 	// members gives the folder of the workspace that locks a folder.
 	members map[string]string
-	// unexpanded names the pins whose own requirements are unknown.
-	unexpanded      map[string]bool
-	unexpandedCause string
+	// unanswered is what the index did not say, and indexAnswered is set once it
+	// has given the requirements of any release.
+	unanswered    []unanswered
+	indexAnswered bool
 }
 
 // Scan reads the project. It fails only when ctx ends.
@@ -76,7 +77,6 @@ func Scan(ctx context.Context, project Project) (Result, error) {
 	s := &scanner{
 		Project: project, projectDirs: map[string]bool{}, manifests: map[string][]*list{},
 		parsed: map[string]*list{}, subprojects: map[string]*subproject{}, members: map[string]string{},
-		unexpanded: map[string]bool{},
 	}
 	s.readLocks()
 	s.readManifests()
@@ -94,7 +94,7 @@ func Scan(ctx context.Context, project Project) (Result, error) {
 		s.result.Subprojects = append(s.result.Subprojects, p.Subproject)
 		s.result.Unchecked = append(s.result.Unchecked, p.unchecked...)
 	}
-	s.warnUnexpanded()
+	s.listUnanswered()
 	return s.result, nil
 }
 
@@ -129,7 +129,9 @@ func readFile[T any](s *scanner, file string, read func(lockfile.File) (*T, erro
 
 func (s *scanner) fail(dir, file string, err error) {
 	s.result.Unreadable = append(s.result.Unreadable, file)
-	s.subproject(dir).addFaults([]vuln.Unchecked{s.Explain(file, err)})
+	fault := s.Explain(file, err)
+	fault.Dev = s.isDevFile(file) && isRequirementsFile(file)
+	s.subproject(dir).addFaults([]vuln.Unchecked{fault})
 }
 
 func (s *scanner) readLocks() {

@@ -61,7 +61,7 @@ func (p *subproject) addFaults(faults []vuln.Unchecked) {
 
 // addUnknown lists a package that is installed, but cannot be looked up.
 func (p *subproject) addUnknown(pkg vuln.Package, why string) {
-	p.unchecked = append(p.unchecked, vuln.Unchecked{File: pkg.File, Line: pkg.Line, Name: pkg.Name, Why: why})
+	p.unchecked = append(p.unchecked, vuln.Unchecked{File: pkg.File, Line: pkg.Line, Name: pkg.Name, Why: why, Dev: pkg.Dev})
 	if pkg.Version = ""; pkg.Name == "" {
 		p.Incomplete = true
 	} else {
@@ -122,7 +122,7 @@ func (p *subproject) declare(d declaration) {
 	case d.origin.folder != "":
 		p.Folders = append(p.Folders, d.origin.folder)
 		if d.origin.why != "" && !p.own[d.Name] || d.Name == "" {
-			p.unchecked = append(p.unchecked, vuln.Unchecked{File: d.File, Line: d.Line, Name: d.Name, Why: d.origin.why})
+			p.unchecked = append(p.unchecked, vuln.Unchecked{File: d.File, Line: d.Line, Name: d.Name, Why: d.origin.why, Dev: d.dev})
 		}
 		p.own[d.Name] = true
 	case d.origin.isSet():

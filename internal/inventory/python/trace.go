@@ -39,6 +39,11 @@ func (p *subproject) trace() {
 			}
 		}
 	}
+	for i, u := range p.unchecked {
+		if u.Name != "" && graph.Has(u.Name) {
+			p.unchecked[i].Dev = !shipped[u.Name]
+		}
+	}
 	via := map[string][]string{}
 	for _, pkg := range graph.Packages() {
 		via[pkg.Name] = pkg.Via

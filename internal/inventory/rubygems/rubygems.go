@@ -106,7 +106,7 @@ func readLock(f lockfile.File) (lockfile.Result, error) {
 	var result lockfile.Result
 	if l.direct == nil {
 		result.Unchecked = append(result.Unchecked,
-			f.Unchecked(l.lines, "", "it has no DEPENDENCIES section, so it looks cut short and gems may be missing; run `bundle lock`"))
+			f.Fault(l.lines, "", "it has no DEPENDENCIES section, so it looks cut short and gems may be missing; run `bundle lock`"))
 	}
 	gemfilePath := f.Beside("Gemfile")
 	if path.Base(f.Path) == "gems.locked" {
@@ -129,7 +129,7 @@ func readLock(f lockfile.File) (lockfile.Result, error) {
 		}
 	}
 	missing := func(file string, line int, name string) {
-		result.Unchecked = append(result.Unchecked, vuln.Unchecked{File: file, Line: line, Name: name,
+		result.Unchecked = append(result.Unchecked, vuln.Unchecked{File: file, Line: line, Name: name, Fault: true, Dev: declared[name].dev,
 			Why: "required, but missing from " + f.Path + ", which is out of date or cut short; run `bundle lock`"})
 	}
 	for _, s := range l.specs {
@@ -159,6 +159,7 @@ func readLock(f lockfile.File) (lockfile.Result, error) {
 		}
 	}
 	result.Packages = graph.Packages()
+	graph.MarkDev(result.Unchecked)
 	return result, nil
 }
 

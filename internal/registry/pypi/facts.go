@@ -76,6 +76,8 @@ type release struct {
 	needs          []need
 	requiresPython string
 	doubt          string
+	// err is set when the metadata could not be fetched.
+	err error
 }
 
 func (f *facts) release(name, version string) *future[release] {
@@ -86,7 +88,7 @@ func (f *facts) release(name, version string) *future[release] {
 		}
 		m, err := f.client.metadata(f.ctx, f.scope, name, version)
 		if err != nil {
-			return release{doubt: fmt.Sprintf("the requirements of %s are unknown: %v", version, err)}
+			return release{doubt: fmt.Sprintf("the requirements of %s are unknown: %v", version, err), err: err}
 		}
 		r := release{requiresPython: m.RequiresPython}
 		if m.Computed {

@@ -41,6 +41,8 @@ type Unresolved struct {
 	// Pinned is set when the version is known, but not all its requirements.
 	// The package is then among the resolved ones too.
 	Pinned bool
+	// Err is set when the index did not give the listing or the metadata.
+	Err error
 }
 
 // Resolve returns what an installer would choose today on Linux, sorted by
@@ -115,12 +117,12 @@ func (s *solver) report(g *graph, req Request) ([]Resolved, []Unresolved) {
 	resolved, unresolved := []Resolved{}, []Unresolved{}
 	for _, n := range g.order {
 		if n.version == "" {
-			unresolved = append(unresolved, Unresolved{Name: n.name, Why: s.abandoned[n.name]})
+			unresolved = append(unresolved, Unresolved{Name: n.name, Why: s.abandoned[n.name], Err: s.unlisted[n.name]})
 			continue
 		}
 		resolved = append(resolved, Resolved{Name: n.name, Version: n.version, Parents: n.parents()})
-		if why := s.facts.release(n.name, n.version).wait().doubt; why != "" {
-			unresolved = append(unresolved, Unresolved{Name: n.name, Why: why, Pinned: true})
+		if r := s.facts.release(n.name, n.version).wait(); r.doubt != "" {
+			unresolved = append(unresolved, Unresolved{Name: n.name, Why: r.doubt, Pinned: true, Err: r.err})
 		}
 	}
 	// Whatever the project itself names is accounted for, one way or another.

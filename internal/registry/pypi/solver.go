@@ -43,8 +43,10 @@ type solver struct {
 	// pin) pairs whose conflict no choice avoids.
 	abandoned map[string]string
 	waived    map[[2]string]bool
-	priority  map[string]int
-	swaps     map[[2]string]int
+	// unlisted holds the errors of the listings that could not be fetched.
+	unlisted map[string]error
+	priority map[string]int
+	swaps    map[[2]string]int
 
 	rejected, limit int
 	restart         bool
@@ -61,7 +63,7 @@ type conflict struct{ name, parent, why string }
 func newSolver(f *facts, t target, req Request) *solver {
 	s := &solver{
 		facts: f, target: t, constraints: map[string][]need{}, pins: map[string]string{}, active: map[string][]*need{},
-		versions:  map[string]pep508.Version{},
+		versions: map[string]pep508.Version{}, unlisted: map[string]error{},
 		abandoned: map[string]string{}, waived: map[[2]string]bool{}, priority: map[string]int{}, swaps: map[[2]string]int{},
 	}
 	for i, r := range slices.Concat(req.Requirements, req.Constraints) {
@@ -260,7 +262,7 @@ func (s *solver) next(g *graph) *node {
 		} else if len(s.chosen)-len(s.pins) >= maxPackages {
 			s.abandoned[best.name] = fmt.Sprintf("more than %d packages have no pin; lock the project", maxPackages)
 		} else if err := s.facts.catalog(best.name, s.target.python).wait().err; err != nil {
-			s.abandoned[best.name] = err.Error()
+			s.abandoned[best.name], s.unlisted[best.name] = err.Error(), err
 		} else {
 			return best
 		}

@@ -133,7 +133,7 @@ func TestIndexThatOnlyTheProjectNames(t *testing.T) {
 	}
 	wantSource(t, c, Release{"a", "1", []string{publicDigest}, named}, "a-1"+pure)
 	_, unresolved, _ := c.Resolve(t.Context(), Request{Requirements: parseAll(t, []string{"a==1", "b"}), Indexes: named})
-	if strings.Count(fmt.Sprint(unresolved), "--allow-index") != 2 {
+	if len(unresolved) != 2 || !strings.Contains(unresolved[0].Why, "--allow-index") || !errors.Is(unresolved[1].Err, ErrIndexNotAllowed) {
 		t.Errorf("unresolved: %v", unresolved)
 	}
 	if requests := private.served(); requests != nil {
