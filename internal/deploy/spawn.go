@@ -1,0 +1,106 @@
+package deploy
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Spawned returns the commands that the project's own source code may start, in
+// whatever language, and those of the scripts among them. They are found from its
+// string literals, without parsing it. Those whose Origin is named like a test
+// are listed too; the language that knows that file decides if they count.
+func (d *Deployment) Spawned() []Command { return d.spawned().Commands }
+
+var (
+	sourceEndings = strings.Fields(".py .pyw .js .mjs .cjs .jsx .ts .mts .cts .tsx .go .rb .php .java .kt .scala .cs .rs .ex .exs .pl .lua .r .c .cc .cpp .smk")
+	// spawnHints are parts of the names by which code starts programs.
+	spawnHints = strings.Fields(`subprocess os.system os.exec os.spawn os.popen pexpect plumbum runpy Operator child_process worker_threads execa shelljs zx
+		python-shell Deno.Command Bun.spawn os/exec syscall.Exec ProcessBuilder Runtime.getRuntime Process.Start Command::new System.cmd Open3 system( exec( popen( proc_open(`)
+	// spawnCall matches the code before the first literal of a call that starts a program.
+	spawnCall = regexp.MustCompile(`(?i)(\b(subprocess\.\w+|check_output|check_call|\w*popen|system|\w*spawn\w*|execa\w*|exec(sync|file|filesync|[lv]p?e?)?|shell_exec|passthru|` +
+		`proc_open|fork|create_subprocess_\w+|command(context)?|command::new|processbuilder|process\.start|system\.cmd|run_path|run_module)\s*\(\s*(\w+,\s*)?[\[(]?\s*[frb]?|bash_command\s*=\s*f?|\$)$`)
+	literal = regexp.MustCompile("(?s)" + `(?m:^[ \t]*(?:#|//)[^\n]*)|"""(.*?)"""|'''(.*?)'''|"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'|` + "`([^`]*)`" +
+		`|\b(sys\.executable|process\.execPath)\b`)
+	// placeholder matches what is put into a format string.
+	placeholder = regexp.MustCompile(`\$?\{[^{}\s]*\}|%s`)
+	scriptPath  = regexp.MustCompile(`^[\w./${}-]+\.(py|[cm]?[jt]s|sh)$`)
+)
+
+func (d *Deployment) readSpawned() *Deployment {
+	r := newReader(&Deployment{tree: d.tree, byBase: d.byBase})
+	for _, file := range d.tree.Files {
+		if !slices.Contains(sourceEndings, strings.ToLower(path.Ext(file))) && path.Base(file) != "Snakefile" {
+			continue
+		}
+		text, _ := d.tree.Text(file, MaxFileSize) // its own language reports it
+		if slices.ContainsFunc(spawnHints, func(hint string) bool { return bytes.Contains(text, []byte(hint)) }) || path.Base(file) == "Snakefile" {
+			s := newScope(file, Manual)
+			if IsForDevelopment(file) {
+				s.stage = Develop
+			}
+			r.readLiterals(string(text), s)
+		}
+	}
+	return r.Deployment
+}
+
+// readLiterals takes each run of literals that one call or list holds for a command's words.
+func (r *reader) readLiterals(text string, s scope) {
+	var words []string
+	called, end, line := false, 0, 1
+	for _, at := range literal.FindAllStringSubmatchIndex(text, -1) {
+		between := text[end:at[0]]
+		line += strings.Count(between, "\n")
+		if value, isLiteral := literalValue(text, at); isLiteral {
+			if len(words) > 0 && !continuesList(between) {
+				r.runLiterals(words, called, s)
+				words = nil
+			}
+			if len(words) == 0 {
+				called, s.line = spawnCall.MatchString(between[max(0, len(between)-80):]), line
+			}
+			words = append(words, value)
+		}
+		line, end = line+strings.Count(text[at[0]:at[1]], "\n"), at[1]
+	}
+	r.runLiterals(words, called, s)
+}
+
+func literalValue(text string, at []int) (string, bool) {
+	for group := 2; group < len(at); group += 2 {
+		if at[group] >= 0 {
+			return strings.NewReplacer("sys.executable", "python", "process.execPath", "node", `\n`, "\n", `\"`, `"`, `\'`, "'").Replace(text[at[group]:at[group+1]]), true
+		}
+	}
+	return "", false
+}
+
+// continuesList reports whether the code between two literals keeps them in one call.
+func continuesList(between string) bool {
+	first, _, breaks := strings.Cut(between, "\n")
+	first = strings.TrimSpace(first)
+	return len(between) < 200 && !strings.Contains(between, ";") && strings.Count(between, "\n") < 4 &&
+		(!breaks || strings.TrimSpace(between) == "" || strings.HasSuffix(first, ",") || strings.HasSuffix(first, "[") || strings.HasSuffix(first, "("))
+}
+
+// runLiterals lists the words as a command if a spawning call holds them, or if they
+// start with an interpreter. Otherwise only the scripts among them may be started.
+func (r *reader) runLiterals(words []string, called bool, s scope) {
+	for i, word := range words {
+		word = strings.NewReplacer("{python}", "python", "${node}", "node").Replace(word)
+		program, _, isLine := strings.Cut(strings.TrimSpace(word), " ")
+		starts := i == 0 && called || launchers.MatchString(programName(program)) && !slices.Contains([]string{"make", "go", "just"}, program) && (isLine || i+1 < len(words))
+		switch {
+		case starts && isLine:
+			r.runShell(placeholder.ReplaceAllLiteralString(word, "${_}"), s)
+		case starts:
+			r.run(words[i:], input{}, s)
+			return
+		case scriptPath.MatchString(word):
+			r.run([]string{word}, input{}, s)
+		}
+	}
+}
