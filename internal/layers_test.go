@@ -30,7 +30,7 @@ var layers = [][]string{
 	{"download", "archive", "pydist", "deploy"},
 	{"pep508", "source"},
 	{"version"},
-	{"textfile", "status"},
+	{"secret", "textfile", "status"},
 	{"vuln"},
 }
 

@@ -247,7 +247,7 @@ func TestTheKeyStaysOutOfTranscriptsAndEvents(t *testing.T) {
 		leaky.Tools = []Tool{{Name: "read", Params: read.Params, Run: func(context.Context, Args) (string, error) { return "KEY=" + key, nil }}}
 		var events []Event
 		result, err := (&Agent{Model: client, Mode: p.mode, Observe: func(e Event) { events = append(events, e) }}).Run(p.Context(), leaky)
-		if all := string(toJSON([]any{result, events})); err != nil || strings.Contains(all, key) || result.Shown[0] != "KEY=[key]" {
+		if all := string(toJSON([]any{result, events})); err != nil || strings.Contains(all, key) || result.Shown[0] != "KEY=[withheld]" {
 			p.Errorf("got %s, %v", all, err)
 		}
 	})

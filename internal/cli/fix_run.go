@@ -71,8 +71,8 @@ func absolutePath(name string) string {
 	return filepath.Join(dir, filepath.Base(name))
 }
 
-// withoutLogins returns the settings as they may be stored.
-func (s fixSettings) withoutLogins() fixSettings {
+// withoutSecrets returns the settings as they may be stored.
+func (s fixSettings) withoutSecrets() fixSettings {
 	strip := func(address string) string {
 		if u, err := url.Parse(address); err == nil && u.User != nil {
 			u.User = nil
@@ -81,6 +81,7 @@ func (s fixSettings) withoutLogins() fixSettings {
 		return address
 	}
 	s.Advisories, s.KEV, s.EPSS, s.AllowIndexes = strip(s.Advisories), strip(s.KEV), strip(s.EPSS), mapped(s.AllowIndexes, strip)
+	s.Test, s.Setup = secrets().Output(s.Test), secrets().Output(s.Setup)
 	return s
 }
 
@@ -131,7 +132,7 @@ func newFixRun(s fixSettings, consent *consent, voice *voice) (*fixRun, error) {
 	}
 	state := filepath.Dir(history)
 	return &fixRun{settings: s, db: db, consent: consent, voice: voice, skill: deps.New(deps.Config{
-		Options: s.Options, Advisories: db, Index: index, Consent: consent, Status: voice,
+		Options: s.Options, Advisories: db, Index: index, Consent: consent, Status: voice, Secrets: secrets(),
 		StateDir: filepath.Join(state, "projects"), Private: []string{cache, state},
 		Triage: func(ctx context.Context, dir string) (*deps.Triage, error) {
 			if dir == s.Dir {
@@ -178,7 +179,7 @@ func (r *fixRun) remediation(vex *vexOutput) remediation {
 		return report.Options{Screen: screenOf(out), Verbose: r.voice.verbose, Quiet: r.voice.quiet}
 	}
 	return remediation{
-		kind: fixKind, targets: []string{r.settings.Dir}, settings: r.settings.withoutLogins(), skill: r.skill,
+		kind: fixKind, targets: []string{r.settings.Dir}, settings: r.settings.withoutSecrets(), skill: r.skill,
 		caution: "Installing and testing run the project's code, and its dependencies', with your rights.",
 		formats: map[format]func(*os.File, *harness.Result) error{
 			formatText: writer(func(fix *report.Fix, out *os.File) error { return fix.Text(out, options(out)) },

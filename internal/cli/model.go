@@ -84,6 +84,6 @@ func (f *triageFlags) investigate(ctx context.Context, done *analysis, model *ll
 		Model: model, Mode: m.mode, Limits: m.limits, Scope: m.scope, Parallel: m.parallel, MaxFindings: int(m.maxFindings), Tools: tools,
 		CacheDir: filepath.Join(done.cache, "opinions"), AskAgain: m.askAgain,
 		Context: []any{m.url, embedding.Model, f.exclude, done.notes.All(), done.inventory.Packages()},
-		History: record.history, RunID: record.run, Secrets: keys(), Observe: voice.trace, Status: voice,
+		History: record.history, RunID: record.run, Secrets: secrets(), Observe: voice.trace, Status: voice,
 	})
 }

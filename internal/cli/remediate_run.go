@@ -31,7 +31,7 @@ type activeRun struct {
 // prepare readies a run's work, without claiming it.
 func (f *remediateFlags) prepare(history *store.Store, id string, work remediation, voice *voice) (r *activeRun, err error) {
 	r = &activeRun{flags: f, work: work, history: history, voice: voice}
-	r.job = &harness.Job{Skill: work.skill, Log: harness.StoreLog{Store: history}, Run: id, Observe: r.show}
+	r.job = &harness.Job{Skill: work.skill, Log: harness.StoreLog{Store: history}, Run: id, Observe: r.show, Secrets: secrets()}
 	if !f.NoTips {
 		r.job.Memory = &memory.Memory{Store: history}
 	}

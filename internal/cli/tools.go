@@ -17,6 +17,7 @@ import (
 	"salve/internal/llm"
 	"salve/internal/notes"
 	"salve/internal/reach"
+	"salve/internal/secret"
 	"salve/internal/skill/deps"
 	"salve/internal/status"
 	"salve/internal/triage/codebase"
@@ -33,9 +34,8 @@ const (
 
 func readKey(variable string) string { return strings.TrimSpace(os.Getenv(variable)) }
 
-func keys() []string {
-	return []string{readKey(keyVariable), readKey(embedKeyVariable), readKey(nvdKeyVariable)}
-}
+// secrets knows those in the environment, salve's own keys among them.
+func secrets() *secret.Masker { return secret.New(os.Environ()) }
 
 // toolFlags set up the tools that a model or an MCP client works with.
 type toolFlags struct {
@@ -94,14 +94,14 @@ func (f *triageFlags) openTools(done *analysis, embedding notes.VectorConfig, si
 	if err != nil {
 		return tools, err
 	}
-	tools.Patches = deps.Proposer{Dir: f.dir, Inventory: done.inventory, Advisories: done.db, Index: index}
+	tools.Patches = deps.Proposer{Dir: f.dir, Inventory: done.inventory, Advisories: done.db, Index: index, Secrets: secrets()}
 	if !f.tools.noRAG {
 		embedding.CacheDir = filepath.Join(done.cache, "embeddings")
 		tools.Notes = notes.NewSearcher(done.notes.All(), embedding, sink)
 	}
 	state, _ := stateDir() // a folder that does not exist needs no hiding
 	code := codebase.Config{
-		Dir: f.dir, Exclude: f.exclude, Packages: done.inventory.Packages(), Secrets: keys(),
+		Dir: f.dir, Exclude: f.exclude, Packages: done.inventory.Packages(), Secrets: secrets(),
 		Private: append(f.outputPaths(), done.cache, state),
 	}
 	for _, pkg := range code.Packages {

@@ -158,7 +158,7 @@ func (f *triageFlags) document(done *analysis, code *codebase.Codebase) report.D
 // openCode gives reports the code that a model could see: nothing outside the
 // project and its dependencies, and no secrets.
 func (f *triageFlags) openCode(done *analysis) (*codebase.Codebase, error) {
-	config := codebase.Config{Dir: f.dir, Exclude: f.exclude, Secrets: keys()}
+	config := codebase.Config{Dir: f.dir, Exclude: f.exclude, Secrets: secrets()}
 	for _, analyzer := range done.analyzers {
 		if explorable, ok := analyzer.(reach.Explorable); ok && f.explored {
 			config.Sources = append(config.Sources, explorable.Explore().Sources()...)

@@ -12,6 +12,7 @@ import (
 
 	"salve/internal/agent"
 	"salve/internal/memory"
+	"salve/internal/secret"
 )
 
 // DefaultMaxAttempts is the retry cap.
@@ -47,6 +48,8 @@ type Job struct {
 	Agent *agent.Agent
 	// Memory holds tips. It may be nil.
 	Memory *memory.Memory
+	// Secrets masks what is logged, and so what tips and prompts are made of. It may be nil.
+	Secrets *secret.Masker
 	// Stop, once closed, ends the work after the change in hand. Cancelling the
 	// context ends it at once. Either way it can be resumed.
 	Stop <-chan struct{}
@@ -142,7 +145,7 @@ func (j *Job) session(ctx context.Context, target string, act func(*session) err
 		return history, err
 	}
 	s := &session{History: history, job: j, spec: j.Skill.Spec(), began: time.Now()}
-	if err = act(s); err != nil {
+	if err = j.Secrets.Error(act(s)); err != nil {
 		text := err.Error()
 		if ctx.Err() != nil {
 			text = "interrupted"
@@ -186,6 +189,7 @@ func (s *session) emit(ctx context.Context, e Event) error {
 	}
 	s.logging.Lock()
 	defer s.logging.Unlock()
+	e = e.masked(s.job.Secrets)
 	e.Target, e.Seq, e.Time = s.target, s.seq+1, time.Now().UTC()
 	if err := s.job.Log.Append(context.WithoutCancel(ctx), s.job.Run, e); err != nil {
 		return err

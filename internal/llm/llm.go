@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"salve/internal/secret"
 	"salve/internal/status"
 )
 
@@ -41,7 +42,7 @@ type Client struct {
 	query    url.Values
 	model    string
 	key      string
-	redactor *strings.Replacer
+	secrets  *secret.Masker
 	dialect  dialect
 	answered atomic.Bool // some request has succeeded
 }
@@ -63,11 +64,11 @@ func New(cfg Config) (*Client, error) {
 		return nil, errors.New("the API key holds a character that no key has; copy it again")
 	}
 	c := &Client{
-		base:     &url.URL{Scheme: base.Scheme, Host: base.Host, Path: basePath(base.Path)},
-		query:    base.Query(),
-		model:    cfg.Model,
-		key:      key,
-		redactor: newRedactor(key),
+		base:    &url.URL{Scheme: base.Scheme, Host: base.Host, Path: basePath(base.Path)},
+		query:   base.Query(),
+		model:   cfg.Model,
+		key:     key,
+		secrets: new(secret.Masker).With(key),
 	}
 	if key != "" && base.Scheme == "http" && !isLoopback(base.Hostname()) && cfg.Status != nil {
 		cfg.Status.Warn(fmt.Sprintf("the API key goes to %s unencrypted; use https", base.Host))
@@ -91,23 +92,7 @@ func isLoopback(host string) bool {
 	return host == "localhost" || net.ParseIP(host).IsLoopback()
 }
 
-// Local servers take placeholders such as "none" for a key. Removing so short
-// a word from source code and answers would corrupt them.
-const shortestSecret = 8
-
 // Redact removes the key from text that is about to be shown, stored or sent
-// as content. Replies and errors come redacted already.
-func (c *Client) Redact(text string) string {
-	if len(c.key) < shortestSecret {
-		return text
-	}
-	return c.redactor.Replace(text)
-}
-
-func newRedactor(key string) *strings.Replacer {
-	if key == "" {
-		return strings.NewReplacer()
-	}
-	const mask = "[key]"
-	return strings.NewReplacer(key, mask, url.QueryEscape(key), mask, strings.ReplaceAll(key, "/", `\/`), mask)
-}
+// as content. Replies and errors come redacted already. A placeholder such as
+// "none", which local servers take for a key, is left.
+func (c *Client) Redact(text string) string { return c.secrets.Known(text) }

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"salve/internal/secret"
 )
 
 // A pattern is compiled on first use, as most runs name no model.
@@ -86,7 +88,10 @@ func stringAt(object map[string]any, key string) string {
 // quote makes a server's text fit for an error: one short line, with no key.
 func (c *Client) quote(text string) string {
 	const longest = 400
-	text = strings.Join(strings.Fields(c.redactor.Replace(text)), " ")
+	if text = c.Redact(text); c.key != "" {
+		text = strings.ReplaceAll(text, c.key, secret.Withheld) // however short it is
+	}
+	text = strings.Join(strings.Fields(text), " ")
 	if len(text) > longest {
 		return strings.ToValidUTF8(text[:longest], "") + "..."
 	}

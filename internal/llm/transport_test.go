@@ -141,7 +141,7 @@ func TestAnEchoedKeyIsRemovedFromReplies(t *testing.T) {
 	echo := llmtest.Call(key, `{"a":"`+key+`"}`)
 	echo.Content, echo.Reasoning, echo.Calls[0].ID = "it is "+key, key, key
 	reply := mustChat(t, withKey(t, llmtest.Script(t, echo).URL), question())
-	if text := fmt.Sprint(reply); strings.Contains(text, key) || reply.Content != "it is [key]" {
+	if text := fmt.Sprint(reply); strings.Contains(text, key) || reply.Content != "it is [withheld]" {
 		t.Errorf("got %s", text)
 	}
 }

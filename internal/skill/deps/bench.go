@@ -14,12 +14,14 @@ import (
 
 	"salve/internal/inventory"
 	pyfiles "salve/internal/inventory/python"
+	"salve/internal/secret"
 	"salve/internal/skill/deps/command"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/skill/deps/manager/golang"
 	"salve/internal/skill/deps/manager/node"
 	"salve/internal/skill/deps/manager/python"
 	"salve/internal/skill/deps/scratch"
+	"salve/internal/textfile"
 	"salve/internal/vuln"
 )
 
@@ -71,9 +73,10 @@ func newBench(ctx context.Context, config Config) (_ *bench, err error) {
 	if task.Done(); err != nil {
 		return nil, err
 	}
+	b.Secrets = b.withProjectSecrets()
 	for i, group := range b.before.Inventory.Groups {
 		u := &unit{Place: Place{group.Ecosystem, group.Dir}, group: group}
-		runner := b.copy.Runner(max(config.Limit, minToolLimit))
+		runner := b.runner(max(config.Limit, minToolLimit))
 		runner.Dir = filepath.Join(runner.Dir, group.Dir)
 		u.Manager = newManager(manager.Project{
 			Group: group, Listed: listed(b.before.Inventory, group), Files: folder(b.copy.Dir),
@@ -195,10 +198,36 @@ func (b *bench) read(ctx context.Context) (*reading, error) {
 // first returns the reading of the copy before any change.
 func (b *bench) first() *reading { return b.readings[0] }
 
+// withProjectSecrets adds those that the tests are given by the user's commands or
+// by a .env file, and may print with nothing to mark them.
+func (b *bench) withProjectSecrets() *secret.Masker {
+	secrets := b.Secrets.Learn(b.Test).Learn(b.Setup)
+	dirs := []string{"."}
+	for _, group := range b.before.Inventory.Groups {
+		dirs = append(dirs, group.Dir)
+	}
+	for _, dir := range slices.Compact(slices.Sorted(slices.Values(dirs))) {
+		entries, _ := os.ReadDir(filepath.Join(b.copy.Dir, dir)) // nor could the tests read it
+		for _, entry := range entries {
+			if name := entry.Name(); strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") || name == ".npmrc" {
+				data, _ := folder(b.copy.Dir).Read(path.Join(dir, name))
+				secrets = secrets.Learn(string(textfile.Decode(data)))
+			}
+		}
+	}
+	return secrets
+}
+
+func (b *bench) runner(limit time.Duration) command.Runner {
+	r := b.copy.Runner(limit)
+	r.Secrets = b.Secrets
+	return r
+}
+
 // testRunner returns the runner for the user's commands, in the units' environments.
 // Of one ecosystem's, that of the first unit is in force.
 func (b *bench) testRunner(units []*unit) command.Runner {
-	r := b.copy.Runner(b.Limit)
+	r := b.runner(b.Limit)
 	for _, u := range slices.Backward(units) {
 		r = u.Activate(r)
 	}

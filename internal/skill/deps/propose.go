@@ -12,7 +12,7 @@ import (
 
 	"salve/internal/inventory"
 	"salve/internal/registry/pypi"
-	"salve/internal/skill/deps/command"
+	"salve/internal/secret"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/skill/deps/manager/python"
 	"salve/internal/skill/deps/scratch"
@@ -26,6 +26,7 @@ type Proposer struct {
 	Inventory  *inventory.Inventory
 	Advisories Matcher
 	Index      *pypi.Client
+	Secrets    *secret.Masker
 }
 
 var pinPattern = regexp.MustCompile(`^(?:.*(?:==|@)|[=^~]|>=)?\s*v?([0-9][0-9A-Za-z.+!_-]*)$`)
@@ -57,7 +58,7 @@ func (p Proposer) Propose(ctx context.Context, name, pin string) (diff string, r
 			}
 		}
 	}
-	return command.WithoutLogins(scratch.Diff(scratch.Join(files.changes))), slices.Compact(remarks), err
+	return scratch.Diff(scratch.Join(files.changes), p.Secrets), slices.Compact(remarks), err
 }
 
 func (p Proposer) propose(ctx context.Context, files *overlay, group inventory.Group, pkg vuln.Package, to string) ([]string, error) {

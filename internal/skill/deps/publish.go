@@ -181,7 +181,7 @@ func (t *target) message(s step) string {
 	if s.Untested != "" {
 		return text.String() + "\nNot tested: " + s.Untested + ".\n"
 	}
-	return text.String() + "\nTested, together with the run's other upgrades, by: " + t.Test + "\n"
+	return text.String() + "\nTested, together with the run's other upgrades, by: " + t.Secrets.Output(t.Test) + "\n"
 }
 
 // Withdraw implements [harness.Publisher]. It restores the files, and leaves any commits.

@@ -13,6 +13,7 @@ import (
 	"salve/internal/inventory"
 	"salve/internal/reach"
 	"salve/internal/registry/pypi"
+	"salve/internal/secret"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/status"
 	"salve/internal/vuln"
@@ -68,6 +69,7 @@ type Config struct {
 	StateDir string
 	Private  []string
 	Status   status.Sink
+	Secrets  *secret.Masker
 }
 
 // A Skill is one run on one project. The plan and the work share its scratch copy,

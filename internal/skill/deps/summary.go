@@ -7,7 +7,6 @@ import (
 
 	"salve/internal/harness"
 	"salve/internal/report"
-	"salve/internal/skill/deps/command"
 	"salve/internal/skill/deps/scratch"
 	"salve/internal/vuln"
 )
@@ -34,7 +33,7 @@ func (s *Skill) Report(result *harness.Result) *report.Fix {
 	fix := &report.Fix{
 		SchemaVersion: result.SchemaVersion, Run: result.Run, Targets: result.Targets,
 		Items: []report.Upgrade{}, Unused: []vuln.Package{}, Commits: append([]string{}, s.outcome.commits...),
-		Test: s.Test, TestRuns: s.outcome.testRuns, Output: s.outcome.unhealthy,
+		Test: s.Secrets.Output(s.Test), TestRuns: s.outcome.testRuns, Output: s.outcome.unhealthy,
 	}
 	for _, item := range result.Items {
 		fix.Items = append(fix.Items, s.describe(item))
@@ -47,7 +46,7 @@ func (s *Skill) Report(result *harness.Result) *report.Fix {
 	case fix.DryRun && s.plan != nil:
 		changes = s.bench.start.Changes(s.plan.end)
 	}
-	fix.Diff, fix.Files = command.WithoutLogins(scratch.Diff(changes)), []string{}
+	fix.Diff, fix.Files = scratch.Diff(changes, s.Secrets), []string{}
 	for _, c := range changes {
 		fix.Files = append(fix.Files, c.Path)
 	}

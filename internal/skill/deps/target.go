@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"salve/internal/harness"
+	"salve/internal/secret"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/skill/deps/scratch"
 )
@@ -66,6 +67,9 @@ func (t *target) Close() error {
 func (t *target) load(ctx context.Context) (err error) {
 	if t.loaded {
 		return nil
+	}
+	if strings.Contains(t.Test+t.Setup, secret.Withheld) {
+		return errors.New("the run's command held a secret, which was not stored; start a new run with `salve fix`, and pass secrets in the environment")
 	}
 	if t.bench == nil {
 		if t.bench, err = newBench(ctx, t.Config); err != nil {

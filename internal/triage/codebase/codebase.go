@@ -15,6 +15,7 @@ import (
 
 	"salve/internal/inventory"
 	"salve/internal/reach"
+	"salve/internal/secret"
 	"salve/internal/textfile"
 	"salve/internal/vuln"
 )
@@ -42,8 +43,8 @@ type Config struct {
 	Sources []reach.Source
 	// Packages are all the dependencies. Their vendored copies are looked for.
 	Packages []vuln.Package
-	// Secrets are masked wherever they appear.
-	Secrets []string
+	// Secrets masks every text. It may be nil.
+	Secrets *secret.Masker
 }
 
 // A Codebase is safe for concurrent use.
@@ -53,6 +54,8 @@ type Codebase struct {
 	root     *os.Root
 	excluded inventory.Globs
 	private  []string // relative to dir
+	// onWithheld, if set, is told of each file or folder that is refused for its secrets.
+	onWithheld func(name string)
 }
 
 // A Path names a file of the project, or of the dependency "name@version".
@@ -134,7 +137,12 @@ func (c *Codebase) Locate(name string) (Path, error) {
 func (c *Codebase) refusal(name string) error {
 	for ; name != "."; name = path.Dir(name) {
 		switch {
-		case holdsSecrets(name) || slices.Contains(c.private, name):
+		case isHistory(name) || slices.Contains(c.private, name):
+			return ErrWithheld
+		case holdsSecrets(name):
+			if c.onWithheld != nil {
+				c.onWithheld(name)
+			}
 			return ErrWithheld
 		case c.excluded.Match(name):
 			return ErrExcluded

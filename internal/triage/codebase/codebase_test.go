@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"salve/internal/reach"
+	"salve/internal/secret"
 	"salve/internal/textfile"
 	"salve/internal/vuln"
 )
@@ -93,11 +94,14 @@ func TestConfinement(t *testing.T) {
 	if !slices.Equal(found.Skipped, []Path{{File: "big.py"}}) {
 		t.Errorf("skipped %v, want big.py", found.Skipped)
 	}
+	if got, want := fmt.Sprint(found.Withheld), "[.env .env.local prod.ENV tls/server.key credentials.json secrets/db.yml]"; got != want {
+		t.Errorf("withheld %s, want %s", got, want)
+	}
 }
 
 func TestSecretsInOrdinaryFilesAreMasked(t *testing.T) {
 	const value = "Hunter2Hunter2Hunter2Hunter2"
-	c := open(t, Config{Secrets: []string{"own-" + value, ""}, Dir: write(t, t.TempDir(), map[string]string{
+	c := open(t, Config{Secrets: secret.New([]string{"OWN_TOKEN=own-" + value}), Dir: write(t, t.TempDir(), map[string]string{
 		"a.py": strings.ReplaceAll("SECRET_KEY = '$'\ndb = 'postgres://app:$@db/x'\nsend('ghp_$')\nuse('own-$')\nx = {\"api_key\": \"$\"}\n"+
 			"K = '''-----BEGIN RSA PRIVATE KEY-----\n$\n-----END RSA PRIVATE KEY-----'''\ntoken = request.args['token']\n", "$", value),
 		"b.yml": "password: " + value + "\n", "c.xml": "<password>" + value + "</password>\n",
@@ -155,9 +159,6 @@ func FuzzLines(f *testing.F) {
 			if isCode && strings.TrimSpace(lines[i]) == "" {
 				t.Errorf("blank line %d is code", i+1)
 			}
-		}
-		if strings.Count(maskPrivateKeys(text), "\n") != len(lines)-1 {
-			t.Error("masking moved lines")
 		}
 	})
 }

@@ -11,17 +11,23 @@ type File struct {
 	// Own is set for the project's own files, and not for vendored ones.
 	Own bool
 
-	lines   []string
-	secrets []string
-	code    func() []bool
+	// lines are as in the file, and never leave this package.
+	lines  []string
+	masked func() []string
+	code   func() []bool
 }
 
 func (c *Codebase) newFile(at Path, text []byte) *File {
-	lines := strings.Split(strings.TrimSuffix(maskPrivateKeys(string(text)), "\n"), "\n")
+	content := strings.TrimSuffix(string(text), "\n")
+	lines, mask := strings.Split(content, "\n"), c.config.Secrets.Settings
+	if languageOf(at.File).kind == source {
+		mask = c.config.Secrets.Source
+	}
 	return &File{
 		Path: at, Own: at.Package == "" && !c.isInstalled(at.File),
-		lines: lines, secrets: c.config.Secrets,
-		code: sync.OnceValue(func() []bool { return codeLines(at.File, lines) }),
+		lines:  lines,
+		masked: sync.OnceValue(func() []string { return strings.Split(mask(content), "\n") }),
+		code:   sync.OnceValue(func() []bool { return codeLines(at.File, lines) }),
 	}
 }
 
@@ -34,9 +40,12 @@ func (f *File) Line(n int) string {
 	if n < 1 || n > len(f.lines) {
 		return ""
 	}
-	return Mask(maskCredentials(f.Path.File, f.lines[n-1]), f.secrets)
+	return f.masked()[n-1]
 }
 
 // IsCode reports whether line n holds code or settings, and not only comments,
 // prose or punctuation.
 func (f *File) IsCode(n int) bool { return n >= 1 && n <= len(f.lines) && f.code()[n-1] }
+
+// Mask withholds the secrets in a text that is no file, but may quote one.
+func (c *Codebase) Mask(text string) string { return c.config.Secrets.Output(text) }

@@ -29,6 +29,8 @@ type Matches struct {
 	// Searched counts the files that were, and Skipped names the code that could not be.
 	Searched int
 	Skipped  []Path
+	// Withheld names the files and folders that were not searched, as they may hold secrets.
+	Withheld []Path
 }
 
 // A Hit is a line that matches.
@@ -41,7 +43,9 @@ type Hit struct {
 // out what is withheld.
 func (c *Codebase) Search(ctx context.Context, query Query) (Matches, error) {
 	var found Matches
-	files, err := c.filesOf(ctx, query.Package)
+	watched := *c
+	watched.onWithheld = func(name string) { found.Withheld = append(found.Withheld, Path{File: name}) }
+	files, err := watched.filesOf(ctx, query.Package)
 	if err != nil {
 		return found, err
 	}
@@ -60,6 +64,9 @@ func (c *Codebase) Search(ctx context.Context, query Query) (Matches, error) {
 		text, err := c.load(at)
 		if (errors.Is(err, textfile.ErrTooLarge) || errors.Is(err, fs.ErrPermission)) && languageOf(at.File).kind == source {
 			found.Skipped = append(found.Skipped, at)
+		}
+		if errors.Is(err, ErrWithheld) {
+			found.Withheld = append(found.Withheld, at)
 		}
 		if err != nil || isReport(text) {
 			continue

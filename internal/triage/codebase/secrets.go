@@ -2,17 +2,14 @@ package codebase
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
-// Masked stands in for a secret.
-const Masked = "[withheld]"
-
-// minSecretLength keeps a placeholder key such as "x" from masking ordinary text.
-const minSecretLength = 8
+// isHistory reports whether a folder is version control's, and so no part of the project.
+func isHistory(name string) bool {
+	return slices.Contains([]string{".git", ".hg", ".svn"}, path.Base(name))
+}
 
 // holdsSecrets judges a file or a folder by its last name.
 func holdsSecrets(name string) bool {
@@ -43,52 +40,4 @@ func namedForSecrets(file string) bool {
 	return languageOf(file).kind != source && !isTemplate &&
 		slices.ContainsFunc([]string{"secret", "credential", "password", "service-account", "service_account"},
 			func(word string) bool { return strings.Contains(file, word) })
-}
-
-const secretName = `(?i:[\w.-]*(?:secret|passw(?:or)?d|passphrase|token|(?:api|access|private|signing)[_-]?key)(?:[_-]?(?:key|base|hash))*)`
-
-type secretPatterns struct{ keyBlock, keyText, token, userInfo, quoted, bare *regexp.Regexp }
-
-var secretPattern = sync.OnceValue(func() secretPatterns {
-	return secretPatterns{
-		keyBlock: regexp.MustCompile(`(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY.*?(?:-----END|\z)`),
-		keyText:  regexp.MustCompile(`[A-Za-z0-9+/=]{20,}`),
-		token: regexp.MustCompile(`\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|sk-|[sr]k_live_|nvapi-|hf_|npm_|pypi-|AIza)[\w-]{20,}` +
-			`|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)`),
-		userInfo: regexp.MustCompile(`(://[^\s/:@"']*:)[^\s/@"']+(@)`),
-		quoted:   regexp.MustCompile(`(` + secretName + `["']?\]?(?:\s*:\s*&?\w+)?\s*(?::=|=>|[:=])\s*[a-z]?["'])[^"'\s]{4,}(["'])`),
-		bare:     regexp.MustCompile(`(` + secretName + `(?:\s*[:=]\s*|>))[^\s"'<$\[{][^\s<]{3,}()`),
-	}
-})
-
-// maskPrivateKeys keeps the lines where they are.
-func maskPrivateKeys(text string) string {
-	if !strings.Contains(text, "PRIVATE KEY") {
-		return text
-	}
-	p := secretPattern()
-	return p.keyBlock.ReplaceAllStringFunc(text, func(block string) string { return p.keyText.ReplaceAllString(block, Masked) })
-}
-
-// maskCredentials hides well-known tokens, and values that are named as secrets.
-func maskCredentials(file, line string) string {
-	const between = "${1}" + Masked + "${2}"
-	p := secretPattern()
-	line = p.token.ReplaceAllString(line, Masked)
-	line = p.quoted.ReplaceAllString(p.userInfo.ReplaceAllString(line, between), between)
-	// In source code, a value without quotes is an expression.
-	if languageOf(file).kind != source {
-		line = p.bare.ReplaceAllString(line, between)
-	}
-	return line
-}
-
-// Mask hides each of the secrets in text.
-func Mask(text string, secrets []string) string {
-	for _, secret := range secrets {
-		if len(secret) >= minSecretLength {
-			text = strings.ReplaceAll(text, secret, Masked)
-		}
-	}
-	return text
 }

@@ -16,10 +16,10 @@ import (
 
 	"salve/internal/agent"
 	"salve/internal/llm"
+	"salve/internal/secret"
 	"salve/internal/status"
 	"salve/internal/store"
 	"salve/internal/triage"
-	"salve/internal/triage/codebase"
 	"salve/internal/triage/toolbox"
 	"salve/internal/vuln"
 )
@@ -50,7 +50,7 @@ type Config struct {
 	History *store.Store
 	RunID   string
 	// Secrets are kept out of the prompts.
-	Secrets []string
+	Secrets *secret.Masker
 	// Observe gets each step as it happens, from several goroutines. It may be nil.
 	Observe func(vuln.Finding, agent.Event)
 	Status  status.Sink
@@ -180,7 +180,7 @@ func (r *run) ask(ctx context.Context, position int, f *vuln.Finding) {
 }
 
 func (r *run) clean(text string) string {
-	return toolbox.Shorten(codebase.Mask(text, r.Secrets), maxTextBytes)
+	return toolbox.Shorten(r.Secrets.Output(text), maxTextBytes)
 }
 
 func (r *run) observe(f vuln.Finding, e agent.Event) {

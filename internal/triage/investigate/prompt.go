@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"salve/internal/triage/codebase"
 	"salve/internal/triage/toolbox"
 	"salve/internal/vuln"
 )
@@ -42,7 +41,7 @@ func (r *run) prompt(f vuln.Finding) string {
 		line("It is declared for development only.")
 	}
 	if f.Verdict.Reason != vuln.ReasonNotAnalyzed {
-		line("Static analysis: %s", toolbox.Shorten(f.Verdict.Justification, maxDetailBytes))
+		line("Static analysis: %s", toolbox.Shorten(r.Secrets.Output(f.Verdict.Justification), maxDetailBytes))
 		if places := ownPlaces(f.Verdict.Evidence); len(places) > 0 {
 			line("Lines to read: %s", strings.Join(places, ", "))
 		}
@@ -57,7 +56,7 @@ func (r *run) prompt(f vuln.Finding) string {
 		next = fmt.Sprintf("similar_cves for %q, then %s", f.ID, next)
 	}
 	line("Start with %s.", next)
-	return codebase.Mask(strings.TrimSpace(b.String()), r.Secrets)
+	return r.Secrets.Known(strings.TrimSpace(b.String()))
 }
 
 // ownPlaces returns the project's last steps on a path, which are the nearest

@@ -45,6 +45,9 @@ func (b *Box) searchUsage(ctx context.Context, args agent.Args, out *result) err
 	if len(found.Skipped) > 0 {
 		out.add("Not searched, being too large or unreadable: %s (%d in all).", found.Skipped[0], len(found.Skipped))
 	}
+	if len(found.Withheld) > 0 {
+		out.add("Not searched, as they may hold secrets: %s (%d in all). A setting may be there.", someOf(found.Withheld), len(found.Withheld))
+	}
 	for _, hit := range found.Hits {
 		lead := fmt.Sprintf("%s:%d: ", hit.File.Path, hit.Line)
 		if !out.code(lead, hit.File, hit.Line, around(strings.TrimSpace(hit.File.Line(hit.Line)), pattern)) {
@@ -62,6 +65,16 @@ func (b *Box) searchUsage(ctx context.Context, args agent.Args, out *result) err
 		out.close("No match in %d files.", found.Searched)
 	}
 	return nil
+}
+
+// someOf names the first few files.
+func someOf(files []codebase.Path) string {
+	const most = 3
+	var names []string
+	for _, file := range files[:min(len(files), most)] {
+		names = append(names, file.String())
+	}
+	return cut(strings.Join(names, ", "), maxLineBytes)
 }
 
 // around keeps the match in view when a line is too long to show whole.

@@ -8,7 +8,7 @@ import (
 )
 
 // A Proposer returns the diff that moves a dependency to a version, and remarks
-// on it. It changes nothing.
+// on it. It changes nothing, and its diff has no secrets.
 type Proposer interface {
 	Propose(ctx context.Context, name, pin string) (diff string, remarks []string, err error)
 }
@@ -22,7 +22,7 @@ func (b *Box) proposePatch(ctx context.Context, args agent.Args, out *result) er
 		out.add("%s", remark)
 	}
 	for line := range strings.Lines(diff) {
-		if !out.add("%s", b.Code.Masked(strings.TrimSuffix(line, "\n"))) {
+		if !out.add("%s", strings.TrimSuffix(line, "\n")) {
 			out.close("The diff is cut here, and cannot be applied; `salve fix --dry-run` prints a whole one.")
 			break
 		}

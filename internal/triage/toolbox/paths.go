@@ -22,7 +22,7 @@ const (
 func (b *Box) callPaths(_ context.Context, args agent.Args, out *result) error {
 	target := strings.TrimSpace(args.String("target"))
 	if f, err := b.finding(target); err == nil {
-		out.prose("Static analysis: "+f.Verdict.Justification, 0.3)
+		out.prose("Static analysis: "+b.Code.Mask(f.Verdict.Justification), 0.3)
 		if len(f.Verdict.Evidence) == 0 {
 			out.close("No call path is known. Use search_usage to find where %s is used.", f.Package.Name)
 		}
@@ -62,7 +62,7 @@ func (b *Box) writePath(steps []vuln.Evidence, out *result) {
 			}
 			continue
 		}
-		at, callee := codebase.Path{Package: step.Package, File: step.File}, step.Symbol
+		at, callee := codebase.Path{Package: step.Package, File: step.File}, b.Code.Mask(step.Symbol)
 		if step.Guess != "" {
 			callee += " (a guess)"
 		}

@@ -101,7 +101,7 @@ func (b *Box) recorded(run func(context.Context, agent.Args, *result) error) fun
 	return func(ctx context.Context, args agent.Args) (string, error) {
 		out := &result{room: b.ResultBytes}
 		if err := run(ctx, args, out); err != nil {
-			return "", errors.New(Shorten(err.Error(), maxLineBytes*2))
+			return "", errors.New(Shorten(b.Code.Mask(err.Error()), maxLineBytes*2))
 		}
 		text := strings.TrimSpace(out.text.String())
 		b.mu.Lock()

@@ -126,3 +126,14 @@ func TestFixDiffTakesTheCommitWithoutAnAnalyzer(t *testing.T) {
 		t.Errorf("offline: %s", got)
 	}
 }
+
+func TestASearchSaysWhichFilesItWithheld(t *testing.T) {
+	b := newBox(t, map[string]string{"a.py": "load(x)\n", ".env": "DEBUG=1\n", "credentials.yml": "DEBUG: 1\n"})
+	want := "Not searched, as they may hold secrets: .env, credentials.yml (2 in all). A setting may be there.\nNo match in 1 files."
+	// The answer is the same whatever they hold.
+	for _, pattern := range []string{"DEBUG", "absent"} {
+		if got := call(t, b, "search_usage", `{"pattern":"`+pattern+`"}`); got != want {
+			t.Errorf("%s: %s", pattern, got)
+		}
+	}
+}

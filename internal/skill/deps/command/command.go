@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"salve/internal/secret"
 )
 
 const (
@@ -50,6 +52,8 @@ type Runner struct {
 	Env []string
 	// Limit bounds each command. Zero means none.
 	Limit time.Duration
+	// Secrets masks the errors of commands. It may be nil.
+	Secrets *secret.Masker
 }
 
 // With sets variables, each given as "NAME=value".
@@ -112,7 +116,7 @@ func (r Runner) Run(ctx context.Context, program string, args ...string) (string
 
 // Shell runs a line that the user wrote.
 func (r Runner) Shell(ctx context.Context, line string) error {
-	return r.run(ctx, line, shell(line), nil)
+	return r.run(ctx, r.Secrets.Output(line), shell(line), nil)
 }
 
 func (r Runner) run(ctx context.Context, label string, cmd *exec.Cmd, stdout *bytes.Buffer) error {
@@ -144,7 +148,7 @@ func (r Runner) run(ctx context.Context, label string, cmd *exec.Cmd, stdout *by
 	case err == nil, errors.Is(err, exec.ErrWaitDelay):
 		return nil
 	}
-	failure := &Error{Command: label, Code: cmd.ProcessState.ExitCode(), Output: output.String()}
+	failure := &Error{Command: label, Code: cmd.ProcessState.ExitCode(), Output: r.clean(output.String())}
 	if limited.Err() != nil {
 		failure.Limit = r.Limit
 	}
@@ -169,7 +173,15 @@ func (t *tail) Write(p []byte) (int, error) {
 func (t *tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return Clean(string(t.data[max(0, len(t.data)-keptBytes):]))
+	if len(t.data) < keptBytes {
+		return string(t.data)
+	}
+	// What is left of the first line may be a secret without the name that marks it.
+	kept := string(t.data[len(t.data)-keptBytes:])
+	if _, rest, _ := strings.Cut(kept, "\n"); strings.TrimSpace(rest) != "" {
+		return rest
+	}
+	return kept[strings.IndexByte(kept, ' ')+1:]
 }
 
 type tee struct {

@@ -6,20 +6,14 @@ import (
 	"strings"
 )
 
-var (
-	colours = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
-	logins  = regexp.MustCompile(`(https?://)[^/\s@"]+@`)
-)
+var colours = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 
-// Clean readies a command's output for a report, which may be published: it
-// drops colours and the credentials in URLs.
-func Clean(output string) string {
-	output = WithoutLogins(colours.ReplaceAllString(output, ""))
-	return strings.TrimSpace(strings.ToValidUTF8(strings.ReplaceAll(output, "\r\n", "\n"), ""))
+// clean readies a command's output for a report, which may be published: it
+// drops colours and secrets.
+func (r Runner) clean(output string) string {
+	output = strings.ReplaceAll(colours.ReplaceAllString(output, ""), "\r\n", "\n")
+	return strings.TrimSpace(r.Secrets.Output(strings.ToValidUTF8(output, "")))
 }
-
-// WithoutLogins masks the credentials in URLs.
-func WithoutLogins(text string) string { return logins.ReplaceAllString(text, "${1}***@") }
 
 // LastLines returns the end of the output of the command that err is about, or "".
 func LastLines(err error, n int) string {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"salve/internal/secret"
 	"salve/internal/textfile"
 )
 
@@ -83,8 +84,9 @@ func Reverse(changes []Change) []Change {
 }
 
 // Diff returns the changes as a unified diff. `git apply` takes it, unless a
-// file is not in UTF-8: that one is shown decoded.
-func Diff(changes []Change) string {
+// file is not in UTF-8: that one is shown decoded. Nor does it take a hunk in which
+// a secret was masked.
+func Diff(changes []Change, secrets *secret.Masker) string {
 	var diff strings.Builder
 	for _, c := range changes {
 		label := func(side string, content []byte) string {
@@ -98,7 +100,11 @@ func Diff(changes []Change) string {
 			fmt.Fprintf(&diff, "Binary files %s and %s differ\n", label("a/", c.Before), label("b/", c.After))
 			continue
 		}
-		diff.WriteString(udiff.Unified(label("a/", c.Before), label("b/", c.After), before, after))
+		mask := secrets.Settings
+		if strings.Contains("/"+c.Path, "/vendor/") {
+			mask = secrets.Known // it is published code, and full of look-alikes
+		}
+		diff.WriteString(udiff.Unified(label("a/", c.Before), label("b/", c.After), mask(before), mask(after)))
 	}
 	return diff.String()
 }
