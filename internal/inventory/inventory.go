@@ -7,12 +7,17 @@ import (
 	"maps"
 	"slices"
 
+	"salve/internal/deploy"
 	"salve/internal/pydist"
+	"salve/internal/source"
 	"salve/internal/vuln"
 )
 
 // An Inventory is all that a project depends on.
 type Inventory struct {
+	// Tree is the project's files, and Deployment what they say it installs and runs.
+	Tree       *source.Tree
+	Deployment *deploy.Deployment
 	// Groups is sorted by folder, then by ecosystem.
 	Groups []Group
 	// Files are the dependency files and environments that were read.

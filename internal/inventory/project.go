@@ -1,15 +1,19 @@
 package inventory
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"salve/internal/inventory/lockfile"
+	"salve/internal/source"
 	"salve/internal/textfile"
 	"salve/internal/vuln"
 )
@@ -22,21 +26,18 @@ var errOutside = errors.New("it is outside the project, and salve does not follo
 // A project is the folder under triage. Nothing that it holds can make salve
 // read a file elsewhere.
 type project struct {
-	// root is absolute, with no links in it.
-	root string
+	*source.Tree
 	// admitted are the other folders that the user named files in.
 	admitted []string
 }
 
-func openProject(dir string) (*project, error) {
-	root, err := realPath(dir)
-	if err != nil {
-		return nil, fmt.Errorf("cannot open the project %s: %w", dir, withoutPath(err))
-	}
-	if info, err := os.Stat(root); err == nil && !info.IsDir() {
+func openProject(ctx context.Context, options Options) (*project, error) {
+	dir := cmp.Or(options.Dir, ".")
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("%s is a file: name the project's folder, or pass a requirements file with --requirements", dir)
 	}
-	return &project{root: root}, nil
+	tree, err := source.Open(ctx, dir, source.Options{Exclude: options.Exclude, Distrust: options.Distrust})
+	return &project{Tree: tree}, err
 }
 
 func realPath(name string) (string, error) {
@@ -59,7 +60,7 @@ func (p *project) admit(files []string) ([]string, error) {
 		}
 		var rel string
 		if err == nil {
-			rel, err = filepath.Rel(p.root, full)
+			rel, err = filepath.Rel(p.Root, full)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the requirements file %s: %w", file, withoutPath(err))
@@ -73,8 +74,8 @@ func (p *project) admit(files []string) ([]string, error) {
 	return paths, nil
 }
 
-func (p *project) holds(file string) bool {
-	return slices.ContainsFunc(append([]string{p.root}, p.admitted...), func(dir string) bool {
+func (p *project) isAdmitted(file string) bool {
+	return slices.ContainsFunc(p.admitted, func(dir string) bool {
 		rel, err := filepath.Rel(dir, file)
 		return err == nil && filepath.IsLocal(rel)
 	})
@@ -82,19 +83,34 @@ func (p *project) holds(file string) bool {
 
 // open returns the decoded text of the file at a project path.
 func (p *project) open(name string) ([]byte, error) {
-	file := filepath.Join(p.root, filepath.FromSlash(name))
-	if strings.HasPrefix(name, "/") || !p.holds(file) {
+	text, err := p.Text(name, MaxFileSize)
+	if !errors.Is(err, source.ErrOutside) {
+		return text, err
+	}
+	file := filepath.Join(p.Root, filepath.FromSlash(name))
+	if strings.HasPrefix(name, "/") || !p.isAdmitted(file) {
 		return nil, errOutside
 	}
-	file, err := filepath.EvalSymlinks(file)
-	if err != nil {
+	if file, err = filepath.EvalSymlinks(file); err != nil {
 		return nil, withoutPath(err)
 	}
-	if !p.holds(file) {
+	if !p.isAdmitted(file) {
 		return nil, errOutside
 	}
-	text, err := textfile.Read(file, MaxFileSize)
+	text, err = textfile.Read(file, MaxFileSize)
 	return text, withoutPath(err)
+}
+
+// glob returns the files that match a [path.Match] pattern.
+func (p *project) glob(pattern string) []string {
+	dir := "."
+	if at := strings.IndexAny(pattern, `*?[\`); at >= 0 {
+		dir = path.Dir(pattern[:at+1])
+	}
+	return slices.DeleteFunc(slices.Clone(p.Below(dir)), func(file string) bool {
+		matches, _ := path.Match(pattern, file)
+		return !matches
+	})
 }
 
 // withoutPath drops the absolute path, as messages name the project's own.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/deploy"
 	"salve/internal/inventory/cargo"
 	"salve/internal/inventory/golang"
 	"salve/internal/inventory/lockfile"
@@ -53,7 +54,7 @@ type Options struct {
 // Scan takes the inventory of a project, without running any of its code. A
 // broken dependency file is a part of the result, and not an error.
 func Scan(ctx context.Context, options Options) (*Inventory, error) {
-	project, err := openProject(cmp.Or(options.Dir, "."))
+	project, err := openProject(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -67,23 +68,19 @@ func Scan(ctx context.Context, options Options) (*Inventory, error) {
 			return nil, err
 		}
 	}
-	found, err := project.walk(ctx, options)
-	if err != nil {
+	inv := &Inventory{Tree: project.Tree}
+	if inv.Deployment, err = deploy.Read(ctx, project.Tree); err != nil {
 		return nil, err
 	}
-	hasPython := slices.ContainsFunc(found.files, func(file string) bool { return path.Ext(file) == ".py" || path.Ext(file) == ".ipynb" })
-	if options.Distrust {
-		found.venvs = nil
+	inv.HasPython = slices.ContainsFunc(project.Files, func(file string) bool { return path.Ext(file) == ".py" || path.Ext(file) == ".ipynb" })
+	if len(named) == 0 {
+		formats := slices.Concat(npm.Formats(), golang.Formats(options.Go), cargo.Formats(), rubygems.Formats(), maven.Formats())
+		inv.Unchecked = unsupported(project.Files)
+		inv.readFormats(project, formats)
+		inv.listGaps(project, formats)
 	}
-	if len(named) > 0 {
-		found = tree{venvs: slices.DeleteFunc(found.venvs, func(v python.Venv) bool { return v.Dir != "." })}
-	}
-
-	inv := &Inventory{Unchecked: slices.Concat(found.unchecked, unsupported(found.files)), HasPython: hasPython}
-	inv.readFormats(project, found.files, options.Go)
 	result, err := python.Scan(ctx, python.Project{
-		Root: project.root, Open: project.open, Explain: explain, Named: named, Env: env, Venvs: found.venvs,
-		Files:    slices.DeleteFunc(found.files, func(file string) bool { return !python.Matches(file) }),
+		Tree: project.Tree, Deployment: inv.Deployment, Open: project.open, Explain: explain, Named: named, Env: env, Distrust: options.Distrust,
 		Resolver: options.Resolver, Status: cmp.Or(options.Status, status.Discard),
 	})
 	if err != nil {
@@ -107,21 +104,14 @@ func nothingFound(dir string, unchecked []vuln.Unchecked) error {
 
 // readFormats reads the ecosystems whose files each stand alone: first the
 // lockfiles, then the manifests that none of them covers.
-func (inv *Inventory) readFormats(project *project, files []string, installed golang.Toolchain) {
-	formats := slices.Concat(npm.Formats(), golang.Formats(installed), cargo.Formats(), rubygems.Formats(), maven.Formats())
-	glob := func(pattern string) []string {
-		return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
-			matches, _ := path.Match(pattern, file)
-			return !matches
-		})
-	}
+func (inv *Inventory) readFormats(project *project, formats []lockfile.Format) {
 	type groupKey struct {
 		ecosystem vuln.Ecosystem
 		dir       string
 	}
 	groups, covered := map[groupKey]Group{}, map[string]bool{}
 	for _, manifests := range []bool{false, true} {
-		for _, file := range files {
+		for _, file := range project.Files {
 			at := slices.IndexFunc(formats, func(f lockfile.Format) bool { return f.Manifest == manifests && f.Matches(file) })
 			if at < 0 || manifests && covered[file] {
 				continue
@@ -129,7 +119,7 @@ func (inv *Inventory) readFormats(project *project, files []string, installed go
 			var result lockfile.Result
 			text, err := project.open(file)
 			if err == nil {
-				result, err = formats[at].Read(lockfile.File{Path: file, Text: text, Open: project.open, Glob: glob})
+				result, err = formats[at].Read(lockfile.File{Path: file, Text: text, Open: project.open, Glob: project.glob})
 			}
 			if err != nil {
 				inv.Unreadable, inv.Unchecked = append(inv.Unreadable, file), append(inv.Unchecked, explain(file, err))

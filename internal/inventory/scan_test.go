@@ -73,7 +73,7 @@ func TestLinksStayInTheProject(t *testing.T) {
 		}
 	}
 	expect(t, scan(t, inventory.Options{Dir: filepath.Join(dir, "app")}), "a 1 requirements.txt:1",
-		"?  requirements-x.txt:1 outside the project", "?  requirements-y.txt:0 outside the project")
+		"?  out:0 outside the project", "?  requirements-x.txt:1 outside the project", "?  requirements-y.txt:0 outside the project")
 }
 
 func TestNamedFilesReplaceDiscovery(t *testing.T) {

@@ -79,19 +79,19 @@ func readGradleLock(f lockfile.File) (lockfile.Result, error) {
 }
 
 func readVerification(f lockfile.File) (lockfile.Result, error) {
-	root, err := parseXML(f.Text, "verification-metadata")
+	root, err := lockfile.ParseXML(f.Text, "verification-metadata")
 	if err != nil {
 		return lockfile.Result{}, err
 	}
 	var result lockfile.Result
-	for _, component := range root.list("components") {
-		name, version := component.attribute("group")+":"+component.attribute("name"), component.attribute("version")
-		if component.attribute("name") == "" || version == "" {
-			result.Unchecked = append(result.Unchecked, f.Fault(component.line, name,
+	for _, component := range root.List("components") {
+		name, version := component.Attribute("group")+":"+component.Attribute("name"), component.Attribute("version")
+		if component.Attribute("name") == "" || version == "" {
+			result.Unchecked = append(result.Unchecked, f.Fault(component.Line, name,
 				"the component lacks a name or a version; run `gradle --write-verification-metadata sha256`"))
 			continue
 		}
-		result.Packages = append(result.Packages, f.Package(vuln.Maven, component.line, name, version))
+		result.Packages = append(result.Packages, f.Package(vuln.Maven, component.Line, name, version))
 	}
 	return result, nil
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"salve/internal/inventory/lockfile"
 )
 
 // The limits on expanding one value.
@@ -29,7 +31,7 @@ type dependency struct {
 
 // A section is a pom's own content or one of its profiles.
 type section struct {
-	*element
+	*lockfile.Element
 	file string
 }
 
@@ -39,36 +41,36 @@ func sections(lineage []*pom, profileID string) []section {
 	var found []section
 	for _, p := range lineage {
 		var chosen, defaults []section
-		for _, profile := range slices.Backward(p.list("profiles")) {
+		for _, profile := range slices.Backward(p.List("profiles")) {
 			if idOf(profile) == profileID {
 				chosen = append(chosen, section{profile, p.path})
-			} else if profile.text("activation", "activeByDefault") == "true" {
+			} else if profile.Text("activation", "activeByDefault") == "true" {
 				defaults = append(defaults, section{profile, p.path})
 			}
 		}
-		found = slices.Concat(found, chosen, defaults, []section{{p.element, p.path}})
+		found = slices.Concat(found, chosen, defaults, []section{{p.Element, p.path}})
 	}
 	return found
 }
 
-func idOf(profile *element) string { return cmp.Or(profile.text("id"), "default") }
+func idOf(profile *lockfile.Element) string { return cmp.Or(profile.Text("id"), "default") }
 
 // model builds lineage[0]'s model. imported holds the BOMs already taken in.
 func (p *project) model(lineage []*pom, profileID string, imported map[*pom]bool) *model {
 	m := &model{pom: lineage[0], properties: map[string]string{}, declared: map[string]dependency{}, managed: map[string]dependency{}}
 	applying := sections(lineage, profileID)
 	for _, s := range slices.Backward(applying) {
-		for _, property := range s.list("properties") {
-			m.properties[property.name] = property.text()
+		for _, property := range s.List("properties") {
+			m.properties[property.Name] = property.Text()
 		}
 	}
 	var boms []dependency
 	for _, s := range applying {
-		for _, entry := range s.list("dependencies") {
+		for _, entry := range s.List("dependencies") {
 			key, dep := m.dependency(s.file, entry)
 			m.declared[key] = inherit(m.declared[key], dep)
 		}
-		for _, entry := range s.list("dependencyManagement", "dependencies") {
+		for _, entry := range s.List("dependencyManagement", "dependencies") {
 			if key, dep := m.dependency(s.file, entry); dep.scope == "import" {
 				boms = append(boms, dep)
 			} else {
@@ -102,9 +104,9 @@ func inherit(strong, weak dependency) dependency {
 }
 
 // dependency reads entry, and returns the key by which Maven tells it apart.
-func (m *model) dependency(file string, entry *element) (key string, dep dependency) {
-	field := func(name string) string { return m.expand(entry.text(name)) }
-	dep = dependency{field("groupId") + ":" + field("artifactId"), field("version"), field("scope"), file, entry.line}
+func (m *model) dependency(file string, entry *lockfile.Element) (key string, dep dependency) {
+	field := func(name string) string { return m.expand(entry.Text(name)) }
+	dep = dependency{field("groupId") + ":" + field("artifactId"), field("version"), field("scope"), file, entry.Line}
 	return dep.name + ":" + cmp.Or(field("type"), "jar") + ":" + field("classifier"), dep
 }
 
@@ -131,7 +133,7 @@ func (m *model) expand(original string) string {
 
 func (m *model) property(name string) (string, bool) {
 	field := strings.TrimPrefix(strings.TrimPrefix(name, "project."), "pom.")
-	value := m.pom.text(strings.Split(field, ".")...)
+	value := m.pom.Text(strings.Split(field, ".")...)
 	if field == "groupId" || field == "version" {
 		value = m.pom.inherited(field)
 	}

@@ -24,7 +24,7 @@ type pomReader struct {
 }
 
 func (r *reactors) readPom(f lockfile.File) (lockfile.Result, error) {
-	root, err := parseXML(f.Text, "project")
+	root, err := lockfile.ParseXML(f.Text, "project")
 	if err != nil {
 		return lockfile.Result{}, err
 	}
@@ -33,20 +33,20 @@ func (r *reactors) readPom(f lockfile.File) (lockfile.Result, error) {
 	lineage := reader.lineage(self)
 	profiles := []string{""}
 	for _, p := range lineage {
-		for _, profile := range p.list("profiles") {
-			if profile.find("properties") != nil || profile.find("dependencies") != nil || profile.find("dependencyManagement") != nil {
+		for _, profile := range p.List("profiles") {
+			if profile.Find("properties") != nil || profile.Find("dependencies") != nil || profile.Find("dependencyManagement") != nil {
 				profiles = append(profiles, idOf(profile))
 			}
 		}
 	}
 	if len(profiles) > maxProfiles+1 {
-		return lockfile.Result{}, lockfile.Errorf(root.line, "more than %d profiles, which is the limit; split the build", maxProfiles)
+		return lockfile.Result{}, lockfile.Errorf(root.Line, "more than %d profiles, which is the limit; split the build", maxProfiles)
 	}
 	for _, id := range profiles {
 		reader.addModel(reader.model(lineage, id, map[*pom]bool{self: true}))
 	}
 	result := lockfile.Result{Packages: reader.graph.Packages(), Unchecked: reader.unchecked}
-	if remote := lineage[len(lineage)-1].find("parent"); reader.hasExternal || remote != nil && len(lineage) == 1 {
+	if remote := lineage[len(lineage)-1].Find("parent"); reader.hasExternal || remote != nil && len(lineage) == 1 {
 		unresolved := f.Fault(0, "", "a pom lists neither indirect dependencies nor those of a parent outside the project; "+
 			"write an SBOM with `mvn org.cyclonedx:cyclonedx-maven-plugin:makeAggregateBom`, and pass it with --from")
 		unresolved.Dev = remote == nil && !reader.shipsExternal
@@ -63,8 +63,8 @@ func (r *pomReader) addModel(m *model) {
 		}
 	}
 	ownValues := map[string]bool{}
-	for _, property := range m.pom.list("properties") {
-		ownValues[property.text()] = true
+	for _, property := range m.pom.List("properties") {
+		ownValues[property.Text()] = true
 	}
 	for key, dep := range m.managed {
 		// A parent or a BOM reports its own entries, unless a property here sets the version.

@@ -13,16 +13,16 @@ import (
 const pomName = "pom.xml"
 
 type pom struct {
-	*element
+	*lockfile.Element
 	path string
 }
 
 // inherited returns a coordinate, which a pom may leave to its parent.
 func (p *pom) inherited(field string) string {
-	return cmp.Or(p.text(field), p.text("parent", field))
+	return cmp.Or(p.Text(field), p.Text("parent", field))
 }
 
-func (p *pom) name() string { return p.inherited("groupId") + ":" + p.text("artifactId") }
+func (p *pom) name() string { return p.inherited("groupId") + ":" + p.Text("artifactId") }
 
 // is reports whether p has these coordinates. A version that holds a property
 // is taken to match.
@@ -61,7 +61,7 @@ func (p *project) open(file string) *pom {
 	}
 	p.poms[file] = nil
 	if text, err := p.file.Open(file); err == nil {
-		if root, err := parseXML(text, "project"); err == nil {
+		if root, err := lockfile.ParseXML(text, "project"); err == nil {
 			p.poms[file] = &pom{root, file}
 		}
 	}
@@ -103,9 +103,9 @@ func (p *project) listModules(top string) map[string]string {
 			continue
 		}
 		seen[next], modules[next.name()] = true, next.path
-		for _, section := range append([]*element{next.element}, next.list("profiles")...) {
-			for _, module := range slices.Concat(section.list("modules"), section.list("subprojects")) {
-				queue = append(queue, p.open(path.Join(path.Dir(next.path), module.text())))
+		for _, section := range append([]*lockfile.Element{next.Element}, next.List("profiles")...) {
+			for _, module := range slices.Concat(section.List("modules"), section.List("subprojects")) {
+				queue = append(queue, p.open(path.Join(path.Dir(next.path), module.Text())))
 			}
 		}
 	}
@@ -115,10 +115,10 @@ func (p *project) listModules(top string) map[string]string {
 // lineage returns child, then its parents as far as the project holds them.
 func (p *project) lineage(child *pom) []*pom {
 	poms := []*pom{child}
-	for len(poms) < lockfile.MaxDepth && child.find("parent") != nil {
-		declared := child.find("parent")
-		name, version := declared.text("groupId")+":"+declared.text("artifactId"), declared.text("version")
-		relative := strings.ReplaceAll(cmp.Or(declared.text("relativePath"), ".."), `\`, "/")
+	for len(poms) < lockfile.MaxDepth && child.Find("parent") != nil {
+		declared := child.Find("parent")
+		name, version := declared.Text("groupId")+":"+declared.Text("artifactId"), declared.Text("version")
+		relative := strings.ReplaceAll(cmp.Or(declared.Text("relativePath"), ".."), `\`, "/")
 		parent := p.open(path.Join(path.Dir(child.path), relative))
 		if !parent.is(name, version) {
 			parent = p.module(name, version)

@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"salve/internal/inventory/lockfile"
 )
 
@@ -30,7 +28,7 @@ type pnpmLock struct {
 }
 
 func readPnpm(f lockfile.File) (lockfile.Result, error) {
-	documents, err := parseYAML(f.Text)
+	documents, err := lockfile.ParseYAML(f.Text)
 	if err != nil {
 		return lockfile.Result{}, err
 	}
@@ -53,30 +51,30 @@ func readPnpm(f lockfile.File) (lockfile.Result, error) {
 	return lock.finish(), nil
 }
 
-func (p *pnpmLock) readDocument(document mapping) error {
-	major, _, _ := strings.Cut(document.get("lockfileVersion").text(), ".")
+func (p *pnpmLock) readDocument(document lockfile.YAML) error {
+	major, _, _ := strings.Cut(document.Get("lockfileVersion").Text(), ".")
 	var err error
 	if p.major, err = strconv.Atoi(major); err != nil {
-		return lockfile.Malformed(document.node.Line, "no lockfileVersion, so this is not a pnpm lockfile")
+		return lockfile.Malformed(document.Line(), "no lockfileVersion, so this is not a pnpm lockfile")
 	}
 	if p.major > 9 {
-		return lockfile.Errorf(document.node.Line, "lockfileVersion %d is newer than salve knows; update salve", p.major)
+		return lockfile.Errorf(document.Line(), "lockfileVersion %d is newer than salve knows; update salve", p.major)
 	}
 	// Before version 9, "packages" holds the edges too.
 	p.graph.DevStated = p.major < 7
-	snapshots := document.get("snapshots")
+	snapshots := document.Get("snapshots")
 	if p.graph.DevStated {
-		snapshots = document.get("packages")
-	} else if !snapshots.exists() && document.get("packages").exists() {
+		snapshots = document.Get("packages")
+	} else if !snapshots.Exists() && document.Get("packages").Exists() {
 		return lockfile.Truncated(p.file.Text, `it has no "snapshots" section`)
 	}
-	if err := p.addPackages(document.get("packages"), snapshots); err != nil {
+	if err := p.addPackages(document.Get("packages"), snapshots); err != nil {
 		return err
 	}
-	for parent, snapshot := range snapshots.all() {
+	for parent, snapshot := range snapshots.All() {
 		for _, section := range []string{sectionProd, sectionOptional} {
-			for name, ref := range snapshot.get(section).all() {
-				p.link(p.prefix+parent.name, name.line, dependency{section, name.name, ref.text()}, p.resolve)
+			for name, ref := range snapshot.Get(section).All() {
+				p.link(p.prefix+parent.Name, name.Line, dependency{section, name.Name, ref.Text()}, p.resolve)
 			}
 		}
 	}
@@ -86,21 +84,21 @@ func (p *pnpmLock) readDocument(document mapping) error {
 
 // addPackages adds a node for each snapshot, which is a package with one choice
 // of peers, and for each package that has none.
-func (p *pnpmLock) addPackages(packages, snapshots mapping) error {
+func (p *pnpmLock) addPackages(packages, snapshots lockfile.YAML) error {
 	described := map[string]locked{}
 	var cut error
-	for key, entry := range packages.all() {
-		described[key.name], cut = p.describe(key, entry), nil
-		if entry.node.Kind != yaml.MappingNode {
-			cut = lockfile.Malformed(key.line, "the last package is empty, so the file looks cut short")
+	for key, entry := range packages.All() {
+		described[key.Name], cut = p.describe(key, entry), nil
+		if !entry.IsMapping() {
+			cut = lockfile.Malformed(key.Line, "the last package is empty, so the file looks cut short")
 		}
 	}
 	if cut != nil {
 		return cut
 	}
 	used := map[string]bool{}
-	for key, snapshot := range snapshots.all() {
-		name := key.name
+	for key, snapshot := range snapshots.All() {
+		name := key.Name
 		if _, ok := described[name]; !ok {
 			name, _, _ = strings.Cut(name, "(")
 		}
@@ -108,7 +106,7 @@ func (p *pnpmLock) addPackages(packages, snapshots mapping) error {
 		if !ok {
 			pkg = p.describe(key, snapshot)
 		}
-		used[name], pkg.id = true, p.prefix+key.name
+		used[name], pkg.id = true, p.prefix+key.Name
 		p.add(pkg)
 	}
 	for name, pkg := range described {
@@ -122,8 +120,8 @@ func (p *pnpmLock) addPackages(packages, snapshots mapping) error {
 // slashKey is version 5's "registry/name/version_peers".
 var slashKey = regexp.MustCompile(`^[^/]*/((?:@[^/]+/)?[^/]+)/(\d[^_/]*)`)
 
-func (p *pnpmLock) describe(key key, entry mapping) locked {
-	bare, _, _ := strings.Cut(key.name, "(")
+func (p *pnpmLock) describe(key lockfile.Key, entry lockfile.YAML) locked {
+	bare, _, _ := strings.Cut(key.Name, "(")
 	name, version := splitName(strings.TrimPrefix(bare, "/"))
 	if match := slashKey.FindStringSubmatch(bare); match != nil && p.major < 6 {
 		name, version = match[1], match[2]
@@ -131,19 +129,19 @@ func (p *pnpmLock) describe(key key, entry mapping) locked {
 		name, version = splitName(rest) // what came before is a registry
 	}
 	pkg := locked{
-		id: p.prefix + key.name, line: key.line, dev: entry.get("dev").text() == "true",
-		name:    cmp.Or(entry.get("name").text(), name, key.name),
-		version: cmp.Or(entry.get("version").text(), pin(version)),
+		id: p.prefix + key.Name, line: key.Line, dev: entry.Get("dev").Text() == "true",
+		name:    cmp.Or(entry.Get("name").Text(), name, key.Name),
+		version: cmp.Or(entry.Get("version").Text(), pin(version)),
 
-		integrity: entry.get("resolution").get("integrity").text(), address: entry.get("resolution").get("tarball").text(),
+		integrity: entry.Get("resolution").Get("integrity").Text(), address: entry.Get("resolution").Get("tarball").Text(),
 	}
-	switch resolution := entry.get("resolution"); {
-	case resolution.get("repo").exists():
+	switch resolution := entry.Get("resolution"); {
+	case resolution.Get("repo").Exists():
 		pkg.from = fromGit
-	case resolution.get("directory").exists():
+	case resolution.Get("directory").Exists():
 		pkg.from = fromFolder
 	default:
-		pkg.from = originOf(resolution.get("tarball").text(), pkg.version)
+		pkg.from = originOf(resolution.Get("tarball").Text(), pkg.version)
 	}
 	return pkg
 }
@@ -159,10 +157,10 @@ func (p *pnpmLock) resolve(dep dependency) ([]string, bool) {
 	return nil, strings.HasPrefix(dep.spec, "link:")
 }
 
-func (p *pnpmLock) addImporters(document mapping) {
-	importers := map[string]mapping{}
-	for dir, importer := range document.get("importers").all() {
-		importers[dir.name] = importer
+func (p *pnpmLock) addImporters(document lockfile.YAML) {
+	importers := map[string]lockfile.YAML{}
+	for dir, importer := range document.Get("importers").All() {
+		importers[dir.Name] = importer
 	}
 	if len(importers) == 0 {
 		importers["."] = document
@@ -171,20 +169,20 @@ func (p *pnpmLock) addImporters(document mapping) {
 		if p.importers[dir] == nil {
 			p.importers[dir] = map[string][]string{}
 		}
-		for heading, entries := range importer.all() {
-			section, known := pnpmSections[heading.name]
+		for heading, entries := range importer.All() {
+			section, known := pnpmSections[heading.Name]
 			if !known {
 				continue
 			}
-			for name, entry := range entries.all() {
-				dep := dependency{section, name.name, cmp.Or(entry.get("version").text(), entry.text())}
+			for name, entry := range entries.All() {
+				dep := dependency{section, name.Name, cmp.Or(entry.Get("version").Text(), entry.Text())}
 				ids, found := p.resolve(dep)
 				p.direct(dep, ids...)
 				p.importers[dir][dep.name] = append(p.importers[dir][dep.name], ids...)
-				if target, linked := strings.CutPrefix(dep.spec, "link:"); linked && !importers[path.Join(dir, target)].exists() {
-					p.unchecked(name.line, dep.name, fromFolder.why(""))
+				if target, linked := strings.CutPrefix(dep.spec, "link:"); linked && !importers[path.Join(dir, target)].Exists() {
+					p.unchecked(name.Line, dep.name, fromFolder.why(""))
 				} else if !found {
-					p.missing(p.file.Path, name.line, dep, section != sectionOptional)
+					p.missing(p.file.Path, name.Line, dep, section != sectionOptional)
 				}
 			}
 		}

@@ -76,19 +76,19 @@ func splitField(line string) (name, value string) {
 
 // parseBerry parses the YAML of yarn 2 and later.
 func parseBerry(text []byte) ([]yarnEntry, error) {
-	documents, err := parseYAML(text)
+	documents, err := lockfile.ParseYAML(text)
 	if err != nil {
 		return nil, err
 	}
 	var entries []yarnEntry
 	for _, document := range documents {
-		for key, block := range document.all() {
-			if key.name == "__metadata" {
+		for key, block := range document.All() {
+			if key.Name == "__metadata" {
 				continue
 			}
 			entry := berryEntry(key, block)
 			if entry.name == "" {
-				return nil, lockfile.Malformed(key.line, `the entry has no "resolution", so the file looks cut short`)
+				return nil, lockfile.Malformed(key.Line, `the entry has no "resolution", so the file looks cut short`)
 			}
 			entries = append(entries, entry)
 		}
@@ -96,8 +96,8 @@ func parseBerry(text []byte) ([]yarnEntry, error) {
 	return entries, nil
 }
 
-func berryEntry(key key, block mapping) yarnEntry {
-	name, source := splitName(block.get("resolution").text())
+func berryEntry(key lockfile.Key, block lockfile.YAML) yarnEntry {
+	name, source := splitName(block.Get("resolution").Text())
 	// A patch wraps the escaped resolution of what it patches.
 	for depth := 0; strings.HasPrefix(source, "patch:") && depth < lockfile.MaxDepth; depth++ {
 		patched, _, _ := strings.Cut(source[len("patch:"):], "#")
@@ -107,8 +107,8 @@ func berryEntry(key key, block mapping) yarnEntry {
 		name, source = splitName(patched)
 	}
 	entry := yarnEntry{
-		locked:      locked{name: name, version: block.get("version").text(), line: key.line},
-		descriptors: splitDescriptors(key.name),
+		locked:      locked{name: name, version: block.Get("version").Text(), line: key.Line},
+		descriptors: splitDescriptors(key.Name),
 	}
 	if dir, ok := strings.CutPrefix(source, "workspace:"); ok {
 		entry.workspace = cmp.Or(dir, ".")
@@ -116,8 +116,8 @@ func berryEntry(key key, block mapping) yarnEntry {
 		entry.from = originOf(source, "")
 	}
 	for _, section := range []string{sectionProd, sectionPeer} {
-		for name, spec := range block.get(section).all() {
-			entry.needs = append(entry.needs, dependency{section, name.name, spec.text()})
+		for name, spec := range block.Get(section).All() {
+			entry.needs = append(entry.needs, dependency{section, name.Name, spec.Text()})
 		}
 	}
 	return entry

@@ -10,15 +10,42 @@ import (
 
 	"salve/internal/pep508"
 	"salve/internal/pydist"
+	"salve/internal/source"
 	"salve/internal/vuln"
 )
 
-// A Venv is an environment at Path that serves the folder Dir and all under it.
-type Venv struct{ Path, Dir string }
+// A venv is an environment at Path that serves the folder Dir and all under it.
+type venv struct{ Path, Dir string }
 
 // rank puts the usual names first, for a folder that has several environments.
-func (v Venv) rank() int {
+func (v venv) rank() int {
 	return -slices.Index([]string{"env", "venv", ".venv"}, path.Base(v.Path))
+}
+
+// venvs returns the environments in the project. With named files, only one at
+// the top counts.
+func (s *scanner) venvs() []venv {
+	var found []venv
+	for _, folder := range s.Tree.SetAside {
+		v := venv{Path: folder.Path, Dir: folder.Path}
+		if !folder.Mixed {
+			v.Dir = servedFolder(folder.Path)
+		}
+		if folder.Kind == source.Environment && !s.Distrust && (len(s.Named) == 0 || v.Dir == ".") {
+			found = append(found, v)
+		}
+	}
+	return found
+}
+
+// servedFolder returns the folder that an environment is for: its parent, past
+// folders such as .direnv and .pixi/envs that only hold environments.
+func servedFolder(env string) string {
+	dir := path.Dir(env)
+	for dir != "." && (path.Base(dir)[0] == '.' || path.Base(dir) == "envs" || path.Base(dir) == "venvs") {
+		dir = path.Dir(dir)
+	}
+	return dir
 }
 
 // withEnvironments gives each subproject its environment, and returns them all
@@ -28,12 +55,12 @@ func (s *scanner) withEnvironments() []*subproject {
 	for _, dir := range sortedKeys(s.subprojects) {
 		all = append(all, s.subprojects[dir])
 	}
-	venvs := slices.Clone(s.Venvs)
+	venvs := s.venvs()
 	if s.Env != nil {
-		venvs = []Venv{{Dir: "."}}
+		venvs = []venv{{Dir: "."}}
 	}
 	// The nearest comes first.
-	slices.SortStableFunc(venvs, func(a, b Venv) int {
+	slices.SortStableFunc(venvs, func(a, b venv) int {
 		return cmp.Or(len(path.Join("/", b.Dir))-len(path.Join("/", a.Dir)), a.rank()-b.rank())
 	})
 	for _, venv := range venvs {
@@ -59,11 +86,11 @@ func (s *scanner) withEnvironments() []*subproject {
 	return all
 }
 
-func (s *scanner) openEnv(venv Venv) *pydist.Env {
+func (s *scanner) openEnv(venv venv) *pydist.Env {
 	env := s.Env
 	if env == nil {
 		var err error
-		if env, err = pydist.OpenEnv(filepath.Join(s.Root, filepath.FromSlash(venv.Path))); err != nil {
+		if env, err = pydist.OpenEnv(filepath.Join(s.Tree.Root, filepath.FromSlash(venv.Path))); err != nil {
 			s.result.Unchecked = append(s.result.Unchecked, vuln.Unchecked{
 				File: venv.Path, Why: "it looks like a Python environment, but has no site-packages that can be read; create it again", Dev: true,
 			})
@@ -75,7 +102,7 @@ func (s *scanner) openEnv(venv Venv) *pydist.Env {
 }
 
 func (s *scanner) relative(file string) string {
-	if rel, err := filepath.Rel(s.Root, file); err == nil {
+	if rel, err := filepath.Rel(s.Tree.Root, file); err == nil {
 		file = rel
 	}
 	return filepath.ToSlash(file)
@@ -201,9 +228,9 @@ func (s *scanner) addStray(p *subproject, dist *pydist.Distribution) {
 		p.addInstalled(dist, pkg)
 		return
 	}
-	if source, err := url.Parse(dist.DirectURL); err == nil && source.Scheme == "file" {
-		folder := source.Path
-		if filepath.VolumeName(s.Root) != "" {
+	if from, err := url.Parse(dist.DirectURL); err == nil && from.Scheme == "file" {
+		folder := from.Path
+		if filepath.VolumeName(s.Tree.Root) != "" {
 			folder = strings.TrimPrefix(folder, "/")
 		}
 		if resolved, err := filepath.EvalSymlinks(filepath.FromSlash(folder)); err == nil {

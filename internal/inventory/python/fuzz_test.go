@@ -4,7 +4,10 @@ import (
 	"io/fs"
 	"strings"
 	"testing"
+	"testing/fstest"
 
+	"salve/internal/deploy"
+	"salve/internal/source"
 	"salve/internal/status"
 	"salve/internal/vuln"
 )
@@ -16,8 +19,16 @@ func fuzzFile(f *testing.F, name string, seeds ...string) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
+		tree, err := source.New(t.Context(), fstest.MapFS{name: {Data: []byte(text)}}, source.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		deployment, err := deploy.Read(t.Context(), tree)
+		if err != nil {
+			t.Fatal(err)
+		}
 		result, err := Scan(t.Context(), Project{
-			Files: []string{name}, Status: status.Discard,
+			Tree: tree, Deployment: deployment, Status: status.Discard,
 			Explain: func(file string, err error) vuln.Unchecked { return vuln.Unchecked{File: file, Why: err.Error()} },
 			Open: func(file string) ([]byte, error) {
 				if file != name {

@@ -10,19 +10,20 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/deploy"
 	"salve/internal/inventory/lockfile"
 	"salve/internal/pydist"
+	"salve/internal/source"
 	"salve/internal/status"
 	"salve/internal/vuln"
 )
 
-// A Project is what [Scan] reads. Its paths are slash-separated and relative to
-// Root, which is absolute and has no links in it.
+// A Project is what [Scan] reads.
 type Project struct {
-	Root string
-	// Files are those that [Matches] accepted, in a stable order.
-	Files []string
+	Tree       *source.Tree
+	Deployment *deploy.Deployment
 	// Named are requirements files for the whole project, whatever their names.
+	// They are read in place of all that the tree holds.
 	Named []string
 	// Open returns a file's decoded text. It refuses what is outside the project.
 	Open func(path string) ([]byte, error)
@@ -30,8 +31,8 @@ type Project struct {
 	Explain func(path string, err error) vuln.Unchecked
 	// Env is the environment that the user named. It serves every subproject.
 	Env *pydist.Env
-	// Venvs are the environments that were found in the project.
-	Venvs []Venv
+	// Distrust keeps the project's own environments from being used.
+	Distrust bool
 	// Resolver may be nil.
 	Resolver Resolver
 	Status   status.Sink
@@ -58,6 +59,8 @@ type Result struct {
 
 type scanner struct {
 	Project
+	// files are those of the tree that are to be read.
+	files  []string
 	result Result
 	// projectDirs are the folders that have a manifest or a lockfile.
 	projectDirs map[string]bool
@@ -77,6 +80,9 @@ func Scan(ctx context.Context, project Project) (Result, error) {
 	s := &scanner{
 		Project: project, projectDirs: map[string]bool{}, manifests: map[string][]*list{},
 		parsed: map[string]*list{}, subprojects: map[string]*subproject{}, members: map[string]string{},
+	}
+	if len(s.Named) == 0 {
+		s.files = s.Tree.Files
 	}
 	s.readLocks()
 	s.readManifests()
@@ -135,7 +141,7 @@ func (s *scanner) fail(dir, file string, err error) {
 }
 
 func (s *scanner) readLocks() {
-	for _, file := range s.Files {
+	for _, file := range s.files {
 		read := lockReader(file)
 		if read == nil {
 			continue
@@ -174,7 +180,7 @@ func manifestReader(file string) func(lockfile.File) (*list, error) {
 }
 
 func (s *scanner) readManifests() {
-	for _, file := range s.Files {
+	for _, file := range s.files {
 		if read := manifestReader(file); read != nil {
 			if l := readFile(s, file, read); l != nil {
 				s.manifests[path.Dir(file)] = append(s.manifests[path.Dir(file)], l)
@@ -199,7 +205,7 @@ func (s *scanner) readManifests() {
 // subproject includes, since that list says the same and more.
 func (s *scanner) readRequirements() {
 	owners := map[string]string{}
-	for _, file := range s.Files {
+	for _, file := range s.files {
 		if isRequirementsFile(file) {
 			owners[file] = s.ownerOf(file)
 		}
