@@ -4,13 +4,18 @@ package reach
 import (
 	"context"
 
+	"salve/internal/deploy"
 	"salve/internal/inventory"
+	"salve/internal/source"
 	"salve/internal/vuln"
 )
 
 // A Project is a checkout, as one ecosystem sees it.
 type Project struct {
 	Dir string
+	// Tree is its files, and Deployment what they say it installs and runs.
+	Tree       *source.Tree
+	Deployment *deploy.Deployment
 	// Groups holds each subproject's packages.
 	Groups []inventory.Group
 	// Distrust is set when no marker file may keep a folder from being read.

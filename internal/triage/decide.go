@@ -46,7 +46,7 @@ func analyze(ctx context.Context, ecosystem vuln.Ecosystem, findings []*vuln.Fin
 		leave(fmt.Sprintf("The version is affected; the use of %s packages was not analysed.", ecosystem))
 		return
 	}
-	project := reach.Project{Dir: opts.Dir, Distrust: opts.Distrust}
+	project := reach.Project{Dir: opts.Dir, Tree: opts.Inventory.Tree, Deployment: opts.Inventory.Deployment, Distrust: opts.Distrust}
 	for _, group := range opts.Inventory.Groups {
 		if group.Ecosystem == ecosystem {
 			project.Groups = append(project.Groups, group)

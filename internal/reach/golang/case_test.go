@@ -160,7 +160,7 @@ func (c *testCase) findings(t *testing.T) (reach.Project, []vuln.Finding) {
 		}
 		findings = append(findings, vuln.Finding{Advisory: w.advisory, Package: packages[at]})
 	}
-	return reach.Project{Dir: c.dir, Groups: inv.Groups}, findings
+	return reach.Project{Dir: c.dir, Tree: inv.Tree, Deployment: inv.Deployment, Groups: inv.Groups}, findings
 }
 
 // check analyses the case, and compares the verdicts with those wanted.

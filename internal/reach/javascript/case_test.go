@@ -146,7 +146,7 @@ func (c *testCase) check(t *testing.T) []vuln.Verdict {
 	registry := npm.New(npm.Config{CacheDir: filepath.Join(c.cache, "npm"), Offline: !c.online})
 	verdicts, err := javascript.New(javascript.Config{
 		Registry: registry, Fixes: symbols.NewDeriver(registry, nil, filepath.Join(c.cache, "fixes")), Notes: known, CacheDir: c.cache,
-	}).Analyze(t.Context(), reach.Project{Dir: c.dir, Groups: inv.Groups}, findings)
+	}).Analyze(t.Context(), reach.Project{Dir: c.dir, Tree: inv.Tree, Deployment: inv.Deployment, Groups: inv.Groups}, findings)
 	must(t, err)
 	for i, w := range c.wants {
 		v := verdicts[i]

@@ -110,7 +110,7 @@ func (l layout) prepare(t *testing.T, wants []want) (*python.Analyzer, reach.Pro
 	must(t, err)
 	index := l.index(t)
 	analyzer := python.New(python.Config{Index: index, Fixes: &symbols.Deriver{Index: index}, Notes: set, CacheDir: l.path("summaries")})
-	return analyzer, reach.Project{Dir: l.path("project"), Groups: inv.Groups}, findings
+	return analyzer, reach.Project{Dir: l.path("project"), Tree: inv.Tree, Deployment: inv.Deployment, Groups: inv.Groups}, findings
 }
 
 // index returns a client that knows only the case's wheels.
