@@ -29,7 +29,7 @@ func TestCheckFinding(t *testing.T) {
 		"unchanged":            {vuln.Finding{Verdict: reached, Opinion: replied}, true},
 		"grounded dismissal":   {vuln.Finding{Verdict: dismissed, Opinion: grounded}, true},
 		"ungrounded dismissal": {vuln.Finding{Verdict: dismissed, Opinion: replied}, false},
-		"dismissal in KEV":     {vuln.Finding{Verdict: dismissed, Opinion: grounded, Advisory: vuln.Advisory{KEV: true}}, false},
+		"dismissal in KEV":     {vuln.Finding{Verdict: dismissed, Opinion: grounded, Advisory: vuln.Advisory{KEV: vuln.KEVListed}}, false},
 		"verdict lost":         {vuln.Finding{Opinion: replied}, false},
 		"model not asked":      {vuln.Finding{Verdict: reached}, false},
 	} {

@@ -74,7 +74,7 @@ func checkFinding(f vuln.Finding, analysed []vuln.Finding) error {
 	case after.Exploitable != vuln.Dismissed:
 	case !f.Opinion.Grounded || f.Opinion.Forced || len(after.Evidence) == 0:
 		return errors.New("an ungrounded dismissal was accepted")
-	case after.Confidence == vuln.High || f.KEV || before.Exploitable == vuln.Exploitable && before.Confidence == vuln.High:
+	case after.Confidence == vuln.High || f.KEV.Listed() || f.Severity == vuln.SeverityCritical || before.Exploitable == vuln.Exploitable && before.Confidence == vuln.High:
 		return errors.New("a dismissal went past the limits on a model")
 	}
 	return nil

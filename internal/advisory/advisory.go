@@ -28,8 +28,10 @@ const (
 )
 
 const (
-	publicOSV  = "https://osv-vulnerabilities.storage.googleapis.com"
-	publicKEV  = "https://www.cisa.gov/sites/default/files/feeds/known_exploited_vulnerabilities.json"
+	publicOSV = "https://osv-vulnerabilities.storage.googleapis.com"
+	publicKEV = "https://www.cisa.gov/sites/default/files/feeds/known_exploited_vulnerabilities.json"
+	// mirrorKEV is CISA's own copy. Its site refuses many data centres' addresses.
+	mirrorKEV  = "https://raw.githubusercontent.com/cisagov/kev-data/develop/known_exploited_vulnerabilities.json"
 	publicEPSS = "https://epss.empiricalsecurity.com/epss_scores-current.csv.gz"
 )
 

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"salve/internal/download"
+	"salve/internal/status"
 	"salve/internal/textfile"
 	"salve/internal/vuln"
 )
@@ -29,6 +30,12 @@ const feedSchema = `CREATE TABLE block (prefix TEXT PRIMARY KEY, lines TEXT);`
 // A feedFormat is a kind of file that gives CVEs a value.
 type feedFormat struct {
 	name, public string
+	// mirror, if set, is tried when the public source fails.
+	mirror string
+	// fault is set for a feed that the gate needs: a triage without it is incomplete.
+	fault vuln.FaultKind
+	// consulted, if set, is called for every advisory that was looked up.
+	consulted func(advisory *vuln.Advisory)
 	// parse calls add for each CVE, and returns the data's date if it has one.
 	parse func(text []byte, add func(cve, value string)) (time.Time, error)
 	apply func(advisory *vuln.Advisory, value string)
@@ -65,7 +72,18 @@ func (f feed) build(ctx context.Context, d *draft, old *index) error {
 		}
 		return f.fill(ctx, d, data, stamp)
 	}
-	resp, err := f.client.Get(ctx, download.Request{URL: f.from.url, Header: ifChanged(old), Limit: maxFeedSize, Label: "Downloading " + f.name()})
+	err := f.fetch(ctx, f.from.url, d, old)
+	if err == nil || f.from.url != f.format.public || f.format.mirror == "" || errors.Is(err, download.ErrOffline) || ctx.Err() != nil {
+		return err
+	}
+	if second := f.fetch(ctx, f.format.mirror, d, old); second != nil {
+		return fmt.Errorf("%w; and %w", err, second)
+	}
+	return nil
+}
+
+func (f feed) fetch(ctx context.Context, address string, d *draft, old *index) error {
+	resp, err := f.client.Get(ctx, download.Request{URL: address, Header: ifChanged(old), Limit: maxFeedSize, Label: "Downloading " + f.name()})
 	if err != nil {
 		return err
 	}
@@ -84,26 +102,26 @@ func pathCause(err error) error {
 }
 
 func (f feed) fill(ctx context.Context, d *draft, data []byte, stamp string) error {
-	if err := d.create(ctx, feedSchema); err != nil {
-		return err
-	}
-	d.meta.Stamp, d.meta.Snapshot = stamp, !f.from.remote()
 	data, err := gunzip(data)
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.from, err)
 	}
-	blocks := map[string]*strings.Builder{}
+	blocks, records := map[string]*strings.Builder{}, 0
 	date, err := f.format.parse(textfile.Decode(data), func(cve, value string) {
 		prefix, key := placeOf(cve)
 		if blocks[prefix] == nil {
 			blocks[prefix] = &strings.Builder{}
 		}
 		blocks[prefix].WriteString(key + value)
-		d.meta.Records++
+		records++
 	})
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.from, err)
 	}
+	if err := d.create(ctx, feedSchema); err != nil {
+		return err
+	}
+	d.meta.Stamp, d.meta.Snapshot, d.meta.Records = stamp, !f.from.remote(), records
 	d.meta.saw(date)
 	insert, err := d.tx.PrepareContext(ctx, `INSERT INTO block VALUES (?, ?)`)
 	if err != nil {
@@ -141,7 +159,8 @@ func gunzip(data []byte) ([]byte, error) {
 	return data, nil
 }
 
-// Enrich adds KEV and EPSS to the advisories. Only cancellation makes it fail.
+// Enrich adds KEV and EPSS to the advisories. Only cancellation makes it fail:
+// without KEV, it leaves each status unknown and reports a fault.
 func (db *DB) Enrich(ctx context.Context, advisories []*vuln.Advisory) error {
 	if len(advisories) == 0 {
 		return nil
@@ -149,6 +168,9 @@ func (db *DB) Enrich(ctx context.Context, advisories []*vuln.Advisory) error {
 	unset, offline := db.unset, []string(nil)
 	for _, f := range db.feeds {
 		err := db.use(ctx, f, func(ix *index) error { return f.applyTo(ctx, ix, advisories) })
+		if err != nil && f.format.fault != "" {
+			status.ReportFault(ctx, f.format.fault, fmt.Sprintf("findings have no %s data: %v; name a copy with --%s", f.name(), err, strings.ToLower(f.name())))
+		}
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
@@ -188,6 +210,9 @@ func (f feed) applyTo(ctx context.Context, ix *index, advisories []*vuln.Advisor
 				value, _, _ := strings.Cut(rest, "\n")
 				f.format.apply(advisory, value)
 			}
+		}
+		if f.format.consulted != nil {
+			f.format.consulted(advisory)
 		}
 	}
 	return nil

@@ -23,7 +23,7 @@ func feedConfig(t *testing.T, kev, epss string) Config {
 
 func expectEnriched(t *testing.T, db *DB) {
 	t.Helper()
-	if f := match(t, db, demo); !f[0].KEV || f[0].EPSS == nil || *f[0].EPSS != 0.5 || f[1].KEV || f[1].EPSS != nil {
+	if f := match(t, db, demo); !f[0].KEV.Listed() || f[0].EPSS == nil || *f[0].EPSS != 0.5 || f[1].KEV.Listed() || f[1].EPSS != nil {
 		t.Errorf("got %+v", f)
 	}
 }

@@ -13,7 +13,11 @@ import (
 )
 
 func kevFormat() feedFormat {
-	return feedFormat{name: "KEV", public: publicKEV, parse: parseKEV, apply: func(a *vuln.Advisory, _ string) { a.KEV = true }}
+	return feedFormat{
+		name: "KEV", public: publicKEV, mirror: mirrorKEV, fault: vuln.FaultKEV, parse: parseKEV,
+		consulted: func(a *vuln.Advisory) { a.KEV = max(a.KEV, vuln.KEVUnlisted) },
+		apply:     func(a *vuln.Advisory, _ string) { a.KEV = vuln.KEVListed },
+	}
 }
 
 func epssFormat() feedFormat {

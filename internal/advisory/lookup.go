@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/status"
 	"salve/internal/vuln"
 )
 
@@ -40,6 +41,33 @@ func (db *DB) Lookup(ctx context.Context, eco vuln.Ecosystem, id string) ([]Affe
 		advisories[i] = &found[i].Advisory
 	}
 	return found, db.Enrich(ctx, advisories)
+}
+
+// Knows reports whether id is an advisory's in any ecosystem, in any letter case.
+// It looks in the likely ecosystems first, and indexes the others only if it must.
+func (db *DB) Knows(ctx context.Context, id string, likely []vuln.Ecosystem) bool {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	// What is wrong with another ecosystem's data is no fault of the caller's work.
+	ctx, _ = status.CollectFaults(ctx)
+	defer clear(db.stale)
+	var tried []vuln.Ecosystem
+	for _, eco := range slices.Concat(likely, db.indexed(ctx), Ecosystems()) {
+		if slices.Contains(tried, eco) {
+			continue
+		}
+		tried = append(tried, eco)
+		var found []mention
+		// An index that cannot be had knows no id.
+		_ = db.useRecords(ctx, eco, func(ix *index) (err error) {
+			found, err = ix.mentions(ctx, strings.TrimSpace(id))
+			return err
+		})
+		if len(found) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (ix *index) lookup(ctx context.Context, eco vuln.Ecosystem, id string) ([]Affected, error) {

@@ -142,7 +142,7 @@ func FuzzFeeds(f *testing.F) {
 			_, _ = format.parse(data, func(cve, value string) {
 				var advisory vuln.Advisory
 				format.apply(&advisory, value)
-				if !isCVE(cve) || !advisory.KEV && (advisory.EPSS == nil || *advisory.EPSS > 1) {
+				if !isCVE(cve) || !advisory.KEV.Listed() && (advisory.EPSS == nil || *advisory.EPSS > 1) {
 					t.Fatalf("%s accepted %q, %q", format.name, cve, value)
 				}
 			})

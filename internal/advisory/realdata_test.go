@@ -51,7 +51,7 @@ func TestRealData(t *testing.T) {
 			t.Errorf("%s %s: want %s fixed in %s, got %+v", c.pkg.Name, c.pkg.Version, c.id, c.fixedIn, f)
 		}
 	}
-	if f := find(pypi("pillow", "9.5.0"), "CVE-2023-4863"); f == nil || !f.KEV {
+	if f := find(pypi("pillow", "9.5.0"), "CVE-2023-4863"); f == nil || !f.KEV.Listed() {
 		t.Errorf("libwebp's overflow is in KEV, got %+v", f)
 	}
 }

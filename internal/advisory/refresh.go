@@ -15,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"salve/internal/status"
+	"salve/internal/vuln"
 )
 
 const (
@@ -69,7 +70,7 @@ func (db *DB) use(ctx context.Context, src source, read func(*index) error) erro
 		err = read(ix)
 	}
 	if err == nil {
-		db.noteDefects(src, ix.meta)
+		db.noteDefects(ctx, src, ix.meta)
 	}
 	return err
 }
@@ -203,16 +204,30 @@ func (db *DB) warnOfStale() {
 
 // noteDefects runs at each use, since stale or unreadable data matters to each
 // result, not only to the run that built the index.
-func (db *DB) noteDefects(src source, m meta) {
+func (db *DB) noteDefects(ctx context.Context, src source, m meta) {
 	if age := staleAge(src, m, db.now()); age > 0 {
 		advice := staleAdvice(src)
 		db.stale[advice] = append(db.stale[advice], fmt.Sprintf("%s (%d days old)", src.name(), age/day))
+		// Online, a download grows stale only if each attempt to refresh it fails.
+		if kind := faultOf(src); kind != "" && src.origin().remote() && !db.client.Offline {
+			status.ReportFault(ctx, kind, fmt.Sprintf("the %s data is %d days old, and cannot be refreshed from %s; %s", src.name(), age/day, src.origin(), advice))
+		}
 	}
 	if m.Faults > 0 {
 		faults := strings.Join(m.FirstFaults, "; ")
 		if more := m.Faults - len(m.FirstFaults); more > 0 {
 			faults += fmt.Sprintf("; and %d more", more)
 		}
-		db.warn("findings may be missing until these advisory files in %s are corrected: %s", src.origin(), faults)
+		why := fmt.Sprintf("findings may be missing until these advisory files in %s are corrected: %s", src.origin(), faults)
+		db.warn("%s", why)
+		status.ReportFault(ctx, vuln.FaultAdvisories, why)
 	}
+}
+
+// faultOf returns the kind of fault that it is to lack a source, or "" if it is none.
+func faultOf(src source) vuln.FaultKind {
+	if f, ok := src.(feed); ok {
+		return f.format.fault
+	}
+	return vuln.FaultAdvisories
 }

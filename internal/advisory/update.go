@@ -78,7 +78,7 @@ func (db *DB) update(ctx context.Context, src source) (SourceStatus, error) {
 	if err != nil {
 		return SourceStatus{}, err
 	}
-	db.noteDefects(src, ix.meta)
+	db.noteDefects(ctx, src, ix.meta)
 	if ix.meta.empty() {
 		return SourceStatus{}, fmt.Errorf("%s: %w", src.origin(), errUncovered)
 	}

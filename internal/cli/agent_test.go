@@ -22,10 +22,10 @@ func TestModelDismissesInCargoWithTools(t *testing.T) {
 		llmtest.Call("read_file", `{"path":".env"}`),
 		llmtest.Call("read_file", `{"path":"src/main.rs"}`),
 		llmtest.Say(verdictJSON(false, rustMain, 3, 6)))
-	if run := w.salve("triage", "cargo"); run.code != exitGateFailed {
+	if run := w.salve("triage", "cargo", "--fail-on", "undecided"); run.code != exitGateFailed {
 		t.Fatalf("without a model: %+v", run)
 	}
-	result, run := w.askJSON(server, "cargo", "--verbose")
+	result, run := w.askJSON(server, "cargo", "--verbose", "--fail-on", "undecided")
 
 	f, requests := result.Findings[0], server.Requests()
 	if v := f.Verdict; run.code != exitOK || v.Exploitable != vuln.Dismissed || v.Confidence != vuln.Medium || v.DecidedBy != vuln.ByModel ||
@@ -63,6 +63,17 @@ func TestModelCannotDismissKEV(t *testing.T) {
 	w.holds(run.stdout, "UNDECIDED  1 finding", "The model says not exploitable, but a model cannot dismiss a flaw in CISA KEV", "1 by the model", "(2 cached)", "FAIL")
 	if result, _ := w.askJSON(server, "maven", "--kev", "kev.json"); result.Findings[0].Opinion.Outcome != vuln.Overruled {
 		t.Errorf("got %+v", result.Findings[0])
+	}
+}
+
+func TestModelCannotClearACriticalFindingFromTheGate(t *testing.T) {
+	w := newWorkspace(t)
+	w.write("advisories/cargo.json", `{"id": "CVE-2021-25900", "modified": "2021-01-08T00:00:00Z", "database_specific": {"severity": "CRITICAL"},
+		"affected": [{"package": {"ecosystem": "crates.io", "name": "smallvec"}, "versions": ["1.6.0"]}]}`)
+	run := w.ask(reader(t, rustMain, 7, verdictJSON(false, rustMain, 1)), "cargo")
+	w.holds(run.stdout, "UNDECIDED  1 finding", "a model cannot dismiss a critical flaw", "FAIL (urgent)")
+	if run.code != exitGateFailed {
+		t.Errorf("got %+v", run)
 	}
 }
 

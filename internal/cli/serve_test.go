@@ -75,7 +75,7 @@ func TestTriagesAreRecordedAndServed(t *testing.T) {
 func TestAListOfFoldersIsTriaged(t *testing.T) {
 	w := newWorkspace(t)
 	w.write("list.txt", "\ufeffcargo\r\nmaven # the old one\r\n")
-	run := w.salve("triage", "--repos", "list.txt", "--package", "smallvec")
+	run := w.salve("triage", "--repos", "list.txt", "--package", "smallvec", "--fail-on", "undecided")
 	if w.holds(run.stdout, "FAIL", "1 passed, 1 failed the gate, 0 not triaged"); run.code != exitGateFailed {
 		t.Errorf("got %+v", run)
 	}

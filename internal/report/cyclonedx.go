@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 
 	cdx "github.com/CycloneDX/cyclonedx-go"
 
@@ -165,7 +164,7 @@ func (d Document) cdxVulnerability(f vuln.Finding) cdx.Vulnerability {
 		{Name: "salve:verdict", Value: f.Verdict.Exploitable.String()},
 		{Name: "salve:confidence", Value: string(f.Verdict.Confidence)},
 		{Name: "salve:decided_by", Value: string(f.Verdict.DecidedBy)},
-		{Name: "salve:kev", Value: strconv.FormatBool(f.KEV)},
+		{Name: "salve:kev", Value: f.KEV.String()},
 	}
 	if f.EPSS != nil {
 		properties = append(properties, cdx.Property{Name: "salve:epss", Value: fmt.Sprint(*f.EPSS)})

@@ -67,7 +67,10 @@ func largeDocument(size int) Document {
 		f.Package = packages[i%len(packages)]
 		f.Package.Version, f.Package.Line = fmt.Sprintf("1.%d.0", i%47), i%47
 		f.Summary = "Crafted input makes " + f.Package.Name + " run code while it reads a deeply nested document"
-		f.Aliases, f.KEV = []string{fmt.Sprintf("GHSA-%04d-jp84-gxfx", i)}, i%110 == 0
+		f.Aliases = []string{fmt.Sprintf("GHSA-%04d-jp84-gxfx", i)}
+		if i%110 == 0 {
+			f.KEV = vuln.KEVListed
+		}
 		if i%2 == 0 {
 			f.CVSS, f.EPSS = new(7.5), new(float64(i%89)/100)
 		}

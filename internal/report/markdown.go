@@ -120,7 +120,7 @@ func mdRow(f vuln.Finding) string {
 }
 
 func mdSeverity(f vuln.Finding) string {
-	if f.KEV {
+	if f.KEV.Listed() {
 		return mdText(string(f.Severity)) + ", **KEV**"
 	}
 	return mdText(string(f.Severity))

@@ -95,7 +95,7 @@ func sarifRuleOf(f vuln.Finding) sarifRule {
 		Help:  sarifMessage{Text: Safe(help), Markdown: mdText(help) + "\n\nSee " + mdAdvisory(f.ID) + "."},
 	}
 	rule.Properties.Tags = []string{"security", "dependency"}
-	if f.KEV {
+	if f.KEV.Listed() {
 		rule.Properties.Tags = append(rule.Properties.Tags, "kev")
 	}
 	rule.Properties.Severity = severityScores[f.Severity]

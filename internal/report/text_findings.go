@@ -100,7 +100,7 @@ func (t *text) findings(s section, findings []vuln.Finding) {
 
 // isGrave reports whether a finding must not be folded away.
 func isGrave(f vuln.Finding) bool {
-	return f.KEV || f.Severity == vuln.SeverityCritical || f.SinceBaseline.IsNew()
+	return f.KEV.Listed() || f.Severity == vuln.SeverityCritical || f.SinceBaseline.IsNew()
 }
 
 // newFirst puts the findings that are new since the baseline before the others.
@@ -121,7 +121,7 @@ func (t *text) finding(s section, f vuln.Finding) {
 	id := span{t.markStyle(one), t.mark(one) + " " + pad(f.ID, s.idWidth)}
 	severity := span{severityStyle(f.Severity), pad(string(f.Severity), len(vuln.SeverityCritical))}
 	kev := span{style: Alarm}
-	if f.KEV {
+	if f.KEV.Listed() {
 		kev.text = "KEV"
 	}
 	if !t.opts.Verbose {
@@ -168,7 +168,7 @@ func bySeverity(findings []vuln.Finding) string {
 		parts = append(parts, fmt.Sprintf("%d %s", len(same), same[0].Severity))
 	}
 	tally := strings.Join(parts, ", ")
-	if known := slices.DeleteFunc(slices.Clone(findings), func(f vuln.Finding) bool { return !f.KEV }); len(known) > 0 {
+	if known := slices.DeleteFunc(slices.Clone(findings), func(f vuln.Finding) bool { return !f.KEV.Listed() }); len(known) > 0 {
 		tally += fmt.Sprintf(" (%d in KEV)", len(known))
 	}
 	return tally

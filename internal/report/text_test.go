@@ -182,7 +182,9 @@ func TestLongTableKeepsEveryGravePackage(t *testing.T) {
 	for i := range 100 {
 		f := finding(fmt.Sprint("CVE-", i), vuln.SeverityLow, fmt.Sprintf("package%d==1.0", i), "2.0",
 			reach.Undecided(vuln.ReasonNotAnalyzed, "Not analysed.", nil))
-		f.KEV = i < 30
+		if i < 30 {
+			f.KEV = vuln.KEVListed
+		}
 		result.Findings = append(result.Findings, f)
 	}
 	got := render(t, result, Options{})

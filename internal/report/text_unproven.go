@@ -155,7 +155,7 @@ func (t *text) packageRow(s section, findings []vuln.Finding) []span {
 		name += " (dev)"
 	}
 	severity := span{severityStyle(worst.Severity), string(worst.Severity)}
-	if worst.KEV {
+	if worst.KEV.Listed() {
 		severity = span{Alarm, "KEV"}
 	}
 	ids := worst.ID

@@ -35,13 +35,13 @@ var (
 
 // A Finding is one line of a survey. Its texts are untrusted.
 type Finding struct {
-	Flaw     string        `json:"id"`
-	Package  string        `json:"package"`
-	Version  string        `json:"version"`
-	Summary  string        `json:"summary"`
-	Standing Standing      `json:"standing"`
-	Severity vuln.Severity `json:"severity"`
-	KEV      bool          `json:"kev"`
+	Flaw     string         `json:"id"`
+	Package  string         `json:"package"`
+	Version  string         `json:"version"`
+	Summary  string         `json:"summary"`
+	Standing Standing       `json:"standing"`
+	Severity vuln.Severity  `json:"severity"`
+	KEV      vuln.KEVStatus `json:"kev"`
 	// Aliases are only written, for searches by id.
 	Aliases []string `json:"-"`
 	// Detail is a document that the survey's kind defines. Lists leave it out.
@@ -49,7 +49,7 @@ type Finding struct {
 }
 
 func (f Finding) urgency() int {
-	return 100*(len(Standings)-slices.Index(Standings, f.Standing)) + 10*bit(f.KEV) + f.Severity.Rank()
+	return 100*(len(Standings)-slices.Index(Standings, f.Standing)) + 10*bit(f.KEV.Listed()) + f.Severity.Rank()
 }
 
 // A Sighting is a finding, and where it was found.
@@ -101,7 +101,7 @@ func (q Search) from(w *where) string {
 const sightingColumns = `f.survey, f.position, run, kind, subject, flaw, package, version, summary, standing, severity, kev`
 
 func (f *Sighting) columns() []any {
-	return []any{&f.Survey, &f.Position, &f.Run, &f.Kind, &f.Subject, &f.Flaw, &f.Package, &f.Version, &f.Summary, &f.Standing, &f.Severity, &f.KEV}
+	return []any{&f.Survey, &f.Position, &f.Run, &f.Kind, &f.Subject, &f.Flaw, &f.Package, &f.Version, &f.Summary, &f.Standing, &f.Severity, (*kevColumn)(&f.KEV)}
 }
 
 // Findings returns a window on what a search selects, the most urgent first.

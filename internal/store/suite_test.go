@@ -223,7 +223,7 @@ func testSearches(t *testing.T, location string) {
 	s, ctx := mustOpen(t, location), t.Context()
 	old := survey(t, s, "triage", "shop", 1, flaw("CVE-0", Exploitable, vuln.SeverityHigh))
 	wild := flaw("CVE-3", Undecided, vuln.SeverityLow)
-	wild.KEV, wild.Summary = true, "100% Remote"
+	wild.KEV, wild.Summary = vuln.KEVListed, "100% Remote"
 	survey(t, s, "triage", "shop", 2, flaw("CVE-2", Dismissed, vuln.SeverityCritical), flaw("CVE-4", Undecided, vuln.SeverityCritical), wild,
 		flaw("CVE-1", Exploitable, vuln.SeverityLow, "GHSA-abcd", "cve-1"))
 	survey(t, s, "patch", "web1", 2, flaw("RLSA-1", Pending, vuln.SeverityHigh, "CVE-1", "CVE-9"))

@@ -59,7 +59,7 @@ func (s *Store) AddSurvey(ctx context.Context, survey Survey, findings []Finding
 	var rows, ids, details [][]any
 	for i, f := range findings {
 		c.Add(f.Standing, 1)
-		rows = append(rows, []any{survey.ID, i, string(f.Standing), string(f.Severity), bit(f.KEV), f.urgency(), f.Flaw, f.Package, f.Version, f.Summary})
+		rows = append(rows, []any{survey.ID, i, string(f.Standing), string(f.Severity), kevColumn(f.KEV).stored(), f.urgency(), f.Flaw, f.Package, f.Version, f.Summary})
 		details = append(details, []any{survey.ID, i, string(f.Detail)})
 		names := strings.Fields(strings.ToUpper(f.Flaw + " " + strings.Join(f.Aliases, " ")))
 		for _, id := range slices.Compact(slices.Sorted(slices.Values(names))) {

@@ -47,7 +47,7 @@ func (g Gate) Fails(f vuln.Finding) bool { return f.Excused == "" && g.fails(f) 
 func (g Gate) fails(f vuln.Finding) bool {
 	switch g {
 	case GateUrgent:
-		return GateHigh.fails(f) || GateUndecided.fails(f) && (f.KEV || f.Severity == vuln.SeverityCritical)
+		return GateHigh.fails(f) || GateUndecided.fails(f) && (f.KEV.Listed() || f.Severity == vuln.SeverityCritical)
 	case GateHigh:
 		return GateExploitable.fails(f) && f.Verdict.Confidence == vuln.High
 	case GateExploitable:

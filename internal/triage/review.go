@@ -140,7 +140,7 @@ func (r Review) excuse(f vuln.Finding) vuln.Excuse {
 		return vuln.ExcusedByDecision
 	case f.SinceBaseline == vuln.ChangeNone:
 		return vuln.ExcusedByBaseline
-	case rank > 0 && rank < r.MinSeverity.Rank() && !f.KEV && !f.Malware:
+	case rank > 0 && rank < r.MinSeverity.Rank() && !f.KEV.Listed() && !f.Malware:
 		return vuln.ExcusedBySeverity
 	}
 	return ""

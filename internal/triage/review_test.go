@@ -91,7 +91,7 @@ func TestAThresholdSparesOnlyWhatIsKnownToBeMinor(t *testing.T) {
 	result := &triage.Result{}
 	for _, a := range []vuln.Advisory{
 		{ID: "high", Severity: vuln.SeverityHigh}, {ID: "medium", Severity: vuln.SeverityMedium}, {ID: "unrated", Severity: vuln.SeverityUnknown},
-		{ID: "kev", Severity: vuln.SeverityLow, KEV: true}, {ID: "malware", Severity: vuln.SeverityLow, Malware: true},
+		{ID: "kev", Severity: vuln.SeverityLow, KEV: vuln.KEVListed}, {ID: "malware", Severity: vuln.SeverityLow, Malware: true},
 	} {
 		result.Findings = append(result.Findings, vuln.Finding{Advisory: a})
 	}

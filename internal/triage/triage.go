@@ -171,7 +171,7 @@ func unchecked(pkg vuln.Package, why string) vuln.Unchecked {
 func byUrgency(a, b vuln.Finding) int {
 	return cmp.Or(
 		cmp.Compare(reach.Concern(b.Verdict), reach.Concern(a.Verdict)),
-		cmp.Compare(rank(b.KEV), rank(a.KEV)),
+		cmp.Compare(rank(b.KEV.Listed()), rank(a.KEV.Listed())),
 		cmp.Compare(b.Severity.Rank(), a.Severity.Rank()),
 		cmp.Compare(score(b.EPSS), score(a.EPSS)),
 		cmp.Compare(score(b.CVSS), score(a.CVSS)),

@@ -19,7 +19,11 @@ import (
 
 func TestGates(t *testing.T) {
 	finding := func(id string, severity vuln.Severity, v vuln.Verdict) vuln.Finding {
-		return vuln.Finding{Advisory: vuln.Advisory{ID: id, Severity: severity, KEV: strings.HasPrefix(id, "kev")}, Verdict: v}
+		f := vuln.Finding{Advisory: vuln.Advisory{ID: id, Severity: severity}, Verdict: v}
+		if strings.HasPrefix(id, "kev") {
+			f.KEV = vuln.KEVListed
+		}
+		return f
 	}
 	undecided, dismissed := reach.Undecided(vuln.ReasonImported, "", nil), reach.Dismissed(vuln.Medium, vuln.ReasonNotCalled, "", nil)
 	findings := []vuln.Finding{

@@ -43,9 +43,9 @@ type Advisory struct {
 	Summary  string   `json:"summary"`
 	Severity Severity `json:"severity"`
 	// CVSS and EPSS are nil when no score is known.
-	CVSS *float64 `json:"cvss"`
-	EPSS *float64 `json:"epss"`
-	KEV  bool     `json:"kev"`
+	CVSS *float64  `json:"cvss"`
+	EPSS *float64  `json:"epss"`
+	KEV  KEVStatus `json:"kev"`
 	// FixedIn is the lowest higher version that none of the records affects,
 	// or empty when there is none.
 	FixedIn string `json:"fixed_in"`
@@ -90,7 +90,7 @@ func (a Advisory) Join(other Advisory) Advisory {
 	}
 	a.Summary, a.Details = cmp.Or(a.Summary, other.Summary), cmp.Or(a.Details, other.Details)
 	a.CVSS, a.EPSS = cmp.Or(a.CVSS, other.CVSS), cmp.Or(a.EPSS, other.EPSS)
-	a.KEV, a.Malware = a.KEV || other.KEV, a.Malware || other.Malware
+	a.KEV, a.Malware = max(a.KEV, other.KEV), a.Malware || other.Malware
 	if a.FixedIn == "" && other.FixedIn != "" {
 		a.FixedIn, a.FixVersions = other.FixedIn, slices.Concat(a.FixVersions, other.FixVersions)
 	}

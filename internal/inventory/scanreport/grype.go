@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"salve/internal/vuln"
 )
 
 type grypeFlaw struct {
@@ -77,7 +79,10 @@ func (m grypeMatch) finding() Finding {
 		if flaw.ID != v.ID {
 			f.Aliases = append(f.Aliases, flaw.ID)
 		}
-		f.Details, f.KEV = cmp.Or(f.Details, flaw.Description), f.KEV || len(flaw.KnownExploited) > 0
+		f.Details = cmp.Or(f.Details, flaw.Description)
+		if len(flaw.KnownExploited) > 0 {
+			f.KEV = vuln.KEVListed
+		}
 		if f.EPSS == nil && len(flaw.EPSS) > 0 {
 			f.EPSS = &flaw.EPSS[0].EPSS
 		}

@@ -73,7 +73,10 @@ func readVuls(r *Report, text []byte) error {
 }
 
 func (flaw vulsFlaw) describe(id string) Finding {
-	f := Finding{Advisory: vuln.Advisory{ID: id, KEV: len(flaw.KEVs) > 0}}
+	f := Finding{Advisory: vuln.Advisory{ID: id}}
+	if len(flaw.KEVs) > 0 {
+		f.KEV = vuln.KEVListed
+	}
 	for _, erratum := range flaw.DistroAdvisories {
 		f.Errata = append(f.Errata, erratum.AdvisoryID)
 		f.rate(0, erratum.Severity)

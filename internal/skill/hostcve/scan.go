@@ -193,7 +193,7 @@ const (
 // risk returns an item's place in the order, and the reasons for it.
 func risk(a vuln.Advisory, users []host.Process) (float64, []string) {
 	score, reasons := float64(weightSeverity*a.Severity.Rank()), []string{string(a.Severity) + " severity"}
-	if a.KEV {
+	if a.KEV.Listed() {
 		score += weightKEV
 		reasons = append(reasons, "in CISA KEV")
 	}

@@ -26,7 +26,8 @@ func (s Scope) covers(v vuln.Verdict) bool {
 
 // apply gives a finding the opinion, and its verdict if the opinion may decide.
 // Only analysis proves: a model's verdict is of medium confidence either way, so
-// it neither passes for a proof nor overturns one.
+// it neither passes for a proof nor overturns one. Nor does it clear the default
+// gate, which fails on every critical or KEV finding that is not dismissed.
 func apply(f *vuln.Finding, o vuln.Opinion) {
 	f.Opinion = &o
 	switch {
@@ -41,8 +42,10 @@ func apply(f *vuln.Finding, o vuln.Opinion) {
 		o.Outcome = vuln.Agreed
 	case f.Verdict.Confidence == vuln.High:
 		o.Outcome, o.Why = vuln.Overruled, "a model cannot overturn a verdict of high confidence"
-	case o.Exploitable == vuln.Dismissed && f.KEV:
+	case o.Exploitable == vuln.Dismissed && f.KEV.Listed():
 		o.Outcome, o.Why = vuln.Overruled, "a model cannot dismiss a flaw in CISA KEV"
+	case o.Exploitable == vuln.Dismissed && f.Severity == vuln.SeverityCritical:
+		o.Outcome, o.Why = vuln.Overruled, "a model cannot dismiss a critical flaw"
 	default:
 		o.Outcome = vuln.Decided
 		f.Analysis = new(f.Verdict)

@@ -16,28 +16,32 @@ func TestWhatAModelMayDecide(t *testing.T) {
 	no := vuln.Opinion{Exploitable: vuln.Dismissed, Confidence: vuln.High, Grounded: true}
 	yes, forced, unsure, invented := no, no, no, no
 	yes.Exploitable, forced.Forced, unsure.Confidence, invented.Grounded = vuln.Exploitable, true, vuln.Low, false
+	plain, wild, critical := vuln.Advisory{Severity: vuln.SeverityHigh}, vuln.Advisory{KEV: vuln.KEVListed}, vuln.Advisory{Severity: vuln.SeverityCritical}
 
 	for name, c := range map[string]struct {
 		analysis vuln.Verdict
-		kev      bool
+		flaw     vuln.Advisory
 		opinion  vuln.Opinion
 		want     vuln.Outcome
 	}{
-		"dismisses the undecided":  {undecided, false, no, vuln.Decided},
-		"confirms the undecided":   {undecided, false, yes, vuln.Decided},
-		"dismisses the unproven":   {likely, false, no, vuln.Decided},
-		"revives a weak dismissal": {unlikely, false, yes, vuln.Decided},
-		"confirms one in KEV":      {undecided, true, yes, vuln.Decided},
-		"cannot raise to high":     {likely, false, yes, vuln.Agreed},
-		"against a proven path":    {proven, false, no, vuln.Overruled},
-		"against a proven absence": {disproven, false, yes, vuln.Overruled},
-		"against KEV":              {undecided, true, no, vuln.Overruled},
-		"forced":                   {undecided, false, forced, vuln.Unsure},
-		"unsure":                   {undecided, false, unsure, vuln.Unsure},
-		"ungrounded":               {undecided, false, invented, vuln.Ungrounded},
-		"silent":                   {undecided, false, vuln.Opinion{Outcome: vuln.Failed}, vuln.Failed},
+		"dismisses the undecided":  {undecided, plain, no, vuln.Decided},
+		"confirms the undecided":   {undecided, plain, yes, vuln.Decided},
+		"dismisses the unproven":   {likely, plain, no, vuln.Decided},
+		"revives a weak dismissal": {unlikely, plain, yes, vuln.Decided},
+		"confirms one in KEV":      {undecided, wild, yes, vuln.Decided},
+		"cannot raise to high":     {likely, plain, yes, vuln.Agreed},
+		"against a proven path":    {proven, plain, no, vuln.Overruled},
+		"against a proven absence": {disproven, plain, yes, vuln.Overruled},
+		"against KEV":              {undecided, wild, no, vuln.Overruled},
+		"critical and undecided":   {undecided, critical, no, vuln.Overruled},
+		"critical and reached":     {likely, critical, no, vuln.Overruled},
+		"confirms a critical one":  {undecided, critical, yes, vuln.Decided},
+		"forced":                   {undecided, plain, forced, vuln.Unsure},
+		"unsure":                   {undecided, plain, unsure, vuln.Unsure},
+		"ungrounded":               {undecided, plain, invented, vuln.Ungrounded},
+		"silent":                   {undecided, plain, vuln.Opinion{Outcome: vuln.Failed}, vuln.Failed},
 	} {
-		f := vuln.Finding{Advisory: vuln.Advisory{KEV: c.kev}, Verdict: c.analysis}
+		f := vuln.Finding{Advisory: c.flaw, Verdict: c.analysis}
 		apply(&f, c.opinion)
 		want := c.analysis
 		if c.want == vuln.Decided {

@@ -84,7 +84,7 @@ func describe(a vuln.Advisory, out *result) {
 	if len(a.Aliases) > 0 {
 		out.add("Also known as %s.", some(a.Aliases))
 	}
-	if a.KEV {
+	if a.KEV.Listed() {
 		out.add("CISA lists it as exploited in the wild.")
 	}
 	if len(a.Symbols) > 0 {

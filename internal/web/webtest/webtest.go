@@ -13,6 +13,8 @@ import (
 	"salve/internal/vuln"
 )
 
+var kev = map[bool]vuln.KEVStatus{true: vuln.KEVListed, false: vuln.KEVUnlisted}
+
 var (
 	packages   = []string{"pyyaml", "jinja2", "urllib3", "pillow", "django", "cryptography", "aiohttp"}
 	severities = []vuln.Severity{vuln.SeverityCritical, vuln.SeverityHigh, vuln.SeverityMedium, vuln.SeverityHigh, vuln.SeverityMedium, vuln.SeverityLow}
@@ -27,7 +29,7 @@ func Findings(n int) []vuln.Finding {
 		f := vuln.Finding{
 			Advisory: vuln.Advisory{
 				ID: fmt.Sprint("CVE-2099-", 1000+i), Aliases: []string{fmt.Sprint("GHSA-test-", i)}, Summary: "Crafted input can run code in " + name,
-				Severity: severities[i%len(severities)], KEV: i%40 == 0, FixedIn: "2.0.1",
+				Severity: severities[i%len(severities)], KEV: kev[i%40 == 0], FixedIn: "2.0.1",
 			},
 			Package: vuln.Package{Ecosystem: vuln.PyPI, Name: name, Version: "2.0.0", File: "requirements.txt", Line: i + 1},
 			Verdict: vuln.Verdict{Exploitable: vuln.Dismissed, Confidence: vuln.High, Justification: "Nothing imports it.", RecommendedAction: "Upgrade to 2.0.1."},
