@@ -85,6 +85,13 @@ func (s *Spec) Describe(e Event) string {
 			return "rolling back " + what
 		}
 		return "rolling back " + what + ": " + why
+	case RolledBack:
+		if len(e.Among) > 0 {
+			return "rolled back, and verified; further boots will show which of " + s.Count(len(e.Among)) + " is at fault"
+		}
+	case Accounted:
+		left := len(filter(e.Files, func(f File) bool { return !f.Undone }))
+		return fmt.Sprintf("of the files that others may have changed, the revert left %d alone and saved %d", left, len(e.Files)-left)
 	case Rescanned:
 		if len(e.Keys) == 0 {
 			return "the closing scan agrees"

@@ -31,6 +31,11 @@ type Event struct {
 	Failure *Failure `json:"failure,omitempty"`
 	Verdict *Verdict `json:"verdict,omitempty"`
 	Advice  string   `json:"advice,omitempty"`
+	// Retry holds the items that are rolled back and not blamed, and Among those of
+	// them among which the fault lies.
+	Retry []string `json:"retry,omitempty"`
+	Among []string `json:"among,omitempty"`
+	Files []File   `json:"files,omitempty"`
 	// By is "rules" or "model", for what a role said.
 	By       string   `json:"by,omitempty"`
 	Decision Decision `json:"decision,omitempty"`
@@ -69,7 +74,8 @@ const (
 	Rebooted     Kind = "rebooted"     // Keys, Verdict: the second one
 	RollingBack  Kind = "rolling_back" // Change: the oldest to go, Keys, Failure unless a person asked
 	Restored     Kind = "restored"     // Change: one step of a rollback
-	RolledBack   Kind = "rolled_back"  // Keys
+	RolledBack   Kind = "rolled_back"  // Keys, Retry, Among
+	Accounted    Kind = "accounted"    // Change, Files: those that its restore left alone or saved
 	Rescanned    Kind = "rescanned"    // Keys: those kept and reported again
 	Publishing   Kind = "publishing"   //
 	Published    Kind = "published"    //
@@ -82,6 +88,7 @@ const (
 	Undoing      Kind = "undoing"      // a person reverts the run
 	Undone       Kind = "undone"       //
 	Noted        Kind = "noted"        // Text
+	Warned       Kind = "warned"       // Text, which the result repeats
 	Interruption Kind = "interruption" // Text: the error after which the work can be resumed
 )
 

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 )
 
@@ -44,6 +45,9 @@ type entry struct {
 	deferred *Event
 	// isolated is set once the item is named as a suspect.
 	isolated bool
+	// bootSuspect is set once it has been rolled back after a failed boot. From then
+	// on only a boot can verify it.
+	bootSuspect bool
 	// batched is set once it has been applied as it is, alone or not.
 	batched bool
 	// attempts are the failures that are the item's own, and further is every
@@ -95,15 +99,8 @@ type keptChange struct {
 	entries []*entry
 	// waits is set until a reboot has put the change in force.
 	waits bool
-}
-
-type rollback struct {
-	// keep is the number of kept changes that are to remain.
-	keep     int
-	failure  *Failure
-	restored []keptChange
-	// boot is the boot id before the rollback's own reboot.
-	boot *string
+	// proven is set once the target has booted with it, and was healthy.
+	proven bool
 }
 
 // Replay returns the state that a target's events lead to.
@@ -142,6 +139,12 @@ func (h *History) apply(e Event) {
 		h.rescanned = true
 		for _, item := range h.find(e.Keys) {
 			item.kept, item.detail = FalseNegative, "it passed, and the closing scan reports it again"
+		}
+	case Accounted:
+		h.counts.addFiles(e.Files)
+	case Warned:
+		if !slices.Contains(h.counts.Warnings, e.Text) {
+			h.counts.Warnings = append(h.counts.Warnings, e.Text)
 		}
 	case Publishing:
 		h.publishing = true

@@ -2,7 +2,7 @@ package harness
 
 import "slices"
 
-// This file holds what the events of transactions and reboots do to a History.
+// This file holds what the events of transactions do to a History.
 
 func (h *History) transact(e Event) {
 	if e.Kind == Beginning {
@@ -58,11 +58,11 @@ func (h *History) keep(t *transaction, verdict *Verdict) {
 	change := keptChange{Change: t.Change, entries: t.entries}
 	for _, e := range t.entries {
 		e.kept, e.wasKept = Applied, true
-		if e.Reboot != "" {
+		if e.Reboot != "" || e.bootSuspect {
 			e.kept = NeedsReboot
 		}
 		e.judge(verdict)
-		change.waits = change.waits || e.kept == NeedsReboot
+		change.waits = change.waits || e.kept == NeedsReboot || e.bootSuspect
 	}
 	h.kept = append(h.kept, change)
 }
@@ -106,76 +106,4 @@ func (h *History) blame(t *transaction) {
 			e.isolated, h.suspects = true, nil
 		}
 	}
-}
-
-func (h *History) restart(e Event) {
-	switch r := h.rollback; {
-	case e.Kind == Rebooting && r != nil:
-		h.counts.Reboots++
-		r.boot = &e.Text
-	case e.Kind == Rebooting:
-		h.counts.Reboots++
-		h.boot = &e.Text
-	case e.Kind == Rebooted:
-		h.counts.Evaluations++
-		for i := h.firstWaiting(); i < len(h.kept); i++ {
-			h.kept[i].waits, h.kept[i].Rebooted = false, true
-			for _, item := range h.kept[i].entries {
-				if item.kept == NeedsReboot {
-					item.kept, item.detail = Applied, ""
-				}
-				item.judge(e.Verdict)
-			}
-		}
-		h.boot = nil
-	case e.Kind == RollingBack:
-		h.rollBack(e)
-	case e.Kind == Restored && r != nil && len(h.kept) > 0:
-		h.counts.Reverts++
-		r.restored, h.kept = append(r.restored, last(h.kept)), h.kept[:len(h.kept)-1]
-	case e.Kind == RolledBack && r != nil:
-		for _, item := range h.find(e.Keys) {
-			item.kept, item.rolledBack = "", r.failure
-		}
-		h.rollback = nil
-		if h.firstWaiting() == len(h.kept) {
-			h.boot = nil
-		}
-	}
-}
-
-// rollBack starts a rollback, or takes one further.
-func (h *History) rollBack(e Event) {
-	if h.rollback == nil {
-		h.rollback = &rollback{failure: e.Failure}
-	}
-	h.rollback.boot = nil
-	h.rollback.keep = max(0, slices.IndexFunc(h.kept, func(c keptChange) bool { return c.ID == e.Change }))
-	h.markRebooted()
-}
-
-// markRebooted takes a reboot that was logged and not verified to have happened.
-func (h *History) markRebooted() {
-	for i := h.firstWaiting(); h.boot != nil && i < len(h.kept); i++ {
-		h.kept[i].Rebooted = true
-	}
-}
-
-func (h *History) beginUndo() {
-	h.markRebooted()
-	h.undoing, h.counts.Error, h.boot = true, "", nil
-	if r := h.rollback; r != nil && h.needsPerson() {
-		// Any of its restores may be the one that did not work.
-		slices.Reverse(r.restored)
-		h.kept, r.restored, r.boot = append(h.kept, r.restored...), nil, nil
-	}
-}
-
-// firstWaiting returns the place of the oldest kept change that waits for a
-// reboot, or the number of changes.
-func (h *History) firstWaiting() int {
-	if i := slices.IndexFunc(h.kept, func(c keptChange) bool { return c.waits }); i >= 0 {
-		return i
-	}
-	return len(h.kept)
 }

@@ -23,6 +23,9 @@ type Item struct {
 	Risk float64 `json:"risk,omitempty"`
 	// Ties join items: those that share one are always in the same change.
 	Ties []string `json:"ties,omitempty"`
+	// Needs holds the ids of items in the plan that must be in place first. If one
+	// is not kept, this one is not tried.
+	Needs []string `json:"needs,omitempty"`
 	// Alone keeps the item out of batches, so that another's fault never reverts it.
 	Alone bool `json:"alone,omitempty"`
 	// Reboot names the spec's reboot group, if the item is known to need a reboot.
@@ -84,7 +87,8 @@ type Failure struct {
 	// Facts fill the $names in strategies. Tips are matched on them too.
 	Facts map[string]string `json:"facts,omitempty"`
 	// Suspects are the keys of the items likely at fault. They are tried alone,
-	// which saves bisecting.
+	// which saves bisecting. A HEALTH_FAILURE that names only items of earlier
+	// changes rolls those back.
 	Suspects []string `json:"suspects,omitempty"`
 	// TargetWide says that no item is at fault, so that bisecting cannot help.
 	TargetWide bool `json:"target_wide,omitempty"`

@@ -162,6 +162,7 @@ func (s *session) connected(ctx context.Context, readOnly bool, act func(context
 	system, err := s.job.Skill.Open(ctx, Session{
 		Run: s.job.Run, Target: s.target, Dir: filepath.Join(s.job.Dir, s.digest()), ReadOnly: readOnly, Undoing: s.undoing,
 		Baseline: s.baseline, Kept: s.Kept(), Note: func(text string) { s.note(ctx, text) },
+		Warn: func(text string) { _ = s.emit(ctx, Event{Kind: Warned, Text: text}) }, // As with a note.
 	})
 	if err != nil {
 		return err

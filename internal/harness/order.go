@@ -131,13 +131,13 @@ func (s *session) advance(ctx context.Context, pending []*entry) error {
 	if stuck := filter(s.stuck, (*entry).pending); len(stuck) > 0 {
 		return s.struggle(ctx, stuck)
 	}
-	if suspects := unitsOf(filter(s.suspects, func(e *entry) bool { return e.pending() && len(e.attempts) == 0 })); len(suspects) > 0 {
+	if suspects := unitsOf(filter(s.suspects, func(e *entry) bool { return slices.Contains(pending, e) && len(e.attempts) == 0 })); len(suspects) > 0 {
 		if len(suspects) > 1 {
 			if err := s.emit(ctx, Event{Kind: Bisecting, Keys: keysOf(slices.Concat(suspects...))}); err != nil {
 				return err
 			}
 		}
-		return s.change(ctx, slices.Concat(suspects[:(len(suspects)+1)/2]...), approach{})
+		return s.change(ctx, firstHalf(suspects), approach{})
 	}
 	earliest := s.stages[slices.MinFunc(pending, s.byStage)]
 	var batch, alone, hard []*entry
@@ -161,6 +161,17 @@ func (s *session) advance(ctx context.Context, pending []*entry) error {
 		return s.change(ctx, alone, first)
 	}
 	return s.struggle(ctx, hard)
+}
+
+// firstHalf returns the first half of the units, up to one that must go alone.
+func firstHalf(units [][]*entry) []*entry {
+	half := units[:(len(units)+1)/2]
+	if i := slices.IndexFunc(half, func(unit []*entry) bool {
+		return slices.ContainsFunc(unit, func(e *entry) bool { return e.Alone })
+	}); i >= 0 {
+		half = half[:max(i, 1)]
+	}
+	return slices.Concat(half...)
 }
 
 func firstOf(a, b []*entry) []*entry {

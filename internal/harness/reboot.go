@@ -12,7 +12,7 @@ var errNoReboot = errors.New("the reboot did not happen: the boot id is unchange
 // rebootDue reports whether changes wait for a reboot, and their group is done.
 // Those of no group share the first group's reboot.
 func (s *session) rebootDue(pending []*entry) bool {
-	if _, reboots := s.system.(Rebooter); !reboots || !s.job.Options.Reboot || s.firstWaiting() == len(s.kept) {
+	if !s.mayReboot() || s.firstWaiting() == len(s.kept) {
 		return false
 	}
 	group := s.stageOf(last(s.kept)).group()
@@ -56,7 +56,7 @@ func (s *session) leaveBoot(ctx context.Context, old string) error {
 }
 
 // verifyReboot judges the changes that waited a second time. If they fail, the
-// latest group is rolled back whole: to bisect would cost two reboots a step.
+// rollback begins with the latest group, or with an older change that is suspected.
 func (s *session) verifyReboot(ctx context.Context) error {
 	waiting := s.kept[s.firstWaiting():]
 	entries := entriesOf(waiting)
@@ -77,54 +77,30 @@ func (s *session) verifyReboot(ctx context.Context) error {
 	if err == nil {
 		return s.emit(ctx, Event{Kind: Rebooted, Keys: keysOf(entries), Verdict: &verdict})
 	}
-	group := s.stageOf(last(waiting)).group()
-	from := slices.IndexFunc(waiting, func(c keptChange) bool { return s.stageOf(c).group() == group })
-	return s.startRollback(ctx, waiting[from:], asFailure(fmt.Errorf("after the reboot: %w", err)))
+	failure := asFailure(fmt.Errorf("after the reboot: %w", err))
+	from := s.firstWaiting() + slices.IndexFunc(waiting, func(c keptChange) bool { return s.stageOf(c).group() == s.stageOf(last(waiting)).group() })
+	return s.startRollback(ctx, s.kept[min(from, s.firstSuspected(failure)):], failure)
 }
 
-func (s *session) startRollback(ctx context.Context, changes []keptChange, why *Failure) error {
-	return s.emit(ctx, Event{Kind: RollingBack, Change: changes[0].ID, Keys: keysOf(entriesOf(changes)), Failure: why})
+// onTrial reports whether the latest change may break the boot, and has not been
+// through one. The work never ends there, however late it is.
+func (h *History) onTrial() bool {
+	return len(h.kept) > 0 && last(h.kept).waits && slices.ContainsFunc(last(h.kept).entries, func(e *entry) bool { return e.bootSuspect })
 }
 
-// continueRollback takes one step: it restores the newest change that is to go,
-// or reboots after the last, or verifies.
-func (s *session) continueRollback(ctx context.Context) error {
-	r := s.rollback
-	going := entriesOf(slices.Concat(s.kept[r.keep:], r.restored))
-	if len(s.kept) > r.keep {
-		newest := last(s.kept)
-		if err := s.system.Restore(ctx, newest.Change); err != nil {
-			return s.strand(ctx, going, r.failure, err)
-		}
-		return s.emit(ctx, Event{Kind: Restored, Change: newest.ID})
+// tryBoot reboots with a change that is on trial, or else takes it out again.
+func (s *session) tryBoot(ctx context.Context) error {
+	if s.mayReboot() && s.halt == nil {
+		return s.reboot(ctx)
 	}
+	return s.startRollback(ctx, s.kept[len(s.kept)-1:], unproven())
+}
+
+func unproven() *Failure {
+	return &Failure{Outcome: NotAttempted, Detail: "it was rolled back after a failed boot, and no further boot could clear it"}
+}
+
+func (s *session) mayReboot() bool {
 	_, reboots := s.system.(Rebooter)
-	booted := reboots && slices.ContainsFunc(r.restored, func(c keptChange) bool { return c.Rebooted })
-	switch {
-	case r.boot != nil:
-		if err := s.leaveBoot(ctx, *r.boot); err != nil {
-			return s.strand(ctx, going, r.failure, err)
-		}
-	case booted && s.job.Options.Reboot:
-		if err := s.announceReboot(ctx, Event{Keys: keysOf(going)}); err != nil {
-			return s.strand(ctx, going, r.failure, err)
-		}
-		return nil
-	case booted:
-		s.note(ctx, "some of what is restored is in force only after a reboot")
-	}
-	if err := s.system.VerifyRestored(ctx, last(r.restored).Change); err != nil {
-		// The fault may lie with older changes that the same reboot put in force.
-		if older := s.kept[s.firstWaiting():]; len(older) > 0 {
-			return s.startRollback(ctx, older, r.failure)
-		}
-		return s.strand(ctx, going, r.failure, err)
-	}
-	if err := s.emit(ctx, Event{Kind: RolledBack, Keys: keysOf(going)}); err != nil {
-		return err
-	}
-	for _, c := range r.restored {
-		s.discard(ctx, c.Change)
-	}
-	return nil
+	return reboots && s.job.Options.Reboot
 }

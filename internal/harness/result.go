@@ -52,6 +52,10 @@ type TargetResult struct {
 	Reverts     int    `json:"reverts"`
 	Reboots     int    `json:"reboots"`
 	Audit       string `json:"audit,omitempty"`
+	// Warnings are what a person should know of, beside the items' outcomes.
+	Warnings []string `json:"warnings,omitempty"`
+	// Files are those that reverts left alone or saved, as others may have written them.
+	Files []File `json:"files,omitempty"`
 }
 
 // A TargetState says whether a target needs anything more.

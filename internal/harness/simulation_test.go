@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -28,7 +29,7 @@ func TestSimulation(t *testing.T) {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
 	}
-	wanted := []string{"interruptions", string(harness.Undone), string(harness.RolledBack), string(harness.Bisecting), string(harness.Abandoned)}
+	wanted := []string{"interruptions", "late failures", "boots bisected", "files saved", string(harness.Undone), string(harness.RolledBack), string(harness.Bisecting), string(harness.Abandoned)}
 	for _, outcome := range harness.Outcomes {
 		wanted = append(wanted, string(outcome))
 	}
@@ -51,12 +52,17 @@ type simulation struct {
 	options harness.Options
 	// mishaps is the chance of an interruption at each step, and noise that of a stray error.
 	mishaps, noise float64
+	noisy          bool
 	kills          int
 	cancel, stop   func()
 	latest         harness.Event
 	// passed holds the changes that Evaluate has accepted, and applied those begun.
 	passed, applied map[string]bool
 	faults          []error
+	// writes is the chance that another writer writes a file during a call.
+	writes float64
+	// latestWrites holds what those writers last wrote, by path.
+	latestWrites map[string]string
 }
 
 // forgetful hides Settle, as with a target whose changes die with salve.
@@ -70,13 +76,16 @@ func (f forgetful) Open(ctx context.Context, s harness.Session) (harness.Target,
 		harness.Rebooter
 		harness.Drainer
 		harness.Watcher
-	}{m, m, m, m}, err
+		harness.Sharer
+	}{m, m, m, m, m}, err
 }
 
 func newSimulation(seed uint64) *simulation {
 	r := rand.New(rand.NewPCG(seed, 5))
 	s := &simulation{random: r, passed: map[string]bool{}, applied: map[string]bool{}}
 	s.mishaps, s.noise = pick(r, 0, 0.01, 0.04, 0.08), pick(r, 0, 0, 0.02)
+	s.noisy = s.noise > 0
+	s.writes, s.latestWrites = pick(r, 0, 0.1, 0.3), map[string]string{}
 	s.options = harness.Options{Reboot: r.IntN(3) > 0, DryRun: r.IntN(100) == 0, MaxAttempts: pick(r, 0, 0, 2)}
 	s.machine = &harnesstest.Machine{Updates: harnesstest.Updates(1 + r.IntN(12)), Sick: r.IntN(100) == 0, Around: s.around}
 	for i := range s.machine.Updates {
@@ -100,7 +109,10 @@ func (s *simulation) shape(u *harnesstest.Update) {
 	if r.IntN(4) == 0 {
 		u.Ties = []string{pick(r, "x", "y", "z"), pick(r, "x", "w", u.ID, u.ID)}
 	}
-	switch r.IntN(45) {
+	if other := pick(r, s.machine.Updates...).ID; r.IntN(12) == 0 && other != u.ID {
+		u.Needs = []string{other}
+	}
+	switch r.IntN(48) {
 	case 0, 1:
 		u.Breaks = true
 	case 2:
@@ -127,6 +139,10 @@ func (s *simulation) shape(u *harnesstest.Update) {
 		u.Cure = []harness.Action{{Name: pick(r, "refresh", "repair", "nobest")}}
 	case 12:
 		u.Fails = &harness.Failure{Outcome: harness.Applied} // a skill's mistake
+	case 13:
+		u.BreaksBoot, u.Named = true, r.IntN(2) == 0 // with no sign that a boot matters to it
+	case 14, 15:
+		u.BreaksLate, u.Named = true, r.IntN(4) > 0
 	}
 }
 
@@ -171,6 +187,11 @@ func (s *simulation) expect(holds bool, format string, args ...any) {
 
 func (s *simulation) around(method string, change harness.Change, call func() error) error {
 	s.mishap()
+	if s.random.Float64() < s.writes {
+		path := pick(s.random, "key", "cron", "hosts")
+		s.latestWrites[path] = fmt.Sprint(s.random.Uint64())
+		s.machine.Files[path] = s.latestWrites[path]
+	}
 	switch method {
 	case "Apply":
 		s.checkApply(change)
@@ -204,10 +225,29 @@ func (s *simulation) checkApply(change harness.Change) {
 	for _, item := range change.Items {
 		s.expect(item.Skip == nil && s.machine.Installed[item.ID] == "", "%s is skipped or installed", item.ID)
 		s.expect(!item.Alone || len(item.Ties) > 0 || len(change.Items) == 1, "%s is not alone", item.ID)
+		for _, id := range item.Needs {
+			s.expect(inside(id) || s.machine.Installed[id] != "" || !s.plans(id), "%s goes in without %s", item.ID, id)
+		}
 		for _, other := range s.machine.Updates {
 			tied := other.Skip == nil && slices.ContainsFunc(other.Ties, func(tie string) bool { return slices.Contains(item.Ties, tie) })
 			s.expect(!tied || inside(other.ID), "%s moves without %s", item.ID, other.ID)
 		}
+	}
+}
+
+func (s *simulation) plans(id string) bool {
+	return slices.ContainsFunc(s.machine.Updates, func(u harnesstest.Update) bool { return u.ID == id })
+}
+
+// checkFiles requires what other writers wrote to be in place, or saved and named.
+func (s *simulation) checkFiles(result harness.TargetResult, seen map[string]int) {
+	for path, text := range s.latestWrites {
+		saved := slices.ContainsFunc(result.Files, func(f harness.File) bool { return f.Path == path && s.machine.Copies[f.Copy] == text })
+		if saved {
+			seen["files saved"]++
+		}
+		// A target that is out of reach keeps its copies, and cannot name them.
+		s.expect(s.machine.Files[path] == text || saved || result.State == harness.TargetNeedsPerson, "the file %s is lost", path)
 	}
 }
 
@@ -266,9 +306,16 @@ func (s *simulation) play(seen map[string]int) error {
 		s.expect(history.Summary().State == harness.TargetReverted, "the revert ended as %v", history.Summary())
 		s.expect(len(s.machine.Installed) == 0 && !s.machine.Drained, "the revert left %v", s.machine.Installed)
 	}
+	s.checkFiles(history.Summary(), seen)
 	settled := map[string]int{}
 	for _, e := range s.events() {
 		seen[string(e.Kind)]++
+		if e.Kind == harness.RollingBack && e.Failure != nil && !strings.HasPrefix(e.Failure.Detail, "after the reboot") {
+			seen["late failures"]++
+		}
+		if len(e.Among) > 0 {
+			seen["boots bisected"]++
+		}
 		for _, key := range e.Keys {
 			if e.Kind == harness.Settled {
 				settled[key]++
@@ -288,12 +335,18 @@ func (s *simulation) checkWork(history *harness.History, seen map[string]int) {
 	s.expect(stranded || m.Sick || m.Health() == nil, "the machine is left broken")
 	s.expect(stranded || !m.Drained, "the machine is left drained")
 	s.expect(stranded || m.Holds(context.Background(), harness.Action{Name: "login"}) == nil, "an invariant is left broken")
+	// Only a fault of the machinery, or a late one that names nothing, may strand it.
+	mute := slices.ContainsFunc(m.Updates, func(u harnesstest.Update) bool { return u.BreaksLate && !u.Named })
+	s.expect(!stranded || s.noisy || mute, "it needs a person: %s", history.Summary().Error)
 	for _, item := range history.Items() {
 		seen[string(item.Outcome)]++
 		change := m.Installed[item.ID]
 		if item.Outcome != harness.RevertFailed {
 			s.expect(change == "" || s.passed[change], "%s is kept unverified", item.ID)
 			s.expect((change != "") == (item.Outcome.Kept() || item.Outcome == harness.FalseNegative), "%s is %s, and installed by %q", item.ID, item.Outcome, change)
+		}
+		for _, id := range item.Item.Needs {
+			s.expect(stranded || change == "" || m.Installed[id] != "" || !s.plans(id), "%s is kept without %s", item.ID, id)
 		}
 		s.expect(item.Outcome != harness.RevertFailed || stranded, "%s failed to revert unnoticed", item.ID)
 		s.expect(item.Outcome != harness.Applied || item.Item.Reboot == "" || m.Boots > 0, "%s is in force with no reboot", item.ID)

@@ -26,7 +26,7 @@ type Session struct {
 	// Dir is a folder on this machine for this run and target alone. It may not
 	// exist yet, and stays until the run is deleted.
 	Dir string
-	// ReadOnly is set when only Scan will be called. No lock is needed then.
+	// ReadOnly is set when only Scan or Check will be called. No lock is needed then.
 	ReadOnly bool
 	// Undoing is set when a person reverts the run, which may be long after it.
 	Undoing bool
@@ -37,12 +37,14 @@ type Session struct {
 	// Note adds a line to the event log and to the progress. It may be called
 	// from any goroutine until Close.
 	Note func(text string)
+	// Warn is Note for a line that the result repeats.
+	Warn func(text string)
 }
 
 // A Target is one open host or project. Its methods are called one at a time.
 // They return a [*Failure] to say what went wrong; any other error counts as a
 // CLEAN_FAILURE. It may also be a [Settler], [Rebooter], [Drainer], [Publisher],
-// [Discarder], [Guard] or [Watcher].
+// [Discarder], [Sharer], [Checker], [Guard] or [Watcher].
 type Target interface {
 	// Scan returns what is left to do, and changes nothing. It runs for the plan
 	// and again at the close. If it cannot tell, it fails.
@@ -64,7 +66,8 @@ type Target interface {
 	// reverse of their order.
 	Restore(context.Context, Change) error
 	// VerifyRestored fails unless the target is as it was at the checkpoint, and
-	// healthy. Its error tells a person what state the target is in.
+	// healthy. Its error tells a person what state the target is in. If only health is
+	// lacking, that is a HEALTH_FAILURE, and earlier changes come under suspicion.
 	VerifyRestored(context.Context, Change) error
 	Close() error
 }
@@ -107,6 +110,20 @@ type Publisher interface {
 // A Discarder frees a checkpoint once its change is reverted or its run pruned.
 type Discarder interface {
 	Discard(context.Context, Change) error
+}
+
+// A Sharer's files have other writers too. Its Restore undoes only the change's own
+// work, and saves whatever else it has to replace.
+type Sharer interface {
+	// Foreign returns the files that the restores of the change have left alone or
+	// saved so far. It is called before Discard.
+	Foreign(context.Context, Change) ([]File, error)
+}
+
+// A Checker can say whether it is still healthy, some time after its changes.
+type Checker interface {
+	// Check returns a HEALTH_FAILURE if it is not. It changes nothing.
+	Check(context.Context) error
 }
 
 // A Guard adds to the fence that skill.yaml puts around actions, with rules that

@@ -96,12 +96,22 @@ func (s *session) revert(ctx context.Context, failure *Failure) error {
 
 func (s *session) restore(ctx context.Context) error {
 	t := s.open
-	err := s.system.Restore(ctx, t.Change)
-	if err == nil {
-		err = s.system.VerifyRestored(ctx, t.Change)
+	failure := t.attempt.failure
+	if err := s.system.Restore(ctx, t.Change); err != nil {
+		return s.strand(ctx, t.entries, failure, err)
 	}
-	if err != nil {
-		return s.strand(ctx, t.entries, t.attempt.failure, err)
+	// The fault may be that of an earlier change, which showed only now.
+	if older := s.kept[s.firstSuspected(failure):]; len(older) > 0 && len(named(t.entries, failure)) == 0 && failure.Outcome == HealthFailure {
+		return s.startRollback(ctx, older, failure)
+	}
+	if err := s.system.VerifyRestored(ctx, t.Change); err != nil {
+		if older := s.olderSuspects(err); len(older) > 0 {
+			return s.startRollback(ctx, older, asFailure(err))
+		}
+		return s.strand(ctx, t.entries, failure, err)
+	}
+	if err := s.account(ctx); err != nil {
+		return err
 	}
 	if err := s.emit(ctx, Event{Kind: Reverted, Change: t.ID, Keys: keysOf(t.entries)}); err != nil {
 		return err
@@ -116,6 +126,7 @@ func (s *session) strand(ctx context.Context, entries []*entry, why *Failure, er
 	if why != nil {
 		text = why.Detail + "; then " + text
 	}
+	_ = s.account(ctx) // The target may be out of reach. Its checkpoints stay, for the next try.
 	return s.emit(ctx, Event{Kind: Halted, Outcome: RevertFailed, Keys: keysOf(entries), Text: text})
 }
 

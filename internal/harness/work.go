@@ -30,11 +30,16 @@ func (s *session) step(ctx context.Context) error {
 		return s.continueRollback(ctx)
 	case s.boot != nil:
 		return s.verifyReboot(ctx)
+	case s.onTrial():
+		return s.tryBoot(ctx)
 	}
 	if err := s.logDeferrals(ctx); err != nil {
 		return err
 	}
 	if err := s.setAside(ctx); err != nil {
+		return err
+	}
+	if err := s.settleNeedy(ctx); err != nil {
 		return err
 	}
 	pending := filter(s.entries, (*entry).pending)
@@ -55,7 +60,7 @@ func (s *session) step(ctx context.Context) error {
 	case reboot:
 		return s.reboot(ctx)
 	default:
-		return s.advance(ctx, pending)
+		return s.advance(ctx, s.ready(pending))
 	}
 }
 
@@ -95,6 +100,8 @@ func (s *session) setAside(ctx context.Context) error {
 			return e.rolledBack
 		case e.Skip != nil:
 			return e.Skip
+		case e.pending() && e.bootSuspect && !s.mayReboot():
+			return unproven()
 		case e.pending() && held[e.unit] != "":
 			return &Failure{Outcome: NotAttempted, Cause: "held_back", Detail: held[e.unit]}
 		}
@@ -228,7 +235,7 @@ func (s *session) ending(e *entry) *Failure {
 		return e.Skip
 	case s.job.Options.DryRun:
 		return &Failure{Outcome: Planned}
-	case len(e.attempts) > 0:
+	case len(e.attempts) > 0 && !e.bootSuspect:
 		return verdictOn(e.attempts)
 	case s.needsPerson():
 		return &Failure{Outcome: NotAttempted, Detail: "the run stopped at a failed revert"}

@@ -131,9 +131,51 @@ func (p remediationPage) target(t harness.TargetResult, items []harness.ItemResu
 		p.gap()
 		p.paragraph(2, Faint, "The filters leave out "+p.spec.Count(all-len(items))+", which --verbose lists.", unlimited)
 	}
+	for _, warning := range t.Warnings {
+		p.gap()
+		p.paragraph(2, Caution, warning, unlimited)
+	}
+	p.files(t.Files)
 	if _, remark, ok := strings.Cut(t.Audit, "The model says: "); ok {
 		p.gap()
 		p.paragraph(2, Faint, "The model's summary: "+remark, unlimited)
+	}
+}
+
+// files names every file that a revert left alone or saved, since one may be
+// somebody's work. A file that several reverts saved is named once, unless verbose.
+func (p remediationPage) files(files []harness.File) {
+	var left, revived, saved, folders []string
+	for _, f := range files {
+		switch {
+		case !f.Undone:
+			left = append(left, f.Path)
+		case f.Copy == "":
+			revived = append(revived, f.Path)
+		case p.verbose:
+			saved = append(saved, f.Path+" as "+f.Copy)
+		default:
+			folder, _, _ := strings.Cut(f.Copy, f.Path)
+			saved, folders = append(saved, f.Path), append(folders, folder)
+		}
+	}
+	distinct := func(all []string) string { return strings.Join(slices.Compact(slices.Sorted(slices.Values(all))), ", ") }
+	where := ""
+	if len(folders) > 0 {
+		where = " (in " + distinct(folders) + ")"
+	}
+	for _, list := range []struct {
+		lead  string
+		paths []string
+	}{
+		{"Changed during the work, perhaps by others, and left as they are", left},
+		{"Saved before a revert replaced or removed them" + where, saved},
+		{"Deleted during the work, perhaps by others, and put back", revived},
+	} {
+		if len(list.paths) > 0 {
+			p.gap()
+			p.paragraph(2, Caution, list.lead+": "+distinct(list.paths), unlimited)
+		}
 	}
 }
 

@@ -45,6 +45,10 @@ type Update struct {
 	// It breaks the machine's health always, beside another update, or after a boot.
 	Breaks, BreaksBoot bool
 	BreaksWith         string
+	// BreaksLate passes its own evaluation, and fails the next health check.
+	BreaksLate bool
+	// Named makes the health check's failure name it as the suspect.
+	Named bool
 	// Stops is a service that it ends, which only an invariant notices.
 	Stops string
 	// Relapses makes scans report it although it has passed.
@@ -74,7 +78,14 @@ type Machine struct {
 	Installed map[string]string
 	Drained   bool
 	Boots     int
+	// Files is what other writers have written, by path, and Copies what restores have saved.
+	Files, Copies map[string]string
 
+	// ripe holds the changes whose late faults show by now.
+	ripe map[string]bool
+	// written holds the files as they were at each checkpoint, and foreign what its restores saved.
+	written     map[string]map[string]string
+	foreign     map[string][]harness.File
 	booted      map[string]string
 	checkpoints map[string]map[string]string
 	ended       map[string]error
@@ -83,6 +94,8 @@ type Machine struct {
 func (m *Machine) call(method string, change harness.Change, call func() error) error {
 	if m.Installed == nil {
 		m.Installed, m.checkpoints, m.ended = map[string]string{}, map[string]map[string]string{}, map[string]error{}
+		m.Files, m.Copies, m.ripe = map[string]string{}, map[string]string{}, map[string]bool{}
+		m.written, m.foreign = map[string]map[string]string{}, map[string][]harness.File{}
 	}
 	if m.Around == nil {
 		return call()
@@ -93,8 +106,13 @@ func (m *Machine) call(method string, change harness.Change, call func() error) 
 // Health is the truth about the machine.
 func (m *Machine) Health() error {
 	for _, u := range m.Updates {
-		if m.Installed[u.ID] != "" && (u.Breaks || m.Installed[u.BreaksWith] != "") || u.BreaksBoot && m.booted[u.ID] != "" {
-			return &harness.Failure{Outcome: harness.HealthFailure, Cause: "health", Detail: "the health check fails"}
+		change := m.Installed[u.ID]
+		if change != "" && (u.Breaks || m.Installed[u.BreaksWith] != "" || u.BreaksLate && m.ripe[change]) || u.BreaksBoot && m.booted[u.ID] != "" {
+			failure := &harness.Failure{Outcome: harness.HealthFailure, Cause: "health", Detail: "the health check fails"}
+			if u.Named {
+				failure.Suspects = []string{u.ID}
+			}
+			return failure
 		}
 	}
 	if m.Sick {
@@ -131,6 +149,7 @@ func (m *Machine) Baseline(context.Context) (json.RawMessage, error) {
 func (m *Machine) Checkpoint(_ context.Context, c harness.Change) (json.RawMessage, error) {
 	return json.RawMessage(strconv.Quote(c.ID)), m.call("Checkpoint", c, func() error {
 		m.checkpoints[strconv.Quote(c.ID)] = maps.Clone(m.Installed)
+		m.written[c.ID] = maps.Clone(m.Files)
 		return nil
 	})
 }
@@ -139,6 +158,7 @@ func (m *Machine) Checkpoint(_ context.Context, c harness.Change) (json.RawMessa
 func (m *Machine) Apply(_ context.Context, c harness.Change) error {
 	return m.call("Apply", c, func() error {
 		m.ended[c.ID] = nil
+		m.Age()
 		for _, u := range m.updates(c) {
 			if m.ended[c.ID] = u.failure(c.Actions); m.ended[c.ID] != nil {
 				break
@@ -197,9 +217,31 @@ func (m *Machine) Restore(_ context.Context, c harness.Change) error {
 			return errors.New("the checkpoint is gone")
 		}
 		m.Installed = maps.Clone(saved)
+		for _, path := range slices.Sorted(maps.Keys(m.Files)) {
+			if old := m.written[c.ID][path]; m.Files[path] != old {
+				saved := fmt.Sprintf("%s.%d", path, len(m.Copies))
+				m.Copies[saved], m.Files[path] = m.Files[path], old
+				m.foreign[c.ID] = append(m.foreign[c.ID], harness.File{Path: path, Undone: true, Copy: saved})
+			}
+		}
 		return nil
 	})
 }
+
+// Foreign returns what Restore saved. Like a snapshot, it undoes every writer's work.
+func (m *Machine) Foreign(_ context.Context, c harness.Change) ([]harness.File, error) {
+	return m.foreign[c.ID], m.call("Foreign", c, func() error { return nil })
+}
+
+// Age lets time pass, so that the late faults of what is installed show.
+func (m *Machine) Age() {
+	for _, change := range m.Installed {
+		m.ripe[change] = true
+	}
+}
+
+// Check checks health.
+func (m *Machine) Check(context.Context) error { return m.call("Check", harness.Change{}, m.Health) }
 
 // VerifyRestored compares with the snapshot, and checks health.
 func (m *Machine) VerifyRestored(_ context.Context, c harness.Change) error {
@@ -213,7 +255,11 @@ func (m *Machine) VerifyRestored(_ context.Context, c harness.Change) error {
 
 // Discard drops a snapshot.
 func (m *Machine) Discard(_ context.Context, c harness.Change) error {
-	return m.call("Discard", c, func() error { delete(m.checkpoints, string(c.Checkpoint)); return nil })
+	return m.call("Discard", c, func() error {
+		delete(m.checkpoints, string(c.Checkpoint))
+		delete(m.foreign, c.ID)
+		return nil
+	})
 }
 
 // BootID counts the boots.
