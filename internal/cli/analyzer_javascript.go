@@ -15,7 +15,7 @@ func (f *triageFlags) javascriptAnalyzer(parts analyzerParts) reach.Analyzer {
 	registry := f.openRegistry(parts.cache, parts.sink)
 	return javascript.New(javascript.Config{
 		Registry: registry, Fixes: f.newNPMDeriver(parts.cache, registry, parts.sink), Notes: parts.notes,
-		CacheDir: filepath.Join(parts.cache, "javascript"), Exclude: f.exclude, Explorable: f.explored, Status: parts.sink,
+		CacheDir: filepath.Join(parts.cache, "javascript"), Explorable: f.explored, Status: parts.sink,
 	})
 }
 

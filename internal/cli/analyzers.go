@@ -32,6 +32,6 @@ func (f *triageFlags) newAnalyzers(parts analyzerParts) map[vuln.Ecosystem]reach
 func (f *triageFlags) pythonAnalyzer(parts analyzerParts) reach.Analyzer {
 	return python.New(python.Config{
 		Index: parts.index, Fixes: f.newDeriver(parts.cache, parts.index, parts.sink), Notes: parts.notes,
-		CacheDir: filepath.Join(parts.cache, "python"), Exclude: f.exclude, Explorable: f.explored, Status: parts.sink,
+		CacheDir: filepath.Join(parts.cache, "python"), Explorable: f.explored, Status: parts.sink,
 	})
 }

@@ -49,9 +49,12 @@ func (r *reader) readDockerfile(text string, s scope) {
 			}
 			stages = append(stages, stage)
 		}
-		if len(stages) == 0 {
+		if len(stages) == 0 && strings.EqualFold(node.Value, "arg") {
 			r.setVariables(node, &s)
 			continue
+		}
+		if len(stages) == 0 { // a part that another file includes
+			stages = append(stages, &dockerStage{scope: s})
 		}
 		last := stages[len(stages)-1]
 		last.instructions = append(last.instructions, node)

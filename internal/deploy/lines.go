@@ -3,7 +3,6 @@ package deploy
 import (
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -91,7 +90,7 @@ func (r *reader) readKey(table, key, rest string, outer *scope, s scope) {
 			s.stage = min(s.stage, Build)
 		}
 		r.runValue(name, rest, s.forKey(name))
-	case key == strings.ToUpper(key) && strings.Contains(value, " ") && slices.ContainsFunc(strings.Fields(value), launchers.MatchString):
+	case startsLauncher(value):
 		r.runValue(name, rest, s)
 	}
 }

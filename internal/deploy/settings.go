@@ -16,8 +16,17 @@ import (
 
 // commandKey matches the keys, as normalKey spells them, whose values are commands
 // on some platform, or a serverless function's handler.
-var commandKey = regexp.MustCompile(`^(.*(command|commands|cmd|cmds|entrypoint|script|handler|handlerfunction)|exec|exec(start|stop|reload|condition).*|args|run|runcmd|start|shell|` +
-	`job|userdata|attachdaemon.?|wsgifile|pyfile|scriptfile|main|web|worker|install|beforeinstall|postdeploy|predeploy)$`)
+var commandKey = regexp.MustCompile(`command|cmd|entrypoint|startup|^exec|(exec|script|handler|handlerfunction|start|stop|run|args)$|` +
+	`^(shell|job|userdata|attachdaemon.?|wsgifile|pyfile|scriptfile|main|web|worker|install|beforeinstall|postdeploy|predeploy)$`)
+
+// startsLauncher reports whether a value is a command by its first word, whatever its key.
+func startsLauncher(value string) bool {
+	first, _, more := strings.Cut(strings.Trim(value, ` "'`), " ")
+	return more && launchers.MatchString(programName(first)) && !slices.Contains(plainWords, first) || strings.HasPrefix(first, "./") && path.Ext(first) == ".sh"
+}
+
+// plainWords are the launchers that also start sentences.
+var plainWords = []string{"make", "go", "just"}
 
 func normalKey(key string) string {
 	key = key[strings.LastIndexByte(key, '.')+1:] // as in ansible.builtin.shell
@@ -45,7 +54,7 @@ const maxDataSize = 2 << 20
 
 var (
 	// keyHints are parts of the keys that are looked for. Most data has none.
-	keyHints  = strings.Fields("ommand cmd Cmd ntry script Script andler xec args run start shell job image ersion untime ZipFile InlineCode ConfigMap main")
+	keyHints  = strings.Fields("ommand cmd Cmd ntry script Script andler xec args run start shell job image ersion untime ZipFile InlineCode ConfigMap main python node .sh")
 	jsonHints = strings.Fields(`ommand" ommands" cmd" ntryPoint" ntrypoint" script" andler" "exec" "args" "run" scriptFile" ZipFile" untime"`)
 	scheduled = regexp.MustCompile(`(?m)^\s+- cron:`)
 )
@@ -122,7 +131,7 @@ func (r *reader) readNode(node *yaml.Node, key string, s scope) {
 		case name == "shell" && fields["run"] != nil, name == "test" && key != "healthcheck":
 		case name == "tags" && key == "builds", name == "flags" && key == "builds":
 			r.list(append([]string{"go", "build"}, buildFlags(name, value)...), input{}, here)
-		case isCommandKey(name) || name == "test" || key == "run" && s.stage == Run:
+		case isCommandKey(name) || name == "test" || startsLauncher(value.Value):
 			r.runNode(name, value, here.forKey(strings.TrimPrefix(name, "test")))
 		}
 		r.readNode(pair[1], name, here)

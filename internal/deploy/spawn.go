@@ -55,12 +55,13 @@ func (r *reader) readLiterals(text string, s scope) {
 		between := text[end:at[0]]
 		line += strings.Count(between, "\n")
 		if value, isLiteral := literalValue(text, at); isLiteral {
-			if len(words) > 0 && !continuesList(between) {
+			calls := spawnCall.MatchString(between[max(0, len(between)-80):])
+			if len(words) > 0 && (calls || !continuesList(between)) {
 				r.runLiterals(words, called, s)
 				words = nil
 			}
 			if len(words) == 0 {
-				called, s.line = spawnCall.MatchString(between[max(0, len(between)-80):]), line
+				called, s.line = calls, line
 			}
 			words = append(words, value)
 		}
@@ -92,7 +93,7 @@ func (r *reader) runLiterals(words []string, called bool, s scope) {
 	for i, word := range words {
 		word = strings.NewReplacer("{python}", "python", "${node}", "node").Replace(word)
 		program, _, isLine := strings.Cut(strings.TrimSpace(word), " ")
-		starts := i == 0 && called || launchers.MatchString(programName(program)) && !slices.Contains([]string{"make", "go", "just"}, program) && (isLine || i+1 < len(words))
+		starts := i == 0 && called || launchers.MatchString(programName(program)) && !slices.Contains(plainWords, program) && (isLine || i+1 < len(words))
 		switch {
 		case starts && isLine:
 			r.runShell(placeholder.ReplaceAllLiteralString(word, "${_}"), s)

@@ -65,7 +65,7 @@ func analyze(ctx context.Context, ecosystem vuln.Ecosystem, findings []*vuln.Fin
 		return
 	}
 	for i, f := range findings {
-		f.Verdict = verdicts[i]
+		f.Verdict = reach.ForOutput(f.Advisory, verdicts[i])
 	}
 }
 

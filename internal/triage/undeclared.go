@@ -40,7 +40,7 @@ func decideUndeclared(ctx context.Context, findings []*vuln.Finding, listed []vu
 	// A machine or an image runs other programs than this project.
 	onlyProject := len(named) == 0 && !slices.ContainsFunc(opts.Reports, func(r *scanreport.Report) bool { return r.Host != "" })
 
-	opts.Inventory = &inventory.Inventory{Groups: []inventory.Group{reportedEnvironment(listed, opts.Inventory)}}
+	opts.Inventory = &inventory.Inventory{Tree: opts.Inventory.Tree, Deployment: opts.Inventory.Deployment, Groups: []inventory.Group{reportedEnvironment(listed, opts.Inventory)}}
 	analyze(ctx, vuln.PyPI, python, opts)
 	for _, f := range python {
 		switch v := &f.Verdict; {

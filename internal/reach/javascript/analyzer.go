@@ -5,11 +5,9 @@ package javascript
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 
 	"golang.org/x/sync/errgroup"
 
-	"salve/internal/inventory"
 	"salve/internal/notes"
 	"salve/internal/reach"
 	"salve/internal/reach/flaw"
@@ -34,8 +32,6 @@ type Config struct {
 	Notes    *notes.Set
 	// CacheDir keeps verdicts. None are kept if it is empty.
 	CacheDir string
-	// Exclude holds globs for the project's paths that are not its code.
-	Exclude []string
 	// Explorable keeps each solved program in memory, for [reach.Explorer].
 	Explorable bool
 	Status     status.Sink
@@ -59,25 +55,14 @@ func New(config Config) *Analyzer {
 // Analyze implements [reach.Analyzer]. A version that several subprojects use
 // gets the verdict of most concern among them.
 func (a *Analyzer) Analyze(ctx context.Context, project reach.Project, findings []vuln.Finding) ([]vuln.Verdict, error) {
-	excluded, err := inventory.ParseGlobs(a.Exclude)
-	if err != nil {
-		return nil, err
-	}
-	root, err := filepath.Abs(project.Dir)
-	if err == nil {
-		root, err = filepath.EvalSymlinks(root)
-	}
-	if err != nil {
-		return nil, err
-	}
-	files, err := checkout.Scan(ctx, root, excluded.Match)
+	files, err := checkout.Scan(ctx, project.Tree, project.Deployment)
 	if err != nil {
 		return nil, fmt.Errorf("reading the project: %w", err)
 	}
 	verdicts := make([]vuln.Verdict, len(findings))
 	a.solvers = nil
 	for _, group := range project.Groups {
-		sub := newSubproject(root, files, group, project.Groups, findings)
+		sub := newSubproject(project.Tree, files, group, project.Groups, findings)
 		if len(sub.findings) == 0 {
 			continue
 		}
@@ -100,7 +85,7 @@ func (a *Analyzer) Analyze(ctx context.Context, project reach.Project, findings 
 // answer returns the verdicts on one subproject's findings.
 func (a *Analyzer) answer(ctx context.Context, sub *subproject) ([]vuln.Verdict, error) {
 	p := program.New(ctx, program.Config{
-		Root: sub.root, Files: sub.files.Files, Dir: sub.group.Dir, Packages: sub.packages(), Elsewhere: sub.elsewhere,
+		Root: sub.tree.Root, Files: sub.files.Files, Dir: sub.group.Dir, Packages: sub.packages(), Elsewhere: sub.elsewhere,
 		Fetch: func(ctx context.Context, pkg vuln.Package) (string, error) {
 			return a.Registry.Source(ctx, npm.Release{Name: pkg.Name, Version: pkg.Version, Hashes: pkg.Hashes, Registries: pkg.Indexes})
 		},

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -22,6 +23,42 @@ func TestCases(t *testing.T) {
 			layOut(t, file).check(t)
 		})
 	}
+}
+
+func TestWhatRuns(t *testing.T) {
+	for _, file := range cases(t, "use/*.txtar") {
+		for name, archive := range split(t, file) {
+			t.Run(file+"/"+name, func(t *testing.T) {
+				t.Parallel()
+				layOutArchive(t, archive).check(t)
+			})
+		}
+	}
+}
+
+func TestALargePageIsRead(t *testing.T) {
+	c := layOut(t, "small.txtar")
+	c.write(t, "index.html", "<img src="+strings.Repeat("A", 3<<20)+">\n<script type=module>import {risky} from 'lib'; risky()</script>")
+	c.expect("lib .risky true").check(t)
+}
+
+func TestCodeBesideTheLockfileCounts(t *testing.T) {
+	c := layOut(t, "small.txtar")
+	inner := filepath.Join(t.TempDir(), "build")
+	must(t, os.Rename(c.dir, inner))
+	c.dir = filepath.Dir(inner)
+	c.write(t, "client/main.js", "import {risky} from 'lib'\nrisky()")
+	c.expect("lib .risky true").check(t)
+	c.write(t, "client/package.json", `{"dependencies": {"lib": "^2"}}`)
+	c.expect("lib .risky false").check(t)
+}
+
+func TestADependencysManifestRenewsTheVerdict(t *testing.T) {
+	c := layOut(t, "small.txtar")
+	c.write(t, "node_modules/lib/other.js", "require('./index').risky(); exports.safe = () => {}")
+	c.check(t)
+	c.write(t, "node_modules/lib/package.json", `{"name": "lib", "version": "1.0.0", "main": "other.js"}`)
+	c.expect("lib .risky true").check(t)
 }
 
 func TestAPathNamesEachLine(t *testing.T) {

@@ -85,6 +85,28 @@ func newCase(t *testing.T) *testCase {
 func layOut(t *testing.T, file string) *testCase {
 	archive, err := txtar.ParseFile(filepath.Join("testdata", file))
 	must(t, err)
+	return layOutArchive(t, archive)
+}
+
+// split returns the cases of an archive that holds several, by name. Each begins with a
+// section "case NAME" of wanted verdicts; the files before the first are shared.
+func split(t *testing.T, file string) map[string]*txtar.Archive {
+	archive, err := txtar.ParseFile(filepath.Join("testdata", file))
+	must(t, err)
+	shared, all := &txtar.Archive{}, map[string]*txtar.Archive{}
+	current := shared
+	for _, section := range archive.Files {
+		if name, isCase := strings.CutPrefix(section.Name, "case "); isCase {
+			current = &txtar.Archive{Comment: section.Data, Files: slices.Clone(shared.Files)}
+			all[name] = current
+		} else {
+			current.Files = append(current.Files, section)
+		}
+	}
+	return all
+}
+
+func layOutArchive(t *testing.T, archive *txtar.Archive) *testCase {
 	c := newCase(t).expect(strings.Split(string(archive.Comment), "\n")...)
 	manifests := map[string]map[string]any{"": {}}
 	for _, file := range archive.Files {

@@ -13,6 +13,7 @@ import (
 	"salve/internal/reach/javascript/checkout"
 	"salve/internal/reach/javascript/flow"
 	"salve/internal/reach/javascript/program"
+	"salve/internal/source"
 	"salve/internal/vuln"
 )
 
@@ -23,6 +24,10 @@ type judge struct {
 	packages map[string]*program.Package
 	// blind says what could reach any package unseen, or is empty.
 	blind string
+	// generated is the project's own code that the checkout lacks, or nil. absent is
+	// what a dismissal assumes of other code that it lacks.
+	generated *flow.Gap
+	absent    string
 	// codeless is set when no production code could import anything.
 	codeless bool
 	// patches are the files in which the project keeps changes to its dependencies.
@@ -34,9 +39,10 @@ func newJudge(solver *flow.Solver, sub *subproject) *judge {
 	for _, pkg := range solver.Program.All {
 		j.packages[pkg.Label()] = pkg
 	}
-	if i := slices.IndexFunc(sub.files.Unread, func(gap checkout.Gap) bool { return isBelow(gap.Path, sub.group.Dir) }); i >= 0 {
+	if i := slices.IndexFunc(sub.files.Unread, func(gap checkout.Gap) bool { return source.IsBelow(gap.Path, sub.group.Dir) }); i >= 0 {
 		j.blind = sub.files.Unread[i].Path + " " + sub.files.Unread[i].Why
 	}
+	j.generated, j.absent = absentCode(solver, sub.tree)
 	j.codeless = solver.Loaded(solver.Program.Project).Phase == flow.Unreached
 	for _, file := range sub.files.Files {
 		if path.Ext(file) == ".patch" {
@@ -53,6 +59,8 @@ func (j *judge) gap(pkg *program.Package) (verdict vuln.Verdict, found bool) {
 	case gap != nil:
 	case j.blind != "":
 		gap = &flow.Gap{Why: j.blind}
+	case j.generated != nil && !pkg.Dev:
+		gap = j.generated
 	case j.codeless && !pkg.Dev:
 		gap = &flow.Gap{Why: "the project holds no JavaScript that uses these packages"}
 	default:
@@ -105,7 +113,7 @@ func (j *judge) idleCommand(pkg *program.Package) string {
 }
 
 func (j *judge) dismiss(reason vuln.Reason, finding string, evidence []vuln.Evidence, assumption string) vuln.Verdict {
-	return flaw.Dismiss(reason, finding, evidence, cmp.Or(assumption, j.solver.Assumption(), j.unapplied(), j.solver.LookupAssumption()))
+	return flaw.Dismiss(reason, finding, evidence, cmp.Or(assumption, j.solver.Assumption(), j.absent, j.unapplied(), j.solver.LookupAssumption()))
 }
 
 // unapplied returns the assumption that the project's patches to a loaded package

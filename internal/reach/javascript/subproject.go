@@ -16,16 +16,17 @@ import (
 	"salve/internal/reach/javascript/program"
 	"salve/internal/reach/recall"
 	"salve/internal/registry/npm"
+	"salve/internal/source"
 	"salve/internal/textfile"
 	"salve/internal/vuln"
 )
 
 // A subproject is one lockfile's packages, with the code that can import them.
 type subproject struct {
-	root  string
+	tree  *source.Tree
 	files *checkout.Checkout
 	group inventory.Group
-	// inner are the subprojects inside this one, whose own packages come first.
+	// inner are the subprojects inside or beside this one, whose own packages come first.
 	inner []inventory.Group
 	roots flow.Roots
 	// places holds each finding's index among all.
@@ -35,10 +36,8 @@ type subproject struct {
 
 func label(pkg vuln.Package) string { return pkg.Name + "@" + pkg.Version }
 
-func isBelow(file, dir string) bool { return dir == "." || strings.HasPrefix(file, dir+"/") }
-
-func newSubproject(root string, files *checkout.Checkout, group inventory.Group, groups []inventory.Group, findings []vuln.Finding) *subproject {
-	sub := &subproject{root: root, files: files, group: group, roots: flow.Roots{Dir: group.Dir, Watched: map[string]bool{}}}
+func newSubproject(tree *source.Tree, files *checkout.Checkout, group inventory.Group, groups []inventory.Group, findings []vuln.Finding) *subproject {
+	sub := &subproject{tree: tree, files: files, group: group, roots: flow.Roots{Dir: group.Dir, Watched: map[string]bool{}}}
 	own, dirs := map[string]bool{}, []string{group.Dir}
 	for _, pkg := range group.Packages {
 		own[label(pkg)] = true
@@ -55,31 +54,50 @@ func newSubproject(root string, files *checkout.Checkout, group inventory.Group,
 		}
 	}
 	for _, other := range groups {
-		if other.Dir != group.Dir && isBelow(other.Dir, group.Dir) {
+		if !source.IsBelow(group.Dir+"/x", other.Dir) {
 			sub.inner = append(sub.inner, other)
 		}
 	}
 	isOwn := func(file string) bool {
-		return slices.ContainsFunc(dirs, func(dir string) bool { return isBelow(file, dir) })
+		return slices.ContainsFunc(dirs, func(dir string) bool { return source.IsBelow(file, dir) })
 	}
 	for _, code := range files.Code {
-		if isOwn(code.Path) {
+		if isOwn(code.Path) || slices.ContainsFunc(code.StartedFrom, isOwn) || slices.ContainsFunc(code.Imports, func(name string) bool { return sub.lends(name, code.Path, groups) }) {
 			sub.roots.Code = append(sub.roots.Code, code)
 		}
 	}
 	for _, text := range files.Texts {
 		// A Dockerfile or a template elsewhere can use this subproject, but another manifest cannot.
-		if isOwn(text.Path) || text.Kind != checkout.Settings && text.Script == "" {
+		if isOwn(text.Path) || text.Kind != checkout.Settings && path.Base(text.Path) != "package.json" {
 			sub.roots.Texts = append(sub.roots.Texts, text)
 		}
 	}
 	return sub
 }
 
-// elsewhere reports whether a subproject further in provides what a file imports.
+// lends reports whether a file outside the subproject gets a package from it: the
+// subproject installs that, and no manifest or lockfile above the file does.
+func (sub *subproject) lends(name, file string, groups []inventory.Group) bool {
+	has := func(group inventory.Group) bool {
+		return slices.ContainsFunc(group.Packages, func(pkg vuln.Package) bool { return pkg.Name == name })
+	}
+	if !has(sub.group) {
+		return false
+	}
+	for dir := path.Dir(file); ; dir = path.Dir(dir) {
+		if slices.Contains(sub.files.Declared[dir], name) || slices.ContainsFunc(groups, func(other inventory.Group) bool { return other.Dir == dir && has(other) }) {
+			return false
+		}
+		if dir == "." {
+			return true
+		}
+	}
+}
+
+// elsewhere reports whether another subproject provides what a file imports.
 func (sub *subproject) elsewhere(file, name string) bool {
 	return slices.ContainsFunc(sub.inner, func(inner inventory.Group) bool {
-		return isBelow(file, inner.Dir) && slices.ContainsFunc(inner.Packages, func(pkg vuln.Package) bool {
+		return source.IsBelow(file, inner.Dir) && slices.ContainsFunc(inner.Packages, func(pkg vuln.Package) bool {
 			return pkg.Name == name && len(pkg.Via) == 0 && path.Base(pkg.File) != "package.json"
 		})
 	})
@@ -90,7 +108,7 @@ func (sub *subproject) elsewhere(file, name string) bool {
 func (sub *subproject) packages() []vuln.Package {
 	var settings map[string]string
 	if file := path.Join(sub.group.Dir, ".npmrc"); slices.Contains(sub.files.Files, file) {
-		text, _ := textfile.Read(filepath.Join(sub.root, file), program.MaxFileBytes) // npm passes over one that it cannot read
+		text, _ := sub.tree.Text(file, program.MaxFileBytes) // npm passes over one that it cannot read
 		settings = npm.ParseSettings(text)
 	}
 	packages := slices.Clone(sub.group.Packages)
@@ -105,19 +123,19 @@ func (sub *subproject) packages() []vuln.Package {
 }
 
 // slot names the one answer that is kept for a subproject.
-func (sub *subproject) slot() string { return fmt.Sprintf("%q %q", sub.root, sub.group.Dir) }
+func (sub *subproject) slot() string { return fmt.Sprintf("%q %q", sub.tree.Root, sub.group.Dir) }
 
 // digest identifies all that the verdicts depend on, apart from the content of
 // dependencies' files and of fixes.
 func (a *Analyzer) digest(sub *subproject, p *program.Program) string {
 	question := recall.NewQuestion()
-	question.Add(sub.files.Files, sub.files.Unread, sub.roots, sub.packages(), p.Installed())
+	question.Add(sub.files.Files, sub.files.Unread, sub.roots, sub.packages(), p.Installed(), sub.tree.Gaps, sub.tree.Excluded)
 	for _, inner := range sub.inner {
 		question.Add(inner.Dir, inner.Packages)
 	}
 	for _, file := range sub.files.Files {
-		if path.Ext(file) == ".json" {
-			question.AddFile(filepath.Join(sub.root, file))
+		if path.Ext(file) == ".json" || path.Base(file) == ".gitignore" {
+			question.AddFile(filepath.Join(sub.tree.Root, file))
 		}
 	}
 	for _, f := range sub.findings {
@@ -127,8 +145,12 @@ func (a *Analyzer) digest(sub *subproject, p *program.Program) string {
 	return question.Digest()
 }
 
-// stamp returns the digest of a file's content.
+// stamp returns the digest of a file's content, or of the names in a package's folder.
 func stamp(file string) string {
+	if folder, isFolder := strings.CutSuffix(file, "/"); isFolder {
+		files, err := program.ListFiles(folder)
+		return recall.Digest(files, fmt.Sprint(err))
+	}
 	text, err := textfile.ReadBytes(file, program.MaxFileBytes)
 	if err != nil {
 		return err.Error()

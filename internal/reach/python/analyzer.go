@@ -5,9 +5,7 @@ package python
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 
-	"salve/internal/inventory"
 	"salve/internal/notes"
 	"salve/internal/reach"
 	"salve/internal/reach/python/checkout"
@@ -29,8 +27,6 @@ type Config struct {
 	Notes *notes.Set
 	// CacheDir keeps module summaries and verdicts. None are kept if it is empty.
 	CacheDir string
-	// Exclude holds globs for the project's paths that are not its code.
-	Exclude []string
 	// Explorable keeps each solved program in memory, for [reach.Explorer].
 	Explorable bool
 	Status     status.Sink
@@ -54,16 +50,7 @@ func New(config Config) *Analyzer {
 // Analyze implements [reach.Analyzer]. A version that several subprojects use
 // gets the verdict of most concern among them.
 func (a *Analyzer) Analyze(ctx context.Context, project reach.Project, findings []vuln.Finding) ([]vuln.Verdict, error) {
-	excluded, err := inventory.ParseGlobs(a.Exclude)
-	if err != nil {
-		return nil, err
-	}
-	dir, err := filepath.Abs(project.Dir)
-	if err != nil {
-		return nil, err
-	}
-	project.Dir = dir
-	files, err := checkout.Scan(ctx, project, excluded.Match)
+	files, err := checkout.Scan(ctx, project.Tree, project.Deployment)
 	if err != nil {
 		return nil, fmt.Errorf("reading the project: %w", err)
 	}
@@ -72,7 +59,8 @@ func (a *Analyzer) Analyze(ctx context.Context, project reach.Project, findings 
 	verdicts := make([]vuln.Verdict, len(findings))
 	a.judges = nil
 	for _, env := range environments(project.Groups, findings) {
-		q := question{dir: dir, files: files, env: env, roots: env.roots(files, project.Groups), sources: a.sources(ctx, env)}
+		q := question{tree: project.Tree, files: files, env: env, sources: a.sources(ctx, env)}
+		q.roots = env.roots(files, project.Groups, q.sources)
 		for _, i := range env.findings {
 			q.findings = append(q.findings, findings[i])
 		}
@@ -100,12 +88,14 @@ func (a *Analyzer) answer(ctx context.Context, q question, reader *program.Reade
 			return verdicts, nil
 		}
 	}
-	paths := make([]string, len(q.files.Code))
-	for i, file := range q.files.Code {
-		paths[i] = file.Path
+	var paths []string
+	for _, file := range q.files.Code {
+		if file.Inline == "" {
+			paths = append(paths, file.Path)
+		}
 	}
 	task := a.Status.Begin("Following calls", 0, status.Items)
-	solver, err := flow.Solve(ctx, program.New(q.dir, paths, q.sources.read, reader), q.roots)
+	solver, err := flow.Solve(ctx, program.New(q.tree.Root, paths, q.sources.read, reader), q.roots)
 	task.Done()
 	if err != nil {
 		return nil, err

@@ -1,12 +1,13 @@
 package python
 
 import (
+	"path"
 	"slices"
-	"strings"
 
 	"salve/internal/inventory"
 	"salve/internal/reach/python/checkout"
 	"salve/internal/reach/python/flow"
+	"salve/internal/source"
 	"salve/internal/vuln"
 )
 
@@ -91,34 +92,65 @@ func around(anchor vuln.Package, packages []vuln.Package, covered map[release]bo
 }
 
 // roots returns the files that run on the environment: all but those of other
-// subprojects that lie beside it. A folder of dependency files with no code of
-// its own serves the whole project.
-func (env environment) roots(files *checkout.Checkout, groups []inventory.Group) flow.Roots {
+// subprojects that lie beside it. One of those counts too if this subproject starts
+// it, or if it imports a package that this one installs and its own does not, as with
+// a Lambda layer or a base image. A folder of dependency files with no code of its
+// own serves the whole project.
+func (env environment) roots(files *checkout.Checkout, groups []inventory.Group, found sources) flow.Roots {
 	own := append([]string{env.group.Dir}, env.group.Folders...)
 	isOwn := func(file string) bool {
-		return slices.ContainsFunc(own, func(dir string) bool { return isBelow(file, dir) })
+		return slices.ContainsFunc(own, func(dir string) bool { return source.IsBelow(file, dir) })
 	}
-	hasCode := slices.ContainsFunc(files.Code, func(f checkout.File) bool { return !f.Tooling && isBelow(f.Path, env.group.Dir) })
-	runsHere := func(file string) bool {
-		return !hasCode || isOwn(file) || !slices.ContainsFunc(groups, func(other inventory.Group) bool {
-			return isBelow(file, other.Dir) && !isBelow(env.group.Dir+"/", other.Dir)
-		})
+	hasCode := slices.ContainsFunc(files.Code, func(f checkout.File) bool { return !f.Tooling && source.IsBelow(f.Path, env.group.Dir) })
+	beside := map[string]inventory.Group{}
+	for _, other := range groups {
+		if !source.IsBelow(env.group.Dir+"/x", other.Dir) {
+			beside[other.Dir] = other
+		}
+	}
+	// others returns the subprojects beside this one that a file belongs to.
+	others := func(file string) (all []inventory.Group) {
+		for dir := path.Dir(file); hasCode && dir != "." && !isOwn(file); dir = path.Dir(dir) {
+			if other, ok := beside[dir]; ok {
+				all = append(all, other)
+			}
+		}
+		return all
+	}
+	providers := map[string]string{}
+	for _, o := range found.read {
+		for _, top := range o.TopLevel() {
+			if !o.Package.Dev {
+				providers[top] = o.Package.Name
+			}
+		}
+	}
+	runsHere := func(file checkout.File) bool {
+		theirs := others(file.Path)
+		return len(theirs) == 0 || slices.ContainsFunc(file.StartedFrom, func(from string) bool { return env.group.Dir != "." && isOwn(from) }) ||
+			slices.ContainsFunc(file.Imports, func(top string) bool {
+				return providers[top] != "" && !slices.ContainsFunc(theirs, func(other inventory.Group) bool { return installs(other, providers[top]) })
+			})
 	}
 	// The packages of docs/requirements.txt run the project only to document it.
 	onlyTooling := env.group.Dir != "." && !slices.ContainsFunc(env.packages, func(pkg vuln.Package) bool { return !pkg.Dev })
 
 	roots := flow.Roots{Packaged: files.Packaged, Libraries: files.Libraries, DevIsApart: !env.group.Incomplete}
 	for _, file := range files.Code {
-		if file.Tooling = file.Tooling || onlyTooling && !isOwn(file.Path); runsHere(file.Path) {
+		if file.Tooling = file.Tooling || onlyTooling && !isOwn(file.Path); runsHere(file) {
 			roots.Code = append(roots.Code, file)
 		}
 	}
 	for _, text := range files.Texts {
-		if text.Tooling = text.Tooling || onlyTooling && !isOwn(text.Path); runsHere(text.Path) {
+		if text.Tooling = text.Tooling || onlyTooling && !isOwn(text.Path); runsHere(text.File) {
 			roots.Texts = append(roots.Texts, text)
 		}
 	}
 	return roots
 }
 
-func isBelow(file, dir string) bool { return dir == "." || strings.HasPrefix(file, dir+"/") }
+// installs reports whether a subproject has a package of that name in production.
+func installs(group inventory.Group, name string) bool {
+	is := func(pkg vuln.Package) bool { return pkg.Name == name && !pkg.Dev }
+	return slices.ContainsFunc(group.Packages, is) || slices.ContainsFunc(group.Unknown, is)
+}

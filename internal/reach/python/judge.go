@@ -49,11 +49,14 @@ func newJudge(solver *flow.Solver, q question) *judge {
 	absent := slices.DeleteFunc(slices.Clone(found.missing), func(m missingSource) bool { return m.Dev && !env.group.Incomplete })
 	unread := slices.DeleteFunc(slices.Clone(q.files.Unread), func(gap checkout.Gap) bool { return gap.Tooling })
 	computed, isComputed := solver.ComputedImport()
+	generated, assumed := absentCode(solver, q.tree)
 
 	switch {
 	case len(unread) > 0:
 		j.blind = &flow.Gap{Why: unread[0].Path + " " + unread[0].Why}
-	case !slices.ContainsFunc(roots.Code, func(f checkout.File) bool { return !f.Tooling }) &&
+	case generated != nil:
+		j.blind = generated
+	case !slices.ContainsFunc(roots.Code, func(f checkout.File) bool { return !f.Tooling && !f.Guessed }) &&
 		slices.ContainsFunc(env.packages, func(pkg vuln.Package) bool { return !pkg.Dev }):
 		j.blind = &flow.Gap{Why: "the project holds no Python code that uses these packages"}
 	case len(absent) > 0 && (len(solver.MissingImports()) > 0 || isComputed || len(roots.Texts) > 0):
@@ -68,6 +71,8 @@ func newJudge(solver *flow.Solver, q question) *judge {
 		j.assumption = fmt.Sprintf("%s, whose source is missing and which nothing imports, does not run by itself", absent[0].label())
 	case len(undeclared) > 0:
 		j.assumption = fmt.Sprintf("%s, which is imported at %s but not declared, does not use it", undeclared[0].Symbol, place(undeclared[0]))
+	case assumed != "":
+		j.assumption = assumed
 	case isComputed:
 		j.assumption = fmt.Sprintf("the computed import at %s loads only what the program and its settings name", place(computed))
 	}
@@ -142,7 +147,7 @@ func (j *judge) gap(o *program.Owner) *flow.Gap {
 	if gap := j.solver.Gap(o); gap != nil {
 		return gap
 	}
-	return j.blind
+	return cmp.Or(j.blind, j.solver.Unexplained(o))
 }
 
 func unread(gap *flow.Gap) vuln.Verdict {

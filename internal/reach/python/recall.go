@@ -3,21 +3,24 @@ package python
 import (
 	"context"
 	"fmt"
+	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"salve/internal/reach/flaw"
 	"salve/internal/reach/python/checkout"
 	"salve/internal/reach/python/flow"
 	"salve/internal/reach/python/program"
 	"salve/internal/reach/recall"
+	"salve/internal/source"
 	"salve/internal/vuln"
 )
 
 // A question is the findings of one environment, with all that their verdicts
 // depend on apart from the content of code files and fixes.
 type question struct {
-	dir      string
+	tree     *source.Tree
 	files    *checkout.Checkout
 	env      environment
 	roots    flow.Roots
@@ -30,13 +33,22 @@ type answer = recall.Answer
 
 // slot names the one answer that is kept for an environment.
 func (q question) slot() string {
-	return fmt.Sprintf("%q %q %q", q.dir, q.env.group.Dir, releaseOf(q.findings[0].Package))
+	return fmt.Sprintf("%q %q %q", q.tree.Root, q.env.group.Dir, releaseOf(q.findings[0].Package))
 }
 
 // digest identifies a question, as this build of salve would answer it.
 func (a *Analyzer) digest(q question) string {
 	asked := recall.NewQuestion()
 	asked.Add(runtime.GOOS, q.files.Code, q.files.Unread, q.roots, q.env.packages, q.sources.missing, q.env.group.Incomplete)
+	// These say which absent code matters.
+	asked.Add(q.tree.Gaps, q.tree.Excluded)
+	for _, file := range q.tree.Files {
+		if path.Base(file) == ".gitignore" {
+			asked.Add(q.tree.IgnoreRules(path.Dir(file)))
+		} else if slices.Contains(compiledEndings, path.Ext(file)) {
+			asked.Add(file)
+		}
+	}
 	for _, o := range q.sources.read {
 		asked.Add(o.Package, *o.Dist)
 		for _, file := range o.Dist.Files {

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"hash"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -24,7 +25,13 @@ type Question struct {
 func NewQuestion() *Question {
 	q := &Question{hash: sha256.New()}
 	self, err := os.Executable()
-	q.anonymous = err != nil || !q.AddFile(self)
+	var info os.FileInfo
+	if err == nil {
+		info, err = os.Stat(self)
+	}
+	if q.anonymous = err != nil; err == nil {
+		q.Add(self, info.Size(), info.ModTime().UnixNano())
+	}
 	return q
 }
 
@@ -35,13 +42,15 @@ func (q *Question) Add(values ...any) {
 	}
 }
 
-// AddFile adds a file by its size and time, and reports whether it exists.
-func (q *Question) AddFile(path string) bool {
-	info, err := os.Stat(path)
+// AddFile adds a file by its content. Its time says nothing, as archives and
+// reproducible builds give every release the same one.
+func (q *Question) AddFile(path string) {
+	file, err := os.Open(path)
 	if err == nil {
-		q.Add(path, info.Size(), info.ModTime().UnixNano())
+		_, err = io.Copy(q.hash, file)
+		_ = file.Close()
 	}
-	return err == nil
+	q.Add(path, err == nil)
 }
 
 // Digest identifies the question. It is empty if no answer to it may be kept.

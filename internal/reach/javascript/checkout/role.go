@@ -33,24 +33,60 @@ var (
 	buildTool = regexp.MustCompile(`^\.?(webpack|rollup|vite|vue\.config|svelte\.config|esbuild|tsup|rspack|babel|swc|postcss|tailwind|craco|metro|gulpfile|gruntfile|browserslist|tsconfig|jsconfig|nodemon)(rc)?([._-]|$)`)
 )
 
+// isInTestFolder reports whether a folder of tests holds a file, and no router serves that folder.
+func isInTestFolder(file string) bool {
+	folders := strings.Split(path.Dir(strings.ToLower(file)), "/")
+	tests := slices.IndexFunc(folders, func(name string) bool { return slices.Contains(testFolders, name) })
+	routes := slices.IndexFunc(folders, func(name string) bool { return slices.Contains(routeFolders, name) })
+	return tests >= 0 && (routes < 0 || routes > tests || strings.HasPrefix(folders[tests], "__"))
+}
+
+// isSettings reports whether a file is named as a tool's settings are: it is hidden, or
+// says what it is, as jest.config.js does and release.js does not.
+func isSettings(base string) bool {
+	return base[0] == '.' || strings.Contains(base, "conf") || strings.Contains(base, "file.") || strings.Contains(base, ".setup.") ||
+		strings.HasPrefix(base, "webpack.") || !strings.ContainsAny(path.Ext(base), "t") && path.Ext(base) != ".js"
+}
+
+func isToolSettings(file string) bool {
+	base := strings.ToLower(path.Base(file))
+	return isSettings(base) && (checkTool.MatchString(base) || buildTool.MatchString(base)) || strings.HasPrefix(base, "setuptests.")
+}
+
+// roleOf returns the role that a path alone suggests.
 func roleOf(file string) Role {
 	dir, base := path.Split(strings.ToLower(file))
 	folders := strings.Split(dir, "/")
-	tests := slices.IndexFunc(folders, func(name string) bool { return slices.Contains(testFolders, name) })
-	routes := slices.IndexFunc(folders, func(name string) bool { return slices.Contains(routeFolders, name) })
-	// A tool's settings are hidden, or say what they are: jest.config.js, but not release.js.
-	settings := base[0] == '.' || strings.Contains(base, "conf") || strings.Contains(base, "file.") || strings.Contains(base, ".setup.") ||
-		strings.HasPrefix(base, "webpack.") || !strings.ContainsAny(path.Ext(base), "t") && path.Ext(base) != ".js"
+	among := func(names []string) bool {
+		return slices.ContainsFunc(folders, func(name string) bool { return slices.Contains(names, name) })
+	}
 	switch {
-	case tests >= 0 && (routes < 0 || routes > tests || strings.HasPrefix(folders[tests], "__")), testFile.MatchString(base) && routes < 0,
-		strings.Contains(base, ".test."), strings.Contains(base, ".spec."), strings.Contains(base, ".stories."), settings && checkTool.MatchString(base):
+	case isInTestFolder(file), testFile.MatchString(base) && !among(routeFolders),
+		strings.Contains(base, ".test."), strings.Contains(base, ".spec."), strings.Contains(base, ".stories."), isSettings(base) && checkTool.MatchString(base):
 		return Test
-	case settings && buildTool.MatchString(base):
+	case isSettings(base) && buildTool.MatchString(base):
 		return Build
-	case slices.Contains(auxiliaryFolders, folders[0]), tests >= 0, testFile.MatchString(base):
+	case slices.Contains(auxiliaryFolders, folders[0]), among(testFolders), testFile.MatchString(base):
 		return Auxiliary
 	}
 	return Production
+}
+
+var (
+	// looseTestName matches the names that programs have as often as tests do, such as speed-test.js.
+	looseTestName = regexp.MustCompile(`[_-](test|tests|spec|e2e|cy|stories|bench)\.\w+$`)
+	testSigns     = regexp.MustCompile(`\b(describe|it|test|suite|expect|bench|storiesOf)(\.\w+)?\(|assert|["'](node:test|tape?|ava|mocha|chai|vitest|benchmark)["']|@storybook`)
+)
+
+// presume returns a file's role by its name. A loose name counts only if the file holds a test.
+func (c *Checkout) presume(file string) Role {
+	role := roleOf(file)
+	if role == Test && looseTestName.MatchString(file) && !isInTestFolder(file) && !javascript.HasSubject(c.tree, file) {
+		if text, _ := c.tree.Text(file, maxDataBytes); !testSigns.Match(text) { // one that cannot be read is no known test
+			return Auxiliary
+		}
+	}
+	return role
 }
 
 // A Kind says how a file that is not code can name code.
@@ -60,17 +96,19 @@ type Kind int
 const (
 	Plain    Kind = iota
 	Manifest      // package.json
-	Commands      // it starts programs
+	Commands      // the words of the commands that it runs
+	Script        // a shell script, whose commands are read apart
 	Settings      // its values can be modules, and its words methods
 	Template      // its words can be methods, and its paths scripts for a browser
 	Source        // of another language: its paths can be scripts for a browser
+	Served        // words near the name of node_modules, whose packages may be served as files
 )
 
 var kinds = map[Kind][]string{
-	Commands: strings.Fields(".sh .bash .zsh .bat .cmd .ps1 .mk .service .cron"),
+	Script:   strings.Fields(".sh .bash .zsh .bat .cmd .ps1 .mk .service .cron"),
 	Settings: strings.Fields(".json .json5 .jsonc .yml .yaml .toml .ini .conf .cfg .env .properties .tf"),
-	Template: strings.Fields(".html .htm .ejs .pug .jade .hbs .handlebars .mustache .njk .nunjucks .liquid .twig .swig .dust .eta .erb .haml .slim .jinja .jinja2 .j2 .tmpl .tpl .gohtml .cshtml .jsp .heex"),
-	Source:   strings.Fields(".py .rb .php .go .java .kt .cs .rs .ex .exs .xml .gradle"),
+	Template: strings.Fields(".html .htm .ejs .pug .jade .hbs .handlebars .mustache .njk .nunjucks .liquid .twig .swig .dust .eta .erb .haml .slim .jinja .jinja2 .j2 .tmpl .tpl .gohtml .cshtml .jsp .heex .xhtml .phtml .razor .ftl .vm .md"),
+	Source:   strings.Fields(".py .rb .php .go .java .kt .cs .rs .ex .exs .xml .gradle .scala .clj .pl .lua .r"),
 }
 
 // kindOf takes dependency files for plain: that they name a package is no use of it.
@@ -79,11 +117,10 @@ func kindOf(file string) Kind {
 	switch {
 	case base == "package.json":
 		return Manifest
-	case strings.Contains(base, "-lock."), strings.HasSuffix(base, ".lock"), slices.Contains([]string{"npm-shrinkwrap.json", "bower.json", "salve.toml", "pnpm-workspace.yaml"}, base):
+	case strings.Contains(base, "-lock.") && !slices.Contains(kinds[Template], path.Ext(base)), strings.HasSuffix(base, ".lock"), slices.Contains([]string{"npm-shrinkwrap.json", "bower.json", "salve.toml", "pnpm-workspace.yaml"}, base):
 		return Plain
-	case strings.Contains(base, "dockerfile"), strings.HasPrefix(base, "containerfile"), strings.HasPrefix(base, "procfile"),
-		strings.Contains(base, "compose") && strings.HasSuffix(base, "ml"), slices.Contains([]string{"makefile", "justfile", "crontab"}, base):
-		return Commands
+	case strings.Contains(base, "dockerfile"), slices.Contains([]string{"makefile", "justfile"}, base):
+		return Script
 	case strings.HasPrefix(base, ".env"), strings.HasPrefix(base, ".") && strings.HasSuffix(base, "rc"):
 		return Settings
 	}

@@ -7,17 +7,22 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"salve/internal/deploy"
+	"salve/internal/reach/javascript/summary"
 )
 
-const maxTextBytes = 2 << 20
+// maxDataBytes is the size of the largest file of settings. A larger one is data.
+const maxDataBytes = 2 << 20
 
 // A Text is a file that is not code, or a part of one.
 type Text struct {
 	Path string
 	Kind Kind
 	Role Role
-	// Script is the name of the package.json script that the text is, if any.
-	Script string
+	// Service is set for the commands that the deployed project runs, and Bundles for
+	// those of a bundler. Handles is set for those that only copy or install files.
+	Service, Bundles, Handles bool
 	// Tokens are its names and paths, each at its first line.
 	Tokens []Token
 }
@@ -48,89 +53,105 @@ func isSeparator(r rune) bool {
 
 func every(string) bool { return true }
 
-var (
-	comment = regexp.MustCompile(`(?m)^\s*#.*$`)
-	// buildStep matches what a Dockerfile runs while the image is built.
-	buildStep = regexp.MustCompile(`(?mi)^\s*(RUN|COPY|ADD|FROM)\s(.*\\\n)*.*$`)
-)
-
-func (c *Checkout) addText(file string, kind Kind, content []byte) {
-	text, role, keep := string(content), roleOf(file), every
-	switch base := strings.ToLower(path.Base(file)); {
+func (c *Checkout) addText(file string, kind Kind, text string) {
+	keep := every
+	switch {
+	case kind == Script, kind == Plain, path.Ext(file) == ".md":
+		return
 	case kind == Source:
 		keep = func(value string) bool { return strings.Contains(value, "/") || strings.HasSuffix(value, ".js") }
-	case kind != Commands:
-	case strings.Contains(base, "dockerfile") || strings.HasPrefix(base, "containerfile"):
-		c.Texts = append(c.Texts, Text{Path: file, Kind: kind, Role: max(role, Build), Tokens: tokens(text, 1, keep)})
-		text = buildStep.ReplaceAllStringFunc(text, func(step string) string { return strings.Repeat("\n", strings.Count(step, "\n")) })
-		fallthrough
-	default:
-		text = comment.ReplaceAllStringFunc(text, func(line string) string { return strings.Repeat("\n", strings.Count(line, "\n")) })
 	}
 	if found := tokens(text, 1, keep); len(found) > 0 {
-		c.Texts = append(c.Texts, Text{Path: file, Kind: kind, Role: role, Tokens: found})
+		c.Texts = append(c.Texts, Text{Path: file, Kind: kind, Role: c.role(file), Tokens: found})
 	}
 }
 
 var (
-	// toolingScript matches the scripts that by custom check or build a project.
-	toolingScript = regexp.MustCompile(`(?i)(^|[:_.-]|^pre|^post)(test|lint|format|fmt|prettier|eslint|check|typecheck|tsc|types|cover|coverage|e2e|unit|cypress|ci|bench|storybook|build|compile|bundle|dev|debug|watch|clean|docs?|release|publish|publishonly|version|prepare|pack|commit|deploy|generate)s?($|[:_.-])`)
-	// described are the fields of package.json that name packages without using them.
-	described = strings.Fields(`name description keywords scripts dependencies devDependencies optionalDependencies peerDependencies peerDependenciesMeta
-		bundledDependencies bundleDependencies overrides resolutions pnpm repository bugs homepage author contributors files engines license greenkeeper allowScripts`)
+	// modulesFolder matches node_modules where no package's name follows in the same string.
+	modulesFolder = regexp.MustCompile(`node_modules/?["'` + "`" + `]|NPM_FILE_PATTERNS`)
+	leavesOut     = regexp.MustCompile(`(?i)exclude|ignore|skip|includes\(|indexOf|\.test\(|modules"?\s*:|[!=]=|\bnot\b|cache`)
+	// assetDirective matches a line by which an asset pipeline includes a package.
+	assetDirective = regexp.MustCompile(`^\s*(//|#|\*)=\s*require\s`)
 )
 
-// addManifest reads a package.json's scripts, and the settings that tools keep in it.
+// servedLines is how many lines, from one that names node_modules, may name its packages.
+const servedLines = 6
+
+// addServed finds the packages that another framework may serve as static files.
+func (c *Checkout) addServed(file, text string) {
+	if !strings.Contains(text, "node_modules") && !strings.Contains(text, "NPM_FILE") && !strings.Contains(text, "= require ") || path.Ext(file) == ".md" {
+		return
+	}
+	served := Text{Path: file, Kind: Served, Role: c.role(file)}
+	left, number := 0, 0
+	for line := range strings.Lines(text) {
+		if number++; len(line) < 1000 && modulesFolder.MatchString(line) && !leavesOut.MatchString(line) && !strings.Contains(file, "sconfig") {
+			left = servedLines
+		}
+		if left--; left >= 0 && len(importedNames(line)) == 0 || assetDirective.MatchString(line[:min(len(line), 100)]) {
+			served.Tokens = append(served.Tokens, tokens(line, number, every)...)
+		}
+	}
+	if len(served.Tokens) > 0 && served.Role != Test {
+		c.Texts = append(c.Texts, served)
+	}
+}
+
+var bundlers = strings.Fields("webpack webpack-cli esbuild rollup rolldown browserify parcel vite tsup ncc rspack bun pkg")
+
+// addCommands adds a Text for each of the project's commands.
+func (c *Checkout) addCommands() {
+	roles := map[deploy.Stage]Role{deploy.Run: Production, deploy.Manual: Production, deploy.Build: Build, deploy.Develop: Test}
+	for _, command := range c.evidence.Commands {
+		words := slices.Clone(command.Args)
+		if at := slices.IndexFunc(words, javascript.CodeOption.MatchString); at > 0 && javascript.Interpreter.MatchString(command.Program()) {
+			words = words[:at] // the code is read as such
+		}
+		for _, name := range []string{"NODE_OPTIONS", "NODE_PATH"} {
+			words = append(words, command.Env[name])
+		}
+		text := Text{Path: command.File, Kind: Commands, Role: roles[command.Stage], Service: command.Stage == deploy.Run, Handles: !command.RunsArguments()}
+		text.Bundles = command.Stage > deploy.Develop && slices.ContainsFunc(words[:2], func(word string) bool { return slices.Contains(bundlers, path.Base(word)) })
+		text.Tokens = tokens(strings.ReplaceAll(strings.Join(words, " "), "\n", " "), command.Line, every)
+		c.Texts = append(c.Texts, text)
+	}
+}
+
+var (
+	dependencyFields = strings.Fields("dependencies devDependencies optionalDependencies peerDependencies")
+	// described are the other fields of package.json that name packages without using them.
+	described = strings.Fields(`name description keywords scripts peerDependenciesMeta
+		bundledDependencies bundleDependencies overrides resolutions pnpm repository bugs homepage author contributors files engines license greenkeeper allowScripts`)
+	// offeredFields name the files that a package offers to others.
+	offeredFields = strings.Fields("main module browser bin exports source svelte")
+)
+
+// addManifest reads what a package.json offers, and the settings that tools keep in it.
 func (c *Checkout) addManifest(file string, text []byte) {
 	var fields map[string]json.RawMessage
-	var scripts map[string]string
-	// The inventory reports a broken one.
-	_ = json.Unmarshal(text, &fields)
-	_ = json.Unmarshal(fields["scripts"], &scripts)
+	_ = json.Unmarshal(text, &fields) // the inventory reports a broken one
 	lineOf := func(key string) int {
 		before, _, _ := strings.Cut(string(text), `"`+key+`":`)
 		return strings.Count(before, "\n")%(strings.Count(string(text), "\n")+1) + 1
 	}
-	for _, name := range slices.Sorted(maps.Keys(scripts)) {
-		role := roleOf(file)
-		if toolingScript.MatchString(name) {
-			role = Test
-		}
-		c.Texts = append(c.Texts, Text{Path: file, Kind: Commands, Role: role, Script: name, Tokens: tokens(scripts[name], lineOf(name), every)})
-	}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		if !slices.Contains(described, key) {
+		found := tokens(string(fields[key]), lineOf(key), every)
+		switch {
+		case slices.Contains(dependencyFields, key):
+			var names map[string]any
+			_ = json.Unmarshal(fields[key], &names)
+			c.Declared[path.Dir(file)] = slices.AppendSeq(c.Declared[path.Dir(file)], maps.Keys(names))
+		case !slices.Contains(described, key):
 			role := max(roleOf(file), roleOf("."+strings.TrimSuffix(path.Base(key), "Config")+"rc"))
-			c.Texts = append(c.Texts, Text{Path: file, Kind: Settings, Role: role, Tokens: tokens(string(fields[key]), lineOf(key), every)})
+			c.Texts = append(c.Texts, Text{Path: file, Kind: Settings, Role: role, Tokens: found})
 		}
-	}
-}
-
-// promoteScripts makes production's the scripts that its commands run, whatever they are called.
-func (c *Checkout) promoteScripts() {
-	for changed := true; changed; {
-		changed = false
-		run := map[string]bool{}
-		for _, text := range c.Texts {
-			if text.Kind == Commands && text.Role == Production && StartsService(text) {
-				for _, token := range text.Tokens {
-					run[token.Value] = true
+		for _, token := range found {
+			for _, ending := range append([]string{""}, summary.Extensions...) {
+				offered := path.Join(path.Dir(file), token.Value+ending)
+				if slices.Contains(offeredFields, key) && roleOf(file) != Test && c.tree.Has(offered) && !isToolSettings(offered) {
+					c.evidence.Production[offered] = true
 				}
 			}
 		}
-		for i, text := range c.Texts {
-			// "start:dev" is two tokens.
-			if text.Script != "" && text.Role == Test && roleOf(text.Path) != Test && !strings.Contains(text.Script, "build") &&
-				!slices.ContainsFunc(strings.FieldsFunc(text.Script, isSeparator), func(part string) bool { return !run[part] }) {
-				c.Texts[i].Role, changed = Production, true
-			}
-		}
 	}
-}
-
-// StartsService reports whether commands are those of a deployment, and not a developer's chores.
-func StartsService(text Text) bool {
-	name := strings.ToLower(path.Base(text.Path) + " " + text.Script)
-	return slices.ContainsFunc([]string{"docker", "container", "compose", "procfile", ".service", "entrypoint", "start", "serve", "prod"},
-		func(word string) bool { return strings.Contains(name, word) })
 }

@@ -16,8 +16,9 @@ const (
 )
 
 var (
-	pluginWord = regexp.MustCompile(`(^|[/@-])(plugins?|presets?|loader|adapter|driver|transport|reporter|formatter|renderer|theme|extension|provider|connector|hook|middleware|config)($|[/-])`)
-	spawners   = map[string]bool{"child_process": true, "execa": true, "cross-spawn": true, "shelljs": true, "zx": true}
+	pluginWord  = regexp.MustCompile(`(^|[/@-])(plugins?|presets?|loader|adapter|driver|transport|reporter|formatter|renderer|theme|extension|provider|connector|hook|middleware|config)($|[/-])`)
+	spawners    = map[string]bool{"child_process": true, "execa": true, "cross-spawn": true, "shelljs": true, "zx": true}
+	workerPools = set("worker_threads cluster piscina tinypool workerpool jest-worker threads")
 )
 
 // bounds holds what limits computed imports: they load what the program names.
@@ -99,10 +100,20 @@ func joinPrefix(dir, prefix string) string {
 
 func (s *Solver) loadUnder(pkg *program.Package, prefix string, importer *module, at site) {
 	key := referral{pkg: pkg, specifier: prefix}
-	if pkg.IsProject() || s.bounds.referred[key] {
-		return // the project's files all run
+	if s.bounds.referred[key] {
+		return
 	}
-	s.bounds.referred[key] = true
+	if s.bounds.referred[key] = true; pkg.IsProject() {
+		// Its other files all run. With no folder, nothing says which are meant.
+		if strings.Contains(prefix, "/") && prefix != s.roots.Dir+"/" {
+			for _, file := range s.presumed {
+				if strings.HasPrefix(file, prefix) && !isTestName(file) {
+					s.runModule(s.projectFile(file), at)
+				}
+			}
+		}
+		return
+	}
 	files := slices.DeleteFunc(slices.Clone(pkg.Under(prefix)), func(file string) bool {
 		return !summary.IsCode(file) || program.IsDevelopment(file[strings.LastIndexByte(prefix, '/')+1:])
 	})
@@ -128,13 +139,17 @@ func (s *Solver) noteString(text string, at site) {
 		if from.Opaque != "" {
 			return
 		}
-		s.noteAsset(text, at)
+		if s.noteAsset(text, at); summary.IsCode(text) {
+			s.runNamed(text, at)
+		}
 		if slices.ContainsFunc(s.Program.Meant(from.File, name), func(pkg *program.Package) bool { return !pkg.Dev && slices.Contains(s.Program.Direct, pkg) }) {
 			s.referIfThere(from, text, at)
 		}
-	case summary.IsCode(text) && !strings.HasPrefix(path.Base(text), "."):
+	case summary.IsCode(text) && !strings.HasPrefix(path.Base(text), "."), from.startsWorkers():
+		s.startCommands(from, text, at)
 		for _, file := range from.Package.Files {
-			if path.Base(file) == path.Base(text) && !program.IsDevelopment(file) && (text != "index.js" || from.Located) {
+			base := path.Base(file)
+			if summary.IsCode(file) && (base == path.Base(text) || strings.TrimSuffix(base, path.Ext(base)) == path.Base(text) && text != "index") && !program.IsDevelopment(file) && (text != "index.js" || from.Located) {
 				s.loadWhole(program.File{Package: from.Package, Path: file}, from, "", at)
 			}
 		}
@@ -145,6 +160,29 @@ func (s *Solver) noteString(text string, at site) {
 		}
 	}
 	s.bounds.pending = append(s.bounds.pending, mentionedPath{summary.Pattern{Prefix: text, Exact: true}, at})
+}
+
+// startsWorkers reports whether a module may start a process or a thread on a file near its own.
+func (m *module) startsWorkers() bool {
+	if m.spawner == nil {
+		m.spawner = new(m.does(func(op summary.Op) bool {
+			name := strings.TrimPrefix(op.Name.Prefix, "node:")
+			return (op.Kind == summary.Require || op.Kind == summary.Import) && (spawners[name] || workerPools[name])
+		}))
+	}
+	return *m.spawner
+}
+
+// startCommands runs the command of a package that a dependency needs, if a string of its spawning code names one.
+func (s *Solver) startCommands(from *module, text string, at site) {
+	command, _, _ := strings.Cut(text, " ")
+	for _, pkg := range s.Program.Needs(from.Package) {
+		if from.startsWorkers() && from.canLoad(pkg) && s.Program.Open(pkg) && pkg.Manifest.Commands()[path.Base(command)] != "" {
+			for _, file := range s.Program.Resolve(program.File{Package: pkg, Path: "package.json"}, "./"+pkg.Manifest.Commands()[path.Base(command)], false).Files {
+				s.runModule(file, at)
+			}
+		}
+	}
 }
 
 func (s *Solver) noteAffix(affix summary.Pattern, at site) {

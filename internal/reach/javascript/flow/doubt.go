@@ -23,6 +23,10 @@ type gaps struct {
 	// byPackage holds the gap that could run any part of each package.
 	byPackage map[*program.Package]Gap
 	missing   map[*program.Package]bool
+	// unexplained holds the gap of each package that only a name from outside could load.
+	unexplained map[*program.Package]Gap
+	// absent lists the project's imports that find nothing.
+	absent []AbsentImport
 	// blind could reach any package at all.
 	blind *Gap
 	// called is where code that was not read is first given the program's objects.
@@ -39,8 +43,6 @@ var generators = set(`next nuxt gatsby astro @sveltejs/kit @remix-run/dev @react
 // compilerRuntimes are the libraries that compiled code calls, where the source does not.
 var compilerRuntimes = set(`tslib @babel/runtime @babel/runtime-corejs2 @babel/runtime-corejs3 babel-runtime core-js regenerator-runtime
 	@swc/helpers vue svelte solid-js @angular/core zone.js`)
-
-var buildPlugin = regexp.MustCompile(`(^|[/-])(loader|plugin|preset)($|-)`)
 
 func set(words string) map[string]bool {
 	all := map[string]bool{}
@@ -126,7 +128,7 @@ func (s *Solver) noteScriptPath(text string, at site) {
 	}
 	stem, _, _ := strings.Cut(path.Base(text), ".")
 	for _, pkg := range s.Program.Direct {
-		if !pkg.Dev && (strings.Contains("/"+text, "/"+pkg.Name+"/") || stem == strings.TrimSuffix(pkg.Name, ".js")) {
+		if strings.Contains("/"+text, "/"+pkg.Name+"/") || stem == strings.TrimSuffix(pkg.Name, ".js") {
 			s.served(pkg, "a page may load "+pkg.Name+" as a script", at)
 		}
 	}
@@ -140,6 +142,7 @@ func (s *Solver) doubt() {
 			s.served(gap.pkg, gap.Why, gap.at)
 		}
 	}
+	s.doubtOutsideNames()
 	if s.gaps.called != nil {
 		s.useAll(*s.gaps.called)
 	}

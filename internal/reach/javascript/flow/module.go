@@ -16,8 +16,15 @@ func (s *Solver) module(file program.File, at site) *module {
 		return m
 	}
 	read, err := s.reader.summary(file)()
-	m := s.newModule(file, read)
-	s.modules[file] = m
+	m := s.withExports(s.newModule(file, read))
+	if s.modules[file] = m; err != nil {
+		s.unread(file.Package, err.Error(), at)
+	}
+	return m
+}
+
+// withExports gives a module its module, exports and require.
+func (s *Solver) withExports(m *module) *module {
 	top := m.function(0).start()
 	self, exports := &object{born: top}, &object{born: top}
 	s.add(s.field(self, "exports"), exports)
@@ -26,9 +33,6 @@ func (s *Solver) module(file program.File, at site) *module {
 	s.add(m.cell(summary.ExportsReg), exports)
 	require := &object{kind: requireKind, born: top}
 	s.add(m.cell(summary.RequireReg), require)
-	if err != nil {
-		s.unread(file.Package, err.Error(), at)
-	}
 	return m
 }
 
@@ -38,7 +42,11 @@ func (s *Solver) newModule(file program.File, read *summary.Module) *module {
 
 // runModule runs a file's top-level code. All of the project's functions count as called.
 func (s *Solver) runModule(file program.File, at site) *module {
-	m := s.module(file, at)
+	return s.runCode(s.module(file, at), at)
+}
+
+func (s *Solver) runCode(m *module, at site) *module {
+	file := m.File
 	first := m.function(0).phase == Unreached
 	if s.enter(m.function(0), at, nil); !first {
 		return m

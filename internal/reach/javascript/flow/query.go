@@ -168,6 +168,9 @@ func (s *Solver) better(f, other *function) *function {
 // Gap returns code that was not followed and could run any part of a package, or nil.
 func (s *Solver) Gap(pkg *program.Package) *Gap {
 	gap, found := s.gaps.byPackage[pkg]
+	if !found {
+		gap, found = s.gaps.unexplained[pkg]
+	}
 	if !found && s.gaps.blind == nil {
 		return nil
 	} else if !found {
@@ -225,9 +228,10 @@ func (s *Solver) LookupAssumption() string {
 	return fmt.Sprintf("computed lookups, such as that at %s, find only what the program and its templates name", s.names.lookup.place())
 }
 
-// Read returns the place of every file that was read.
+// Read returns the place of every file that was read. The folder of a package whose
+// files were listed ends in a slash.
 func (s *Solver) Read() []string {
-	var files []string
+	files := s.Program.Read()
 	for file := range s.reader.files {
 		files = append(files, file.Location())
 	}

@@ -9,6 +9,7 @@ import (
 	"salve/internal/reach/javascript/checkout"
 	"salve/internal/reach/javascript/program"
 	"salve/internal/reach/javascript/summary"
+	"salve/internal/source"
 )
 
 // Roots are where paths start.
@@ -51,16 +52,15 @@ func (s *Solver) manifestOf(pkg *program.Package) *module {
 func (s *Solver) start() {
 	s.Program.Prefetch(false, slices.DeleteFunc(slices.Clone(s.Program.Direct), func(pkg *program.Package) bool { return pkg.Dev })...)
 	for _, code := range s.roots.Code {
-		s.reader.readAhead(s.projectFile(code.Path))
+		if code.Inline == "" {
+			s.reader.readAhead(s.projectFile(code.Path))
+		}
+		if code.Presumed {
+			s.presumed = append(s.presumed, code.Path)
+		}
 	}
 	for _, code := range s.roots.Code {
-		file := s.projectFile(code.Path)
-		read, _ := s.reader.summary(file)() // a fault counts only in code that runs
-		if code.Role == checkout.Production || code.Role == checkout.Auxiliary && !s.importsDevelopment(file, read) {
-			s.runModule(file, site{})
-		} else {
-			s.noteTooling(file, read, code.Role)
-		}
+		s.startCode(code)
 	}
 	for _, text := range s.roots.Texts {
 		for _, token := range text.Tokens {
@@ -68,6 +68,47 @@ func (s *Solver) start() {
 		}
 	}
 	s.noteGenerators()
+}
+
+func (s *Solver) startCode(code checkout.Code) {
+	file := s.projectFile(code.Path)
+	var read *summary.Module
+	switch {
+	case code.Opaque:
+		read = summary.OfImports([]byte(code.Inline))
+	case code.Inline != "":
+		read = summary.Of("inline.js", []byte(code.Inline))
+	default:
+		read, _ = s.reader.summary(file)() // a fault counts only in code that runs
+	}
+	switch {
+	case code.Role >= checkout.Build || code.Role == checkout.Auxiliary && s.importsDevelopment(file, read):
+		s.noteTooling(file, read, code.Role)
+	case code.Inline == "":
+		s.runModule(file, site{})
+	case !code.Opaque || slices.ContainsFunc(code.Imports, func(name string) bool { return len(s.Program.Named(name)) > 0 }):
+		s.runCode(s.withExports(s.newModule(file, read)), site{})
+	}
+}
+
+// runNamed runs the project's files that a path or a pattern names, if only their
+// names kept them out of production. It starts in the naming file's folder, or the subproject's.
+func (s *Solver) runNamed(text string, at site) {
+	if len(s.presumed) == 0 || !strings.ContainsAny(text, "./") || len(text) > maxName {
+		return
+	}
+	for _, dir := range []string{path.Dir(at.function.module.Path), s.roots.Dir} {
+		name := path.Join(dir, text)
+		for _, file := range s.presumed {
+			if file == name || strings.TrimSuffix(file, path.Ext(file)) == name || strings.Contains(name, "*") && !isTestName(file) && source.Match(name, file) {
+				s.runModule(s.projectFile(file), at.because(byName))
+			}
+		}
+	}
+}
+
+func isTestName(file string) bool {
+	return strings.Contains(file, ".test.") || strings.Contains(file, ".spec.") || strings.Contains(file, ".stories.")
 }
 
 // eachImport calls f with each package that a file names in an import.
@@ -84,8 +125,10 @@ func (s *Solver) eachImport(file program.File, read *summary.Module, f func(pkg 
 	}
 }
 
+// importsDevelopment reports whether a file's top-level code needs a development package.
 func (s *Solver) importsDevelopment(file program.File, read *summary.Module) (found bool) {
-	s.eachImport(file, read, func(pkg *program.Package, _ int32) {
+	ops := slices.DeleteFunc(slices.Clone(read.Functions[0].Ops), func(op summary.Op) bool { return op.Guarded || op.Kind == summary.Refer })
+	s.eachImport(file, &summary.Module{Functions: []summary.Function{{Ops: ops}}}, func(pkg *program.Package, _ int32) {
 		found = found || pkg.Dev && slices.Contains(s.Program.Direct, pkg)
 	})
 	return found
@@ -94,17 +137,8 @@ func (s *Solver) importsDevelopment(file program.File, read *summary.Module) (fo
 // noteTooling records what a test or a tool's settings use. Their calls are not followed.
 func (s *Solver) noteTooling(file program.File, read *summary.Module, role checkout.Role) {
 	s.eachImport(file, read, func(pkg *program.Package, line int32) { s.usedByTooling(pkg, s.textSite(file.Path, int(line))) })
-	for _, function := range read.Functions {
-		for _, text := range function.Strings {
-			if role != checkout.Test && len(text.Value) < maxName {
-				s.noteBuildName(text.Value, s.textSite(file.Path, int(text.Line)))
-			}
-		}
-		for _, op := range function.Ops {
-			if role != checkout.Test && op.Kind == summary.Refer && op.Name.Exact {
-				s.noteBuildName(op.Name.Prefix, s.textSite(file.Path, int(op.Line)))
-			}
-		}
+	if role != checkout.Test {
+		s.noteBuildSettings(file, read)
 	}
 }
 
@@ -117,18 +151,6 @@ func (s *Solver) usedByTooling(pkg *program.Package, at site) {
 	}
 }
 
-// noteBuildName looks at a string in a build's settings, which can make a package
-// an entry point, a stand-in for another, or a file to copy.
-func (s *Solver) noteBuildName(text string, at site) {
-	s.noteAsset(text, at)
-	name, _ := program.SplitName(text)
-	for _, pkg := range s.direct(name) {
-		if s.usedByTooling(pkg, at); !pkg.Dev && !buildPlugin.MatchString(name) {
-			s.shipped = append(s.shipped, Gap{Why: "the build's settings name " + name + ", and may ship it", pkg: pkg, at: at})
-		}
-	}
-}
-
 func (s *Solver) direct(name string) []*program.Package {
 	return slices.DeleteFunc(slices.Clone(s.Program.Named(name)), func(pkg *program.Package) bool { return !slices.Contains(s.Program.Direct, pkg) })
 }
@@ -136,26 +158,28 @@ func (s *Solver) direct(name string) []*program.Package {
 func (s *Solver) noteToken(text checkout.Text, token string, at site) {
 	name, _ := program.SplitName(token)
 	switch {
-	case text.Kind == checkout.Commands && text.Role == checkout.Production:
-		s.noteAsset(token, at)
-		s.runCommand(token, checkout.StartsService(text), at)
-		if text.Script != "" {
-			s.runScript(token, at)
-		}
-		for _, pkg := range s.providers(token, true) {
-			s.usedByTooling(pkg, at)
+	case text.Kind == checkout.Served:
+		for _, pkg := range s.direct(name) {
+			s.served(pkg, "the files of "+name+" may be served from node_modules", at)
 		}
 	case text.Kind == checkout.Commands:
-		s.noteAsset(token, at) // a build often copies files
-		for _, pkg := range append(s.providers(token, false), s.direct(name)...) {
-			s.usedByTooling(pkg, at)
+		if s.noteAsset(token, at); text.Bundles { // a build often copies files
+			s.runNamed(token, at)
+		}
+		if text.Role == checkout.Production && !text.Handles {
+			s.runCommand(token, text.Service, at)
+		}
+		for _, pkg := range append(s.providers(token, true), s.direct(name)...) {
+			if text.Role != checkout.Production || pkg.Dev {
+				s.usedByTooling(pkg, at)
+			}
 		}
 	case text.Role == checkout.Test:
 		for _, pkg := range s.direct(name) {
 			s.usedByTooling(pkg, at)
 		}
 	case text.Role == checkout.Build:
-		s.noteBuildName(token, at)
+		s.noteBuildName(token, at, false, false)
 	case text.Kind == checkout.Settings:
 		s.mention(token, at)
 		s.noteString(token, at)
@@ -164,6 +188,9 @@ func (s *Solver) noteToken(text checkout.Text, token string, at site) {
 			s.mention(token, at)
 		}
 		s.noteScriptPath(token, at)
+		if summary.IsCode(token) {
+			s.runNamed(token, at)
+		}
 	}
 }
 

@@ -59,6 +59,8 @@ type Solver struct {
 	tooling map[*program.Package]site
 	// shipped are the packages that a build may add to the program.
 	shipped []Gap
+	// presumed holds the project's files that only a name keeps out of production.
+	presumed []string
 	// entries are the files that the project offers to others.
 	entries []program.File
 
@@ -80,6 +82,8 @@ type module struct {
 	handles            map[handleKey]*object
 	// imported is set once another module asks for this one by name.
 	imported bool
+	// spawner is set by startsWorkers.
+	spawner *bool
 }
 
 type handleKey struct {
@@ -257,6 +261,9 @@ func (s *Solver) step(m *module, op *summary.Op, at site) {
 		s.construct(s.newCall(m, op, at), x)
 	case summary.Require, summary.Import:
 		s.load(m, op.Name, op.Kind == summary.Import, dst, at)
+		if m.Package.IsProject() && op.Name.Exact && m.Opaque == "" {
+			s.checkPresent(m, op, at)
+		}
 	case summary.Refer:
 		s.refer(m, op.Name, at)
 	}

@@ -129,6 +129,21 @@ func (p *Program) Open(pkg *Package) bool {
 	return pkg.Missing == nil
 }
 
+// Read returns the manifests that resolution rests on, and the folder of each installed
+// package that was opened, with a slash at its end.
+func (p *Program) Read() (places []string) {
+	p.fetching.Wait()
+	for file := range p.manifests {
+		places = append(places, file.Location())
+	}
+	for _, pkg := range p.All {
+		if pkg.Root != "" && p.onDisk.folders[pkg.Label()] != "" {
+			places = append(places, pkg.Root+"/", filepath.Join(pkg.Root, manifestName))
+		}
+	}
+	return places
+}
+
 func (p *Program) locate(pkg *Package) (string, error) {
 	versions := p.onDisk.versions[pkg.Name]
 	switch folder := p.onDisk.folders[pkg.Label()]; {

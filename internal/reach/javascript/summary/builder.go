@@ -39,6 +39,8 @@ type frame struct {
 	// prefix is the name of the nearest named function.
 	prefix string
 	scope  *js.Scope
+	// tries counts the try blocks around the code.
+	tries int
 	// value is the top-level constant that is being defined, or nil.
 	value *variable
 }
@@ -124,6 +126,7 @@ func (b *builder) emit(op Op) {
 	if op.Line == 0 {
 		op.Line = b.where.line()
 	}
+	op.Guarded = b.tries > 0
 	b.current().Ops = append(b.current().Ops, op)
 }
 

@@ -81,3 +81,6 @@ func OfData(text []byte) *Module {
 	top.Ops = []Op{{Kind: Store, Line: 1, X: ModuleReg, Name: exactly("exports"), Y: Unknown}}
 	return &Module{Functions: []Function{top}, Registers: int(firstFree)}
 }
+
+// OfImports summarises text in another language, of which only the imports can be read.
+func OfImports(text []byte) *Module { return skim(text, "is not JavaScript") }

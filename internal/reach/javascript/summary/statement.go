@@ -71,7 +71,9 @@ func (b *builder) statement(statement js.IStmt) {
 			}
 		}
 	case *js.TryStmt:
+		b.tries++
 		b.block(s.Body)
+		b.tries--
 		b.bind(s.Binding, Unknown, nil)
 		b.block(s.Catch)
 		b.block(s.Finally)

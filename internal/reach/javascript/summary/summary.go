@@ -77,7 +77,9 @@ func (p Pattern) Fits(text string) bool {
 
 // An Op is one step.
 type Op struct {
-	Kind      Kind
+	Kind Kind
+	// Guarded is set in a try block.
+	Guarded   bool
 	Line      int32
 	Dst, X, Y Reg
 	Function  int32

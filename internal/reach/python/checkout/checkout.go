@@ -5,34 +5,34 @@ package checkout
 import (
 	"bytes"
 	"context"
-	"io"
-	"io/fs"
-	"os"
+	"errors"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
-	"salve/internal/reach"
+	"salve/internal/deploy"
+	"salve/internal/reach/entry"
 	"salve/internal/reach/python/program"
+	"salve/internal/source"
 	"salve/internal/textfile"
 )
 
 // A Checkout is what a project's folder holds. Paths are relative to it.
 type Checkout struct {
-	// Code lists its modules, scripts, notebooks and extensions.
+	// Code lists its modules, scripts, notebooks and extensions, and the code inside other files.
 	Code []File
-	// Texts lists its other files that name something.
+	// Texts lists its other files that name something, and its commands.
 	Texts []Text
 	// Packaged holds the folders that build a distribution for others to import.
 	Packaged []string
 	// Libraries holds those of them that install no command.
 	Libraries []string
-	// Unread lists the code that is there but cannot be reached, with the cause.
+	// Unread lists the code that runs but cannot be read, with the cause.
 	Unread []Gap
-	// others holds the files that do not look like code, by base name.
-	others map[string][]string
+
+	tree     *source.Tree
+	evidence *entry.Evidence
 }
 
 // A File is one of the project's files.
@@ -40,22 +40,37 @@ type File struct {
 	Path string
 	// Tooling is set for tests and for what only builds or checks the project.
 	Tooling bool
-	// Auxiliary is set for a file in a folder of scripts, examples or the like.
+	// Auxiliary is set for a file in a folder of scripts, examples or the like,
+	// which nothing is known to start.
 	Auxiliary bool
+	// Script is set for a file that a command runs as the main program.
+	Script bool
+	// Inline is the code, if the file is of another kind. Opaque is set if that
+	// is not plain Python, so that only the names in it can be read.
+	Inline string
+	Opaque bool
+	// Guessed is set if nothing but its import lines says that the file holds Python.
+	Guessed bool
+	// Imports are the top-level names on its import lines.
+	Imports []string
+	// StartedFrom lists the files whose commands run it.
+	StartedFrom []string
 }
 
-// A Gap is code that was not read.
+// A Gap is code that was not read. Why continues a sentence that starts with Path.
 type Gap struct {
 	File
 	Why string
 }
 
-// A Text is a file that is not Python.
+// A Text is a file that is not Python, or the commands in one.
 type Text struct {
 	File
 	// Deploys is set when the file says how the project runs in production.
 	Deploys bool
-	Words   []Word
+	// Runs is set when the words are those of commands that the deployed project runs.
+	Runs  bool
+	Words []Word
 }
 
 // A Word is a name in a Text, at its first line.
@@ -76,159 +91,134 @@ const (
 	Data
 	// Template is a name in a template's code.
 	Template
-	// Command is a word of a command line, which may be a program.
-	Command
+	// Program is what a command starts, and Argument another of its words, which may be a program too.
+	Program
+	Argument
 	// RunModule is the module in "python -m module".
 	RunModule
-	// RunFile is the base name of the file in "python file".
-	RunFile
 	// EntryPoint is a "module:attribute" that the project's metadata exposes, a
 	// class that one of its pickles loads, or a module that a template imports.
 	EntryPoint
 )
 
-// Scan reads a project, without the paths that excluded reports.
-func Scan(ctx context.Context, project reach.Project, excluded func(path string) bool) (*Checkout, error) {
-	root, err := filepath.EvalSymlinks(project.Dir)
-	if err != nil {
-		return nil, err
-	}
-	c := &Checkout{others: map[string][]string{}}
-	err = filepath.WalkDir(root, func(full string, entry fs.DirEntry, err error) error {
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if full == root {
-			return err
-		}
-		rel := filepath.ToSlash(strings.TrimPrefix(full[len(root):], string(filepath.Separator)))
-		file := File{Path: rel, Tooling: isTooling(rel), Auxiliary: isAuxiliary(rel)}
-		switch {
-		case err != nil:
-			c.Unread = append(c.Unread, Gap{file, "could not be listed"})
-		case entry.IsDir() && (excluded(rel) || isForeign(entry.Name()) || !project.Distrust && isEnvironment(full)):
-			return filepath.SkipDir
-		case entry.IsDir() || excluded(rel):
-		case entry.Type().IsRegular() || isWithin(root, full):
-			c.add(file, full)
-		case isCode(rel) || holdsCode(root, full):
-			c.Unread = append(c.Unread, Gap{file, "is a link that does not lead to a file in the project"})
-		}
-		return nil
-	})
-	c.addRunFiles()
-	return c, err
+var python = entry.Language{
+	Endings: []string{".py", ".pyw", ".pyx", ".ipynb", ".wsgi", ".tac"}, FolderMain: "__main__",
+	Interpreter: regexp.MustCompile(`^(i?python|pypy|py|pythonw|micropython)[\d.]*$`), CodeOption: regexp.MustCompile(`^-[A-Za-z]*c$`),
+	CellNames: []string{"python", "python3", "py", "ipython", "ipython3", "pyodide"},
+	Lists:     strings.Fields("listdir scandir os.walk glob( iterdir iter_modules walk_packages"),
+	Loads: strings.Fields(`import_module __import__ spec_from_file_location SourceFileLoader load_source run_path run_module exec( load_module
+		load_extension import_string find_spec subprocess os.system`),
+	Scans:     strings.Fields("autodiscover venusian .scan( make_plugin_source setPluginPlaces find_modules( DagBag("),
+	OwnFolder: strings.Fields("__file__ __path__"),
 }
-
-// addRunFiles makes production code of the files that deployment runs with python,
-// whatever they are named.
-func (c *Checkout) addRunFiles() {
-	for _, text := range c.Texts {
-		for _, word := range text.Words {
-			if word.Kind != RunFile || text.Tooling {
-				continue
-			}
-			for _, file := range c.others[word.Text] {
-				c.Code = append(c.Code, File{Path: file})
-			}
-			delete(c.others, word.Text)
-			for i, file := range c.Code {
-				if text.Deploys && path.Base(file.Path) == word.Text && word.Text != "setup.py" {
-					c.Code[i].Tooling = false
-				}
-			}
-		}
-	}
-}
-
-// isWithin reports whether link leads to a regular file below root.
-func isWithin(root, link string) bool {
-	target, err := filepath.EvalSymlinks(link)
-	if err != nil {
-		return false
-	}
-	info, err := os.Stat(target)
-	return err == nil && info.Mode().IsRegular() && strings.HasPrefix(target, root+string(filepath.Separator))
-}
-
-// holdsCode reports whether link leads out of root, to a folder of Python modules.
-func holdsCode(root, link string) bool {
-	target, err := filepath.EvalSymlinks(link)
-	if err != nil || target == root || strings.HasPrefix(target, root+string(filepath.Separator)) {
-		return false
-	}
-	entries, _ := os.ReadDir(target) // a file or a closed folder holds nothing to import
-	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return program.IsSource(entry.Name()) })
-}
-
-var foreignFolders = []string{
-	".git", ".hg", ".svn", "node_modules", "bower_components", "__pycache__", "site-packages", "dist-packages", ".tox", ".nox",
-	".eggs", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".ipynb_checkpoints", ".idea", ".terraform",
-}
-
-// isForeign reports whether a folder holds caches or installed packages.
-func isForeign(name string) bool {
-	return slices.Contains(foreignFolders, name) || strings.HasSuffix(name, ".egg-info") || strings.HasSuffix(name, ".dist-info")
-}
-
-func isEnvironment(dir string) bool {
-	// A venv made in place of a folder with code in it leaves that code the project's.
-	if sources, _ := filepath.Glob(filepath.Join(dir, "*.py")); len(sources) > 0 {
-		return false
-	}
-	return slices.ContainsFunc([]string{"pyvenv.cfg", "conda-meta"}, func(marker string) bool {
-		_, err := os.Lstat(filepath.Join(dir, marker))
-		return err == nil
-	})
-}
-
-var codeSuffixes = []string{".py", ".pyw", ".pyx", ".ipynb", ".wsgi", ".tac"}
 
 func isCode(file string) bool {
-	return slices.Contains(codeSuffixes, strings.ToLower(path.Ext(file)))
+	return slices.Contains(python.Endings, strings.ToLower(path.Ext(file)))
 }
 
-func (c *Checkout) add(file File, full string) {
-	kind := classify(file.Path)
-	code := isCode(file.Path) || program.IsNative(file.Path)
-	if kind == plainFile && !code && mayBeScript(file.Path) {
-		switch interpreter := shebang(full); {
+// Scan reads a project.
+func Scan(ctx context.Context, tree *source.Tree, deployment *deploy.Deployment) (*Checkout, error) {
+	c := &Checkout{tree: tree}
+	language := python
+	language.IsTooling = c.presumeTooling
+	c.evidence = entry.Find(tree, deployment, language)
+	for _, inline := range c.evidence.Inline {
+		c.Code = append(c.Code, File{Path: inline.File, Tooling: inline.Tooling, Inline: inline.Text, Opaque: inline.Filled, Imports: importedNames([]byte(inline.Text))})
+	}
+	c.addCommands()
+	for _, name := range tree.Files {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		c.add(name)
+	}
+	c.addGaps(deployment)
+	return c, nil
+}
+
+// file returns a file with its role: that which its name suggests, unless something starts it.
+func (c *Checkout) file(name string) File {
+	if c.evidence.Production[name] && !c.isSetupScript(name) {
+		return File{Path: name, Script: c.evidence.Scripts[name], StartedFrom: c.evidence.StartedFrom[name]}
+	}
+	return File{Path: name, Tooling: c.presumeTooling(name), Auxiliary: isAuxiliary(name)}
+}
+
+func (c *Checkout) addGaps(deployment *deploy.Deployment) {
+	for _, gap := range slices.Concat(c.tree.Gaps, deployment.Unread) {
+		// A submodule counts only once something imports or starts what it would hold.
+		if gap.Kind != source.Submodule && gap.MayHold(isCode) {
+			c.Unread = append(c.Unread, Gap{c.file(gap.Path), gap.Why})
+		}
+	}
+	for _, absent := range c.evidence.Absent {
+		gap := Gap{File{Path: absent.Path}, "is run by " + absent.By.File + ", but git ignores it and the checkout lacks it"}
+		if absent.Gap != nil {
+			gap = Gap{File{Path: absent.Gap.Path}, absent.Gap.Why}
+		}
+		c.Unread = append(c.Unread, gap)
+	}
+}
+
+func (c *Checkout) add(name string) {
+	file, kind := c.file(name), classify(name)
+	code := isCode(name) || program.IsNative(name) || c.evidence.Scripts[name] && kind == plainFile
+	if kind == plainFile && !code && source.MayBeScript(name) {
+		switch interpreter := c.tree.Shebang(name); {
 		case strings.Contains(interpreter, "python") || strings.Contains(interpreter, "uv run"):
 			code = true
 		case interpreter != "":
 			kind = scriptFile
 		}
 	}
-	if code {
+	if program.MayBePickle(name) {
+		c.addPickle(file)
+	}
+	if program.IsNative(name) {
 		c.Code = append(c.Code, file)
-	} else if base := path.Base(file.Path); kind == plainFile {
-		c.others[base] = append(c.others[base], file.Path)
-	}
-	if program.MayBePickle(file.Path) {
-		text := Text{File: file}
-		for _, name := range program.PickleNames(full) {
-			text.Words = append(text.Words, Word{Text: name, Line: 1, Kind: EntryPoint})
-		}
-		if len(text.Words) > 0 {
-			c.Texts = append(c.Texts, text)
-		}
-	}
-	if kind == plainFile {
 		return
 	}
-	limit := int64(program.MaxSourceSize)
-	if kind == dataFile || kind == templateFile {
-		limit = program.MaxTextSize
-	}
-	text, err := textfile.Read(full, limit)
-	if err != nil {
-		if limit == program.MaxSourceSize {
-			c.Unread = append(c.Unread, Gap{file, "could not be read for the code that it may name"})
-		}
+	if kind == plainFile && !code && isMedia(name) {
 		return
 	}
-	if kind == packagingFile {
-		file.Tooling = isTooling(path.Dir(file.Path) + "/")
+	text, err := c.tree.Text(name, program.MaxSourceSize)
+	switch {
+	case code:
+		// One that cannot be read is reported when it is loaded.
+		file.Imports = importedNames(text)
+		c.Code = append(c.Code, file)
+	case err == nil && !bytes.Contains(text[:min(len(text), 1024)], []byte{0}):
+		c.addEmbedded(file, text)
+	case err != nil && kind != plainFile && (!errors.Is(err, textfile.ErrTooLarge) || !isBulkData(name)):
+		c.Unread = append(c.Unread, Gap{file, "could not be read for the code that it may name (" + err.Error() + ")"})
+	}
+	if err == nil && (!code || kind == packagingFile) {
+		c.addText(file, kind, text)
+	}
+}
+
+func (c *Checkout) addPickle(file File) {
+	data, _ := c.tree.Bytes(file.Path, program.MaxPickleSize) // loading a pickle counts as a name from outside
+	text := Text{File: file}
+	for _, name := range program.PickleNames(data) {
+		text.Words = append(text.Words, Word{Text: name, Line: 1, Kind: EntryPoint})
+	}
+	if len(text.Words) > 0 {
+		c.Texts = append(c.Texts, text)
+	}
+}
+
+func (c *Checkout) addText(file File, kind fileKind, text []byte) {
+	switch {
+	case kind == plainFile && !isForeignSource(file.Path) && !isDependencyFile(file.Path) && len(text) <= program.MaxTextSize:
+		kind = otherFile
+	case kind == plainFile, len(text) > program.MaxTextSize && isBulkData(file.Path):
+		return
+	case kind == packagingFile:
+		if path.Base(file.Path) == "setup.py" && !c.isSetupScript(file.Path) {
+			return
+		}
+		file.Tooling = c.presumeTooling(path.Dir(file.Path) + "/")
 		if isPackaged(file.Path, text) {
 			c.Packaged = append(c.Packaged, path.Dir(file.Path))
 			if !installsCommand.Match(text) {
@@ -239,26 +229,6 @@ func (c *Checkout) add(file File, full string) {
 	if words := kind.words(text); len(words) > 0 {
 		c.Texts = append(c.Texts, Text{File: file, Deploys: kind == deployFile, Words: words})
 	}
-}
-
-func mayBeScript(file string) bool {
-	ext := path.Ext(file)
-	return ext == "" || strings.ContainsAny(ext, "0123456789-_") || ext == ".cgi" || ext == ".fcgi" || ext == ".in" || strings.Contains("/"+file, "/bin/")
-}
-
-// shebang returns a script's "#!" line, or "".
-func shebang(full string) string {
-	file, err := os.Open(full)
-	if err != nil {
-		return ""
-	}
-	defer func() { _ = file.Close() }()
-	start, _ := io.ReadAll(io.LimitReader(file, 128))
-	line, _, _ := bytes.Cut(textfile.Decode(start), []byte("\n"))
-	if !bytes.HasPrefix(line, []byte("#!")) {
-		return ""
-	}
-	return string(line)
 }
 
 var installsCommand = regexp.MustCompile(`console_scripts|\[(project|tool\.poetry)\.scripts\]`)

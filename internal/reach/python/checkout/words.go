@@ -1,7 +1,6 @@
 package checkout
 
 import (
-	"path"
 	"regexp"
 	"strings"
 
@@ -17,21 +16,20 @@ var (
 	comment       = regexp.MustCompile(`(?m)^[ \t]*#.*`)
 	entryPoint    = regexp.MustCompile(`^[\w.]+:[\w.]+$`)
 	packagingTool = regexp.MustCompile(`^\[tool\.(?:poetry|uv|pdm|hatch|flit|setuptools|mypy|isort|ruff|pytest|coverage|black|pylint|tox)\b`)
-	// runsFile matches "python [options] file", as a line or as a list.
-	runsFile = regexp.MustCompile(`python[\d.]*(?:[\s",]+-[^mc\s",]+)*[\s",]+([\w.$/{][\w.$/{}-]*)`)
-	// commandKey matches a setting that holds a command line.
-	commandKey = regexp.MustCompile(`(?i)(?:^|[{,])[\s"'-]*(?:[\w.-]*(?:command|cmd|exec|entrypoint|script|start|run|args|daemon|web|worker)[\w.-]*)["']?\s*[:=]`)
 )
 
 // words returns the names in a file of this kind.
 func (kind fileKind) words(text []byte) []Word {
 	found := wordSet{seen: map[Word]bool{}, short: len(text) <= maxListSize}
-	if kind != dataFile && kind != packagingFile {
+	if kind != packagingFile {
 		program.TemplateNames(text, func(name program.TemplateName) {
 			if found.add(Word{name.Text, name.Line, Template}); name.Imported {
 				found.add(Word{name.Text, name.Line, EntryPoint})
 			}
 		})
+	}
+	if kind == otherFile {
+		return found.words
 	}
 	if kind == templateFile {
 		// A word alone on its line may be an item of a list.
@@ -47,51 +45,18 @@ func (kind fileKind) words(text []byte) []Word {
 	if kind != dataFile {
 		cleaned = installs.ReplaceAllStringFunc(comment.ReplaceAllString(cleaned, ""), keepLines)
 	}
-	// commandIndent is the indent of the setting whose value is being read as a
-	// command, or -1.
-	commandIndent := -1
-	var at position
+	section := ""
 	for i, line := range strings.Split(cleaned, "\n") {
-		trimmed := strings.TrimLeft(line, " \t")
-		if indent := len(line) - len(trimmed); commandKey.MatchString(line) {
-			commandIndent = indent
-		} else if trimmed != "" && (indent < commandIndent || indent == commandIndent && trimmed[0] != '-') {
-			commandIndent = -1
-		}
-		if strings.HasPrefix(trimmed, "[") {
-			at.section = trimmed
-		}
-		at.command, at.code = commandIndent >= 0, false
-		if (at.command || kind == deployFile || kind == scriptFile) && strings.Contains(line, "python") {
-			for _, run := range runsFile.FindAllStringSubmatch(line, -1) {
-				found.add(Word{path.Base(run[1]), i + 1, RunFile})
-			}
+		if trimmed := strings.TrimLeft(line, " \t"); strings.HasPrefix(trimmed, "[") {
+			section = trimmed
 		}
 		for word := range strings.FieldsFuncSeq(strings.ReplaceAll(line, ":-", " "), isSeparator) {
-			word = strings.TrimRight(word, ":.")
-			if summary.IsName(word) {
-				found.addFrom(kind, Word{Text: word, Line: i + 1}, at)
+			if word = strings.TrimRight(word, ":."); summary.IsName(word) {
+				found.addFrom(kind, Word{Text: word, Line: i + 1}, section)
 			}
-			at.pass(word)
 		}
 	}
 	return found.words
-}
-
-// A position is what comes before a word.
-type position struct {
-	// section is the last line that opened a table.
-	section string
-	// command is set within a setting that holds a command line, python among that
-	// program's options, module after its -m, and code after its -c.
-	command, python, module, code bool
-}
-
-func (at *position) pass(word string) {
-	option := at.python && strings.HasPrefix(word, "-")
-	at.module = word == "-m" || option && strings.HasSuffix(word, "m")
-	at.code = at.code || option && strings.HasSuffix(word, "c")
-	at.python = option || strings.HasPrefix(word, "python")
 }
 
 func isSeparator(r rune) bool {
@@ -114,33 +79,24 @@ func (s *wordSet) add(word Word) {
 	}
 }
 
-// addFrom adds a word under each kind that it can have in a file.
-func (s *wordSet) addFrom(kind fileKind, word Word, at position) {
+// addFrom adds a word under each kind that it can have in a file. section is the
+// last line that opened a table.
+func (s *wordSet) addFrom(kind fileKind, word Word, section string) {
 	as := func(kind WordKind) { s.add(Word{word.Text, word.Line, kind}) }
-	runs := kind == deployFile || kind == scriptFile || at.command
+	isSetting := kind != dataFile
 	if kind == packagingFile {
 		if entryPoint.MatchString(word.Text) {
 			as(EntryPoint)
 		}
 		// Its other tables name dependencies, which is no use of them.
-		runs = strings.Contains(at.section, "scripts") || strings.Contains(at.section, "tasks")
-		if !runs && (!strings.HasPrefix(at.section, "[tool.") || strings.Contains(at.section, "dependencies") || packagingTool.MatchString(at.section)) {
+		isSetting = strings.Contains(section, "scripts") || strings.Contains(section, "tasks")
+		if !isSetting && (!strings.HasPrefix(section, "[tool.") || strings.Contains(section, "dependencies") || packagingTool.MatchString(section)) {
 			return
 		}
 	}
-	if runs || kind == settingsFile || strings.ContainsAny(word.Text, ".:") {
+	if isSetting || strings.ContainsAny(word.Text, ".:") {
 		as(Setting)
 	} else if kind == dataFile && s.short {
 		as(Data)
-	}
-	switch {
-	case at.code:
-		as(EntryPoint)
-		as(Template)
-	case at.module:
-		as(RunModule)
-	case runs:
-		// A Procfile's "web:serve" has no space.
-		s.add(Word{word.Text[strings.LastIndexByte(word.Text, ':')+1:], word.Line, Command})
 	}
 }

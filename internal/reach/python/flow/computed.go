@@ -13,6 +13,11 @@ import (
 // the names that the program's strings, settings and entry points hold.
 type imports struct {
 	roots Roots
+	// scripts holds the project's modules that a command runs as the main program.
+	scripts map[*program.Module]bool
+	// applications holds the project's packages that were loaded whole, as a string names them.
+	applications map[*program.Module]bool
+	outside
 	// computed is the first import of a name that is not known.
 	computed *site
 	// namedPackages are the packages that strings name, such as Django's apps.
@@ -50,6 +55,7 @@ func (s *Solver) initImports() {
 	s.words, s.stored, s.unheld = map[string]bool{}, map[string]bool{}, map[string]*mention{}
 	s.patternsTried, s.templatesRead = map[string]bool{}, map[*owner]bool{}
 	s.groups, s.commands = map[string][]entryPoint{}, map[string][]entryPoint{}
+	s.scripts, s.applications = map[*program.Module]bool{}, map[*program.Module]bool{}
 	for _, o := range s.program.Dependencies {
 		s.indexEntryPoints(o)
 	}
@@ -95,6 +101,9 @@ func (s *Solver) importUnknown(c *call, text string) {
 	if text[0] == '*' || anchored && c.Flags&summary.Fixed != 0 {
 		s.acquire(from, importsComputed, at)
 	}
+	if text[0] == '*' && c.Flags&summary.Fixed == 0 && s.phase == Production {
+		s.openImports = append(s.openImports, c)
+	}
 	if text == "*.*" {
 		s.acquire(from, importsChildren, at)
 		if !s.importsChildren {
@@ -131,7 +140,8 @@ func (s *Solver) importMention(m *mention, local habit) {
 	}
 	pm, rest := s.program.Locate(strings.ReplaceAll(text, ":", "."))
 	dotted := strings.ContainsAny(text, ".:")
-	if m.Kind == summary.Value && m.module != nil && m.owner.IsProject() && (dotted || local&importsComputed != 0) && !m.ranLocal {
+	if m.Kind == summary.Value && m.module != nil && m.owner.IsProject() && !m.ranLocal &&
+		(dotted || local&importsComputed != 0 || slices.ContainsFunc(s.program.Local(text), isApplication)) {
 		m.ranLocal = true
 		s.runLocal(text, at)
 	}

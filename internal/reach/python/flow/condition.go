@@ -2,6 +2,7 @@ package flow
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 
 	"salve/internal/notes"
@@ -267,11 +268,33 @@ func (in *inquiry) back(f *frame, demands []demand) Use {
 	in.known[key] = Use{}
 	ways := in.entries(f)
 	use := in.through(f, ways, demands, f.node)
-	if use.Path.Phase == Unreached || f.module.owner.IsProject() && in.isPackaged(f.module) && f.isPublic() {
+	if use.Path.Phase == Unreached || f.module.owner.IsProject() && in.hasOutsideCallers(f) {
 		use = use.worse(conclude(unseen(demands), in.pathTo(f.node)))
 	}
 	in.known[key] = use
 	return use
+}
+
+// handlerName matches the names and first parameters by which platforms find a function.
+var handlerName = regexp.MustCompile(`(?i)handle|^(event|evt|cloud_?event|request|req|environ|scope|payload|message|msg|job|main|application|app|predict|invoke)$|_fn$|^on_`)
+
+// hasOutsideCallers reports whether a function of the project may be called by
+// others than those that are seen: by a library's users, or by a platform.
+func (in *inquiry) hasOutsideCallers(f *frame) bool {
+	if !f.isPublic() {
+		return false
+	}
+	params := f.def.Params
+	if f.takesSelf() {
+		params = params[1:]
+	}
+	if in.isPackaged(f.module) || handlerName.MatchString(summary.LastPart(f.def.Name)) || len(params) > 0 && handlerName.MatchString(params[0].Name) {
+		return true
+	}
+	// A call that only tries the module out says nothing of its real callers.
+	return !in.scripts[f.module.Module] && !slices.ContainsFunc(f.callers, func(c caller) bool {
+		return c.frame != f.module.main && in.counts(c.frame.at(c.call))
+	})
 }
 
 // unseen returns the demands as they stand when the caller is not known.

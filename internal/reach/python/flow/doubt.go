@@ -31,6 +31,8 @@ type doubts struct {
 	guardedImports map[site]bool
 	// missing are the imports that name no known module.
 	missing []MissingImport
+	// lacking are the imports of the project's own code that the checkout does not hold.
+	lacking []AbsentImport
 }
 
 // A MissingImport is an import in production code that nothing read provides.
@@ -53,6 +55,7 @@ func (s *Solver) inDoubt(work func()) {
 }
 
 func (s *Solver) startDoubts() {
+	s.findOutsideNames()
 	for _, work := range s.deferred {
 		work()
 	}

@@ -15,7 +15,7 @@ type mention struct {
 	module *module
 	owner  *owner
 	// These record what has been done with it.
-	used, stored, imported, ranLocal, started bool
+	used, stored, imported, ranLocal, started, ranWorker bool
 }
 
 func (m *mention) site(how link) site { return site{node: m.node, line: m.Line, how: how} }
@@ -35,6 +35,8 @@ const (
 	listsFolders
 	listsModules
 	startsPrograms
+	startsInterpreter
+	readsEnvironment
 )
 
 // acquire records that a module has a habit, and reads its strings in that light.
@@ -59,6 +61,7 @@ func (s *Solver) acquire(m *module, h habit, at site) {
 		s.review(said)
 	}
 	s.reviewFolders()
+	s.startWorkers(m)
 }
 
 // unpickle imports what a distribution's own pickles name. The project's may come
@@ -66,7 +69,11 @@ func (s *Solver) acquire(m *module, h habit, at site) {
 func (s *Solver) unpickle(m *module, at site) {
 	if m.owner.IsProject() {
 		s.acquire(m, importsComputed, at)
+		s.noteOutside(at, "a pickle is loaded", true)
 		return
+	}
+	if s.phase == Production {
+		m.owner.unpickledAt = &at
 	}
 	for _, name := range m.owner.PickleNames() {
 		s.importDotted(name, at.as(byString))
@@ -145,7 +152,10 @@ func (s *Solver) review(m *mention) {
 	local, own := habit(0), m.owner.habits
 	if m.module != nil {
 		local = m.module.habits
+	} else if m.Kind == summary.Label {
+		local = own & looksUp
 	}
+	s.reviewWorker(m)
 	switch m.Kind {
 	case summary.Field:
 		s.useParts(m)

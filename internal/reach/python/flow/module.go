@@ -33,6 +33,8 @@ type module struct {
 	habits   habit
 	mentions []*mention
 	named    naming
+	// located are the modules whose files it asks for, and may start as programs.
+	located []*module
 
 	loaded, escaped, exposed, enumerated, usedNative bool
 	// onLoad is work that waits until some code imports it.
@@ -176,6 +178,9 @@ func (s *Solver) importStatement(f *frame, in *summary.Instr) {
 	at, result := f.at(in).as(direct), s.reg(f, in.Dst)
 	if !s.importName(f.module, in.Name, at, result) {
 		s.importAbsent(f.module, in, at, result)
+	}
+	if f.module.owner.IsProject() && s.phase == Production {
+		s.checkPresent(f, in)
 	}
 	if in.Flags&summary.Guarded != 0 && f == f.module.body {
 		s.guardedImports[site{node: at.node, line: at.line}] = true

@@ -110,6 +110,26 @@ func (s *Solver) importPattern(p pattern) {
 		}
 	default:
 		s.importMatching(s.program.Installed(parts[0]), parts[1:], p.at, byItself)
+		if p.owner.IsProject() {
+			for _, pm := range s.program.Local(parts[0]) {
+				s.importLocal(pm, parts[1:], p.at)
+			}
+		}
+	}
+}
+
+// importLocal loads the project's modules that fit a pattern, which makes them
+// production code even if they are named like tests.
+func (s *Solver) importLocal(pm *program.Module, parts []string, at site) {
+	if len(parts) == 0 {
+		s.loadModule(pm, at)
+		return
+	}
+	for _, child := range pm.Children() {
+		name := summary.LastPart(child.Name)
+		if name == parts[0] || matches(parts[0], name) && name != "tests" && name != "conftest" && (name != "test" || !child.IsPackage()) {
+			s.importLocal(child, parts[1:], at)
+		}
 	}
 }
 
@@ -147,6 +167,10 @@ type folder struct {
 }
 
 func (s *Solver) revealsFolder(asker, m *module, attribute string, at site) {
+	if asker != nil && m != nil && attribute == "__file__" && !m.owner.IsProject() {
+		asker.located = append(asker.located, m)
+		s.startWorkers(asker)
+	}
 	if asker == nil || m != nil && m.owner.IsProject() {
 		return
 	}

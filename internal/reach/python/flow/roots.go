@@ -2,9 +2,11 @@ package flow
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
+	"salve/internal/deploy"
 	"salve/internal/reach/python/checkout"
 	"salve/internal/reach/python/program"
 	"salve/internal/reach/python/summary"
@@ -45,7 +47,14 @@ func (s *Solver) start() {
 	}
 	var code []*program.Module
 	for _, file := range s.roots.Code {
-		if pm := s.program.ProjectModule(file.Path); !program.IsNative(file.Path) && s.isTooling(file, pm) == tooling {
+		pm := s.program.ProjectModule(file.Path)
+		if file.Inline != "" {
+			pm = s.program.Inline(file.Path, file.Inline, file.Opaque)
+		}
+		if file.Guessed && !slices.ContainsFunc(file.Imports, func(top string) bool { return s.program.Installed(top) != nil }) {
+			continue
+		}
+		if s.scripts[pm] = file.Script || file.Inline != ""; !program.IsNative(file.Path) && s.isTooling(file, pm) == tooling {
 			s.program.ReadAhead(pm)
 			code = append(code, pm)
 		}
@@ -96,20 +105,19 @@ func (s *Solver) readText(text checkout.Text) {
 		at.line = int32(word.Line)
 		said := &mention{Mention: summary.Mention{Text: word.Text, Line: at.line}, node: at.node, owner: s.owner(s.program.Project)}
 		switch word.Kind {
-		case checkout.Command:
+		case checkout.Program, checkout.Argument:
 			for _, ep := range s.commands[word.Text] {
-				if tooling || !developerTools[word.Text] && (text.Deploys || !ep.owner.Package.Dev) {
+				if tooling || runsInProduction(text, word, ep.owner) {
 					s.runCommand(ep, at)
 				}
 			}
 		case checkout.RunModule:
-			if text.Deploys {
+			if text.Runs {
 				s.runLocal(word.Text, at)
 			}
-			if pm, _ := s.program.Locate(word.Text); pm != nil && (tooling || !developerTools[word.Text] && (text.Deploys || !pm.Owner.Package.Dev)) {
+			if pm, _ := s.program.Locate(word.Text); pm != nil && (tooling || runsInProduction(text, word, pm.Owner)) {
 				s.runModule(word.Text, at)
 			}
-		case checkout.RunFile:
 		case checkout.Data:
 			if said.Kind = summary.Label; text.Tooling == tooling && !developerTools[word.Text] {
 				s.mention(said)
@@ -131,10 +139,19 @@ func (s *Solver) readText(text checkout.Text) {
 	}
 }
 
+// runsInProduction reports whether a word of a command starts a dependency there. What
+// the deployed project starts does, even if it is a developer's tool elsewhere.
+func runsInProduction(text checkout.Text, word checkout.Word, o *program.Owner) bool {
+	if developerTools[word.Text] {
+		return text.Runs && word.Kind != checkout.Argument
+	}
+	return text.Runs || !o.Package.Dev
+}
+
 // isTestPath reports whether a word is an argument of a test runner, as far as a
 // file that does not deploy the project shows.
 func isTestPath(word string, in checkout.Text) bool {
-	return !in.Deploys && !strings.Contains(word, ":") && strings.Contains(word, "test")
+	return !in.Deploys && !in.Runs && !strings.Contains(word, ":") && strings.Contains(word, "test")
 }
 
 // runLocal loads the project's module that a dotted name leads to, which makes it
@@ -147,9 +164,45 @@ func (s *Solver) runLocal(word string, at site) {
 		m := s.module(pm)
 		if len(rest) == 0 {
 			s.loadModule(pm, at)
+			s.loadApplication(pm, at)
 		} else if _, bound := m.bindings[rest[0]]; bound {
 			s.loadModule(pm, at)
 			s.escapeAll(s.global(m, rest[0]), at.as(byFramework))
+			if pm.File != "" && summary.LastPart(pm.Name) == "apps" {
+				s.loadApplication(pm.Parent, at)
+			}
+		}
+	}
+}
+
+// applicationModules are those that a framework imports from a package that its settings name.
+var applicationModules = []string{"apps", "models", "views", "urls", "admin", "tasks", "routes", "signals", "templatetags", "management"}
+
+func isApplication(pm *program.Module) bool {
+	return slices.ContainsFunc(applicationModules, func(name string) bool { return pm.Child(name) != nil })
+}
+
+// loadApplication makes production's the files of a package that a string names, if it
+// looks like a framework's application. Only its own tests are left out.
+func (s *Solver) loadApplication(pm *program.Module, at site) {
+	folder := pm.Folder()
+	if s.phase != Production || !isApplication(pm) || s.applications[pm] {
+		return
+	}
+	s.applications[pm] = true
+	belongs := func(file checkout.File) bool {
+		rest, below := strings.CutPrefix(file.Path, folder+"/")
+		return below && file.Tooling && file.Inline == "" && !deploy.IsForDevelopment(rest) && !strings.Contains(path.Base(rest), "test")
+	}
+	for _, file := range s.roots.Code {
+		if belongs(file) && !program.IsNative(file.Path) {
+			s.loadModule(s.program.ProjectModule(file.Path), at.as(byString))
+		}
+	}
+	for _, text := range s.roots.Texts {
+		if belongs(text.File) {
+			text.Tooling = false
+			s.readText(text)
 		}
 	}
 }

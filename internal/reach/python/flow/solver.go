@@ -83,6 +83,8 @@ type owner struct {
 	closure map[*owner]bool
 	// doubt is set once unread code could run any part of it.
 	doubt *Gap
+	// unpickledAt is where a dependency's production code first loads a pickle.
+	unpickledAt *site
 	// native lists its compiled modules that running code uses.
 	native []*module
 }

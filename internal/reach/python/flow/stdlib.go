@@ -81,11 +81,13 @@ var behaviours = byWord(map[behaviour]string{
 var externalHabits = byWord(map[habit]string{
 	importsComputed: `logging.config.dictConfig logging.config.fileConfig unittest.mock.patch unittest.main imp.load_module zipimport.zipimporter
 		importlib.util.module_from_spec importlib.util.LazyLoader importlib.machinery.SourceFileLoader imp.load_source runpy.run_path`,
-	listsFolders: `pkgutil.iter_modules pkgutil.walk_packages os.listdir os.scandir os.walk glob.glob glob.iglob`,
-	unpickles:    `pickle.load pickle.loads pickle.Unpickler cPickle.load cPickle.loads shelve.open`,
-	listsModules: `pkgutil.iter_modules pkgutil.walk_packages`,
+	listsFolders:      `pkgutil.iter_modules pkgutil.walk_packages os.listdir os.scandir os.walk glob.glob glob.iglob`,
+	unpickles:         `pickle.load pickle.loads pickle.Unpickler cPickle.load cPickle.loads shelve.open`,
+	startsInterpreter: `sys.executable`,
+	readsEnvironment:  `os.environ os.environb os.getenv sys.argv argparse.ArgumentParser configparser.ConfigParser`,
+	listsModules:      `pkgutil.iter_modules pkgutil.walk_packages`,
 	startsPrograms: `subprocess.run subprocess.call subprocess.check_call subprocess.check_output subprocess.Popen subprocess.getoutput
-		subprocess.getstatusoutput os.system os.popen os.execv os.execve os.execvp os.execvpe os.execl os.execlp os.spawnvp
+		subprocess.getstatusoutput os.system os.popen os.execv os.execve os.execvp os.execvpe os.execl os.execlp os.spawnvp os.execle os.spawnv os.spawnl os.posix_spawn pty.spawn
 		asyncio.create_subprocess_exec asyncio.create_subprocess_shell`,
 }, func(habits ...habit) (all habit) {
 	for _, h := range habits {

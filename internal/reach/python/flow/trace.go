@@ -227,7 +227,7 @@ func (t *tracer) member(c *class, name string) demand {
 		return untraced
 	}
 	var d demand
-	if c.dirty || t.setByName[name] || !c.has(name) || c.escaped && t.stored[name] {
+	if c.dirty || c.fillsFields() || t.setByName[name] || !c.has(name) || c.escaped && t.stored[name] {
 		d.floor = Open
 	}
 	for _, ancestor := range c.lineage {
@@ -243,4 +243,15 @@ func (t *tracer) member(c *class, name string) demand {
 		}
 	}
 	return d
+}
+
+// fillsFields reports whether code other than the project's may set the class's
+// attributes, so that a value in its body is only a default. That is so of a named
+// tuple, a model or a view, and of any class that a library decorates.
+func (c *class) fillsFields() bool {
+	return c.managed || c.foreign || c.unplaced ||
+		slices.ContainsFunc(c.externalBases, func(path string) bool { return !isMarkerBase(path) && !strings.HasPrefix(path, "enum.") }) ||
+		slices.ContainsFunc(c.lineage, func(ancestor *class) bool {
+			return !ancestor.frame.module.owner.IsProject() || len(ancestor.hidden) > 0
+		})
 }

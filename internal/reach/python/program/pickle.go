@@ -20,9 +20,8 @@ func MayBePickle(file string) bool {
 
 // PickleNames returns the "module.name" paths that loading a pickle imports. It
 // goes by how they are spelled, and does not run the pickle's program.
-func PickleNames(file string) []string {
-	data, err := textfile.ReadBytes(file, MaxPickleSize)
-	if err != nil || len(data) == 0 || !bytes.ContainsAny(data[:1], "\x80(c]}") && data[0] != 0x80 {
+func PickleNames(data []byte) []string {
+	if len(data) == 0 || !bytes.ContainsAny(data[:1], "\x80(c]}") && data[0] != 0x80 {
 		return nil
 	}
 	found := map[string]bool{}
@@ -72,7 +71,8 @@ func (o *Owner) PickleNames() []string {
 	var names []string
 	for _, file := range o.Dist.Files {
 		if MayBePickle(file) {
-			names = append(names, PickleNames(filepath.Join(o.Root, filepath.FromSlash(file)))...)
+			data, _ := textfile.ReadBytes(filepath.Join(o.Root, filepath.FromSlash(file)), MaxPickleSize) // it cannot be loaded either
+			names = append(names, PickleNames(data)...)
 		}
 	}
 	slices.Sort(names)

@@ -79,7 +79,11 @@ type Module struct {
 	// File is its source and Native its compiled form, relative to the owner's
 	// root. A folder with no __init__.py has neither.
 	File, Native string
-	Parent       *Module
+	// Inline is its source, where File is of another kind. Opaque is set if only
+	// the names in that can be read.
+	Inline string
+	Opaque bool
+	Parent *Module
 	// Shadowed lists the other distributions that install the same file.
 	Shadowed []*Owner
 	children map[string]*Module
@@ -302,4 +306,19 @@ func (p *Program) Standalone(owner *Owner, file string) *Module {
 		p.byFile[key] = &Module{Name: path.Base(file), Owner: owner, File: file, Parent: p.site}
 	}
 	return p.byFile[key]
+}
+
+// Inline returns a module for the code inside one of the project's other files.
+func (p *Program) Inline(file, code string, opaque bool) *Module {
+	return &Module{Name: path.Base(file), Owner: p.Project, File: file, Inline: code, Opaque: opaque, Parent: p.checkout}
+}
+
+// Folder returns the path, in its owner's root, of the folder that holds a module's
+// neighbours. That of a package is its own.
+func (m *Module) Folder() string {
+	pkg := m.Package()
+	if pkg == nil || pkg.Parent == nil {
+		return "."
+	}
+	return path.Join(pkg.Parent.Folder(), pkg.Name[strings.LastIndexByte(pkg.Name, '.')+1:])
 }

@@ -65,6 +65,9 @@ func (r *Reader) ReadAhead(m *Module) {
 func (r *Reader) Wait() { r.pending.Wait() }
 
 func (r *Reader) reading(m *Module) (read func() *Code, started bool) {
+	if m.Inline != "" {
+		return func() *Code { return r.inline(m) }, true
+	}
 	file, limit, load := m.File, int64(MaxSourceSize), r.source
 	if file == "" {
 		file, limit, load = m.Native, MaxNativeSize, native
@@ -106,6 +109,13 @@ func (r *Reader) source(path string, data []byte) *Code {
 		return &Code{Text: sourceText(bytes.ReplaceAll(textfile.Decode(data), []byte(`\n`), []byte(" "))), Problem: fmt.Sprintf("does not parse (%v)", err)}
 	}
 	return &Code{Summary: module}
+}
+
+func (r *Reader) inline(m *Module) *Code {
+	if m.Opaque {
+		return &Code{Text: sourceText([]byte(m.Inline)), Problem: "holds Python that cannot be parsed on its own"}
+	}
+	return r.source("", []byte(strings.Join(withoutMagics(strings.Split(m.Inline, "\n")), "\n")))
 }
 
 func unreadable(err error) *Code {

@@ -11,8 +11,7 @@ import (
 	"salve/internal/textfile"
 )
 
-// MaxTextSize is the size of the largest template or data file that is
-// searched for names. Larger ones are data.
+// MaxTextSize is the size of the largest data file that is searched for names.
 const MaxTextSize = 2 << 20
 
 var templateSuffixes = []string{
@@ -63,7 +62,7 @@ func (o *Owner) TemplateNames() []string {
 			continue
 		}
 		// One that cannot be read cannot be rendered either.
-		if text, err := textfile.Read(filepath.Join(o.Root, filepath.FromSlash(file)), MaxTextSize); err == nil {
+		if text, err := textfile.Read(filepath.Join(o.Root, filepath.FromSlash(file)), MaxSourceSize); err == nil {
 			TemplateNames(text, func(name TemplateName) { names = append(names, name.Text) })
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+
+	"salve/internal/reach/python/syntax"
 )
 
 // A Cache keeps summaries in a folder, by the hash of their source. Processes
@@ -17,18 +19,20 @@ type Cache struct {
 	Dir string
 }
 
-// The cache is keyed by this package's own code too, so that no change to what a
-// summary holds can meet an entry written before it.
+// The cache is keyed by the code of this package and of the parser too, so that no
+// change to what a summary holds can meet an entry written before it.
 //
-//go:embed builder.go call.go codec.go definition.go expression.go mention.go names.go scope.go statement.go summary.go usage.go
+//go:embed *.go
 var ownCode embed.FS
 
 var format = sync.OnceValue(func() string {
 	hash := sha256.New()
-	entries, _ := ownCode.ReadDir(".") // reading embedded files cannot fail
-	for _, entry := range entries {
-		code, _ := ownCode.ReadFile(entry.Name())
-		hash.Write(code)
+	for _, files := range []embed.FS{ownCode, syntax.Code} {
+		entries, _ := files.ReadDir(".") // reading embedded files cannot fail
+		for _, entry := range entries {
+			code, _ := files.ReadFile(entry.Name())
+			hash.Write(code)
+		}
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:6])
 })

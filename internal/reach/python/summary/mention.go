@@ -63,6 +63,8 @@ func (b *builder) mentionCode(text string) {
 		dot := start > 0 && text[start-1] == '.'
 		switch {
 		case word == "" || word[0] <= '9':
+		case previous == "m" && strings.HasSuffix(text[:start], "-m "):
+			b.mention(text[start:end+dottedLength(after)], Command)
 		case dot && braces > 0:
 			b.mention(word, Field)
 		case previous == "import" || previous == "from" && strings.Contains(after[:min(len(after), maxNameLength)], " import "):
@@ -73,11 +75,13 @@ func (b *builder) mentionCode(text string) {
 			// Frameworks load a back end by a URL's scheme.
 			b.mention(word, Value)
 		case previous == "" && strings.HasPrefix(after, " ") && unicode.IsLower(rune(word[0])),
-			strings.HasSuffix(text[:start], "&& ") || strings.HasSuffix(text[:start], "| ") || strings.HasSuffix(text[:start], "; "),
-			previous == "m" && strings.HasSuffix(text[:start], "-m "):
+			strings.HasSuffix(text[:start], "&& ") || strings.HasSuffix(text[:start], "| ") || strings.HasSuffix(text[:start], "; "):
 			b.mention(word, Command)
 		case start > 0 && text[start-1] == '+' && strings.HasPrefix(after, "://"):
 			b.mention(word, Value)
+		case strings.HasSuffix(text[:start], "/") && after == ".py":
+			// It may be a script to start.
+			b.mention(word+after, Command)
 		case word == "templates" && (strings.HasPrefix(after, "/") || strings.HasSuffix(text[:start], "/")):
 			// The function may write a template.
 			b.mention(word, Label)

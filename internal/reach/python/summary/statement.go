@@ -309,6 +309,9 @@ func (b *builder) importModule(op Op, name string) Reg {
 	if b.scope.branches > 0 || b.scope.fn.index > 0 {
 		in.Flags = Guarded
 	}
+	if b.scope.branches > 0 {
+		in.Flags |= Optional
+	}
 	if b.scope.fn.index == 0 {
 		b.module.Imports = append(b.module.Imports, name)
 	}

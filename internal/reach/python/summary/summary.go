@@ -168,6 +168,8 @@ const (
 	CalledHere
 	// FixedHost marks a Derive that starts with a URL's scheme and whole host.
 	FixedHost
+	// Optional marks an Import in a try statement or under a condition.
+	Optional
 )
 
 // An Arg is an argument of a call.

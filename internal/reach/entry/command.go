@@ -1,0 +1,94 @@
+package entry
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"salve/internal/deploy"
+	"salve/internal/source"
+)
+
+// follow records a command, with the code that it runs.
+func (f *finder) follow(c deploy.Command) {
+	if f.Commands = append(f.Commands, c); !c.RunsArguments() {
+		return
+	}
+	// The program is not known if it is a variable, or an image's entry point.
+	interpreted := slices.ContainsFunc(c.Args, f.isInterpreter) || strings.HasPrefix(c.Args[0], "$") || strings.HasPrefix(c.Args[0], "-")
+	if interpreted && c.Stdin != "" {
+		f.addInline(c.File, c.StdinLine, c.Stdin, c.Stage)
+	}
+	operand := f.isInterpreter(c.Args[0])
+	for i, arg := range c.Args {
+		if i > 0 && interpreted && f.CodeOption.MatchString(c.Args[i-1]) {
+			f.addInline(c.File, c.Line, arg, c.Stage)
+			continue
+		}
+		if _, value, isOption := strings.Cut(arg, "="); isOption {
+			arg = value
+		} else if i > 0 && operand && !strings.HasPrefix(arg, "-") {
+			for _, file := range f.deployment.Resolve(c, arg) {
+				f.Scripts[file] = true
+			}
+			operand = false
+		}
+		operand = operand && arg != "-m"
+		if c.Stage >= deploy.Manual && !strings.HasPrefix(arg, "-") {
+			f.start(c, arg)
+		}
+	}
+}
+
+// start marks the files that one word of a production command may mean: a path, with
+// or without its ending, a dotted module, or either with a function after it.
+func (f *finder) start(c deploy.Command, word string) {
+	found := f.deployment.Resolve(c, word)
+	stem, _, _ := strings.Cut(strings.ReplaceAll(word, "#", ":"), ":")
+	if word != stem {
+		found = append(found, f.deployment.Resolve(c, stem)...)
+	}
+	bare := strings.TrimSuffix(stem, path.Ext(stem))
+	for _, name := range slices.Compact([]string{stem, bare, asPath(stem), asPath(bare)}) {
+		if len(found) > 0 || name == "" || name == "." || strings.ContainsAny(name, " *") {
+			break
+		}
+		for _, ending := range f.Endings {
+			found = append(found, f.deployment.Resolve(c, name+ending)...)
+			// A bare word is more often a subcommand than a folder.
+			if name == stem && strings.Contains(name, "/") || f.isInterpreter(c.Args[0]) {
+				found = append(found, f.deployment.Resolve(c, name+"/"+f.FolderMain+ending)...)
+			}
+		}
+	}
+	for _, file := range found {
+		if f.Production[file] = true; !slices.Contains(f.StartedFrom[file], c.Origin) {
+			f.StartedFrom[file] = append(f.StartedFrom[file], c.Origin)
+		}
+	}
+	if len(found) == 0 {
+		f.noteAbsence(c, stem)
+	}
+}
+
+func asPath(dotted string) string {
+	if strings.Contains(dotted, "/") {
+		return dotted
+	}
+	return strings.ReplaceAll(dotted, ".", "/")
+}
+
+func (f *finder) noteAbsence(c deploy.Command, word string) {
+	if !f.isCode(word) && !f.isInterpreter(c.Args[0]) {
+		return
+	}
+	for i, gap := range f.tree.Gaps {
+		if gap.Kind != source.Special && strings.Contains("/"+asPath(word)+"/", "/"+path.Base(gap.Path)+"/") {
+			f.Absent = append(f.Absent, Absence{word, &f.tree.Gaps[i], c})
+			return
+		}
+	}
+	if name := path.Join(c.Dir, word); f.isCode(word) && f.tree.IsIgnored(name) && !f.tree.IsExcluded(name) {
+		f.Absent = append(f.Absent, Absence{Path: word, By: c})
+	}
+}

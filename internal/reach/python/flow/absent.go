@@ -1,0 +1,77 @@
+package flow
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"salve/internal/reach/python/program"
+	"salve/internal/reach/python/summary"
+	"salve/internal/vuln"
+)
+
+// An AbsentImport is an import in the project's production code that finds no module.
+type AbsentImport struct {
+	vuln.Evidence
+	// Path is where the module would lie, without an ending.
+	Path string
+	// Own is set if it would be in one of the project's packages, and not a dependency.
+	Own bool
+	// Optional is set if the code may do without it.
+	Optional bool
+}
+
+// AbsentImports returns the project's imports that find no module.
+func (s *Solver) AbsentImports() []AbsentImport { return s.lacking }
+
+// checkPresent records an import statement of the project's that names code which is not there.
+func (s *Solver) checkPresent(f *frame, in *summary.Instr) {
+	record := func(symbol, where string, own bool) {
+		place := s.nodes[f.node].place(in.Line)
+		place.Symbol = symbol
+		s.lacking = append(s.lacking, AbsentImport{place, where, own, in.Flags&summary.Optional != 0})
+	}
+	top, _, _ := strings.Cut(in.Name, ".")
+	if isStandard(top) || s.program.Installed(top) != nil {
+		return
+	}
+	found, _ := s.find(f.module, in.Name)
+	if len(found) == 0 {
+		// What is absent is the first part that no package has.
+		for prefix := in.Name; strings.Trim(prefix, ".") != ""; {
+			cut := strings.LastIndexByte(prefix, '.')
+			name := prefix[cut+1:]
+			if prefix = prefix[:max(cut, 0)]; strings.Trim(prefix, ".") == "" && cut >= 0 {
+				prefix += "."
+			}
+			if parents, _ := s.find(f.module, prefix); len(parents) > 0 {
+				if parents[0].IsPackage() && !slices.ContainsFunc(parents, s.mayBind(name)) {
+					record(in.Name, path.Join(parents[0].Folder(), name), true)
+				}
+				return
+			}
+		}
+		record(in.Name, strings.ReplaceAll(strings.TrimLeft(in.Name, "."), ".", "/"), top == "")
+		return
+	}
+	for _, read := range f.def.Code {
+		if read.Op == summary.Attr && read.Flags&summary.FromImport != 0 && read.A == in.Dst && found[0].IsPackage() && !slices.ContainsFunc(found, s.mayBind(read.Name)) {
+			record(strings.TrimSuffix(in.Name, ".")+"."+read.Name, path.Join(found[0].Folder(), read.Name), true)
+		}
+	}
+}
+
+// mayBind returns a test of whether a module may have an attribute of that name.
+func (s *Solver) mayBind(name string) func(*program.Module) bool {
+	return func(pm *program.Module) bool {
+		m := s.module(pm)
+		_, bound := m.bindings[name]
+		_, lazy := m.bindings["__getattr__"]
+		return bound || lazy || isSpecial(name) || m.exports(name, nil) || m.code == noCode || slices.Contains(m.stars, nil) ||
+			slices.ContainsFunc(m.code.Funcs, func(f summary.Func) bool {
+				return slices.ContainsFunc(f.Code, func(in summary.Instr) bool {
+					return in.Op == summary.ThisModule || in.Op == summary.Attr && in.Name == "modules"
+				})
+			})
+	}
+}

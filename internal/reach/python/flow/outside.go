@@ -1,0 +1,149 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"salve/internal/notes"
+	"salve/internal/reach/python/program"
+	"salve/internal/reach/python/summary"
+)
+
+// outside is the state of imports whose names come from outside the code: from the
+// environment, a database or a pickle. No string bounds them, so such a name can load
+// any directly declared package that nothing else explains.
+type outside struct {
+	// openImports are production's imports of a name whose start is not known.
+	openImports []*call
+	// outsideName is the first place where a name from outside may be imported.
+	outsideName *Gap
+	// unexplained holds the packages that such a name may load, once they are asked for.
+	unexplained map[*program.Owner]bool
+}
+
+// settingsReaders are the packages through which projects read their environment.
+var settingsReaders = wordSet(`django-environ python-decouple python-dotenv pydantic-settings dynaconf environs django-configurations omegaconf hydra-core`)
+
+// noteOutside records a place that may import a name from outside. If that is in the
+// project, what it gets may be any package, and any name may be used on it.
+func (s *Solver) noteOutside(at site, what string, inProject bool) {
+	if s.phase > Doubt {
+		return
+	}
+	if s.outsideName == nil {
+		s.outsideName = &Gap{Why: what + " at " + where(s.nodes[at.node].place(at.line)), node: at}
+	}
+	if inProject {
+		s.inDoubt(func() {
+			for _, o := range s.ownerOrder {
+				if !o.IsProject() && len(o.Package.Via) == 0 {
+					for _, m := range o.modules {
+						if m.Parent.Owner == nil {
+							s.escapeModule(m, at.as(byString))
+						}
+					}
+				}
+			}
+		})
+	}
+}
+
+// findOutsideNames looks at production's open imports, once all their callers are known.
+func (s *Solver) findOutsideNames() {
+	project := s.owner(s.program.Project)
+	configured := project.habits&readsEnvironment != 0 ||
+		slices.ContainsFunc(s.ownerOrder, func(o *owner) bool { return settingsReaders[o.Package.Name] && len(o.modules) > 0 })
+	in := &inquiry{Solver: s, Question: Question{Until: Production}, budget: maxCallsChecked, known: map[string]Use{}}
+	const what = "a name from outside the code may be imported"
+	for _, c := range s.openImports {
+		if len(c.Args) == 0 {
+			continue
+		}
+		inProject := c.frame.module.owner.IsProject()
+		name := in.trace(c.frame, c.Args[0].Reg, &notes.Clause{From: notes.FromOutside})
+		name.clause = &notes.Clause{From: notes.FromOutside}
+		switch {
+		case inProject && c.Flags&summary.Listed == 0 && in.back(c.frame, []demand{name}).Outcome > Refuted, in.fedByProject(c.frame, name, 0):
+			s.noteOutside(c.site(), what, true)
+		case configured || c.frame.readsEnvironment():
+			s.noteOutside(c.site(), what, false)
+		}
+	}
+	for _, o := range s.ownerOrder {
+		if o.unpickledAt != nil && s.isCalledByProject(o) {
+			s.noteOutside(*o.unpickledAt, "a pickle is loaded", false)
+		}
+	}
+	s.byName = nil // later phases add code
+}
+
+// fedByProject reports whether the project passes something other than a constant to
+// the parameters of a dependency's function that a value comes from.
+func (in *inquiry) fedByProject(f *frame, d demand, depth int) bool {
+	if depth > maxCallDepth || len(d.inputs) == 0 || f.module.owner.IsProject() {
+		return false
+	}
+	d.floor = Refuted
+	return slices.ContainsFunc(f.callers, func(c caller) bool {
+		if in.budget--; in.budget < 0 {
+			return false
+		}
+		passed := in.pass(d, f, c)
+		if c.frame.module.owner.IsProject() {
+			return passed.floor > Refuted || len(passed.inputs) > 0
+		}
+		return in.fedByProject(c.frame, passed, depth+1)
+	})
+}
+
+func (f *frame) readsEnvironment() bool {
+	return slices.ContainsFunc(f.def.Code, func(in summary.Instr) bool {
+		return (in.Op == summary.Attr || in.Op == summary.Global) && (in.Name == "environ" || in.Name == "getenv")
+	})
+}
+
+// isCalledByProject reports whether the project calls a function of a dependency that by its name loads data.
+func (s *Solver) isCalledByProject(o *owner) bool {
+	return slices.ContainsFunc(s.frames, func(f *frame) bool {
+		name := summary.LastPart(f.def.Name)
+		return f.module.owner == o && (strings.HasPrefix(name, "load") || strings.Contains(name, "pickle")) &&
+			slices.ContainsFunc(f.callers, func(c caller) bool { return c.frame.module.owner.IsProject() })
+	})
+}
+
+// Unexplained returns the gap of a dependency that a name from outside may load: a
+// directly declared package that no code loads and no other requires, or what that needs.
+func (s *Solver) Unexplained(o *program.Owner) *Gap {
+	if s.outsideName == nil {
+		return nil
+	}
+	if s.unexplained == nil {
+		s.unexplained = map[*program.Owner]bool{}
+		all := s.program.Dependencies
+		var mark func(*program.Owner)
+		mark = func(o *program.Owner) {
+			s.unexplained[o] = true
+			for _, needed := range all {
+				if o.Needs(needed) && !s.unexplained[needed] {
+					mark(needed)
+				}
+			}
+		}
+		for _, o := range all {
+			required := slices.ContainsFunc(all, func(other *program.Owner) bool { return other != o && other.Needs(o) })
+			if !o.Package.Dev && len(o.Package.Via) == 0 && len(s.owner(o).modules) == 0 && !required && !isInstaller(o) && len(o.TopLevel()) > 0 {
+				mark(o)
+			}
+		}
+	}
+	if !s.unexplained[o] {
+		return nil
+	}
+	gap := *s.located(s.outsideName)
+	gap.Why += ", and may load a declared package that nothing else uses"
+	return &gap
+}
+
+func isInstaller(o *program.Owner) bool {
+	return o.Package.Name == "setuptools" || developerTools[o.Package.Name]
+}
