@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
+	"salve/internal/status"
 	"salve/internal/vuln"
 )
 
@@ -35,7 +37,10 @@ func (db *DB) Complete(ctx context.Context, reported []vuln.Finding) ([]vuln.Fin
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		} else if err != nil && !errors.Is(err, errUncovered) {
-			db.warn("%s findings have only what their report says: %v", eco, err)
+			// The gate goes by severities, which some tools do not give.
+			why := fmt.Sprintf("%s findings have only what their report says: %v", eco, err)
+			db.warn("%s", why)
+			status.ReportFault(ctx, vuln.FaultAdvisories, why)
 		}
 	}
 	var findings []vuln.Finding

@@ -36,6 +36,8 @@ type fixSettings struct {
 	PythonEnv    string   `json:"python_env,omitempty"`
 	NoResolve    bool     `json:"no_resolve,omitempty"`
 	NoReach      bool     `json:"no_reach,omitempty"`
+
+	AllowIncomplete bool `json:"allow_incomplete,omitempty"`
 }
 
 func (f *fixFlags) settings() fixSettings {
@@ -44,7 +46,7 @@ func (f *fixFlags) settings() fixSettings {
 		Options: f.Options, Advisories: absolutePath(t.advisories), KEV: absolutePath(t.kev), EPSS: absolutePath(t.epss),
 		Offline: t.offline, AllowIndexes: t.allowIndexes, Exclude: t.exclude, PythonEnv: absolutePath(t.pythonEnv),
 		Requirements: mapped(t.requirements, absolutePath), Notes: mapped(t.notes, absolutePath), VEX: mapped(t.vex, absolutePath),
-		NoResolve: t.noResolve, NoReach: t.noReach,
+		NoResolve: t.noResolve, NoReach: t.noReach, AllowIncomplete: t.allowIncomplete,
 	}
 }
 
@@ -136,10 +138,10 @@ func newFixRun(s fixSettings, consent *consent, voice *voice) (*fixRun, error) {
 		StateDir: filepath.Join(state, "projects"), Private: []string{cache, state},
 		Triage: func(ctx context.Context, dir string) (*deps.Triage, error) {
 			if dir == s.Dir {
-				return triageForFix(ctx, s.triageOf(dir), voice)
+				return triageForFix(ctx, s, s.triageOf(dir), voice)
 			}
 			defer voice.Begin("Triaging the upgraded project", 0, status.Items).Done()
-			return triageForFix(ctx, s.triageOf(dir), status.Discard)
+			return triageForFix(ctx, s, s.triageOf(dir), status.Discard)
 		},
 		Inventory: func(ctx context.Context, dir string) (*inventory.Inventory, error) {
 			return takeInventory(ctx, s.triageOf(dir), index, status.Discard)
@@ -147,8 +149,8 @@ func newFixRun(s fixSettings, consent *consent, voice *voice) (*fixRun, error) {
 	})}, nil
 }
 
-func triageForFix(ctx context.Context, f *triageFlags, sink status.Sink) (*deps.Triage, error) {
-	done, err := analyze(ctx, f, sink)
+func triageForFix(ctx context.Context, s fixSettings, f *triageFlags, sink status.Sink) (*deps.Triage, error) {
+	done, err := analyzeForFix(ctx, s, f, sink)
 	if err != nil {
 		return nil, err
 	}

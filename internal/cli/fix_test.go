@@ -173,7 +173,7 @@ func TestFixRefusesWhatWouldNotTestTheUpgrades(t *testing.T) {
 	p.holds(p.salve("fix", "--yes", "--test", " ").stderr, "--test is empty")
 	p.holds(p.salve("fix", "--yes", "--test", "cd "+p.dir+" && go test").stderr, "use relative paths")
 	p.write("salve.toml", "test = 'touch ran'\nformat = 'sarif'\n")
-	p.holds(p.salve("fix", "--dry-run", "--package", "goood").stderr, `"test" is ignored`, "no finding matches goood")
+	p.holds(p.salve("fix", "--dry-run", "--package", "goood").stderr, `"test" is ignored`, `"goood" is not among the packages checked`)
 }
 
 func TestFixLeavesOtherEcosystemsAlone(t *testing.T) {

@@ -21,7 +21,7 @@ func readReports(dir string, paths []string, sink status.Sink) ([]*scanreport.Re
 		}
 		for _, u := range r.Unchecked {
 			if u.Name == "" {
-				sink.Warn(describe(u))
+				sink.Warn(u.String())
 			}
 		}
 		if path != scanreport.Stdin {

@@ -45,7 +45,7 @@ dependencies' source. Let the assistant start it, with a setting such as:
 					return nil, errors.Join(err, done.db.Close())
 				}
 				release := func() error { return errors.Join(tools.Code.Close(), done.db.Close()) }
-				return &mcp.Project{Result: done.result, Tools: tools, Close: release}, nil
+				return &mcp.Project{Result: done.result, Advisories: done.db, Tools: tools, Close: release}, nil
 			}
 			err = mcp.Serve(cmd.Context(), mcp.Config{Version: buildVersion(), Open: open, Gate: f.gate, NoNotes: f.tools.noRAG, Status: voice})
 			if cmd.Context().Err() != nil {

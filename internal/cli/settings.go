@@ -19,7 +19,7 @@ import (
 // projectSettings are all that a project's salve.toml may set. The project is
 // untrusted, so a new flag is the user's alone until it is listed here.
 var projectSettings = []string{
-	"exclude", "fail-on", "format", "limit", "min-severity", "no-reach", "no-resolve",
+	"allow-incomplete", "exclude", "fail-on", "format", "limit", "min-severity", "no-reach", "no-resolve",
 	"offline", "python-env", "requirements", "show-dismissed", "verbose", "vex",
 }
 

@@ -22,6 +22,9 @@ type triageFlags struct {
 	from, requirements, exclude, notes []string
 	pythonEnv                          string
 	noResolve, noReach                 bool
+	allowIncomplete                    bool
+	// excludedBy is whose setting exclude is, as in [triage.Exclude].
+	excludedBy string
 	// explored is set when tools will ask about the code after its analysis.
 	explored bool
 
@@ -53,6 +56,10 @@ never runs the project's code.
   undecided    exploitable or undecided
   any          every finding
   never        none
+
+If a fault leaves production code unchecked, such as an index that is down, the
+report is marked incomplete and the exit code is 2, unless --allow-incomplete or
+--fail-on never.
 
 --from takes the findings of pip-audit, npm audit, cargo audit, osv-scanner,
 Trivy, Grype or Vuls, or the packages of a CycloneDX or SPDX SBOM.
@@ -124,6 +131,7 @@ func (f *triageFlags) addAnalysisFlags(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.exclude, "exclude", nil, "skip the paths that match `GLOB`; repeatable")
 	flags.BoolVar(&f.noResolve, "no-resolve", false, "leave unpinned requirements unchecked")
 	flags.BoolVar(&f.noReach, "no-reach", false, "only match versions; read no code")
+	flags.BoolVar(&f.allowIncomplete, "allow-incomplete", false, "accept a result that a fault has left incomplete")
 	addNotesFlag(cmd, &f.notes)
 
 	f.sources.addFlags(cmd)
@@ -153,6 +161,11 @@ func (f *triageFlags) complete(cmd *cobra.Command, args []string, voice *voice) 
 	if f.policy == "" {
 		source = "the project's " + settingsName
 		apply = func(cmd *cobra.Command) ([]string, []string, error) { return applyProjectSettings(cmd, f.dir) }
+	}
+	if f.excludedBy = "project"; cmd.Flags().Changed("exclude") {
+		f.excludedBy = "user"
+	} else if f.policy != "" {
+		f.excludedBy = "policy"
 	}
 	taken, warnings, err := apply(cmd)
 	if err != nil {
@@ -197,8 +210,5 @@ func (f *triageFlags) run(ctx context.Context, voice *voice) error {
 	if err := f.report(ctx, done, record, voice); err != nil {
 		return err
 	}
-	if len(f.gate.Failures(done.result.Findings)) > 0 {
-		return errGateFailed
-	}
-	return nil
+	return f.conclusion(done)
 }

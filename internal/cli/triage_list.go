@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -39,7 +38,7 @@ var (
 	singleFlags = []string{"baseline", "from", "limit", "name", "python-env", "report", "requirements"}
 	// sharedFlags are all that a worker takes from a list. None names a file, a server
 	// or a command, since Temporal's history is neither secret nor trusted.
-	sharedFlags = []string{"cve", "exclude", "fail-on", "min-severity", "no-reach", "no-record", "no-resolve", "offline", "package"}
+	sharedFlags = []string{"allow-incomplete", "cve", "exclude", "fail-on", "min-severity", "no-reach", "no-record", "no-resolve", "offline", "package"}
 )
 
 // listFlags make a triage one of many repositories.
@@ -88,13 +87,19 @@ func (f *triageFlags) runList(cmd *cobra.Command, args []string, given map[strin
 	var verdict error
 	for _, r := range results {
 		rows = append(rows, report.RepositoryRow{
-			Name: r.Name(), Error: r.Error, Passed: r.Passed, Exploitable: r.Exploitable, Undecided: r.Undecided, Dismissed: r.Dismissed, Unchecked: r.Unchecked,
+			Name: r.Name(), Error: r.Error, Fault: r.Fault, Passed: r.Passed, Refused: r.Refused,
+			Exploitable: r.Exploitable, Undecided: r.Undecided, Dismissed: r.Dismissed, Unchecked: r.Unchecked,
 		})
 		if r.Error != "" {
 			verdict = fmt.Errorf("%s: %s", r.Name(), r.Error)
+		} else if r.Refused {
+			verdict = fmt.Errorf("%s: the triage is incomplete: %s", r.Name(), r.Fault)
 		} else if !r.Passed {
 			verdict = cmp.Or(verdict, errGateFailed)
 		}
+	}
+	if name := fleet.LackedByAll(results); name != "" && f.gate.Refuses(&triage.Result{Incomplete: true, AllowIncomplete: f.allowIncomplete}) {
+		verdict = fmt.Errorf("%q is among the checked packages of no repository; check its spelling", name)
 	}
 	return cmp.Or(f.output.write(func(out *os.File) error {
 		if f.format == formatJSON {
@@ -201,8 +206,13 @@ func (c childTriager) run(ctx context.Context, repo fleet.Repository, flags []st
 			c.voice.Warn(repo.Name() + ": " + text)
 		}
 	}
-	if code := child.ProcessState.ExitCode(); code != exitOK && code != exitGateFailed {
+	// An incomplete triage is trouble too, but has a report.
+	code := child.ProcessState.ExitCode()
+	if code != exitOK && code != exitGateFailed && (code != exitTrouble || stdout.Len() == 0) {
 		return err
 	}
-	return json.Unmarshal(stdout.Bytes(), &struct{ Summary *fleet.Triaged }{result})
+	if unread := result.ReadReport(stdout.Bytes()); unread != nil || code != exitTrouble || result.Refused || len(result.Lacks) > 0 {
+		return unread
+	}
+	return err
 }

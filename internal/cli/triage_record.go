@@ -73,8 +73,10 @@ func (r *triageRecord) close(ctx context.Context, result *triage.Result) {
 		state = store.Interrupted
 	case r.counts == nil, result.Agent != nil && result.Agent.GaveUp:
 		state = store.Failed
+	case result.Incomplete:
+		state = store.Incomplete
 	}
-	r.check(r.history.Finish(context.WithoutCancel(ctx), r.run, state, report.TriageSummary{AgentSummary: result.Agent, Findings: r.counts}))
+	r.check(r.history.Finish(context.WithoutCancel(ctx), r.run, state, report.TriageSummary{AgentSummary: result.Agent, Findings: r.counts, Faults: result.Faults}))
 }
 
 func (r *triageRecord) check(err error) {

@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
 	"salve/internal/advisory"
 	"salve/internal/inventory"
@@ -12,7 +10,6 @@ import (
 	"salve/internal/reach"
 	"salve/internal/registry/gotool"
 	"salve/internal/registry/pypi"
-	"salve/internal/report"
 	"salve/internal/status"
 	"salve/internal/triage"
 	"salve/internal/vuln"
@@ -78,27 +75,25 @@ func examine(ctx context.Context, f *triageFlags, sink status.Sink) (_ *analysis
 	if !f.noReach {
 		analyzers = f.newAnalyzers(analyzerParts{cache: cache, index: index, notes: known, db: db, sink: sink})
 	}
+	var excludes []triage.Exclude
+	for _, glob := range f.exclude {
+		excludes = append(excludes, triage.Exclude{Glob: glob, SetBy: f.excludedBy})
+	}
 	result, err := triage.Run(ctx, triage.Options{
 		Dir: f.dir, Inventory: inv, Advisories: db, Analyzers: analyzers, Reports: reports, Completer: db,
-		Distrust: f.policy != "", CVEs: f.cves, Packages: f.packages, Status: sink,
+		Distrust: f.policy != "", Filter: triage.Filter{CVEs: f.cves, Packages: f.packages},
+		AllowIncomplete: f.allowIncomplete, Excludes: excludes, Status: sink,
 	})
 	if err != nil {
 		return nil, err
 	}
-	if result.Packages == 0 && len(result.Findings) == 0 && len(result.Unchecked) > 0 {
-		return nil, nothingChecked(result.Unchecked, sink)
-	}
+	done := &analysis{review: review, result: result, inventory: inv, notes: known, analyzers: analyzers, db: db, cache: cache}
 	// A broken file can hide any number of findings, so it is more than a line
 	// under "unchecked".
-	for _, u := range inv.Unchecked {
-		if u.Name == "" && slices.Contains(inv.Unreadable, u.File) {
-			if f.policy != "" && len(reports) == 0 {
-				return nil, withHint(errors.New(describe(u)), "under --policy, breaking a file must not hide its findings; repair it, or exclude it in the policy")
-			}
-			sink.Warn(describe(u))
-		}
+	for _, u := range done.brokenFiles() {
+		sink.Warn(u.String())
 	}
-	return &analysis{review: review, result: result, inventory: inv, notes: known, analyzers: analyzers, db: db, cache: cache}, nil
+	return done, nil
 }
 
 func takeInventory(ctx context.Context, f *triageFlags, index *pypi.Client, sink status.Sink) (*inventory.Inventory, error) {
@@ -112,20 +107,4 @@ func takeInventory(ctx context.Context, f *triageFlags, index *pypi.Client, sink
 		return nil, withHint(err, "name the project's folder, or add --requirements FILE or --python-env DIR")
 	}
 	return inv, err
-}
-
-// nothingChecked is the error of a run that would otherwise pass for having
-// looked at nothing. It holds the first cause, since warnings may be off.
-func nothingChecked(unchecked []vuln.Unchecked, sink status.Sink) error {
-	for _, u := range unchecked[1:] {
-		sink.Warn(describe(u))
-	}
-	return fmt.Errorf("no dependency could be checked: %s", describe(unchecked[0]))
-}
-
-func describe(u vuln.Unchecked) string {
-	if u.Name == "" {
-		return fmt.Sprintf("%s: %s", report.Place(u.File, u.Line), u.Why)
-	}
-	return fmt.Sprintf("%s: %s: %s", report.Place(u.File, u.Line), u.Name, u.Why)
 }

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -49,6 +50,9 @@ type Request struct {
 	Limit int64
 	// Label names the progress bar. There is none when it is empty.
 	Label string
+	// Patience, if set, replaces the client's Stall, and a server that stays silent
+	// for so long is not asked again.
+	Patience time.Duration
 }
 
 // A Response is a successful answer.
@@ -94,8 +98,9 @@ func (c *Client) fetch(ctx context.Context, req Request, w io.Writer) (*Response
 		if err == nil {
 			return resp, nil
 		}
-		if n == attempts || !worthRetrying(err) || !sleep(ctx, max(wait, retryAfter(err))) {
-			return nil, fmt.Errorf("downloading %s: %w", Redact(req.URL), cmp.Or(ctx.Err(), err))
+		givenUp := req.Patience > 0 && errors.Is(err, errStalled)
+		if n == attempts || givenUp || !worthRetrying(err) || !sleep(ctx, max(wait, retryAfter(err))) {
+			return nil, fmt.Errorf("downloading %s: %w", Redact(req.URL), cmp.Or(ctx.Err(), AsFault(err)))
 		}
 		wait *= 4
 	}
@@ -107,7 +112,7 @@ func (c *Client) attempt(ctx context.Context, req Request, body *destination) (*
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	stall := cmp.Or(c.Stall, defaultStall)
+	stall := cmp.Or(req.Patience, c.Stall, defaultStall)
 	watchdog := time.AfterFunc(stall, func() { cancel(fmt.Errorf("%w for %s", errStalled, stall)) })
 	defer watchdog.Stop()
 
@@ -169,6 +174,10 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	}
 	// A referer would carry the first URL's query, and any token in it.
 	next.Header.Del("Referer")
+	// The HTTP client would pass credentials on to a subdomain, or to another port.
+	if !strings.EqualFold(next.URL.Host, via[0].URL.Host) {
+		next.Header.Del("Authorization")
+	}
 	return nil
 }
 

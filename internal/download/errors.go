@@ -25,7 +25,7 @@ var (
 
 // longestRetryAfter is the longest that a server can ask us to wait. Past it,
 // failing at once serves the user better.
-const longestRetryAfter = 20 * time.Second
+const longestRetryAfter = time.Minute
 
 // A StatusError is an answer other than success.
 type StatusError struct {
@@ -34,12 +34,39 @@ type StatusError struct {
 }
 
 func (e *StatusError) Error() string {
-	return strings.TrimSpace(fmt.Sprintf("the server answered %d %s", e.Code, http.StatusText(e.Code)))
+	text := strings.TrimSpace(fmt.Sprintf("the server answered %d %s", e.Code, http.StatusText(e.Code)))
+	if wait := retryAfter(e).Round(time.Second); wait > 0 {
+		text += fmt.Sprintf(", and asks for a wait of %s", wait)
+	}
+	return text
+}
+
+// RateLimited reports whether the server asks for fewer requests. GitHub says so
+// with a 403 too.
+func (e *StatusError) RateLimited() bool {
+	return e.Code == http.StatusTooManyRequests || e.Header.Get("Retry-After") != "" ||
+		e.Code == http.StatusForbidden && e.Header.Get("X-Ratelimit-Remaining") == "0"
 }
 
 // Is makes a 404 or 410 match [ErrNotFound].
 func (e *StatusError) Is(target error) bool {
 	return target == ErrNotFound && (e.Code == http.StatusNotFound || e.Code == http.StatusGone)
+}
+
+// A fault is a transfer that failed.
+type fault struct{ error }
+
+func (f fault) Unwrap() error { return f.error }
+
+// AsFault marks the error of a transfer that another program made, for [IsFault].
+func AsFault(err error) error { return fault{err} }
+
+// IsFault reports whether a transfer failed that a retry or a repair could make
+// work. It is false for a file that is absent or too large, and for an offline client.
+func IsFault(err error) bool {
+	_, marked := errors.AsType[fault](err)
+	_, network := errors.AsType[net.Error](err)
+	return (marked || network) && !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrTooLarge) && !errors.Is(err, ErrOffline)
 }
 
 // brokenOff is a failure in the middle of a body.
@@ -93,7 +120,7 @@ func withoutURL(err error) error {
 // such as an unknown host, a refused connection or a bad certificate.
 func worthRetrying(err error) bool {
 	if answer, ok := errors.AsType[*StatusError](err); ok {
-		passing := answer.Code >= 500 || answer.Code == http.StatusTooManyRequests || answer.Code == http.StatusRequestTimeout
+		passing := answer.Code >= 500 || answer.Code == http.StatusRequestTimeout || answer.RateLimited()
 		return passing && retryAfter(err) <= longestRetryAfter
 	}
 	if op, ok := errors.AsType[*net.OpError](err); ok {
@@ -115,6 +142,9 @@ func retryAfter(err error) time.Duration {
 	}
 	if when, err := http.ParseTime(value); err == nil {
 		return time.Until(when)
+	}
+	if reset, err := strconv.ParseInt(answer.Header.Get("X-Ratelimit-Reset"), 10, 64); err == nil && answer.Header.Get("X-Ratelimit-Remaining") == "0" {
+		return time.Until(time.Unix(reset, 0))
 	}
 	return 0
 }

@@ -43,6 +43,13 @@ type Triaged struct {
 	Undecided   int    `json:"undecided"`
 	Dismissed   int    `json:"dismissed"`
 	Unchecked   int    `json:"unchecked"`
+	// Incomplete is set when the triage had a fault, of which Fault is the first.
+	// Refused is set when that kept it from passing.
+	Incomplete bool   `json:"incomplete"`
+	Fault      string `json:"fault,omitempty"`
+	Refused    bool   `json:"refused,omitempty"`
+	// Lacks names the packages that were asked for, and that it does not have.
+	Lacks []string `json:"lacks,omitempty"`
 }
 
 // A Triager triages one repository.

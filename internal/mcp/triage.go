@@ -6,12 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"salve/internal/agent"
 	"salve/internal/report"
 	"salve/internal/status"
-	"salve/internal/vuln"
+	"salve/internal/triage"
 )
 
 const (
@@ -24,7 +25,8 @@ func (s *server) triageTool() agent.Tool {
 	return agent.Tool{
 		Name: "triage",
 		Description: "Analyse the project as it is now, and return its vulnerable dependencies as JSON, the most urgent first. " +
-			"exploitable_here is true, false, or null for undecided; evidence is the call path.",
+			"exploitable_here is true, false, or null for undecided; evidence is the call path. " +
+			"If incomplete is true, the faults kept something from being checked, and having no findings is no clean bill.",
 		Params: []agent.Param{
 			{Name: "cve_id", Type: agent.String, Description: "only this advisory"},
 			{Name: "package", Type: agent.String, Description: "only this dependency"},
@@ -39,16 +41,13 @@ func (s *server) triage(ctx context.Context, args agent.Args) (string, error) {
 	if err := s.refresh(ctx, sink); err != nil {
 		return "", err
 	}
-	id, name := args.String("cve_id"), args.String("package")
-	result := *s.project.Result
-	result.Findings = slices.DeleteFunc(slices.Clone(result.Findings), func(f vuln.Finding) bool {
-		return id != "" && !f.HasID(id) || name != "" && !f.Package.HasName(name)
-	})
+	filter := triage.Filter{CVEs: strings.Fields(args.String("cve_id")), Packages: strings.Fields(args.String("package"))}
+	result := filter.Narrow(ctx, *s.project.Result, s.project.Advisories, sink)
 	if all := len(s.project.Result.Findings); len(result.Findings) == 0 && all > 0 {
 		sink.Warn(fmt.Sprintf("none of the project's %d findings matches; check the spelling with list_findings", all))
 	}
 	var text bytes.Buffer
-	if err := report.JSON(&text, &result, report.Options{Gate: s.Gate, Limit: min(max(args.Int("limit"), 1), maxListed)}); err != nil {
+	if err := report.JSON(&text, result, report.Options{Gate: s.Gate, Limit: min(max(args.Int("limit"), 1), maxListed)}); err != nil {
 		return "", err
 	}
 	// An assistant never sees standard error, so the warnings join the result.
@@ -57,6 +56,7 @@ func (s *server) triage(ctx context.Context, args agent.Args) (string, error) {
 		return "", err
 	}
 	document["unchecked"], document["files"], document["warnings"] = first(result.Unchecked), first(result.Files), first(sink.all())
+	document["faults"] = first(result.Faults)
 	compact, err := json.Marshal(document)
 	return string(compact), err
 }

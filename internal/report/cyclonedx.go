@@ -43,7 +43,7 @@ func (d Document) CycloneDX(w io.Writer) (err error) {
 		JSONSchema: "http://cyclonedx.org/schema/bom-1.6.schema.json", BOMFormat: cdx.BOMFormat, SpecVersion: cdx.SpecVersion1_6, Version: 1,
 		Metadata: d.cdxMetadata(), Components: &components, Dependencies: new(cdxDependencies(packages)), Vulnerabilities: &vulnerabilities,
 	}
-	if len(d.Unchecked) > 0 {
+	if len(d.Unchecked) > 0 || d.Incomplete {
 		bom.Compositions = &[]cdx.Composition{{Aggregate: cdx.CompositionAggregateIncomplete, Assemblies: &[]cdx.BOMReference{projectRef}}}
 	}
 	if bom.SerialNumber, err = contentURN(bom); err != nil {
@@ -76,6 +76,9 @@ func (d Document) cdxMetadata() *cdx.Metadata {
 		metadata.Authors = &[]cdx.OrganizationalContact{{Name: d.Author}}
 	}
 	var properties []cdx.Property
+	for _, fault := range d.Faults {
+		properties = append(properties, cdx.Property{Name: "salve:incomplete", Value: fault.Why})
+	}
 	for _, u := range d.Unchecked {
 		properties = append(properties, cdx.Property{Name: "salve:unchecked", Value: Place(u.File, u.Line) + ": " + uncheckedCause(u)})
 	}

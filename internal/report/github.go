@@ -17,8 +17,16 @@ var (
 
 // GitHub writes workflow commands that annotate the findings which fail the gate
 // or are exploitable, at the project's call into the dependency where one is known.
+// An incomplete triage gets one of its own, first, since GitHub shows only a few.
 func (d Document) GitHub(w io.Writer) error {
 	var out strings.Builder
+	level := "warning"
+	if d.Gate.Refuses(d.Result) {
+		level = "error"
+	}
+	if d.Incomplete {
+		fmt.Fprintf(&out, "::%s title=Salve's triage is incomplete::%s\n", level, commandData.Replace(Safe(IncompleteNotice(d.Faults))))
+	}
 	for _, f := range d.Findings {
 		if !d.Gate.Fails(f) && (f.Verdict.Exploitable != vuln.Exploitable || isAccepted(f)) {
 			continue

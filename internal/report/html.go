@@ -26,6 +26,7 @@ var BaseStyle string
 var htmlLayout = sync.OnceValues(func() (*template.Template, error) {
 	return template.New("page.html").Funcs(template.FuncMap{
 		"safe": Safe, "place": Place, "count": count, "join": strings.Join, "advisory": advisoryURL, "cause": uncheckedCause,
+		"notice": func() string { return incompleteNotice },
 	}).ParseFS(htmlFiles, "html/*.html")
 })
 

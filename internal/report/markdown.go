@@ -34,7 +34,7 @@ func (d Document) Markdown(w io.Writer) error {
 		}
 	}
 	var out strings.Builder
-	out.WriteString(d.mdHeading())
+	out.WriteString(d.mdHeading() + d.mdFaults())
 	if urgent := slices.Concat(failing, exploitable); len(urgent) > 0 {
 		out.WriteString(mdTable("| | Finding | Severity | Package | Fixed in | Verdict |", urgent, d.mdUrgentRow))
 		out.WriteString(within(mdUrgentBytes, urgent, d.mdStory))
@@ -58,18 +58,27 @@ func (d Document) mdHeading() string {
 	mark := "✅"
 	if !o.Passed {
 		mark = "❌"
+	} else if o.Incomplete {
+		mark = "⚠️"
 	}
 	heading := fmt.Sprintf("## %s Salve: %s\n\n", mark, d.title())
 	heading += fmt.Sprintf("%s **%d exploitable**, %d undecided, %d dismissed, %d unchecked.", d.gateSentence(), o.Exploitable, o.Undecided, o.Dismissed, o.Unchecked)
 	return heading + "\n\n"
 }
 
-// title says what came of all the findings.
+// title says what came of the triage.
 func (d Document) title() string {
+	if d.Incomplete {
+		return "incomplete, " + d.tally()
+	}
+	return d.tally()
+}
+
+func (d Document) tally() string {
 	switch o, findings := d.outcome(), len(d.Findings); {
 	case findings == 0 && d.Filtered:
 		return "no finding matches the filter"
-	case findings == 0 && o.Unchecked > 0:
+	case findings == 0 && (o.Unchecked > 0 || o.Incomplete):
 		return "no known vulnerabilities in what could be checked"
 	case findings == 0:
 		return "no known vulnerabilities"
@@ -85,8 +94,10 @@ func (d Document) title() string {
 // gateSentence says how the gate went. None of its text is untrusted.
 func (d Document) gateSentence() string {
 	sentence := fmt.Sprintf("The gate (%s) passes.", d.Gate)
-	if o := d.outcome(); !o.Passed {
+	if o := d.outcome(); o.Failing > 0 {
 		sentence = fmt.Sprintf("The gate (%s) fails on %s.", d.Gate, count(o.Failing, "finding"))
+	} else if !o.Passed {
+		sentence = fmt.Sprintf("The gate (%s) cannot pass an incomplete triage.", d.Gate)
 	}
 	if d.MinSeverity != "" {
 		sentence += fmt.Sprintf(" It ignores severities below %s.", d.MinSeverity)

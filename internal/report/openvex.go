@@ -51,6 +51,10 @@ func (d Document) OpenVEX(w io.Writer) error {
 		}
 		statements = append(statements, s)
 	}
+	if d.Incomplete {
+		// The schema has no field for this. The statement names no product, so it matches nothing.
+		statements = append(statements, vexStatement{Vulnerability: vexVulnerability{Name: "incomplete"}, Status: vexInvestigating, Notes: IncompleteNotice(d.Faults)})
+	}
 	return d.writeOpenVEX(w, statements)
 }
 

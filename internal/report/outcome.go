@@ -37,6 +37,7 @@ func (o Options) listed(findings []vuln.Finding) []vuln.Finding {
 type outcome struct {
 	FailOn      triage.Gate `json:"fail_on"`
 	Passed      bool        `json:"passed"`
+	Incomplete  bool        `json:"incomplete"`
 	Failing     int         `json:"failing"`
 	Exploitable int         `json:"exploitable"`
 	Undecided   int         `json:"undecided"`
@@ -50,7 +51,8 @@ func outcomeOf(result *triage.Result, opts Options) outcome {
 	failing := len(opts.Gate.Failures(result.Findings))
 	return outcome{
 		FailOn:      opts.Gate,
-		Passed:      failing == 0,
+		Passed:      opts.Gate.Passes(result),
+		Incomplete:  result.Incomplete,
 		Failing:     failing,
 		Exploitable: len(answered(result.Findings, vuln.Exploitable)),
 		Undecided:   len(answered(result.Findings, vuln.Undecided)),

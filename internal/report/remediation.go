@@ -159,7 +159,9 @@ func (p remediationPage) files(files []harness.File) {
 			saved, folders = append(saved, f.Path), append(folders, folder)
 		}
 	}
-	distinct := func(all []string) string { return strings.Join(slices.Compact(slices.Sorted(slices.Values(all))), ", ") }
+	distinct := func(all []string) string {
+		return strings.Join(slices.Compact(slices.Sorted(slices.Values(all))), ", ")
+	}
 	where := ""
 	if len(folders) > 0 {
 		where = " (in " + distinct(folders) + ")"

@@ -39,6 +39,8 @@ type TriageSummary struct {
 	*triage.AgentSummary
 	// Findings is set once they are recorded.
 	Findings *store.Counts `json:"findings,omitempty"`
+	// Faults is set when the triage was incomplete.
+	Faults []vuln.Fault `json:"faults,omitempty"`
 }
 
 func triageSummary(run store.Run) (summary TriageSummary) {
@@ -58,6 +60,9 @@ func RunResult(run store.Run) string {
 	s := triageSummary(run)
 	if c := s.Findings; c != nil {
 		parts = append(parts, fmt.Sprintf("%d exploitable, %d undecided, %d closed", c.Exploitable, c.Undecided, c.Closed))
+	}
+	if len(s.Faults) > 0 {
+		parts = append(parts, "incomplete: "+clip(s.Faults[0].Why, maxCauseColumns))
 	}
 	if s.AgentSummary != nil && s.Model != "" {
 		parts = append(parts, fmt.Sprintf("%s decided %d of %d, in %d tokens", s.Model, s.Decided, s.Selected, s.Tokens))
@@ -87,6 +92,7 @@ func RunText(w io.Writer, run store.Run, conversations []investigate.Conversatio
 	if summary.AgentSummary != nil && summary.Cached > 0 {
 		t.paragraph(0, Faint, "A cached answer's transcript is in the run that first got it.", unlimited)
 	}
+	t.faults(summary.Faults)
 	for _, c := range conversations {
 		f, o := c.Finding, *c.Finding.Opinion
 		t.gap()

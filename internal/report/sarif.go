@@ -36,6 +36,9 @@ func (d Document) SARIF(w io.Writer) error {
 		dependencyBase: {Description: sarifText("The source of each dependency, in a folder named name@version.")},
 	}}
 	notifications := []sarifNotification{}
+	for _, fault := range d.Faults {
+		notifications = append(notifications, sarifNotification{"error", sarifText("The triage is incomplete: " + fault.Why), []sarifLocation{}})
+	}
 	for _, u := range d.Unchecked {
 		notifications = append(notifications, sarifNotification{"warning", sarifText("Not checked: " + uncheckedCause(u)), []sarifLocation{d.sarifPlace(u.File, u.Line)}})
 	}
@@ -56,7 +59,7 @@ func (d Document) SARIF(w io.Writer) error {
 		run.Results = append(run.Results, result)
 	}
 	run.Tool.Driver = sarifDriver{"salve", d.Version, rules}
-	run.Invocations = []sarifInvocation{{true, notifications}}
+	run.Invocations = []sarifInvocation{{!d.Incomplete, notifications}}
 	return writeJSON(w, sarifLog{
 		"https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json", "2.1.0", []sarifRun{run},
 	})

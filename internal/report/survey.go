@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"salve/internal/harness"
@@ -15,6 +16,10 @@ import (
 // Survey returns a triage as the store keeps it. Each finding's detail is a [Story].
 func (d Document) Survey(run, project string) (store.Survey, []store.Finding, error) {
 	survey := store.Survey{ID: run, Run: run, Kind: store.ProjectKind, Subject: project, Taken: d.Time, Whole: !d.Filtered}
+	// Findings that a fault hides must not look closed, unless the user accepts the gap.
+	if d.Gate.Refuses(d.Result) && slices.ContainsFunc(d.Faults, vuln.Fault.HidesFindings) {
+		survey.Whole = false
+	}
 	survey.Unchecked = len(d.Unchecked)
 	findings := make([]store.Finding, len(d.Findings))
 	for i, f := range d.Findings {

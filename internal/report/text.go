@@ -16,7 +16,7 @@ const roomyFindings = 20
 const failMark = "✗"
 
 // Text writes a triage for a person: what is exploitable, undecided, dismissed
-// and unchecked, and then the gate's result.
+// and unchecked, the faults, and then the gate's result.
 func Text(w io.Writer, result *triage.Result, opts Options) error {
 	t := &text{page: newPage(opts.Screen), opts: opts, result: result, outcome: outcomeOf(result, opts)}
 	if !opts.Quiet {
@@ -25,6 +25,7 @@ func Text(w io.Writer, result *triage.Result, opts Options) error {
 		t.dismissed()
 		t.decisions()
 		t.unchecked()
+		t.faults(result.Faults)
 		t.scope()
 	}
 	t.text.WriteString(t.outcome.line(t.Screen) + "\n")
@@ -141,6 +142,8 @@ func (t *text) scope() {
 	t.gap()
 	sentence := fmt.Sprintf("Checked %s from %s", count(t.result.Packages, "package"), count(len(t.result.Files), "file"))
 	switch failing := t.outcome.Failing; {
+	case len(t.result.Findings) == 0 && t.result.Incomplete:
+		sentence += ": no findings in what could be checked."
 	case len(t.result.Findings) == 0:
 		sentence += ": no findings."
 	case failing == 1:
@@ -166,9 +169,15 @@ func Summary(result *triage.Result, gate triage.Gate) string {
 // line is never wrapped: scripts read it.
 func (o outcome) line(screen Screen) string {
 	result := screen.Paint(Good, "PASS")
-	if !o.Passed {
+	if o.Failing > 0 {
 		result = screen.Paint(Alarm, "FAIL")
+	} else if !o.Passed {
+		result = screen.Paint(Alarm, "INCOMPLETE")
 	}
-	return fmt.Sprintf("%s (%s): %d exploitable, %d undecided, %d dismissed, %d unchecked",
+	line := fmt.Sprintf("%s (%s): %d exploitable, %d undecided, %d dismissed, %d unchecked",
 		result, o.FailOn, o.Exploitable, o.Undecided, o.Dismissed, o.Unchecked)
+	if o.Incomplete {
+		line += "; incomplete"
+	}
+	return line
 }

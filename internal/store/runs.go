@@ -24,6 +24,8 @@ const (
 	Finished    State = "finished"
 	Interrupted State = "interrupted"
 	Failed      State = "failed"
+	// Incomplete is a triage that ended with a check not done.
+	Incomplete State = "incomplete"
 )
 
 // A Run is one use of a command.

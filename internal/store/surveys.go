@@ -21,7 +21,7 @@ type Survey struct {
 	Kind    string    `json:"kind"`
 	Subject string    `json:"name"`
 	Taken   time.Time `json:"time"`
-	// Whole is false if only some findings were asked for.
+	// Whole is false if only some findings were asked for, or a fault may hide some.
 	Whole bool `json:"whole"`
 	Counts
 }

@@ -14,6 +14,8 @@ import (
 type Baseline struct {
 	byName map[release][]*vuln.Finding
 	count  int
+	// unread is set when a fault kept code from being read for it.
+	unread bool
 }
 
 // ParseBaseline reads the JSON of an earlier triage.
@@ -21,6 +23,7 @@ func ParseBaseline(text []byte) (*Baseline, error) {
 	var doc struct {
 		SchemaVersion int `json:"schema_version"`
 		Findings      *[]vuln.Finding
+		Faults        []vuln.Fault
 		Summary       struct{ Omitted int }
 	}
 	switch err := scanreport.Decode(text, &doc); {
@@ -33,7 +36,7 @@ func ParseBaseline(text []byte) (*Baseline, error) {
 	case doc.Summary.Omitted > 0:
 		return nil, fmt.Errorf("--limit left %d findings out of it", doc.Summary.Omitted)
 	}
-	b := &Baseline{byName: map[release][]*vuln.Finding{}, count: len(*doc.Findings)}
+	b := &Baseline{byName: map[release][]*vuln.Finding{}, count: len(*doc.Findings), unread: slices.ContainsFunc(doc.Faults, vuln.Fault.WeakensVerdicts)}
 	for _, f := range *doc.Findings {
 		b.byName[nameOf(f.Package)] = append(b.byName[nameOf(f.Package)], &f)
 	}
@@ -60,6 +63,14 @@ func (b *Baseline) pair(findings []vuln.Finding) []*vuln.Finding {
 		}
 	}
 	return earlier
+}
+
+// excuses reports whether an earlier finding can stand for one of the result's. One
+// that a fault left undecided cannot, once that fault is gone: it might have been
+// dismissed then, and so be worse now.
+func (b *Baseline) excuses(old vuln.Finding, result *Result) bool {
+	return !b.unread || old.Verdict.Exploitable != vuln.Undecided || slices.ContainsFunc(result.Faults, vuln.Fault.WeakensVerdicts) ||
+		old.Verdict.Reason == vuln.ReasonImported
 }
 
 // change says how a finding differs from its earlier self, which may be nil.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"salve/internal/reach"
+	"salve/internal/status"
 	"salve/internal/vuln"
 )
 
@@ -59,7 +60,9 @@ func analyze(ctx context.Context, ecosystem vuln.Ecosystem, findings []*vuln.Fin
 	verdicts, err := analyzer.Analyze(ctx, project, copies)
 	if err != nil {
 		if ctx.Err() == nil {
-			opts.Status.Warn(fmt.Sprintf("%s findings stay undecided: %v", ecosystem, err))
+			why := fmt.Sprintf("%s findings stay undecided: %v", ecosystem, err)
+			opts.Status.Warn(why)
+			status.ReportFault(ctx, vuln.FaultAnalysis, why)
 		}
 		leave(fmt.Sprintf("The version is affected; the analysis failed: %v.", err))
 		return

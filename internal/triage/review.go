@@ -59,6 +59,9 @@ func (r Review) Apply(result *Result) (unused []Ruling) {
 		}
 		if r.Baseline != nil {
 			f.SinceBaseline = change(*f, earlier[i])
+			if f.SinceBaseline == vuln.ChangeNone && f.Verdict.Exploitable != vuln.Dismissed && !excuses(f.Decision) && !r.Baseline.excuses(*earlier[i], result) {
+				f.SinceBaseline = vuln.ChangeWorse
+			}
 			result.Baseline.count(f.SinceBaseline)
 		}
 		f.Excused = r.excuse(*f)

@@ -4,7 +4,6 @@ package triage
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -20,6 +19,7 @@ const SchemaVersion = 1
 
 // A Matcher finds the known flaws of packages.
 type Matcher interface {
+	Catalog
 	Match(ctx context.Context, packages []vuln.Package) ([]vuln.Finding, error)
 	// Uncovered returns the ecosystems of the last Match that it has no data for.
 	Uncovered() []vuln.Ecosystem
@@ -47,14 +47,22 @@ type Options struct {
 	Analyzers map[vuln.Ecosystem]reach.Analyzer
 	// Distrust is as in [reach.Project].
 	Distrust bool
-	// CVEs and Packages, when given, keep only the findings that they name.
-	CVEs, Packages []string
-	Status         status.Sink
+	Filter   Filter
+	// AllowIncomplete lets a gate pass a result that has faults.
+	AllowIncomplete bool
+	// Excludes are only passed on to the result.
+	Excludes []Exclude
+	Status   status.Sink
 }
 
 // A Result is a finished triage. Its lists are never nil.
 type Result struct {
 	SchemaVersion int `json:"schema_version"`
+	// Incomplete is set when there are Faults, which [Result.AddFaults] adds.
+	Incomplete bool         `json:"incomplete"`
+	Faults     []vuln.Fault `json:"faults"`
+	// AllowIncomplete is set when the user accepts an incomplete result.
+	AllowIncomplete bool `json:"allow_incomplete,omitempty"`
 	// Findings has the most urgent first.
 	Findings  []vuln.Finding   `json:"findings"`
 	Unchecked []vuln.Unchecked `json:"unchecked"`
@@ -62,6 +70,8 @@ type Result struct {
 	Packages int `json:"packages_checked"`
 	// Files lists the dependency files that were read.
 	Files []string `json:"files"`
+	// Excludes lists the paths that settings kept out of the triage.
+	Excludes []Exclude `json:"excludes"`
 	// Reports lists the other tools' reports that were triaged.
 	Reports []ReportSummary `json:"reports,omitempty"`
 	// Agent is set when a model was named.
@@ -72,6 +82,13 @@ type Result struct {
 	Baseline *BaselineSummary `json:"baseline,omitempty"`
 	// Inventory holds every package version, with findings or without.
 	Inventory []vuln.Package `json:"-"`
+}
+
+// An Exclude is a glob for paths that were not read.
+type Exclude struct {
+	Glob string `json:"glob"`
+	// SetBy is "project" for the project's own salve.toml, "policy" or "user".
+	SetBy string `json:"set_by"`
 }
 
 // A BaselineSummary counts how the findings differ from an earlier report's.
@@ -108,10 +125,12 @@ func (r *Result) Settle() {
 }
 
 // Run matches the inventory against the advisories and decides each finding.
+// What cannot be fetched or read does not fail it, but makes the result incomplete.
 func Run(ctx context.Context, opts Options) (*Result, error) {
 	if opts.Status == nil {
 		opts.Status = status.Discard
 	}
+	ctx, faults := status.CollectFaults(ctx)
 	find := fromInventory
 	if len(opts.Reports) > 0 {
 		find = fromReports
@@ -120,12 +139,13 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	result.SchemaVersion = SchemaVersion
-	result.Findings = append([]vuln.Finding{}, filter(result.Findings, result.Inventory, opts)...)
+	result.SchemaVersion, result.AllowIncomplete, result.Excludes = SchemaVersion, opts.AllowIncomplete, append([]Exclude{}, opts.Excludes...)
+	result = opts.Filter.Narrow(ctx, *result, opts.Advisories, opts.Status)
 	result.Unchecked, result.Files = append([]vuln.Unchecked{}, result.Unchecked...), append([]string{}, result.Files...)
 	if err := decide(ctx, result, opts); err != nil {
 		return nil, err
 	}
+	result.AddFaults(append(result.uncheckedFaults(), faults.All()...)...)
 	result.Settle()
 	return result, nil
 }
@@ -135,37 +155,6 @@ func fromInventory(ctx context.Context, opts Options) (*Result, error) {
 	packages := opts.Inventory.Packages()
 	result := &Result{Inventory: packages, Packages: len(packages), Files: opts.Inventory.Files, Unchecked: slices.Clone(opts.Inventory.Unchecked)}
 	return result, result.match(ctx, packages, opts.Advisories)
-}
-
-// match adds the findings in some of the result's packages, and moves those that
-// cannot be checked out of its count.
-func (r *Result) match(ctx context.Context, packages []vuln.Package, advisories Matcher) error {
-	findings, err := advisories.Match(ctx, packages)
-	if err != nil {
-		return err
-	}
-	uncovered := withoutData(packages, advisories.Uncovered())
-	for _, pkg := range advisories.Unordered() {
-		uncovered = append(uncovered, unchecked(pkg, fmt.Sprintf("%q cannot be compared with the affected ranges; pin a released version", pkg.Version)))
-	}
-	r.Findings, r.Unchecked = append(r.Findings, findings...), append(r.Unchecked, uncovered...)
-	r.Packages -= len(uncovered)
-	return nil
-}
-
-// withoutData lists the packages of ecosystems that the advisory source lacks.
-func withoutData(packages []vuln.Package, ecosystems []vuln.Ecosystem) []vuln.Unchecked {
-	var all []vuln.Unchecked
-	for _, pkg := range packages {
-		if slices.Contains(ecosystems, pkg.Ecosystem) {
-			all = append(all, unchecked(pkg, fmt.Sprintf("the advisory source has no %s data; name one that does with --advisories", pkg.Ecosystem)))
-		}
-	}
-	return all
-}
-
-func unchecked(pkg vuln.Package, why string) vuln.Unchecked {
-	return vuln.Unchecked{File: pkg.File, Line: pkg.Line, Name: pkg.Name, Why: why}
 }
 
 func byUrgency(a, b vuln.Finding) int {

@@ -95,6 +95,9 @@ func TestRunLosesNothingWhenAnalysisAndDataFail(t *testing.T) {
 	if v := result.Findings[1].Verdict; v.Exploitable != vuln.Undecided || !strings.Contains(v.Justification, "out of luck") {
 		t.Errorf("after a failed analysis: %+v", v)
 	}
+	if f := result.Faults; !result.Incomplete || len(f) != 2 || f[0].Kind != vuln.FaultUnchecked || f[1].Kind != vuln.FaultAnalysis {
+		t.Errorf("got the faults %+v", f)
+	}
 	if !slices.ContainsFunc(result.Unchecked, func(u vuln.Unchecked) bool {
 		return u.Name == "example.org/dep" && strings.Contains(u.Why, "no Go data")
 	}) {

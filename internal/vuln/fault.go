@@ -6,7 +6,7 @@ type Fault struct {
 	Kind FaultKind `json:"kind"`
 	// Why says in one line what was not done, the cause, and the next step.
 	Why string `json:"why"`
-	// Name is the id or the package's name that a [FaultFilter] is about.
+	// Name is the id or the package's name that a [FaultID] or a [FaultPackage] is about.
 	Name string `json:"name,omitempty"`
 }
 
@@ -19,8 +19,10 @@ const (
 	FaultUnchecked FaultKind = "unchecked"
 	// FaultAdvisories: advisory data is unreadable in part, or out of date.
 	FaultAdvisories FaultKind = "advisories"
-	// FaultFilter: an id or a package that was asked for is not known.
-	FaultFilter FaultKind = "filter"
+	// FaultID: an id that was asked for is no advisory's.
+	FaultID FaultKind = "unknown_id"
+	// FaultPackage: a name that was asked for is no checked package's.
+	FaultPackage FaultKind = "unknown_package"
 	// FaultSource: a dependency's source could not be read.
 	FaultSource FaultKind = "source"
 	// FaultAnalysis: a language's analysis failed.
@@ -34,7 +36,7 @@ const (
 // HidesFindings reports whether findings may be missing because of the fault.
 // The other faults leave a finding less well judged.
 func (f Fault) HidesFindings() bool {
-	return f.Kind == FaultUnchecked || f.Kind == FaultAdvisories || f.Kind == FaultFilter
+	return f.Kind == FaultUnchecked || f.Kind == FaultAdvisories || f.Kind == FaultID || f.Kind == FaultPackage
 }
 
 // WeakensVerdicts reports whether code that could reach a flaw went unread.

@@ -2,7 +2,10 @@
 // form is salve's public output: add fields, never rename them.
 package vuln
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // An Ecosystem is a package namespace, spelled as OSV spells it.
 type Ecosystem string
@@ -87,3 +90,18 @@ type Unchecked struct {
 	// Dev is set when only development, tests or tooling are left unchecked.
 	Dev bool `json:"dev,omitempty"`
 }
+
+// Subject names what was not checked, as "file:line" or "file:line: name".
+func (u Unchecked) Subject() string {
+	subject := u.File
+	if u.Line > 0 {
+		subject += ":" + strconv.Itoa(u.Line)
+	}
+	if u.Name != "" {
+		subject += ": " + u.Name
+	}
+	return subject
+}
+
+// String says in one line what was not checked, and why.
+func (u Unchecked) String() string { return u.Subject() + ": " + u.Why }

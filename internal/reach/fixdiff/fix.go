@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"salve/internal/download"
+	"salve/internal/status"
 	"salve/internal/vuln"
 )
 
@@ -94,7 +95,9 @@ func (d *Deriver) Derive(ctx context.Context, releases Releases, adv vuln.Adviso
 			return diff, 0, err
 		})
 		if err != nil {
-			return nil, fmt.Errorf("comparing %s with the release before it: %w", version, err)
+			err = fmt.Errorf("comparing %s with the release before it: %w", version, err)
+			ReportFailure(ctx, adv, err)
+			return nil, err
 		}
 		fix.Releases = union(fix.Releases, []string{diff.Before + ".." + diff.After})
 		fix.Changed = Join(fix.Changed, diff.Changed)
@@ -109,6 +112,13 @@ func (d *Deriver) Derive(ctx context.Context, releases Releases, adv vuln.Adviso
 	return fix, nil
 }
 
+// ReportFailure reports a fault if an advisory's fix is unknown because a download failed.
+func ReportFailure(ctx context.Context, adv vuln.Advisory, err error) {
+	if download.IsFault(err) {
+		status.ReportFault(ctx, vuln.FaultFix, fmt.Sprintf("the fix of %s was not read: %v", adv.ID, err))
+	}
+}
+
 func (d *Deriver) openCaches() {
 	folder := func(name string) string {
 		if d.CacheDir == "" {
@@ -118,7 +128,7 @@ func (d *Deriver) openCaches() {
 	}
 	d.differences.Dir, d.differences.Format = folder("releases"), d.Format
 	d.commits.Dir, d.commits.Format = folder("commits"), d.Format
-	d.forges = NewForges(d.Download, folder("hosts"))
+	d.forges = NewForges(d.Download)
 }
 
 // commitSymbols returns what the linked commits change in a pair of releases.

@@ -1,6 +1,7 @@
 package fixdiff
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,14 +12,16 @@ import (
 	"time"
 
 	"salve/internal/download"
+	"salve/internal/status"
+	"salve/internal/vuln"
 )
 
 const (
 	diffLimit = 4 << 20
-	// A commit only sharpens a result, so it is not worth a long wait.
-	diffTimeout = 4 * time.Second
-	// downFor is how long later runs leave an unreachable host alone.
-	downFor = 6 * time.Hour
+	// A commit only sharpens a result, so a silent host is not worth a long wait.
+	diffPatience = 4 * time.Second
+	// diffTimeout leaves room for the waits that a host asks for.
+	diffTimeout = 3 * time.Minute
 )
 
 // ErrNoDiff is wrapped by the error for a commit that its host will not give:
@@ -28,20 +31,19 @@ var ErrNoDiff = errors.New("the commit's diff is not available")
 // Forges fetches commits from GitHub and GitLab. It is safe for concurrent use.
 type Forges struct {
 	download *download.Client
-	down     Cache[string] // on disk only: why a host could not be reached
-	hosts    sync.Map      // of *host, by name
+	hosts    sync.Map // of *host, by name
 }
 
 type host struct {
-	mu      sync.Mutex // held during the first request, so that it fails alone
-	checked bool
-	down    string
+	mu sync.Mutex // held during the first request, so that it fails alone
+	// answered is set once the host has spoken of a commit.
+	answered bool
+	// down is the failure after which it is asked no more.
+	down error
 }
 
-// NewForges returns a Forges that remembers unreachable hosts in dir.
-func NewForges(client *download.Client, dir string) *Forges {
-	return &Forges{download: client, down: Cache[string]{Dir: dir, Format: 1}}
-}
+// NewForges returns a Forges for one run. No failure outlives it.
+func NewForges(client *download.Client) *Forges { return &Forges{download: client} }
 
 var commitURL = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?i)https?://(?:www\.)?(github\.com|gitlab(?:\.[a-z][a-z0-9-]*)+)((?:/[\w.-]+){2,}?)` +
@@ -63,23 +65,18 @@ func DiffURL(link string) string {
 }
 
 // Fetch returns the patches at an address given by [DiffURL]. Once a host has
-// failed, it is not asked again for some hours.
+// failed, that is shown, and the host is not asked again.
 func (f *Forges) Fetch(ctx context.Context, address string) ([]Patch, error) {
 	name, _, _ := strings.Cut(strings.TrimPrefix(address, "https://"), "/")
 	entry, _ := f.hosts.LoadOrStore(name, new(host))
 	h := entry.(*host)
 
 	h.mu.Lock()
-	if !h.checked && h.down == "" {
-		if note, found := f.down.load(name); found && !note.expired() {
-			h.down = note.Value
-		}
-	}
-	if h.down != "" {
+	if h.down != nil {
 		defer h.mu.Unlock()
-		return nil, fmt.Errorf("%s was out of reach: %s", name, h.down)
+		return nil, h.down
 	}
-	first := !h.checked
+	first := !h.answered
 	if !first {
 		h.mu.Unlock()
 	}
@@ -90,29 +87,64 @@ func (f *Forges) Fetch(ctx context.Context, address string) ([]Patch, error) {
 	defer h.mu.Unlock()
 	switch {
 	case err == nil || errors.Is(err, ErrNoDiff):
-		h.checked = true
-	case ctx.Err() == nil && !errors.Is(err, download.ErrOffline):
-		h.down = err.Error()
-		f.down.store(name, h.down, downFor)
+		h.answered = true
+	case h.down == nil && ctx.Err() == nil && !errors.Is(err, download.ErrOffline):
+		h.down = err
+		f.show(ctx, name, h)
 	}
 	return patches, err
 }
 
+// show warns of a host's failure. It is a fault if the host limits the rate or has
+// answered before. One that never answers is blocked by the network, which lasts.
+func (f *Forges) show(ctx context.Context, name string, h *host) {
+	why := fmt.Sprintf("fix commits could not be fetched from %s, so only whole releases were compared: %v", name, h.down)
+	answer, refused := errors.AsType[*download.StatusError](h.down)
+	limited := refused && answer.RateLimited()
+	if limited && tokenFor(name) == "" {
+		why += "; set " + tokenVariable(name) + " for a higher limit"
+	}
+	cmp.Or(f.download.Status, status.Discard).Warn(why)
+	if limited || h.answered {
+		status.ReportFault(ctx, vuln.FaultFix, why)
+	}
+}
+
+// get asks with the user's token if there is one, and else or if that fails, without.
 func (f *Forges) get(ctx context.Context, address string) ([]Patch, error) {
+	api, ok := apiRoute(address)
+	if !ok {
+		return f.ask(ctx, publicRoute(address))
+	}
+	patches, err := f.ask(ctx, api)
+	if answer, refused := errors.AsType[*download.StatusError](err); refused && answer.RateLimited() || err == nil {
+		return patches, err
+	}
+	return f.ask(ctx, publicRoute(address))
+}
+
+func (f *Forges) ask(ctx context.Context, r route) ([]Patch, error) {
 	ctx, cancel := context.WithTimeout(ctx, diffTimeout)
 	defer cancel()
-	resp, err := f.download.Get(ctx, download.Request{URL: address, Limit: diffLimit})
-	if err != nil && !concernsOneCommit(err) {
+	r.request.Limit, r.request.Patience = diffLimit, diffPatience
+	resp, err := f.download.Get(ctx, r.request)
+	switch {
+	case concernsOneCommit(err):
+		return nil, fmt.Errorf("%w: %w", ErrNoDiff, err)
+	case err != nil:
+		return nil, err
+	case strings.HasPrefix(http.DetectContentType(resp.Body), "text/html"):
+		return nil, errors.New("the answer is a web page, such as a proxy's sign-in page")
+	}
+	diff, err := r.unified(resp.Body)
+	if err != nil {
 		return nil, err
 	}
-	var patches []Patch
-	if err == nil {
-		patches, err = ParseDiff(string(resp.Body))
-	}
+	patches, err := ParseDiff(diff)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%w: %w", ErrNoDiff, err)
-	case len(patches) == 0: // such as a proxy's sign-in page
+	case len(patches) == 0:
 		return nil, fmt.Errorf("%w: the answer holds no patch", ErrNoDiff)
 	}
 	return patches, nil

@@ -137,6 +137,7 @@ func (a *Analyzer) answer(ctx context.Context, q question) []vuln.Verdict {
 	}
 	if err != nil {
 		a.Status.Warn(fmt.Sprintf("the Go findings in %s stay undecided: %v", q.file(), err))
+		status.ReportFault(ctx, vuln.FaultAnalysis, fmt.Sprintf("the Go findings in %s stay undecided: %v", q.file(), err))
 		why := fmt.Sprintf("The go command could not list the packages of %s: %v.", q.file(), err)
 		return slices.Repeat([]vuln.Verdict{reach.Undecided(vuln.ReasonUnreadCode, why, nil)}, len(q.findings))
 	}
@@ -145,7 +146,7 @@ func (a *Analyzer) answer(ctx context.Context, q question) []vuln.Verdict {
 	}
 	found := a.judgeAll(ctx, j, q.findings)
 	// A download that failed may work the next time.
-	if ctx.Err() == nil && (a.Tool.Offline() || !j.lacksDownloads()) {
+	if !j.reportUndownloaded(ctx) && ctx.Err() == nil && (a.Tool.Offline() || !j.lacksDownloads()) {
 		found.Question = a.digest(q)
 		recall.Cache(a.CacheDir).Put(q.slot(), found)
 	}

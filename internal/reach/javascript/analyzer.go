@@ -110,6 +110,7 @@ func (a *Analyzer) answer(ctx context.Context, sub *subproject) ([]vuln.Verdict,
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
+	reportMissing(ctx, solver)
 	// A download that failed may succeed the next time.
 	if missing := solver.Missing(); len(missing) > 0 {
 		var labels []string

@@ -59,6 +59,7 @@ func (a *Analyzer) judgeAll(ctx context.Context, j *judge, findings []vuln.Findi
 func (a *Analyzer) derive(ctx context.Context, finding vuln.Finding) flaw.Flaw {
 	fix, err := a.Fixes.Derive(ctx, finding.Package.Name, finding.Package.Indexes, finding.Advisory)
 	if err != nil {
+		fixdiff.ReportFailure(ctx, finding.Advisory, err)
 		return flaw.Derived(finding.Advisory, nil, err, symbols.Named)
 	}
 	code := *fix

@@ -64,6 +64,7 @@ func (a *Analyzer) sources(ctx context.Context, env environment) sources {
 	_ = fetches.Wait() // failures are kept by package
 	task.Done()
 
+	reportFailures(ctx, packages[:pinned], failures)
 	var found sources
 	for i, pkg := range packages {
 		if failures[i] == nil {

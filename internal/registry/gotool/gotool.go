@@ -130,7 +130,7 @@ func run(ctx context.Context, program, dir string, env []string, args ...string)
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err != nil:
-		return out, errors.New(cmp.Or(Brief(stderr.String()), err.Error()))
+		return out, failure(cmp.Or(Brief(stderr.String()), err.Error()))
 	}
 	return out, nil
 }

@@ -27,7 +27,7 @@ func (c *Client) Download(ctx context.Context, release module.Version) (string, 
 	case c.offline:
 		return "", download.ErrOffline
 	case len(answers) == 1:
-		return "", errors.New(Brief(answers[0].Error))
+		return "", failure(Brief(answers[0].Error))
 	}
 	return "", cmp.Or(err, errors.New("the go command gave no answer"))
 }

@@ -5,6 +5,7 @@ package npm
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -20,6 +21,13 @@ import (
 const (
 	parallelDownloads = 16
 	maxListingBytes   = 128 << 20
+)
+
+var (
+	// ErrNotPublished is the error for a package that no registry holds.
+	ErrNotPublished = errors.New("it is installed from git or an archive, whose code may differ from the published release")
+	// ErrNotAllowed is wrapped by the error for a release on a registry that only the project names.
+	ErrNotAllowed = errors.New("your npm settings do not name")
 )
 
 // Config says how a Client works.
@@ -105,7 +113,7 @@ func (c *Client) registry(r Release) (string, error) {
 	}
 	for _, named := range r.Registries {
 		if len(r.Hashes) == 0 && !sameRegistry(own, named) {
-			return "", fmt.Errorf("the project takes it from %s, which your npm settings do not name; add --allow-index with that address", download.Redact(named))
+			return "", fmt.Errorf("the project takes it from %s, which %w; add --allow-index with that address", download.Redact(named), ErrNotAllowed)
 		}
 	}
 	return strings.TrimRight(own, "/"), nil
@@ -127,14 +135,14 @@ func (c *Client) list(ctx context.Context, registry, name string) (listing, erro
 		if err != nil {
 			return found, err
 		}
-		header := s.settings.header(address)
+		header := s.settings.header(address, registry)
 		header.Set("Accept", "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8")
 		resp, err := s.download.Get(ctx, download.Request{URL: address, Header: header, Limit: maxListingBytes})
 		if err != nil {
 			return found, err
 		}
 		if err := json.Unmarshal(resp.Body, &found); err != nil {
-			return found, fmt.Errorf("%s did not answer as an npm registry does; check the registry in your npm settings", download.Redact(address))
+			return found, download.AsFault(fmt.Errorf("%s did not answer as an npm registry does; check the registry in your npm settings", download.Redact(address)))
 		}
 		return found, nil
 	}))

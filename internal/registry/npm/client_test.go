@@ -33,13 +33,14 @@ func tarball(t *testing.T) (data []byte, integrity string) {
 }
 
 // private starts a registry that holds lib and needs a token, and makes it the user's.
+// Its tarballs lie outside the path that the token is set for, as GitLab's do.
 func private(t *testing.T) (integrity string) {
 	data, integrity := tarball(t)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.Header.Get("Authorization") != "Bearer opensesame":
 			w.WriteHeader(http.StatusUnauthorized)
-		case r.URL.Path == "/lib":
+		case r.URL.Path == "/npm/lib":
 			fmt.Fprintf(w, `{"versions": {"1.0.0": {"dist": {"tarball": "http://%s/files/1.tgz", "integrity": %q}}, "1.1.0-rc.1": {}, "1.10.0": {}, "1.2.0": {}}}`, r.Host, integrity)
 		case r.URL.Path == "/files/1.tgz":
 			_, _ = w.Write(data)
@@ -56,7 +57,7 @@ func private(t *testing.T) (integrity string) {
 	home := t.TempDir()
 	t.Setenv("HOME", home)
 	t.Setenv("TOKEN", "opensesame")
-	settings := fmt.Sprintf("\xef\xbb\xbfregistry = %s/ ; ours\r\n%s/:_authToken=${TOKEN}\r\n", server.URL, strings.TrimPrefix(server.URL, "http:"))
+	settings := fmt.Sprintf("\xef\xbb\xbfregistry = %s/npm/ ; ours\r\n%s/npm/:_authToken=${TOKEN}\r\n", server.URL, strings.TrimPrefix(server.URL, "http:"))
 	if err := os.WriteFile(filepath.Join(home, ".npmrc"), []byte(settings), 0o600); err != nil {
 		t.Fatal(err)
 	}

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"maps"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -90,9 +91,21 @@ func ScopeKey(name string) string {
 	return scope + ":registry"
 }
 
-// header returns the credentials that the settings hold for an address. As in
-// npm, the longest matching path wins, and none is sent to another host.
-func (s settings) header(address string) http.Header {
+// header returns the credentials for an address that a registry has led to. As in
+// npm, they are the address's own, else the registry's if it is on the same host.
+// Unlike npm, it never sends an https registry's over http.
+func (s settings) header(address, registry string) http.Header {
+	own := s.credentials(address)
+	to, errTo := url.Parse(address)
+	from, errFrom := url.Parse(registry)
+	if len(own) > 0 || errTo != nil || errFrom != nil || !strings.EqualFold(to.Host, from.Host) || from.Scheme == "https" && to.Scheme != "https" {
+		return own
+	}
+	return s.credentials(registry)
+}
+
+// credentials returns those of the longest path in the settings that holds an address.
+func (s settings) credentials(address string) http.Header {
 	_, place, _ := strings.Cut(address, "://")
 	for end := len(place); end > 0; end = strings.LastIndexByte(place[:end], '/') {
 		for _, key := range []string{"//" + place[:end] + "/:", "//" + place[:end] + ":"} {

@@ -21,7 +21,7 @@ const maxTarballBytes = 512 << 20
 // Source returns the folder that holds a release's files, as they were published.
 func (c *Client) Source(ctx context.Context, r Release) (string, error) {
 	if slices.Contains(r.Registries, NoRegistry) {
-		return "", errors.New("it is installed from git or an archive, whose code may differ from the published release")
+		return "", ErrNotPublished
 	}
 	_, r.Hashes = strongest(r.Hashes)
 	identity := strings.Join(r.Hashes, " ")
@@ -88,7 +88,7 @@ func (c *Client) fetch(ctx context.Context, r Release, file string) error {
 		return err
 	}
 	if len(r.Hashes) > 0 {
-		err := c.save(ctx, fmt.Sprintf("%s/%s/-/%s-%s.tgz", registry, r.Name, path.Base(r.Name), r.Version), r.Hashes, file)
+		err := c.save(ctx, registry, fmt.Sprintf("%s/%s/-/%s-%s.tgz", registry, r.Name, path.Base(r.Name), r.Version), r.Hashes, file)
 		if !errors.Is(err, download.ErrNotFound) {
 			return err
 		}
@@ -99,15 +99,15 @@ func (c *Client) fetch(ctx context.Context, r Release, file string) error {
 	}
 	listed, ok := found.Versions[r.Version]
 	if !ok {
-		return fmt.Errorf("%s has no version %s of %s", download.Redact(registry), r.Version, r.Name)
+		return fmt.Errorf("%s has no version %s of %s (%w)", download.Redact(registry), r.Version, r.Name, download.ErrNotFound)
 	}
 	if len(r.Hashes) == 0 {
 		r.Hashes = Digests(listed.Dist.Integrity + " " + listed.Dist.Shasum)
 	}
-	return c.save(ctx, listed.Dist.Tarball, r.Hashes, file)
+	return c.save(ctx, registry, listed.Dist.Tarball, r.Hashes, file)
 }
 
-func (c *Client) save(ctx context.Context, address string, digests []string, file string) error {
+func (c *Client) save(ctx context.Context, registry, address string, digests []string, file string) error {
 	s, err := c.session()
 	if err != nil {
 		return err
@@ -121,7 +121,7 @@ func (c *Client) save(ctx context.Context, address string, digests []string, fil
 		return err
 	}
 	sum := algorithm.new()
-	_, err = s.download.Save(ctx, download.Request{URL: address, Header: s.settings.header(address), Limit: maxTarballBytes}, io.MultiWriter(out, sum))
+	_, err = s.download.Save(ctx, download.Request{URL: address, Header: s.settings.header(address, registry), Limit: maxTarballBytes}, io.MultiWriter(out, sum))
 	if err := errors.Join(err, out.Close()); err != nil {
 		return err
 	}

@@ -90,7 +90,7 @@ func (d *Deriver) openCaches() {
 	}
 	d.differences.Dir, d.differences.Format = folder("releases"), cacheFormat
 	d.commits.Dir, d.commits.Format = folder("commits"), cacheFormat
-	d.forges = fixdiff.NewForges(d.Download, folder("hosts"))
+	d.forges = fixdiff.NewForges(d.Download)
 }
 
 // commitSymbols returns what the linked commits change in a pair of releases.
