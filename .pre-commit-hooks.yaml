@@ -1,6 +1,6 @@
 - id: salve
   name: salve triage
-  description: Fail when a known vulnerability is exploitable. Builds salve from this repository.
+  description: Fail when a known vulnerability is exploitable, or a fault leaves the triage incomplete. Builds salve from this repository.
   entry: salve triage
   language: golang
   pass_filenames: false

@@ -14,6 +14,9 @@ inputs:
   min-severity:
     description: The least severity that can fail the gate. By default, the policy's.
     default: ""
+  allow-incomplete:
+    description: Whether a triage that a fault has left incomplete can pass, true or false. By default, the policy's.
+    default: ""
   baseline:
     description: Whether a pull request fails only for what it makes newly exploitable.
     default: "true"
@@ -26,6 +29,9 @@ inputs:
   upload-sarif:
     description: Whether to upload the findings to code scanning, which needs the permission security-events write.
     default: "false"
+  token:
+    description: The token with which fix commits are read from github.com. On another GitHub server it is not used.
+    default: ${{ github.token }}
   salve:
     description: A salve binary to run. By default, the action builds its own source once and caches it.
     default: ""
@@ -37,6 +43,9 @@ outputs:
   passed:
     description: Whether the gate passed, true or false.
     value: ${{ steps.triage.outputs.passed }}
+  incomplete:
+    description: Whether a fault left a check undone, true or false.
+    value: ${{ steps.triage.outputs.incomplete }}
 
 runs:
   using: composite
@@ -76,11 +85,14 @@ runs:
         INPUT_PATH: ${{ inputs.path }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_MIN_SEVERITY: ${{ inputs.min-severity }}
+        INPUT_ALLOW_INCOMPLETE: ${{ inputs.allow-incomplete }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_ARGS: ${{ inputs.args }}
+        GITHUB_TOKEN: ${{ inputs.token }}
 
-    - if: inputs.upload-sarif == 'true'
+    # Code scanning would close the alerts that an incomplete triage lacks.
+    - if: inputs.upload-sarif == 'true' && steps.triage.outputs.incomplete != 'true'
       uses: github/codeql-action/upload-sarif@v4
       with:
         sarif_file: ${{ steps.triage.outputs.reports }}/salve.sarif

@@ -12,6 +12,12 @@ salve:
         git clone --depth 1 "$SALVE_REPOSITORY" /tmp/salve
         go -C /tmp/salve install ./cmd/salve
       fi
+    - |
+      # Salve asks npm for the registry that holds your packages' source.
+      if [ -z "${NPM_CONFIG_REGISTRY:-}" ] && ! command -v npm && [ -n "$(git ls-files '*package.json')" ]; then
+        apt-get update -qq
+        apt-get install -qq --no-install-recommends npm
+      fi
   script:
     - |
       set --

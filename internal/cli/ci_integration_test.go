@@ -27,10 +27,15 @@ func readCheckoutYAML(t *testing.T, name string, into any) {
 
 // TestCIScripts runs the action's script and GitLab's job on real repositories.
 func TestCIScripts(t *testing.T) {
-	var gitlab struct{ Salve struct{ Script []string } }
+	var gitlab struct {
+		Salve struct {
+			Before []string `yaml:"before_script"`
+			Script []string
+		}
+	}
 	readCheckoutYAML(t, "examples/ci/gitlab-ci.yml", &gitlab)
 	runScripts(t, "testdata/ci", "SALVE_OFFLINE=true", "SALVE_NO_RESOLVE=true", "SALVE_NO_REACH=true",
-		"GITLAB_SCRIPT="+strings.Join(gitlab.Salve.Script, "\n"),
+		"GITLAB_SCRIPT="+strings.Join(gitlab.Salve.Script, "\n"), "GITLAB_BEFORE="+strings.Join(gitlab.Salve.Before, "\n"),
 		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@localhost", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@localhost")
 }
 

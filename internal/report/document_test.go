@@ -100,6 +100,7 @@ func hostileDocument() Document {
 	}
 	d := documentOf(findings...)
 	d.Project, d.Files, d.Unchecked = attack, []string{attack}, []vuln.Unchecked{{File: "<b>.txt", Name: attack, Why: attack}}
+	d.AddFaults(vuln.Fault{Kind: vuln.FaultSource, Why: attack})
 	d.Source = func(string, string) Lines { return fileLines{attack, "```"} }
 	return d
 }
@@ -131,6 +132,20 @@ func TestEqualResultsGiveEqualBytes(t *testing.T) {
 	}
 }
 
+func TestHiddenFindingsDoNotLookClosedInTheStore(t *testing.T) {
+	for _, c := range []struct {
+		kind           vuln.FaultKind
+		allowed, whole bool
+	}{{vuln.FaultUnchecked, false, false}, {vuln.FaultUnchecked, true, true}, {vuln.FaultKEV, false, true}} {
+		d := sampleDocument()
+		d.AllowIncomplete = c.allowed
+		d.AddFaults(vuln.Fault{Kind: c.kind})
+		if survey, _, err := d.Survey("run", "shop"); survey.Whole != c.whole || err != nil {
+			t.Errorf("%+v: got %+v, %v", c, survey, err)
+		}
+	}
+}
+
 func TestFunnel(t *testing.T) {
 	var counts []int
 	for _, stage := range funnel(largeDocument(100).Findings) {
@@ -143,10 +158,10 @@ func TestFunnel(t *testing.T) {
 
 func TestWorkflowCommandsHoldHostileText(t *testing.T) {
 	lines := strings.FieldsFunc(written(t, hostileDocument().GitHub), func(r rune) bool { return r == '\n' || r == '\r' })
-	if len(lines) != 2 || !strings.HasPrefix(lines[1], "FAIL") {
-		t.Fatalf("want one command and the summary, got %q", lines)
+	if len(lines) != 3 || !strings.HasPrefix(lines[0], "::error title=") || !strings.HasPrefix(lines[2], "FAIL") {
+		t.Fatalf("want two commands and the summary, got %q", lines)
 	}
-	properties, message, _ := strings.Cut(strings.TrimPrefix(lines[0], "::error "), "::")
+	properties, message, _ := strings.Cut(strings.TrimPrefix(lines[1], "::error "), "::")
 	if strings.Count(properties, ",") != 2 || strings.Contains(properties, ":") {
 		t.Errorf("the properties can be split: %s", properties)
 	}

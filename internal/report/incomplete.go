@@ -54,7 +54,7 @@ func (d Document) mdFaults() string {
 	if !d.Incomplete {
 		return ""
 	}
-	out := "> **" + incompleteNotice + "**\n"
+	out := "> " + incompleteNotice + "\n"
 	for _, line := range faultLines(d.Faults, shownFaults) {
 		out += "> - " + mdText(clip(line, 300)) + "\n"
 	}

@@ -62,7 +62,7 @@ func TestRunLosesNothingWhenAnalysisAndDataFail(t *testing.T) {
 	}
 	for name, text := range map[string]string{
 		"project/requirements.txt": "lib==1.0\nevil==1.0\n",
-		"project/go.mod":           "module app\n\nrequire example.org/dep v1.0.0\n",
+		"project/go.mod":           "module app\n\ngo 1.21\n\nrequire example.org/dep v1.0.0\n",
 		"osv/flaw.json":            record("CVE-2026-0001", "lib"),
 		"osv/malware.json":         record("MAL-2026-1", "evil"),
 	} {
