@@ -91,7 +91,12 @@ func (db *DB) ready(ctx context.Context, src source) (*index, error) {
 	case openErr != nil:
 		return nil, err
 	}
-	db.warn("could not refresh the %s data, so the copy from %s is used: %v", src.name(), old.meta.Fetched.Format(time.DateOnly), err)
+	why := fmt.Sprintf("could not refresh the %s data, so the copy from %s is used: %v", src.name(), old.meta.Fetched.Format(time.DateOnly), err)
+	db.warn("%s", why)
+	// A server is given until its data is stale. A local file has changed, and is broken.
+	if kind := faultOf(src); kind != "" && !src.origin().remote() {
+		status.ReportFault(ctx, kind, why)
+	}
 	_ = os.WriteFile(path+".failed", []byte(db.now().Format(time.RFC3339)), 0o644) // only saves time
 	return db.load(ctx, path)
 }
