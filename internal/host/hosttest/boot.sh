@@ -19,6 +19,9 @@ if mountpoint -q "$dir/top"; then
 	disk=("--bind=$device")
 fi
 
+# A current systemd runs only on the unified hierarchy, whatever this machine has.
+if [[ -e $dir/root/usr/bin/dnf5 ]]; then export SYSTEMD_NSPAWN_UNIFIED_HIERARCHY=1; fi
+
 # The image's own nspawn, as installing one here would upgrade this systemd.
 libraries=$(echo "$image"/usr/lib/*-linux-gnu)
 exec "$libraries"/ld-linux*.so.? --library-path "$libraries/systemd:$libraries" "$image/usr/bin/systemd-nspawn" \

@@ -34,6 +34,8 @@ type Machine struct {
 	Equipped bool
 
 	*sandbox
+	// root is the image that it is a clone of.
+	root       Image
 	filesystem string
 	bare       bool
 	gate       *gate
@@ -52,6 +54,12 @@ type Option func(*Machine)
 // Btrfs puts the root in the subvolume @, which is the default one.
 func Btrfs(m *Machine) { m.filesystem = "btrfs" }
 
+// DNF5 boots [ImageDNF5].
+func DNF5(m *Machine) { m.root = ImageDNF5() }
+
+// Image returns what the machine is a clone of.
+func (m *Machine) Image() Image { return m.root }
+
 // Named replaces the name web1.
 func Named(name string) Option { return func(m *Machine) { m.Name = name } }
 
@@ -67,11 +75,11 @@ func BootMany(t testing.TB, n int, options ...Option) []*Machine {
 	client := newClient(t)
 	machines := make([]*Machine, n)
 	for i := range machines {
-		m := &Machine{Name: fmt.Sprintf("web%d", i+1), SSHConfig: client.config, filesystem: "overlay"}
+		m := &Machine{Name: fmt.Sprintf("web%d", i+1), SSHConfig: client.config, root: ImageDebian(), filesystem: "overlay"}
 		for _, option := range options {
 			option(m)
 		}
-		m.sandbox = newSandbox(t, m.filesystem)
+		m.sandbox = newSandbox(t, m.root, m.filesystem)
 		m.strip(t)
 		m.gate = openGate(t, m.keeper)
 		client.introduce(t, m)
@@ -111,7 +119,7 @@ func (m *Machine) start(t testing.TB) {
 // launch begins one boot, and returns the way to wait for its end.
 func (m *Machine) launch() (wait func() error, err error) {
 	var said strings.Builder
-	process := m.command("bash", "-c", bootScript, "boot", m.image, m.dir, m.Name)
+	process := m.command("bash", "-c", bootScript, "boot", ImageDebian().root(), m.dir, m.Name)
 	process.Stderr, process.WaitDelay = &said, time.Second
 	process.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := process.Start(); err != nil {

@@ -18,24 +18,36 @@ import (
 //go:embed keeper.sh
 var keeperScript string
 
-// A sandbox is a clone of the image, in namespaces that a keeper process holds.
+// An Image is a folder whose "root" hosts are cloned from. Fixtures that were
+// built for it may be kept beside that.
+type Image string
+
+// ImageDebian is Debian 12, with apt and dnf 4.
+func ImageDebian() Image { return Image(os.Getenv("SALVE_TEST_IMAGE")) }
+
+// ImageDNF5 is Debian unstable, with dnf5, rpm 6 and a current systemd.
+func ImageDNF5() Image { return ImageDebian() + "-dnf5" }
+
+func (i Image) root() string { return filepath.Join(string(i), "root") }
+
+// A sandbox is a clone of an image, in namespaces that a keeper process holds.
 type sandbox struct {
-	image, dir string
-	keeper     int
+	dir    string
+	keeper int
 }
 
-func newSandbox(t testing.TB, kind string) *sandbox {
+func newSandbox(t testing.TB, image Image, kind string) *sandbox {
 	t.Helper()
-	s := &sandbox{image: filepath.Join(os.Getenv("SALVE_TEST_IMAGE"), "root")}
-	if _, err := os.Stat(filepath.Join(s.image, "usr/bin/systemd-nspawn")); err != nil || os.Geteuid() != 0 {
-		t.Fatal("test hosts need root, and SALVE_TEST_IMAGE set to the image that `make host-image` builds")
+	s := &sandbox{}
+	if _, err := os.Stat(filepath.Join(image.root(), "usr/bin/systemctl")); err != nil || os.Geteuid() != 0 {
+		t.Fatalf("test hosts need root, and SALVE_TEST_IMAGE set; `make host-image` and `make host-image-dnf5` build %q", image)
 	}
 	var err error
 	s.dir, err = os.MkdirTemp("/var/tmp", "salve-test-")
 	check(t, err)
 
 	var said bytes.Buffer
-	keeper := exec.Command("unshare", "--mount", "--net", "bash", "-c", keeperScript, "keeper", s.image, s.dir, kind)
+	keeper := exec.Command("unshare", "--mount", "--net", "bash", "-c", keeperScript, "keeper", image.root(), s.dir, kind)
 	keeper.Stderr = &said
 	// Ctrl-C must not reach it, or it could not clean up.
 	keeper.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -66,14 +78,20 @@ func (s *sandbox) command(args ...string) *exec.Cmd {
 
 var environment = []string{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME=/root", "LC_ALL=C.UTF-8"}
 
-// InImage runs a script as root in a clone that is never booted, with dir as
+// InImage is [Image.Run] in [ImageDebian].
+func InImage(t testing.TB, dir, script string, args ...string) string {
+	t.Helper()
+	return ImageDebian().Run(t, dir, script, args...)
+}
+
+// Run runs a script as root in a clone that is never booted, with dir as
 // /mnt and as its working folder. It is for building fixtures with the image's
 // tools, and returns the script's output.
-func InImage(t testing.TB, dir, script string, args ...string) string {
+func (i Image) Run(t testing.TB, dir, script string, args ...string) string {
 	t.Helper()
 	dir, err := filepath.Abs(dir)
 	check(t, err)
-	s := newSandbox(t, "overlay")
+	s := newSandbox(t, i, "overlay")
 	const enter = `set -e; root=$1/root; mount --bind "$2" "$root/mnt"; shift 2
 mount -t proc -o ro proc "$root/proc"
 exec chroot "$root" env --chdir=/mnt sh -ec "$@"`

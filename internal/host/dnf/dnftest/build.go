@@ -86,14 +86,14 @@ for name; do
 		-D '__check_files %{nil}' -D '_binaries_in_noarch_packages_terminate_build 0' -D '_build_id_links none' "$name.spec"
 	rm "$name.spec"
 done
-find /root/made -name '*.rpm' ! -name '*.unsigned.rpm' -exec rpmsign -D '_gpg_name fixtures' -D '__gpg /usr/bin/gpg' --addsign {} + >/dev/null
+find /root/made -name '*.rpm' ! -name '*.unsigned.rpm' -exec rpmsign -D '_gpg_name fixtures' -D '_openpgp_sign_id fixtures' -D '__gpg /usr/bin/gpg' --addsign {} + >/dev/null
 mv /root/made/*.rpm .`
 
 // build returns a folder with the key and a file for each build. It is kept
 // beside the image, for all tests to share.
-func build(t testing.TB, builds []Build) string {
+func build(t testing.TB, image hosttest.Image, builds []Build) string {
 	t.Helper()
-	dir := filepath.Join(os.Getenv("SALVE_TEST_IMAGE"), "rpms")
+	dir := filepath.Join(string(image), "rpms")
 	check(t, os.MkdirAll(dir, 0o755))
 	lock := flock.New(filepath.Join(dir, "lock"))
 	check(t, lock.Lock())
@@ -107,7 +107,7 @@ func build(t testing.TB, builds []Build) string {
 		}
 	}
 	if len(missing) > 0 {
-		hosttest.InImage(t, dir, buildScript, missing...)
+		image.Run(t, dir, buildScript, missing...)
 	}
 	return dir
 }

@@ -29,6 +29,8 @@ type Erratum struct {
 	// Severity is Important when it is empty.
 	Severity string
 	CVEs     []string
+	// Reboot sets reboot_suggested on its packages.
+	Reboot bool
 }
 
 // A Case is some installed packages, and what the repository has for them.
@@ -62,7 +64,7 @@ rpm -i /srv/rpm/old/*.rpm
 func Install(t testing.TB, m *hosttest.Machine, cases ...Case) {
 	t.Helper()
 	all := Join(append(cases, Case{Installed: []Build{release}})...)
-	cache, stage := build(t, append(all.Installed, all.Offered...)), t.TempDir()
+	cache, stage := build(t, m.Image(), append(all.Installed, all.Offered...)), t.TempDir()
 	place := func(from, to string) {
 		data, err := os.ReadFile(filepath.Join(cache, from))
 		check(t, cmp.Or(err, os.MkdirAll(filepath.Dir(filepath.Join(stage, to)), 0o755)))
@@ -109,7 +111,11 @@ func updateinfo(errata []Erratum) string {
 		}
 		x.WriteString("</references><pkglist><collection>")
 		for _, name := range e.Names {
-			fmt.Fprintf(&x, `<package name="%s" epoch="0" version="%s" release="1" arch="noarch"><filename>%[1]s-%[2]s-1.noarch.rpm</filename></package>`, name, e.Version)
+			fmt.Fprintf(&x, `<package name="%s" epoch="0" version="%s" release="1" arch="noarch"><filename>%[1]s-%[2]s-1.noarch.rpm</filename>`, name, e.Version)
+			if e.Reboot {
+				x.WriteString("<reboot_suggested>True</reboot_suggested>")
+			}
+			x.WriteString("</package>")
 		}
 		x.WriteString("</collection></pkglist></update>\n")
 	}
