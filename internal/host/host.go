@@ -50,6 +50,8 @@ type Settings struct {
 type Facts struct {
 	// These are the fields of os-release.
 	ID, IDLike, VersionID, PrettyName string
+	// ReleasePin is the release that dnf's variables hold the host to, if any.
+	ReleasePin string
 	// Systemd says whether systemd runs the host.
 	Systemd bool
 }
@@ -70,7 +72,7 @@ type Host struct {
 	claim string
 }
 
-var knownPrograms = []string{"dnf", "dnf5", "yum", "rpm", "apt-get", "dpkg", "dpkg-repack", "needrestart", "oscap", "btrfs"}
+var knownPrograms = []string{"dnf", "dnf5", "yum", "rpm", "apt-get", "dpkg", "needrestart", "oscap", "btrfs"}
 
 const factsScript = `
 id -u
@@ -79,7 +81,8 @@ for program; do command -v "$program" >/dev/null && printf '%s ' "$program"; don
 grep -E '^0::|:name=systemd:' /proc/self/cgroup | head -n 1 | tr -d '\n'; echo
 ID= ID_LIKE= VERSION_ID= PRETTY_NAME=
 for file in /etc/os-release /usr/lib/os-release; do [ -r "$file" ] && . "$file" && break; done
-printf '%s\n' "$ID" "$ID_LIKE" "$VERSION_ID" "$PRETTY_NAME" "$(uname -s)"`
+printf '%s\n' "$ID" "$ID_LIKE" "$VERSION_ID" "$PRETTY_NAME" "$(uname -s)"
+cat /etc/dnf/vars/releasever /etc/yum/vars/releasever 2>/dev/null; echo`
 
 // Connect logs in to the host that ssh knows by name, and finds the way to
 // root. For a local host, name is only a label.
@@ -106,11 +109,11 @@ func (h *Host) learnFacts(ctx context.Context) error {
 		return err
 	}
 	line := strings.Split(result.Stdout, "\n")
-	if len(line) < 9 || line[8] != "Linux" {
+	if len(line) < 10 || line[8] != "Linux" {
 		return fmt.Errorf("%s is not a Linux host", h.name)
 	}
 	h.programs = strings.Fields(line[2])
-	h.facts = Facts{ID: line[4], IDLike: line[5], VersionID: line[6], PrettyName: line[7], Systemd: line[1] != ""}
+	h.facts = Facts{ID: line[4], IDLike: line[5], VersionID: line[6], PrettyName: line[7], ReleasePin: strings.TrimSpace(line[9]), Systemd: line[1] != ""}
 	if h.settings.Local {
 		h.ownUnit = unitOf(line[3])
 	}
@@ -127,7 +130,7 @@ func (h *Host) Name() string { return h.name }
 func (h *Host) Facts() Facts { return h.facts }
 
 // Has reports whether the host had one of these programs at login: dnf, dnf5,
-// yum, rpm, apt-get, dpkg, dpkg-repack, needrestart, oscap or btrfs.
+// yum, rpm, apt-get, dpkg, needrestart, oscap or btrfs.
 func (h *Host) Has(program string) bool { return slices.Contains(h.programs, program) }
 
 // Close ends the connection. It leaves the lock and any transaction alone.

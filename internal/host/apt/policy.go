@@ -92,16 +92,21 @@ func (m *Manager) Pending(ctx context.Context, installed packages.Inventory, ref
 			return nil, err
 		}
 	}
-	text, err := m.shell.Output(ctx, `set -e
-		dpkg --print-architecture; echo @; apt-cache policy; echo @
-		apt-cache policy -- "$@"`, specs(installed.Packages)...)
+	text, err := m.policy(ctx, installed.Packages)
 	if err != nil {
 		return nil, err
 	}
 	return parsePending(text, installed)
 }
 
-func parsePending(text string, installed packages.Inventory) ([]packages.Update, error) {
+// policy returns the text that parsePolicy reads.
+func (m *Manager) policy(ctx context.Context, all []packages.Package) (string, error) {
+	return m.shell.Output(ctx, `set -e
+		dpkg --print-architecture; echo @; apt-cache policy; echo @
+		apt-cache policy -- "$@"`, specs(all)...)
+}
+
+func parsePolicy(text string, installed packages.Inventory) ([]offer, error) {
 	parts := strings.SplitN(text, "\n@\n", 3)
 	if len(parts) != 3 {
 		return nil, fmt.Errorf("cannot read apt's policy: %.80q", text)
@@ -110,7 +115,11 @@ func parsePending(text string, installed packages.Inventory) ([]packages.Update,
 	if len(security) == 0 {
 		return nil, errors.New("none of apt's sources is a security repository, so it cannot tell what is pending; add your release's -security suite")
 	}
-	offers, err := parseOffers(parts[2], parts[0], security, installed)
+	return parseOffers(parts[2], parts[0], security, installed)
+}
+
+func parsePending(text string, installed packages.Inventory) ([]packages.Update, error) {
+	offers, err := parsePolicy(text, installed)
 	if err != nil {
 		return nil, err
 	}

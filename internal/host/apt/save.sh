@@ -7,7 +7,8 @@ mkdir -p "$dir/debs"
 cd "$dir/debs"
 dpkg-query -W -f '${db:Status-Status} ${Package}:${Architecture}\n' | sed -n 's/^config-files //p' >../leftovers
 
-# rebuild PACKAGE FILE: does dpkg-repack's work from dpkg's database.
+# rebuild PACKAGE FILE: builds the package from dpkg's database. Few hosts have
+# dpkg-repack, and Debian 12's exits 0 without building libc6.
 rebuild() {
 	mkdir -p tree/DEBIAN
 	# A path with others under it is a folder in the package, even where the host
@@ -45,11 +46,6 @@ for package; do
 	} >elsewhere
 	grep -v -x -F -f elsewhere listed | fingerprint "$dir"
 
-	mkdir made
-	if command -v dpkg-repack >/dev/null && (cd made && dpkg-repack --tag=none -d-Zgzip -d-z1 "$package") >/dev/null 2>&1; then
-		mv made/*.deb "$name.deb"
-	else
-		rebuild "$package" "$name.deb"
-	fi
-	rm -rf made tree tree.tar listing listed diverted elsewhere leaves here
+	rebuild "$package" "$name.deb"
+	rm -rf tree tree.tar listing listed diverted elsewhere leaves here
 done

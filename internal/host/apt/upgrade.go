@@ -58,6 +58,9 @@ func (*Manager) Upgrade(r packages.Request) packages.Script {
 
 // Preview reads apt's simulation.
 func (m *Manager) Preview(ctx context.Context, installed packages.Inventory, request packages.Request) ([]packages.Change, error) {
+	if request.Empty() {
+		return nil, nil
+	}
 	r, err := m.shell.Run(ctx, install("--simulate", request)...)
 	if err != nil {
 		return nil, err

@@ -3,7 +3,6 @@ package dnf
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -13,13 +12,12 @@ import (
 	"salve/internal/vuln"
 )
 
-// advisories returns the arguments of a query on errata. It sees past the host's
-// excludes, so that what they hold back can be explained.
+// advisories returns the arguments of a query on errata.
 func (m *Manager) advisories(args ...string) []string {
 	if m.five {
-		return append([]string{"-q", "--setopt=disable_excludes=*", "advisory"}, args...)
+		return slices.Concat(m.unrestricted(), []string{"advisory"}, args)
 	}
-	return append([]string{"-q", "--disableexcludes=all", "updateinfo"}, args...)
+	return slices.Concat(m.unrestricted(), []string{"updateinfo"}, args)
 }
 
 // Pending lists the security errata that the installed packages lack. Those of
@@ -66,7 +64,7 @@ func parseList(text string, installed packages.Inventory) ([]packages.Update, er
 		key := [2]string{f[0], old.Source}
 		if _, seen := place[key]; !seen {
 			place[key] = len(updates)
-			updates = append(updates, packages.Update{ID: f[0], Source: old.Source, Severity: severity(rating)})
+			updates = append(updates, packages.Update{ID: f[0], Source: old.Source, Severity: severity(rating), Rated: severity(rating) != vuln.SeverityUnknown})
 		}
 		if u := &updates[place[key]]; !slices.Contains(u.Fixes, fix) {
 			u.Fixes = append(u.Fixes, fix)
@@ -88,9 +86,9 @@ func severity(rating string) vuln.Severity {
 	switch strings.ToLower(rating) {
 	case "critical":
 		return vuln.SeverityCritical
-	case "important":
+	case "important", "high":
 		return vuln.SeverityHigh
-	case "moderate":
+	case "moderate", "medium":
 		return vuln.SeverityMedium
 	case "low":
 		return vuln.SeverityLow
@@ -99,38 +97,51 @@ func severity(rating string) vuln.Severity {
 }
 
 // Describe adds titles and CVEs, and what the host's settings say of each update.
-func (m *Manager) Describe(ctx context.Context, installed packages.Inventory, updates []packages.Update) error {
-	if len(updates) == 0 {
-		return m.requireErrata(ctx)
+func (m *Manager) Describe(ctx context.Context, installed packages.Inventory, pending []packages.Update) (packages.Description, error) {
+	d := packages.Description{Updates: slices.Clone(pending)}
+	for i := range d.Updates {
+		u := &d.Updates[i]
+		u.Installed = u.Kernel() && len(installed.Lacks(u.Fixes)) == 0
+		for _, fix := range u.Fixes {
+			// Some distributions' advisories name the source package, and others the binary.
+			if old, _ := installed.Newest(fix); !u.Rated {
+				u.Steps = append(u.Steps, packages.Step{Name: old.Name, From: old.Version, To: fix.Version}, packages.Step{Name: old.Source, From: old.Version, To: fix.Version})
+			}
+		}
 	}
-	text, err := m.ask(ctx, m.cached(m.advisories("info", "--security")...))
+	var err error
+	if len(pending) == 0 {
+		err = m.requireErrata(ctx)
+	} else {
+		err = m.addDetails(ctx, &d, "--security")
+	}
+	if err != nil {
+		return d, err
+	}
+	text, err := m.ask(ctx, m.cached("-q", "check-update"))
+	if err != nil {
+		return d, err
+	}
+	upgrades := parseUpgrades(text)
+	if err := m.markHeld(ctx, installed, upgrades, d.Updates); err != nil {
+		return d, err
+	}
+	err = m.addUnrated(ctx, installed, upgrades, &d)
+	return d, err
+}
+
+// addDetails adds what the errata that the options select say of the updates.
+func (m *Manager) addDetails(ctx context.Context, d *packages.Description, options ...string) error {
+	text, err := m.ask(ctx, m.cached(m.advisories(append([]string{"info"}, options...)...)...))
 	if err != nil {
 		return err
 	}
 	records := parseInfo(text)
-	// The needs-restarting plugin's additions to its list of core packages.
-	core, err := m.shell.Output(ctx, `cat /etc/dnf/plugins/needs-restarting.d/*.conf 2>/dev/null || :`)
-	if err != nil {
-		return err
-	}
-	for i := range updates {
-		u := &updates[i]
+	for i := range d.Updates {
+		u := &d.Updates[i]
 		u.Title, u.CVEs = records[u.ID].title, packages.CVEs(records[u.ID].references)
-		u.Reboot = slices.ContainsFunc(u.Fixes, func(p packages.Package) bool { return slices.Contains(strings.Fields(core), p.Name) })
 	}
-	return m.markHeld(ctx, installed, updates)
-}
-
-// requireErrata tells "all fixed" from repositories that publish no errata.
-func (m *Manager) requireErrata(ctx context.Context) error {
-	text, err := m.ask(ctx, m.cached(m.advisories("list", "--all")...))
-	if err != nil {
-		return err
-	}
-	if !slices.ContainsFunc(strings.Fields(text), func(word string) bool { _, ok := parseNEVRA(word); return ok }) {
-		return errors.New("no enabled repository has errata for the installed packages, so dnf cannot tell what is pending; enable one that publishes updateinfo")
-	}
-	return nil
+	return m.markReboots(ctx, d)
 }
 
 // Applied looks the ids up in the errata that the installed packages satisfy.
@@ -183,12 +194,11 @@ func parseInfo(text string) map[string]record {
 
 // markHeld finds the fixes that a repository has and the host's settings hide.
 // A fix that no repository has is not held: its upgrade fails, and says so.
-func (m *Manager) markHeld(ctx context.Context, installed packages.Inventory, updates []packages.Update) error {
-	text, err := m.ask(ctx, m.cached("-q", "check-update"))
-	if err != nil {
-		return err
+func (m *Manager) markHeld(ctx context.Context, installed packages.Inventory, upgrades []upgrade, updates []packages.Update) error {
+	allowed := packages.Inventory{Format: packages.RPM}
+	for _, u := range upgrades {
+		allowed.Packages = append(allowed.Packages, u.Package)
 	}
-	allowed := parseUpgrades(text)
 	var hidden []*packages.Update
 	for i, u := range updates {
 		updates[i].Latest = !slices.ContainsFunc(u.Fixes, func(fix packages.Package) bool {
@@ -202,11 +212,8 @@ func (m *Manager) markHeld(ctx context.Context, installed packages.Inventory, up
 	if len(hidden) == 0 {
 		return nil
 	}
-	everything := "--disableexcludes=all"
-	if m.five {
-		everything = "--setopt=disable_excludes=*"
-	}
-	if text, err = m.ask(ctx, m.cached("-q", everything, "repoquery", "--upgrades")); err != nil {
+	text, err := m.ask(ctx, m.cached(append(m.unrestricted(), "repoquery", "--upgrades")...))
+	if err != nil {
 		return err
 	}
 	all := packages.Inventory{Format: packages.RPM}
@@ -215,9 +222,13 @@ func (m *Manager) markHeld(ctx context.Context, installed packages.Inventory, up
 			all.Packages = append(all.Packages, p)
 		}
 	}
+	why := "a version lock, an exclude or a repository's priority holds it back"
+	if m.pin != "" {
+		why = fmt.Sprintf("/etc/dnf/vars/releasever keeps the host at the release %.40s, or %s", m.pin, why)
+	}
 	for _, u := range hidden {
 		if offers(all, installed, *u) {
-			u.Held = "a version lock, an exclude or a repository's priority holds it back"
+			u.Held = why
 		}
 	}
 	return nil
@@ -234,13 +245,21 @@ func offers(available, installed packages.Inventory, u packages.Update) bool {
 	return true
 }
 
-// upgradeRow matches "name.arch version repository", which dnf 4 may wrap.
-var upgradeRow = regexp.MustCompile(`(?m)^(\S+)\.(\w+)\s+(\S+-\S+)\s+\S+ *$`)
+// An upgrade is the newest version of a package that the host's settings allow.
+type upgrade struct {
+	packages.Package
+	repo string
+}
 
-func parseUpgrades(text string) packages.Inventory {
-	v := packages.Inventory{Format: packages.RPM}
+// upgradeRow matches "name.arch version repository", which dnf 4 may wrap.
+var upgradeRow = regexp.MustCompile(`(?m)^(\S+)\.(\w+)\s+(\S+-\S+)\s+(\S+) *$`)
+
+func parseUpgrades(text string) []upgrade {
+	var all []upgrade
 	for _, row := range upgradeRow.FindAllStringSubmatch(text, -1) {
-		v.Packages = append(v.Packages, packages.Package{Name: row[1], Arch: row[2], Version: trimEpoch(row[3])})
+		if u := (upgrade{packages.Package{Name: row[1], Arch: row[2], Version: trimEpoch(row[3])}, row[4]}); !slices.Contains(all, u) {
+			all = append(all, u)
+		}
 	}
-	return v
+	return all
 }

@@ -18,11 +18,22 @@ import (
 type Manager struct {
 	shell packages.Shell
 	five  bool
+	// versioned is set where each release has repositories of its own, which never
+	// change, and the host is locked to its image's. That is Amazon Linux 2023. Only
+	// the release "latest" has the new errata and their packages.
+	versioned bool
+	// pin is the release that an operator has chosen in place of that lock.
+	pin string
 }
 
 // New returns the manager of a host that has dnf or dnf5.
 func New(shell packages.Shell) *Manager {
-	return &Manager{shell: shell, five: shell.Host.Has("dnf5")}
+	system := shell.Host.Facts()
+	m := &Manager{shell: shell, five: shell.Host.Has("dnf5"), versioned: system.ID == "amzn" && system.VersionID != "2"}
+	if m.versioned && system.ReleasePin != "latest" {
+		m.pin = system.ReleasePin
+	}
+	return m
 }
 
 // Format is RPM.
@@ -35,7 +46,25 @@ func (m *Manager) command(args ...string) []string {
 	if m.five {
 		program = []string{"dnf5"}
 	}
+	if m.versioned && m.pin == "" {
+		program = append(program, latestRelease)
+	}
 	return slices.Concat(program, []string{"--setopt=*.skip_if_unavailable=0"}, args)
+}
+
+const latestRelease = "--releasever=latest"
+
+// unrestricted returns the options that see past the host's excludes and its pin,
+// so that what they hold back can be explained.
+func (m *Manager) unrestricted() []string {
+	options := []string{"-q", "--disableexcludes=all"}
+	if m.five {
+		options[1] = "--setopt=disable_excludes=*"
+	}
+	if m.pin != "" {
+		options = append(options, latestRelease)
+	}
+	return options
 }
 
 // cached is command on the metadata that Refresh fetched, so that a transaction

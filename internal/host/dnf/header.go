@@ -1,19 +1,22 @@
 package dnf
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // The types of a header's values.
 const (
-	typeInt32  = 4
-	typeString = 6
-	typeBinary = 7
+	typeInt32   = 4
+	typeString  = 6
+	typeBinary  = 7
+	typeStrings = 8
 )
 
 const (
@@ -24,12 +27,18 @@ const (
 )
 
 // signatureTags are the signature header's entries, in the order in which
-// save.sh queries them: DSA, RSA, SHA-1, SHA-256, size and MD5.
+// save.sh queries them: DSA, RSA, SHA-1, SHA-256, size and MD5, and with rpm 6
+// also OpenPGP and SHA3-256.
 var signatureTags = []struct{ tag, kind uint32 }{
 	{267, typeBinary}, {268, typeBinary}, {269, typeString}, {273, typeString}, {1000, typeInt32}, {1004, typeBinary},
+	{278, typeStrings}, {279, typeString},
 }
 
-const sha256Field = 4
+const (
+	sha256Field = 4
+	// tagsBeforeRPM6 is how many of the signatureTags every release knows.
+	tagsBeforeRPM6 = 6
+)
 
 var errDamaged = errors.New("it is missing or damaged")
 
@@ -37,7 +46,7 @@ var errDamaged = errors.New("it is missing or damaged")
 // database keeps of an installed package: the header as its vendor signed it,
 // in hexadecimal, and then the signatureTags.
 func headerOnlyPackage(fields []string) ([]byte, error) {
-	if len(fields) != 1+len(signatureTags) {
+	if len(fields) != 1+tagsBeforeRPM6 && len(fields) != 1+len(signatureTags) {
 		return nil, errDamaged
 	}
 	region, err := hex.DecodeString(fields[0])
@@ -61,7 +70,14 @@ func headerOnlyPackage(fields []string) ([]byte, error) {
 
 func signatureHeader(values []string) ([]byte, error) {
 	var index, data []byte
-	for i, text := range values {
+	// The entries of a header are in the order of their tags.
+	order := make([]int, len(values))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(signatureTags[a].tag, signatureTags[b].tag) })
+	for _, i := range order {
+		text := values[i]
 		if text == "(none)" {
 			continue
 		}
@@ -73,6 +89,8 @@ func signatureHeader(values []string) ([]byte, error) {
 				return nil, err
 			}
 			count = len(value)
+		case typeStrings:
+			value, count = []byte(strings.ReplaceAll(text, ",", "\x00")), strings.Count(text, ",")
 		case typeInt32:
 			n, err := strconv.ParseUint(text, 10, 32)
 			if err != nil {

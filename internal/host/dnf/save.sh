@@ -2,7 +2,12 @@
 set -e
 dir=$1
 shift
-rpm -q --qf '%{name}-%{evr}.%{arch} %{headerimmutable} %{dsaheader} %{rsaheader} %{sha1header} %{sha256header} %{sigsize} %{sigmd5}\n' -- "$@" >"$dir/headers"
+fields='%{name}-%{evr}.%{arch} %{headerimmutable} %{dsaheader} %{rsaheader} %{sha1header} %{sha256header} %{sigsize} %{sigmd5}'
+# The package format of rpm 6 keeps its signatures in tags that older releases do not know.
+if rpm --querytags | grep -qx SHA3_256HEADER; then
+	fields="$fields %|sha3_256header?{%|openpgp?{[%{openpgp},]}:{(none)}|}:{(none)}| %{sha3_256header}"
+fi
+rpm -q --qf "$fields\n" -- "$@" >"$dir/headers"
 rpm -q --qf '[:%{fileflags:fflags} %{filenames}\n]' -- "$@" >"$dir/owned"
 
 # A ghost is a log or a database, which the package owns and does not ship.

@@ -59,7 +59,10 @@ if [ -n "$old" ]; then
 	done <"$dir/folders"
 	copy_back
 	restore_etc
-	patiently rpm -U --justdb --noverify --oldpackage --replacepkgs --replacefiles --nodeps $old
+	# One at a time, as rpm 6.1 fails on several such files. An upgrade would also
+	# take away a package's build for another processor, so this installs and erases.
+	for file in $old; do patiently rpm -i --justdb --noverify --oldpackage --replacepkgs --replacefiles --nodeps "$file"; done
+	[ ! -s replaced ] || patiently rpm -e --justdb --nodeps $(cat replaced)
 	replay postin 2
 	replay preun 1
 

@@ -40,22 +40,39 @@ func (m *Manager) upgrade(answer string, r packages.Request) []string {
 	return m.cached(slices.Concat(args, slices.Compact(specs), r.With)...)
 }
 
-// repair drops the record of the older twin that an interrupted upgrade leaves
-// in the database, and installs the newer again.
-const repair = `if [ -n "$(dnf -q repoquery --duplicates)" ]; then patiently dnf -y remove --duplicates || return; fi
+// repair finishes an interrupted upgrade, which leaves both versions in the database:
+// it installs the newer again, and takes the older away. Most releases of dnf5 lack
+// `remove --duplicates`. $1 is the program.
+const repair = `twins=$("$1" -q repoquery --duplicates | grep -E '^[^ ]+-[0-9]+:[^ ]+$') || twins=
+	newer= older=
+	for slot in $(for twin in $twins; do rpm -q --qf '%{name}.%{arch}\n' "$twin"; done | sort -u); do
+		builds=$(rpm -q --qf '%{installtid} %{nevra}\n' "$slot" | sort -n | cut -d ' ' -f 2)
+		newer="$newer $(echo "$builds" | tail -n 1)" older="$older $(echo "$builds" | sed '$d')"
+	done
+	if [ -n "$twins" ]; then
+		patiently rpm -e --nodeps --noscripts $older && patiently "$1" $reinstall $newer || return
+	fi
 `
 
 // Upgrade returns the script that carries the request out.
 func (m *Manager) Upgrade(r packages.Request) packages.Script {
 	script := packages.Script{Text: `patiently "$@"`, Args: m.upgrade("-y", r)}
+	if r.Empty() {
+		script.Text = ":"
+	}
 	if r.Repair {
-		script.Text = repair + script.Text
+		// No option of a command holds a space.
+		script.Text = "set -f; reinstall=$1; shift\n" + repair + script.Text
+		script.Args = append([]string{strings.Join(m.cached("-y", "reinstall")[1:], " ")}, script.Args...)
 	}
 	return script
 }
 
 // Preview reads the plan that dnf prints before it asks.
 func (m *Manager) Preview(ctx context.Context, installed packages.Inventory, request packages.Request) ([]packages.Change, error) {
+	if request.Empty() {
+		return nil, nil
+	}
 	r, err := m.shell.Run(ctx, m.upgrade("--assumeno", request)...)
 	if err != nil {
 		return nil, err

@@ -15,17 +15,19 @@ type Cause string
 
 // The causes.
 const (
-	Locked       Cause = "locked"
-	DiskFull     Cause = "disk_full"
-	BadSignature Cause = "bad_signature"
-	Unresolvable Cause = "unresolvable"
-	FileConflict Cause = "file_conflict"
-	Scriptlet    Cause = "scriptlet"
-	NotOffered   Cause = "not_offered"
-	RepoDown     Cause = "repo_down"
-	Interrupted  Cause = "interrupted"
-	OnHold       Cause = "held"
-	Unknown      Cause = "unknown"
+	Locked        Cause = "locked"
+	DiskFull      Cause = "disk_full"
+	BadSignature  Cause = "bad_signature"
+	Unresolvable  Cause = "unresolvable"
+	FileConflict  Cause = "file_conflict"
+	Scriptlet     Cause = "scriptlet"
+	NotOffered    Cause = "not_offered"
+	RepoDown      Cause = "repo_down"
+	Interrupted   Cause = "interrupted"
+	OnHold        Cause = "held"
+	NoErrata      Cause = "no_errata"
+	NoMetaPackage Cause = "no_meta_package"
+	Unknown       Cause = "unknown"
 )
 
 // A Fault is a package manager's failure.

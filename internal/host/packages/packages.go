@@ -26,7 +26,13 @@ type Manager interface {
 	Pending(ctx context.Context, installed Inventory, refresh bool) ([]Update, error)
 	// Describe completes what Pending returned, even an empty list: it fails
 	// if the host has no source of security updates.
-	Describe(context.Context, Inventory, []Update) error
+	Describe(context.Context, Inventory, []Update) (Description, error)
+	// Dormant returns, described, the security updates that are installed and not in
+	// force: those that brought the packages whose old files are still in use, and a
+	// newer kernel than the running one, unless Pending lists that.
+	Dormant(ctx context.Context, installed Inventory, replaced []Package) ([]Update, error)
+	// Owners returns, by path, the names of the packages that own any of the paths.
+	Owners(ctx context.Context, paths []string) (map[string]string, error)
 	// Applied returns those of the advisory and CVE ids that the host has fixed.
 	Applied(ctx context.Context, installed Inventory, ids []string) ([]string, error)
 	// Files returns the paths that the installed packages own, by name.
@@ -133,6 +139,8 @@ type Update struct {
 	// Fixes are the lowest versions that the advisory accepts.
 	Fixes    []Package     `json:"fixes"`
 	Severity vuln.Severity `json:"severity"`
+	// Rated is set if Severity is known to be that of the worst flaw. Otherwise it is a floor.
+	Rated bool `json:"rated,omitempty"`
 
 	// Describe fills in the rest.
 
@@ -140,10 +148,31 @@ type Update struct {
 	Latest bool     `json:"latest,omitempty"`
 	Title  string   `json:"-"`
 	CVEs   []string `json:"-"`
-	// Held says which of the host's settings forbids the update, if one does.
-	Held string `json:"-"`
-	// Reboot is set when the host's settings say that the update needs one.
+	// MoreCVEs is set if their list is known to be cut short. MayFix has those of
+	// the update's companions, which are not cured without it.
+	MoreCVEs bool     `json:"-"`
+	MayFix   []string `json:"may_fix,omitempty"`
+	// Steps are the update as advisory data would name it. An erratum that is rated has none.
+	Steps []Step `json:"-"`
+	// Held says what keeps the update from being applied, if anything does. HeldBy
+	// is its kind, or empty for the host's own settings.
+	Held   string `json:"-"`
+	HeldBy Cause  `json:"-"`
+	// Installed is set if the fixes are in place, and the old code still runs.
+	Installed bool `json:"installed,omitempty"`
+	// Reboot is set when the erratum or the host says that the update needs one.
 	Reboot bool `json:"reboot,omitempty"`
+}
+
+// A Step takes a package from one version to another.
+type Step struct{ Name, From, To string }
+
+// A Description is all that a host lacks. Beside the pending updates it has those
+// that the package manager would never list, which are held.
+type Description struct {
+	Updates []Update
+	// Notes say what could not be looked at.
+	Notes []string
 }
 
 // A Request asks for updates in one transaction.
@@ -159,11 +188,17 @@ type Request struct {
 	Repair bool
 }
 
-// Fixes returns the fixes of all the updates.
+// Empty reports whether there is nothing to upgrade. A package manager that is given
+// no names would upgrade everything.
+func (r Request) Empty() bool { return len(r.Fixes())+len(r.With) == 0 }
+
+// Fixes returns the fixes of the updates that are yet to be installed.
 func (r Request) Fixes() []Package {
 	var fixes []Package
 	for _, u := range r.Updates {
-		fixes = append(fixes, u.Fixes...)
+		if !u.Installed {
+			fixes = append(fixes, u.Fixes...)
+		}
 	}
 	return fixes
 }

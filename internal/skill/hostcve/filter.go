@@ -1,6 +1,7 @@
 package hostcve
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -31,7 +32,7 @@ func (s survey) skip(u packages.Update, current []packages.Package) *harness.Fai
 		return &harness.Failure{Outcome: harness.NotAttempted, Cause: cause, Detail: detail}
 	}
 	switch settings := s.Settings; {
-	case u.Severity.Rank() < settings.Severity.Rank():
+	case u.Rated && u.Severity.Rank() < settings.Severity.Rank():
 		return leave(causeFiltered, fmt.Sprintf("left out by --severity %s", settings.Severity))
 	case len(settings.Advisories) > 0 && !hasAny(u, settings.Advisories):
 		return leave(causeFiltered, "left out by --advisory")
@@ -42,7 +43,9 @@ func (s survey) skip(u packages.Update, current []packages.Package) *harness.Fai
 	case settings.Report != nil && !slices.ContainsFunc(settings.Report.Findings, func(f Finding) bool { return f.curedBy(u, s.installed) }):
 		return leave(causeFiltered, "not in the report of "+settings.Report.Tool)
 	case u.Held != "":
-		return leave(string(packages.OnHold), u.Held)
+		return leave(string(cmp.Or(u.HeldBy, packages.OnHold)), u.Held)
+	case u.Installed:
+		return nil
 	}
 	for _, p := range current {
 		if !s.Settings.mayChangeData(p) {
@@ -62,7 +65,7 @@ func dataRefusal(p packages.Package) *harness.Failure {
 // hasAny reports whether one of the ids is the update's own, or one of its CVEs.
 func hasAny(u packages.Update, ids []string) bool {
 	return slices.ContainsFunc(ids, func(id string) bool {
-		return strings.EqualFold(id, u.ID) || slices.Contains(u.CVEs, strings.ToUpper(id))
+		return strings.EqualFold(id, u.ID) || slices.Contains(u.CVEs, strings.ToUpper(id)) || slices.Contains(u.MayFix, strings.ToUpper(id))
 	})
 }
 
@@ -71,10 +74,11 @@ func hasAny(u packages.Update, ids []string) bool {
 func (f Finding) curedBy(u packages.Update, installed packages.Inventory) bool {
 	ofSource := f.Package == "" || f.Package == u.Source ||
 		slices.ContainsFunc(installed.Named(f.Package), func(p packages.Package) bool { return p.Source == u.Source })
-	if !ofSource || hasAny(u, f.IDs) {
-		return ofSource
+	if named := hasAny(u, f.IDs); named || !ofSource {
+		// A scanner may report a kernel's flaw in its headers, or in the running release.
+		return ofSource || named && u.Kernel()
 	}
-	return f.FixedIn != "" && !f.gone(installed) && slices.ContainsFunc(u.Fixes, func(fix packages.Package) bool {
+	return f.FixedIn != "" && (u.Installed || !f.gone(installed)) && slices.ContainsFunc(u.Fixes, func(fix packages.Package) bool {
 		return fix.Name == f.Package && installed.Format.Compare(fix.Version, f.FixedIn) >= 0
 	})
 }

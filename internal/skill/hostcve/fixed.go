@@ -2,6 +2,7 @@ package hostcve
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -9,15 +10,20 @@ import (
 	"salve/internal/report"
 )
 
-// Fixed returns a statement for each flaw that the run has removed. It asks the
+// Fixed returns a statement for each flaw that the run has removed. A flaw that is
+// left in any package of a host, such as its kernel, is not one of them. It asks the
 // hosts for their versions, which may be newer than the advisories' own.
 func (s *Skill) Fixed(ctx context.Context, result *harness.Result) ([]report.Fixed, error) {
 	var fixes []report.Fixed
 	for _, target := range result.Targets {
-		var items []harness.Item
+		var items, others []harness.Item
 		for _, r := range result.Items {
-			if r.Target == target.Name && r.Outcome == harness.Applied && !r.Reverted {
+			switch {
+			case r.Target != target.Name:
+			case r.Outcome == harness.Applied && !r.Reverted:
 				items = append(items, r.Item)
+			default:
+				others = append(others, r.Item)
 			}
 		}
 		if len(items) == 0 {
@@ -27,9 +33,23 @@ func (s *Skill) Fixed(ctx context.Context, result *harness.Result) ([]report.Fix
 		if err != nil {
 			return nil, fmt.Errorf("cannot state what is fixed on %s: %w", target.Name, err)
 		}
-		fixes = append(fixes, found...)
+		left := flawsOf(others)
+		fixes = append(fixes, slices.DeleteFunc(found, func(f report.Fixed) bool { return left[f.ID] })...)
 	}
 	return fixes, nil
+}
+
+// flawsOf returns the ids of all that the items were to fix.
+func flawsOf(items []harness.Item) map[string]bool {
+	ids := map[string]bool{}
+	for _, item := range items {
+		var w work
+		_ = json.Unmarshal(item.Data, &w) // An id that was only asked for has no data.
+		for _, id := range slices.Concat([]string{item.ID}, item.Aliases, w.MayFix) {
+			ids[id] = true
+		}
+	}
+	return ids
 }
 
 func (s *Skill) fixedOn(ctx context.Context, name string, items []harness.Item) ([]report.Fixed, error) {

@@ -81,14 +81,26 @@ func (t *target) plan(ctx context.Context, installed packages.Inventory, updates
 		}
 		return err
 	})
-	if err := cmp.Or(t.manager.Describe(ctx, installed, updates), group.Wait()); err != nil {
+	described, err := t.manager.Describe(ctx, installed, updates)
+	if err := cmp.Or(err, group.Wait()); err != nil {
 		return nil, fmt.Errorf("cannot tell what is pending on %s: %w", t.host.Name(), err)
 	}
+	for _, note := range described.Notes {
+		t.note(note)
+	}
 	s.dataUnits = unitsOf(host.Using(s.processes, s.filesOf(owners)))
+	if err := t.rate(ctx, described.Updates); err != nil {
+		return nil, err
+	}
+	dormant, err := s.findDormant(ctx, described.Updates)
+	if err != nil {
+		return nil, fmt.Errorf("cannot tell what waits for a reboot on %s: %w", t.host.Name(), err)
+	}
+	updates = append(described.Updates, dormant...)
 
 	scores := make([]*vuln.Advisory, len(updates))
 	for i, u := range updates {
-		scores[i] = &vuln.Advisory{ID: u.ID, Aliases: u.CVEs, Severity: u.Severity}
+		scores[i] = &vuln.Advisory{ID: u.ID, Aliases: slices.Concat(u.CVEs, u.MayFix), Severity: u.Severity}
 	}
 	if t.Scorer != nil {
 		if err := t.Scorer.Enrich(ctx, scores); err != nil {
@@ -118,6 +130,8 @@ type survey struct {
 	processes []host.Process
 	// dataUnits run the packages that own data.
 	dataUnits []string
+	// stale has, by source package, the units that run files which were since replaced.
+	stale map[string][]string
 }
 
 // current returns the installed packages that an update concerns.
@@ -141,7 +155,10 @@ func (s survey) filesOf(all []packages.Package) []string {
 
 func (s survey) item(u packages.Update, score vuln.Advisory) (harness.Item, error) {
 	current := s.current(u)
-	files := s.filesOf(current)
+	var files []string
+	if !u.Installed { // Otherwise only the reboot is left to do.
+		files = s.filesOf(current)
+	}
 	users := host.Using(s.processes, files)
 	w := work{Update: u, Units: unitsOf(users)}
 	for _, file := range files {
@@ -150,7 +167,7 @@ func (s survey) item(u packages.Update, score vuln.Advisory) (harness.Item, erro
 		}
 	}
 	restarts := s.host.PlanRestarts(w.Units)
-	ownsData := slices.ContainsFunc(current, s.Settings.ownsData)
+	ownsData := !u.Installed && slices.ContainsFunc(current, s.Settings.ownsData)
 
 	item := bareItem(u)
 	item.Title, item.Aliases, item.Severity = u.Title, u.CVEs, string(u.Severity)
@@ -174,6 +191,12 @@ func (s survey) item(u packages.Update, score vuln.Advisory) (harness.Item, erro
 	}
 	if item.Alone {
 		item.Notes = append(item.Notes, "goes alone, since it affects a service that owns data")
+	}
+	if !u.Rated && u.Severity.Rank() < s.Settings.Severity.Rank() {
+		item.Notes = append(item.Notes, "passes --severity, since it may be worse than is known")
+	}
+	if u.Installed {
+		s.awaken(&item, u)
 	}
 	var err error
 	item.Data, err = json.Marshal(w)
