@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -54,6 +55,9 @@ func (r *activeRun) rollOnCluster(ctx context.Context, rollout fleet.Rollout) (f
 	}
 	defer cluster.Close()
 	warnIfIdle(ctx, cluster, r.voice)
+	if rollout.Parallel > fleet.MostAtOnce {
+		r.voice.Warn(fmt.Sprintf("--parallel is taken as %d, which is the most that Temporal lets one rollout do at once", fleet.MostAtOnce))
+	}
 	if r.job.Agent != nil {
 		r.voice.Warn("--model is not sent to workers; give it to `salve worker`")
 	}

@@ -53,23 +53,24 @@ func (c *Cluster) Workers(ctx context.Context) (int, error) {
 // Roll is [Crew.Roll] on the workers. It joins the run's rollout if that is under
 // way, since a rollout outlives the process that started it.
 func (c *Cluster) Roll(ctx context.Context, r Rollout) (ending Ending, err error) {
-	err = c.execute(ctx, "salve-"+r.Run+"-"+string(r.Step), rolloutWorkflow, course{Rollout: r}, &ending)
+	r.Parallel = min(r.Parallel, MostAtOnce)
+	err = c.execute(ctx, "salve-"+r.Run+"-"+string(r.Step), rolloutWorkflow, &ending, course{Rollout: r}, []string(nil))
 	return ending, err
 }
 
 // Triage is [List.Triage] on the workers.
 func (c *Cluster) Triage(ctx context.Context, list List) ([]Triaged, error) {
 	results := list.untried()
-	err := c.execute(ctx, "salve-list-"+strings.ToLower(rand.Text()[:10]), listWorkflow, list, &results)
+	err := c.execute(ctx, "salve-list-"+strings.ToLower(rand.Text()[:10]), listWorkflow, &results, list)
 	return results, err
 }
 
 // execute waits for a workflow's result. When ctx ends it cancels the workflow,
 // and still waits for it to wind up.
-func (c *Cluster) execute(ctx context.Context, id, workflow string, input, result any) error {
+func (c *Cluster) execute(ctx context.Context, id, workflow string, result any, input ...any) error {
 	run, err := c.client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
 		ID: id, TaskQueue: c.queue, WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
-	}, workflow, input)
+	}, workflow, input...)
 	if err != nil {
 		return fmt.Errorf("cannot start the workflow: %w", err)
 	}

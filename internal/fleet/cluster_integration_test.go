@@ -8,8 +8,10 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"salve/internal/fleet/fleettest"
+	"salve/internal/harness"
 )
 
 // serve starts a worker for the site. stop returns once it has ended.
@@ -33,6 +35,25 @@ func dial(t *testing.T, server *fleettest.Temporal, queue string) *Cluster {
 	}
 	t.Cleanup(cluster.Close)
 	return cluster
+}
+
+// waitsForStop is a skill that cannot open one host until its task is cancelled.
+type waitsForStop struct {
+	harness.Skill
+	host    string
+	stopped chan struct{}
+}
+
+func (w waitsForStop) Open(ctx context.Context, session harness.Session) (harness.Target, error) {
+	if session.Target != w.host {
+		return w.Skill.Open(ctx, session)
+	}
+	select {
+	case <-ctx.Done():
+		close(w.stopped)
+	case <-time.After(3 * time.Minute):
+	}
+	return nil, context.Canceled
 }
 
 func TestRolloutsOnTemporal(t *testing.T) {
@@ -63,6 +84,56 @@ func TestRolloutsOnTemporal(t *testing.T) {
 			})
 		})
 	}
+
+	t.Run("no hand-over waits for a slow host", func(t *testing.T) {
+		t.Parallel()
+		// The first is slow from the start, and the other starts when a hand-over is due.
+		const hosts, early, later = 30, 0, 10
+		s, cluster := newSite(t, nil, hosts), dial(t, server, rand.Text())
+		s.rollout.Stages = nil
+		reached := map[int]chan struct{}{later: make(chan struct{}), hosts - 1: make(chan struct{})}
+		for slow, awaited := range map[int]int{early: later, later: hosts - 1, hosts - 1: -1} {
+			s.before(slow, "Apply", func() error {
+				if reached[slow] != nil {
+					close(reached[slow])
+				}
+				if reached[awaited] != nil {
+					select {
+					case <-reached[awaited]:
+					case <-time.After(3 * time.Minute):
+						t.Errorf("the rollout waits for h%d", slow)
+					}
+				}
+				return nil
+			})
+		}
+		defer serve(s, cluster)()
+		if ending, err := cluster.Roll(t.Context(), s.rollout); err != nil || ending != (Ending{}) {
+			t.Errorf("got %+v and %v", ending, err)
+		}
+		s.has(strings.Repeat("3", hosts))
+	})
+
+	t.Run("an interrupt reaches the hosts of an earlier workflow", func(t *testing.T) {
+		t.Parallel()
+		const hosts, slow, last = 30, 10, 20
+		s, cluster := newSite(t, nil, hosts), dial(t, server, rand.Text())
+		s.rollout.Stages = nil
+		ctx, interrupt := context.WithCancel(t.Context())
+		stopped := make(chan struct{})
+		s.crew.Job.Skill = waitsForStop{s.machines, s.crew.Hosts[slow], stopped}
+		s.rollout.Step = Plan
+		s.before(last, "Scan", func() error { interrupt(); return nil })
+		defer serve(s, cluster)()
+		if _, err := cluster.Roll(ctx, s.rollout); err != nil {
+			t.Error(err)
+		}
+		select {
+		case <-stopped:
+		default:
+			t.Error("the slow host was not stopped")
+		}
+	})
 
 	t.Run("a worker that is stopped leaves the rest of its host to another", func(t *testing.T) {
 		t.Parallel()

@@ -18,8 +18,10 @@ type dispatcher interface {
 	// and after an interrupt.
 	stop()
 	stopped() bool
-	// full asks the course to return as soon as no task is under way.
+	// full asks the course to return at once, for a successor to await the tasks under way.
 	full() bool
+	// hasRoom is false while no further task can be started.
+	hasRoom() bool
 	// note adds a line to the run's log.
 	note(text string)
 }
@@ -28,13 +30,27 @@ type dispatcher interface {
 // JSON, so that a workflow can replay it and hand it to a successor.
 type course struct {
 	Rollout
-	// Next is the first host that was never started. Waiting are those that a scout left.
-	Next    int   `json:"next,omitempty"`
-	Waiting []int `json:"waiting,omitempty"`
-	// Phase is that of the current wave, of which Left hosts are yet to start.
-	Phase phase `json:"phase,omitempty"`
-	Left  int   `json:"left,omitempty"`
-	Waves int   `json:"waves,omitempty"`
+	// Next is the first host that was never started. Waiting are those that were sent
+	// back for an item without a canary, and SentBack those that the current wave adds.
+	Next     int   `json:"next,omitempty"`
+	Waiting  []int `json:"waiting,omitempty"`
+	SentBack []int `json:"sent_back,omitempty"`
+	// Volunteers are the hosts that were sent back and will be the next canaries. No
+	// two of them share an unproven item, and Claimed has the ids of those.
+	Volunteers []int    `json:"volunteers,omitempty"`
+	Claimed    []string `json:"claimed,omitempty"`
+	// Phase is that of the current wave, of which Left hosts are yet to start. Those in
+	// Queue go first.
+	Phase   phase `json:"phase,omitempty"`
+	Left    int   `json:"left,omitempty"`
+	Queue   []int `json:"queue,omitempty"`
+	Running int   `json:"running,omitempty"`
+	Waves   int   `json:"waves,omitempty"`
+	// Canaries are those that were finished, and Changed the healthy hosts that hold
+	// changes. Stale is set once any host has been worked on since they were checked.
+	Canaries []int `json:"canaries,omitempty"`
+	Changed  []int `json:"changed,omitempty"`
+	Stale    bool  `json:"stale,omitempty"`
 	// Tested is set once a change has met some host's health checks.
 	Tested   bool           `json:"tested,omitempty"`
 	Failures int            `json:"failures,omitempty"`
@@ -47,68 +63,109 @@ type phase string
 
 const (
 	canaries phase = "canaries"
-	scouting phase = "scouting"
-	waves    phase = "waves"
+	// trials are further canaries, for items that the earlier ones lacked.
+	trials     phase = "trials"
+	rechecking phase = "rechecking"
+	waves      phase = "waves"
+)
+
+// Beside the canaries, the hosts of the three latest waves are checked again, which by
+// default is all. The bounds keep small waves from taking quadratic time, and a course
+// within what Temporal can hand over.
+const (
+	wavesRechecked  = 3
+	fewestRechecked = 100
+	mostRechecked   = 10_000
 )
 
 // follow returns true when the rollout is over, and false when the dispatcher is full.
 func (c *course) follow(d dispatcher) bool {
-	for running := 0; ; {
-		open := c.Halt == "" && !d.stopped()
+	for {
+		// A fault that has shown on one host is looked for on the others, even after a halt.
+		open := !d.stopped() && (c.Halt == "" || c.Phase == rechecking && c.Left > 0)
 		switch {
-		case open && c.Left > 0 && running < max(c.Parallel, 1) && !d.full():
-			d.start(c.take())
-			running++
-		case running > 0:
-			c.learn(d.await(), d)
-			running--
-		case !open || c.remaining() == 0:
+		case c.Running == 0 && (!open || c.remaining() == 0):
 			return true
 		case d.full():
 			return false
+		case open && c.Left > 0 && c.Running < max(c.Parallel, 1) && d.hasRoom():
+			d.start(c.take())
+			c.Running++
+		case c.Running > 0:
+			c.learn(d.await(), d)
+			c.Running--
 		default:
 			c.beginWave(d)
 		}
 	}
 }
 
-func (c *course) remaining() int { return c.Hosts - c.Next + len(c.Waiting) }
+// remaining counts the hosts whose work is yet to start.
+func (c *course) remaining() int {
+	n := c.Hosts - c.Next + len(c.Waiting) + len(c.SentBack) + len(c.Volunteers)
+	if c.Phase != rechecking {
+		n += len(c.Queue)
+	}
+	return n
+}
 
-// beginWave stays with canaries until one has tested a change. Since a canary with
-// nothing to do proves nothing, scouts then look for one that has, several at once.
+func (c *course) waveSize() int {
+	size := c.Stages.Wave.of(c.Hosts)
+	if c.Stages.Wave.Percent {
+		size = max(size, c.Parallel)
+	}
+	return max(size, 1)
+}
+
+// beginWave chooses what comes next. A canary with nothing to do proves nothing, so
+// until one has tested a change the waves are small, and only find the hosts with work.
 func (c *course) beginWave(d dispatcher) {
+	c.Waiting, c.SentBack = append(c.Waiting, c.SentBack...), nil
+	slices.Sort(c.Waiting)
 	switch s := c.Stages; {
 	case s == nil:
 		c.Phase, c.Left = waves, c.remaining()
-	case s.Canaries == 0 || c.Tested:
-		size := s.Wave.of(c.Hosts)
-		if s.Wave.Percent {
-			size = max(size, c.Parallel)
-		}
-		c.Phase, c.Left, c.Waves = waves, min(max(size, 1), c.remaining()), c.Waves+1
-		d.note(fmt.Sprintf("wave %d: %s, and %d after it", c.Waves, hosts(c.Left), c.remaining()-c.Left))
-	case c.Phase == "":
+	case c.Phase == "" && s.Canaries > 0:
 		c.Phase, c.Left = canaries, min(s.Canaries, c.remaining())
 		d.note(fmt.Sprintf("canary: %s of %d", hosts(c.Left), c.Hosts))
-	case len(c.Waiting) > 0:
-		slices.Sort(c.Waiting)
-		c.Phase, c.Left = canaries, min(s.Canaries, len(c.Waiting))
-		d.note("another canary, since no change has been tested yet")
+	case c.Stale && len(c.Changed) > 0:
+		old := len(c.Changed) - min(max(wavesRechecked*c.waveSize(), fewestRechecked), mostRechecked)
+		c.Phase, c.Queue, c.Stale = rechecking, nil, false
+		for i, host := range c.Changed {
+			if i >= old || slices.Contains(c.Canaries, host) {
+				c.Queue = append(c.Queue, host)
+			}
+		}
+		c.Changed, c.Left = nil, len(c.Queue)
+		d.note(fmt.Sprintf("checking %s again", hosts(c.Left)))
+	case len(c.Volunteers) > 0:
+		d.note(fmt.Sprintf("another canary: %s, for what none has tried yet: %s", hosts(len(c.Volunteers)), some(c.Claimed)))
+		c.Phase, c.Queue, c.Left = trials, c.Volunteers, len(c.Volunteers)
+		c.Volunteers, c.Claimed = nil, nil
+	case s.Canaries > 0 && !c.Tested:
+		c.Phase, c.Left = waves, min(max(c.Parallel, 1), c.remaining())
 	default:
-		c.Phase, c.Left = scouting, min(max(c.Parallel, 1), c.remaining())
+		c.Phase, c.Left, c.Waves = waves, min(c.waveSize(), c.remaining()), c.Waves+1
+		d.note(fmt.Sprintf("wave %d: %s, and %d after it", c.Waves, hosts(c.Left), c.remaining()-c.Left))
 	}
 }
 
 func (c *course) take() task {
-	t := task{Run: c.Run, Host: c.Next, Step: c.Step, Options: c.Options, OnlyPlanned: c.OnlyPlanned, Staged: c.Stages != nil, Holds: slices.Clone(c.Holds)}
-	c.Left--
-	if c.Phase == scouting {
-		t.Step = scout
-	} else if len(c.Waiting) > 0 {
+	t := task{Run: c.Run, Step: c.Step, Options: c.Options, OnlyPlanned: c.OnlyPlanned, Staged: c.Stages != nil, Holds: slices.Clone(c.Holds)}
+	switch c.Left--; {
+	case len(c.Queue) > 0:
+		t.Host, c.Queue = c.Queue[0], c.Queue[1:]
+	case len(c.Waiting) > 0:
 		t.Host, c.Waiting = c.Waiting[0], c.Waiting[1:]
-		return t
+	default:
+		t.Host = c.Next
+		c.Next++
 	}
-	c.Next++
+	if c.Phase == rechecking {
+		t.Step, t.Holds = recheck, nil
+	} else if c.Phase == waves && t.Staged && c.Stages.Canaries > 0 {
+		t.Vetted, t.Canaries = true, slices.Clone(c.Canaries)
+	}
 	return t
 }
 
@@ -123,19 +180,37 @@ func (c *course) learn(r report, d dispatcher) {
 		return
 	}
 	c.hold(r, d)
-	c.Tested = c.Tested || r.Tested && r.Fate == done
+	if r.Changed {
+		c.Changed = append(c.Changed, r.Host)
+	}
+	c.Stale = c.Stale || c.Phase != rechecking && r.Fate != waiting
+	canary := c.Phase == canaries || c.Phase == trials || c.Phase == rechecking && slices.Contains(c.Canaries, r.Host)
+	if canary && c.Phase != rechecking && r.Fate == done {
+		c.Canaries = append(c.Canaries, r.Host)
+	}
 	switch budget := c.Stages.MaxFailures.of(c.Hosts); {
 	case r.Earlier:
 	case r.Fate == waiting:
-		c.Waiting = append(c.Waiting, r.Host)
+		c.sendBack(r)
 	case r.Fate == late:
 		c.halt(d, "the window has closed")
-	case r.Fate == failed && c.Phase == canaries:
+	case r.Fate == failed && canary && c.Phase == rechecking:
+		c.halt(d, "the canary "+r.Name+" has failed since its work")
+	case r.Fate == failed && (c.Phase == canaries || c.Phase == trials && (r.Tested || !c.Tested)):
 		c.halt(d, "the canary "+r.Name+" could not be finished")
-	case r.Fate == failed, len(r.Harmful) > 0 && c.Phase != canaries:
+	case r.Fate == failed, len(r.Harmful) > 0 && !canary:
 		if c.Failures++; c.Failures > budget {
 			c.halt(d, fmt.Sprintf("%s failed, the last being %s, and the budget is %d", hosts(c.Failures), r.Name, budget))
 		}
+	}
+	c.Tested = c.Tested || r.Tested && r.Fate == done
+}
+
+func (c *course) sendBack(r report) {
+	if slices.ContainsFunc(r.Unproven, func(id string) bool { return slices.Contains(c.Claimed, id) }) {
+		c.SentBack = append(c.SentBack, r.Host)
+	} else {
+		c.Volunteers, c.Claimed = append(c.Volunteers, r.Host), append(c.Claimed, r.Unproven...)
 	}
 }
 
@@ -178,4 +253,13 @@ func hosts(n int) string {
 		return "1 host"
 	}
 	return fmt.Sprintf("%d hosts", n)
+}
+
+// some joins the first few ids.
+func some(ids []string) string {
+	const shown = 3
+	if len(ids) > shown+1 {
+		return fmt.Sprintf("%s and %d more", strings.Join(ids[:shown], ", "), len(ids)-shown)
+	}
+	return strings.Join(ids, ", ")
 }

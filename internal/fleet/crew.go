@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"sync"
 	"time"
 
 	"salve/internal/harness"
+	"salve/internal/memory"
 )
 
 // A Crew does the hosts of one run, in this process.
@@ -17,6 +18,9 @@ type Crew struct {
 	Hosts []string
 	// Ended sees each host's history after a step, with the step's error. It may be nil.
 	Ended func(context.Context, Step, *harness.History, error)
+
+	// shown holds what shownBy returned, by canary.
+	shown sync.Map
 }
 
 // Roll follows a rollout to its end. When ctx ends, each live host's change in
@@ -48,20 +52,33 @@ func (g *goroutines) await() report { return <-g.reports }
 func (g *goroutines) stop()         { g.cancel() }
 func (g *goroutines) stopped() bool { return g.ctx.Err() != nil }
 func (g *goroutines) full() bool    { return false }
+func (g *goroutines) hasRoom() bool { return true }
 
 // note loses its text if the log fails, which the next host then finds out.
 func (g *goroutines) note(text string) { _ = g.crew.Job.Note(context.WithoutCancel(g.ctx), text) }
 
+func (c *Crew) has(host int) error {
+	if host < 0 || host >= len(c.Hosts) {
+		return fmt.Errorf("run %s has no host number %d", c.Job.Run, host)
+	}
+	return nil
+}
+
 // do returns a report even with an error, after which the task can be repeated.
 func (c *Crew) do(ctx context.Context, t task) (report, error) {
-	if t.Host < 0 || t.Host >= len(c.Hosts) {
-		return report{Host: t.Host, Fate: failed}, fmt.Errorf("run %s has no host number %d", t.Run, t.Host)
+	if err := c.has(t.Host); err != nil {
+		return report{Host: t.Host, Fate: failed}, err
 	}
 	r := report{Host: t.Host, Name: c.Hosts[t.Host], Fate: skipped}
 	job := c.Job
 	job.Options, job.Stop = t.Options, ctx.Done()
 	lasting := context.WithoutCancel(ctx)
 	before, err := job.History(lasting, r.Name)
+	var harms []memory.Harm
+	if err == nil && t.Step == Work {
+		harms, err = c.harms(lasting)
+	}
+	state := before.Summary().State
 	switch until := t.Options.Until; {
 	case err != nil:
 		r.Fate = failed
@@ -72,9 +89,32 @@ func (c *Crew) do(ctx context.Context, t task) (report, error) {
 		r.Fate = late
 		return r, nil
 	}
-	r.Earlier = t.Step != Revert && before.Summary().State != harness.TargetUnfinished
+	r.Earlier = t.Step != Revert && t.Step != recheck && state != harness.TargetUnfinished
 
-	step, h, err := perform(ctx, &job, r.Name, t)
+	step, h := t.Step, before
+	switch t.Step {
+	case Plan:
+		h, err = job.Plan(ctx, r.Name)
+	case Revert:
+		h, err = job.Revert(ctx, r.Name)
+	case recheck:
+		// A retraction that was cut short is finished like any other work.
+		if step = Work; state == harness.TargetUnfinished {
+			h, err = job.Work(lasting, r.Name)
+		} else if why := check(ctx, &job, r.Name); why != nil && ctx.Err() == nil {
+			h, err = job.Retract(lasting, r.Name, why)
+		} else {
+			r.Fate, r.Changed = done, true
+			return r, nil
+		}
+	default:
+		if h, r.Unproven, err = c.work(ctx, &job, before, t, harms); len(r.Unproven) > 0 {
+			step = Plan
+		}
+	}
+	if step == Work && !r.Earlier && !t.Options.DryRun {
+		err = errors.Join(err, c.remember(lasting, h, harms))
+	}
 	if c.Ended != nil {
 		c.Ended(lasting, step, h, err)
 	}
@@ -86,31 +126,49 @@ func (c *Crew) do(ctx context.Context, t task) (report, error) {
 	case errors.Is(err, harness.ErrStopped), err != nil && ctx.Err() != nil:
 	case err != nil, state == harness.TargetHalted:
 		r.Fate = failed
-	case t.Step == scout && step == Plan:
+	case len(r.Unproven) > 0:
 		r.Fate = waiting
 	default:
-		r.Fate = done
+		r.Fate, r.Changed = done, len(h.Kept()) > 0
 	}
 	return r, err
 }
 
-// perform returns the step that it took last.
-func perform(ctx context.Context, job *harness.Job, host string, t task) (Step, *harness.History, error) {
-	if t.Step == Plan || t.Step == scout {
-		h, err := job.Plan(ctx, host)
-		hasWork := !h.Begun() && slices.ContainsFunc(h.Items(), func(i harness.ItemResult) bool { return i.Outcome == harness.Planned })
-		if err != nil || t.Step == Plan || hasWork {
-			return Plan, h, err
+// check gives a host that does not answer another chance, as the network may be the cause.
+func check(ctx context.Context, job *harness.Job, host string) (err error) {
+	for try := range triesPerHost {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(time.Duration(try) * time.Second):
+		}
+		if err = job.Check(ctx, host); err == nil || errors.As(err, new(*harness.Failure)) {
+			break
 		}
 	}
-	if t.Step == Revert {
-		h, err := job.Revert(ctx, host)
-		return Revert, h, err
+	return err
+}
+
+// work does a host's work, unless it returns the items that lack a canary.
+func (c *Crew) work(ctx context.Context, job *harness.Job, h *harness.History, t task, harms []memory.Harm) (_ *harness.History, unproven []string, err error) {
+	host, vetted := h.Summary().Name, t.Vetted && !h.Begun()
+	if !h.Scanned() && (vetted || len(harms) > 0) {
+		if h, err = job.Plan(ctx, host); err != nil {
+			return h, nil, err
+		}
+	}
+	holds := append(holdsFor(h, harms), t.Holds...)
+	if vetted {
+		unproven, more, err := c.vet(ctx, h, t.Canaries, holds)
+		if err != nil || len(unproven) > 0 {
+			return h, unproven, err
+		}
+		holds = append(holds, more...)
 	}
 	// A live host should not be left in the middle of a change: Job.Stop ends its work.
 	if !job.Skill.Spec().Scratch && !t.Options.DryRun {
 		ctx = context.WithoutCancel(ctx)
 	}
-	h, err := job.Work(ctx, host, t.Holds...)
-	return Work, h, err
+	h, err = job.Work(ctx, host, holds...)
+	return h, nil, err
 }

@@ -43,8 +43,8 @@ const (
 	Plan   Step = "plan"
 	Work   Step = "work"
 	Revert Step = "revert"
-	// scout finishes a host only if it has nothing to do.
-	scout Step = "scout"
+	// recheck looks at the health of a finished host, and retracts what has broken it since.
+	recheck Step = "recheck"
 )
 
 // A task is one step on one host.
@@ -57,6 +57,9 @@ type task struct {
 	OnlyPlanned bool            `json:"only_planned,omitempty"`
 	Staged      bool            `json:"staged,omitempty"`
 	Holds       []harness.Hold  `json:"holds,omitempty"`
+	// Vetted leaves the host alone unless the Canaries have tried all of its items.
+	Vetted   bool  `json:"vetted,omitempty"`
+	Canaries []int `json:"canaries,omitempty"`
 }
 
 // A report is all that a rollout learns of a task.
@@ -66,6 +69,10 @@ type report struct {
 	Fate fate   `json:"fate"`
 	// Tested is set if a change got as far as the host's health checks.
 	Tested bool `json:"tested,omitempty"`
+	// Changed is set if the host holds a change.
+	Changed bool `json:"changed,omitempty"`
+	// Unproven has the ids of the items for which it waits.
+	Unproven []string `json:"unproven,omitempty"`
 	// Harmful has the ids of the items that broke the host.
 	Harmful []string `json:"harmful,omitempty"`
 	// Earlier is set if the host was finished before this rollout was resumed.
@@ -77,7 +84,7 @@ type fate string
 const (
 	done     fate = "done"     // it is healthy, whatever was left out
 	skipped  fate = "skipped"  // it was interrupted, or has no approved plan
-	waiting  fate = "waiting"  // a scout found work there
+	waiting  fate = "waiting"  // it has an item that no canary has tried
 	late     fate = "late"     // the window closed before its turn
 	failed   fate = "failed"   // it was out of reach or unhealthy, or its work was cut short
 	stranded fate = "stranded" // it needs a person

@@ -125,7 +125,8 @@ var scenarios = map[string]func(*testing.T, roller){
 		if wave := func(host int) int { return (host + 2) / 3 }; most > 2 || !slices.IsSortedFunc(order, func(a, b int) int { return wave(a) - wave(b) }) {
 			t.Errorf("the order was %v, with %d at once", order, most)
 		}
-		if want := "canary: 1 host of 8\nwave 1: 3 hosts, and 4 after it\nwave 2: 3 hosts, and 1 after it\nwave 3: 1 host, and 0 after it\n"; s.notes() != want {
+		if want := "canary: 1 host of 8\nchecking 1 host again\nwave 1: 3 hosts, and 4 after it\nchecking 4 hosts again\n" +
+			"wave 2: 3 hosts, and 1 after it\nchecking 7 hosts again\nwave 3: 1 host, and 0 after it\n"; s.notes() != want {
 			t.Errorf("the notes are:\n%s", s.notes())
 		}
 	},
@@ -180,7 +181,7 @@ var scenarios = map[string]func(*testing.T, roller){
 		s.host(3).Updates[2].Breaks = true
 		s.ends("2 hosts failed, the last being h3, and the budget is 1", "303200")
 		s.host(1).Around = nil
-		s.ends("", "333222")
+		s.ends("", "323222")
 	},
 	"a failed revert halts at once": func(t *testing.T, roll roller) {
 		s := newSite(t, roll, 4)

@@ -49,8 +49,11 @@ func (c *Cluster) Serve(ctx context.Context, w *Worker, ready func()) error {
 		MaxHeartbeatThrottleInterval: heartbeat, OnFatalError: func(err error) { fatal <- err },
 		// Otherwise the worker that runs the workflow would take the hosts for itself.
 		DisableEagerActivities: true,
+		// Tasks get the values of ctx, such as the way to a sudo password.
+		BackgroundActivityContext: context.WithoutCancel(ctx),
 	})
 	poller.RegisterWorkflowWithOptions(rollOut, workflow.RegisterOptions{Name: rolloutWorkflow})
+	poller.RegisterWorkflowWithOptions(runErrand, workflow.RegisterOptions{Name: errandWorkflow})
 	poller.RegisterWorkflowWithOptions(triageList, workflow.RegisterOptions{Name: listWorkflow})
 	for name, function := range map[string]any{hostActivity: w.host, noteActivity: w.note, closeActivity: w.close, repoActivity: w.repository} {
 		poller.RegisterActivityWithOptions(function, activity.RegisterOptions{Name: name})

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"fmt"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -11,13 +10,18 @@ import (
 // The names under which workers offer the workflows and activities. A change to the
 // order of a workflow's commands needs a new name, or running ones cannot replay.
 const (
-	rolloutWorkflow = "salve.rollout.v1"
+	rolloutWorkflow = "salve.rollout.v2"
+	errandWorkflow  = "salve.errand.v1"
 	listWorkflow    = "salve.triage-list.v1"
 	hostActivity    = "salve.host"
 	noteActivity    = "salve.note"
 	closeActivity   = "salve.close"
 	repoActivity    = "salve.repository"
 )
+
+// MostAtOnce caps the tasks that one workflow has under way. Temporal allows it 2,000
+// pending activities, and fails it beyond that.
+const MostAtOnce = 1900
 
 const (
 	// takeover is how long a worker may be silent before another gets its work.
@@ -37,13 +41,11 @@ func withActivities(ctx workflow.Context) workflow.Context {
 }
 
 // rollOut is the workflow of a rollout. Before its history grows too long, it hands
-// its course to a successor.
-func rollOut(ctx workflow.Context, c course) (Ending, error) {
-	d := &activities{run: c.Run, selector: workflow.NewSelector(ctx)}
-	d.lasting, _ = workflow.NewDisconnectedContext(withActivities(ctx))
-	d.ctx, d.cancel = workflow.WithCancel(withActivities(ctx))
+// its course to a successor, with the errands that are under way.
+func rollOut(ctx workflow.Context, c course, errands []string) (Ending, error) {
+	d := newActivities(ctx, c.Run, errands)
 	if !c.follow(d) {
-		return Ending{}, workflow.NewContinueAsNewError(ctx, rolloutWorkflow, c)
+		return Ending{}, workflow.NewContinueAsNewError(ctx, rolloutWorkflow, c, d.errands)
 	}
 	if c.Step == Plan {
 		return c.ending(), nil
@@ -53,46 +55,13 @@ func rollOut(ctx workflow.Context, c course) (Ending, error) {
 	return c.ending(), err
 }
 
-// activities is the dispatcher of a workflow.
-type activities struct {
-	run string
-	// ctx ends when the rollout is stopped, and lasting does not.
-	ctx, lasting workflow.Context
-	cancel       func()
-	selector     workflow.Selector
-	latest       report
-}
-
-func (a *activities) start(t task) {
-	a.selector.AddFuture(workflow.ExecuteActivity(a.ctx, hostActivity, t), func(f workflow.Future) {
-		a.latest = report{Host: t.Host, Name: fmt.Sprintf("host number %d", t.Host+1), Fate: failed}
-		if err := f.Get(a.lasting, &a.latest); temporal.IsCanceledError(err) {
-			a.latest.Fate = skipped
-		}
-	})
-}
-
-func (a *activities) await() report {
-	a.selector.Select(a.lasting)
-	return a.latest
-}
-
-func (a *activities) stop()         { a.cancel() }
-func (a *activities) stopped() bool { return a.ctx.Err() != nil }
-func (a *activities) full() bool    { return workflow.GetInfo(a.lasting).GetContinueAsNewSuggested() }
-
-// note does not let a line that cannot be written stop the rollout.
-func (a *activities) note(text string) {
-	_ = workflow.ExecuteActivity(a.lasting, noteActivity, a.run, text).Get(a.lasting, nil)
-}
-
 // triageList is the workflow of a list of repositories.
 func triageList(ctx workflow.Context, list List) ([]Triaged, error) {
 	ctx = withActivities(ctx)
 	results := list.untried()
 	selector, running := workflow.NewSelector(ctx), 0
 	for next := 0; running > 0 || next < len(results) && ctx.Err() == nil; {
-		if next == len(results) || ctx.Err() != nil || running >= max(list.Parallel, 1) {
+		if next == len(results) || ctx.Err() != nil || running >= min(max(list.Parallel, 1), MostAtOnce) {
 			selector.Select(ctx)
 			running--
 			continue

@@ -40,6 +40,7 @@ func (h *History) restart(e Event) {
 		h.prove()
 		h.boot = nil
 	case e.Kind == RollingBack:
+		h.reopen(e)
 		h.rollBack(e)
 	case e.Kind == Restored && r != nil && len(h.kept) > 0:
 		h.counts.Reverts++

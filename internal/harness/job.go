@@ -62,6 +62,8 @@ type Hold struct {
 	// Key is an item's key, or its id.
 	Key string `json:"key"`
 	Why string `json:"why"`
+	// Once lets the item be tried after all: alone, and not again if it breaks the target.
+	Once bool `json:"once,omitempty"`
 }
 
 // Plan scans a target, unless the run has, and changes nothing. Work keeps to that

@@ -148,7 +148,7 @@ func (s *session) advance(ctx context.Context, pending []*entry) error {
 			continue
 		}
 		tipped, foreseen := s.foresee(ctx, unit)
-		if !foreseen && !slices.ContainsFunc(unit, func(e *entry) bool { return e.Alone || e.isolated }) {
+		if !foreseen && !s.onProbation(unit) && !slices.ContainsFunc(unit, func(e *entry) bool { return e.Alone || e.isolated }) {
 			batch = append(batch, unit...)
 		} else if alone == nil {
 			alone, first = unit, tipped

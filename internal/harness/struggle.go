@@ -47,6 +47,8 @@ func (s *session) struggle(ctx context.Context, entries []*entry) error {
 		return s.escalate(ctx, c)
 	case lead.tries() >= cmp.Or(s.job.Options.MaxAttempts, DefaultMaxAttempts):
 		return s.emit(ctx, c.decided(byRules, Escalate, "the retry cap is reached"))
+	case c.failure().Outcome == HealthFailure && s.onProbation(entries):
+		return s.emit(ctx, c.decided(byRules, Escalate, "it has broken the target before"))
 	case !slices.ContainsFunc(c.attempts, isPlain):
 		return s.change(ctx, entries, approach{}) // a tip was followed from the start, and failed
 	case !lead.guarded && s.job.Agent != nil && len(s.spec.Invariants) > 0:

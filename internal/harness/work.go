@@ -89,7 +89,7 @@ func (s *session) setAside(ctx context.Context) error {
 	held := map[int]string{}
 	for _, hold := range s.holds {
 		for _, e := range s.entries {
-			if e.key == hold.Key || e.ID == hold.Key {
+			if !hold.Once && (e.key == hold.Key || e.ID == hold.Key) {
 				held[e.unit] = cmp.Or(hold.Why, "it is held back")
 			}
 		}
@@ -103,7 +103,7 @@ func (s *session) setAside(ctx context.Context) error {
 		case e.pending() && e.bootSuspect && !s.mayReboot():
 			return unproven()
 		case e.pending() && held[e.unit] != "":
-			return &Failure{Outcome: NotAttempted, Cause: "held_back", Detail: held[e.unit]}
+			return &Failure{Outcome: NotAttempted, Cause: HeldBack, Detail: held[e.unit]}
 		}
 		return nil
 	})

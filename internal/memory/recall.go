@@ -33,7 +33,7 @@ func best(tips []Tip, skill, category string, similarity func(Tip) float64) []Ti
 	var found []Tip
 	score := map[string]float64{}
 	for _, t := range tips {
-		if t.Skill != skill || t.Retired != nil {
+		if t.Skill != skill || t.Retired != nil || t.When.Cause == harmCause {
 			continue
 		}
 		if s := similarity(t); s >= minSimilarity {

@@ -1,0 +1,27 @@
+package harness
+
+import "slices"
+
+// HeldBack is the cause for an item that a [Hold] kept from being tried.
+const HeldBack = "held_back"
+
+// Units returns the ids of the items that are to be tried, grouped by their ties. A
+// [Hold] on any of a unit's ids applies to all of it.
+func (h *History) Units() [][]string {
+	var units [][]string
+	for _, unit := range unitsOf(filter(h.entries, func(e *entry) bool { return e.Skip == nil })) {
+		ids := make([]string, len(unit))
+		for i, e := range unit {
+			ids[i] = e.ID
+		}
+		units = append(units, ids)
+	}
+	return units
+}
+
+// onProbation reports whether any of the items has a hold that lets it be tried once.
+func (s *session) onProbation(entries []*entry) bool {
+	return slices.ContainsFunc(s.holds, func(hold Hold) bool {
+		return hold.Once && slices.ContainsFunc(entries, func(e *entry) bool { return e.key == hold.Key || e.ID == hold.Key })
+	})
+}

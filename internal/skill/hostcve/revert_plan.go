@@ -1,0 +1,4 @@
+package hostcve
+
+// RestoresLoseData reports whether the way back is a snapshot of the whole host.
+func (s *Skill) RestoresLoseData() bool { return s.Settings.Host.Snapshot != "" }
