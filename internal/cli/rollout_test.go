@@ -9,6 +9,7 @@ import (
 func TestARolloutHaltsAndIsResumed(t *testing.T) {
 	s := newSimulator(t)
 	s.machines["c"] = &harnesstest.Machine{Updates: harnesstest.Updates(2)}
+	s.machines["a"].Updates = harnesstest.Updates(2)
 	s.machines["a"].Updates[1].Breaks = true
 	s.salve(2, "simulate a b c --yes --canary d", `--canary "d" is neither`)
 	s.salve(1, "simulate a b c --yes --canary b --parallel 1", "canary: 1 host of 3", "the rollout was halted, since 1 host failed", "1 machine was not started")

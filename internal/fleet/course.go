@@ -36,9 +36,8 @@ type course struct {
 	Waiting  []int `json:"waiting,omitempty"`
 	SentBack []int `json:"sent_back,omitempty"`
 	// Volunteers are the hosts that were sent back and will be the next canaries. No
-	// two of them share an unproven item, and Claimed has the ids of those.
-	Volunteers []int    `json:"volunteers,omitempty"`
-	Claimed    []string `json:"claimed,omitempty"`
+	// two of them share an unproven item.
+	Volunteers []report `json:"volunteers,omitempty"`
 	// Phase is that of the current wave, of which Left hosts are yet to start. Those in
 	// Queue go first.
 	Phase   phase `json:"phase,omitempty"`
@@ -139,9 +138,12 @@ func (c *course) beginWave(d dispatcher) {
 		c.Changed, c.Left = nil, len(c.Queue)
 		d.note(fmt.Sprintf("checking %s again", hosts(c.Left)))
 	case len(c.Volunteers) > 0:
-		d.note(fmt.Sprintf("another canary: %s, for what none has tried yet: %s", hosts(len(c.Volunteers)), some(c.Claimed)))
-		c.Phase, c.Queue, c.Left = trials, c.Volunteers, len(c.Volunteers)
-		c.Volunteers, c.Claimed = nil, nil
+		var untried []string
+		for _, v := range c.Volunteers {
+			c.Queue, untried = append(c.Queue, v.Host), append(untried, v.Unproven...)
+		}
+		c.Phase, c.Left, c.Volunteers = trials, len(c.Queue), nil
+		d.note(fmt.Sprintf("another canary: %s, for what none has tried yet: %s", hosts(c.Left), some(untried)))
 	case s.Canaries > 0 && !c.Tested:
 		c.Phase, c.Left = waves, min(max(c.Parallel, 1), c.remaining())
 	default:
@@ -206,12 +208,20 @@ func (c *course) learn(r report, d dispatcher) {
 	c.Tested = c.Tested || r.Tested && r.Fate == done
 }
 
+// sendBack makes a host a volunteer, unless another is for one of its items. Of two
+// that wait for the same, the earlier in the run's order is.
 func (c *course) sendBack(r report) {
-	if slices.ContainsFunc(r.Unproven, func(id string) bool { return slices.Contains(c.Claimed, id) }) {
-		c.SentBack = append(c.SentBack, r.Host)
-	} else {
-		c.Volunteers, c.Claimed = append(c.Volunteers, r.Host), append(c.Claimed, r.Unproven...)
+	i := slices.IndexFunc(c.Volunteers, func(v report) bool {
+		return slices.ContainsFunc(r.Unproven, func(id string) bool { return slices.Contains(v.Unproven, id) })
+	})
+	if i < 0 {
+		c.Volunteers = append(c.Volunteers, r)
+		return
 	}
+	if v := c.Volunteers[i]; r.Host < v.Host && slices.Equal(r.Unproven, v.Unproven) {
+		c.Volunteers[i], r = r, v
+	}
+	c.SentBack = append(c.SentBack, r.Host)
 }
 
 func (c *course) hold(r report, d dispatcher) {
