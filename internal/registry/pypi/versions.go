@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"salve/internal/download"
 	"salve/internal/pep508"
@@ -19,6 +20,9 @@ type Version struct {
 	Yanked bool
 	// RequiresPython is the index's specifier for it, or empty.
 	RequiresPython string
+	// OnlyFor lists the Python and ABI tags of its wheels, as in "cp311-cp311 cp38-abi3".
+	// It is empty if it has an sdist, or a wheel for any Python 3.
+	OnlyFor string
 }
 
 // An offer is a version with its files, from the first source that has it.
@@ -29,6 +33,21 @@ type offer struct {
 
 func (o offer) yanked() bool {
 	return !slices.ContainsFunc(o.files, func(f simple.File) bool { return !f.Yanked })
+}
+
+func (o offer) onlyFor() string {
+	var all []string
+	for _, file := range o.files {
+		tags, isWheel := file.Tags()
+		if !isWheel || slices.Contains(tags.Pythons, "py3") {
+			return ""
+		}
+		for _, python := range tags.Pythons {
+			all = append(all, python+"-"+strings.Join(tags.ABIs, "."))
+		}
+	}
+	slices.Sort(all)
+	return strings.Join(slices.Compact(all), " ")
 }
 
 // Versions returns a package's releases in ascending order. Those whose
@@ -44,7 +63,7 @@ func (c *Client) Versions(ctx context.Context, name string, indexes []string) ([
 	}
 	versions := make([]Version, len(offers))
 	for i, o := range offers {
-		versions[i] = Version{Version: o.version.String(), Yanked: o.yanked(), RequiresPython: o.files[0].RequiresPython}
+		versions[i] = Version{Version: o.version.String(), Yanked: o.yanked(), RequiresPython: o.files[0].RequiresPython, OnlyFor: o.onlyFor()}
 	}
 	return versions, nil
 }

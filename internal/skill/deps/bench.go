@@ -78,18 +78,18 @@ func newBench(ctx context.Context, config Config) (_ *bench, err error) {
 		u := &unit{Place: Place{group.Ecosystem, group.Dir}, group: group}
 		runner := b.runner(max(config.Limit, minToolLimit))
 		runner.Dir = filepath.Join(runner.Dir, group.Dir)
-		u.Manager = newManager(manager.Project{
-			Group: group, Listed: listed(b.before.Inventory, group), Files: folder(b.copy.Dir),
-			Root: b.copy.Dir, Spare: filepath.Join(b.copy.Spare, strconv.Itoa(i)), Runner: runner,
-			Major: config.Major, Harmless: harmless(config.Advisories), Consent: config.Consent,
-			Packages: func(ctx context.Context) ([]vuln.Package, error) {
-				r, err := b.read(ctx)
-				if err != nil {
-					return nil, err
-				}
-				return r.packages[u.Place], nil
-			},
-		}, python.Config{Index: config.Index, Interpreter: config.Python, Test: config.Test, Env: b.envOf(group)})
+		project := projectOf(b.before.Inventory, group)
+		project.Files, project.Runner = folder(b.copy.Dir), runner
+		project.Root, project.Origin, project.Spare = b.copy.Dir, b.copy.Origin, filepath.Join(b.copy.Spare, strconv.Itoa(i))
+		project.Major, project.Harmless, project.Consent = config.Major, harmless(config.Advisories), config.Consent
+		project.Packages = func(ctx context.Context) ([]vuln.Package, error) {
+			r, err := b.read(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return r.packages[u.Place], nil
+		}
+		u.Manager = newManager(project, python.Config{Index: config.Index, Interpreter: config.Python, Test: config.Test, Env: b.envOf(group)})
 		if b.units = append(b.units, u); u.Manager != nil {
 			b.copy.Track(u.Tracked()...)
 		}
@@ -141,14 +141,15 @@ func listed(inv *inventory.Inventory, group inventory.Group) []string {
 			return true
 		}
 		isPython := pyfiles.Matches(file) || slices.Contains([]string{".txt", ".in"}, path.Ext(file))
-		return !placed[file] && (group.Ecosystem != vuln.PyPI || !isPython || nearest(inv, file) != group.Dir)
+		return !placed[file] && (group.Ecosystem != vuln.PyPI || !isPython || nearest(inv, vuln.PyPI, file) != group.Dir)
 	})
 }
 
-func nearest(inv *inventory.Inventory, file string) string {
+// nearest returns the folder of the ecosystem's group that lies closest above a file.
+func nearest(inv *inventory.Inventory, eco vuln.Ecosystem, file string) string {
 	dir := "."
 	for _, group := range inv.Groups {
-		if group.Ecosystem == vuln.PyPI && strings.HasPrefix(file, group.Dir+"/") && len(group.Dir) >= len(dir) {
+		if group.Ecosystem == eco && strings.HasPrefix(file, group.Dir+"/") && len(group.Dir) >= len(dir) {
 			dir = group.Dir
 		}
 	}

@@ -1,6 +1,7 @@
 package deps
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,7 +13,6 @@ import (
 	"salve/internal/skill/deps/command"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/skill/deps/scratch"
-	"salve/internal/vuln"
 )
 
 // A baseline is what a resumed run must know of the first session. Its JSON is stored.
@@ -28,6 +28,8 @@ type trial struct {
 	failure *harness.Failure
 	// installed has the versions that were tested, by step, where they are known.
 	installed map[string]string
+	// doubts has, by step, those that the tests were not seen to use.
+	doubts map[string]doubt
 }
 
 // Baseline implements [harness.Target]. The units with upgrades must install. So
@@ -105,11 +107,24 @@ func (t *target) owns(u *unit, file string) bool {
 	return tracks(u) || !slices.ContainsFunc(t.bench.units, tracks)
 }
 
-// test runs the user's commands. What they or an installer did to the dependency
-// files is no part of an upgrade.
-func (t *target) test(ctx context.Context) (err error) {
+// test runs the user's commands, and again if they lacked a test runner.
+func (t *target) test(ctx context.Context) error {
+	for {
+		failure := t.testOnce(ctx)
+		if again, err := t.supply(ctx); err != nil || !again {
+			return cmp.Or(err, failure)
+		}
+	}
+}
+
+// testOnce undoes what the commands or an installer did to the dependency files,
+// which is no part of an upgrade.
+func (t *target) testOnce(ctx context.Context) (err error) {
 	defer func() { err = errors.Join(err, t.bench.copy.Restore(t.state())) }()
-	runner := t.bench.testRunner(t.active)
+	runner, err := t.watched()
+	if err != nil {
+		return err
+	}
 	if t.Setup != "" {
 		if err := runner.Shell(ctx, t.Setup); err != nil {
 			return err
@@ -150,7 +165,16 @@ func (t *target) Evaluate(ctx context.Context, change harness.Change) (harness.V
 				Detail: fmt.Sprintf("the files changed, and %s %s is still what gets installed", s.upgrade.Name, version),
 			}
 		}
-		s.Untested = t.whyUntested(*s, version, known)
+		d := result.doubts[s.upgrade.installedKey()]
+		if d.stale != nil {
+			return harness.Verdict{}, &harness.Failure{
+				Outcome: harness.StillVulnerable, Cause: string(manager.Unmoved), Suspects: []string{s.Key},
+				Detail: fmt.Sprintf("the files changed, and the tests still got %s %s, from %s", s.upgrade.Name, d.stale.Version, d.stale.Place),
+			}
+		}
+		if s.Untested = t.whyUntested(*s, version, known); s.Untested == "" && s.To != "" {
+			s.Untested = d.unseen
+		}
 	}
 	if err := t.save(change.ID, steps); err != nil {
 		return harness.Verdict{}, t.failAll(err)
@@ -165,11 +189,11 @@ func (up upgrade) installedKey() string { return fmt.Sprint(up.Place, up.Name) }
 
 func (t *target) whyUntested(s step, installed string, known bool) string {
 	up := s.upgrade
-	first := t.active[slices.IndexFunc(t.active, func(u *unit) bool { return u.Ecosystem == up.Ecosystem })]
+	first := t.inForce(up.Ecosystem)
 	switch {
 	case t.Test == "":
 		return "no --test was given"
-	case up.Ecosystem == vuln.PyPI && first.Place != up.Place:
+	case isExclusive(first) && first.Place != up.Place:
 		return fmt.Sprintf("the tests ran in the environment of %s; run salve fix in %s to test it", t.name(first), up.Dir)
 	case !known, s.To == "", up.Installed:
 		return ""
@@ -213,6 +237,9 @@ func (t *target) trial(ctx context.Context) (trial, error) {
 		return result, err
 	default:
 		t.inspect(ctx, result.installed)
+		if result.doubts, err = t.prove(ctx); err != nil {
+			return result, err
+		}
 	}
 	t.trials = append(t.trials, result)
 	return result, nil

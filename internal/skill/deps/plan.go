@@ -115,6 +115,13 @@ func advisoriesOf(findings []vuln.Finding) []vuln.Advisory {
 func (b *bench) makePlan(ctx context.Context) (*plan, error) {
 	b.warnOfNames()
 	wants := b.wants()
+	for _, u := range b.units {
+		if u.Manager != nil && slices.ContainsFunc(wants, func(w want) bool { return w.unit == u }) {
+			if err := u.Check(ctx); err != nil {
+				return nil, err
+			}
+		}
+	}
 	task := b.Status.Begin("Choosing versions", int64(len(wants)), status.Items)
 	defer task.Done()
 	p := &plan{}
@@ -221,6 +228,9 @@ func (b *bench) choose(ctx context.Context, w want, obstacles map[string]*manage
 		if !ok {
 			return up, err
 		}
+		if blocked.Cause == manager.Conflict || blocked.Cause == manager.ParentCap || blocked.Cause == manager.Runtime {
+			blocked = b.withPassedOver(blocked, w.pkg, t, worse)
+		}
 		for _, f := range t.findings {
 			// Of the obstacles of one kind, that to clearing the most tells the most.
 			if obstacles[f.ID].Cause != blocked.Cause || blocked.Cause == manager.NewFinding {
@@ -249,6 +259,22 @@ func (b *bench) try(ctx context.Context, up upgrade) (upgrade, error) {
 	}
 	up.Planned = r.effect
 	return up, nil
+}
+
+// withPassedOver says why a lower release with the fix was not tried. Without that, the
+// obstacle would seem to stand in the way of the version that the advisory names.
+func (b *bench) withPassedOver(blocked *manager.Blocked, pkg vuln.Package, t tier, worse []candidate) *manager.Blocked {
+	own := advisoriesOf(b.findingsOf(pkg))
+	for _, c := range worse {
+		i := slices.IndexFunc(c.flaws, func(flaw vuln.Advisory) bool { return !holds(own, flaw) })
+		isLower := above(pkg, []string{c.version, t.versions[0]})[0] == c.version
+		if i >= 0 && isLower && slices.ContainsFunc(t.findings, func(f vuln.Finding) bool { return !c.has(f.Advisory) }) {
+			explained := *blocked
+			explained.Why = fmt.Sprintf("%s %s would bring %s, so it takes %s; %s", pkg.Name, c.version, c.flaws[i].ID, t.versions[0], blocked.Why)
+			return &explained
+		}
+	}
+	return blocked
 }
 
 func (b *bench) whyNoFix(pkg vuln.Package, f vuln.Finding, worse []candidate) *manager.Blocked {

@@ -13,7 +13,6 @@ import (
 	"salve/internal/inventory"
 	"salve/internal/registry/pypi"
 	"salve/internal/secret"
-	"salve/internal/skill/deps/manager"
 	"salve/internal/skill/deps/manager/python"
 	"salve/internal/skill/deps/scratch"
 	"salve/internal/vuln"
@@ -62,10 +61,10 @@ func (p Proposer) Propose(ctx context.Context, name, pin string) (diff string, r
 }
 
 func (p Proposer) propose(ctx context.Context, files *overlay, group inventory.Group, pkg vuln.Package, to string) ([]string, error) {
-	m := newManager(manager.Project{
-		Group: group, Listed: listed(p.Inventory, group), Files: files, Root: p.Dir, Major: true, Harmless: harmless(p.Advisories),
-		Packages: func(context.Context) ([]vuln.Package, error) { return group.Packages, nil },
-	}, python.Config{Index: p.Index})
+	project := projectOf(p.Inventory, group)
+	project.Files, project.Root, project.Major, project.Harmless = files, p.Dir, true, harmless(p.Advisories)
+	project.Packages = func(context.Context) ([]vuln.Package, error) { return group.Packages, nil }
+	m := newManager(project, python.Config{Index: p.Index})
 	if m == nil {
 		return nil, fmt.Errorf("salve does not upgrade %s packages", pkg.Ecosystem)
 	}

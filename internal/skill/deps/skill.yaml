@@ -48,7 +48,7 @@ causes:
     explanation: The project's own range excludes the fix.
     advice: Change the range. --major lifts an upper bound for you.
   needs_runtime:
-    explanation: The fixed releases need a newer Python or Go.
+    explanation: The fixed releases need a newer Python, Node.js or Go.
     advice: Move the project to a newer one first.
   conflict:
     explanation: The package manager finds no set of versions with the fix.
@@ -65,6 +65,9 @@ causes:
   unmoved:
     explanation: The package manager kept the vulnerable version.
     advice: Ask the package manager why the package is there, and upgrade what holds it.
+  local_patch:
+    explanation: The project has its own changes to the release in use, and the upgrade would lose them.
+    advice: Upgrade it by hand, and port the changes or drop them.
   not_pinned:
     explanation: No file that salve changes decides this version.
     advice: Pin the package, or install the project afresh.

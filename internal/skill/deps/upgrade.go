@@ -214,6 +214,7 @@ var outcomes = map[manager.Cause]harness.Outcome{
 	manager.OwnCap:      harness.PolicyViolation,
 	manager.NewFinding:  harness.PolicyViolation,
 	manager.Downgrade:   harness.PolicyViolation,
+	manager.LocalPatch:  harness.PolicyViolation,
 	manager.BuildFails:  harness.HealthFailure,
 	manager.Unmoved:     harness.StillVulnerable,
 	manager.NoFix:       harness.NotAttempted,

@@ -6,6 +6,7 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"crypto/sha256"
 	"crypto/sha512"
@@ -32,8 +33,10 @@ type Release struct {
 	Requires map[string]string
 	// Withdrawn is yanked or deprecated. Go has no such mark.
 	Withdrawn bool
-	// Runtime is a Requires-Python specifier, or a go line's version.
+	// Runtime is a Requires-Python specifier, a range of Node.js, or a go line's version.
 	Runtime string
+	// Tag is a wheel's Python tag, if not py3. Program names a command that calls the wheel's main().
+	Tag, Program string
 }
 
 // An Index serves what has been published so far.
@@ -98,12 +101,16 @@ func (x *Index) Python(releases ...Release) {
 			metadata += "Requires-Dist: " + name + r.Requires[name] + "\n"
 		}
 		info := r.Name + "-" + r.Version + ".dist-info/"
-		wheel := zipOf(map[string]string{
+		files := map[string]string{
 			r.Name + ".py": r.Code, info + "METADATA": metadata,
 			info + "WHEEL":  "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
 			info + "RECORD": r.Name + ".py,,\n" + info + "METADATA,,\n" + info + "WHEEL,,\n" + info + "RECORD,,\n",
-		})
-		file, page := wheelName(r.Name, r.Version), "/simple/"+r.Name+"/"
+		}
+		if r.Program != "" {
+			files[info+"entry_points.txt"] = "[console_scripts]\n" + r.Program + " = " + r.Name + ":main\n"
+		}
+		wheel := zipOf(files)
+		file, page := strings.Replace(wheelName(r.Name, r.Version), "py3", cmp.Or(r.Tag, "py3"), 1), "/simple/"+r.Name+"/"
 		x.files["/files/"+file] = wheel
 		x.files[page] = fmt.Appendf(x.files[page], "<a href=\"/files/%s#sha256=%x\"%s>%[1]s</a>\n", file, sha256.Sum256(wheel), attributes)
 	}
@@ -126,6 +133,9 @@ func (x *Index) NPM(releases ...Release) {
 		manifest := map[string]any{"name": r.Name, "version": r.Version}
 		if r.Requires != nil {
 			manifest["dependencies"] = r.Requires
+		}
+		if r.Runtime != "" {
+			manifest["engines"] = map[string]string{"node": r.Runtime}
 		}
 		tarball := tarOf(map[string]string{"package/package.json": string(marshal(manifest)), "package/index.js": r.Code})
 		file, digest := fmt.Sprintf("/npm/%s/-/%[1]s-%s.tgz", r.Name, r.Version), sha512.Sum512(tarball)

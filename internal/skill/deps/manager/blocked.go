@@ -27,6 +27,7 @@ const (
 	Downgrade   Cause = "downgrade"
 	Unmoved     Cause = "unmoved"
 	NotPinned   Cause = "not_pinned"
+	LocalPatch  Cause = "local_patch"
 	Unsupported Cause = "unsupported"
 )
 

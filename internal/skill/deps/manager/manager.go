@@ -4,8 +4,10 @@ package manager
 
 import (
 	"context"
+	"fmt"
 	"path"
 
+	"salve/internal/deploy"
 	"salve/internal/inventory"
 	"salve/internal/reach"
 	"salve/internal/report"
@@ -18,6 +20,8 @@ import (
 type Manager interface {
 	// Tracked lists the files that it may change. A folder ends with a slash.
 	Tracked() []string
+	// Check fails if a program that the work takes is not installed.
+	Check(context.Context) error
 	// Versions lists the releases that can be had, in any order, without those
 	// that were withdrawn. Fixes are the versions that advisories name.
 	Versions(ctx context.Context, pkg vuln.Package, fixes []string) ([]string, error)
@@ -45,6 +49,12 @@ type Inspector interface {
 	Installed(ctx context.Context, name string) string
 }
 
+// A Supplier adds test runners that the project does not list to its environment.
+type Supplier interface {
+	// Supply installs those that the last test run asked for, and reports whether there were any.
+	Supply(context.Context) (bool, error)
+}
+
 // A Forecaster can tell from a project's code what the moves that were just made
 // may break. Each warning names a call's place.
 type Forecaster interface {
@@ -70,11 +80,17 @@ type Project struct {
 	// Group is as it was before any change, and Listed has its dependency files.
 	inventory.Group
 	Listed []string
+	// Scripts are those of the listed files that hold commands, as a Dockerfile does.
+	Scripts []string
+	// Runtimes returns the versions of a runtime, by any of its names, that the group is deployed on.
+	Runtimes func(names ...string) []deploy.Runtime
 	Files
 	// Root is the folder that paths are relative to. Runner starts in the group's
 	// own. Spare is a folder outside Root for the Manager alone; it may not exist.
 	Root, Spare string
-	Runner      command.Runner
+	// Origin is the user's folder, of which Root is a copy.
+	Origin string
+	Runner command.Runner
 	// Major allows new major versions, and lifting the project's own upper bounds.
 	Major bool
 	// Packages returns the group's packages as the files have them now.
@@ -101,4 +117,12 @@ func (p Project) Path(name string) string { return path.Join(p.Dir, name) }
 func (p Project) Has(name string) bool {
 	_, err := p.Read(p.Path(name))
 	return err == nil
+}
+
+// Needs fails unless a program is installed. The file is the reason for it.
+func (p Project) Needs(program, file string) error {
+	if _, err := p.Runner.Find(program); err != nil {
+		return fmt.Errorf("%w, and %s cannot be upgraded without it; install it, or leave that file out with --exclude", err, p.Path(file))
+	}
+	return nil
 }

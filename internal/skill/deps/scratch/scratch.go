@@ -139,6 +139,20 @@ func (c *Copy) mapped(name string) (string, bool) {
 	return filepath.Join(c.root, rel), true
 }
 
+// Holds reports whether a path lies in the copy, or in one of its environments.
+func (c *Copy) Holds(name string) bool {
+	rel, err := filepath.Rel(filepath.Dir(c.Spare), name)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// Describe names a place that the copy holds, for a user who never sees the copy.
+func (c *Copy) Describe(name string) string {
+	if rel, err := filepath.Rel(c.Dir, name); err == nil && filepath.IsLocal(rel) {
+		return filepath.ToSlash(rel)
+	}
+	return "the new environment"
+}
+
 // Runner returns the user's environment, with whatever leads to the user's tree
 // or to salve's keys taken out of it.
 func (c *Copy) Runner(limit time.Duration) command.Runner {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/version"
+	"io/fs"
 	"os"
 	"path"
 	"regexp"
@@ -40,9 +42,9 @@ func New(project manager.Project) *Manager { return &Manager{Project: project} }
 
 // Tracked implements [manager.Manager].
 func (m *Manager) Tracked() []string {
-	files := []string{m.Path("go.mod"), m.Path("go.sum")}
-	if m.vendored() {
-		files = append(files, m.Path("vendor")+"/")
+	files := append([]string{m.Path("go.mod"), m.Path("go.sum")}, m.Scripts...)
+	if vendor, _ := m.vendorFolder(); vendor != "" {
+		files = append(files, vendor+"/")
 	}
 	for dir := m.Dir; ; dir = path.Dir(dir) {
 		if files = append(files, path.Join(dir, "go.work"), path.Join(dir, "go.work.sum")); dir == "." {
@@ -51,7 +53,8 @@ func (m *Manager) Tracked() []string {
 	}
 }
 
-func (m *Manager) vendored() bool { return m.Has("vendor/modules.txt") }
+// Check implements [manager.Manager].
+func (m *Manager) Check(context.Context) error { return m.Needs("go", "go.mod") }
 
 // UsualTest implements [manager.Manager].
 func (m *Manager) UsualTest() string { return "go test ./..." }
@@ -81,8 +84,8 @@ func (m *Manager) Versions(ctx context.Context, pkg vuln.Package, fixes []string
 		return nil, manager.Explain(err)
 	}
 	versions := slices.DeleteFunc(slices.Clone(fixes), func(fix string) bool { return !module.IsPseudoVersion("v" + fix) })
-	for version := range strings.FieldsSeq(out) {
-		versions = append(versions, version[1:])
+	for tag := range strings.FieldsSeq(out) {
+		versions = append(versions, tag[1:])
 	}
 	return versions, nil
 }
@@ -126,10 +129,19 @@ func (m *Manager) Upgrade(ctx context.Context, goal manager.Goal) ([]string, err
 		return nil, m.editLine(pkg, to)
 	}
 	before, err := m.modFile()
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, manager.Block(manager.Unsupported, "%s belongs to no module; change the version there", pkg.File)
+	} else if err != nil {
 		return nil, err
 	}
+	if err := m.MovePins(pkg, to); err != nil || slices.Contains(m.Scripts, pkg.File) && requiredVersion(before, pkg.Name) != pkg.Version {
+		return nil, err
+	}
+	var vendored vendorTree
 	if err = m.prepare(ctx); err == nil {
+		vendored, err = m.pristineVendor(ctx)
+	}
+	if err == nil {
 		if isReplacement(before, pkg) || path.Base(pkg.File) == "go.work" {
 			err = m.editLine(pkg, to)
 		} else {
@@ -137,7 +149,7 @@ func (m *Manager) Upgrade(ctx context.Context, goal manager.Goal) ([]string, err
 		}
 	}
 	if err == nil {
-		err = m.settle(ctx, before)
+		err = m.settle(ctx, before, vendored)
 	}
 	if match := needsGo.FindStringSubmatch(command.LastLines(err, manager.OutputLines)); match != nil {
 		return nil, manager.Block(manager.Runtime, "%s needs Go %s, and the project builds with %s", match[1], match[2], match[3])
@@ -145,10 +157,24 @@ func (m *Manager) Upgrade(ctx context.Context, goal manager.Goal) ([]string, err
 		return nil, manager.Explain(err)
 	}
 	after, err := m.modFile()
-	if err == nil && before.Go != nil && after.Go != nil && before.Go.Version != after.Go.Version {
-		return []string{fmt.Sprintf("raises the go line from %s to %s", before.Go.Version, after.Go.Version)}, nil
+	if err != nil || goLine(before) == goLine(after) {
+		return nil, err
 	}
-	return nil, err
+	// The official images never download another release, and nor may a build without network.
+	for _, r := range m.Runtimes("go", "golang") {
+		if has := "go" + manager.Newest(r); version.Compare(has, "go"+goLine(after)) < 0 && version.Compare(has, "go"+goLine(before)) >= 0 {
+			return nil, manager.BlockRuntime(fmt.Sprintf("%s %s needs Go %s", pkg.Name, to, goLine(after)), r)
+		}
+	}
+	return []string{fmt.Sprintf("raises the go line from %s to %s", goLine(before), goLine(after))}, nil
+}
+
+// goLine returns the release of Go that a module needs. Without the line, the go command takes 1.16.
+func goLine(mod *modfile.File) string {
+	if mod.Go == nil {
+		return "1.16"
+	}
+	return mod.Go.Version
 }
 
 func isReplacement(mod *modfile.File, pkg vuln.Package) bool {
@@ -159,7 +185,7 @@ func isReplacement(mod *modfile.File, pkg vuln.Package) bool {
 
 // settle brings go.sum and the vendor folder up to date. It tidies only a module
 // that was tidy, and adds no toolchain line.
-func (m *Manager) settle(ctx context.Context, before *modfile.File) error {
+func (m *Manager) settle(ctx context.Context, before *modfile.File, vendored vendorTree) error {
 	steps := [][]string{{"list", "-mod=mod", "-e", "-deps", "-test", "./..."}}
 	if m.tidy {
 		steps = [][]string{{"mod", "tidy"}}
@@ -167,15 +193,12 @@ func (m *Manager) settle(ctx context.Context, before *modfile.File) error {
 	if before.Toolchain == nil {
 		steps = append(steps, []string{"mod", "edit", "-toolchain=none"})
 	}
-	if m.vendored() {
-		steps = append(steps, []string{"mod", "vendor"})
-	}
 	for _, step := range steps {
 		if _, err := m.run(ctx, step...); err != nil {
 			return err
 		}
 	}
-	return nil
+	return m.renewVendor(ctx, vendored)
 }
 
 // editLine changes the version on the line that declares a package.
@@ -200,7 +223,7 @@ func (m *Manager) editLine(pkg vuln.Package, to string) error {
 // Propose implements [manager.Manager].
 func (m *Manager) Propose(_ context.Context, pkg vuln.Package, to string) (string, error) {
 	finish := "go mod tidy"
-	if m.vendored() {
+	if m.Has("vendor/" + vendorList) {
 		finish += " && go mod vendor"
 	}
 	return finish, m.editLine(pkg, to)
@@ -218,8 +241,12 @@ func (m *Manager) Remove(ctx context.Context, pkg vuln.Package) error {
 	if err := errors.Join(err, m.prepare(ctx)); err != nil {
 		return manager.Explain(err)
 	}
+	vendored, err := m.pristineVendor(ctx)
+	if err != nil {
+		return manager.Explain(err)
+	}
 	if _, err = m.run(ctx, "mod", "edit", "-droprequire="+pkg.Name); err == nil {
-		err = m.settle(ctx, before)
+		err = m.settle(ctx, before, vendored)
 	}
 	return manager.Explain(err)
 }
@@ -246,8 +273,8 @@ func (m *Manager) Installed(ctx context.Context, name string) string {
 		return strings.TrimPrefix(strings.TrimSpace(out), "go")
 	}
 	for line := range strings.Lines(m.built) {
-		if version, ok := strings.CutPrefix(strings.TrimSpace(line), name+" v"); ok {
-			return version
+		if built, ok := strings.CutPrefix(strings.TrimSpace(line), name+" v"); ok {
+			return built
 		}
 	}
 	return ""

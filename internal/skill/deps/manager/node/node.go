@@ -7,8 +7,9 @@
 package node
 
 import (
+	"os"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -86,6 +87,15 @@ func (m *Manager) Tracked() []string {
 	return files
 }
 
+// Check implements [manager.Manager]. npm is asked for releases, whichever tool locks.
+func (m *Manager) Check(context.Context) error {
+	if m.tool == nil {
+		return nil
+	}
+	file := cmp.Or(m.tool.lockfile(), manifestName)
+	return cmp.Or(m.Needs(m.tool.name(), file), m.Needs("npm", file), m.Needs("node", file))
+}
+
 // UsualTest implements [manager.Manager].
 func (m *Manager) UsualTest() string {
 	if m.tool == nil {
@@ -135,13 +145,45 @@ func (m *Manager) Install(ctx context.Context) error {
 	if m.tool == nil {
 		return m.unsupported(vuln.Package{File: m.Dir})
 	}
+	// The tests may have linked it to a folder of the user's, which an install would empty.
+	modules := filepath.Join(m.Runner.Dir, "node_modules")
+	if _, err := os.Readlink(modules); err == nil {
+		if err := os.Remove(modules); err != nil {
+			return err
+		}
+	}
 	return manager.Explain(m.tool.install(ctx))
 }
 
 // Upgrade implements [manager.Manager].
 func (m *Manager) Upgrade(ctx context.Context, goal manager.Goal) ([]string, error) {
+	before, err := m.Packages(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if goal.Versions, err = m.runnable(ctx, goal.Package, goal.Versions); err != nil {
+		return nil, err
+	}
+	if err := m.moveScriptPins(goal); err != nil {
+		return nil, err
+	}
 	steps := maxSteps
-	return nil, manager.Explain(m.raise(ctx, goal, &steps))
+	if err := m.raise(ctx, goal, &steps); err != nil {
+		return nil, manager.Explain(err)
+	}
+	if err := m.checkPatches(ctx, before); err != nil {
+		return nil, err
+	}
+	return nil, m.checkEngines(ctx, before)
+}
+
+// moveScriptPins rewrites commands such as `npm install -g pm2@5.0.0`.
+func (m *Manager) moveScriptPins(goal manager.Goal) error {
+	pkg, to := goal.Package, goal.Versions[0]
+	if !m.Major && slices.Contains(m.Scripts, pkg.File) && manager.IsMajor(vuln.NPM, pkg.Version, to) {
+		return manager.BlockMajor(pkg, to)
+	}
+	return m.MovePins(pkg, to)
 }
 
 // raise goes on until neither the goal's version is locked, nor any other unfit
@@ -222,34 +264,6 @@ func (m *Manager) step(ctx context.Context, pkg vuln.Package, versions []string,
 		to = versions[i]
 	}
 	return m.tool.force(ctx, pkg, to)
-}
-
-func (m *Manager) raiseParent(ctx context.Context, parent, child vuln.Package, wanted []string, steps *int) error {
-	releases, err := m.releases(ctx, parent)
-	if err != nil {
-		return err
-	}
-	versions, err := m.Versions(ctx, parent, nil)
-	if err == nil {
-		versions, err = m.Harmless(ctx, parent, versions)
-	}
-	if err != nil {
-		return err
-	}
-	versions = slices.DeleteFunc(versions, func(version string) bool {
-		spec, requires := releases[version].rangeOf(child.Name)
-		return requires && !slices.ContainsFunc(wanted, func(to string) bool { return satisfies(spec, to) })
-	})
-	spec, _ := releases[parent.Version].rangeOf(child.Name)
-	demand := fmt.Sprintf("%s %s requires %s %s", parent.Name, parent.Version, child.Name, spec)
-	if len(versions) == 0 {
-		return manager.Block(manager.ParentCap, "%s, and no later release of %s allows %s", demand, parent.Name, wanted[0])
-	}
-	err = m.raise(ctx, manager.Goal{Package: parent, Versions: versions}, steps)
-	if blocked, ok := errors.AsType[*manager.Blocked](err); ok {
-		return &manager.Blocked{Cause: blocked.Cause, Why: demand + "; " + blocked.Why, Output: blocked.Output}
-	}
-	return err
 }
 
 // Propose implements [manager.Manager].

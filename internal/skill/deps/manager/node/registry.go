@@ -15,7 +15,7 @@ import (
 // A release is what the registry says of one version.
 type release struct {
 	Name, Version        string
-	Deprecated           any
+	Deprecated, Engines  any
 	Dependencies         map[string]any
 	OptionalDependencies map[string]any
 	PeerDependencies     map[string]any
@@ -56,7 +56,7 @@ func (m *Manager) releases(ctx context.Context, pkg vuln.Package) (map[string]re
 	if err := m.askIfConfigured(); err != nil {
 		return nil, err
 	}
-	args := []string{"view", "--json", "--workspaces=false", query, "name", "version", "deprecated", "dependencies", "optionalDependencies", "peerDependencies"}
+	args := []string{"view", "--json", "--workspaces=false", query, "name", "version", "deprecated", "engines", "dependencies", "optionalDependencies", "peerDependencies"}
 	if registry := m.tool.registry(ctx); registry != "" {
 		args = append(args, "--registry="+registry)
 	}

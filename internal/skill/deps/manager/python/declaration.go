@@ -3,6 +3,7 @@ package python
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"salve/internal/pep508"
@@ -26,6 +27,8 @@ type document struct {
 	*edit.File
 	path         string
 	declarations []declaration
+	// isList is set for a file that pip reads, and isScript for one with commands.
+	isList, isScript bool
 }
 
 func (d *document) text(s span) string { return d.Text[s.start:s.end] }
@@ -54,11 +57,14 @@ var (
 	comma       = regexp.MustCompile(`^[ \t]*,[ \t]*`)
 )
 
-func parse(name string, data []byte) *document {
-	d := &document{File: edit.Open(data), path: name}
-	if isManifest(name) && !strings.EqualFold(path.Ext(name), ".cfg") {
+func parse(name string, data []byte, isScript bool) *document {
+	d := &document{File: edit.Open(data), path: name, isScript: isScript, isList: !isScript && !isManifest(name)}
+	switch {
+	case isScript:
+		d.findArguments()
+	case isManifest(name) && !strings.EqualFold(path.Ext(name), ".cfg"):
 		d.findStrings()
-	} else {
+	default:
 		d.findLines()
 	}
 	return d
@@ -93,6 +99,33 @@ func (d *document) findLines() {
 			found.hashes = append(found.hashes, span{match[2] + hash[0], match[2] + hash[1]})
 		}
 		d.declarations = append(d.declarations, found)
+	}
+}
+
+var (
+	argument = regexp.MustCompile(`[\s"'](` + namePattern + `)(?:\[([^\]\n]*)\])?((?:(?:[=~!<>]=|[<>]) ?\d[A-Za-z0-9.*+!_-]*(?:, ?)?)+)`)
+	// pinByVariable is as in "flask==${FLASK_VERSION}".
+	pinByVariable = regexp.MustCompile(`[\s"'](` + namePattern + `)(?:\[[^\]\n]*\])?==["']?\$[{(]?(\w+)`)
+)
+
+// findArguments finds the words that give a package a version. The inventory has
+// found the commands; this finds the bytes to change.
+func (d *document) findArguments() {
+	for _, match := range argument.FindAllStringSubmatchIndex(d.Text, -1) {
+		// A Python script declares its dependencies in a comment.
+		line := d.Text[strings.LastIndexByte(d.Text[:match[2]], '\n')+1 : match[2]]
+		if path.Ext(d.path) == ".py" || !strings.HasPrefix(strings.TrimSpace(line), "#") {
+			d.declarations = append(d.declarations, d.declared(match, 0))
+		}
+	}
+	for _, use := range pinByVariable.FindAllStringSubmatch(d.Text, -1) {
+		definition := regexp.MustCompile(`\b` + use[2] + `(?: *[:?]?= *|: +| +|:-)["']?(\d[\w.+!]*)`)
+		for _, match := range definition.FindAllStringSubmatchIndex(d.Text, -1) {
+			at := span{match[2], match[3]}
+			if !slices.ContainsFunc(d.declarations, func(other declaration) bool { return other.specifier == at }) {
+				d.declarations = append(d.declarations, declaration{name: vuln.PyPI.Normalize(use[1]), specifier: at})
+			}
+		}
 	}
 }
 

@@ -39,7 +39,13 @@ func (m *Manager) findInterpreter(ctx context.Context) error {
 	}
 	names := []string{m.Interpreter}
 	if m.Interpreter == "" {
-		names = []string{"python" + cmp.Or(m.statedVersion(), "3"), "python3", "python"}
+		names = nil
+		for _, version := range []string{m.statedVersion(), minorVersion.FindString(m.target())} {
+			if version != "" {
+				names = append(names, "python"+version)
+			}
+		}
+		names = append(names, "python3", "python")
 	}
 	const describe = "import sys; print('%d.%d.%d' % sys.version_info[:3], getattr(sys, '_base_executable', sys.executable))"
 	for _, name := range names {

@@ -14,6 +14,7 @@ import (
 	"salve/internal/pydist"
 	"salve/internal/skill/deps/command"
 	"salve/internal/skill/deps/manager"
+	"salve/internal/vuln"
 )
 
 // Install implements [manager.Manager].
@@ -113,7 +114,7 @@ func (m *Manager) installWithPip(ctx context.Context) error {
 	var files []string
 	covered := map[string]bool{}
 	for _, d := range documents {
-		if isManifest(d.path) || aside.MatchString(strings.TrimPrefix(d.path, m.Dir+"/")) {
+		if !d.isList || aside.MatchString(strings.TrimPrefix(d.path, m.Dir+"/")) {
 			continue
 		}
 		files = append(files, d.path)
@@ -133,7 +134,42 @@ func (m *Manager) installWithPip(ctx context.Context) error {
 			}
 		}
 	}
-	return m.installSelf(ctx, len(files) > 0)
+	if err := m.installSelf(ctx, len(files) > 0); err != nil {
+		return err
+	}
+	return m.installRest(ctx)
+}
+
+// installRest brings the environment to the production versions that no installed file
+// has given it: the pins of a Dockerfile's commands, and those of its constraints. If
+// the first try fails, as for want of a compiler, the tests do without them.
+func (m *Manager) installRest(ctx context.Context) error {
+	packages, err := m.Packages(ctx)
+	if err != nil || m.pinsInstall != nil && !*m.pinsInstall {
+		return err
+	}
+	env, err := pydist.OpenEnv(m.venv())
+	if err != nil {
+		return err
+	}
+	var pins []string
+	for _, pkg := range packages {
+		i := slices.IndexFunc(env.Distributions, func(dist *pydist.Distribution) bool { return dist.Name == pkg.Name })
+		isOnly := !slices.ContainsFunc(packages, func(other vuln.Package) bool { return other.Name == pkg.Name && other.Version != pkg.Version })
+		isWanted := i >= 0 && env.Distributions[i].Version != pkg.Version && env.Distributions[i].DirectURL == "" ||
+			i < 0 && slices.ContainsFunc(places(pkg), m.isScript)
+		if isOnly && isWanted && !pkg.Dev && !pkg.Resolved {
+			pins = append(pins, pkg.Name+"=="+pkg.Version)
+		}
+	}
+	if len(pins) > 0 {
+		err = m.pip(ctx, pins...)
+	}
+	if m.pinsInstall == nil {
+		m.pinsInstall = new(err == nil)
+		return ctx.Err()
+	}
+	return err
 }
 
 // installSelf installs a project that is a package. One that has requirements
@@ -153,14 +189,25 @@ func (m *Manager) installSelf(ctx context.Context, hasRequirements bool) error {
 	return m.pip(ctx, "--editable", target)
 }
 
-var testRunners = regexp.MustCompile(`(?:^|[\s/;&|(])(pytest|py\.test|coverage|nose2|tox|nox)(?:$|[\s;&|)])`)
+// testRunners gives the distribution of each program that runs tests in its own interpreter.
+var testRunners = map[string]string{
+	"pytest": "pytest", "py.test": "pytest", "coverage": "coverage", "nose2": "nose2", "nosetests": "nose", "tox": "tox", "nox": "nox",
+	"behave": "behave", "green": "green", "ward": "ward", "stestr": "stestr", "robot": "robotframework",
+}
 
 // installRunner adds the test command's own program if the project does not list
 // it. The one on PATH would test the packages of another environment.
 func (m *Manager) installRunner(ctx context.Context) error {
 	var missing []string
-	for _, match := range testRunners.FindAllStringSubmatch(m.Test, -1) {
-		if name := strings.ReplaceAll(match[1], ".", ""); m.Installed(ctx, name) == "" {
+	names := slices.Clone(m.wanted)
+	for word := range strings.FieldsFuncSeq(m.Test, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()", r) }) {
+		// A word such as "green" is more often an argument. The tests will ask for it if it is not.
+		if name := testRunners[path.Base(word)]; slices.Contains([]string{"pytest", "coverage", "nose2", "tox", "nox"}, name) {
+			names = append(names, name)
+		}
+	}
+	for _, name := range names {
+		if m.Installed(ctx, name) == "" {
 			missing = append(missing, name)
 		}
 	}

@@ -2,7 +2,8 @@
 //
 // pip cannot move a pin, and neither uv nor Poetry says which pins must move with
 // one. So the versions are chosen here from the index's metadata, and the tool
-// then has the last word: uv and Poetry as they lock, and pip as it installs.
+// then has the last word: uv and Poetry as they lock, and pip as it installs. Before
+// a conflict is reported, a real resolver is asked for another way.
 package python
 
 import (
@@ -14,7 +15,9 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/deploy"
 	"salve/internal/pep508"
+	"salve/internal/pydist"
 	"salve/internal/reach/python/apichange"
 	"salve/internal/registry/pypi"
 	"salve/internal/skill/deps/edit"
@@ -47,6 +50,14 @@ type Manager struct {
 	program, version string
 	requirements     map[string][]pep508.Requirement
 	code             *apichange.Project
+	deployed         []deploy.Runtime
+	// pinsInstall is nil until the pins in scripts have been tried.
+	pinsInstall *bool
+	// wanted has the test runners that the tests asked for, and the files do not list.
+	wanted []string
+	// processes are those of the last test run, and sites the folders that they loaded from.
+	processes []process
+	sites     map[string]*pydist.Env
 }
 
 // New returns a Manager.
@@ -62,6 +73,18 @@ func (m *Manager) Tracked() []string {
 	}
 	slices.Sort(files)
 	return slices.Compact(files)
+}
+
+// Check implements [manager.Manager].
+func (m *Manager) Check(ctx context.Context) error {
+	for lock, program := range map[string]string{uvLock: "uv", poetryLock: "poetry"} {
+		if m.Has(lock) {
+			if err := m.Needs(program, lock); err != nil {
+				return err
+			}
+		}
+	}
+	return m.findInterpreter(ctx)
 }
 
 // UsualTest implements [manager.Manager].
@@ -87,15 +110,20 @@ func otherTool(file, name string) string {
 
 func isLock(file string) bool { return path.Base(file) == uvLock || path.Base(file) == poetryLock }
 
+// isScript reports whether a file names packages among other things, as a Dockerfile does.
+func (m *Manager) isScript(file string) bool {
+	return !isManifest(file) && (slices.Contains(m.Scripts, file) || slices.Contains([]string{".py", ".yml", ".yaml", ".ipynb", ".sh"}, path.Ext(file)))
+}
+
 // documents reads the files that are edited in place.
 func (m *Manager) documents() ([]*document, error) {
 	var all []*document
 	for _, file := range m.Tracked() {
-		if isLock(file) || otherTool(file, "") != "" {
+		if isLock(file) || otherTool(file, "") != "" || path.Base(file) == "METADATA" || path.Base(file) == "PKG-INFO" {
 			continue
 		}
 		if data, err := m.Read(file); err == nil {
-			all = append(all, parse(file, data))
+			all = append(all, parse(file, data, m.isScript(file)))
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
@@ -154,23 +182,16 @@ func (m *Manager) Upgrade(ctx context.Context, goal manager.Goal) ([]string, err
 	if err := m.findInterpreter(ctx); err != nil {
 		return nil, err
 	}
-	s, err := m.solve(ctx, goal)
-	if err == nil {
-		err = s.rewrite(ctx)
-	}
-	if err == nil {
-		err = s.completeFiles(ctx, m.recompile)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return nil, m.lock(ctx, s.pins())
+	return nil, m.upgradeAnyWay(ctx, goal)
 }
 
 // Propose implements [manager.Manager].
 func (m *Manager) Propose(ctx context.Context, pkg vuln.Package, to string) (string, error) {
 	m.version = m.statedVersion()
-	s, err := m.solve(ctx, manager.Goal{Package: pkg, Versions: []string{to}})
+	s, err := m.begin(ctx, manager.Goal{Package: pkg, Versions: []string{to}})
+	if err == nil {
+		err = s.solve(ctx)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -231,6 +252,6 @@ func (m *Manager) save(d *document, changes []edit.Change) error {
 		return nil
 	}
 	data := d.Apply(changes...)
-	*d = *parse(d.path, data)
+	*d = *parse(d.path, data, d.isScript)
 	return m.Write(d.path, data)
 }

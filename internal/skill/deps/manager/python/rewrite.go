@@ -106,7 +106,7 @@ func (d *document) lists(name string) bool {
 // first try, if recompile is not nil.
 func (s *solver) completeFiles(ctx context.Context, recompile func(context.Context, *document) (bool, error)) error {
 	for _, d := range s.documents {
-		if isManifest(d.path) || !d.isHashed() && !generatedHeader.MatchString(d.Text) {
+		if !d.isList || !d.isHashed() && !generatedHeader.MatchString(d.Text) {
 			continue
 		}
 		missing := s.newlyRequired(ctx, d)
@@ -145,7 +145,7 @@ func (s *solver) newlyRequired(ctx context.Context, d *document) []edge {
 
 // add writes pins for the missing requirements and theirs, in a compiler's order.
 func (s *solver) add(ctx context.Context, d *document, missing []edge) error {
-	request := pypi.Request{Python: s.version, Indexes: s.before[s.goal].Indexes}
+	request := pypi.Request{Python: s.target(), Indexes: s.before[s.goal].Indexes}
 	for _, e := range missing {
 		e.Marker = ""
 		request.Requirements = append(request.Requirements, e.Requirement)

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"sort"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -18,13 +19,18 @@ import (
 	"salve/internal/vuln"
 )
 
-const parallelReads = 8
+const (
+	parallelReads = 8
+	// parentsTried is how many of a parent's releases are read one by one.
+	parentsTried = 20
+)
 
 // A solver raises the fewest packages by the least, until their requirements
 // agree again. Versions only go up, so it ends.
 type solver struct {
 	*Manager
 	documents []*document
+	packages  []vuln.Package
 	goal      string
 	// before has the packages as they were, and at their versions so far.
 	before map[string]vuln.Package
@@ -33,6 +39,8 @@ type solver struct {
 	moved []string
 	// ladders has the versions that each package may take, ascending.
 	ladders map[string][]string
+	// asked has the extras that other packages ask of each.
+	asked map[string][]string
 	// raiseFloor also moves the goal's lower bounds, for want of a pin.
 	raiseFloor bool
 }
@@ -53,7 +61,7 @@ func (m *Manager) newSolver(ctx context.Context, goal vuln.Package) (*solver, er
 		return nil, err
 	}
 	s := &solver{
-		Manager: m, documents: documents, goal: goal.Name, raiseFloor: goal.Resolved,
+		Manager: m, documents: documents, packages: packages, asked: map[string][]string{}, goal: goal.Name, raiseFloor: goal.Resolved,
 		before: map[string]vuln.Package{}, at: map[string]string{}, ladders: map[string][]string{},
 	}
 	// Of several versions, the one that is installed with the goal counts.
@@ -65,7 +73,8 @@ func (m *Manager) newSolver(ctx context.Context, goal vuln.Package) (*solver, er
 	return s, nil
 }
 
-func (m *Manager) solve(ctx context.Context, goal manager.Goal) (*solver, error) {
+// begin returns a solver that has moved the goal, and nothing else.
+func (m *Manager) begin(ctx context.Context, goal manager.Goal) (*solver, error) {
 	if err := checkSupported(goal.Package); err != nil {
 		return nil, err
 	}
@@ -76,27 +85,32 @@ func (m *Manager) solve(ctx context.Context, goal manager.Goal) (*solver, error)
 	if s.ladders[s.goal], err = s.usable(ctx, goal.Package, goal.Versions); err != nil {
 		return nil, err
 	}
-	if err := s.move(s.goal, s.ladders[s.goal][0]); err != nil {
-		return nil, err
-	}
+	return s, s.move(s.goal, s.ladders[s.goal][0])
+}
+
+func (s *solver) solve(ctx context.Context) error {
 	for {
 		edges := s.edges(ctx)
 		i := slices.IndexFunc(edges, s.isBroken)
 		if i < 0 {
-			return s, ctx.Err()
+			return ctx.Err()
 		}
 		if err := s.mend(ctx, edges[i]); err != nil {
-			return nil, err
+			return err
 		}
 	}
 }
 
-// usable drops the versions that the interpreter or a "!=" rules out. It fails
+// usable drops the versions that a Python of the project's or a "!=" rules out. It fails
 // if that leaves none.
 func (s *solver) usable(ctx context.Context, pkg vuln.Package, versions []string) ([]string, error) {
 	releases, err := s.releases(ctx, pkg)
 	if err != nil {
 		return nil, err
+	}
+	var inUse pypi.Version
+	if i := slices.IndexFunc(releases, func(r pypi.Version) bool { return r.Version == pkg.Version }); i >= 0 {
+		inUse = releases[i]
 	}
 	var fit []string
 	var refusal error
@@ -107,8 +121,8 @@ func (s *solver) usable(ctx context.Context, pkg vuln.Package, versions []string
 			refusal = manager.Block(manager.NoFix, "the index has no release %s of %s", version, pkg.Name)
 		case place != "":
 			refusal = manager.Block(manager.OwnCap, "%s excludes %s %s", place, pkg.Name, version)
-		case !s.runs(releases[i]):
-			refusal = manager.Block(manager.Runtime, "%s %s needs Python %s, and the project runs on %s", pkg.Name, version, releases[i].RequiresPython, s.version)
+		case s.checkRuntime(pkg.Name, inUse, releases[i]) != nil:
+			refusal = s.checkRuntime(pkg.Name, inUse, releases[i])
 		default:
 			fit = append(fit, version)
 		}
@@ -117,13 +131,6 @@ func (s *solver) usable(ctx context.Context, pkg vuln.Package, versions []string
 		return nil, refusal
 	}
 	return fit, nil
-}
-
-// runs is true where either version is not known, as it is to installers.
-func (s *solver) runs(r pypi.Version) bool {
-	python, err := pep508.ParseVersion(s.version)
-	needs, _ := pep508.ParseSpecifier(r.RequiresPython)
-	return err != nil || needs.Allows(python)
 }
 
 func (s *solver) ladder(ctx context.Context, name string) ([]string, error) {
@@ -172,21 +179,68 @@ func (s *solver) mend(ctx context.Context, e edge) error {
 	if i := slices.IndexFunc(higher, e.Allows); i >= 0 {
 		return because(demand, s.move(e.Name, higher[i]))
 	}
+	// The parent was raised, and wants more of the child than can be had.
+	if refusal := s.whyNot(ctx, e); refusal != nil {
+		return because(demand, refusal)
+	}
 	parents, err := s.ladder(ctx, e.parent)
 	if err != nil {
 		return err
 	}
-	// Caps rise with time, so a search takes few of a parent's many releases.
+	// Caps rise with time, so a search takes few of a parent's many releases. Floors
+	// rise too, and may pass every wanted version: the search looks at the caps alone.
 	wanted := append([]string{s.at[e.Name]}, higher...)
-	i := sort.Search(len(parents), func(i int) bool {
-		return !slices.ContainsFunc(s.requires(ctx, map[string]string{e.parent: parents[i]}), func(other edge) bool {
-			return other.Name == e.Name && !slices.ContainsFunc(wanted, other.Allows)
+	refuses := func(parent string, refusal func(edge) bool) bool {
+		return slices.ContainsFunc(s.requires(ctx, map[string]string{e.parent: parent}), func(other edge) bool {
+			return other.Name == e.Name && refusal(other)
 		})
+	}
+	first := sort.Search(len(parents), func(i int) bool {
+		return !refuses(parents[i], func(other edge) bool { return capsOf(other.Requirement).refusesAll(wanted) })
 	})
-	if i == len(parents) {
+	parents = parents[first:min(len(parents), first+parentsTried)]
+	i := slices.IndexFunc(parents, func(parent string) bool {
+		return !refuses(parent, func(other edge) bool { return other.refusesAll(wanted) })
+	})
+	if i < 0 {
 		return manager.Block(manager.ParentCap, "%s, and no later release of %s that can be used allows %s", demand, e.parent, s.at[e.Name])
 	}
 	return because(demand, s.move(e.parent, parents[i]))
+}
+
+// whyNot returns the runtime that stands in the way of every release which an edge asks for, or nil.
+func (s *solver) whyNot(ctx context.Context, e edge) error {
+	child := s.before[e.Name]
+	versions, _ := s.Versions(ctx, child, nil) // the ladder has reported any error
+	if versions = slices.DeleteFunc(versions, func(v string) bool { return !e.Allows(v) }); len(versions) == 0 || !slices.Contains(s.moved, e.parent) {
+		return nil
+	}
+	_, err := s.usable(ctx, child, versions)
+	if blocked, ok := errors.AsType[*manager.Blocked](err); ok && blocked.Cause == manager.Runtime {
+		return err
+	}
+	return nil
+}
+
+func (e edge) refusesAll(versions []string) bool { return !slices.ContainsFunc(versions, e.Allows) }
+
+// capsOf returns a requirement's upper bounds, with a pin as the bound that it is.
+func capsOf(r pep508.Requirement) edge {
+	var caps []string
+	for _, match := range clausePattern.FindAllStringSubmatch(r.Specifier, -1) {
+		version, wildcard := strings.CutSuffix(match[2], ".*")
+		switch precision := strings.Count(version, ".") + 1; {
+		case match[1] == "<", match[1] == "<=":
+			caps = append(caps, match[1]+version)
+		case match[1] == "==" && wildcard:
+			caps = append(caps, "<"+successor(version, precision))
+		case match[1] == "==":
+			caps = append(caps, "<="+version)
+		case match[1] == "~=" && precision > 1:
+			caps = append(caps, "<"+successor(version, precision-1))
+		}
+	}
+	return edge{Requirement: pep508.Requirement{Specifier: strings.Join(caps, ",")}}
 }
 
 func because(demand string, err error) error {
@@ -196,7 +250,22 @@ func because(demand string, err error) error {
 	return err
 }
 
-func (s *solver) edges(ctx context.Context) []edge { return s.requires(ctx, s.at) }
+// edges also follows the extras that packages ask of each other.
+func (s *solver) edges(ctx context.Context) []edge {
+	for {
+		edges, complete := s.requires(ctx, s.at), true
+		for _, e := range edges {
+			for _, extra := range e.Extras {
+				if !slices.Contains(s.asked[e.Name], extra) {
+					s.asked[e.Name], complete = append(s.asked[e.Name], extra), false
+				}
+			}
+		}
+		if complete {
+			return edges
+		}
+	}
+}
 
 // requires returns what releases require here. One whose metadata cannot be had
 // requires nothing, and leaves the matter to the installer.
@@ -234,7 +303,7 @@ func (s *solver) requires(ctx context.Context, releases map[string]string) []edg
 
 // environment takes a recent Python when the project's is not known.
 func (s *solver) environment() pep508.Environment {
-	version := s.version
+	version := s.target()
 	if version == "" {
 		version = "3.12"
 	}
@@ -249,7 +318,7 @@ func (s *solver) environment() pep508.Environment {
 }
 
 func (s *solver) extras(name string) []string {
-	var extras []string
+	extras := slices.Clone(s.asked[name])
 	for _, found := range s.declarationsOf(name) {
 		extras = append(extras, found.extras...)
 	}
