@@ -35,6 +35,9 @@ func TestBuiltInNotesAreWellFormed(t *testing.T) {
 		if len(note.Symbols)+len(note.Triggers) > 0 && len(note.CheckedIn) == 0 {
 			t.Errorf("%s has symbols or triggers, and names no release to check them in", note.CVE)
 		}
+		if note.Evidence == "" {
+			t.Errorf("%s records no evidence; `make bench-notes` says which it has", note.CVE)
+		}
 		if len(note.Patterns) == 0 {
 			t.Errorf("%s has no patterns", note.CVE)
 		}

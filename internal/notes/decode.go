@@ -34,6 +34,7 @@ func decodeNote(object []byte) (Note, error) {
 		{"harmless_users", &n.HarmlessUsers},
 		{"platform", &n.Platform},
 		{"checked_in", &n.CheckedIn},
+		{"evidence", (*string)(&n.Evidence)},
 	})
 	return n, err
 }

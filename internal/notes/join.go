@@ -13,6 +13,7 @@ func join(a, b Note) Note {
 		Patterns:  union(a.Patterns, b.Patterns),
 		Guidance:  joinText(a.Guidance, " ", b.Guidance),
 		CheckedIn: union(a.CheckedIn, b.CheckedIn),
+		Evidence:  evidenceKinds[min(slices.Index(evidenceKinds, a.Evidence), slices.Index(evidenceKinds, b.Evidence))],
 		Source:    joinText(a.Source, ", ", b.Source),
 	}
 	if a.Requires != "" && b.Requires != "" {

@@ -20,6 +20,23 @@ const FromOutside = "outside"
 // Windows is the one value of [Note.Platform].
 const Windows = "windows"
 
+// Evidence is what a note's symbols rest on.
+type Evidence string
+
+// The kinds of evidence, from the strongest. A note may also record none.
+const (
+	// EvidenceFix: the symbols were compared with the code that the fix changed,
+	// and cover it. Only such a note dismisses with high confidence.
+	EvidenceFix Evidence = "fix"
+	// EvidenceRelease: the symbols were found in a vulnerable release.
+	EvidenceRelease Evidence = "release"
+	// EvidenceAdvisory: only the advisory's text was read.
+	EvidenceAdvisory Evidence = "advisory"
+)
+
+// evidenceKinds lists the kinds, the weakest first.
+var evidenceKinds = []Evidence{"", EvidenceAdvisory, EvidenceRelease, EvidenceFix}
+
 // A Note describes one flaw in one package.
 type Note struct {
 	// CVE is any id of the advisory: a CVE, or an alias such as a GHSA.
@@ -56,6 +73,8 @@ type Note struct {
 	Platform string `json:"platform,omitempty"`
 	// CheckedIn lists the vulnerable releases in which Symbols were checked.
 	CheckedIn []string `json:"checked_in,omitempty"`
+	// Evidence is empty when the note does not record any.
+	Evidence Evidence `json:"evidence,omitempty"`
 	// Source is [BuiltIn], or "file:line" for a user's note.
 	Source string `json:"-"`
 }

@@ -30,7 +30,7 @@ func (n *Note) normalize() error {
 	if n.Patterns == nil {
 		n.Patterns = []string{}
 	}
-	n.Platform = strings.ToLower(n.Platform)
+	n.Platform, n.Evidence = strings.ToLower(n.Platform), Evidence(strings.ToLower(string(n.Evidence)))
 	trimAll(n.Symbols, n.DirectSymbols, n.Triggers, n.HarmlessUsers, n.CheckedIn)
 	for i := range n.Condition {
 		clause := &n.Condition[i]
@@ -65,6 +65,9 @@ func (n Note) validate() error {
 	}
 	if n.Platform != "" && n.Platform != Windows {
 		return fmt.Errorf(`unknown platform %.60q; write %q, or leave "platform" out`, n.Platform, Windows)
+	}
+	if !slices.Contains(evidenceKinds, n.Evidence) {
+		return fmt.Errorf(`unknown evidence %.60q; write %q, %q or %q`, n.Evidence, EvidenceFix, EvidenceRelease, EvidenceAdvisory)
 	}
 	for _, trigger := range n.Triggers {
 		if !isIdentifier(trigger) {

@@ -49,6 +49,13 @@ func (p *page) source(title, origin string) {
 	p.line(0, span{Bold, title}, span{Faint, origin})
 }
 
+var evidenceText = map[notes.Evidence]string{
+	notes.EvidenceFix:      "fix. Its symbols cover what the fix changed, so it can dismiss with high confidence.",
+	notes.EvidenceRelease:  "release. Its symbols exist, but are not shown to cover the fix, so it dismisses at medium at most.",
+	notes.EvidenceAdvisory: "advisory. It rests on the advisory's text, so it dismisses at medium at most.",
+	"":                     "not recorded, so it dismisses at medium at most.",
+}
+
 func (p *page) note(note *notes.Note) {
 	if note == nil {
 		p.source("NOTE", "none")
@@ -64,6 +71,7 @@ func (p *page) note(note *notes.Note) {
 	p.source("NOTE", origin)
 	p.paragraph(2, Plain, note.Summary, unlimited)
 	p.paragraph(2, Plain, note.Guidance, unlimited)
+	p.paragraph(2, Plain, "Evidence: "+evidenceText[note.Evidence], unlimited)
 	if note.Requires != "" {
 		p.paragraph(2, Plain, "Requires: "+note.Requires, unlimited)
 	}

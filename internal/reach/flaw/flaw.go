@@ -22,7 +22,7 @@ const largeDifference = 25
 // A Flaw is what is known of where a vulnerability lies in its package.
 type Flaw struct {
 	Suspects []Suspect
-	// Note is set when a note gave the suspects, which are then complete.
+	// Note is set when a note gave the suspects, which are then taken as complete.
 	Note *notes.Note
 	// Requires is what else an attack needs, by any note.
 	Requires string

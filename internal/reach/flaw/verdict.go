@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/notes"
 	"salve/internal/reach"
 	"salve/internal/vuln"
 )
@@ -69,6 +70,16 @@ func Dismiss(reason vuln.Reason, finding string, evidence []vuln.Evidence, assum
 		return reach.Dismissed(vuln.High, reason, finding, evidence)
 	}
 	return reach.Dismissed(vuln.Medium, reason, fmt.Sprintf("%s This assumes that %s.", finding, assumption), evidence)
+}
+
+// Limit lowers a dismissal to medium confidence if it rests on a note whose symbols
+// nobody compared with the fix: one that they lack would hide a real flaw.
+func (f Flaw) Limit(v vuln.Verdict) vuln.Verdict {
+	if f.Note != nil && f.Note.Evidence != notes.EvidenceFix && v.Exploitable == vuln.Dismissed && v.Confidence == vuln.High {
+		v.Confidence = vuln.Medium
+		v.Justification += " This assumes that the note's symbols are complete: they are not shown to cover the fix's changes."
+	}
+	return v
 }
 
 // maxListed is the number of names that a justification spells out.

@@ -185,7 +185,7 @@ func (a *Analyzer) judgeAll(ctx context.Context, j *judge, findings []vuln.Findi
 		found.Fixes[i] = clues[i].digest()
 	}
 	for _, i := range loaded {
-		found.Verdicts[i] = j.byCall(findings[i], clues[i])
+		found.Verdicts[i] = clues[i].Limit(j.byCall(findings[i], clues[i]))
 	}
 	return found
 }

@@ -177,7 +177,7 @@ func TestExcludedFoldersAreNoRoots(t *testing.T) {
 func TestANoteGivesTheSymbols(t *testing.T) {
 	c := layOut(t, "small").expect("example.com/lib fix:1.0.1 false/high not_called the note at")
 	c.wants[0].advisory.ID, c.notes = "CVE-2099-0001", []string{filepath.Join(t.TempDir(), "notes.jsonl")}
-	write(t, c.notes[0], `{"cve_id": "CVE-2099-0001", "ecosystem": "Go", "package": "example.com/lib", "summary": "s", "guidance": "g", "patterns": ["Bad"], "symbols": ["example.com/lib.Bad"]}`)
+	write(t, c.notes[0], `{"cve_id": "CVE-2099-0001", "ecosystem": "Go", "package": "example.com/lib", "summary": "s", "guidance": "g", "evidence": "fix", "patterns": ["Bad"], "symbols": ["example.com/lib.Bad"]}`)
 	c.check(t)
 }
 

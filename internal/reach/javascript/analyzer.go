@@ -157,7 +157,7 @@ func (a *Analyzer) judgeAll(ctx context.Context, j *judge, findings []vuln.Findi
 	_ = fetches.Wait() // a failure is part of the flaw
 	task.Done()
 	for _, i := range loaded {
-		if answer.Verdicts[i] = j.byCall(findings[i], clues[i]); clues[i].Note == nil {
+		if answer.Verdicts[i] = clues[i].Limit(j.byCall(findings[i], clues[i])); clues[i].Note == nil {
 			answer.Fixes[i] = clues[i].Digest()
 		}
 	}

@@ -112,7 +112,7 @@ func (w want) note(t *testing.T, id string) string {
 	if w.symbol == "" {
 		return ""
 	}
-	note := map[string]any{"cve_id": id, "package": w.dist, "summary": "A flaw.", "guidance": "Upgrade.", "symbols": []string{w.symbol}}
+	note := map[string]any{"cve_id": id, "package": w.dist, "summary": "A flaw.", "guidance": "Upgrade.", "evidence": "fix", "symbols": []string{w.symbol}}
 	must(t, json.Unmarshal([]byte(cmp.Or(w.details["note"], "{}")), &note))
 	line, err := json.Marshal(note)
 	must(t, err)

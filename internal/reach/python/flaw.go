@@ -48,7 +48,7 @@ func (a *Analyzer) judgeAll(ctx context.Context, j *judge, findings []vuln.Findi
 	task.Done()
 	fixes := map[int]string{}
 	for _, i := range loaded {
-		if verdicts[i] = j.byCall(findings[i].Package, flaws[i]); flaws[i].Note == nil {
+		if verdicts[i] = flaws[i].Limit(j.byCall(findings[i].Package, flaws[i])); flaws[i].Note == nil {
 			fixes[i] = flaws[i].Digest()
 		}
 	}

@@ -1,0 +1,7 @@
+.PHONY: bench-notes
+
+bench: bench-notes
+
+# Checks the evidence that each built-in note records. See docs/notes.md.
+bench-notes:
+	go run ./bench/notes $(PACKAGES)
