@@ -23,7 +23,7 @@ const (
 // hostFlags say how to reach hosts and how to care for them.
 type hostFlags struct {
 	settings   host.Settings
-	inventory  string
+	inventory  []string
 	health     []string
 	healthFile string
 	settle     time.Duration
@@ -32,8 +32,9 @@ type hostFlags struct {
 func (f *hostFlags) register(cmd *cobra.Command) {
 	flags, s := cmd.Flags(), &f.settings
 	f.settle, s.RebootTimeout = defaultSettle, host.DefaultRebootTimeout
-	flags.StringVarP(&f.inventory, "inventory", "i", "", "Ansible inventory `FILE`, whose hosts and groups the arguments name")
+	flags.StringArrayVarP(&f.inventory, "inventory", "i", nil, "Ansible inventory `FILE` or folder, whose hosts and groups the arguments name; may be repeated")
 	flags.StringVar(&s.SSHConfig, "ssh-config", "", "ssh's configuration `FILE`, in place of your own")
+	addSudoFlags(cmd)
 	flags.BoolVar(&s.Local, "local", false, "work on this machine, without ssh")
 	flags.BoolVar(&s.BreakLock, "break-lock", false, "take a host from a run that can no longer be resumed")
 	flags.StringArrayVar(&f.health, "health", nil, "`COMMAND` that exits 0 on a healthy host; may be repeated")
@@ -54,7 +55,7 @@ func (f *hostFlags) resolve(cmd *cobra.Command, args []string, voice *voice) ([]
 	s := f.settings
 	// The flag is the harness's, which decides when to reboot.
 	s.Reboot, _ = cmd.Flags().GetBool("reboot")
-	if f.inventory != "" && !s.Local {
+	if len(f.inventory) > 0 && !s.Local {
 		var err error
 		if args, s.Routes, err = readInventory(f.inventory, args, voice); err != nil {
 			return nil, s, err
@@ -63,6 +64,8 @@ func (f *hostFlags) resolve(cmd *cobra.Command, args []string, voice *voice) ([]
 	names, err := hostNames(args, s.Local)
 	if address, _ := cmd.Flags().GetString("temporal"); address != "" && (s.Local || s.BreakLock) {
 		err = errors.New("--local and --break-lock cannot go with --temporal")
+	} else if ask, _ := cmd.Flags().GetBool(askPasswordFlag); address != "" && ask {
+		err = withHint(errors.New("no password is sent to workers"), "give --%s or --%s to `salve worker`", askPasswordFlag, passwordCommandFlag)
 	}
 	if err == nil {
 		err = checkHostSettings(&s)
@@ -81,8 +84,10 @@ func (f *hostFlags) resolve(cmd *cobra.Command, args []string, voice *voice) ([]
 			return nil, s, err
 		}
 	}
-	s.Health, err = f.healthPlan(cmd, names)
-	return names, s, err
+	if s.Health, err = f.healthPlan(cmd, names); err != nil {
+		return nil, s, err
+	}
+	return names, s, supplySudoPassword(cmd, voice)
 }
 
 func hostNames(args []string, local bool) ([]string, error) {

@@ -52,11 +52,17 @@ func (f *remediateFlags) arrange(targets []string) ([]string, error) {
 }
 
 // readInventory returns the hosts that the patterns name, and the ways to them.
-func readInventory(path string, patterns []string, voice *voice) ([]string, map[string]host.Route, error) {
-	inventory, err := ansible.Read(path)
+func readInventory(paths, patterns []string, voice *voice) ([]string, map[string]host.Route, error) {
+	inventory, err := ansible.Read(paths...)
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot read %s: %w", path, cause(err))
+		return nil, nil, err
 	}
+	defer func() {
+		for _, warning := range inventory.Warnings {
+			voice.Warn(warning)
+		}
+	}()
+	path := strings.Join(paths, ", ")
 	if len(patterns) == 0 {
 		return nil, nil, withHint(errors.New("name the inventory's hosts or groups to work on"), "`all` names every host")
 	}
@@ -72,9 +78,6 @@ func readInventory(path string, patterns []string, voice *voice) ([]string, map[
 		} else if !route.IsZero() {
 			routes[name] = route
 		}
-	}
-	for _, file := range inventory.Skipped {
-		voice.Warn(file + " is encrypted, so its variables do not apply")
 	}
 	return names, routes, nil
 }

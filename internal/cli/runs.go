@@ -20,9 +20,15 @@ import (
 const lastRun = "last"
 
 func newRunsCommand(voice *voice) *cobra.Command {
+	// onHosts marks a command that connects to a run's hosts.
+	onHosts := func(cmd *cobra.Command) *cobra.Command {
+		addSudoFlags(cmd)
+		cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return supplySudoPassword(cmd, voice) }
+		return cmd
+	}
 	return addStoreFlag(commandGroup("runs", "Look at, resume, revert and prune the recorded runs",
-		newRunsListCommand(), newRunsShowCommand(), newRunsResumeCommand(voice), newRunsRevertCommand(voice),
-		newRunsExportCommand(voice), newRunsPruneCommand(voice), newRunsDeleteCommand(voice)))
+		newRunsListCommand(), newRunsShowCommand(), onHosts(newRunsResumeCommand(voice)), onHosts(newRunsRevertCommand(voice)),
+		newRunsExportCommand(voice), onHosts(newRunsPruneCommand(voice)), onHosts(newRunsDeleteCommand(voice))))
 }
 
 // withHistory returns a command's body that has the history open. The settings

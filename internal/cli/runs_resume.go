@@ -113,7 +113,7 @@ RUN is an id, the start of one, or "last" for the newest such run.`,
 func newRunsRevertCommand(voice *voice) *cobra.Command {
 	var f remediateFlags
 	var only []string
-	var force bool
+	var force, dryRun bool
 	cmd := &cobra.Command{
 		Use:   "revert RUN",
 		Short: "Undo what a fix, patch or harden changed",
@@ -122,7 +122,7 @@ What the run had put right is open again afterwards. A checkpoint that is a
 snapshot also undoes everything else that has happened on it since.
 
 RUN is an id, the start of one, or "last" for the newest such run.`,
-		Example: "  salve runs revert k3x9\n  salve runs revert last --target web2 --reboot --yes",
+		Example: "  salve runs revert k3x9 --dry-run\n  salve runs revert last --target web2 --reboot --yes",
 		Args:    checkArgs(cobra.ExactArgs(1)),
 	}
 	cmd.RunE = withHistory(func(ctx context.Context, history *store.Store, args []string) error {
@@ -137,6 +137,8 @@ RUN is an id, the start of one, or "last" for the newest such run.`,
 		targets, err := revertible(ctx, history, record, only, force)
 		if err != nil {
 			return err
+		} else if dryRun {
+			return r.planRevert(ctx, record, targets)
 		} else if len(targets) == 0 {
 			voice.note("run %s has left no change to revert", r.job.Run)
 			return nil
@@ -165,6 +167,7 @@ RUN is an id, the start of one, or "last" for the newest such run.`,
 	})
 	flags := cmd.Flags()
 	flags.SortFlags = false
+	flags.BoolVar(&dryRun, "dry-run", false, "show what would be undone, and change nothing")
 	flags.StringArrayVar(&only, "target", nil, "only the host of this `NAME`; repeatable")
 	flags.BoolVar(&f.Reboot, "reboot", false, "reboot a host that the run rebooted, and verify it then")
 	flags.BoolVar(&force, "force", false, "revert even if a later run has changed the same target")

@@ -46,6 +46,9 @@ The first interrupt lets each change in hand be verified or reverted.`,
 			if f.shared.Temporal == "" || f.slots < 1 || f.jobs < 1 {
 				return usageError(cmd, errors.New("give --temporal; --slots and --jobs must be above 0"))
 			}
+			if err := supplySudoPassword(cmd, voice); err != nil {
+				return err
+			}
 			return f.serve(cmd.Context(), voice)
 		},
 	}
@@ -55,6 +58,7 @@ The first interrupt lets each change in hand be verified or reverted.`,
 	cmd.Flags().IntVar(&f.slots, "slots", defaultSlots, "take `N` hosts or repositories at once")
 	cmd.Flags().IntVar(&f.jobs, "jobs", defaultJobs, "of those, analyse `N` repositories at once")
 	cmd.Flags().BoolVarP(&f.shared.quiet, "quiet", "q", false, "show only errors")
+	addSudoFlags(cmd)
 	f.shared.addModelFlags(cmd)
 	return cmd
 }

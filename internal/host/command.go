@@ -138,15 +138,14 @@ const frameScript = `mark=$1; shift; cd /; umask 022
 export LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:$PATH
 echo "$mark"; echo "$mark" >&2; "$@"; code=$?; echo "$mark" >&2; echo "$mark$code"`
 
-// commandLine returns the line that makes [readerScript] run c.
+// commandLine returns the line that makes [readerScript] run c, and after it sudo's
+// own input.
 func (h *Host) commandLine(mark string, c Command) (string, error) {
 	if len(c.Args) == 0 {
 		return "", errors.New("the command is empty")
 	}
-	words := slices.Concat([]string{"sh", "-c", frameScript, "salve", mark}, c.words())
-	if h.sudo {
-		words = append([]string{"sudo", "-n", "--"}, words...)
-	}
+	sudo, input := h.sudoCall(mark, c)
+	words := slices.Concat(sudo, []string{"sh", "-c", frameScript, "salve", mark}, c.words())
 	var line strings.Builder
 	line.WriteString(`n=$(printf '\n.'); n=${n%.}; exec`)
 	for _, word := range words {
@@ -155,7 +154,7 @@ func (h *Host) commandLine(mark string, c Command) (string, error) {
 		}
 		line.WriteString(" '" + quoter.Replace(word) + "'")
 	}
-	return line.String() + "\n", nil
+	return line.String() + "\n" + input, nil
 }
 
 // quoter keeps a word within single quotes and on one line.

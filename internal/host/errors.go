@@ -29,11 +29,18 @@ type accessError struct {
 	message, hint string
 	// lasting says that trying again will not help.
 	lasting bool
+	// wantsPassword says that a sudo password would.
+	wantsPassword bool
 }
 
 func (e *accessError) Error() string        { return e.message }
 func (e *accessError) Hint() string         { return e.hint }
 func (e *accessError) Is(target error) bool { return target == ErrUnreachable }
+
+const (
+	wantsPassword = "sudo wants a password"
+	passwordHint  = "give it with --ask-sudo-password or --sudo-password-command, or give the user NOPASSWD in sudoers"
+)
 
 // refusals are what ssh and sudo say when they do not start a command. The
 // first match counts. HOST stands for the host's name.
@@ -45,9 +52,12 @@ var refusals = []struct {
 	{"Host key verification failed", "its host key is not known", "check the key's fingerprint and accept it once, with `ssh HOST`", true},
 	{"Permission denied (", "it refused the login", "salve cannot type a password: load a key into ssh-agent, and try `ssh -o BatchMode=yes HOST true`", false},
 	{"Could not resolve hostname", "its name does not resolve", "check the name, or give the ssh configuration that knows it with --ssh-config", false},
-	{"password is required", "sudo wants a password", "log in as root, or give the user NOPASSWD in sudoers", true},
+	{"incorrect password attempt", "sudo refused the password", "check it with `ssh -t HOST sudo true`", true},
+	{"Sorry, try again", "sudo refused the password", "check it with `ssh -t HOST sudo true`", true},
+	{"password is required", wantsPassword, passwordHint, true},
+	{"interactive authentication is required", wantsPassword, passwordHint, true},
 	{"must have a tty", "sudo wants a terminal", "turn off requiretty for the user in sudoers", true},
-	{"sudoers", "the user may not use sudo", "log in as root, or give the user NOPASSWD in sudoers", true},
+	{"sudoers", "the user may not use sudo", "log in as root, or add the user to sudoers", true},
 	{"sudo: not found", "the user is not root, and there is no sudo", "log in as root", true},
 }
 
@@ -55,7 +65,7 @@ var refusals = []struct {
 func refusal(name, said string) error {
 	for _, r := range refusals {
 		if strings.Contains(said, r.says) {
-			return &accessError{fmt.Sprintf("cannot work on %s: %s", name, r.cause), strings.ReplaceAll(r.hint, "HOST", name), r.lasting}
+			return &accessError{fmt.Sprintf("cannot work on %s: %s", name, r.cause), strings.ReplaceAll(r.hint, "HOST", name), r.lasting, r.cause == wantsPassword}
 		}
 	}
 	if said = lastLines(said, 2); said == "" {

@@ -62,8 +62,10 @@ type Host struct {
 	settings  Settings
 	transport transport
 	sudo      bool
-	facts     Facts
-	programs  []string
+	// password is sudo's, if it wants one.
+	password string
+	facts    Facts
+	programs []string
 	// ownUnit is the unit that salve itself runs in, on a local host.
 	ownUnit string
 
@@ -117,10 +119,10 @@ func (h *Host) learnFacts(ctx context.Context) error {
 	if h.settings.Local {
 		h.ownUnit = unitOf(line[3])
 	}
-	if h.sudo = line[0] != "0"; h.sudo {
-		_, err = h.Run(ctx, Cmd("true"))
+	if line[0] != "0" {
+		return h.becomeRoot(ctx)
 	}
-	return err
+	return nil
 }
 
 // Name returns the name that the host was given by.

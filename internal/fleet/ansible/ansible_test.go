@@ -112,8 +112,8 @@ func TestVariablesBesideTheInventory(t *testing.T) {
 			t.Errorf("%s has %s (%v), want %s", name, got, err, want)
 		}
 	}
-	if len(v.Skipped) != 1 {
-		t.Errorf("skipped: %q", v.Skipped)
+	if len(v.Warnings) != 1 || !strings.Contains(v.Warnings[0], "vault.yml is encrypted") {
+		t.Errorf("the warnings are %q", v.Warnings)
 	}
 }
 

@@ -47,7 +47,7 @@ func (v *Inventory) readGroupVariable(group, line string) error {
 	if len(value) > 1 && strings.ContainsAny(value[:1], `'"`) && value[len(value)-1] == value[0] {
 		value = value[1 : len(value)-1]
 	}
-	v.group(group).variables.set(strings.TrimSpace(key), value)
+	v.set(v.group(group).variables, strings.TrimSpace(key), value)
 	return nil
 }
 
@@ -65,7 +65,7 @@ func (v *Inventory) readHostLine(group, line string) error {
 		if !found {
 			return errors.New("after the host's name, each variable is written as key=value")
 		}
-		variables.set(key, value)
+		v.set(variables, key, value)
 	}
 	return v.addHosts(group, words[0], variables)
 }

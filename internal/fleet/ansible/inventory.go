@@ -1,20 +1,15 @@
-// Package ansible reads Ansible's static inventories, as INI or YAML. It runs no
-// script, plugin or template.
+// Package ansible reads Ansible's static inventories, as INI or YAML, and the JSON
+// of `ansible-inventory --list`. It runs no script, plugin or template.
 package ansible
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"salve/internal/textfile"
 )
 
 const (
@@ -31,15 +26,18 @@ type Variables map[string]string
 
 // An Inventory is hosts and their groups.
 type Inventory struct {
-	// dir holds group_vars and host_vars.
-	dir    string
+	// dirs may hold group_vars and host_vars.
+	dirs   []string
 	names  []string
 	hosts  map[string]*member
 	groups map[string]*group
 	// order has the groups' names as they first appear.
 	order []string
-	// Skipped lists the files of variables that are encrypted.
-	Skipped []string
+	// Warnings tell of variables that do not apply, as far as files have been read.
+	Warnings []string
+	warned   map[string]bool
+	// reading is the path of the file in hand.
+	reading string
 }
 
 type member struct {
@@ -54,43 +52,34 @@ type group struct {
 	filed Variables
 }
 
-// Read returns the inventory in a file.
-func Read(path string) (*Inventory, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return nil, errors.New("it is a folder; name one file, or join them with `ansible-inventory --list --yaml`")
-	}
-	content, err := textfile.Read(path, maxFileBytes)
-	text := string(content)
-	if err != nil {
-		return nil, err
-	}
-	v := &Inventory{dir: filepath.Dir(path), hosts: map[string]*member{}, groups: map[string]*group{}}
+// Read joins the inventories in some files and folders. Where they set the same
+// variable, the later one counts.
+func Read(paths ...string) (*Inventory, error) {
+	v := &Inventory{hosts: map[string]*member{}, groups: map[string]*group{}, warned: map[string]bool{}}
 	v.group(all)
-	switch extension := strings.ToLower(filepath.Ext(path)); {
-	case strings.HasPrefix(text, "#!"), strings.HasPrefix(text, vaultHeader):
-		err = errDynamic
-	case extension == ".yml", extension == ".yaml", extension == ".json", extension != ".ini" && looksLikeYAML.MatchString(text):
-		err = v.readYAML(text)
-	default:
-		err = v.readINI(text)
-	}
-	if err != nil {
-		return nil, err
+	for _, path := range paths {
+		if err := v.readSource(path); err != nil {
+			return nil, sourceError(path, err)
+		}
 	}
 	for _, name := range v.order {
 		if slices.Contains(v.ancestors(v.groups[name].parents), name) && name != all {
 			return nil, fmt.Errorf("the group %s is its own child", name)
 		}
 	}
+	var loose []string
 	for _, name := range v.names {
-		if h := v.hosts[name]; !slices.ContainsFunc(h.groups, func(g string) bool { return g != all }) {
-			v.group(ungrouped).hosts, h.groups = append(v.group(ungrouped).hosts, name), append(h.groups, ungrouped)
+		// A host that one file leaves ungrouped may be in a group of another.
+		h := v.hosts[name]
+		if h.groups = slices.DeleteFunc(h.groups, func(g string) bool { return g == ungrouped }); !slices.ContainsFunc(h.groups, func(g string) bool { return g != all }) {
+			loose, h.groups = append(loose, name), append(h.groups, ungrouped)
 		}
+	}
+	if loose != nil || v.groups[ungrouped] != nil {
+		v.group(ungrouped).hosts = loose
 	}
 	return v, nil
 }
-
-var errDynamic = errors.New("salve runs no inventory script or plugin, and opens no vault; write the hosts out with `ansible-inventory --list --yaml`")
 
 func (v *Inventory) group(name string) *group {
 	if v.groups[name] == nil {
@@ -115,21 +104,24 @@ func (v *Inventory) addHosts(groupName, pattern string, variables Variables) err
 		pattern, variables["ansible_port"] = match[1], cmp.Or(variables["ansible_port"], match[2])
 	}
 	names, err := expand(pattern)
-	g := v.group(groupName)
 	for _, name := range names {
-		if v.hosts[name] == nil {
-			v.hosts[name], v.names = &member{variables: Variables{}}, append(v.names, name)
-		}
-		h := v.hosts[name]
-		maps.Copy(h.variables, variables)
-		if !slices.Contains(h.groups, groupName) {
-			h.groups, g.hosts = append(h.groups, groupName), append(g.hosts, name)
-		}
+		v.addHost(groupName, name, variables)
 	}
 	if len(v.names) > MaxHosts {
 		return errTooMany
 	}
 	return err
+}
+
+func (v *Inventory) addHost(groupName, name string, variables Variables) {
+	if v.hosts[name] == nil {
+		v.hosts[name], v.names = &member{variables: Variables{}}, append(v.names, name)
+	}
+	h, g := v.hosts[name], v.group(groupName)
+	maps.Copy(h.variables, variables)
+	if !slices.Contains(h.groups, groupName) {
+		h.groups, g.hosts = append(h.groups, groupName), append(g.hosts, name)
+	}
 }
 
 var errTooMany = fmt.Errorf("there are more than %d hosts; split the inventory", MaxHosts)

@@ -18,7 +18,11 @@ import (
 	"salve/internal/textfile"
 )
 
-const vaultHeader = "$ANSIBLE_VAULT"
+const (
+	vaultHeader = "$ANSIBLE_VAULT"
+	// encrypted stands for a value from a vault. Like any template, it is refused if it is needed.
+	encrypted = "{{ vault }}"
+)
 
 // kept gives the variables that salve reads, by each of their names. No password is among them.
 var kept = map[string]string{
@@ -30,9 +34,32 @@ var kept = map[string]string{
 	"ansible_connection": "ansible_connection", "ansible_group_priority": "ansible_group_priority",
 }
 
-func (v Variables) set(key, value string) {
+var separators = strings.NewReplacer(" ", "", "\t", "", "\u00a0", "", "_", "", "-", "")
+
+// skeleton is the same for keys that differ only in letter case or in spacing.
+func skeleton(key string) string { return separators.Replace(strings.ToLower(key)) }
+
+var keptBySkeleton = func() map[string]string {
+	keys := map[string]string{}
+	for key := range kept {
+		keys[skeleton(key)] = key
+	}
+	return keys
+}()
+
+// set keeps a variable that salve reads. Ansible would not take a near miss for one
+// either, but whoever wrote it expects it to choose the address or the user.
+func (v *Inventory) set(into Variables, key, value string) {
 	if name := kept[key]; name != "" {
-		v[name] = value
+		into[name] = value
+	} else if meant := keptBySkeleton[skeleton(key)]; meant != "" {
+		v.warn(fmt.Sprintf("%s: the key %q is ignored; did you mean %s?", v.reading, key, meant))
+	}
+}
+
+func (v *Inventory) warn(text string) {
+	if !v.warned[text] {
+		v.warned[text], v.Warnings = true, append(v.Warnings, text)
 	}
 }
 
@@ -108,20 +135,30 @@ func (v *Inventory) depth(name string, known map[string]int) int {
 
 var variableExtensions = []string{"", ".yml", ".yaml", ".json"}
 
-// readVariables reads the file of a host or a group, or all those in its folder.
+// readVariables reads those of a host or a group, beside each of the inventories.
 func (v *Inventory) readVariables(folder, name string) (Variables, error) {
 	found := Variables{}
 	if !filepath.IsLocal(name) {
 		return found, nil
 	}
+	for _, dir := range v.dirs {
+		if err := v.readVariablesAt(filepath.Join(dir, folder, name), found); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+// readVariablesAt reads the file with that stem, or all those in the folder.
+func (v *Inventory) readVariablesAt(stem string, found Variables) error {
 	for _, extension := range variableExtensions {
-		root, err := filepath.EvalSymlinks(filepath.Join(v.dir, folder, name+extension))
+		root, err := filepath.EvalSymlinks(stem + extension)
 		if errors.Is(err, os.ErrNotExist) {
 			continue
 		} else if err != nil {
-			return nil, err
+			return err
 		}
-		return found, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 			wanted := path == root || slices.Contains(variableExtensions, filepath.Ext(path)) && !strings.HasSuffix(path, "~")
 			if err != nil || entry.IsDir() || !wanted {
 				return err
@@ -129,7 +166,7 @@ func (v *Inventory) readVariables(folder, name string) (Variables, error) {
 			return v.readVariableFile(path, found)
 		})
 	}
-	return found, nil
+	return nil
 }
 
 func (v *Inventory) readVariableFile(path string, into Variables) error {
@@ -139,13 +176,14 @@ func (v *Inventory) readVariableFile(path string, into Variables) error {
 		return err
 	}
 	if strings.HasPrefix(text, vaultHeader) {
-		v.Skipped = append(v.Skipped, path)
+		v.warn(path + " is encrypted, so its variables do not apply")
 		return nil
 	}
 	root, err := parseYAML(text)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	maps.Copy(into, (&yamlReader{}).variables(root))
+	v.reading = path
+	maps.Copy(into, (&yamlReader{Inventory: v}).variables(root))
 	return nil
 }

@@ -101,9 +101,9 @@ func (r *yamlReader) variables(mapping *yaml.Node) Variables {
 	for key, value := range r.entries(mapping) {
 		switch {
 		case value.Tag == "!vault":
-			found.set(key, "{{ vault }}")
+			r.set(found, key, encrypted)
 		case value.Kind == yaml.ScalarNode && value.ShortTag() != "!!null":
-			found.set(key, value.Value)
+			r.set(found, key, value.Value)
 		}
 	}
 	return found
