@@ -37,7 +37,7 @@ const (
 
 // Ecosystems returns the ecosystems that a first update indexes.
 func Ecosystems() []vuln.Ecosystem {
-	return []vuln.Ecosystem{vuln.PyPI, vuln.NPM, vuln.Go, vuln.Cargo, vuln.RubyGems, vuln.Maven}
+	return []vuln.Ecosystem{vuln.PyPI, vuln.NPM, vuln.Go, vuln.Cargo, vuln.RubyGems, vuln.Maven, vuln.Packagist, vuln.NuGet}
 }
 
 // Config says where advisory data comes from and where it is kept.

@@ -20,7 +20,7 @@ import (
 // untrusted, so a new flag is the user's alone until it is listed here.
 var projectSettings = []string{
 	"allow-incomplete", "exclude", "fail-on", "format", "limit", "min-severity", "no-reach", "no-resolve",
-	"offline", "python-env", "requirements", "show-dismissed", "verbose", "vex",
+	"offline", "python-env", "requirements", "resolution", "show-dismissed", "verbose", "vex",
 }
 
 // pathSettings name files. In a salve.toml they are relative to its folder.

@@ -11,6 +11,7 @@ import (
 
 	"salve/internal/advisory"
 	"salve/internal/notes"
+	"salve/internal/registry/pypi"
 	"salve/internal/triage"
 )
 
@@ -21,6 +22,7 @@ type triageFlags struct {
 
 	from, requirements, exclude, notes []string
 	pythonEnv                          string
+	resolution                         pypi.Resolution
 	noResolve, noReach                 bool
 	allowIncomplete                    bool
 	// excludedBy is whose setting exclude is, as in [triage.Exclude].
@@ -118,6 +120,7 @@ func (f *triageFlags) addFlags(cmd *cobra.Command) {
 
 	f.addReportFlags(cmd)
 	f.addAnalysisFlags(cmd)
+	addChoice(cmd, &f.resolution, "resolution", pypi.Resolutions, "Python's ranges take the highest, lowest or lowest-direct `VERSIONS`")
 	f.model.addFlags(cmd)
 	f.tools.addFlags(cmd)
 	f.addRecordFlags(cmd)

@@ -38,7 +38,7 @@ var (
 	singleFlags = []string{"baseline", "from", "limit", "name", "python-env", "report", "requirements"}
 	// sharedFlags are all that a worker takes from a list. None names a file, a server
 	// or a command, since Temporal's history is neither secret nor trusted.
-	sharedFlags = []string{"allow-incomplete", "cve", "exclude", "fail-on", "min-severity", "no-reach", "no-record", "no-resolve", "offline", "package"}
+	sharedFlags = []string{"allow-incomplete", "cve", "exclude", "fail-on", "min-severity", "no-reach", "no-record", "no-resolve", "offline", "package", "resolution"}
 )
 
 // listFlags make a triage one of many repositories.

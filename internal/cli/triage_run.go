@@ -97,7 +97,7 @@ func examine(ctx context.Context, f *triageFlags, sink status.Sink) (_ *analysis
 }
 
 func takeInventory(ctx context.Context, f *triageFlags, index *pypi.Client, sink status.Sink) (*inventory.Inventory, error) {
-	opts := inventory.Options{Dir: f.dir, Requirements: f.requirements, PythonEnv: f.pythonEnv, Exclude: f.exclude, Status: sink}
+	opts := inventory.Options{Dir: f.dir, Requirements: f.requirements, PythonEnv: f.pythonEnv, Exclude: f.exclude, Resolution: f.resolution, Status: sink}
 	opts.Distrust, opts.MayBeEmpty = f.policy != "", len(f.from) > 0
 	if !f.noResolve {
 		opts.Resolver, opts.Go = index, gotool.New(f.offline)

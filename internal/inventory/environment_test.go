@@ -14,7 +14,8 @@ func TestEnvironments(t *testing.T) {
 			"a 1 " + site + "a-1.dist-info/METADATA:1", "b 2 " + site + "b-2.dist-info/METADATA:1 via a",
 			"c 3 " + site + "c-3.dist-info/METADATA:1",
 		}},
-		{"a pin beats a stale install", files{"requirements.txt": "a==2\n"}.installed(".venv", "a 1"), []string{"a 2 requirements.txt:1"}},
+		{"a stale install counts beside its pin", files{"requirements.txt": "a==2\n"}.installed(".venv", "a 1"),
+			[]string{"a 1 " + site + "a-1.dist-info/METADATA:1", "a 2 requirements.txt:1"}},
 		{"above the subproject", files{"api/requirements.txt": "a[x]>=1\n", "api/requirements-dev.txt": "t\n"}.
 			installed(".venv", "a 1.5|b; extra == 'x'", "b 2", "t 1|b|u", "u 1"), []string{
 			"a 1.5 api/requirements.txt:1", "b 2 api/requirements.txt:1 via a",

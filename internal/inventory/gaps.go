@@ -1,9 +1,6 @@
 package inventory
 
 import (
-	"slices"
-
-	"salve/internal/inventory/lockfile"
 	"salve/internal/inventory/python"
 	"salve/internal/source"
 	"salve/internal/vuln"
@@ -11,12 +8,11 @@ import (
 
 // listGaps lists the parts of the project that were not looked at, and may hold
 // a dependency file.
-func (inv *Inventory) listGaps(project *project, formats []lockfile.Format) {
+func (r *reading) listGaps() {
 	isDependencyFile := func(file string) bool {
-		return python.Matches(file) || len(unsupported([]string{file})) > 0 ||
-			slices.ContainsFunc(formats, func(f lockfile.Format) bool { return f.Matches(file) })
+		return python.Matches(file) || r.hasFormat(file) || unreadKind(file) != nil
 	}
-	for _, gap := range project.Gaps {
+	for _, gap := range r.project.Gaps {
 		if !gap.MayHold(isDependencyFile) {
 			continue
 		}
@@ -28,13 +24,13 @@ func (inv *Inventory) listGaps(project *project, formats []lockfile.Format) {
 			// Checkouts often leave out themes, documents and data on purpose.
 		case source.Unreadable:
 			// A folder that git ignores is no part of the project, such as a database's files.
-			entry.Fault = !project.IsIgnored(gap.Path) || isDependencyFile(gap.Path)
+			entry.Fault = !r.project.IsIgnored(gap.Path) || isDependencyFile(gap.Path)
 		default:
 			entry.Fault = true
 		}
-		inv.Unchecked = append(inv.Unchecked, entry)
+		r.Unchecked = append(r.Unchecked, entry)
 		if isDependencyFile(gap.Path) {
-			inv.Unreadable = append(inv.Unreadable, gap.Path)
+			r.Unreadable = append(r.Unreadable, gap.Path)
 		}
 	}
 }

@@ -20,6 +20,11 @@ type Inventory struct {
 	Deployment *deploy.Deployment
 	// Groups is sorted by folder, then by ecosystem.
 	Groups []Group
+	// Loose are the packages that belong to no group, such as a script that a page
+	// loads from a CDN. Each has Unmanaged set.
+	Loose []vuln.Package
+	// Ranges are the production requirements that an install may resolve otherwise.
+	Ranges []vuln.Range
 	// Files are the dependency files and environments that were read.
 	Files     []string
 	Unchecked []vuln.Unchecked
@@ -59,7 +64,7 @@ func (inv *Inventory) Packages() []vuln.Package {
 	for _, group := range inv.Groups {
 		all = append(all, group.Packages...)
 	}
-	return merge(all)
+	return merge(append(all, inv.Loose...))
 }
 
 // merge folds the declarations of each release into one, and sorts them.
@@ -86,6 +91,9 @@ func merge(packages []vuln.Package) []vuln.Package {
 // weakness orders declarations so that a production pin gives the place.
 func weakness(p *vuln.Package) (n int) {
 	if p.Dev {
+		n += 4
+	}
+	if p.Unmanaged != "" {
 		n += 2
 	}
 	if p.Resolved {
@@ -100,6 +108,10 @@ func fold(copies []*vuln.Package) vuln.Package {
 	pkg.AlsoIn, pkg.ImportAs, pkg.Hashes, pkg.Indexes, pkg.RequiredBy = []vuln.Location{}, nil, nil, nil, nil
 	for _, other := range copies {
 		pkg.Resolved = pkg.Resolved && other.Resolved
+		pkg.Unpublished = pkg.Unpublished && other.Unpublished
+		if pkg.Dev || !other.Dev {
+			pkg.Unmanaged = cmp.Or(pkg.Unmanaged, other.Unmanaged)
+		}
 		pkg.AlsoIn = append(append(pkg.AlsoIn, other.AlsoIn...), vuln.Location{File: other.File, Line: other.Line})
 		pkg.ImportAs = append(pkg.ImportAs, other.ImportAs...)
 		pkg.Hashes = append(pkg.Hashes, other.Hashes...)

@@ -40,7 +40,7 @@ c = {version = "~1.2"}
 d = "1.0"
 e = "^1 || ^3"
 `}.installed(".venv", "a 1.9", "b 0.3.0", "c 1.2.7", "e 1.5"), []string{
-			"a 1.9 pyproject.toml:3", "c 1.2.7 pyproject.toml:5", "d 1.0 pyproject.toml:6", "e 1.5 pyproject.toml:7",
+			"a 1.9 pyproject.toml:3", "b 0.3.0 .venv/Lib/site-packages/b-0.3.0.dist-info/METADATA:1", "c 1.2.7 pyproject.toml:5", "d 1.0 pyproject.toml:6", "e 1.5 pyproject.toml:7",
 			"? b pyproject.toml:4 pin it",
 		}},
 
@@ -68,7 +68,7 @@ test = c==1; d==1
 			"appended/setup.py": "from setuptools import setup\nr = ['e==1']\nr.append('f')\nsetup(install_requires=r)\n",
 			"summed/setup.py":   "from setuptools import setup\nsetup(install_requires=['g==1'] + more)\n",
 			"unpacked/setup.py": "from setuptools import setup\nsetup(**options)\n",
-			"covered/setup.py":  "from setuptools import setup\nsetup(install_requires=read())\n",
+			"covered/setup.py":  "from setuptools import setup\nsetup(install_requires=read('requirements.txt'))\n",
 
 			"covered/requirements.txt": "h==1\n",
 		}, []string{

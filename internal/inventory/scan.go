@@ -5,20 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"salve/internal/deploy"
-	"salve/internal/inventory/cargo"
 	"salve/internal/inventory/golang"
-	"salve/internal/inventory/lockfile"
-	"salve/internal/inventory/maven"
-	"salve/internal/inventory/npm"
 	"salve/internal/inventory/python"
-	"salve/internal/inventory/rubygems"
 	"salve/internal/pydist"
+	"salve/internal/registry/pypi"
 	"salve/internal/status"
 	"salve/internal/vuln"
 )
@@ -45,6 +40,8 @@ type Options struct {
 	Distrust bool
 	// MayBeEmpty makes a project with no dependency file no error.
 	MayBeEmpty bool
+	// Resolution says which releases Python's ranges stand for.
+	Resolution pypi.Resolution
 	// Resolver, Go and Status may be nil.
 	Resolver Resolver
 	Go       golang.Toolchain
@@ -73,20 +70,26 @@ func Scan(ctx context.Context, options Options) (*Inventory, error) {
 		return nil, err
 	}
 	inv.HasPython = slices.ContainsFunc(project.Files, func(file string) bool { return path.Ext(file) == ".py" || path.Ext(file) == ".ipynb" })
+	r := newReading(inv, project, options)
 	if len(named) == 0 {
-		formats := slices.Concat(npm.Formats(), golang.Formats(options.Go), cargo.Formats(), rubygems.Formats(), maven.Formats())
-		inv.Unchecked = unsupported(project.Files)
-		inv.readFormats(project, formats)
-		inv.listGaps(project, formats)
+		if err := r.readAll(ctx); err != nil {
+			return nil, err
+		}
 	}
 	result, err := python.Scan(ctx, python.Project{
 		Tree: project.Tree, Deployment: inv.Deployment, Open: project.open, Explain: explain, Named: named, Env: env, Distrust: options.Distrust,
-		Resolver: options.Resolver, Status: cmp.Or(options.Status, status.Discard),
+		Resolver: options.Resolver, Resolution: options.Resolution, Status: cmp.Or(options.Status, status.Discard),
 	})
 	if err != nil {
 		return nil, err
 	}
 	inv.addPython(result)
+	if len(named) == 0 {
+		r.addCopies()
+		r.listUnsupported()
+		r.listGaps()
+		r.listPlatform()
+	}
 	inv.excuseSamples()
 	inv.sort()
 	if len(inv.Files)+len(inv.Unreadable) == 0 && !options.MayBeEmpty {
@@ -102,42 +105,9 @@ func nothingFound(dir string, unchecked []vuln.Unchecked) error {
 	return fmt.Errorf("%w in %s", ErrNoDependencyFiles, dir)
 }
 
-// readFormats reads the ecosystems whose files each stand alone: first the
-// lockfiles, then the manifests that none of them covers.
-func (inv *Inventory) readFormats(project *project, formats []lockfile.Format) {
-	type groupKey struct {
-		ecosystem vuln.Ecosystem
-		dir       string
-	}
-	groups, covered := map[groupKey]Group{}, map[string]bool{}
-	for _, manifests := range []bool{false, true} {
-		for _, file := range project.Files {
-			at := slices.IndexFunc(formats, func(f lockfile.Format) bool { return f.Manifest == manifests && f.Matches(file) })
-			if at < 0 || manifests && covered[file] {
-				continue
-			}
-			var result lockfile.Result
-			text, err := project.open(file)
-			if err == nil {
-				result, err = formats[at].Read(lockfile.File{Path: file, Text: text, Open: project.open, Glob: project.glob})
-			}
-			if err != nil {
-				inv.Unreadable, inv.Unchecked = append(inv.Unreadable, file), append(inv.Unchecked, explain(file, err))
-				continue
-			}
-			inv.Files, inv.Unchecked = append(inv.Files, file), append(inv.Unchecked, result.Unchecked...)
-			for _, manifest := range result.Covers {
-				covered[manifest] = true
-			}
-			key := groupKey{formats[at].Ecosystem, path.Dir(file)}
-			groups[key] = Group{Ecosystem: key.ecosystem, Dir: key.dir, Packages: append(groups[key].Packages, result.Packages...)}
-		}
-	}
-	inv.Groups = slices.AppendSeq(inv.Groups, maps.Values(groups))
-}
-
 func (inv *Inventory) addPython(result python.Result) {
 	inv.Files = append(inv.Files, result.Files...)
+	inv.Loose, inv.Ranges = append(inv.Loose, result.Loose...), append(inv.Ranges, result.Ranges...)
 	inv.Unreadable = append(inv.Unreadable, result.Unreadable...)
 	inv.Unchecked = append(inv.Unchecked, result.Unchecked...)
 	for _, p := range result.Subprojects {
@@ -152,6 +122,7 @@ func (inv *Inventory) sort() {
 	for i := range inv.Groups {
 		inv.Groups[i].Packages = merge(inv.Groups[i].Packages)
 	}
+	inv.Loose = merge(inv.Loose)
 	slices.SortStableFunc(inv.Groups, func(a, b Group) int {
 		return cmp.Or(strings.Compare(a.Dir, b.Dir), cmp.Compare(a.Ecosystem, b.Ecosystem))
 	})

@@ -24,12 +24,12 @@ func TestMonorepo(t *testing.T) {
 		"vendor/x/requirements.txt":           "no==1\n",
 		"old/deep/requirements.txt":           "no==1\n",
 		"api/samples/requirements.txt":        "no==1\n",
-		"site/composer.lock":                  "{}",
+		"site/pubspec.lock":                   "{}",
 		"broken/poetry.lock":                  "[[package]]\nname = \n",
 	}.write(t)
 	inv := scan(t, inventory.Options{Dir: dir, Exclude: []string{"samples/", "old/**/*.txt"}})
 	expect(t, inv, "a 1 api/requirements/prod.txt:1", "left 1.0.0 web/package-lock.json:1",
-		"?  broken/poetry.lock:2 not valid TOML", "?  site/composer.lock:0 does not read")
+		"?  broken/poetry.lock:2 not valid TOML", "?  site/pubspec.lock:0 does not read")
 	var groups []string
 	for _, group := range inv.Groups {
 		groups = append(groups, fmt.Sprint(group.Dir, " ", group.Ecosystem))
@@ -56,7 +56,7 @@ func TestOwnFolderBringsItsRequirements(t *testing.T) {
 }
 
 func TestNothingToCheckIsAnError(t *testing.T) {
-	for _, project := range []files{{}, {"pyproject.toml": "[tool.black]\n", "setup.cfg": "[flake8]\n"}, {"composer.lock": "{}"}} {
+	for _, project := range []files{{}, {"pyproject.toml": "[tool.black]\n", "setup.cfg": "[flake8]\n"}, {"pubspec.lock": "{}"}} {
 		if _, err := inventory.Scan(t.Context(), inventory.Options{Dir: project.write(t)}); !errors.Is(err, inventory.ErrNoDependencyFiles) {
 			t.Errorf("%v: err = %v", project, err)
 		}

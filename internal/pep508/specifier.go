@@ -82,6 +82,17 @@ func (s Specifier) Pin() (version string, ok bool) {
 	return "", false
 }
 
+// LowerBound returns the version below which s allows none, or "" if it has no such bound.
+func (s Specifier) LowerBound() string {
+	var highest Version
+	for _, c := range s.clauses {
+		if !c.literal && slices.Contains([]string{">=", ">", "~=", "=="}, c.operator) && (highest.text == "" || c.version.Compare(highest) > 0) {
+			highest = c.version
+		}
+	}
+	return highest.text
+}
+
 // NamesPrerelease reports whether s opts in to pre-releases by naming one.
 func (s Specifier) NamesPrerelease() bool {
 	return slices.ContainsFunc(s.clauses, func(c clause) bool { return c.operator != "!=" && c.version.Prerelease() })

@@ -1,9 +1,19 @@
 package pydist
 
 import (
+	"cmp"
 	"iter"
 	"strings"
+
+	"salve/internal/vuln"
 )
+
+// Identify returns the normalised name and the version that the text of METADATA or
+// PKG-INFO gives. Either may be empty.
+func Identify(text string) (name, version string) {
+	headers := parseHeaders(text)
+	return vuln.PyPI.Normalize(cmp.Or(headers["name"]...)), cmp.Or(headers["version"]...)
+}
 
 // parseHeaders reads the header block of METADATA or PKG-INFO. Keys are
 // lowered. It is laxer than a mail parser, as old build tools were.

@@ -19,7 +19,7 @@ func JSON(w io.Writer, result *triage.Result, opts Options) error {
 	}{*result, outcomeOf(result, opts)}
 
 	document.Faults, document.Excludes = list(result.Faults), list(result.Excludes)
-	document.Findings = []vuln.Finding{}
+	document.Findings, document.Ranges = []vuln.Finding{}, list(result.Ranges)
 	for _, f := range opts.listed(result.Findings) {
 		document.Findings = append(document.Findings, withLists(f))
 	}

@@ -42,6 +42,7 @@ func (d Document) Markdown(w io.Writer) error {
 	const columns = "| Finding | Severity | Package | Why |"
 	out.WriteString(mdFold(fmt.Sprint(len(undecided), " undecided"), mdTable(columns, undecided, mdRow)))
 	out.WriteString(mdFold(fmt.Sprint(len(settled), " dismissed or accepted"), mdTable(columns, settled, mdRow)))
+	out.WriteString(d.mdRanges())
 	out.WriteString(mdFold(fmt.Sprint(len(d.Unchecked), " unchecked"), mdTable("| Where | Why |", d.Unchecked, func(u vuln.Unchecked) string {
 		return mdCells(mdCode(Place(u.File, u.Line)), mdText(uncheckedCause(u)))
 	})))

@@ -11,16 +11,16 @@ import (
 )
 
 var purlTypes = map[vuln.Ecosystem]string{
-	vuln.PyPI:     packageurl.TypePyPi,
-	vuln.NPM:      packageurl.TypeNPM,
-	vuln.Go:       packageurl.TypeGolang,
-	vuln.Cargo:    packageurl.TypeCargo,
-	vuln.RubyGems: packageurl.TypeGem,
-	vuln.Maven:    packageurl.TypeMaven,
-	"Packagist":   packageurl.TypeComposer,
-	"NuGet":       packageurl.TypeNuget,
-	"Hex":         packageurl.TypeHex,
-	"Pub":         packageurl.TypePub,
+	vuln.PyPI:      packageurl.TypePyPi,
+	vuln.NPM:       packageurl.TypeNPM,
+	vuln.Go:        packageurl.TypeGolang,
+	vuln.Cargo:     packageurl.TypeCargo,
+	vuln.RubyGems:  packageurl.TypeGem,
+	vuln.Maven:     packageurl.TypeMaven,
+	vuln.Packagist: packageurl.TypeComposer,
+	vuln.NuGet:     packageurl.TypeNuget,
+	"Hex":          packageurl.TypeHex,
+	"Pub":          packageurl.TypePub,
 }
 
 // PackageURL returns the purl by which scanners know a dependency.

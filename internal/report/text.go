@@ -24,6 +24,7 @@ func Text(w io.Writer, result *triage.Result, opts Options) error {
 		t.unproven(vuln.Undecided, span{Caution, "UNDECIDED"})
 		t.dismissed()
 		t.decisions()
+		t.ranges()
 		t.unchecked()
 		t.faults(result.Faults)
 		t.scope()

@@ -21,6 +21,8 @@ func decide(ctx context.Context, result *Result, opts Options) error {
 		switch _, isDeclared := declared.find(f.Package); {
 		case f.Malware:
 			f.Verdict = malware(f.Package)
+		case isLoose(f.Package, opts.Inventory):
+			f.Verdict = unmanagedVerdict(f.Package)
 		case len(opts.Reports) > 0 && !isDeclared:
 			undeclared = append(undeclared, f)
 		default:

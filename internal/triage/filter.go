@@ -26,6 +26,7 @@ func (f Filter) Narrow(ctx context.Context, r Result, catalog Catalog, sink stat
 	r.Findings = slices.DeleteFunc(append([]vuln.Finding{}, r.Findings...), func(found vuln.Finding) bool {
 		return !selected(f.CVEs, found.HasID) || !selected(f.Packages, found.Package.HasName)
 	})
+	r.Ranges = slices.DeleteFunc(slices.Clone(r.Ranges), func(affected vuln.AffectedRange) bool { return !f.namesRange(affected) })
 	return &r
 }
 

@@ -41,7 +41,7 @@ func (r *Result) matchEcosystem(ctx context.Context, packages []vuln.Package, ad
 		_, err := version.Parse(ecosystem, "1")
 		leave(fmt.Sprintf("the advisory source has no %s data; name one that does with --advisories", ecosystem), !errors.Is(err, version.ErrUnknownEcosystem), packages...)
 	default:
-		r.Findings = append(r.Findings, findings...)
+		r.Findings = append(r.Findings, withoutNamesakes(findings)...)
 		for _, pkg := range advisories.Unordered() {
 			leave(fmt.Sprintf("%q cannot be compared with the affected ranges; pin a released version", pkg.Version), false, pkg)
 		}

@@ -66,6 +66,8 @@ type Result struct {
 	// Findings has the most urgent first.
 	Findings  []vuln.Finding   `json:"findings"`
 	Unchecked []vuln.Unchecked `json:"unchecked"`
+	// Ranges resolve to a fixed release, but admit affected ones.
+	Ranges []vuln.AffectedRange `json:"ranges"`
 	// Packages counts the package versions that were checked.
 	Packages int `json:"packages_checked"`
 	// Files lists the dependency files that were read.
@@ -140,11 +142,13 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 		return nil, err
 	}
 	result.SchemaVersion, result.AllowIncomplete, result.Excludes = SchemaVersion, opts.AllowIncomplete, append([]Exclude{}, opts.Excludes...)
+	result.Ranges = affectedRanges(ctx, opts)
 	result = opts.Filter.Narrow(ctx, *result, opts.Advisories, opts.Status)
 	result.Unchecked, result.Files = append([]vuln.Unchecked{}, result.Unchecked...), append([]string{}, result.Files...)
 	if err := decide(ctx, result, opts); err != nil {
 		return nil, err
 	}
+	reopenUnmanaged(result.Findings)
 	result.AddFaults(append(result.uncheckedFaults(), faults.All()...)...)
 	result.Settle()
 	return result, nil

@@ -82,7 +82,7 @@ func respell(eco vuln.Ecosystem, text string) (string, bool) {
 		return asPEP440(text)
 	case vuln.Go:
 		text = goSemver(text)
-	case vuln.NPM, vuln.Cargo, vuln.RubyGems:
+	case vuln.NPM, vuln.Cargo, vuln.RubyGems, vuln.Packagist, vuln.NuGet:
 		text = strings.TrimLeft(text, "=vV")
 	default:
 		return text, true

@@ -12,16 +12,21 @@ type Ecosystem string
 
 // The ecosystems that salve takes inventory of.
 const (
-	PyPI     Ecosystem = "PyPI"
-	NPM      Ecosystem = "npm"
-	Go       Ecosystem = "Go"
-	Cargo    Ecosystem = "crates.io"
-	RubyGems Ecosystem = "RubyGems"
-	Maven    Ecosystem = "Maven"
+	PyPI      Ecosystem = "PyPI"
+	NPM       Ecosystem = "npm"
+	Go        Ecosystem = "Go"
+	Cargo     Ecosystem = "crates.io"
+	RubyGems  Ecosystem = "RubyGems"
+	Maven     Ecosystem = "Maven"
+	Packagist Ecosystem = "Packagist"
+	NuGet     Ecosystem = "NuGet"
 )
 
 // Normalize returns the spelling under which the ecosystem compares names.
 func (e Ecosystem) Normalize(name string) string {
+	if e == NuGet || e == Packagist {
+		return strings.ToLower(name)
+	}
 	if e != PyPI {
 		return name
 	}
@@ -63,6 +68,13 @@ type Package struct {
 	// "name@version", or "name@" when no version is known, and the project's own
 	// manifests as "./path".
 	RequiredBy []string `json:"-"`
+	// Unmanaged is set when the project gets this release in another way than from
+	// its dependency files, and says how, as in "a page loads it from a CDN". The
+	// analysis of imports does not show all that uses such a copy.
+	Unmanaged string `json:"-"`
+	// Unpublished is set when the code is not known to be the public registry's, as
+	// for a git checkout. Malware of the same name there is another package.
+	Unpublished bool `json:"-"`
 }
 
 // HasName reports whether a person who types name means this package.

@@ -2,9 +2,8 @@
 // dependencies and no lockfile is unchecked.
 //
 // Workspace members are the project's own code, and what they depend on is
-// direct. One that can be published is matched too, since advisories may
-// describe it. Other folders are unchecked. A git checkout is unchecked, and
-// also matched by the version it declares. A crate that Cargo.toml or a locked
+// direct. A crate from another folder, from git or from a private registry is not
+// its public namesake, and so is unchecked. A crate that Cargo.toml or a locked
 // crate names, but that the lockfile lacks, is unchecked.
 //
 // A crate is dev only if nothing but the members' [dev-dependencies] leads to
@@ -24,6 +23,7 @@ func Formats() []lockfile.Format {
 	return []lockfile.Format{
 		{Ecosystem: vuln.Cargo, Matches: lockfile.Named("Cargo.lock"), Read: lockfile.Reader(readLock)},
 		{Ecosystem: vuln.Cargo, Matches: lockfile.Named(manifestName), Manifest: true, Read: lockfile.Reader(readManifest)},
+		{Ecosystem: vuln.Cargo, Matches: func(string) bool { return true }, Folder: true, Read: readVendored},
 	}
 }
 
@@ -111,16 +111,16 @@ func (l *lock) add(c crate) {
 	devOnly, known := l.members.devOnly[c.Name]
 	member := c.Source == "" && (known || !l.members.complete)
 	switch {
-	case member && l.members.publishable[c.Name]:
-		l.graph.Add(c.id(), l.file.Package(vuln.Cargo, c.line, c.Name, c.Version))
-		l.graph.Root(c.id())
 	case member:
 	case c.Source == "":
 		l.graph.Add(c.id(), l.file.Package(vuln.Cargo, c.line, c.Name, ""))
 		l.unchecked(c, "built from a local folder, which no advisory describes; review that code yourself")
 	case strings.HasPrefix(c.Source, "git+"):
-		l.unchecked(c, "built from a git repository; matched as version "+c.Version+", but its code may differ from that release")
-		fallthrough
+		l.graph.Add(c.id(), l.file.Package(vuln.Cargo, c.line, c.Name, ""))
+		l.unchecked(c, "built from a git repository, which no advisory describes; depend on a published release, or review that code yourself")
+	case !isPublic(c.Source):
+		l.graph.Add(c.id(), l.file.Package(vuln.Cargo, c.line, c.Name, ""))
+		l.unchecked(c, "it comes from a private registry, which no advisory describes; review that code yourself")
 	default:
 		l.graph.Add(c.id(), l.file.Package(vuln.Cargo, c.line, c.Name, c.Version))
 	}
@@ -137,6 +137,13 @@ func (l *lock) add(c crate) {
 			l.graph.Root(child.id())
 		}
 	}
+}
+
+// isPublic reports whether a source is the public registry, by its git index or its
+// sparse one. A lockfile names it even where a mirror stands in for it.
+func isPublic(source string) bool {
+	source = strings.TrimSuffix(strings.TrimSuffix(source, "/"), ".git")
+	return strings.HasSuffix(source, "/rust-lang/"+string(vuln.Cargo)+"-index") || strings.HasSuffix(source, "://index."+string(vuln.Cargo))
 }
 
 func (l *lock) unchecked(c crate, why string) {

@@ -24,11 +24,11 @@ dependencies = ["cc"]
 [[package]]
 name = "cc"
 version = "1.0.0"
-source = "registry+https://example.com/index"
+source = "registry+https://example.com/rust-lang/crates.io-index"
 [[package]]
 name = "check"
 version = "2.0.0"
-source = "registry+https://example.com/index"
+source = "registry+https://example.com/rust-lang/crates.io-index"
 dependencies = ["cc", "time 0.2.0"]
 [[package]]
 name = "time"
@@ -37,7 +37,7 @@ source = "git+https://example.com/time#abc"
 [[package]]
 name = "time"
 version = "0.2.0"
-source = "registry+https://example.com/index"
+source = "registry+https://example.com/rust-lang/crates.io-index"
 [[package]]
 name = "vendored"
 version = "1.0.0"
@@ -66,7 +66,6 @@ cc = "1"
 	Want: `
 		11 cc 1.0.0
 		15 check 2.0.0 dev
-		20 time 0.1.0
 		24 time 0.2.0 dev via check
 		? 20 time: built from a git repository...
 		? 28 vendored: built from a local folder...
@@ -75,7 +74,7 @@ cc = "1"
 		covers core/Cargo.toml
 		covers crates/app/Cargo.toml`,
 }, {
-	Name: "only members that can be published are matched", File: "Cargo.lock",
+	Name: "members are not their public namesakes", File: "Cargo.lock",
 	Files: lockfiletest.Files{
 		"Cargo.lock": `version = 4
 [[package]]
@@ -85,7 +84,7 @@ dependencies = ["time"]
 [[package]]
 name = "time"
 version = "0.1.0"
-source = "registry+https://example.com/index"
+source = "registry+https://example.com/rust-lang/crates.io-index"
 [[package]]
 name = "bare"
 version = "0.1.0"
@@ -108,7 +107,6 @@ package.publish = false
 		"private/Cargo.toml": `package = { name = "private", description = "Ours", publish = { workspace = true } }`,
 	},
 	Want: `
-		3 tool 1.2.0
 		7 time 0.1.0
 		covers Cargo.toml
 		covers bare/Cargo.toml
@@ -120,16 +118,16 @@ package.publish = false
 		"Cargo.lock": `[root]
 name = "app"
 version = "0.1.0"
-dependencies = ["a 1.0.0 (registry+https://example.com/index)"]
+dependencies = ["a 1.0.0 (registry+https://example.com/rust-lang/crates.io-index)"]
 [[package]]
 name = "a"
 version = "1.0.0"
-source = "registry+https://example.com/index"
-dependencies = ["b 2.0.0 (registry+https://example.com/index)", "gone 1.0.0"]
+source = "registry+https://example.com/rust-lang/crates.io-index"
+dependencies = ["b 2.0.0 (registry+https://example.com/rust-lang/crates.io-index)", "gone 1.0.0"]
 [[package]]
 name = "b"
 version = "2.0.0"
-source = "registry+https://example.com/index"
+source = "registry+https://example.com/rust-lang/crates.io-index"
 `,
 	},
 	Want: `

@@ -92,20 +92,6 @@ func (m *manifest) devOnly() map[string]bool {
 	return only
 }
 
-// publishable reports whether the public registry would take the crate. One that
-// it would not is at most a namesake of the crate that advisories describe.
-func (m *manifest) publishable(root *manifest) bool {
-	own := m.content.table("package")
-	publish := own["publish"]
-	if own.table("publish")["workspace"] == true {
-		publish = root.content.table("workspace").table("package")["publish"]
-	}
-	if registries, listed := publish.([]any); listed {
-		publish = slices.Contains(registries, any("crates-io"))
-	}
-	return own["description"] != nil && publish != false
-}
-
 // readManifest reads a Cargo.toml that no lockfile covers.
 func readManifest(f lockfile.File) (lockfile.Result, error) {
 	m, err := parseManifest(f.Path, f.Text, nil)
@@ -122,14 +108,12 @@ type workspace struct {
 	manifests []*manifest
 	// devOnly holds each member's [manifest.devOnly], by its name.
 	devOnly map[string]map[string]bool
-	// publishable holds each member's [manifest.publishable], by its name.
-	publishable map[string]bool
 	// complete is set when every member was read.
 	complete bool
 }
 
 func openWorkspace(f lockfile.File) workspace {
-	w := workspace{devOnly: map[string]map[string]bool{}, publishable: map[string]bool{}, complete: true}
+	w := workspace{devOnly: map[string]map[string]bool{}, complete: true}
 	var root *manifest
 	seen := map[string]bool{}
 	for queue := []string{f.Beside(manifestName)}; len(queue) > 0; queue = queue[1:] {
@@ -152,7 +136,7 @@ func openWorkspace(f lockfile.File) workspace {
 		}
 		w.manifests = append(w.manifests, m)
 		name := cmp.Or(m.content.table("package").text("name"), m.content.table("project").text("name"))
-		w.devOnly[name], w.publishable[name] = m.devOnly(), m.publishable(root)
+		w.devOnly[name] = m.devOnly()
 		for _, dep := range m.dependencies {
 			// A path dependency below the root is a member without being listed.
 			if dep.folder != "" && within(dep.folder, path.Dir(f.Path)) && !excluded(f, root, dep.folder) {

@@ -1,12 +1,12 @@
 // Package golang reads go.mod.
 //
 // A replaced module is judged by its replacement, from go.work or from go.mod.
-// One replaced by a folder is unchecked, and so is a version that is both
+// One replaced by a folder or by another module is unchecked, and so is a version that is both
 // required and excluded. Before go 1.17, go.mod leaves out indirect modules, so
 // those whose code go.sum lists are added.
 //
-// The "toolchain" line gives the package "stdlib" its version. The "go" line is
-// only a minimum, so without one the installed toolchain does, or stdlib is unchecked.
+// The package "stdlib" has the releases that the project builds with, and never
+// that of the machine which scans it.
 //
 // go.mod does not tell which modules only tests use, so nothing is dev.
 package golang
@@ -19,6 +19,7 @@ import (
 	"golang.org/x/mod/module"
 	"golang.org/x/mod/semver"
 
+	"salve/internal/deploy"
 	"salve/internal/inventory/lockfile"
 	"salve/internal/version"
 	"salve/internal/vuln"
@@ -26,22 +27,34 @@ import (
 
 // A Toolchain is the installed Go.
 type Toolchain interface {
-	// Release is such as "go1.26.3", or empty if none is installed.
-	Release() string
 	// Requirements returns the modules that a release requires, if they are known.
 	Requirements(release module.Version) []string
 }
 
-// Formats returns the Go ecosystem's dependency files. installed may be nil.
-func Formats(installed Toolchain) []lockfile.Format {
-	read := func(f lockfile.File) (lockfile.Result, error) { return read(f, installed) }
-	return []lockfile.Format{{Ecosystem: vuln.Go, Matches: lockfile.Named("go.mod"), Read: lockfile.Reader(read)}}
+// Formats returns the Go ecosystem's dependency files. installed and deployment
+// may be nil.
+func Formats(installed Toolchain, deployment *deploy.Deployment) []lockfile.Format {
+	var runtimes []deploy.Runtime
+	var images []deploy.Image
+	if deployment != nil {
+		runtimes, images = deployment.Runtimes("go", "golang"), deployment.Images
+	}
+	read := func(f lockfile.File) (lockfile.Result, error) {
+		return read(build{file: f, installed: installed, runtimes: runtimes, images: images})
+	}
+	return []lockfile.Format{
+		{Ecosystem: vuln.Go, Matches: lockfile.Named("go.mod"), Read: lockfile.Reader(read)},
+		{Ecosystem: vuln.Go, Matches: lockfile.Named("vendor"), Folder: true, Read: readVendor},
+		{Ecosystem: vuln.Go, Matches: mayBeProgram, Probe: true, Unopened: true, Read: readProgram},
+	}
 }
 
 // A build gathers the modules of one go.mod.
 type build struct {
 	file      lockfile.File
 	installed Toolchain
+	runtimes  []deploy.Runtime
+	images    []deploy.Image
 	// replaces holds go.work's replacements, then go.mod's.
 	replaces []map[module.Version]replacement
 	excluded map[module.Version]bool
@@ -55,12 +68,13 @@ type replacement struct {
 	at vuln.Location
 }
 
-func read(f lockfile.File, installed Toolchain) (lockfile.Result, error) {
+func read(b build) (lockfile.Result, error) {
+	f := b.file
 	mod, err := modfile.Parse(f.Path, f.Text, nil)
 	if err != nil {
 		return lockfile.Result{}, explain(err)
 	}
-	b := build{file: f, installed: installed, excluded: map[module.Version]bool{}, required: map[string]*modfile.Require{}, added: map[module.Version]bool{}}
+	b.excluded, b.required, b.added = map[module.Version]bool{}, map[string]*modfile.Require{}, map[module.Version]bool{}
 	work, workPath := b.workspace()
 	b.replaces = append(b.replaces, indexReplaces(workPath, work.Replace), indexReplaces(f.Path, mod.Replace))
 	for _, exclude := range mod.Exclude {
@@ -128,6 +142,7 @@ func (b *build) add(mod module.Version, at vuln.Location) {
 	pkg := vuln.Package{Ecosystem: vuln.Go, Name: built.Path, Version: strings.TrimPrefix(built.Version.Version, "v"), File: built.at.File, Line: built.at.Line}
 	if built.Path != mod.Path {
 		pkg.ImportAs = []string{mod.Path}
+		b.unchecked(built.at, mod.Path, "replaced by "+built.Path+", which its advisories do not name; check whether that fork has their fixes")
 	}
 	b.result.Packages = append(b.result.Packages, pkg)
 }

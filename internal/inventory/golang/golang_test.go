@@ -9,7 +9,7 @@ import (
 	"salve/internal/inventory/lockfile/lockfiletest"
 )
 
-func withoutGo() []lockfile.Format { return Formats(nil) }
+func withoutGo() []lockfile.Format { return Formats(nil, nil) }
 
 func TestGoMod(t *testing.T) { lockfiletest.Run(t, withoutGo, goModCases) }
 func FuzzGoMod(f *testing.F) { lockfiletest.Fuzz(f, withoutGo, goModCases) }
@@ -17,17 +17,15 @@ func FuzzGoMod(f *testing.F) { lockfiletest.Fuzz(f, withoutGo, goModCases) }
 // installed holds each release's requirements.
 type installed map[string][]string
 
-func (installed) Release() string { return "go1.24.2" }
-
 func (i installed) Requirements(release module.Version) []string { return i[release.String()] }
 
 func TestInstalledToolchain(t *testing.T) {
 	formats := func() []lockfile.Format {
-		return Formats(installed{"a.com/a@v1.0.0": {"b.com/b", "d.com/d"}, "b.com/b@v1.1.0": {"a.com/a", "c.com/c"}})
+		return Formats(installed{"a.com/a@v1.0.0": {"b.com/b", "d.com/d"}, "b.com/b@v1.1.0": {"a.com/a", "c.com/c"}}, nil)
 	}
 	lockfiletest.Run(t, formats, []lockfiletest.Case{{
-		Name: "gives stdlib its version", File: "go.mod", Files: lockfiletest.Files{"go.mod": "module m\ngo 1.21\n"},
-		Want: `2 stdlib 1.24.2`,
+		Name: "does not give stdlib its version", File: "go.mod", Files: lockfiletest.Files{"go.mod": "module m\ngo 1.21\n"},
+		Want: `? 2 stdlib: the go line is only a minimum...`,
 	}, {
 		Name: "yields to the toolchain line", File: "go.mod", Files: lockfiletest.Files{"go.mod": "module m\ngo 1.21\ntoolchain go1.22.3\n"},
 		Want: `3 stdlib 1.22.3`,
@@ -36,14 +34,14 @@ func TestInstalledToolchain(t *testing.T) {
 		Want: `? 2 stdlib: the go line is only a minimum...`,
 	}, {
 		Name: "tells who needs an indirect module", File: "go.mod",
-		Files: lockfiletest.Files{"go.mod": `go 1.21
+		Files: lockfiletest.Files{"go.mod": `go 1.21.3
 require a.com/a v1.0.0
 require b.com/b v1.1.0 // indirect
 require c.com/c v1.0.0 // indirect
 require d.com/d v1.0.0
 `},
 		Want: `
-			1 stdlib 1.24.2
+			1 stdlib 1.21.3
 			2 a.com/a 1.0.0
 			3 b.com/b 1.1.0 via a.com/a
 			4 c.com/c 1.0.0 via a.com/a>b.com/b
@@ -77,11 +75,12 @@ exclude example.com/banned v1.0.0
 		8 example.com/other 1.0.0
 		11 example.com/fork 1.1.0 as example.com/forked
 		? 9 example.com/banned: the required version is also excluded...
+		? 11 example.com/forked: replaced by example.com/fork...
 		? 13 example.com/local: replaced by a local folder...`,
 }, {
 	Name: "the go line is only a minimum", File: "go.mod",
 	Files: lockfiletest.Files{
-		"go.mod": "module m\ngo 1.21.3\n",
+		"go.mod": "module m\ngo 1.21.0\n",
 	},
 	Want: `? 2 stdlib: the go line is only a minimum...`,
 }, {

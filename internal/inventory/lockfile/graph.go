@@ -237,6 +237,7 @@ func absorb(into *vuln.Package, other vuln.Package) {
 	if other.File != into.File || other.Line != into.Line {
 		into.AlsoIn = append(into.AlsoIn, vuln.Location{File: other.File, Line: other.Line})
 	}
+	into.Unpublished = into.Unpublished && other.Unpublished
 	into.ImportAs = append(into.ImportAs, other.ImportAs...)
 	into.Hashes = append(into.Hashes, other.Hashes...)
 	into.Indexes = append(into.Indexes, other.Indexes...)

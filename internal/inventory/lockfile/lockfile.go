@@ -9,8 +9,10 @@ package lockfile
 
 import (
 	"cmp"
+	"io/fs"
 	"path"
 	"slices"
+	"strings"
 
 	"salve/internal/vuln"
 )
@@ -28,11 +30,36 @@ type File struct {
 	// Glob returns the project's files that match a [path.Match] pattern, as
 	// Open names them. It may be nil; readers then claim less.
 	Glob func(pattern string) []string
+	// FS is the whole project, with its installed packages. It may be nil for the
+	// formats that are given their Text.
+	FS fs.FS
 }
 
 // Beside returns the project path of a name given relative to the file's folder.
 func (f File) Beside(name ...string) string {
 	return path.Join(path.Dir(f.Path), path.Join(name...))
+}
+
+// List returns the entries of a folder of the project, or none if it cannot be read.
+func (f File) List(dir string) []fs.DirEntry {
+	if f.FS == nil {
+		return nil
+	}
+	entries, _ := fs.ReadDir(f.FS, dir)
+	return entries
+}
+
+// Nearest returns the path and the text of the file of that name that is beside
+// this one or nearest above it. The path is empty if there is none.
+func (f File) Nearest(name string) (file string, text []byte) {
+	for dir := path.Dir(f.Path); ; dir = path.Dir(dir) {
+		if text, err := f.Open(path.Join(dir, name)); err == nil {
+			return path.Join(dir, name), text
+		}
+		if dir == path.Dir(dir) {
+			return "", nil
+		}
+	}
 }
 
 // Fault returns the entry for something in this file that is broken or out of
@@ -53,11 +80,19 @@ func (f File) Package(eco vuln.Ecosystem, line int, name, version string) vuln.P
 
 // A Result is what one file declares.
 type Result struct {
-	Packages  []vuln.Package
+	Packages []vuln.Package
+	// Copies are installed or bundled releases, each with Unmanaged set. They count
+	// only where no dependency file at or above them declares the same release.
+	Copies []vuln.Package
+	// Ranges are the requirements that others resolve for themselves.
+	Ranges    []vuln.Range
 	Unchecked []vuln.Unchecked
 	// Covers lists the manifests that this file accounts for, by project path.
 	// They need not exist.
 	Covers []string
+	// Installed is a folder whose packages this file lists. The dependency files in
+	// it are theirs, and not the project's.
+	Installed string
 }
 
 // A Format is one kind of dependency file.
@@ -67,6 +102,16 @@ type Format struct {
 	Matches func(path string) bool
 	// Manifest is set when the file is read only if no lockfile Covers it.
 	Manifest bool
+	// First is set for a file that may name an Installed folder.
+	First bool
+	// Probe is set when most files that match are no dependency files, such as web
+	// pages. One counts as read only if something is found in it.
+	Probe bool
+	// Unopened is set for archives and programs. Read then gets no Text.
+	Unopened bool
+	// Folder is set when Matches takes the folders of installed packages, and no
+	// files. Such a format is an unopened probe.
+	Folder bool
 	// Read returns an [*Error] when the file is malformed.
 	Read func(File) (Result, error)
 }
@@ -74,6 +119,16 @@ type Format struct {
 // Named returns a Matches function for files with one of these base names.
 func Named(names ...string) func(string) bool {
 	return func(file string) bool { return slices.Contains(names, path.Base(file)) }
+}
+
+// Ending returns a Matches function for files whose names end in one of these
+// ways, in any letter case.
+func Ending(endings ...string) func(string) bool {
+	return func(file string) bool {
+		return slices.ContainsFunc(endings, func(ending string) bool {
+			return len(file) >= len(ending) && strings.EqualFold(file[len(file)-len(ending):], ending)
+		})
+	}
 }
 
 // Reader adds to read what every format needs: merge conflicts are refused,

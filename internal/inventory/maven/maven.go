@@ -30,5 +30,6 @@ func Formats() []lockfile.Format {
 		{Ecosystem: vuln.Maven, Matches: isGradleLock, Read: lockfile.Reader(readGradleLock)},
 		{Ecosystem: vuln.Maven, Matches: isVerification, Read: lockfile.Reader(readVerification)},
 		{Ecosystem: vuln.Maven, Matches: lockfile.Named(buildScripts...), Manifest: true, Read: lockfile.Reader(readBuildScript)},
+		{Ecosystem: vuln.Maven, Matches: isArchive, Probe: true, Unopened: true, Read: readArchive},
 	}
 }

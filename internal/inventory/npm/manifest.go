@@ -78,10 +78,23 @@ func (r requirements) all() iter.Seq[dependency] {
 type manifest struct {
 	requirements
 	Name       any `json:"name"`
+	Version    any `json:"version"`
+	Private    any `json:"private"`
 	Workspaces any `json:"workspaces"`
 
 	path      string
 	positions *lockfile.Positions
+}
+
+func (m *manifest) isPublishable() bool {
+	return m.Name != nil && m.Version != nil && m.Private != true && m.Private != "true"
+}
+
+// release returns the name and the version that the manifest gives its own package.
+func (m *manifest) release() (name, version string) {
+	name, _ = m.Name.(string)
+	version, _ = m.Version.(string)
+	return name, pin(version)
 }
 
 func parseManifest(path string, text []byte) (*manifest, error) {
@@ -93,13 +106,17 @@ func parseManifest(path string, text []byte) (*manifest, error) {
 	return m, nil
 }
 
-// readManifest reads a package.json that no lockfile covers.
+// readManifest reads a package.json that no lockfile covers. What is installed
+// beside it stands in for one.
 func readManifest(f lockfile.File) (lockfile.Result, error) {
 	m, err := parseManifest(f.Path, f.Text)
 	if err != nil {
 		return lockfile.Result{}, err
 	}
 	t := tree{file: f}
+	installed := readInstalled(f)
+	installed.addTo(&t, m)
+	unlisted := false
 	for dep := range m.all() {
 		line := m.positions.Line(dep.section, dep.name)
 		name, spec := unalias(dep.name, dep.spec)
@@ -110,6 +127,7 @@ func readManifest(f lockfile.File) (lockfile.Result, error) {
 		case strings.HasPrefix(spec, "workspace:"):
 		case from != fromRegistry:
 			skip(from.why(""))
+		case installed.satisfies(dep):
 		case pin(spec) == "":
 			skip("no exact version, and no lockfile; " + makeLockfile)
 		default:
@@ -117,10 +135,12 @@ func readManifest(f lockfile.File) (lockfile.Result, error) {
 			t.graph.Add(id, f.Package(vuln.NPM, line, name, pin(spec)))
 			t.direct(dep, id)
 			t.graph.Declare(id, f.Path)
+			unlisted = true
 		}
 	}
 	result := t.finish()
-	if len(result.Packages) > 0 {
+	result.Copies = copiedPackage(f, m)
+	if unlisted {
 		indirect := f.Unchecked(0, "", "indirect dependencies are not listed in package.json; "+makeLockfile)
 		indirect.Dev = !slices.ContainsFunc(result.Packages, func(p vuln.Package) bool { return !p.Dev })
 		result.Unchecked = append(result.Unchecked, indirect)

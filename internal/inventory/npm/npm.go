@@ -5,7 +5,11 @@
 //   - yarn.lock, classic and berry;
 //   - bun.lock (the binary bun.lockb is listed as unchecked);
 //   - a package.json that no lockfile covers: exact pins are checked, and ranges
-//     and the indirect dependencies are listed as unchecked.
+//     and the indirect dependencies are taken from node_modules, or are unchecked;
+//   - deno.lock, and libman.json.
+//
+// It also finds the packages that come in other ways: installed copies, scripts
+// that a page loads from a CDN, and scripts that were copied into the project.
 //
 // An alias is matched by its real name. Workspaces are the project's own code,
 // and what they depend on is direct. Other folders are unchecked. A git checkout
@@ -33,5 +37,12 @@ func Formats() []lockfile.Format {
 		{Ecosystem: vuln.NPM, Matches: lockfile.Named("bun.lock"), Read: lockfile.Reader(readBun)},
 		{Ecosystem: vuln.NPM, Matches: lockfile.Named("bun.lockb"), Manifest: true, Read: readBinaryBun},
 		{Ecosystem: vuln.NPM, Matches: lockfile.Named(manifestName), Manifest: true, Read: lockfile.Reader(readManifest)},
+		{Ecosystem: vuln.NPM, Matches: lockfile.Named("deno.lock"), Read: lockfile.Reader(readDenoLock)},
+		{Ecosystem: vuln.NPM, Matches: lockfile.Named("libman.json"), Read: lockfile.Reader(readLibman)},
+		{Ecosystem: vuln.NPM, Matches: lockfile.Named("node_modules"), Folder: true, Read: readModules},
+		{Ecosystem: vuln.NPM, Matches: lockfile.Named("bower_components"), Folder: true, Read: readBower},
+		{Ecosystem: vuln.NPM, Matches: lockfile.Ending(".tgz"), Probe: true, Unopened: true, Read: readTarball},
+		{Ecosystem: vuln.NPM, Matches: mayLoadScripts, Probe: true, Read: readAddresses},
+		{Ecosystem: vuln.NPM, Matches: isScript, Probe: true, Read: readBanners},
 	}
 }

@@ -1,6 +1,7 @@
 package npm
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -49,7 +50,7 @@ func (t *tree) add(p locked) {
 	pkg := t.file.Package(vuln.NPM, p.line, p.name, p.version)
 	pkg.Dev, pkg.Hashes = p.dev, npm.Digests(p.integrity)
 	if p.from != fromRegistry {
-		pkg.Hashes, pkg.Indexes = nil, []string{npm.NoRegistry}
+		pkg.Hashes, pkg.Indexes, pkg.Unpublished = nil, []string{npm.NoRegistry}, true
 	} else if registry := npm.RegistryOf(p.address, p.name); registry != "" {
 		pkg.Indexes = []string{registry}
 	}
@@ -114,12 +115,27 @@ func (t *tree) cover(m *manifest, resolve resolver) {
 		t.direct(dep, ids...)
 		for _, id := range ids {
 			t.graph.Declare(id, m.path)
+			t.addRange(m, dep, t.graph.Version(id))
 		}
 		if (!found || t.missesPin(dep, ids)) && dep.section != sectionPeer {
 			t.missing(m.path, m.positions.Line(dep.section, dep.name), dep, !found && dep.section != sectionOptional)
 		}
 	}
 }
+
+// addRange records a range that binds the users of a package which can be
+// published, since its lockfile does not. Every version from the range's lower
+// bound up to the locked one is in it.
+func (t *tree) addRange(m *manifest, dep dependency, version string) {
+	name, spec := unalias(dep.name, dep.spec)
+	if match := simpleRange.FindStringSubmatch(spec); match != nil && version != "" && dep.section != sectionDev && m.isPublishable() {
+		t.result.Ranges = append(t.result.Ranges, vuln.Range{
+			Ecosystem: vuln.NPM, Name: name, Specifier: spec, Version: version, Lowest: match[1], File: m.path, Line: m.positions.Line(dep.section, dep.name),
+		})
+	}
+}
+
+var simpleRange = regexp.MustCompile(`^(?:\^|~|>=)\s*(\d[\w.-]*)(?:\s+<[^|]*)?$`)
 
 // missesPin reports whether dep pins one version, and ids are all of others.
 func (t *tree) missesPin(dep dependency, ids []string) bool {

@@ -22,10 +22,12 @@ type declaration struct {
 	// may just be a line of "pip freeze".
 	direct bool
 	// closed is set when its file also lists all that it requires.
-	closed  bool
-	parents []string
-	hashes  []string
-	indexes []string
+	closed bool
+	// unmanaged is as in [vuln.Package].
+	unmanaged string
+	parents   []string
+	hashes    []string
+	indexes   []string
 }
 
 func (d declaration) allows(version string) bool {
@@ -45,7 +47,7 @@ func (d declaration) pin() (string, bool) {
 func (d declaration) release(version string) vuln.Package {
 	return vuln.Package{
 		Ecosystem: vuln.PyPI, Name: d.Name, Version: version, File: d.File, Line: d.Line,
-		Dev: d.dev, Hashes: d.hashes, Indexes: d.indexes,
+		Dev: d.dev, Hashes: d.hashes, Indexes: d.indexes, Unmanaged: d.unmanaged,
 	}
 }
 
@@ -61,6 +63,8 @@ type list struct {
 	faults []vuln.Unchecked
 	// computed are the lists that only running the project's code would give.
 	computed []vuln.Unchecked
+	// readsFiles is set when the code that computes them names a requirements file.
+	readsFiles bool
 	// project is the name that a manifest gives its own package.
 	project string
 }
@@ -68,7 +72,8 @@ type list struct {
 // An include is a reference to another requirements file.
 type include struct {
 	vuln.Location
-	target          string
+	// target is as written. file is its project path, if that is not relative to File.
+	target, file    string
 	constraint, dev bool
 }
 
@@ -83,4 +88,15 @@ func (l *list) add(f lockfile.File, line int, text string, group group) {
 	}
 	d.direct, d.dev = true, group.dev
 	l.declarations = append(l.declarations, d)
+}
+
+// pins reports whether the list fixes the version of a name.
+func (l *list) pins(name string) bool {
+	return slices.ContainsFunc(l.declarations, func(d declaration) bool {
+		if d.Name != name {
+			return false
+		}
+		_, pinned := d.pin()
+		return pinned
+	})
 }

@@ -31,7 +31,7 @@ func (s *scanner) venvs() []venv {
 		if !folder.Mixed {
 			v.Dir = servedFolder(folder.Path)
 		}
-		if folder.Kind == source.Environment && !s.Distrust && (len(s.Named) == 0 || v.Dir == ".") {
+		if folder.Kind == source.Environment && !s.Distrust && !s.Resolution.PrefersLowest(true) && (len(s.Named) == 0 || v.Dir == ".") {
 			found = append(found, v)
 		}
 	}
@@ -160,7 +160,7 @@ func (p *subproject) follow(dist *pydist.Distribution, d declaration) bool {
 	requirements, complete := requirementsOf(dist, d.Extras)
 	for _, r := range requirements {
 		p.link(dist.Name, r.Name)
-		child := declaration{Requirement: r, Location: d.Location, dev: d.dev, indexes: d.indexes}
+		child := declaration{Requirement: r, Location: d.Location, dev: d.dev, indexes: d.indexes, unmanaged: d.unmanaged}
 		pins := p.pins[r.Name]
 		if len(pins) > 0 && len(r.Extras) == 0 || p.own[r.Name] {
 			continue
@@ -185,7 +185,7 @@ func (p *subproject) follow(dist *pydist.Distribution, d declaration) bool {
 }
 
 // addUndeclared adds the installed packages that no user of their environment
-// accounts for. So a pin, or a range, beats a stale install.
+// accounts for by name. [scanner.addStale] adds those at another version.
 func (s *scanner) addUndeclared(subprojects []*subproject) {
 	if len(s.Named) > 0 && s.Env == nil {
 		return
@@ -242,4 +242,34 @@ func (s *scanner) addStray(p *subproject, dist *pydist.Distribution) {
 		}
 	}
 	p.addUnknown(pkg, "installed from a URL or a folder"+pinARelease)
+}
+
+// addStale adds the installed releases that differ from what every user of their
+// environment declares. Both count: one runs today, and the other after the next install.
+func (s *scanner) addStale(subprojects []*subproject) {
+	if len(s.Named) > 0 && s.Env == nil {
+		return
+	}
+	declared := map[*pydist.Distribution][]vuln.Package{}
+	var dists []*pydist.Distribution
+	for _, p := range subprojects {
+		for _, pkg := range slices.Concat(p.Packages, p.Unknown) {
+			for _, dist := range p.installed[pkg.Name] {
+				if declared[dist] == nil && dist.DirectURL == "" {
+					dists = append(dists, dist)
+				}
+				declared[dist] = append(declared[dist], pkg)
+			}
+		}
+	}
+	for _, dist := range dists {
+		if !slices.ContainsFunc(declared[dist], func(pkg vuln.Package) bool {
+			return pkg.Version != "" && exactly(pkg.Name, pkg.Version).allows(dist.Version)
+		}) {
+			s.addLoose(vuln.Package{
+				Ecosystem: vuln.PyPI, Name: dist.Name, Version: dist.Version, File: s.relative(dist.MetadataFile), Line: 1,
+				Dev: !slices.ContainsFunc(declared[dist], func(pkg vuln.Package) bool { return !pkg.Dev }),
+			}, "it is installed at another version than the project declares")
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package python
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,16 +25,20 @@ func (s *scanner) requirementsFile(file string) (*list, error) {
 		return nil, err
 	}
 	l := parseRequirements(f)
+	if len(l.faults) > 0 && isCondaExport(f.Text) {
+		l = parseCondaExport(f)
+	}
 	if len(l.faults) > maxFaults {
 		why := fmt.Sprintf("this line and %d later ones are not valid either; if this is no requirements file, pass over it with --exclude", len(l.faults)-maxFaults-1)
 		l.faults = append(l.faults[:maxFaults], f.Fault(l.faults[maxFaults].Line, "", why))
 	}
 	s.parsed[file] = l
-	if len(l.faults) > 0 && len(l.declarations)+len(l.includes) == 0 {
+	if slices.ContainsFunc(l.faults, func(u vuln.Unchecked) bool { return u.Fault }) && len(l.declarations)+len(l.includes) == 0 {
 		s.result.Unreadable = append(s.result.Unreadable, file)
 	} else {
 		s.result.Files = append(s.result.Files, file)
 	}
+	l.includes = append(l.includes, s.constraintsOn(file)...)
 	return l, nil
 }
 
@@ -71,6 +76,7 @@ func (e *expansion) absorb(l *list, as visit) {
 		e.into.faults = append(e.into.faults, fault)
 	}
 	e.into.computed = append(e.into.computed, l.computed...)
+	e.into.readsFiles = e.into.readsFiles || l.readsFiles
 	e.into.indexes = append(e.into.indexes, l.indexes...)
 	e.into.constraints = append(e.into.constraints, l.constraints...)
 	for _, d := range l.declarations {
@@ -98,6 +104,7 @@ func (e *expansion) absorb(l *list, as visit) {
 func (e *expansion) follow(inc include, from visit) error {
 	target := strings.ReplaceAll(inc.target, `\`, "/")
 	switch {
+	case inc.file != "":
 	case strings.Contains(target, "://"):
 		return errors.New("it includes a URL, which salve does not fetch; save that file in the project")
 	case strings.Contains(target, "${"):
@@ -105,7 +112,7 @@ func (e *expansion) follow(inc include, from visit) error {
 	case isAbsolute(target):
 		return fmt.Errorf("it includes %.200q, which is outside the project; name that file with --requirements", target)
 	}
-	file := path.Join(path.Dir(inc.File), target)
+	file := cmp.Or(inc.file, path.Join(path.Dir(inc.File), target))
 	// A file that production may install by itself is not dev, whoever includes it.
 	as := visit{path: file, constraint: inc.constraint || from.constraint, dev: inc.dev || from.dev && e.isDevFile(file)}
 	if e.visited[as] {

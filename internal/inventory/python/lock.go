@@ -42,7 +42,9 @@ func lockReader(file string) func(lockfile.File) (*lock, error) {
 	switch name := strings.ToLower(path.Base(file)); {
 	case name == "poetry.lock":
 		return readPoetryLock
-	case name == "uv.lock":
+	case isCondaLock(file):
+		return readCondaLock
+	case name == "uv.lock", isScriptLock(name):
 		return readUVLock
 	case name == "pdm.lock":
 		return readPDMLock
@@ -117,6 +119,7 @@ func (p *subproject) admit(e locked) vuln.Package {
 		if e.Indexes = privateIndexes(e.origin.address); len(e.Indexes) == 0 {
 			e.Version = ""
 		}
+		e.Unpublished = true
 		p.addUnknown(e.Package, e.origin.why)
 		p.unreleased[e.Name] = true
 	case !pep508.ValidName(e.Name) || e.Version == "":

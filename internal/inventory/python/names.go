@@ -14,7 +14,7 @@ var devWords = strings.Fields(`dev devel develop development test tests testing 
 	doc docs documentation sphinx mkdocs coverage cov ci qa precommit benchmark benchmarks`)
 
 // neutralWord matches the words that say nothing about a list's purpose.
-var neutralWord = regexp.MustCompile(`^(requirements?|reqs?|deps|dependencies|packages|pylock|lock|min|unit|integration|(py|python)?\d+)$`)
+var neutralWord = regexp.MustCompile(`^(requirements?|reqs?|deps|dependencies|packages|environment|pylock|lock|min|unit|integration|(py|python)?\d+)$`)
 
 func words(name string) []string {
 	name = strings.ReplaceAll(strings.ToLower(name), "pre-commit", "precommit")
@@ -66,8 +66,11 @@ func isRequirementsFile(file string) bool {
 
 // Matches reports whether the file at a project path may declare Python packages.
 func Matches(file string) bool {
-	return lockReader(file) != nil || manifestReader(file) != nil || isRequirementsFile(file)
+	return lockReader(file) != nil || IsManifest(file) || isRequirementsFile(file) || isCondaName(file)
 }
+
+// IsManifest reports whether a file is named as a Python project's own description is.
+func IsManifest(file string) bool { return manifestReader(file) != nil }
 
 // supportFolders hold files for the project above them, and are no projects of
 // their own unless they have a manifest.
@@ -89,6 +92,13 @@ func (s *scanner) ownerOf(file string) string {
 
 // isDevFile reports whether only developers install a requirements file.
 func (s *scanner) isDevFile(file string) bool {
+	// What installs a file outranks its name.
+	switch installs := s.installedBy[file]; {
+	case slices.ContainsFunc(installs, install.buildsImage):
+		return false
+	case len(installs) > 0 && !isRequirementsFile(file) && !slices.ContainsFunc(installs, func(in install) bool { return !in.isDev() }):
+		return true
+	}
 	if isDevName(stem(file)) {
 		return true
 	}

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 
+	"salve/internal/deploy"
 	"salve/internal/registry/pypi"
 )
 
@@ -77,7 +78,7 @@ func rounds(declarations []declaration) [][]declaration {
 }
 
 func (s *scanner) request(p *subproject, l *list, round []declaration) pypi.Request {
-	request := pypi.Request{Python: s.pythonVersion(p), Indexes: round[0].indexes}
+	request := pypi.Request{Python: s.pythonVersion(p), Indexes: round[0].indexes, Resolution: s.Resolution}
 	asked := map[string]bool{}
 	for _, d := range round {
 		// A line counts even where its marker is false.
@@ -104,6 +105,11 @@ var minorVersion = regexp.MustCompile(`^\s*(?:python-)?(\d\.\d+)`)
 func (s *scanner) pythonVersion(p *subproject) string {
 	if p.Env != nil && p.Env.Python != "" {
 		return p.Env.Python
+	}
+	for _, runtime := range s.Deployment.Runtimes("python") {
+		if match := minorVersion.FindStringSubmatch(runtime.Version); match != nil && runtime.Stage == deploy.Run && s.ownerOf(runtime.File) == p.Dir {
+			return match[1]
+		}
 	}
 	for _, file := range []string{path.Join(p.Dir, ".python-version"), path.Join(p.Dir, "runtime.txt"), ".python-version"} {
 		text, _ := s.Open(file)

@@ -7,12 +7,14 @@ import (
 	"cmp"
 	"context"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"salve/internal/deploy"
 	"salve/internal/inventory/lockfile"
 	"salve/internal/pydist"
+	"salve/internal/registry/pypi"
 	"salve/internal/source"
 	"salve/internal/status"
 	"salve/internal/vuln"
@@ -34,8 +36,9 @@ type Project struct {
 	// Distrust keeps the project's own environments from being used.
 	Distrust bool
 	// Resolver may be nil.
-	Resolver Resolver
-	Status   status.Sink
+	Resolver   Resolver
+	Resolution pypi.Resolution
+	Status     status.Sink
 }
 
 // A Subproject is one folder's packages. A release may be listed twice.
@@ -52,7 +55,10 @@ type Subproject struct {
 
 // A Result is all that [Scan] found, unsorted and with repeats.
 type Result struct {
-	Subprojects       []Subproject
+	Subprojects []Subproject
+	// Loose are the packages of no subproject, each with Unmanaged set.
+	Loose             []vuln.Package
+	Ranges            []vuln.Range
 	Files, Unreadable []string
 	Unchecked         []vuln.Unchecked
 }
@@ -67,6 +73,12 @@ type scanner struct {
 	manifests   map[string][]*list
 	parsed      map[string]*list
 	subprojects map[string]*subproject
+	// loose are the environments that no folder of the project runs in.
+	loose     []*subproject
+	extraPins []extraPin
+	installs  []install
+	// installedBy gives the installs that name a requirements file or a folder.
+	installedBy map[string][]install
 	// members gives the folder of the workspace that locks a folder.
 	members map[string]string
 	// unanswered is what the index did not say, and indexAnswered is set once it
@@ -80,25 +92,42 @@ func Scan(ctx context.Context, project Project) (Result, error) {
 	s := &scanner{
 		Project: project, projectDirs: map[string]bool{}, manifests: map[string][]*list{},
 		parsed: map[string]*list{}, subprojects: map[string]*subproject{}, members: map[string]string{},
+		installedBy: map[string][]install{},
 	}
 	if len(s.Named) == 0 {
 		s.files = s.Tree.Files
+		s.readCommands()
 	}
 	s.readLocks()
 	s.readManifests()
-	s.readRequirements()
+	owners := s.readRequirements()
+	s.readConda()
+	s.addInstalls(owners)
+	s.readScripts()
+	s.readUnnamed()
+	s.readTools()
 	subprojects := s.withEnvironments()
-	for _, p := range subprojects {
+	for _, p := range slices.Concat(subprojects, s.loose) {
+		p.lowest = s.Resolution.PrefersLowest(true)
 		p.settle()
 	}
 	s.addUndeclared(subprojects)
-	for _, p := range subprojects {
+	for _, p := range slices.Concat(subprojects, s.loose) {
 		if err := s.resolve(ctx, p); err != nil {
 			return Result{}, err
 		}
 		p.trace()
+		s.result.Unchecked, s.result.Ranges = append(s.result.Unchecked, p.unchecked...), append(s.result.Ranges, p.ranges()...)
+	}
+	s.addStale(subprojects)
+	s.placeExtraPins()
+	for _, p := range subprojects {
 		s.result.Subprojects = append(s.result.Subprojects, p.Subproject)
-		s.result.Unchecked = append(s.result.Unchecked, p.unchecked...)
+	}
+	for _, p := range s.loose {
+		for _, pkg := range p.Packages {
+			s.addLoose(pkg, p.unmanaged)
+		}
 	}
 	s.listUnanswered()
 	return s.result, nil
@@ -116,6 +145,13 @@ func (s *scanner) subproject(dir string) *subproject {
 	return s.subprojects[dir]
 }
 
+// looseSubproject returns a new environment. how is as [vuln.Package.Unmanaged].
+func (s *scanner) looseSubproject(dir, how string) *subproject {
+	p := newSubproject(dir)
+	p.unmanaged, s.loose = how, append(s.loose, p)
+	return p
+}
+
 // readFile records a file as read or as unreadable. It returns nil for one that
 // is broken, or that turns out to declare nothing.
 func readFile[T any](s *scanner, file string, read func(lockfile.File) (*T, error)) *T {
@@ -128,7 +164,7 @@ func readFile[T any](s *scanner, file string, read func(lockfile.File) (*T, erro
 		s.fail(path.Dir(file), file, err)
 	} else if content != nil {
 		s.result.Files = append(s.result.Files, file)
-		s.projectDirs[path.Dir(file)] = true
+		s.projectDirs[path.Dir(file)] = s.projectDirs[path.Dir(file)] || !isScriptLock(file)
 	}
 	return content
 }
@@ -148,6 +184,10 @@ func (s *scanner) readLocks() {
 		}
 		l := readFile(s, file, read)
 		if l == nil {
+			continue
+		}
+		if isScriptLock(file) {
+			s.looseSubproject(path.Dir(file), byScript).locks = []*lock{l}
 			continue
 		}
 		p := s.subproject(path.Dir(file))
@@ -179,10 +219,15 @@ func manifestReader(file string) func(lockfile.File) (*list, error) {
 	return nil
 }
 
+// namesRequirements matches a string that names a requirements file or folder.
+var namesRequirements = regexp.MustCompile(`(?i)["'][\w./{}%-]*(requirements|reqs)[\w./{}%-]*["']`)
+
 func (s *scanner) readManifests() {
 	for _, file := range s.files {
 		if read := manifestReader(file); read != nil {
 			if l := readFile(s, file, read); l != nil {
+				text, _ := s.Open(file) // it was just read
+				l.readsFiles, l.includes = len(l.computed) > 0 && namesRequirements.Match(text), append(l.includes, s.constraintsOn(path.Dir(file))...)
 				s.manifests[path.Dir(file)] = append(s.manifests[path.Dir(file)], l)
 			}
 		}
@@ -202,12 +247,20 @@ func (s *scanner) readManifests() {
 }
 
 // readRequirements makes a list of each file that no other file of its
-// subproject includes, since that list says the same and more.
-func (s *scanner) readRequirements() {
+// subproject includes, since that list says the same and more. It returns each
+// file's subproject.
+func (s *scanner) readRequirements() map[string]string {
 	owners := map[string]string{}
 	for _, file := range s.files {
-		if isRequirementsFile(file) {
+		if isRequirementsFile(file) && lockReader(file) == nil && !s.isOtherList(file) {
 			owners[file] = s.ownerOf(file)
+		}
+	}
+	for _, in := range s.installs {
+		for _, file := range in.files {
+			if owners[file] == "" {
+				owners[file] = s.homeOf(in, owners)
+			}
 		}
 	}
 	for _, file := range s.Named {
@@ -222,7 +275,7 @@ func (s *scanner) readRequirements() {
 			continue
 		}
 		for _, inc := range l.includes {
-			if target := path.Join(path.Dir(file), inc.target); inc.constraint {
+			if target := cmp.Or(inc.file, path.Join(path.Dir(file), inc.target)); inc.constraint {
 				constraining[target] = strings.Contains(strings.ToLower(stem(target)), "constraint")
 			} else if owners[target] == owners[file] {
 				included[target] = true
@@ -247,4 +300,5 @@ func (s *scanner) readRequirements() {
 		p := s.subproject(owners[file])
 		p.requirements = append(p.requirements, expanded)
 	}
+	return owners
 }

@@ -14,6 +14,11 @@ type subproject struct {
 	locks                   []*lock
 	manifests, requirements []*list
 	installed               map[string][]*pydist.Distribution
+	// unmanaged is set for an environment that no folder of the project runs in, and
+	// is as in [vuln.Package].
+	unmanaged string
+	// lowest is set when a range stands for its lowest release, whatever other files pin.
+	lowest bool
 
 	// pins are the versions that the subproject's files fix, by name.
 	pins map[string][]pinned
@@ -72,6 +77,10 @@ func (p *subproject) addUnknown(pkg vuln.Package, why string) {
 // settle gives each requirement the version that the files or the environment
 // have for it, and leaves the rest pending.
 func (p *subproject) settle() {
+	// uv, too, sets a lockfile aside when the resolution changes.
+	if p.lowest && slices.ContainsFunc(p.manifests, func(l *list) bool { return len(l.declarations) > 0 }) {
+		p.locks = nil
+	}
 	for _, l := range p.locks {
 		p.addLock(l)
 	}
@@ -87,9 +96,8 @@ func (p *subproject) settle() {
 			}
 		}
 	}
-	covered := p.isCovered()
 	for _, l := range lists {
-		if p.addFaults(l.faults); !covered {
+		if p.addFaults(l.faults); !p.isCovered(l) {
 			p.addFaults(l.computed)
 		}
 	}
@@ -102,9 +110,10 @@ func (p *subproject) settle() {
 }
 
 // isCovered reports whether something else says what a setup.py would install.
-func (p *subproject) isCovered() bool {
+// A requirements file does if the manifest reads it, or if it was compiled.
+func (p *subproject) isCovered(manifest *list) bool {
 	return len(p.locks) > 0 || slices.ContainsFunc(p.requirements, func(l *list) bool {
-		return slices.ContainsFunc(l.declarations, func(d declaration) bool { return !d.dev && d.origin.folder == "" })
+		return slices.ContainsFunc(l.declarations, func(d declaration) bool { return !d.dev && d.origin.folder == "" && (manifest.readsFiles || d.closed) })
 	})
 }
 
@@ -160,7 +169,7 @@ func (p *subproject) answerAll(lists []*list) {
 			open := &p.pending[i]
 			for _, d := range open.list.declarations {
 				if d.dev == dev && !d.origin.isSet() && !p.unreleased[d.Name] && !p.own[d.Name] {
-					open.declarations = append(open.declarations, p.answer(d, open.constraints[d.Name])...)
+					open.declarations = append(open.declarations, p.answer(d, open)...)
 				}
 			}
 		}
@@ -169,8 +178,12 @@ func (p *subproject) answerAll(lists []*list) {
 
 // answer finds d's version without an index. It returns what an index must
 // still be asked about: d, d's version, or nothing.
-func (p *subproject) answer(d declaration, constraints []declaration) []declaration {
+func (p *subproject) answer(d declaration, in *pending) []declaration {
+	constraints := in.constraints[d.Name]
 	fits := slices.DeleteFunc(slices.Clone(p.pins[d.Name]), func(pin pinned) bool { return !d.allows(pin.version) })
+	if p.lowest && !in.list.pins(d.Name) {
+		fits = nil
+	}
 	if d.closed || slices.ContainsFunc(fits, func(pin pinned) bool { return pin.closed }) {
 		return nil
 	}

@@ -25,9 +25,18 @@ import (
 // Formats returns the RubyGems ecosystem's dependency files.
 func Formats() []lockfile.Format {
 	return []lockfile.Format{
-		{Ecosystem: vuln.RubyGems, Matches: lockfile.Named("Gemfile.lock", "gems.locked"), Read: lockfile.Reader(readLock)},
+		{Ecosystem: vuln.RubyGems, Matches: isLock, Read: lockfile.Reader(readLock)},
 		{Ecosystem: vuln.RubyGems, Matches: lockfile.Named("Gemfile", "gems.rb"), Manifest: true, Read: lockfile.Reader(readGemfile)},
+		{Ecosystem: vuln.RubyGems, Matches: lockfile.Ending(".gem"), Probe: true, Unopened: true, Read: readArchive},
+		{Ecosystem: vuln.RubyGems, Matches: lockfile.Named("bundle"), Folder: true, Read: readBundle},
 	}
+}
+
+// isLock also matches the locks of other Gemfiles, such as Gemfile_next.lock and
+// gemfiles/rails7.gemfile.lock.
+func isLock(file string) bool {
+	name := strings.ToLower(path.Base(file))
+	return name == "gems.locked" || strings.Contains(name, "gemfile") && path.Ext(name) == ".lock"
 }
 
 const (
@@ -108,7 +117,7 @@ func readLock(f lockfile.File) (lockfile.Result, error) {
 		result.Unchecked = append(result.Unchecked,
 			f.Fault(l.lines, "", "it has no DEPENDENCIES section, so it looks cut short and gems may be missing; run `bundle lock`"))
 	}
-	gemfilePath := f.Beside("Gemfile")
+	gemfilePath := strings.TrimSuffix(f.Path, path.Ext(f.Path))
 	if path.Base(f.Path) == "gems.locked" {
 		gemfilePath = f.Beside("gems.rb")
 	}
@@ -179,6 +188,8 @@ func (s spec) add(f lockfile.File, graph *lockfile.Graph) (why string) {
 	case s.section != "GEM":
 		why = "installed from a " + strings.ToLower(strings.TrimSuffix(s.section, " SOURCE")) + " source; matched as version " + version + ", but its code may differ from that release"
 	}
-	graph.Add(s.id(), f.Package(vuln.RubyGems, s.line, s.name, version))
+	pkg := f.Package(vuln.RubyGems, s.line, s.name, version)
+	pkg.Unpublished = s.section != "GEM"
+	graph.Add(s.id(), pkg)
 	return why
 }

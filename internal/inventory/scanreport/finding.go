@@ -47,6 +47,8 @@ func (r *Report) placed(pkg vuln.Package) vuln.Package {
 
 // goVersion spells a version as salve's own inventory does.
 func goVersion(module, text string) string {
+	// A toolchain may add its experiments, as in "go1.21.4 X:boringcrypto".
+	text, _, _ = strings.Cut(text, " X:")
 	bare := strings.TrimPrefix(strings.TrimPrefix(text, "go"), "v")
 	if module == "stdlib" || bare == "" || bare[0] < '0' || bare[0] > '9' {
 		return bare

@@ -2,9 +2,12 @@ package scanreport
 
 import (
 	"cmp"
+	"path"
+	"regexp"
 	"strings"
 
 	"github.com/package-url/packageurl-go"
+	"golang.org/x/mod/semver"
 
 	"salve/internal/vuln"
 )
@@ -15,16 +18,16 @@ const Generic vuln.Ecosystem = "generic"
 // languages gives the ecosystem for a purl's type, and for each name that Trivy
 // and Grype have for a kind of package.
 var languages = byAlias(map[vuln.Ecosystem]string{
-	vuln.PyPI:     "pypi python pip pipenv poetry uv pylock python-pkg",
-	vuln.NPM:      "npm yarn pnpm bun node-pkg node",
-	vuln.Go:       "golang go-module gomod gobinary",
-	vuln.Cargo:    "cargo rust-crate rustbinary",
-	vuln.RubyGems: "gem bundler gemspec",
-	vuln.Maven:    "maven java-archive jenkins-plugin jar pom gradle sbt",
-	"Packagist":   "composer php-composer composer-vendor",
-	"NuGet":       "nuget dotnet dotnet-core",
-	"Hex":         "hex",
-	"Pub":         "pub dart-pub",
+	vuln.PyPI:      "pypi python pip pipenv poetry uv pylock python-pkg",
+	vuln.NPM:       "npm yarn pnpm bun node-pkg node",
+	vuln.Go:        "golang go-module gomod gobinary",
+	vuln.Cargo:     "cargo rust-crate rustbinary",
+	vuln.RubyGems:  "gem bundler gemspec",
+	vuln.Maven:     "maven java-archive jenkins-plugin jar pom gradle sbt",
+	vuln.Packagist: "composer php-composer composer-vendor",
+	vuln.NuGet:     "nuget dotnet dotnet-core",
+	"Hex":          "hex",
+	"Pub":          "pub dart-pub",
 })
 
 // distributions gives OSV's name for each name that the tools have for a distribution.
@@ -87,10 +90,38 @@ func ParsePURL(text string) (pkg vuln.Package, ok bool) {
 		pkg.Name = purl.Namespace + "/" + purl.Name
 	}
 	if pkg.Ecosystem == vuln.Go {
-		pkg.Name, pkg.Version = withCase(pkg.Name, text), goVersion(pkg.Name, pkg.Version)
+		pkg.Name = withCase(pkg.Name, strings.NewReplacer("%2F", "/", "%2f", "/").Replace(text))
+		if major, _, _ := strings.Cut(purl.Subpath, "/"); majorSuffix.MatchString("/"+major) && strings.HasPrefix("v"+strings.TrimPrefix(pkg.Version, "v"), major+".") && !majorSuffix.MatchString(pkg.Name) {
+			pkg.Name += "/" + major
+		}
+		if pkg.Name == "std" {
+			pkg.Name = "stdlib"
+		}
+		pkg.Version = goVersion(pkg.Name, pkg.Version)
 	}
 	pkg.Name = pkg.Ecosystem.Normalize(pkg.Name)
 	return pkg, true
+}
+
+var majorSuffix = regexp.MustCompile(`/v([2-9]|[1-9]\d+)$`)
+
+// goModule returns the path of the module that an SBOM's component stands for. A
+// purl may have lost its capitals, or hold the end of the path as its subpath, so
+// the component's own name is taken where it agrees with the purl.
+func goModule(pkg vuln.Package, componentName string) string {
+	componentName = strings.TrimPrefix(componentName, "go:")
+	purl, _ := packageurl.FromString(strings.TrimSpace(pkg.PURL))
+	whole := path.Join(purl.Namespace, purl.Name, purl.Subpath)
+	major := semver.Major(pkg.Version)
+	switch {
+	case strings.EqualFold(componentName, pkg.Name):
+		pkg.Name = componentName
+	case purl.Subpath != "" && strings.EqualFold(componentName, whole):
+		pkg.Name = componentName
+	case purl.Subpath != "" && strings.HasSuffix(whole, "/"+major):
+		pkg.Name = whole
+	}
+	return pkg.Name
 }
 
 // withCase returns name as text spells it. Parsing a purl lowers a Go module's

@@ -14,6 +14,9 @@ func (r *Report) component(name, version, purl string) vuln.Package {
 		pkg = vuln.Package{Ecosystem: Generic, Name: name}
 	}
 	pkg.Version = cmp.Or(pkg.Version, version)
+	if pkg.Ecosystem == vuln.Go {
+		pkg.Name = goModule(pkg, name)
+	}
 	kind, _, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(purl), "pkg:"), "/")
 	switch {
 	case !ok:

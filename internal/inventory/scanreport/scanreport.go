@@ -64,7 +64,7 @@ type Finding struct {
 }
 
 var errUnknown = errors.New("it is not a report that salve knows; give the JSON of pip-audit, npm audit, cargo audit, " +
-	"osv-scanner, Trivy, Grype or Vuls, or a CycloneDX or SPDX SBOM")
+	"osv-scanner, Trivy, Grype or Vuls, or a CycloneDX, SPDX or Syft SBOM")
 
 // Read reads the report in a file or a pipe.
 func Read(path string) (*Report, error) {
@@ -111,18 +111,28 @@ func Parse(name string, data []byte) (*Report, error) {
 	text := textfile.Decode(data)
 	read, err := recognise(text)
 	if err != nil {
+		if documents := unwrap(text); len(documents) > 0 {
+			return parseAll(name, documents)
+		}
 		return nil, err
 	}
 	r := &Report{File: name}
+	if err := r.fill(read, text); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *Report) fill(read reader, text []byte) error {
 	if err := read(r, text); err != nil {
-		return nil, fmt.Errorf("as %s: %w", r.Tool, err)
+		return fmt.Errorf("as %s: %w", r.Tool, err)
 	}
 	for _, f := range r.Findings {
 		if f.ID == "" {
-			return nil, fmt.Errorf("as %s: a finding in %q has no id; generate the report again", r.Tool, f.Package.Name)
+			return fmt.Errorf("as %s: a finding in %q has no id; generate the report again", r.Tool, f.Package.Name)
 		}
 	}
-	return r, nil
+	return nil
 }
 
 // Rename gives the report's file another name, wherever it is named.
@@ -181,6 +191,8 @@ func recogniseObject(text []byte) (reader, error) {
 		return readSPDXJSON, nil
 	case holds("@context", "spdx.org"):
 		return readSPDX3, nil
+	case isList("artifacts") && holds("descriptor", "syft"):
+		return readSyft, nil
 	case has("auditReportVersion") && has("vulnerabilities"):
 		return readNPMAudit, nil
 	case has("advisories") && has("metadata"):

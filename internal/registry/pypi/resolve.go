@@ -24,7 +24,8 @@ type Request struct {
 	// Python is a version such as "3.12", or "" when it is not known.
 	Python string
 	// Indexes are those that the project names.
-	Indexes []string
+	Indexes    []string
+	Resolution Resolution
 }
 
 // Resolved is a package that an install would hold.

@@ -32,6 +32,7 @@ type solver struct {
 	facts       *facts
 	target      target
 	roots       []need
+	resolution  Resolution
 	constraints map[string][]need
 	// pins never change, so prefetching goroutines may read them.
 	pins map[string]string
@@ -62,7 +63,7 @@ type conflict struct{ name, parent, why string }
 
 func newSolver(f *facts, t target, req Request) *solver {
 	s := &solver{
-		facts: f, target: t, constraints: map[string][]need{}, pins: map[string]string{}, active: map[string][]*need{},
+		facts: f, target: t, resolution: req.Resolution, constraints: map[string][]need{}, pins: map[string]string{}, active: map[string][]*need{},
 		versions: map[string]pep508.Version{}, unlisted: map[string]error{},
 		abandoned: map[string]string{}, waived: map[[2]string]bool{}, priority: map[string]int{}, swaps: map[[2]string]int{},
 	}
@@ -95,7 +96,7 @@ func (s *solver) prefetch(n need) {
 	s.facts.running.Go(func() {
 		version := s.pins[n.Name]
 		if version == "" {
-			options := s.facts.catalog(n.Name, s.target.python).wait().options(append([]need{n}, s.constraints[n.Name]...), s.target)
+			options := s.fitting(n.Name, append([]need{n}, s.constraints[n.Name]...))
 			if len(options) == 0 {
 				return
 			}
@@ -286,7 +287,16 @@ func (s *solver) options(n *node) []pep508.Version {
 	for _, d := range n.demands {
 		needs = append(needs, *d.need)
 	}
-	return s.facts.catalog(n.name, s.target.python).wait().options(needs, s.target)
+	return s.fitting(n.name, needs)
+}
+
+// fitting returns the versions that satisfy all of needs, the preferred one first.
+func (s *solver) fitting(name string, needs []need) []pep508.Version {
+	options := s.facts.catalog(name, s.target.python).wait().options(needs, s.target)
+	if s.resolution.PrefersLowest(slices.ContainsFunc(s.roots, func(root need) bool { return root.Name == name })) {
+		slices.Reverse(options)
+	}
+	return options
 }
 
 func (s *solver) explain(n *node) string {

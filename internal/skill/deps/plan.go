@@ -114,6 +114,7 @@ func advisoriesOf(findings []vuln.Finding) []vuln.Advisory {
 
 func (b *bench) makePlan(ctx context.Context) (*plan, error) {
 	b.warnOfNames()
+	b.warnOfLoose()
 	wants := b.wants()
 	for _, u := range b.units {
 		if u.Manager != nil && slices.ContainsFunc(wants, func(w want) bool { return w.unit == u }) {

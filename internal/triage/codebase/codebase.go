@@ -13,9 +13,9 @@ import (
 	"slices"
 	"strings"
 
-	"salve/internal/inventory"
 	"salve/internal/reach"
 	"salve/internal/secret"
+	"salve/internal/source"
 	"salve/internal/textfile"
 	"salve/internal/vuln"
 )
@@ -52,7 +52,7 @@ type Codebase struct {
 	config   Config
 	dir      string // absolute, with no link in it
 	root     *os.Root
-	excluded inventory.Globs
+	excluded source.Globs
 	private  []string // relative to dir
 	// onWithheld, if set, is told of each file or folder that is refused for its secrets.
 	onWithheld func(name string)
@@ -66,7 +66,7 @@ func (p Path) String() string { return path.Join(p.Package, p.File) }
 
 // Open confines reading to the project and the sources.
 func Open(config Config) (*Codebase, error) {
-	excluded, err := inventory.ParseGlobs(config.Exclude)
+	excluded, err := source.ParseGlobs(config.Exclude)
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ type File struct {
 func (c *Codebase) newFile(at Path, text []byte) *File {
 	content := strings.TrimSuffix(string(text), "\n")
 	lines, mask := strings.Split(content, "\n"), c.config.Secrets.Settings
-	if languageOf(at.File).kind == source {
+	if languageOf(at.File).kind == sourceCode {
 		mask = c.config.Secrets.Source
 	}
 	return &File{

@@ -13,7 +13,7 @@ const (
 	prose kind = iota
 	// settings include manifests, templates and shell scripts.
 	settings
-	source
+	sourceCode
 )
 
 // A language says how to tell code from comments.
@@ -51,16 +51,16 @@ func languageOf(file string) language {
 	}
 	switch path.Ext(name) {
 	case ".py", ".pyw", ".pyx", ".wsgi":
-		return language{source, hash, append([]span{longQuote(`"""`), longQuote(`'''`)}, quotes...)}
+		return language{sourceCode, hash, append([]span{longQuote(`"""`), longQuote(`'''`)}, quotes...)}
 	case ".rb", ".rake", ".ru", ".gemspec":
-		return language{source, hash, append([]span{block("=begin", "=end")}, quotes...)}
+		return language{sourceCode, hash, append([]span{block("=begin", "=end")}, quotes...)}
 	case ".rs":
 		// An apostrophe is more often a lifetime than a quote.
-		return language{source, slashes, []span{block("/*", "*/"), {open: `'"`, close: `'`}, longQuote(`"`)}}
+		return language{sourceCode, slashes, []span{block("/*", "*/"), {open: `'"`, close: `'`}, longQuote(`"`)}}
 	case ".go", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts":
-		return language{source, slashes, append([]span{block("/*", "*/"), longQuote("`")}, quotes...)}
+		return language{sourceCode, slashes, append([]span{block("/*", "*/"), longQuote("`")}, quotes...)}
 	case ".java", ".kt", ".kts", ".scala", ".groovy", ".gradle", ".c", ".h", ".cc", ".cpp", ".hpp", ".cs", ".swift":
-		return language{source, slashes, append([]span{block("/*", "*/"), longQuote(`"""`)}, quotes...)}
+		return language{sourceCode, slashes, append([]span{block("/*", "*/"), longQuote(`"""`)}, quotes...)}
 	case ".json", ".jsonc", ".ipynb", ".mod":
 		return language{settings, slashes, []span{block("/*", "*/"), quote(`"`)}}
 	case ".xml", ".html", ".htm", ".vue", ".svelte", ".jsp", ".erb", ".j2", ".jinja", ".jinja2", ".mako":

@@ -62,7 +62,7 @@ func (c *Codebase) Search(ctx context.Context, query Query) (Matches, error) {
 			return found, err
 		}
 		text, err := c.load(at)
-		if (errors.Is(err, textfile.ErrTooLarge) || errors.Is(err, fs.ErrPermission)) && languageOf(at.File).kind == source {
+		if (errors.Is(err, textfile.ErrTooLarge) || errors.Is(err, fs.ErrPermission)) && languageOf(at.File).kind == sourceCode {
 			found.Skipped = append(found.Skipped, at)
 		}
 		if errors.Is(err, ErrWithheld) {

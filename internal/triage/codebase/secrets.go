@@ -37,7 +37,7 @@ func holdsSecrets(name string) bool {
 func namedForSecrets(file string) bool {
 	file = strings.ToLower(file)
 	isTemplate := slices.Contains([]string{".html", ".htm", ".vue", ".svelte", ".jsp"}, path.Ext(file))
-	return languageOf(file).kind != source && !isTemplate &&
+	return languageOf(file).kind != sourceCode && !isTemplate &&
 		slices.ContainsFunc([]string{"secret", "credential", "password", "service-account", "service_account"},
 			func(word string) bool { return strings.Contains(file, word) })
 }

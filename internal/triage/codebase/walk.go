@@ -58,7 +58,7 @@ func (c *Codebase) walk(ctx context.Context, top string) ([]Path, error) {
 }
 
 func byRelevance(files []Path) []Path {
-	var ranks [2 * (source + 1)][]Path
+	var ranks [2 * (sourceCode + 1)][]Path
 	for _, file := range files {
 		rank := Rank(file.File)
 		ranks[rank] = append(ranks[rank], file)
@@ -69,7 +69,7 @@ func byRelevance(files []Path) []Path {
 // Rank orders files by how much they say of what runs: source code is 0, and
 // tests follow each kind.
 func Rank(file string) int {
-	rank := 2 * int(source-languageOf(file).kind)
+	rank := 2 * int(sourceCode-languageOf(file).kind)
 	if isTest(file) {
 		rank++
 	}

@@ -10,7 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"salve/internal/inventory"
+	"salve/internal/source"
 	"salve/internal/textfile"
 )
 
@@ -26,8 +26,8 @@ func (m *Manager) findManifests() []string {
 		}
 	}
 	// A pattern that salve cannot read leaves its workspaces' ranges as they are.
-	included, _ := inventory.ParseGlobs(wanted)
-	excluded, _ := inventory.ParseGlobs(unwanted)
+	included, _ := source.ParseGlobs(wanted)
+	excluded, _ := source.ParseGlobs(unwanted)
 	if len(wanted) == 0 {
 		return manifests
 	}
