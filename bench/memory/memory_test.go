@@ -50,7 +50,7 @@ func patch(b *testing.B, home string, cases []dnftest.Case, flags ...string) (r 
 		}
 		return out
 	}
-	salve(append([]string{"patch", m.Name, "--ssh-config", m.Settings().SSHConfig, "--health", dnftest.Health, "--settle", "0", "--yes"}, flags...)...)
+	salve(append([]string{"patch", m.Name, "--ssh-config", m.Settings().SSHConfig, "--health", dnftest.Health, "--settle", "0", "--soak", "0", "--yes"}, flags...)...)
 	if err := json.Unmarshal(salve("runs", "show", "last", "--format", "json"), &r); err != nil {
 		b.Fatal(err)
 	}

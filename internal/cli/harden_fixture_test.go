@@ -23,6 +23,8 @@ type hardening struct {
 	home string
 	// flags name the host, the profile and the content.
 	flags []string
+	// defaults leaves the times for settling and soaking as they are.
+	defaults bool
 }
 
 type hardened struct {
@@ -38,7 +40,10 @@ func newHardening(t *testing.T) *hardening {
 
 func (h *hardening) command(args ...string) *exec.Cmd {
 	process := exec.Command("salve", append(args, "--format", "json")...)
-	process.Env = append(os.Environ(), "SALVE_HOME="+h.home, "SALVE_SSH_CONFIG="+h.SSHConfig, "SALVE_SETTLE=0")
+	process.Env = append(os.Environ(), "SALVE_HOME="+h.home, "SALVE_SSH_CONFIG="+h.SSHConfig, "SALVE_SETTLE=0", "SALVE_SOAK=0")
+	if h.defaults {
+		process.Env = process.Env[:len(process.Env)-2]
+	}
 	return process
 }
 

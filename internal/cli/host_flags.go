@@ -27,11 +27,12 @@ type hostFlags struct {
 	health     []string
 	healthFile string
 	settle     time.Duration
+	soak       time.Duration
 }
 
 func (f *hostFlags) register(cmd *cobra.Command) {
 	flags, s := cmd.Flags(), &f.settings
-	f.settle, s.RebootTimeout = defaultSettle, host.DefaultRebootTimeout
+	f.settle, f.soak, s.RebootTimeout = defaultSettle, host.DefaultSoak, host.DefaultRebootTimeout
 	flags.StringArrayVarP(&f.inventory, "inventory", "i", nil, "Ansible inventory `FILE` or folder, whose hosts and groups the arguments name; may be repeated")
 	flags.StringVar(&s.SSHConfig, "ssh-config", "", "ssh's configuration `FILE`, in place of your own")
 	addSudoFlags(cmd)
@@ -40,6 +41,7 @@ func (f *hostFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.health, "health", nil, "`COMMAND` that exits 0 on a healthy host; may be repeated")
 	flags.StringVar(&f.healthFile, "health-file", "", "YAML `FILE` of commands and HTTP probes, by host")
 	flags.Var((*patience)(&f.settle), "settle", "`TIME` that a host may take to become healthy after a change")
+	flags.Var((*patience)(&f.soak), "soak", "`TIME` for which the services that a change touched must stay healthy")
 	flags.StringSliceVar(&s.NoRestart, "no-restart", nil, "never restart this `UNIT`, or those that match a pattern; may be repeated")
 	flags.StringVar(&s.Drain, "drain", "", "`COMMAND`, run here, that takes $SALVE_HOST out of service")
 	flags.StringVar(&s.Rejoin, "rejoin", "", "`COMMAND`, run here, that puts $SALVE_HOST back in service")
@@ -146,6 +148,9 @@ func (f *hostFlags) healthPlan(cmd *cobra.Command, names []string) (plan host.He
 	}
 	if plan.All.Settle == 0 || cmd.Flags().Changed("settle") {
 		plan.All.Settle = f.settle
+	}
+	if plan.All.Soak == 0 || cmd.Flags().Changed("soak") {
+		plan.All.Soak = f.soak
 	}
 	for _, name := range names {
 		if f.healthFile != "" && plan.For(name).Empty() {

@@ -26,6 +26,8 @@ type Checks struct {
 	Probes   []Probe        `json:"probes,omitempty"`
 	// Settle is how long the host may take to become healthy after a change.
 	Settle time.Duration `json:"settle,omitempty"`
+	// Soak is how long the services that a change touched must then stay healthy.
+	Soak time.Duration `json:"soak,omitempty"`
 }
 
 // A CommandCheck is a shell command that must exit 0 on the host.
@@ -38,8 +40,8 @@ type CommandCheck struct {
 
 const defaultCheckTimeout = 30 * time.Second
 
-// For returns all the checks of one host. The longest settling time among its
-// own entries replaces the common one.
+// For returns all the checks of one host. The longest times among its own entries
+// replace the common ones.
 func (p HealthPlan) For(name string) Checks {
 	checks := Checks{Commands: slices.Clone(p.All.Commands), Probes: slices.Clone(p.All.Probes)}
 	var patterns []string
@@ -52,9 +54,9 @@ func (p HealthPlan) For(name string) Checks {
 		own := p.Hosts[pattern]
 		checks.Commands = append(checks.Commands, own.Commands...)
 		checks.Probes = append(checks.Probes, own.Probes...)
-		checks.Settle = max(checks.Settle, own.Settle)
+		checks.Settle, checks.Soak = max(checks.Settle, own.Settle), max(checks.Soak, own.Soak)
 	}
-	checks.Settle = cmp.Or(checks.Settle, p.All.Settle)
+	checks.Settle, checks.Soak = cmp.Or(checks.Settle, p.All.Settle), cmp.Or(checks.Soak, p.All.Soak)
 	return checks
 }
 
@@ -65,74 +67,63 @@ func (c Checks) Empty() bool { return len(c.Commands)+len(c.Probes) == 0 }
 type Problem struct {
 	Check  string `json:"check"`
 	Detail string `json:"detail"`
+	// Unit is the one at fault, if that is known.
+	Unit string `json:"unit,omitempty"`
+	kind problemKind
 }
 
+type problemKind int
+
+const (
+	// broken does not mend by waiting.
+	broken problemKind = iota
+	// down is broken because a unit does not run.
+	down
+	// badConfig is broken at the next start.
+	badConfig
+	// notReady is also how a service looks while it starts.
+	notReady
+	// failedCheck is one of the user's checks, which may be about any service.
+	failedCheck
+)
+
 func (p Problem) String() string { return p.Check + ": " + p.Detail }
+func (p Problem) isCheck() bool  { return p.kind == failedCheck }
+
+// IsConfig reports whether a program would refuse its configuration.
+func (p Problem) IsConfig() bool { return p.kind == badConfig }
+
+// IsDown reports whether the unit has stopped, failed or crashed.
+func (p Problem) IsDown() bool { return p.kind == down }
+
+// lasts reports whether waiting cannot help.
+func (p Problem) lasts() bool { return p.kind != notReady && p.kind != failedCheck }
 
 // LoginCheck is the [Problem.Check] of a host that lets no new connection in.
 const LoginCheck = "a new login"
 
-// HasChecks reports whether the user gave the host any health check. If not,
-// its running units and listening ports stand in.
+// HasChecks reports whether the user gave the host any health check, beside those
+// that every host gets.
 func (h *Host) HasChecks() bool { return !h.settings.Health.For(h.name).Empty() }
 
 // Baseline returns the state to compare with after a change, and the user's
-// checks that fail already.
+// checks that still fail when the settling time is over.
 func (h *Host) Baseline(ctx context.Context) (State, []Problem, error) {
-	return h.settle(ctx, nil)
-}
-
-// Health returns what is wrong with the host after a change: the user's checks
-// that fail, a login that fails, and units that failed or were masked since
-// before. With no checks, it adds the units and ports that are gone. It returns
-// as soon as nothing is wrong, or else when the settling time is over.
-func (h *Host) Health(ctx context.Context, before State) ([]Problem, error) {
-	_, problems, err := h.settle(ctx, &before)
-	return problems, err
-}
-
-func (h *Host) settle(ctx context.Context, before *State) (State, []Problem, error) {
 	checks := h.settings.Health.For(h.name)
 	deadline := time.Now().Add(checks.Settle)
 	for delay := 250 * time.Millisecond; ; delay = min(2*delay, 2*time.Second) {
+		var state State
+		var group errgroup.Group
 		last := !time.Now().Before(deadline)
-		now, problems, err := h.examine(ctx, checks, before)
-		if err != nil || len(problems) == 0 || last {
-			return now, problems, err
+		group.Go(func() (err error) { state, err = h.Survey(ctx); return err })
+		problems, err := h.runChecks(ctx, checks)
+		if err := cmp.Or(group.Wait(), err); err != nil || len(problems) == 0 || last {
+			return state, problems, err
 		}
 		if err := Pause(ctx, min(delay, time.Until(deadline))); err != nil {
 			return State{}, nil, err
 		}
 	}
-}
-
-func (h *Host) examine(ctx context.Context, checks Checks, before *State) (State, []Problem, error) {
-	var (
-		now            State
-		login, results []Problem
-		group          errgroup.Group
-	)
-	group.Go(func() (err error) {
-		now, err = h.State(ctx)
-		return err
-	})
-	group.Go(func() (err error) {
-		results, err = h.runChecks(ctx, checks)
-		return err
-	})
-	if before != nil {
-		if err := h.FreshLogin(ctx); err != nil {
-			login = []Problem{{LoginCheck, err.Error()}}
-		}
-	}
-	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil || before == nil {
-		return now, results, err
-	}
-	problems := slices.Concat(results, login, now.damageSince(*before))
-	if checks.Empty() {
-		problems = append(problems, now.lossesSince(*before)...)
-	}
-	return now, problems, nil
 }
 
 // runChecks runs the checks in their order, as one may rely on the last.
@@ -146,37 +137,17 @@ func (h *Host) runChecks(ctx context.Context, checks Checks) ([]Problem, error) 
 		case err != nil:
 			return nil, err
 		case result.Exit != 0:
-			problems = append(problems, Problem{check.Run, result.Err().Error()})
+			problems = append(problems, Problem{Check: check.Run, Detail: result.Err().Error(), kind: failedCheck})
 		case !hasWords(result.Stdout, check.Expect):
-			problems = append(problems, Problem{check.Run, lacks(result.Stdout, check.Expect)})
+			problems = append(problems, Problem{Check: check.Run, Detail: lacks(result.Stdout, check.Expect), kind: failedCheck})
 		}
 	}
 	for _, probe := range checks.Probes {
 		if err := h.probe(ctx, probe); err != nil {
-			problems = append(problems, Problem{probe.label(h.name), err.Error()})
+			problems = append(problems, Problem{Check: probe.label(h.name), Detail: err.Error(), kind: failedCheck})
 		}
 	}
 	return problems, nil
-}
-
-func (s State) damageSince(before State) []Problem {
-	return slices.Concat(
-		problemsOf(without(s.Failed, before.Failed), "has failed"),
-		problemsOf(without(s.Masked, before.Masked), "was masked"))
-}
-
-func (s State) lossesSince(before State) []Problem {
-	return slices.Concat(
-		problemsOf(without(before.Running, slices.Concat(s.Running, s.Failed)), "no longer runs"),
-		problemsOf(without(before.Ports, s.Ports), "no longer listens"))
-}
-
-func problemsOf(names []string, detail string) []Problem {
-	var problems []Problem
-	for _, name := range names {
-		problems = append(problems, Problem{name, detail})
-	}
-	return problems
 }
 
 // hasWords reports whether text holds want, other than inside a longer word:
@@ -199,28 +170,4 @@ var (
 
 func lacks(text, want string) string {
 	return fmt.Sprintf("expected %q, got %q", want, lastLines(text, 3))
-}
-
-const recoverScript = `set -f
-[ -z "$1" ] || { systemctl unmask -- $1; systemctl unmask --runtime -- $1; }
-systemctl daemon-reload
-[ -z "$2" ] || systemctl reset-failed -- $2
-[ -z "$3" ] || systemctl restart -- $3`
-
-// Recover puts the units back after a revert: it unmasks those masked since
-// before, clears new failures, and starts those that ran. Whether that worked
-// is for [Host.Health] to say.
-func (h *Host) Recover(ctx context.Context, before State) error {
-	now, err := h.State(ctx)
-	if err != nil {
-		return err
-	}
-	masked, failed, stopped := without(now.Masked, before.Masked), without(now.Failed, before.Failed), without(before.Running, now.Running)
-	if len(masked)+len(failed)+len(stopped) == 0 {
-		return nil
-	}
-	command := Script(recoverScript, strings.Join(masked, " "), strings.Join(failed, " "), strings.Join(stopped, " "))
-	command.Timeout = h.settings.RebootTimeout
-	_, err = h.Transact(ctx, "", command)
-	return err
 }

@@ -15,7 +15,7 @@ import (
 
 func wantProblems(t *testing.T, h *host.Host, before host.State, want ...string) {
 	t.Helper()
-	got, err := h.Health(t.Context(), before)
+	got, err := h.Watch(host.Scope{Before: before}).Settle(t.Context())
 	must(t, err)
 	if !slices.EqualFunc(got, want, func(p host.Problem, text string) bool { return strings.Contains(p.String(), text) }) {
 		t.Errorf("got %q, want %q", got, want)
@@ -33,12 +33,13 @@ func TestHealthAndRestarts(t *testing.T) {
 	before, _, err := h.Baseline(t.Context())
 	must(t, err)
 
-	t.Run("without checks, units and ports are compared", func(t *testing.T) {
+	t.Run("units and ports are compared", func(t *testing.T) {
 		wantProblems(t, h, before)
 		m.Sh(t, "systemctl mask --now nginx; systemd-run --unit=broken --wait false || true")
-		wantProblems(t, h, before, "broken.service: has failed", "nginx.service: was masked", "nginx.service: no longer runs", "tcp/80: no longer listens")
-		must(t, h.Recover(t.Context(), before))
+		wantProblems(t, h, before, "nginx.service: was masked", "nginx.service: no longer runs", "tcp/80: no longer listens")
+		must(t, h.Watch(host.Scope{Before: before}).Recover(t.Context()))
 		wantProblems(t, h, before)
+		m.Sh(t, "systemctl is-failed broken")
 	})
 	t.Run("commands and probes", func(t *testing.T) {
 		m.Sh(t, "echo UNHEALTHY >/var/www/html/health; echo 'DisableForwarding yes' >/etc/ssh/sshd_config.d/ports.conf; systemctl restart ssh")
@@ -91,11 +92,10 @@ func TestHealthAndRestarts(t *testing.T) {
 		m.Sh(t, "echo Nonsense >/etc/ssh/sshd_config.d/bad.conf; echo 'nonsense;' >/etc/nginx/conf.d/bad.conf")
 		done, err := h.Restart(t.Context(), []string{"nginx.service", "ssh.service"})
 		must(t, err)
-		if got := fmt.Sprint(done.Failed); !strings.Contains(got, "ssh.service: was left running") || !strings.Contains(got, "nginx.service: did not start again") {
+		if got := fmt.Sprint(done.Failed); !strings.Contains(got, "ssh.service: was left running") || !strings.Contains(got, "nginx.service: was left running") {
 			t.Errorf("got %s", got)
 		}
-		m.Sh(t, "systemctl is-active ssh; rm /etc/ssh/sshd_config.d/bad.conf /etc/nginx/conf.d/bad.conf")
-		must(t, h.Recover(t.Context(), before))
+		m.Sh(t, "systemctl is-active ssh; systemctl is-active nginx; rm /etc/ssh/sshd_config.d/bad.conf /etc/nginx/conf.d/bad.conf")
 		m.Sh(t, "echo 'DenyUsers admin' >/etc/ssh/sshd_config.d/deny.conf; systemctl restart ssh")
 		wantProblems(t, h, before, "a new login: cannot work on web1: it refused the login")
 	})

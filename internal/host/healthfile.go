@@ -88,6 +88,12 @@ type readers map[string]func(*yaml.Node) error
 func (c *Checks) keys() readers {
 	return readers{
 		"settle": readDuration(&c.Settle),
+		"soak": func(n *yaml.Node) error {
+			if err := readDuration(&c.Soak)(n); err != nil || c.Soak > 0 {
+				return err
+			}
+			return errorAt(n, "give a time above 0, or turn the soak off with --soak 0")
+		},
 		"commands": eachEntry(func(n *yaml.Node) error {
 			var check CommandCheck
 			err := readShortOrLong(n, "run", &check.Run, readers{"expect": readText(&check.Expect), "timeout": readDuration(&check.Timeout)})

@@ -68,6 +68,8 @@ type Host struct {
 	programs []string
 	// ownUnit is the unit that salve itself runs in, on a local host.
 	ownUnit string
+	// startTimes holds how long each service has taken to become healthy.
+	startTimes sync.Map
 
 	mu sync.Mutex
 	// claim is what this process wrote into the host's lock, if it holds it.

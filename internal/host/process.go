@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"path"
@@ -22,16 +23,26 @@ type Process struct {
 	Files []string
 	// Stale holds those of its files that were replaced or removed since.
 	Stale []string
+	// Read holds those of its files that it has not mapped. See [Host.ProcessesUsing].
+	Read []string
+	// Ports holds those that it listens on, such as "tcp/80".
+	Ports []string
+
+	dir        string
+	args, jars []string
 }
 
-// Processes end while the script runs, so it ignores errors.
+// Processes end while the script runs, so it ignores errors. The command lines are
+// encoded, as its own holds the mark that ends a command's output.
 const processScript = `cd /proc || exit
 exec 2>/dev/null
 stat -L -c '%n:%i' self/ns/pid [0-9]*/ns/pid; echo --
 grep -aH '' [0-9]*/comm; echo --
 grep -aHE '^0::|:name=systemd:' [0-9]*/cgroup; echo --
 grep -aHE '^[^ ]+ ..x. .* /' [0-9]*/maps; echo --
-find [0-9]*/fd -lname 'socket:*' -printf '%p:%l\n'; echo --` + socketsScript + `exit 0`
+find [0-9]*/fd [0-9]*/cwd \( -lname 'socket:*' -o -lname '*.[jw]ar*' \) -printf '%p:%l\n' -o -name cwd -printf '%p:cwd %l\n'; echo --` + socketsScript + `echo --
+grep -aH '' [0-9]*/cmdline | tr '\0' '\t' | base64
+exit 0`
 
 // Processes returns the processes that have any file loaded.
 func (h *Host) Processes(ctx context.Context) ([]Process, error) {
@@ -43,7 +54,7 @@ func (h *Host) Processes(ctx context.Context) ([]Process, error) {
 }
 
 func parseProcesses(output string) ([]Process, error) {
-	part, err := sections(output, 6)
+	part, err := sections(output, 7)
 	if err != nil {
 		return nil, err
 	}
@@ -51,9 +62,9 @@ func parseProcesses(output string) ([]Process, error) {
 		return nil, fmt.Errorf("/proc lists no process")
 	}
 	_, ownNamespace, _ := strings.Cut(part[0][0], ":")
-	listening := map[string]bool{}
+	listening := map[string]string{}
 	for _, socket := range parseSockets(part[5]) {
-		listening["socket:["+socket.inode+"]"] = true
+		listening["socket:["+socket.inode+"]"] = socket.String()
 	}
 	byPID := map[int]*Process{}
 	each := func(lines []string, read func(p *Process, text string)) {
@@ -75,7 +86,22 @@ func parseProcesses(output string) ([]Process, error) {
 		}
 	})
 	each(part[3], (*Process).addMapping)
-	each(part[4], func(p *Process, link string) { p.Listening = p.Listening || listening[link] })
+	each(part[4], func(p *Process, link string) {
+		if dir, ok := strings.CutPrefix(link, "cwd "); ok {
+			p.dir = dir
+		} else if port := listening[link]; port != "" {
+			p.Listening, p.Ports = true, append(p.Ports, port)
+		} else if path.IsAbs(link) {
+			p.jars = append(p.jars, upgradeSuffix.ReplaceAllString(strings.TrimSuffix(link, " (deleted)"), ""))
+		}
+	})
+	commandLines, err := base64.StdEncoding.DecodeString(strings.Join(part[6], ""))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the processes' arguments: %w", err)
+	}
+	each(strings.Split(string(commandLines), "\n"), func(p *Process, line string) {
+		p.args = append(p.args, strings.FieldsFunc(line, func(r rune) bool { return r == '\t' })...)
+	})
 
 	var processes []Process
 	for _, pid := range slices.Sorted(maps.Keys(byPID)) {
@@ -127,13 +153,12 @@ func unitOf(cgroup string) string {
 
 // Using returns the processes that have one of the files loaded.
 func Using(all []Process, files []string) []Process {
-	// Packages still list /lib and /bin where these are links into /usr.
 	wanted := map[string]bool{}
 	for _, file := range files {
-		wanted[strings.TrimPrefix(file, "/usr")] = true
+		wanted[withoutUsr(file)] = true
 	}
 	return slices.DeleteFunc(slices.Clone(all), func(p Process) bool {
-		return !slices.ContainsFunc(p.Files, func(file string) bool { return wanted[strings.TrimPrefix(file, "/usr")] })
+		return !slices.ContainsFunc(p.Files, func(file string) bool { return wanted[withoutUsr(file)] })
 	})
 }
 

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -25,8 +26,9 @@ var unsafeUnits = []string{
 }
 
 // StaleUnits returns the services that run code which has been replaced on
-// disk. "init.scope" stands for systemd itself.
-func (h *Host) StaleUnits(ctx context.Context) ([]string, error) {
+// disk: any that they have mapped, and those of the changed files that they have
+// read. "init.scope" stands for systemd itself.
+func (h *Host) StaleUnits(ctx context.Context, changed ...string) ([]string, error) {
 	var listed Result
 	var group errgroup.Group
 	if h.Has("needrestart") {
@@ -36,11 +38,11 @@ func (h *Host) StaleUnits(ctx context.Context) ([]string, error) {
 			return err
 		})
 	}
-	processes, err := h.Processes(ctx)
-	if failure := group.Wait(); failure != nil {
-		return nil, failure
+	processes, err := h.ProcessesUsing(ctx, changed)
+	if err := cmp.Or(group.Wait(), err); err != nil {
+		return nil, err
 	}
-	var units []string
+	units, err := h.olderThanTheirCode(ctx, processes)
 	for _, p := range processes {
 		// Logins may count as part of sshd's unit, and outlive its restart.
 		if len(p.Stale) > 0 && (p.Listening || !isSSHD(p.Unit)) {
@@ -53,6 +55,33 @@ func (h *Host) StaleUnits(ctx context.Context) ([]string, error) {
 		}
 	}
 	return sortedSet(slices.DeleteFunc(units, func(unit string) bool { return !restartable(unit) })), err
+}
+
+// olderScript reads lines of a unit and a file. It prints the running units that
+// started before their file last changed, or whose file is gone.
+const olderScript = `while read -r unit file; do
+	[ "$unit" != "${older:-}" ] || continue
+	if [ -z "$(find "$file" -maxdepth 0 ! -cnewer "/run/systemd/units/invocation:$unit" 2>/dev/null)" ]; then
+		older=$unit
+		! systemctl --quiet is-active -- "$unit" </dev/null || echo "$unit"
+	fi
+done`
+
+// olderThanTheirCode returns the units whose processes have read files that are newer.
+func (h *Host) olderThanTheirCode(ctx context.Context, processes []Process) ([]string, error) {
+	var lines []string
+	for _, p := range processes {
+		for _, file := range p.Read {
+			lines = append(lines, p.Unit+" "+file+"\n")
+		}
+	}
+	if len(lines) == 0 {
+		return nil, nil
+	}
+	command := Script(olderScript)
+	command.Stdin = []byte(strings.Join(sortedSet(lines), ""))
+	output, err := h.Output(ctx, command)
+	return strings.Fields(output), err
 }
 
 // restartable leaves out logins, which are their users' to end.
@@ -92,16 +121,11 @@ func (h *Host) PlanRestarts(units []string) Restarts {
 }
 
 // restartScript prints "UNIT cause" for each failure. The units restart in one
-// job, so that systemd orders them. A daemon that could not read its
-// configuration would lock everybody out, so sshd is asked first.
+// job, so that systemd orders them.
 const restartScript = `
 for unit; do
 	shift
-	case $unit in
-	init.scope) systemctl daemon-reexec || echo "$unit could not be run again"; continue ;;
-	ssh.service | sshd.service)
-		said=$(sshd -t 2>&1) || { echo "$unit was left running, as it could not start again:" $said; continue; } ;;
-	esac
+	if [ "$unit" = init.scope ]; then systemctl daemon-reexec || echo "$unit could not be run again"; continue; fi
 	set -- "$@" "$unit"
 done
 [ $# -gt 0 ] || exit 0
@@ -113,11 +137,18 @@ for unit; do
 		echo "$unit did not start again:" $(journalctl --quiet --no-pager --output=cat --lines=2 "_SYSTEMD_UNIT=$unit")
 done`
 
-// Restart restarts the units that are neither spared nor unsafe.
+// Restart restarts the units that are neither spared nor unsafe. One whose
+// configuration fails its test is left running, as it could not start again.
 func (h *Host) Restart(ctx context.Context, units []string) (Restarts, error) {
 	done := h.PlanRestarts(units)
-	if len(done.Restarted) == 0 {
-		return done, nil
+	tests := slices.DeleteFunc(slices.Clone(configTests()), func(t configTest) bool { return len(common(t.Units, done.Restarted)) == 0 })
+	invalid, err := h.testConfigs(ctx, tests)
+	for _, p := range invalid {
+		done.Failed = append(done.Failed, Problem{Check: p.Unit, Detail: "was left running, as its configuration " + p.Detail, Unit: p.Unit, kind: badConfig})
+		done.Restarted = without(done.Restarted, []string{p.Unit})
+	}
+	if err != nil || len(done.Restarted) == 0 {
+		return done, err
 	}
 	command := Script("set -f"+restartScript, done.Restarted...)
 	command.Timeout = h.settings.RebootTimeout
@@ -126,16 +157,16 @@ func (h *Host) Restart(ctx context.Context, units []string) (Restarts, error) {
 		return done, fmt.Errorf("cannot restart %s on %s: %w", strings.Join(done.Restarted, ", "), h.name, err)
 	}
 	if result.Exit != 0 {
-		done.Failed = append(done.Failed, Problem{strings.Join(done.Restarted, ", "), result.Err().Error()})
+		done.Failed = append(done.Failed, Problem{Check: strings.Join(done.Restarted, ", "), Detail: result.Err().Error()})
 	}
 	for line := range strings.Lines(result.Stdout) {
 		unit, detail, _ := strings.Cut(strings.TrimSpace(line), " ")
-		done.Failed = append(done.Failed, Problem{unit, strings.TrimSuffix(detail, ":")})
+		done.Failed = append(done.Failed, Problem{Check: unit, Detail: strings.TrimSuffix(detail, ":"), Unit: unit, kind: down})
 		done.Restarted = without(done.Restarted, []string{unit})
 	}
 	if slices.ContainsFunc(done.Restarted, isSSHD) {
 		if err := h.FreshLogin(ctx); err != nil {
-			done.Failed = append(done.Failed, Problem{LoginCheck, err.Error()})
+			done.Failed = append(done.Failed, Problem{Check: LoginCheck, Detail: err.Error()})
 		}
 	}
 	return done, ctx.Err()

@@ -15,9 +15,6 @@ import (
 
 const (
 	checkpoints = host.StateDir + "/checkpoints"
-	// Displaced is where a revert puts the files of /etc that it replaces, if
-	// they were edited after the change.
-	Displaced = host.StateDir + "/displaced"
 	// KeepDays is how long a checkpoint stays on its host.
 	KeepDays = 30
 )
@@ -52,6 +49,7 @@ func (c Checkpoint) Begin(ctx context.Context, installed Inventory) error {
 		rm -rf "$1"; mkdir -p "$1"; chmod 700 "${1%/*}"
 		find "${1%/*}" -mindepth 1 -maxdepth 1 -mtime "+$2" -exec rm -rf {} +
 		cat >"$1/inventory.json"
+		cat /proc/sys/kernel/random/boot_id >"$1/boot"
 		cp -ax --reflink=auto /etc/. "$1/etc"`, c.dir(), strconv.Itoa(KeepDays))
 	begin.Stdin = text
 	r, err := c.Shell.Host.Run(ctx, begin)
@@ -104,24 +102,17 @@ func (c Checkpoint) Before(ctx context.Context) (Inventory, error) {
 // which services it started.
 func (c Checkpoint) Transact(ctx context.Context, upgrade Script) (host.Result, error) {
 	return c.Shell.Host.Transact(ctx, c.ID, c.Shell.command(Script{
-		Text: "upgrade() {\n" + upgrade.Text + `
+		Text: c.functions() + "upgrade() {\n" + upgrade.Text + `
 			}
 			dir=$1; shift
 			touch "$dir/started" && sync "$dir/started" "$dir" || exit
 			(upgrade "$@"); code=$?
-			etc_changes "$dir" >"$dir/etc.new" && mv "$dir/etc.new" "$dir/etc.changed"
+			etc_changes "$dir/etc" "$dir/started" >"$dir/etc.new" && mv "$dir/etc.new" "$dir/etc.changed"
 			find /run/systemd/units -name 'invocation:*.service' -newer "$dir/started" -printf '%f\n' 2>/dev/null | cut -d : -f 2- >"$dir/restarted"
 			if [ $code -le 128 ] || [ $code -ge 160 ]; then touch "$dir/finished"; fi
 			exit $code`,
 		Args: append([]string{c.dir()}, upgrade.Args...),
 	}))
-}
-
-// Restarted returns the services that started during the transaction, and so may
-// run on the configuration that it wrote.
-func (c Checkpoint) Restarted(ctx context.Context) ([]string, error) {
-	text, err := c.Shell.Output(ctx, `[ ! -f "$1/restarted" ] || cat "$1/restarted"`, c.dir())
-	return strings.Fields(text), err
 }
 
 // marks are the files by which a checkpoint's folder tells how far things came.
@@ -154,8 +145,9 @@ func (c Checkpoint) Touched(ctx context.Context) (bool, error) {
 	return !m.finished || m.undoing || m.undone || m.etcChanged || len(c.outstanding(now)) > 0, err
 }
 
-// Restore puts the packages and /etc back, detached. It is safe to repeat. It
-// refuses, before it changes anything, if a package has changed again since.
+// Restore puts the packages and their work in /etc back, detached, as [host.Revert]
+// describes. It is safe to repeat. It refuses, before it changes anything, if a
+// package has changed again since.
 func (c Checkpoint) Restore(ctx context.Context) error {
 	m, err := c.marks(ctx)
 	if err != nil || !m.started || m.undone {
@@ -183,19 +175,11 @@ func (c Checkpoint) Restore(ctx context.Context) error {
 		}
 	}
 	r, err := c.Shell.Host.Transact(ctx, "", c.Shell.command(Script{
-		Text: "undo() {\n" + undo.Text + `
+		Text: c.functions() + "undo() {\n" + undo.Text + `
 			}
-			dir=$1 displaced=$2; shift 2
-			[ -f "$dir/etc.changed" ] || etc_changes "$dir" >"$dir/etc.changed"
-			if [ -f "$dir/finished" ] && [ ! -f "$dir/undoing" ]; then
-				existing <"$dir/etc.changed" | while IFS= read -r path; do
-					[ -n "$(find "$path" -newer "$dir/finished")" ] || continue
-					mkdir -p "$displaced" && cp -a --parents "$path" "$displaced" || exit
-				done || exit
-			fi
-			touch "$dir/undoing"
-			(undo "$@") && restore_etc && mv "$dir/undoing" "$dir/undone"`,
-		Args: append([]string{c.dir(), path.Join(Displaced, c.ID)}, undo.Args...),
+			dir=$1 names=$2; shift 2
+			revert "$@"`,
+		Args: append([]string{c.dir(), strings.Join(c.Names(), " ")}, undo.Args...),
 	}))
 	if err != nil {
 		return err

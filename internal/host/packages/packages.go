@@ -16,6 +16,7 @@ import (
 // A Manager drives a host's package manager under the host's own settings.
 // Its methods return a [*Fault] when they can tell what went wrong.
 type Manager interface {
+	Inspector
 	Format() Format
 	Installed(context.Context) (Inventory, error)
 	// Refresh fetches every repository's metadata, and fails if one is out of

@@ -42,27 +42,3 @@ fingerprint() {
 
 # files_match DIR: says which of those files differ.
 files_match() { [ ! -s "$1/checksums" ] || sha256sum --quiet -c "$1/checksums"; }
-
-# etc_changes DIR: lists what has changed in /etc since the transaction started.
-# Accounts are left alone, since files may belong to them by now.
-etc_changes() {
-	{
-		find /etc -xdev ! -type d -cnewer "$1/started"
-		find "$1/etc" ! -type d -printf '/etc/%P\n' | while IFS= read -r path; do
-			[ -e "$path" ] || [ -L "$path" ] || printf '%s\n' "$path"
-		done
-	} | sed -E '\#^/etc/((passwd|g?shadow|group|sub[ug]id)-?|ld\.so\.cache|resolv\.conf|mtab|\.pwd\.lock|\.updated|\.git/.*)$#d'
-}
-
-# restore_etc: puts back what the transaction of $dir changed in /etc.
-restore_etc() {
-	while IFS= read -r path; do
-		if [ -e "$dir$path" ] || [ -L "$dir$path" ]; then
-			mkdir -p "${path%/*}" && cp -aT --remove-destination "$dir$path" "$path" || return
-		else
-			rm -f "$path" || return
-		fi
-	done <"$dir/etc.changed"
-	if [ -s "$dir/etc.changed" ] && [ -d /run/systemd/system ]; then systemctl daemon-reload || :; fi
-}
-

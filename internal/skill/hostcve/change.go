@@ -17,6 +17,8 @@ type handle struct {
 	Version  int               `json:"version"`
 	Changes  []packages.Change `json:"changes,omitempty"`
 	Snapshot bool              `json:"snapshot,omitempty"`
+	// State is the host's, just before. Older handles lack it.
+	State *host.State `json:"state,omitempty"`
 }
 
 // A transaction is a change as this skill sees it.
@@ -26,6 +28,7 @@ type transaction struct {
 	steps      steps
 	checkpoint packages.Checkpoint
 	snapshot   bool
+	state      *host.State
 }
 
 func (t *target) transaction(c harness.Change) (*transaction, error) {
@@ -40,7 +43,7 @@ func (t *target) transaction(c harness.Change) (*transaction, error) {
 		}
 	}
 	tx := &transaction{
-		target: t, work: all, snapshot: h.Snapshot,
+		target: t, work: all, snapshot: h.Snapshot, state: h.State,
 		checkpoint: packages.Checkpoint{Shell: t.shell, Manager: t.manager, ID: c.ID, Changes: h.Changes},
 	}
 	tx.steps, err = stepsOf(c.Actions, all)
@@ -79,7 +82,21 @@ func (t *target) Checkpoint(ctx context.Context, c harness.Change) (json.RawMess
 		_ = tx.checkpoint.Drop(ctx)
 		return nil, tx.explain(err, installed)
 	}
-	return json.Marshal(handle{Version: 1, Changes: tx.checkpoint.Changes, Snapshot: t.snapshots != nil})
+	state, err := t.survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(handle{Version: 1, Changes: tx.checkpoint.Changes, Snapshot: t.snapshots != nil, State: &state})
+}
+
+// survey returns the host's state before a change. The baseline serves for the first,
+// unless a drain has come between.
+func (t *target) survey(ctx context.Context) (host.State, error) {
+	if t.fresh && !t.Drains() {
+		t.fresh = false
+		return t.baseline.State, nil
+	}
+	return t.host.Survey(ctx)
 }
 
 const (
@@ -181,89 +198,4 @@ func (tx *transaction) conclude(ctx context.Context, result host.Result, err err
 		return tx.explain(fault, installed)
 	}
 	return nil
-}
-
-// Restore puts back the snapshot or the saved packages, and restarts what ran
-// on the new ones.
-func (t *target) Restore(ctx context.Context, c harness.Change) error {
-	tx, err := t.transaction(c)
-	if err != nil {
-		return err
-	}
-	t.unverified = true
-	touched, err := tx.checkpoint.Touched(ctx)
-	switch {
-	case tx.snapshot && t.snapshots != nil && (touched || err != nil):
-		// A hypervisor can restore a host that does not answer.
-		if err := t.snapshots.Restore(ctx, c.ID); err != nil {
-			return err
-		}
-		return tx.checkpoint.Forget(ctx)
-	case err != nil:
-		return err
-	case touched:
-		if err := tx.checkpoint.Restore(ctx); err != nil {
-			return err
-		}
-		// Of several changes restored in a row, VerifyRestored sees only the last.
-		if err := tx.checkpoint.Verify(ctx); err != nil {
-			return err
-		}
-		if err := tx.renew(ctx); err != nil {
-			return err
-		}
-		if err := tx.checkpoint.Forget(ctx); err != nil {
-			return err
-		}
-	}
-	return t.host.Recover(ctx, t.baseline.State)
-}
-
-// renew restarts the services that may have the new code or configuration
-// loaded. Whether they came back is for the health checks to say.
-func (tx *transaction) renew(ctx context.Context) error {
-	stale, err := tx.staleUnits(ctx)
-	if err != nil {
-		return err
-	}
-	units, err := tx.checkpoint.Restarted(ctx)
-	if err != nil {
-		return err
-	}
-	for _, w := range tx.work {
-		units = append(units, w.Services...)
-	}
-	units = slices.DeleteFunc(append(units, tx.steps.restart...), func(unit string) bool { return !slices.Contains(tx.baseline.State.Running, unit) })
-	_, err = tx.host.Restart(ctx, append(units, stale...))
-	return err
-}
-
-// VerifyRestored checks versions, files and health.
-func (t *target) VerifyRestored(ctx context.Context, c harness.Change) error {
-	tx, err := t.transaction(c)
-	if err != nil {
-		return err
-	}
-	t.unverified = true
-	if err := tx.checkpoint.Verify(ctx); err != nil {
-		return err
-	}
-	problems, err := t.host.Health(ctx, t.baseline.State)
-	if err != nil {
-		return err
-	}
-	if len(problems) > 0 {
-		return fmt.Errorf("the old packages are back, but the host is unhealthy: %s", describe(problems))
-	}
-	t.unverified = false
-	return nil
-}
-
-// Discard frees a checkpoint.
-func (t *target) Discard(ctx context.Context, c harness.Change) error {
-	err := packages.Checkpoint{Shell: t.shell, ID: c.ID}.Drop(ctx)
-	if err == nil && t.snapshots != nil {
-		err = t.snapshots.Drop(ctx, c.ID)
-	}
-	return err
 }

@@ -14,49 +14,77 @@ import (
 	"salve/internal/host/packages"
 )
 
-// Evaluate judges a change by signals that do not depend on the package
-// manager's word: the package diff, installed versions, a fresh scan, and
-// health once the stale services have been restarted.
-func (t *target) Evaluate(ctx context.Context, c harness.Change) (harness.Verdict, error) {
+// Evaluate judges a change by signals that do not depend on the package manager's
+// word: the package diff, installed versions, a fresh scan, and health once the
+// stale services have been restarted. The soak comes last, so that only a change
+// which would otherwise be kept pays for it.
+func (t *target) Evaluate(ctx context.Context, c harness.Change) (verdict harness.Verdict, err error) {
 	t.unverified = true
 	tx, err := t.transaction(c)
 	if err != nil {
-		return harness.Verdict{}, err
+		return verdict, err
 	}
 	installed, err := t.manager.Installed(ctx)
 	if err != nil {
-		return harness.Verdict{}, err
+		return verdict, err
 	}
-	var restarts host.Restarts
-	if !c.Rebooted {
-		if err := tx.checkDiff(ctx, installed); err != nil {
-			return harness.Verdict{}, err
+	var (
+		pending []packages.Update
+		word    rebootWord
+		scan    errgroup.Group
+	)
+	scan.Go(func() (err error) {
+		if pending, err = t.manager.Pending(ctx, installed, false); err == nil {
+			word, err = t.askAboutReboot(ctx)
 		}
-		if restarts, err = tx.restart(ctx); err != nil {
-			return harness.Verdict{}, err
-		}
-	}
-
-	var pending []packages.Update
-	var group errgroup.Group
-	group.Go(func() (err error) {
-		pending, err = t.manager.Pending(ctx, installed, false)
 		return err
 	})
-	if err := cmp.Or(tx.checkHealth(ctx, restarts.Failed), group.Wait()); err != nil {
-		return harness.Verdict{}, err
-	}
-	word, err := t.askAboutReboot(ctx)
-	if err != nil {
-		return harness.Verdict{}, err
+	r, watch, restarts, err := tx.settle(ctx, installed, c.Rebooted)
+	if err := cmp.Or(err, scan.Wait()); err != nil {
+		return verdict, err
 	}
 	word.waiting = slices.Concat(restarts.Spared, restarts.Unsafe)
-	verdict, err := judge(tx.work, installed, pending, word, c.Rebooted)
-	if err == nil {
-		err = t.recordOwed(ctx, c, verdict)
+	if verdict, err = judge(tx.work, installed, pending, word, c.Rebooted); err != nil {
+		return verdict, err
 	}
-	t.unverified = err != nil
-	return verdict, err
+	if problems, err := watch.Soak(ctx); err != nil {
+		return verdict, err
+	} else if len(problems) > 0 {
+		return verdict, tx.unhealthy(problems, r, c.Rebooted)
+	}
+	if err := t.recordOwed(ctx, c, verdict); err != nil {
+		return verdict, err
+	}
+	if !c.Rebooted {
+		t.keep(c.ID, tx.work, r.Units)
+	}
+	t.unverified = false
+	return verdict, nil
+}
+
+// settle puts a change in force, and waits for the host to become healthy.
+func (tx *transaction) settle(ctx context.Context, installed packages.Inventory, rebooted bool) (r reach, watch *host.Watch, restarts host.Restarts, err error) {
+	if r, err = tx.reach(ctx, installed); err != nil {
+		return r, nil, restarts, err
+	}
+	watch = tx.host.Watch(r.Scope)
+	if rebooted {
+		err = watch.StartDisabled(ctx)
+	} else if err = tx.checkDiff(ctx, installed); err == nil {
+		restarts, err = tx.restart(ctx, r, watch)
+	}
+	if err != nil {
+		return r, nil, restarts, err
+	}
+	problems := restarts.Failed
+	r.Units, r.renewed = append(r.Units, restarts.Restarted...), restarts.Restarted
+	if watch.Units = r.Units; len(problems) == 0 {
+		problems, err = watch.Settle(ctx)
+	}
+	if err == nil && len(problems) > 0 {
+		err = tx.unhealthy(problems, r, rebooted)
+	}
+	return r, watch, restarts, err
 }
 
 func (tx *transaction) checkDiff(ctx context.Context, installed packages.Inventory) error {
@@ -77,50 +105,37 @@ func (tx *transaction) checkDiff(ctx context.Context, installed packages.Invento
 
 // staleUnits leaves out those that were stale before the run, unless they use
 // the change's packages: they are not in the plan, and not this run's doing.
-func (tx *transaction) staleUnits(ctx context.Context) ([]string, error) {
-	stale, err := tx.host.StaleUnits(ctx)
+func (tx *transaction) staleUnits(ctx context.Context, r reach) ([]string, error) {
+	stale, err := tx.host.StaleUnits(ctx, r.Files...)
 	return slices.DeleteFunc(stale, func(unit string) bool {
-		return slices.Contains(tx.baseline.Stale, unit) && !slices.ContainsFunc(tx.work, func(w work) bool { return slices.Contains(w.Units, unit) })
+		return slices.Contains(tx.baseline.Stale, unit) && !slices.Contains(r.Units, unit)
 	}), err
 }
 
-func (tx *transaction) restart(ctx context.Context) (host.Restarts, error) {
-	units, err := tx.staleUnits(ctx)
+// restart renews the services that run old code, and stops those that should not run.
+func (tx *transaction) restart(ctx context.Context, r reach, watch *host.Watch) (host.Restarts, error) {
+	if len(r.Units)+len(r.Edited) > 0 || r.started {
+		if err := watch.KeepStopped(ctx); err != nil {
+			return host.Restarts{}, err
+		}
+	}
+	units, err := tx.staleUnits(ctx, r)
 	if err != nil {
 		return host.Restarts{}, err
 	}
-	restarts, err := tx.host.Restart(ctx, append(units, tx.steps.restart...))
+	// The new packages' files do not show who used one that they no longer ship.
+	for _, w := range tx.work {
+		units = append(units, slices.DeleteFunc(r.running(w.Units), func(unit string) bool { return slices.Contains(r.restarted, unit) })...)
+	}
+	units = append(units, tx.steps.restart...)
+	if err := tx.checkpoint.AddRestarted(ctx, tx.host.PlanRestarts(units).Restarted); err != nil {
+		return host.Restarts{}, err
+	}
+	restarts, err := tx.host.Restart(ctx, units)
 	if len(restarts.Restarted) > 0 {
 		tx.note("restarted " + strings.Join(restarts.Restarted, ", "))
 	}
 	return restarts, err
-}
-
-func (tx *transaction) checkHealth(ctx context.Context, problems []host.Problem) error {
-	if len(problems) == 0 {
-		var err error
-		if problems, err = tx.host.Health(ctx, tx.baseline.State); err != nil || len(problems) == 0 {
-			return err
-		}
-	}
-	failure := &harness.Failure{Outcome: harness.HealthFailure, Cause: causeHealth, Detail: describe(problems), Facts: tx.facts()}
-	// The units are only a lead, so a failure to list them loses nothing more.
-	down, _ := tx.shell.Output(ctx, `for unit; do systemctl --quiet is-active -- "$unit" || echo "$unit"; done`, tx.baseline.State.Running...)
-	units := strings.Fields(down)
-	for _, w := range tx.work {
-		if overlap(units, w.Services) {
-			failure.Suspects = append(failure.Suspects, w.key)
-		}
-	}
-	if len(units) > 0 {
-		failure.Cause = causeServiceDown
-	} else if tx.single() {
-		units = slices.DeleteFunc(slices.Clone(tx.work[0].Services), func(unit string) bool { return !slices.Contains(tx.baseline.State.Running, unit) })
-	}
-	if len(units) > 0 {
-		failure.Facts["unit"] = units[0]
-	}
-	return failure
 }
 
 // A rebootWord is what the host says of the need for a reboot.

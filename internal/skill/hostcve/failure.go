@@ -24,6 +24,7 @@ const (
 	causeUnhealthy   = "unhealthy"
 	causeHealth      = "health"
 	causeServiceDown = "service_down"
+	causeBadConfig   = "bad_config"
 	causeTooOld      = "too_old"
 	causeStillListed = "still_listed"
 )

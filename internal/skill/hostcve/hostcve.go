@@ -52,10 +52,18 @@ type target struct {
 	shell   packages.Shell
 	manager packages.Manager
 	// snapshots is nil when saved packages are the way back.
-	snapshots host.Snapshots
-	note      func(string)
+	snapshots  host.Snapshots
+	session    harness.Session
+	note, warn func(string)
 	// baseline is nil until the work has begun.
 	baseline *baseline
+	// fresh is set from the baseline until the first change. firstBoot is the baseline's.
+	fresh     bool
+	firstBoot string
+	// kept holds the items of each verified change. earlier holds the services that these
+	// have touched, and restored those of the changes undone since the last verification.
+	kept              map[string][]work
+	earlier, restored []string
 	// unverified is set while a change is neither kept nor undone.
 	unverified bool
 }
@@ -74,11 +82,7 @@ func (s *Skill) Open(ctx context.Context, session harness.Session) (harness.Targ
 	if err != nil {
 		return nil, err
 	}
-	t.note = session.Note
-	if session.Baseline != nil {
-		err = json.Unmarshal(session.Baseline, &t.baseline)
-	}
-	if err == nil {
+	if err = t.recall(session); err == nil {
 		t.snapshots, err = t.host.Snapshots(ctx)
 	}
 	if err == nil && !session.ReadOnly {
@@ -95,10 +99,30 @@ func (s *Skill) Open(ctx context.Context, session harness.Session) (harness.Targ
 	return t, nil
 }
 
+// recall takes over what the log remembers of the host.
+func (t *target) recall(session harness.Session) error {
+	t.session, t.note, t.warn, t.kept = session, session.Note, session.Warn, map[string][]work{}
+	for _, c := range session.Kept {
+		all, err := workOf(c.Items)
+		if err != nil {
+			return err
+		}
+		t.keep(c.ID, all, nil)
+	}
+	if session.Baseline == nil {
+		return nil
+	}
+	if err := json.Unmarshal(session.Baseline, &t.baseline); err != nil {
+		return err
+	}
+	t.firstBoot = t.baseline.State.BootID
+	return nil
+}
+
 // updateBaseline serves a revert long after the run. A service that people have
 // since stopped is to stay so, and one that has failed is to come back.
 func (t *target) updateBaseline(ctx context.Context) error {
-	now, _, err := t.host.Baseline(ctx)
+	now, err := t.host.Survey(ctx)
 	if err != nil {
 		return err
 	}
@@ -160,6 +184,7 @@ func (t *target) Baseline(ctx context.Context) (json.RawMessage, error) {
 		return nil, err
 	}
 	t.baseline = &baseline{Version: 1, State: state, Stale: stale}
+	t.fresh, t.firstBoot = true, state.BootID
 	return json.Marshal(t.baseline)
 }
 

@@ -42,6 +42,8 @@ type operator struct {
 	host   *hosttest.Machine
 	home   string
 	health string
+	// defaults leaves the times for settling and soaking as they are.
+	defaults bool
 }
 
 func newOperator(t *testing.T, options ...hosttest.Option) *operator {
@@ -71,7 +73,10 @@ func (o *operator) command(args ...string) *exec.Cmd {
 }
 
 func (o *operator) patchArgs(flags ...string) []string {
-	args := []string{"patch", o.host.Name, "--ssh-config", o.host.SSHConfig, "--yes", "--settle", "0", "--format", "json"}
+	args := []string{"patch", o.host.Name, "--ssh-config", o.host.SSHConfig, "--yes", "--format", "json"}
+	if !o.defaults {
+		args = append(args, "--settle", "0", "--soak", "0")
+	}
 	if o.health != "" {
 		args = append(args, "--health", o.health)
 	}

@@ -77,7 +77,7 @@ func (t *target) plan(ctx context.Context, installed packages.Inventory, updates
 	var group errgroup.Group
 	group.Go(func() (err error) {
 		if s.files, err = t.manager.Files(ctx, slices.Compact(outdated)); err == nil {
-			s.processes, err = t.host.Processes(ctx)
+			s.processes, err = t.host.ProcessesUsing(ctx, s.filesOf(outdated))
 		}
 		return err
 	})
@@ -116,7 +116,7 @@ func (t *target) plan(ctx context.Context, installed packages.Inventory, updates
 		items = append(items, item)
 	}
 	if !t.host.HasChecks() && len(items) > 0 {
-		t.note("no health check is given, so running units and listening ports are compared instead")
+		t.note("no health check is given, so only running units and listening ports, configurations and a new login are checked")
 	}
 	unmatched, err := t.unmatched(ctx, installed, updates)
 	return append(items, unmatched...), err

@@ -61,11 +61,11 @@ strategies:
     actions: [{name: restart_service, args: {unit: $unit}}]
     mechanism: The package's scripts stop the service or leave it on old code, and do not start it again.
   - name: minimal upgrade
-    when: [health, service_down, unresolvable, file_conflict, removes, downgrades, excluded, scriptlet, bad_signature, not_offered, too_old, still_listed]
+    when: [health, service_down, bad_config, unresolvable, file_conflict, removes, downgrades, excluded, scriptlet, bad_signature, not_offered, too_old, still_listed]
     actions: [{name: upgrade_minimal}]
     mechanism: The trouble came with a later version than the one that fixes the advisory.
   - name: earlier advisories only
-    when: [health, service_down, unresolvable, file_conflict, removes, scriptlet]
+    when: [health, service_down, bad_config, unresolvable, file_conflict, removes, scriptlet]
     actions: [{name: upgrade_earlier}]
     mechanism: The trouble came with the latest advisory's version, so the advisories before it are still safe.
 
@@ -76,6 +76,9 @@ causes:
   service_down:
     explanation: A service does not run with the new version.
     advice: Read its log with `journalctl -u UNIT`, adapt its configuration, and patch again.
+  bad_config:
+    explanation: After the upgrade a program refuses its configuration, so its next start would fail.
+    advice: Adapt the configuration to the new version, or report the package's script to its vendor, and patch again.
   no_return:
     explanation: The host did not come back from its reboot.
     advice: Look at its console, and boot the previous kernel if need be.

@@ -26,6 +26,7 @@ const checkpointHome = host.StateDir + "/harden"
 
 // A checkpoint is the handle of a change. Its files are on the host.
 type checkpoint struct {
+	// Version is 2. The program in a checkpoint of version 1 saves nothing that it replaces.
 	Version int        `json:"version"`
 	State   host.State `json:"state"`
 	// Snapshot says that a snapshot was saved too, under the change's id.
@@ -125,8 +126,8 @@ func (t *target) Checkpoint(ctx context.Context, change harness.Change) (json.Ra
 	if err != nil {
 		return nil, err
 	}
-	c := checkpoint{Version: 1, Snapshot: t.snapshots != nil}
-	if c.State, err = t.State(ctx); err != nil {
+	c := checkpoint{Version: 2, Snapshot: t.snapshots != nil}
+	if c.State, err = t.Survey(ctx); err != nil {
 		return nil, err
 	}
 	for _, s := range steps {
@@ -151,16 +152,22 @@ func (t *target) Checkpoint(ctx context.Context, change harness.Change) (json.Ra
 	return json.Marshal(c)
 }
 
-// pack returns the first files of a checkpoint's folder, as a tar archive.
-func (t *target) pack(steps []step, state host.State) ([]byte, error) {
+// program returns the text of what runs on the host.
+func program() string {
 	var program strings.Builder
+	program.WriteString(host.RevertFunctions)
 	parts, _ := fs.Glob(onHost, "onhost/*.sh")
 	for _, part := range parts {
 		text, _ := onHost.ReadFile(part)
 		program.Write(text)
 	}
+	return program.String() + `"$@"` + "\n"
+}
+
+// pack returns the first files of a checkpoint's folder, as a tar archive.
+func (t *target) pack(steps []step, state host.State) ([]byte, error) {
 	files := map[string]string{
-		"program":     program.String() + `"$@"` + "\n",
+		"program":     program(),
 		"trees":       lines(savedTrees),
 		"restartable": lines(t.PlanRestarts(slices.Concat(state.Running, sshdUnits)).Restarted),
 	}

@@ -23,11 +23,9 @@ func (t *target) Evaluate(ctx context.Context, change harness.Change) (harness.V
 	if change.Rebooted {
 		t.applied = applied{}
 	}
-	fixes := map[string]fix{}
-	for _, item := range change.Items {
-		if fixes[item.ID], err = fixIn(item); err != nil {
-			return verdict, err
-		}
+	fixes, err := fixesIn(change)
+	if err != nil {
+		return verdict, err
 	}
 	if err := t.disarm(ctx, change); err != nil {
 		return verdict, err
@@ -35,17 +33,20 @@ func (t *target) Evaluate(ctx context.Context, change harness.Change) (harness.V
 	if err := t.applied.failure(change.Items); err != nil {
 		return verdict, err
 	}
-	problems, err := t.Health(ctx, expected(c.State, fixes))
-	if err != nil {
+	watch := t.watch(expected(c.State, fixes), fixes)
+	if err := watch.StartDisabled(ctx); err != nil {
 		return verdict, err
 	}
-	if len(problems) > 0 {
-		return verdict, &harness.Failure{Outcome: harness.HealthFailure, Cause: "unhealthy", Detail: describe(problems)}
+	if err := healthFailure(watch.Settle(ctx)); err != nil {
+		return verdict, err
 	}
 	earlier := t.latest
 	s, err := t.scan(ctx)
 	if err == nil {
 		verdict, err = t.judge(change, fixes, s, earlier)
+	}
+	if err == nil {
+		err = healthFailure(watch.Soak(ctx))
 	}
 	if err != nil {
 		t.latest = earlier
@@ -54,6 +55,54 @@ func (t *target) Evaluate(ctx context.Context, change harness.Change) (harness.V
 	t.keep(change)
 	t.unverified = false
 	return verdict, nil
+}
+
+func fixesIn(changes ...harness.Change) (_ map[string]fix, err error) {
+	fixes := map[string]fix{}
+	for _, change := range changes {
+		for _, item := range change.Items {
+			if fixes[item.ID], err = fixIn(item); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return fixes, nil
+}
+
+// watch follows the host's health. A setting or a file's mode may matter to any service.
+func (t *target) watch(before host.State, fixes map[string]fix) *host.Watch {
+	var text strings.Builder
+	for _, f := range fixes {
+		text.WriteString(f.code() + "\n")
+	}
+	return t.Watch(host.Scope{
+		Before: before, Wide: true, Note: t.session.Note, Warn: t.session.Warn,
+		Scripts: func(context.Context) (string, error) { return text.String(), nil },
+	})
+}
+
+func healthFailure(problems []host.Problem, err error) error {
+	if err != nil || len(problems) == 0 {
+		return err
+	}
+	failure := &harness.Failure{Outcome: harness.HealthFailure, Cause: "unhealthy", Detail: describe(problems)}
+	if slices.ContainsFunc(problems, host.Problem.IsConfig) {
+		failure.Cause = "bad_config"
+	}
+	return failure
+}
+
+// Check implements [harness.Checker].
+func (t *target) Check(ctx context.Context) error {
+	c, err := checkpointOf(t.session.Kept[0])
+	if err != nil {
+		return err
+	}
+	fixes, err := fixesIn(t.session.Kept...)
+	if err != nil {
+		return err
+	}
+	return healthFailure(t.watch(expected(c.State, fixes), fixes).Recheck(ctx))
 }
 
 // failure returns what went wrong while the fixes ran, if anything.

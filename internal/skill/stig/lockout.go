@@ -11,7 +11,7 @@ import (
 	"salve/internal/host"
 )
 
-func lockedOut(why string) error {
+func lockedOut(why string) *harness.Failure {
 	return &harness.Failure{Outcome: harness.HealthFailure, Cause: "locked_out", Detail: "it locked salve out: " + why}
 }
 
@@ -32,7 +32,17 @@ func (t *target) disarm(ctx context.Context, change harness.Change) error {
 	}
 	fired, err := t.Output(ctx, call(dirOf(change), "disarm", dirOf(change)))
 	if fired != "" {
-		return lockedOut("no login succeeded in time, and the host's timer undid the change")
+		failure := lockedOut("no login succeeded in time, and the host's timer undid the change")
+		if !t.keptIDs[change.ID] {
+			return failure
+		}
+		// After a boot it has undone them all.
+		for _, undone := range t.unproven {
+			for _, item := range undone.Items {
+				failure.Suspects = append(failure.Suspects, item.Key())
+			}
+		}
+		return failure
 	}
 	return err
 }
@@ -54,31 +64,40 @@ func (t *target) transact(ctx context.Context, id string, c host.Command) (host.
 	}
 }
 
-// keep notes a verified change, and whether the next boot puts it in force.
+// keep notes a verified change, and whether a boot has yet to prove it. Changes are
+// undone in order, so none can be that comes before an irreversible one.
 func (t *target) keep(change harness.Change) {
 	t.keptIDs[change.ID] = true
-	if change.Rebooted {
-		t.awaitingBoot = nil
-	} else if slices.ContainsFunc(change.Items, func(item harness.Item) bool { return item.Reboot != "" }) {
-		t.awaitingBoot = slices.Insert(t.awaitingBoot, 0, dirOf(change))
+	lasting := slices.ContainsFunc(change.Items, func(item harness.Item) bool {
+		f, _ := fixIn(item) // One that cannot be read has not run.
+		return f.Irreversible != "" && item.Reboot == ""
+	})
+	if change.Rebooted || lasting {
+		t.unproven = nil
+	} else {
+		t.unproven = slices.Insert(t.unproven, 0, change)
 	}
 }
 
 // Reboot implements [harness.Rebooter]. If salve cannot log in after the boot,
-// the host undoes the changes that waited for it, and boots again.
+// the host undoes the changes that no boot has proven, and boots again.
 func (t *target) Reboot(ctx context.Context) error {
 	boot, err := t.BootID(ctx)
 	if err != nil {
 		return err
 	}
-	if len(t.awaitingBoot) == 0 {
+	if len(t.unproven) == 0 {
 		return t.Host.Reboot(ctx, boot)
 	}
 	t.unverified = true
-	newest := t.awaitingBoot[0]
+	newest := dirOf(t.unproven[0])
 	// A boot takes longer than a restart, and the second must also fit in the wait.
 	delay := min(3*t.settings.LockoutTimer, t.settings.Host.RebootTimeout/2)
-	if _, err := t.Output(ctx, call(newest, "arm_for_boot", append([]string{seconds(delay)}, t.awaitingBoot...)...)); err != nil {
+	args := []string{seconds(delay)}
+	for _, change := range t.unproven {
+		args = append(args, dirOf(change))
+	}
+	if _, err := t.Output(ctx, call(newest, "arm_for_boot", args...)); err != nil {
 		return fmt.Errorf("cannot set the lock-out timer: %w", err)
 	}
 	err = t.Host.Reboot(ctx, boot)

@@ -17,9 +17,12 @@ func (t *target) Restore(ctx context.Context, change harness.Change) error {
 		return err
 	}
 	t.unverified = true
-	t.awaitingBoot = slices.DeleteFunc(t.awaitingBoot, func(dir string) bool { return dir == dirOf(change) })
-	if slices.ContainsFunc(t.session.Kept, func(kept harness.Change) bool { return kept.ID == change.ID }) && t.beforeRevert == nil {
-		now, err := t.State(ctx)
+	t.unproven = slices.DeleteFunc(t.unproven, func(other harness.Change) bool { return other.ID == change.ID })
+	t.reverts = append(t.reverts, revertOf(change))
+	// A person who reverts can decide what becomes of a later edit. A run cannot wait for one.
+	careful := t.session.Undoing && t.keptIDs[change.ID]
+	if careful && t.beforeRevert == nil {
+		now, err := t.Survey(ctx)
 		if err != nil {
 			return err
 		}
@@ -31,7 +34,15 @@ func (t *target) Restore(ctx context.Context, change harness.Change) error {
 	if c.Snapshot {
 		return t.restoreSnapshot(ctx, change)
 	}
-	result, err := t.transact(ctx, "", call(dirOf(change), "restore", dirOf(change)))
+	restore := call(dirOf(change), "restore", dirOf(change))
+	if c.Version == 1 {
+		restore = host.Script(`[ ! -d "$1" ] || { cat >"$1/program.new" && mv "$1/program.new" "$1/program"; } && shift && exec "$@"`, append([]string{dirOf(change)}, restore.Args...)...)
+		restore.Stdin = []byte(program())
+	}
+	if careful {
+		restore.Args = append(restore.Args, "careful")
+	}
+	result, err := t.transact(ctx, "", restore)
 	if err == nil && result.Exit != 0 {
 		err = errors.New(result.Summary())
 	}
@@ -41,6 +52,9 @@ func (t *target) Restore(ctx context.Context, change harness.Change) error {
 // restoreSnapshot first lets the checkpoint do what it can, since a host that
 // refuses salve could not be rebooted into its snapshot. That may well fail.
 func (t *target) restoreSnapshot(ctx context.Context, change harness.Change) error {
+	if err := t.CarryOff(ctx, dirOf(change)+"/program", t.session.Dir); err != nil {
+		return err
+	}
 	if t.settings.Host.Snapshot == host.SnapshotBtrfs {
 		if _, err := t.transact(ctx, "", call(dirOf(change), "restore", dirOf(change))); err != nil {
 			return err
@@ -55,27 +69,62 @@ func (t *target) VerifyRestored(ctx context.Context, change harness.Change) erro
 	if err != nil {
 		return err
 	}
+	if err := t.CarryBack(ctx, revertOf(change), t.session.Dir); err != nil {
+		return err
+	}
 	if _, err := t.Output(ctx, call(dirOf(change), "verify", dirOf(change))); err != nil {
 		return err
 	}
-	state := c.State
-	if now := t.beforeRevert; now != nil {
-		// What has stopped or failed since the run is not the revert's doing.
-		state.Running, state.Ports = common(state.Running, now.Running), common(state.Ports, now.Ports)
-		state.Failed, state.Masked = slices.Concat(state.Failed, now.Failed), slices.Concat(state.Masked, now.Masked)
-	}
-	if err := t.Recover(ctx, state); err != nil {
-		return err
-	}
-	problems, err := t.Health(ctx, state)
+	boot, err := t.BootID(ctx)
 	if err != nil {
 		return err
 	}
-	if len(problems) > 0 {
-		return fmt.Errorf("its files are as they were, but the host is not healthy: %s", describe(problems))
+	rebooted := boot != c.State.BootID && len(t.unproven) > 0
+	if rebooted {
+		// The timer was set for the changes that remain.
+		if err := t.disarm(ctx, t.unproven[0]); err != nil {
+			return err
+		}
 	}
-	t.unverified = false
+	state := c.State
+	if t.beforeRevert != nil {
+		// What has stopped or failed since the run is not the revert's doing.
+		state = *t.beforeRevert
+		state.Running, state.Ports = common(c.State.Running, state.Running), common(c.State.Ports, state.Ports)
+		state.Failed, state.Masked = slices.Concat(c.State.Failed, state.Failed), slices.Concat(c.State.Masked, state.Masked)
+	}
+	fixes, err := fixesIn(change)
+	if err != nil {
+		return err
+	}
+	watch := t.watch(state, fixes)
+	if err := watch.Recover(ctx); err != nil {
+		return err
+	}
+	if !slices.Contains(t.reverts, revertOf(change)) {
+		t.reverts = append(t.reverts, revertOf(change))
+	}
+	if err := healthFailure(watch.VerifyRevert(ctx, t.reverts)); err != nil {
+		return fmt.Errorf("its files are as they were, but the host is not healthy: %w", err)
+	}
+	if t.unverified, t.reverts = false, nil; rebooted {
+		t.unproven = nil
+	}
 	return nil
+}
+
+func revertOf(change harness.Change) host.Revert {
+	return host.Revert{Dir: dirOf(change), Originals: dirOf(change) + "/kept"}
+}
+
+// Foreign implements [harness.Sharer].
+func (t *target) Foreign(ctx context.Context, change harness.Change) ([]harness.File, error) {
+	foreign, err := t.ForeignFiles(ctx, revertOf(change))
+	var files []harness.File
+	for _, file := range foreign {
+		files = append(files, harness.File(file))
+	}
+	return files, err
 }
 
 func common(a, b []string) []string {

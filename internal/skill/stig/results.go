@@ -37,9 +37,11 @@ type scan struct {
 type rule struct {
 	// id is fullID without the publisher's prefix.
 	id, fullID, title, severity, category string
-	idents, requires                      []string
-	reboot                                bool
-	result                                string
+	idents                                []string
+	// requires holds choices of other rules. It needs one rule of each.
+	requires [][]string
+	reboot   bool
+	result   string
 }
 
 // open reports whether the rule is not known to be met.
@@ -143,9 +145,11 @@ func (g xmlGroup) collect(known map[string]rule, category string, depth int) {
 			r.title = strings.Join(strings.Fields(x.Titles[0]), " ")
 		}
 		for _, requirement := range x.Requires {
+			var choice []string
 			for id := range strings.FieldsSeq(requirement.IDs) {
-				r.requires = append(r.requires, shortID(id))
+				choice = append(choice, shortID(id))
 			}
+			r.requires = append(r.requires, choice)
 		}
 		for _, fix := range x.Fixes {
 			r.reboot = r.reboot || fix.Reboot && fix.System == "urn:xccdf:fix:script:sh"

@@ -28,7 +28,7 @@ func TestReadResults(t *testing.T) {
 	want := &scan{score: Score{Percent: 25, Passed: 1, Failed: 2}, rules: []rule{
 		{
 			id: "one", fullID: "xccdf_a_rule_one", title: "Rule one", severity: "high", category: "auditing",
-			idents: []string{"CCE-1"}, requires: []string{"two"}, reboot: true, result: failed,
+			idents: []string{"CCE-1"}, requires: [][]string{{"two"}}, reboot: true, result: failed,
 		},
 		{id: "two", fullID: "xccdf_a_rule_two", category: "auditing", result: passed},
 		{id: "xccdf_b_rule_two", fullID: "xccdf_b_rule_two", result: "error"},

@@ -127,6 +127,9 @@ func (t *target) Scan(ctx context.Context) ([]harness.Item, error) {
 		}
 		items = append(items, item)
 	}
+	if err := t.linkNeeds(ctx, s, items); err != nil {
+		return nil, err
+	}
 	var first *Score
 	if t.baseline != nil {
 		first = &t.baseline.Score
@@ -208,5 +211,5 @@ func (t *target) fixOf(ctx context.Context, r rule) (fix, error) {
 		}
 		t.fixes = splitFixes(script)
 	}
-	return newFix(t.fixes[r.fullID], r.requires), nil
+	return newFix(t.fixes[r.fullID], slices.Concat(r.requires...)), nil
 }

@@ -101,8 +101,11 @@ type target struct {
 	// locked if the session ends meanwhile.
 	unverified bool
 	keptIDs    map[string]bool
-	// awaitingBoot holds the checkpoints that the next boot puts in force, the newest first.
-	awaitingBoot []string
+	// unproven holds the changes that the host can undo by itself if the next boot
+	// locks salve out, the newest first.
+	unproven []harness.Change
+	// reverts holds those since the last verification, in their order.
+	reverts []host.Revert
 	// beforeRevert is the state that the undoing of an earlier session's work began in.
 	beforeRevert *host.State
 }
@@ -156,9 +159,6 @@ func (t *target) Baseline(ctx context.Context) (json.RawMessage, error) {
 	}
 	if len(problems) > 0 {
 		return nil, &harness.Failure{Outcome: harness.HealthFailure, Detail: describe(problems)}
-	}
-	if !t.HasChecks() {
-		t.session.Note("no health check was given, so salve compares running units and listening ports, and logs in anew")
 	}
 	if err := t.ensureScan(ctx); err != nil {
 		return nil, err

@@ -86,6 +86,12 @@ causes:
   unhealthy:
     explanation: A health check failed with the fix in place.
     advice: change what depends on the old setting, or leave the rule out with --skip-rule
+  bad_config:
+    explanation: After the fix a program refuses its configuration, or PAM names a module that is not installed.
+    advice: make the configuration agree with the rule by hand, or leave the rule out with --skip-rule
+  needs:
+    explanation: The fix would do harm or nothing without another rule's, which is not in place.
+    advice: put that rule right first, by hand or with --allow-irreversible if it installs a package, and harden again
   still_failing:
     explanation: The fix ran, and the scanner still fails the rule.
     advice: look for another file that overrides the setting; `oscap xccdf eval --report` shows what the check found

@@ -5,14 +5,14 @@ apply() {
 	enter "$1"
 	local fix name
 	arm "$2" "$dir" && systemctl restart salve-lockout.service || fail "cannot start the lock-out timer"
-	: >"$dir/began"
+	echo 'unset BASH_ENV; BASH_XTRACEFD=7; set -x' >"$dir/tracing" && : >"$dir/began" || fail "cannot write to $dir"
 	for fix in "$dir"/fixes/*.sh; do
 		name=${fix%.sh}
 		if [[ $(<"$name.mode") == confined ]]; then
 			unshare --mount bash "$program" confine "$dir" $$ "$fix"
 		else
 			run_fix "$fix"
-		fi >"$name.log" 2>&1 </dev/null 8<&-
+		fi >"$name.log" 2>&1 </dev/null 7>"$name.trace" 8<&-
 		printf '%s\0' exit "${name##*/}" $?
 		printf '%s\0' log "${name##*/}" "$(tail -c 4000 "$name.log" | tr -d '\0')"
 	done
@@ -23,7 +23,7 @@ apply() {
 }
 
 run_fix() {
-	DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 timeout -k 10 1800 bash "$1"
+	BASH_ENV=$dir/tracing DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 timeout -k 10 1800 bash "$1"
 }
 
 # confine runs a fix in a mount namespace where all that the checkpoint does

@@ -1,18 +1,19 @@
 # The files in this folder are joined into one bash program, which is stored
-# with each checkpoint and run as `bash PROGRAM FUNCTION ARGUMENT...`. So a
-# checkpoint is always undone by the code that made it.
+# with each checkpoint and run as `bash PROGRAM FUNCTION ARGUMENT...`, after the
+# functions of host's revert.sh. So the lock-out timer needs no salve.
 #
 # A checkpoint is a folder:
-#   fixes/N.sh   the fixes, with N.mode and, once run, N.log
+#   fixes/N.sh   the fixes, with N.mode and, once run, N.log and N.trace
 #   trees        the folders whose files are saved, one a line
 #   sysctls      the kernel settings that the fixes name
 #   restartable  the services that may be restarted
 #   copy/        the saved files; once sealed, kept/ has only those that changed
 #   changed      for each such file: its old fingerprint, its new one, its path
+#   files.left   those of them that are not traced to the fixes
 #   attributes   the old mode and owner of files outside the trees
 #   live.*       kernel settings, mounts and units: before, after, and changed
 set -u -o pipefail
-shopt -s nullglob
+shopt -s nullglob extglob
 export LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 program=$0 home=/var/lib/salve/harden
 
@@ -40,7 +41,7 @@ in_trees() {
 
 # listing has a record for each file, which any write to the file changes.
 listing() {
-	existing_trees | xargs -0 -I {} find {} -ignore_readdir_race -name 'salve-lockout*' -o \
+	existing_trees | xargs -0 -I {} find {} -ignore_readdir_race -name 'salve-lockout*' -o -name $'*\n*' -prune -o \
 		-type d -printf '%m %U %G\t%p\0' -o -printf '%i %s %C@\t%p\0' | sort -z
 }
 
@@ -102,16 +103,19 @@ seal() {
 			fi
 			printf '%s\0' "$old" "$new" "$path" || exit
 		done >"$dir/changed.draft" || return
+	[[ ! -e $dir/tracing ]] || sort_out <"$dir/changed.draft" >"$dir/files.left" || return
 	live >"$dir/live.after" &&
 		sort "$dir/live.before" "$dir/live.after" | uniq -u | cut -d ' ' -f 1,2 | sort -u >"$dir/live.changed" || return
 	[[ ! -e $dir/packages ]] || sort "$dir/packages" <(packages) | uniq -u >"$dir/packages.changed"
-	sync -f "$dir" && mv "$dir/changed.draft" "$dir/changed" && rm -rf "$dir/copy" "$dir"/listing*
+	sync -f "$dir" && mv "$dir/changed.draft" "$dir/changed" && rm -rf "$dir/copy" "$dir"/listing* "$dir"/fixes/*.trace
 }
 
-# each_changed calls a function with each record of the changed files.
+# each_changed calls a function with each record of the files that the fixes changed.
 each_changed() {
 	local old new path
+	local -A left=()
+	[[ ! -e $dir/files.left ]] || while IFS= read -r path; do left[$path]=1; done <"$dir/files.left"
 	while IFS= read -rd '' old && IFS= read -rd '' new && IFS= read -rd '' path; do
-		"$1" "$old" "$new" "$path"
+		[[ -n ${left[$path]:-} ]] || "$1" "$old" "$new" "$path"
 	done <"$dir/changed"
 }

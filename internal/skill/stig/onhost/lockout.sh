@@ -38,12 +38,15 @@ count_down() {
 		echo "salve did not log in again: undoing $dir"
 		mapfile -t trees <"$dir/trees"
 		: >"$dir/fired"
-		seal && undo
+		seal && claim_all && undo
 		[[ ! -e $home/reboot ]] || reboot=yes
 	done
 	remove_timer
 	[[ -z $reboot ]] || systemctl --no-block reboot
 }
+
+# claim_all has an undo take every changed file, as any may be what keeps salve out.
+claim_all() { : >"$dir/files.left"; }
 
 remove_timer() { rm -f "$home/armed" "$home/reboot" "$home/lockout" "$lockout_unit" "$lockout_link"; }
 

@@ -1,4 +1,5 @@
-# restore undoes a checkpoint's change, unless that would do harm or lose work.
+# restore undoes a checkpoint's change, unless that would do harm. With "careful" it
+# also refuses if one of its files has been edited since.
 restore() {
 	enter "$1"
 	if [[ -e $dir/began && ! -e $dir/undone ]]; then
@@ -6,14 +7,18 @@ restore() {
 		[[ ! -s $dir/packages.changed ]] ||
 			fail "nothing was undone, since the fix changed packages:" $(head -n 10 "$dir/packages.changed")
 		local edited=()
-		each_changed note_edited
+		[[ ${2:-} != careful ]] || each_changed note_edited
 		((${#edited[@]} == 0)) ||
 			fail "nothing was undone, since ${edited[*]} changed again after the fix; what the fix replaced is in $dir/kept"
+		! is_armed || claim_all
 		undo
 	fi
-	[[ $(sed -n 2p "$home/armed" 2>/dev/null) != "$dir" ]] || stop_timer
+	! is_armed || stop_timer
 	check_undone
 }
+
+# is_armed says that no login has succeeded since the change.
+is_armed() { [[ $(sed -n 2p "$home/armed" 2>/dev/null) == "$dir" ]]; }
 
 note_edited() {
 	local now
@@ -37,6 +42,10 @@ undo() {
 put_back() {
 	local old=$1 path=$3
 	[[ $(fingerprint "$path") != "$old" ]] || return 0
+	# Somebody may have written to it in the same moment as a fix.
+	if present "$path" && [[ ! -d $path || -L $path || ($old != d* && $old != absent) ]]; then
+		displace "$path" "$path" || [[ -e $dir/fired ]] || return
+	fi
 	case $old in
 	absent) created+=("$path") ;;
 	d*)
@@ -45,9 +54,7 @@ put_back() {
 		;;
 	*)
 		[[ ! -d $path || -L $path ]] || rm -rf --one-file-system -- "$path"
-		# A file that is a mount point cannot be replaced, only rewritten.
-		{ cp -aT -- "$dir/kept$path" "$path.salve-new" && mv -fT -- "$path.salve-new" "$path"; } || cp -aT -- "$dir/kept$path" "$path"
-		rm -f -- "$path.salve-new"
+		replace_file "$path" "$dir/kept$path"
 		;;
 	esac
 }
