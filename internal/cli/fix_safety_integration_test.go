@@ -174,3 +174,58 @@ func TestFixAsksTheResolverBeforeItReportsAConflict(t *testing.T) {
 		})
 	}
 }
+
+func TestFixMovesEveryPinThatTheDockerfileInstalls(t *testing.T) {
+	p := newPythonProject(t)
+	p.index.Python(published{Name: "server", Version: "1.0.0", Code: pyAnswers}, published{Name: "server", Version: "1.0.1", Code: pyAnswers})
+	p.flaw(vuln.PyPI, "TEST-server", "server", "0", "1.0.1")
+	p.shell("mkdir -p deploy/worker")
+	p.write("app.py", "import bad, parent, server\nassert bad.answer() == parent.answer() == server.answer()\n")
+	files := map[string]string{
+		"requirements.txt":       "parent==OLD\nleaf==OLD\nbad==1.0.0\n",
+		"deploy/versions.lst":    "leaf==OLD\nparent==OLD\nbad==1.0.0\n",
+		"deploy/worker/more.txt": "parent==OLD\nbad==1.0.0\n",
+		"Dockerfile": "FROM python:3.11\r\nARG LEAF=OLD\r\nWORKDIR /app\r\nCOPY . .\r\n# once leaf==1.0.0\r\n" +
+			"RUN pip install -r requirements.txt -c deploy/versions.lst \\\r\n  -r deploy/worker/more.txt\r\n" +
+			"RUN pip install 'server==PATCH' leaf==${LEAF}\r\nCMD [\"python\", \"app.py\"]\r\n",
+	}
+	for name, text := range files {
+		p.write(name, strings.NewReplacer("OLD", "1.0.0", "PATCH", "1.0.0").Replace(text))
+	}
+	r := p.fix(1, "--yes", "--all", "--no-reach", "--test", "python app.py")
+	r.has("bad@1.0.0", harness.HealthFailure)
+	if !r.has("leaf@1.0.0", harness.Applied).Tested || !r.has("server@1.0.0", harness.Applied).Tested {
+		t.Errorf("%+v", r.Items)
+	}
+	for name, text := range files {
+		if got, want := p.read(name), strings.NewReplacer("OLD", "1.1.0", "PATCH", "1.0.1").Replace(text); got != want {
+			t.Errorf("%s:\n%s\nwant:\n%s", name, got, want)
+		}
+	}
+}
+
+// The files are named as those of a project of their own would be, or only cap a package.
+func TestFixHeedsFilesThatAreInstalledTogether(t *testing.T) {
+	p := newPythonProject(t)
+	p.shell("mkdir worker")
+	p.write("requirements.txt", "leaf==1.0.0\nstuck==1.0.0\n")
+	p.write("worker/requirements.txt", "parent==1.0.0\nleaf==1.0.0\n")
+	p.write("worker/caps", "stuck<1.1\n")
+	p.write("Dockerfile", "FROM python:3.11\nCOPY . .\nENV PIP_CONSTRAINT=worker/caps\nRUN pip install -r requirements.txt -r worker/requirements.txt\n")
+	r := p.fix(0, "--dry-run", "--all", "--no-reach")
+	r.has("stuck@1.0.0", harness.PolicyViolation, "worker/caps:1 asks for <1.1")
+	// One change, so that no test result can keep a half.
+	if r.has("leaf@1.0.0", harness.Planned, "parent 1.0.0 → 1.1.0"); strings.Count(r.Diff, "+leaf==1.1.0") != 2 {
+		t.Errorf("%s", r.Diff)
+	}
+}
+
+func TestFixMovesAnNPMPinInTheDockerfile(t *testing.T) {
+	p := newFixProject(t)
+	p.flaw(vuln.NPM, "TEST-good", "good", "0", "1.0.1")
+	p.publishNPM(published{Name: "good", Version: "1.0.0"})
+	p.shell("echo {} >package.json; npm install --package-lock-only good")
+	p.publishNPM(published{Name: "good", Version: "1.0.1"})
+	p.write("Dockerfile", "FROM node:20\nCOPY . .\nRUN npm ci && npm install -g good@1.0.0\n")
+	p.holds(p.fix(0, "--dry-run", "--all", "--no-reach").Diff, "+RUN npm ci && npm install -g good@1.0.1\n", "good-1.0.1.tgz")
+}

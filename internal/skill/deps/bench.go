@@ -68,6 +68,7 @@ func newBench(ctx context.Context, config Config) (_ *bench, err error) {
 	if b.before, err = config.Triage(ctx, config.Dir); err != nil {
 		return nil, err
 	}
+	b.before.Inventory = joined(b.before.Inventory)
 	task := config.Status.Begin("Copying the project", 0, 0)
 	b.copy, err = scratch.New(ctx, config.Dir, config.Private...)
 	if task.Done(); err != nil {
@@ -177,6 +178,8 @@ func (b *bench) read(ctx context.Context) (*reading, error) {
 		inv = &inventory.Inventory{} // an environment was all that the project had
 	} else if err != nil {
 		return nil, err
+	} else {
+		inv = joined(inv)
 	}
 	// A file that cannot be read has no findings, which must not pass for a cure.
 	for _, file := range inv.Unreadable {

@@ -2,28 +2,50 @@ package deps
 
 import (
 	"path"
+	"regexp"
 	"slices"
+	"strings"
 
 	"salve/internal/deploy"
 	"salve/internal/inventory"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/source"
+	"salve/internal/vuln"
 )
 
 // projectOf returns what the inventory says of a group. The caller adds where the work is done.
 func projectOf(inv *inventory.Inventory, group inventory.Group) manager.Project {
-	p := manager.Project{Group: group, Listed: listed(inv, group)}
-	for _, file := range p.Listed {
-		if slices.ContainsFunc(inv.Deployment.Commands, func(c deploy.Command) bool { return c.File == file }) {
-			p.Scripts = append(p.Scripts, file)
+	p := manager.Project{Group: group, Listed: listed(inv, group), Deployment: inv.Deployment}
+	speaks := map[string]bool{}
+	for _, c := range inv.Deployment.Commands {
+		if _, known := speaks[c.Origin]; !known && c.Stage != deploy.Develop {
+			speaks[c.Origin] = deploys(inv, c.Origin, group)
+		}
+		isOwn := speaks[c.Origin] && c.Stage != deploy.Develop
+		if isOwn {
+			p.Commands = append(p.Commands, c)
+		}
+		// The inventory leaves out a command's pin that repeats a file's. It must move all the same.
+		if !slices.Contains(p.Scripts, c.File) && (slices.Contains(p.Listed, c.File) || isOwn && givesVersion(c, group)) {
+			p.Scripts = append(p.Scripts, c.File)
 		}
 	}
+	p.Listed = slices.Compact(slices.Sorted(slices.Values(append(p.Listed, p.Scripts...))))
 	p.Runtimes = func(names ...string) []deploy.Runtime {
 		return slices.DeleteFunc(inv.Deployment.Runtimes(names...), func(r deploy.Runtime) bool {
 			return r.Stage == deploy.Develop || !deploys(inv, r.File, group)
 		})
 	}
 	return p
+}
+
+var versioned = regexp.MustCompile(`(@?[\w./-]+)(?:\[[^\]]*\])? ?(?:[=~!<>]=|[<>@]) ?v?\d`)
+
+// givesVersion reports whether a command names one of the group's packages with a version.
+func givesVersion(c deploy.Command, group inventory.Group) bool {
+	return slices.ContainsFunc(versioned.FindAllStringSubmatch(strings.Join(c.Args, " ")+" "+c.Stdin, -1), func(match []string) bool {
+		return slices.ContainsFunc(group.Packages, func(pkg vuln.Package) bool { return pkg.HasName(match[1]) })
+	})
 }
 
 // deploys reports whether a file, such as a Dockerfile, speaks for a group. One that
@@ -46,9 +68,7 @@ func groupsNamedBy(inv *inventory.Inventory, file string, like inventory.Group) 
 			continue
 		}
 		dirs = append(dirs, c.Dir)
-		for _, arg := range c.Args[1:] {
-			files = append(files, inv.Deployment.Resolve(c, arg)...)
-		}
+		files = append(files, filesNamedBy(inv, c)...)
 	}
 	for _, group := range inv.Groups {
 		if group.Ecosystem == like.Ecosystem && slices.ContainsFunc(listed(inv, group), func(name string) bool { return slices.Contains(files, name) }) {
@@ -59,4 +79,16 @@ func groupsNamedBy(inv *inventory.Inventory, file string, like inventory.Group) 
 		named = append(named, like.Dir)
 	}
 	return named
+}
+
+// filesNamedBy returns the project's files among a command's arguments.
+func filesNamedBy(inv *inventory.Inventory, c deploy.Command) []string {
+	var files []string
+	for _, arg := range c.Args[1:] {
+		if _, value, isOption := strings.Cut(arg, "="); isOption {
+			arg = value
+		}
+		files = append(files, inv.Deployment.Resolve(c, arg)...)
+	}
+	return files
 }

@@ -42,6 +42,7 @@ func (p Proposer) Propose(ctx context.Context, name, pin string) (diff string, r
 		return "", nil, err
 	}
 	defer root.Close()
+	p.Inventory = joined(p.Inventory)
 	files, to := &overlay{root: root}, match[1]
 	err = fmt.Errorf("the project does not depend on %.100q; list_findings gives the names", name)
 	for _, group := range p.Inventory.Groups {

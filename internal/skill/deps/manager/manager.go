@@ -82,6 +82,9 @@ type Project struct {
 	Listed []string
 	// Scripts are those of the listed files that hold commands, as a Dockerfile does.
 	Scripts []string
+	// Commands are those of the Deployment that build or run the group in production.
+	Deployment *deploy.Deployment
+	Commands   []deploy.Command
 	// Runtimes returns the versions of a runtime, by any of its names, that the group is deployed on.
 	Runtimes func(names ...string) []deploy.Runtime
 	Files

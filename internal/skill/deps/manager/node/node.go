@@ -7,10 +7,10 @@
 package node
 
 import (
-	"os"
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"

@@ -114,7 +114,8 @@ func (m *Manager) installWithPip(ctx context.Context) error {
 	var files []string
 	covered := map[string]bool{}
 	for _, d := range documents {
-		if !d.isList || aside.MatchString(strings.TrimPrefix(d.path, m.Dir+"/")) {
+		isAside := aside.MatchString(strings.TrimPrefix(d.path, m.Dir+"/")) || slices.Contains(m.constraints(), d.path)
+		if !d.isList || isAside && !m.isInstalled(d.path) {
 			continue
 		}
 		files = append(files, d.path)

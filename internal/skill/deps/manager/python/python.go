@@ -50,7 +50,9 @@ type Manager struct {
 	program, version string
 	requirements     map[string][]pep508.Requirement
 	code             *apichange.Project
-	deployed         []deploy.Runtime
+	// deployed and bounding are nil until they are first needed.
+	deployed []deploy.Runtime
+	bounding []string
 	// pinsInstall is nil until the pins in scripts have been tried.
 	pinsInstall *bool
 	// wanted has the test runners that the tests asked for, and the files do not list.
@@ -67,7 +69,7 @@ func New(project manager.Project, config Config) *Manager {
 
 // Tracked implements [manager.Manager].
 func (m *Manager) Tracked() []string {
-	files := slices.Clone(m.Listed)
+	files := slices.Concat(m.Listed, m.constraints())
 	for _, dir := range append([]string{m.Dir}, m.Folders...) {
 		files = append(files, path.Join(dir, pyproject))
 	}
@@ -108,18 +110,19 @@ func otherTool(file, name string) string {
 	return ""
 }
 
-func isLock(file string) bool { return path.Base(file) == uvLock || path.Base(file) == poetryLock }
+// IsLock reports whether a file is uv's or Poetry's lockfile.
+func IsLock(file string) bool { return path.Base(file) == uvLock || path.Base(file) == poetryLock }
 
 // isScript reports whether a file names packages among other things, as a Dockerfile does.
 func (m *Manager) isScript(file string) bool {
-	return !isManifest(file) && (slices.Contains(m.Scripts, file) || slices.Contains([]string{".py", ".yml", ".yaml", ".ipynb", ".sh"}, path.Ext(file)))
+	return !isManifest(file) && (slices.Contains(m.Scripts, file) || slices.Contains([]string{".py", ".yml", ".yaml", ".ipynb", ".sh", ".ini", ".cfg", ".toml", ".json"}, path.Ext(file)))
 }
 
 // documents reads the files that are edited in place.
 func (m *Manager) documents() ([]*document, error) {
 	var all []*document
 	for _, file := range m.Tracked() {
-		if isLock(file) || otherTool(file, "") != "" || path.Base(file) == "METADATA" || path.Base(file) == "PKG-INFO" {
+		if IsLock(file) || otherTool(file, "") != "" || path.Base(file) == "METADATA" || path.Base(file) == "PKG-INFO" {
 			continue
 		}
 		if data, err := m.Read(file); err == nil {

@@ -111,7 +111,7 @@ func (s *solver) leaveToLock(ctx context.Context) error {
 	locked, err := s.Packages(ctx)
 	for _, pkg := range locked {
 		old, listed := s.before[pkg.Name]
-		if err == nil && listed && slices.ContainsFunc(places(pkg), isLock) && !isAmong(s.packages, pkg) && pkg.Version != old.Version {
+		if err == nil && listed && slices.ContainsFunc(places(pkg), IsLock) && !isAmong(s.packages, pkg) && pkg.Version != old.Version {
 			err = s.move(pkg.Name, pkg.Version)
 		}
 	}
