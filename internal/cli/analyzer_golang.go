@@ -15,7 +15,7 @@ func (f *triageFlags) goAnalyzer(parts analyzerParts) reach.Analyzer {
 	tool := gotool.New(f.offline)
 	return golang.New(golang.Config{
 		Tool: tool, Fixes: f.newGoDeriver(parts.cache, tool, parts.sink), Notes: parts.notes,
-		CacheDir: filepath.Join(parts.cache, "go"), Exclude: f.exclude, Explorable: f.explored, Status: parts.sink,
+		CacheDir: filepath.Join(parts.cache, "go"), Explorable: f.explored, Status: parts.sink,
 	})
 }
 

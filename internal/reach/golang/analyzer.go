@@ -1,7 +1,7 @@
 // Package golang decides which findings a Go project can reach, through its own
 // code and its dependencies'. It reads that code and never builds or runs it.
 //
-// Two analyses meet here. A call graph of this platform's build shows what is
+// Two analyses meet here. A call graph of each build that matters shows what is
 // reached, and a bound from syntax alone shows what cannot be, in any build.
 package golang
 
@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"salve/internal/inventory"
 	"salve/internal/notes"
 	"salve/internal/reach"
+	"salve/internal/reach/golang/builds"
 	"salve/internal/reach/golang/program"
 	"salve/internal/reach/golang/symbols"
 	"salve/internal/reach/recall"
@@ -33,8 +33,6 @@ type Config struct {
 	Notes *notes.Set
 	// CacheDir keeps verdicts. None are kept if it is empty.
 	CacheDir string
-	// Exclude holds globs for the project's folders that are not its code.
-	Exclude []string
 	// Explorable keeps each analysed program in memory, for [reach.Explorer].
 	Explorable bool
 	Status     status.Sink
@@ -58,20 +56,14 @@ func New(config Config) *Analyzer {
 // Analyze implements [reach.Analyzer]. A version that several modules use gets the
 // verdict of most concern among them.
 func (a *Analyzer) Analyze(ctx context.Context, project reach.Project, findings []vuln.Finding) ([]vuln.Verdict, error) {
-	excluded, err := inventory.ParseGlobs(a.Exclude)
-	if err != nil {
-		return nil, err
-	}
 	settings, err := a.Tool.Settings()
 	if errors.Is(err, gotool.ErrNotInstalled) {
 		return nil, fmt.Errorf("%w; install Go", err)
 	} else if err != nil {
 		return nil, err
 	}
-	tree, err := program.Scan(ctx, project.Dir, settings.Root, settings.ModCache)
-	if err != nil {
-		return nil, fmt.Errorf("reading the project: %w", err)
-	}
+	tree := program.Index(project.Tree, settings.Root, settings.ModCache)
+	plan := builds.Read(project.Tree, project.Deployment, settings.Requested(builds.Plain.Target))
 	var modules []string
 	for _, group := range project.Groups {
 		modules = append(modules, group.Dir)
@@ -79,7 +71,7 @@ func (a *Analyzer) Analyze(ctx context.Context, project reach.Project, findings 
 	verdicts := make([]vuln.Verdict, len(findings))
 	a.judges = nil
 	for _, unit := range tree.Units(modules) {
-		q := question{Request: program.Request{Tool: a.Tool, Tree: tree, Unit: unit, Excluded: excluded.Match}, settings: settings}
+		q := question{Request: program.Request{Tool: a.Tool, Tree: tree, Unit: unit, Plan: plan, Build: builds.Plain}, settings: settings}
 		for _, group := range project.Groups {
 			if slices.Contains(unit.Modules, group.Dir) {
 				q.Required = append(q.Required, group.Packages...)
@@ -147,7 +139,7 @@ func (a *Analyzer) answer(ctx context.Context, q question) []vuln.Verdict {
 	found := a.judgeAll(ctx, j, q.findings)
 	// A download that failed may work the next time.
 	if !j.reportUndownloaded(ctx) && ctx.Err() == nil && (a.Tool.Offline() || !j.lacksDownloads()) {
-		found.Question = a.digest(q)
+		found.Question, found.Code = a.digest(q), j.inputs()
 		recall.Cache(a.CacheDir).Put(q.slot(), found)
 	}
 	return found.Verdicts
@@ -184,8 +176,10 @@ func (a *Analyzer) judgeAll(ctx context.Context, j *judge, findings []vuln.Findi
 	for _, i := range unknown {
 		found.Fixes[i] = clues[i].digest()
 	}
+	sought := map[int]clue{}
 	for _, i := range loaded {
-		found.Verdicts[i] = clues[i].Limit(j.byCall(findings[i], clues[i]))
+		found.Verdicts[i], sought[i] = clues[i].Limit(j.byCall(findings[i], clues[i])), clues[i]
 	}
+	a.weighBuilds(ctx, j, sought, found.Verdicts)
 	return found
 }

@@ -45,7 +45,7 @@ func TestVerdicts(t *testing.T) {
 }
 
 // Each function of the case prints its name, so Go itself confirms the wanted verdicts.
-func TestWhatRunsIsNeverSurelyDismissed(t *testing.T) {
+func TestWhatRunsIsNeverDismissed(t *testing.T) {
 	c := layOut(t, "calls")
 	run := exec.CommandContext(t.Context(), "go", "run", "-trimpath", ".")
 	run.Dir, run.Env = c.dir, append(os.Environ(), "GOOS=")
@@ -56,7 +56,7 @@ func TestWhatRunsIsNeverSurelyDismissed(t *testing.T) {
 	ran := strings.Fields(string(out))
 	for _, w := range c.wants {
 		_, name, _ := strings.Cut(w.advisory.Symbols[0], "/lib.")
-		if runs := slices.Contains(ran, name); runs && w.verdict == "false/high" || !runs && w.verdict == "true/high" {
+		if runs := slices.Contains(ran, name); runs && strings.HasPrefix(w.verdict, "false") || !runs && w.verdict == "true/high" {
 			t.Errorf("it ran: %t, against %q", runs, w.line)
 		}
 	}
@@ -101,7 +101,7 @@ func TestKeptDismissalFallsWithAnyChange(t *testing.T) {
 	}
 }
 
-func TestBuildTagsAndPlatformComeFromTheUser(t *testing.T) {
+func TestTheUserCanAddABuild(t *testing.T) {
 	c := layOut(t, "builds")
 	t.Setenv("GOOS", "windows")
 	t.Setenv("GOFLAGS", "-modcacherw -tags=pro")

@@ -18,6 +18,8 @@ type search struct {
 	// best is the most telling path in this platform's build, to suspect.
 	best    *route
 	suspect flaw.Suspect
+	// doubtful is the best path with a call that can be neither shown nor ruled out.
+	doubtful *route
 	// ends are the functions of every such path.
 	ends []string
 	// nearest is the declaration that is live in the earliest phase, or nil.
@@ -44,7 +46,11 @@ func (j *judge) search(pkg vuln.Package, c clue) search {
 			continue
 		}
 		found.searched, found.matched[t.pkg] = append(found.searched, s.Name), true
-		if r, ok := j.routeTo(t); ok {
+		if r, ok := j.routeTo(t); ok && r.Doubt != "" {
+			if found.doubtful == nil || r.before(*found.doubtful) {
+				found.doubtful = &r
+			}
+		} else if ok {
 			if s.Weight > flaw.AmongMany {
 				found.ends = append(found.ends, r.ends...)
 			}
@@ -86,11 +92,15 @@ func (j *judge) byCall(f vuln.Finding, c clue) vuln.Verdict {
 	} else if first := j.firstImport(f.Package.Name); first != nil && f.Package.Name != program.Stdlib {
 		loaded = j.bound.Trail(first).Steps
 	}
+	if r := found.doubtful; r != nil {
+		return reach.Undecided(vuln.ReasonImported, fmt.Sprintf("No call of the vulnerable code (from %s) is proven, but a path leads to it through %s at %s: %s.",
+			c.Origin, r.DoubtAt.Symbol, place(r.DoubtAt), r.Doubt), r.Steps)
+	}
 	if j.blind != nil {
 		return j.unread()
 	}
 	if found.variant != nil {
-		return reach.Undecided(vuln.ReasonUnreadCode, fmt.Sprintf("This platform's build has no path, but %s may lead to the vulnerable code (from %s). "+
+		return reach.Undecided(vuln.ReasonUnreadCode, fmt.Sprintf("No build that was analysed has a path, but %s may lead to the vulnerable code (from %s). "+
 			"Triage that build to decide, with GOOS, GOARCH or GOFLAGS=-tags.", found.variant.Build, c.Origin), found.variant.Steps)
 	}
 	if why := unproven(c, found); why != "" {

@@ -31,13 +31,15 @@ import (
 //	module[@version] flaw verdict reason [words of the justification]
 //
 // The flaw is symbols joined by commas, where "." stands for the module's path, or
-// "fix:version". The verdict is such as "true/high".
+// "fix:version". The verdict is such as "true/high". A line that starts with "$" is a
+// command that builds and runs the project as production does.
 type testCase struct {
 	dir, cache string
 	wants      []want
 	offline    bool
 	exclude    []string
 	notes      []string
+	commands   []string
 }
 
 type want struct {
@@ -82,10 +84,16 @@ func write(t *testing.T, name, text string) {
 func layOut(t *testing.T, name string) *testCase {
 	archive, err := txtar.ParseFile(filepath.Join("testdata", name+".txtar"))
 	must(t, err)
+	return layOutArchive(t, archive)
+}
+
+func layOutArchive(t *testing.T, archive *txtar.Archive) *testCase {
 	root := t.TempDir()
 	c := &testCase{dir: filepath.Join(root, "project"), cache: filepath.Join(root, "cache")}
 	for line := range strings.Lines(string(archive.Comment)) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "$ ") {
+			c.commands = append(c.commands, line[2:])
+		} else if line != "" && line[0] != '#' {
 			c.wants = append(c.wants, parseWant(line))
 		}
 	}
@@ -144,12 +152,12 @@ func (c *testCase) analyzer(t *testing.T) *golang.Analyzer {
 	must(t, err)
 	tool := gotool.New(c.offline)
 	return golang.New(golang.Config{
-		Tool: tool, Fixes: symbols.NewDeriver(tool, nil, filepath.Join(c.cache, "fixes")), Notes: known, CacheDir: c.cache, Exclude: c.exclude,
+		Tool: tool, Fixes: symbols.NewDeriver(tool, nil, filepath.Join(c.cache, "fixes")), Notes: known, CacheDir: c.cache,
 	})
 }
 
 func (c *testCase) findings(t *testing.T) (reach.Project, []vuln.Finding) {
-	inv, err := inventory.Scan(t.Context(), inventory.Options{Dir: c.dir, Go: gotool.New(true)})
+	inv, err := inventory.Scan(t.Context(), inventory.Options{Dir: c.dir, Exclude: c.exclude, Go: gotool.New(true)})
 	must(t, err)
 	packages := inv.Packages()
 	var findings []vuln.Finding
@@ -160,7 +168,7 @@ func (c *testCase) findings(t *testing.T) (reach.Project, []vuln.Finding) {
 		}
 		findings = append(findings, vuln.Finding{Advisory: w.advisory, Package: packages[at]})
 	}
-	return reach.Project{Dir: c.dir, Tree: inv.Tree, Deployment: inv.Deployment, Groups: inv.Groups}, findings
+	return reach.Project{Tree: inv.Tree, Deployment: inv.Deployment, Groups: inv.Groups}, findings
 }
 
 // check analyses the case, and compares the verdicts with those wanted.

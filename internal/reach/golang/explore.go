@@ -97,7 +97,7 @@ func (j *judge) explain(t target) reach.Route {
 	nearest := slices.MinFunc(t.decls, func(a, b *mention.Decl) int { return int(j.bound.Phase(a) - j.bound.Phase(b)) })
 	route := reach.Route{Symbol: nearest.Symbol()}
 	if r, ok := j.routeTo(t); ok {
-		route.Steps = r.Steps
+		route.Steps, route.Caveat = r.Steps, r.Doubt
 		return route
 	}
 	route.Steps, route.Caveat = j.bound.Trail(nearest).Steps, [...]string{

@@ -10,9 +10,11 @@ import (
 
 	"salve/internal/reach"
 	"salve/internal/reach/flaw"
+	"salve/internal/reach/golang/builds"
 	"salve/internal/reach/golang/calls"
 	"salve/internal/reach/golang/mention"
 	"salve/internal/reach/golang/program"
+	"salve/internal/reach/golang/templates"
 	"salve/internal/status"
 	"salve/internal/vuln"
 )
@@ -21,11 +23,14 @@ import (
 // was not read or had to be assumed forbids it, or lowers its confidence.
 type judge struct {
 	question
-	program  *program.Program
-	bound    *mention.Bound
-	graph    *calls.Graph
-	variants *mention.Variants
-	gaps     []mention.Gap
+	program *program.Program
+	bound   *mention.Bound
+	graph   *calls.Graph
+	// variants is what the project's own files for other builds lead to. It wrote them
+	// to be built, so they weigh more than a dependency's.
+	variants  *mention.Variants
+	templates *templates.Set
+	gaps      []mention.Gap
 	// blind is unread code that could reach any module, or nil.
 	blind *mention.Gap
 	// assumption is what every dismissal has to assume, or empty.
@@ -47,20 +52,29 @@ func (a *Analyzer) examine(ctx context.Context, q question) (_ *judge, err error
 		return nil, err
 	}
 	defer a.Status.Begin("Following calls", 0, status.Items).Done()
-	j.bound = mention.Walk(j.program)
-	if j.graph, err = calls.Build(ctx, j.program, j.bound); err != nil {
+	j.bound, j.templates = mention.Walk(j.program), templates.New(q.Tree.Tree, j.program)
+	if j.graph, err = calls.Build(ctx, j.program, j.bound, j.templates); err != nil {
 		return nil, err
 	}
-	j.variants = j.bound.Variants(func(d *mention.Decl) bool { return j.graph.Calls(d.Symbol()) })
+	j.variants = j.bound.Variants(func(file *program.File) bool { return file.Package.Own }, anyFile, j.calls)
 	j.gaps = j.bound.Gaps()
 	// The project's other builds count as its own. A dependency's may never be made.
 	needed := slices.IndexFunc(j.gaps, func(gap mention.Gap) bool {
 		_, ours := j.variants.Trail(j.bound.Import(gap.Package))
-		return gap.Phase == mention.Built || gap.Phase == mention.OtherBuild && (gap.Package.Own || ours)
+		return gap.Phase == mention.Built || gap.Phase == mention.OtherBuild && (gap.Package.Own || ours || j.isStated(gap))
+	})
+	absent := slices.IndexFunc(j.program.Absent, func(absent builds.Absence) bool {
+		at := slices.IndexFunc(j.program.Packages, func(pkg *program.Package) bool { return pkg.Own && pkg.Folder == absent.Folder })
+		return at < 0 || j.bound.Phase(j.bound.Import(j.program.Packages[at])) < mention.Tooling
 	})
 	switch {
 	case needed >= 0:
 		j.blind = &j.gaps[needed]
+	case absent >= 0:
+		j.blind = &mention.Gap{Why: j.program.Absent[absent].Why}
+		if at := j.program.Absent[absent].At; at.File != "" {
+			j.blind.Steps = []vuln.Evidence{at}
+		}
 	case j.graph.Fault != "":
 		j.blind = &mention.Gap{Why: j.graph.Fault}
 	case !slices.ContainsFunc(j.program.Packages, func(pkg *program.Package) bool { return pkg.Root }):
@@ -69,6 +83,17 @@ func (a *Analyzer) examine(ctx context.Context, q question) (_ *judge, err error
 		j.assumption = fmt.Sprintf("the code of tests and of other builds does not use it: %s", j.gaps[0].Why)
 	}
 	return j, nil
+}
+
+func anyFile(*program.File) bool { return true }
+
+func (j *judge) calls(d *mention.Decl) bool { return j.graph.Calls(d.Symbol()) }
+
+// isStated reports whether a build that the project states needs some unread code.
+func (j *judge) isStated(gap mention.Gap) bool {
+	return slices.ContainsFunc(j.Plan.Stated, func(b builds.Build) bool {
+		return !slices.ContainsFunc(gap.Through, func(file *program.File) bool { return !b.Compiles(file.Selection) })
+	})
 }
 
 func (j *judge) lacksDownloads() bool {
@@ -104,6 +129,10 @@ func (j *judge) byImport(pkg vuln.Package) (verdict vuln.Verdict, decided bool) 
 	if first == nil && pkg.Name == program.Stdlib && j.blind == nil {
 		return verdict, false // the runtime is always there
 	}
+	if first == nil && j.mayBeInPlugin(pkg) {
+		path, _ := j.graph.Path(pluginLoader)
+		return reach.Undecided(vuln.ReasonUnreadCode, fmt.Sprintf("Nothing imports %s, but the project requires it, and loads plugins that may.", pkg.Name), path.Steps), true
+	}
 	if first == nil {
 		return j.dismiss(vuln.ReasonNotImported, fmt.Sprintf("Nothing imports a package of %s, on any platform or with any build tag.", pkg.Name), nil, ""), true
 	}
@@ -124,6 +153,14 @@ func (j *judge) byImport(pkg vuln.Package) (verdict vuln.Verdict, decided bool) 
 		return j.dismiss(vuln.ReasonNotImported, fmt.Sprintf("The build selects %s %s, so this version is never compiled.", pkg.Name, read), nil, ""), true
 	}
 	return verdict, false
+}
+
+const pluginLoader = "plugin.Open"
+
+// mayBeInPlugin reports whether a plugin may be what a module is required for: the
+// program loads some, and the module is a direct requirement.
+func (j *judge) mayBeInPlugin(pkg vuln.Package) bool {
+	return j.graph.Calls(pluginLoader) && len(pkg.Via) == 0 && pkg.Name != program.Stdlib
 }
 
 // dismiss returns a dismissal, unless unread code forbids one.

@@ -10,6 +10,7 @@ import (
 
 	"salve/internal/reach/flaw"
 	"salve/internal/reach/golang/program"
+	"salve/internal/reach/golang/templates"
 	"salve/internal/reach/recall"
 	"salve/internal/registry/gotool"
 	"salve/internal/vuln"
@@ -40,9 +41,9 @@ func (q question) slot() string { return fmt.Sprintf("%q %q", q.Tree.Root, q.fil
 // that counts there is which releases it has.
 func (a *Analyzer) digest(q question) string {
 	asked := recall.NewQuestion()
-	asked.Add(q.settings, q.Tree.Digest, q.Unit, a.Exclude)
+	asked.Add(q.settings, q.Tree.Digest, q.Unit, q.Plan)
 	for _, pkg := range q.Required {
-		asked.Add(pkg.Name, pkg.Version)
+		asked.Add(pkg.Name, pkg.Version, pkg.Via)
 		asked.AddFile(a.Tool.CacheFile(module.Version{Path: pkg.Name, Version: "v" + pkg.Version}, ".ziphash"))
 	}
 	for _, f := range q.findings {
@@ -56,6 +57,38 @@ func (a *Analyzer) digest(q question) string {
 func (a *Analyzer) recall(ctx context.Context, q question) ([]vuln.Verdict, bool) {
 	return recall.Cache(a.CacheDir).Get(q.slot(), recall.Current{
 		Question: a.digest(q), Findings: len(q.findings),
-		Fix: func(i int) string { return a.derive(ctx, q.findings[i]).digest() },
+		Unchanged: q.unchanged,
+		Fix:       func(i int) string { return a.derive(ctx, q.findings[i]).digest() },
 	})
+}
+
+// allTemplates stands among a verdict's inputs for every file that may be a template. No path is empty.
+const allTemplates = ""
+
+// inputs returns the digests of what the verdicts rest on beyond their question.
+func (j *judge) inputs() map[string]string {
+	names, digests := j.program.Unlisted, map[string]string{}
+	if j.templates.Used {
+		names = append(slices.Clip(names), allTemplates)
+	}
+	for _, name := range names {
+		digests[name] = j.digestOf(name)
+	}
+	return digests
+}
+
+func (q question) unchanged(inputs map[string]string) bool {
+	for name, digest := range inputs {
+		if q.digestOf(name) != digest {
+			return false
+		}
+	}
+	return true
+}
+
+func (q question) digestOf(name string) string {
+	if name == allTemplates {
+		return templates.Digest(q.Tree.Tree)
+	}
+	return q.Tree.DigestOf(name)
 }

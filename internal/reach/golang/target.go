@@ -85,7 +85,10 @@ func (j *judge) routeTo(t target) (best route, found bool) {
 		if len(path.Steps) == 0 { // the project itself names the value
 			path.Steps = j.bound.Trail(of).Steps
 		}
-		if best.ends = append(best.ends, end.Symbol()); !found || path.Cost < best.Cost {
+		if path.Doubt == "" {
+			best.ends = append(best.ends, end.Symbol())
+		}
+		if !found || path.Cost < best.Cost {
 			best.Path, found = path, true
 		}
 	}
@@ -100,7 +103,7 @@ func (j *judge) routeTo(t target) (best route, found bool) {
 			try(d, d)
 		}
 	}
-	if !found && t.whole && j.bound.Loads(t.pkg) {
+	if (!found || best.Doubt != "") && t.whole && j.bound.Loads(t.pkg) {
 		return route{Path: calls.Path{Steps: j.bound.Trail(t.decls[0]).Steps}, ends: []string{t.pkg.Path}, imported: true}, true
 	}
 	return best, found

@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -104,6 +105,32 @@ type Place struct {
 	Dir string
 	// Work is the go.work file, or empty for none.
 	Work string
+	// Target selects the files that are listed. If it is zero, the user's settings do.
+	Target Target
+}
+
+// A Target is the settings that decide which files a build compiles.
+type Target struct {
+	OS, Arch string
+	Cgo      bool
+	Tags     []string
+}
+
+// Requested returns the defaults, changed by what the user has set. The machine's
+// own platform is no request.
+func (s Settings) Requested(defaults Target) Target {
+	if s.OS != runtime.GOOS || os.Getenv("GOOS") != "" {
+		defaults.OS = s.OS
+	}
+	if s.Arch != runtime.GOARCH || os.Getenv("GOARCH") != "" {
+		defaults.Arch = s.Arch
+	}
+	for flag := range strings.FieldsSeq(s.Flags) {
+		if list, ok := strings.CutPrefix(strings.TrimLeft(flag, "-"), "tags="); ok && list != "" {
+			defaults.Tags = strings.Split(list, ",")
+		}
+	}
+	return defaults
 }
 
 func (c *Client) run(ctx context.Context, at Place, args ...string) ([]byte, error) {
@@ -112,6 +139,13 @@ func (c *Client) run(ctx context.Context, at Place, args ...string) ([]byte, err
 		return nil, err
 	}
 	env := append(c.environment(s), "GOWORK="+cmp.Or(at.Work, "off"))
+	if t := at.Target; t.OS != "" {
+		env = append(env, "GOOS="+t.OS, "GOARCH="+t.Arch)
+		if !t.Cgo {
+			env = append(env, "CGO_ENABLED=0")
+		}
+		args = slices.Insert(args, 1, "-tags="+strings.Join(t.Tags, ","))
+	}
 	return run(ctx, filepath.Join(s.Root, "bin", "go"), at.Dir, env, args...)
 }
 

@@ -1,4 +1,4 @@
-// Package calls builds the call graph of this platform's build, by the method of
+// Package calls builds the call graph of one build, by the method of
 // govulncheck: SSA, and two rounds of variable type analysis. That tool's library
 // gives only findings; verdicts need the graph itself, with its guesses marked.
 package calls
@@ -8,7 +8,9 @@ import (
 	"context"
 	"fmt"
 	"go/types"
+	"maps"
 	"runtime"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/tools/go/callgraph"
@@ -18,6 +20,7 @@ import (
 
 	"salve/internal/reach/golang/mention"
 	"salve/internal/reach/golang/program"
+	"salve/internal/reach/golang/templates"
 )
 
 type builder struct {
@@ -32,17 +35,29 @@ type builder struct {
 	named map[*ssa.Function][]call
 	// methods holds those of this build that have a body, by name.
 	methods map[string][]*ssa.Function
+	// doubtful holds the calls that can be neither shown nor ruled out.
+	doubtful  map[*ssa.Function][]call
+	templates *templates.Set
+	// hidden are the calls that no Go statement makes, and ends the functions that they name.
+	hidden []mention.HiddenCall
+	ends   map[string]*ssa.Function
+	// opaqueMethods holds the methods of interfaces that opaque code names.
+	opaqueMethods []opaqueMethod
 
 	symbols, fullNames map[*ssa.Function]string
 }
 
 // Build returns the graph, which is partial if its Fault is set. It fails only
 // when ctx ends.
-func Build(ctx context.Context, prog *program.Program, bound *mention.Bound) (*Graph, error) {
+func Build(ctx context.Context, prog *program.Program, bound *mention.Bound, texts *templates.Set) (*Graph, error) {
 	b := &builder{
 		program: prog, units: order(prog, bound), byTypes: map[*types.Package]*unit{},
 		named: map[*ssa.Function][]call{}, methods: map[string][]*ssa.Function{},
 		symbols: map[*ssa.Function]string{}, fullNames: map[*ssa.Function]string{},
+		doubtful: map[*ssa.Function][]call{}, templates: texts, hidden: bound.HiddenCalls(), ends: map[string]*ssa.Function{},
+	}
+	for _, hidden := range b.hidden {
+		b.ends[hidden.From], b.ends[hidden.To] = nil, nil
 	}
 	// The first result counts. A worker that panics can leave others waiting for it.
 	results := make(chan *Graph, runtime.GOMAXPROCS(0)+1)
@@ -110,6 +125,7 @@ func (b *builder) translate(ctx context.Context, guard func()) (fault string) {
 		}
 		u.info, u.files = nil, nil
 	}
+	b.addHidden()
 	return fault
 }
 
@@ -122,12 +138,16 @@ func (b *builder) survey(u *unit, pkg *ssa.Package) {
 	}
 	note := func(fn *ssa.Function, owner *types.Func) {
 		for _, name := range u.opaque[owner] {
-			if callee := b.ssa.FuncValue(u.info.Uses[name].(*types.Func).Origin()); callee != nil {
+			object := u.info.Uses[name].(*types.Func).Origin()
+			if callee := b.ssa.FuncValue(object); callee != nil {
 				b.named[fn] = append(b.named[fn], call{callee, name.Pos(), guessOpaque})
+			} else if !u.Std() {
+				b.opaqueMethods = append(b.opaqueMethods, opaqueMethod{fn, object, name.Pos()})
 			}
 		}
 	}
 	note(initializer, nil)
+	b.ends[u.Path] = initializer
 	for decl := range funcDecls(u.files) {
 		object, _ := u.info.Defs[decl.Name].(*types.Func)
 		if object == nil || object.Name() == "_" {
@@ -138,14 +158,19 @@ func (b *builder) survey(u *unit, pkg *ssa.Package) {
 			continue
 		}
 		note(fn, object)
+		if _, wanted := b.ends[u.Path+"."+program.FuncName(decl)]; wanted {
+			b.ends[u.Path+"."+program.FuncName(decl)] = fn
+		}
 		if decl.Recv != nil && decl.Body != nil {
 			b.methods[object.Name()] = append(b.methods[object.Name()], fn)
 		}
-		if root {
+		isMain := u.Name == "main"
+		entry := isMain && program.FuncName(decl) == "main" || (!isMain || u.Plugin) && object.Exported()
+		if root && (u.Own || entry) {
 			b.roots = append(b.roots, fn)
-			if isMain := u.Name == "main"; isMain && program.FuncName(decl) == "main" || !isMain && object.Exported() {
-				b.entries = append(b.entries, fn)
-			}
+		}
+		if root && entry {
+			b.entries = append(b.entries, fn)
 		}
 	}
 }
@@ -154,12 +179,53 @@ func (b *builder) survey(u *unit, pkg *ssa.Package) {
 // values that only unreachable code makes.
 func (b *builder) resolve() *callgraph.Graph {
 	all := cha.CallGraph(b.ssa)
-	first := vta.CallGraph(b.slice(all), all)
-	return vta.CallGraph(b.slice(first), first)
+	analysed := setOf(b.slice(all))
+	first := vta.CallGraph(analysed, all)
+	// What doubtful calls lead to may make more of them.
+	const rounds = 3
+	funcs, fixed := b.slice(first), maps.Clone(b.doubtful)
+	for range rounds {
+		b.doubtful = b.findDoubts(funcs, first)
+		for fn, calls := range fixed {
+			b.doubtful[fn] = append(b.doubtful[fn], calls...)
+		}
+		before := len(funcs)
+		for grown := true; grown; {
+			funcs, grown = b.slice(first), false
+			for _, fn := range funcs {
+				if !analysed[fn] {
+					analysed[fn], grown = true, true
+					copyCalls(first, all, fn)
+				}
+			}
+		}
+		if !slices.ContainsFunc(funcs[min(before, len(funcs)):], b.mayAddDoubts) {
+			break
+		}
+	}
+	return vta.CallGraph(setOf(funcs), first)
 }
 
-// slice returns the functions that the roots call or hold as values.
-func (b *builder) slice(g *callgraph.Graph) map[*ssa.Function]bool {
+// copyCalls gives a function that the first round did not see all the callees that its types allow.
+func copyCalls(to, from *callgraph.Graph, fn *ssa.Function) {
+	if node := from.Nodes[fn]; node != nil {
+		for _, edge := range node.Out {
+			callgraph.AddEdge(to.CreateNode(fn), edge.Site, to.CreateNode(edge.Callee.Func))
+		}
+	}
+}
+
+func setOf(funcs []*ssa.Function) map[*ssa.Function]bool {
+	set := make(map[*ssa.Function]bool, len(funcs))
+	for _, fn := range funcs {
+		set[fn] = true
+	}
+	return set
+}
+
+// slice returns the functions that the roots call or hold as values, the nearest
+// first. Those that only doubtful calls lead to come last.
+func (b *builder) slice(g *callgraph.Graph) []*ssa.Function {
 	seen := map[*ssa.Function]bool{}
 	var queue []*ssa.Function
 	add := func(fn *ssa.Function) {
@@ -170,10 +236,17 @@ func (b *builder) slice(g *callgraph.Graph) map[*ssa.Function]bool {
 	for _, fn := range b.roots {
 		add(fn)
 	}
-	for ; len(queue) > 0; queue = queue[1:] {
-		fn := queue[0]
-		if node := g.Nodes[fn]; node != nil {
-			for _, edge := range node.Out {
+	for next, doubted := 0, 0; doubted < len(queue); {
+		if next == len(queue) {
+			for _, c := range b.doubtful[queue[doubted]] {
+				add(c.callee)
+			}
+			doubted++
+			continue
+		}
+		fn := queue[next]
+		if next++; g.Nodes[fn] != nil {
+			for _, edge := range g.Nodes[fn].Out {
 				add(edge.Callee.Func)
 			}
 		}
@@ -184,5 +257,5 @@ func (b *builder) slice(g *callgraph.Graph) map[*ssa.Function]bool {
 			add(c.callee)
 		}
 	}
-	return seen
+	return queue
 }

@@ -39,7 +39,11 @@ func (b *builder) codecCalls(site ssa.CallInstruction) []call {
 		if match[1] != "" {
 			prefix = "Marshal"
 		}
-		eachPart(boxed.X.Type(), map[*types.Named]bool{}, func(part *types.Named) {
+		eachType(boxed.X.Type(), map[*types.Named]bool{}, func(t types.Type) {
+			part, named := t.(*types.Named)
+			if !named {
+				return
+			}
 			for method := range part.Origin().Methods() {
 				// A method with no body is one that no live code selects.
 				if fn := b.ssa.FuncValue(method); strings.HasPrefix(method.Name(), prefix) && fn != nil && fn.Blocks != nil {
@@ -51,25 +55,26 @@ func (b *builder) codecCalls(site ssa.CallInstruction) []call {
 	return calls
 }
 
-// eachPart visits the named types that reflection can reach in a value.
-func eachPart(t types.Type, seen map[*types.Named]bool, visit func(*types.Named)) {
+// eachType visits the named types and structs that reflection can reach in a value.
+func eachType(t types.Type, seen map[*types.Named]bool, visit func(types.Type)) {
 	switch t := types.Unalias(t).(type) {
 	case *types.Named:
 		if !seen[t] {
 			seen[t] = true
 			visit(t)
-			eachPart(t.Underlying(), seen, visit)
+			eachType(t.Underlying(), seen, visit)
 		}
 	case *types.Struct:
+		visit(t)
 		for field := range t.Fields() {
 			if field.Exported() || field.Embedded() {
-				eachPart(field.Type(), seen, visit)
+				eachType(field.Type(), seen, visit)
 			}
 		}
 	case *types.Map:
-		eachPart(t.Key(), seen, visit)
-		eachPart(t.Elem(), seen, visit)
+		eachType(t.Key(), seen, visit)
+		eachType(t.Elem(), seen, visit)
 	case interface{ Elem() types.Type }:
-		eachPart(t.Elem(), seen, visit)
+		eachType(t.Elem(), seen, visit)
 	}
 }

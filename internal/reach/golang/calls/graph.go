@@ -27,12 +27,15 @@ type Graph struct {
 type node struct {
 	symbol string
 	own    bool
+	// command is what starts its package, if that is a dependency's program.
+	command vuln.Evidence
 }
 
 // A step has no position when no line makes the call.
 type step struct {
-	at    token.Pos
-	guess string
+	at       token.Pos
+	guess    string
+	doubtful bool
 }
 
 // A Path is a chain of calls from the project's code.
@@ -40,6 +43,9 @@ type Path struct {
 	Steps []vuln.Evidence
 	// Cost is lower for the more certain and the shorter path.
 	Cost int64
+	// Doubt says why a call on it can be neither shown nor ruled out, and DoubtAt is that call. It is empty for most paths.
+	Doubt   string
+	DoubtAt vuln.Evidence
 }
 
 // Calls reports whether a path leads to a function, or to a package's initializer.
@@ -54,6 +60,15 @@ func (g *Graph) Path(symbol string) (path Path, found bool) {
 	path.Cost = g.paths.Cost(best)
 	pending := ""
 	for _, edge := range g.paths.To(best) {
+		if command := g.nodes[edge.To].command; edge.From == graph.Start && command.File != "" {
+			command.Symbol = g.nodes[edge.To].symbol
+			path.Steps = append(path.Steps, command)
+		}
+		if edge.Label.doubtful && path.Doubt == "" {
+			if path.Doubt = edge.Label.guess; edge.Label.at.IsValid() {
+				path.DoubtAt = g.source.Step(edge.Label.at, g.nodes[edge.To].symbol)
+			}
+		}
 		guess, last := cmp.Or(pending, edge.Label.guess), len(path.Steps)-1
 		switch {
 		case edge.Label.at.IsValid():
@@ -76,7 +91,7 @@ func (g *Graph) Sites(symbols []string) []vuln.Evidence {
 	if g.callers == nil {
 		g.callers = make([][]graph.Edge[step], len(g.nodes))
 		for _, edge := range g.edges {
-			if edge.From != graph.Start && (edge.Label.guess == "" || g.nodes[edge.From].own) {
+			if edge.From != graph.Start && !edge.Label.doubtful && (edge.Label.guess == "" || g.nodes[edge.From].own) {
 				g.callers[edge.To] = append(g.callers[edge.To], edge)
 			}
 		}

@@ -17,6 +17,9 @@ import (
 // guessCost makes one guess worse than any number of resolved steps.
 const guessCost = 1 << 10
 
+// doubtCost makes one doubtful call worse than any number of guesses.
+const doubtCost = 1 << 24
+
 // A linker turns SSA's functions into a [Graph]'s nodes, in a stable order.
 type linker struct {
 	*builder
@@ -36,9 +39,18 @@ func (b *builder) link(targets *callgraph.Graph) *Graph {
 	l.expand(b.entries)
 	used := len(l.nodes)
 	l.expand(b.roots)
+	certain := len(l.nodes)
+	for id := 1; id < len(l.funcs); id++ {
+		for _, c := range b.doubtful[l.funcs[id]] {
+			l.edges = append(l.edges, graph.Edge[step]{From: graph.Node(id), To: l.id(c.callee), Cost: doubtCost, Label: step{c.at, c.guess, true}})
+		}
+		l.expand(nil)
+	}
 	// A path starts at the project's last line, however that is reached.
-	for id, n := range l.nodes {
+	for id, n := range l.nodes[:certain] {
 		switch {
+		case n.command.File != "" && slices.Contains(b.entries, l.funcs[id]): // a dependency's program
+			l.add(graph.Start, graph.Node(id), token.NoPos, "")
 		case n.own && id < used:
 			l.add(graph.Start, graph.Node(id), token.NoPos, "")
 		case n.own:
@@ -61,7 +73,7 @@ func (l *linker) expand(from []*ssa.Function) {
 }
 
 func (l *linker) add(from, to graph.Node, at token.Pos, guess string) {
-	edge := graph.Edge[step]{From: from, To: to, Cost: 1, Label: step{at, guess}}
+	edge := graph.Edge[step]{From: from, To: to, Cost: 1, Label: step{at: at, guess: guess}}
 	if guess != "" {
 		edge.Cost = guessCost
 	}
@@ -75,6 +87,9 @@ func (l *linker) id(fn *ssa.Function) graph.Node {
 	}
 	id = graph.Node(len(l.funcs))
 	n := node{symbol: l.symbol(fn), own: l.isOwn(fn)}
+	if u := l.unitOf(fn); u != nil {
+		n.command = u.StartedAt
+	}
 	l.ids[fn], l.funcs, l.nodes = id, append(l.funcs, fn), append(l.nodes, n)
 	if !isWrapper(fn) {
 		l.bySymbol[n.symbol] = append(l.bySymbol[n.symbol], id)

@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/constant"
 	"go/token"
+	"go/types"
 	"iter"
 	"slices"
 
@@ -22,6 +23,7 @@ type call struct {
 const (
 	guessDynamic   = "one of several targets of an interface or a function value"
 	guessOpaque    = "named in code that uses cgo"
+	guessLinked    = "joined to it by go:linkname"
 	guessValue     = "passed on as a value"
 	guessReflected = "reflection can call it"
 	guessUncalled  = "no call of the enclosing function was found"
@@ -120,6 +122,41 @@ func funcDecls(files []*ast.File) iter.Seq[*ast.FuncDecl] {
 				if fn, ok := decl.(*ast.FuncDecl); ok && !yield(fn) {
 					return
 				}
+			}
+		}
+	}
+}
+
+// An opaqueMethod is a method of an interface that opaque code names.
+type opaqueMethod struct {
+	in     *ssa.Function
+	method *types.Func
+	at     token.Pos
+}
+
+// addHidden adds the calls that the linker, C code and assembly make.
+func (b *builder) addHidden() {
+	for _, hidden := range b.hidden {
+		switch from, to := b.ends[hidden.From], b.ends[hidden.To]; {
+		case from == nil || to == nil:
+		case hidden.Linked:
+			b.named[from] = append(b.named[from], call{to, hidden.At, guessLinked})
+		default:
+			b.doubtful[from] = append(b.doubtful[from], call{to, hidden.At, "C code or assembly may call it"})
+		}
+	}
+	for _, named := range b.opaqueMethods {
+		receiver := named.method.Signature().Recv()
+		if receiver == nil {
+			continue
+		}
+		asked, _ := receiver.Type().Underlying().(*types.Interface)
+		for _, method := range b.methods[named.method.Name()] {
+			t := method.Signature.Recv().Type()
+			// Too much fits an interface of the standard library's for that to say anything.
+			plausible := b.byTypes[named.method.Pkg()] != nil && !b.byTypes[named.method.Pkg()].Std() || b.unitOf(method) == b.unitOf(named.in) || b.isOwn(named.in) && !b.isStd(method)
+			if asked != nil && plausible && (types.Implements(t, asked) || types.Implements(types.NewPointer(t), asked)) {
+				b.doubtful[named.in] = append(b.doubtful[named.in], call{method, named.at, guessOpaque})
 			}
 		}
 	}

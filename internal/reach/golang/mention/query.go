@@ -45,8 +45,8 @@ func (ix *index) trail(live map[*Decl]arrival, d *Decl) Trail {
 	for own := false; d != nil; d = live[d].from {
 		if d.File != nil && d.File.Role == program.OtherBuild {
 			t.Build = d.File.Path()
-			if d.File.Constraint != "" {
-				t.Build += fmt.Sprintf(" (%s)", d.File.Constraint)
+			if d.File.Selection.Rule != nil {
+				t.Build += fmt.Sprintf(" (%s)", d.File.Selection.Rule)
 			}
 		}
 		if a := live[d]; a.at.IsValid() && !own {
@@ -108,6 +108,8 @@ type Gap struct {
 	Package *program.Package
 	Why     string
 	Steps   []vuln.Evidence
+	// Through are the files of other builds on the way to it.
+	Through []*program.File
 }
 
 // Gaps returns the unread code, the earliest phase first.
@@ -124,6 +126,11 @@ func (b *Bound) Gaps() []Gap {
 		}
 		if gap.Why != "" {
 			gap.Steps = b.Trail(d).Steps
+			for step := d; step != nil; step = b.live[step].from {
+				if step.File != nil && step.File.Role == program.OtherBuild {
+					gap.Through = append(gap.Through, step.File)
+				}
+			}
 			gaps = append(gaps, gap)
 		}
 	}

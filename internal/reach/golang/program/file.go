@@ -16,21 +16,23 @@ import (
 	"strings"
 	"sync"
 
+	"salve/internal/reach/golang/builds"
 	"salve/internal/registry/gotool"
 	"salve/internal/textfile"
 )
 
 func (l *loader) readPackage(pkg *Package, entry gotool.Package) {
+	folder, _ := l.Tree.relative(entry.Dir)
 	read := func(name string) ([]byte, error) {
 		if pkg.Own || pkg.Module.Vendored {
-			return l.Tree.read(filepath.Join(entry.Dir, name))
+			return l.Tree.read(folder, name)
 		}
 		return textfile.ReadBytes(filepath.Join(entry.Dir, name), MaxFileSize)
 	}
 	add := func(role Role, names ...string) {
 		for _, name := range names {
-			file := &File{Package: pkg, Name: name, Role: role}
-			if strings.HasSuffix(name, "_test.go") {
+			file := &File{Package: pkg, Name: name, Role: role, Selection: builds.File{Name: name}}
+			if strings.HasSuffix(name, "_test.go") && !pkg.withTests {
 				file.Role = Tooling
 			}
 			if file.Role == Tooling && !pkg.Root {
@@ -38,8 +40,8 @@ func (l *loader) readPackage(pkg *Package, entry gotool.Package) {
 			}
 			text, err := read(name)
 			if rule := Constraint(text); rule != nil {
-				file.Constraint = rule.String()
-				if role == OtherBuild && ForTools(rule) {
+				file.Selection.Rule = rule
+				if role == OtherBuild && ForTools(rule) && !slices.ContainsFunc(l.Plan.Stated, func(b builds.Build) bool { return b.Compiles(file.Selection) }) {
 					file.Role = Tooling
 				}
 			}
@@ -59,7 +61,11 @@ func (l *loader) readPackage(pkg *Package, entry gotool.Package) {
 	if !pkg.Partial {
 		add(OtherBuild, entry.IgnoredGoFiles...)
 	}
-	add(Tooling, slices.Concat(entry.TestGoFiles, entry.XTestGoFiles)...)
+	if pkg.withTests {
+		add(Built, entry.TestGoFiles...) // the external tests are a package of their own
+	} else {
+		add(Tooling, slices.Concat(entry.TestGoFiles, entry.XTestGoFiles)...)
+	}
 	for _, file := range pkg.Files {
 		if file.Syntax != nil && file.Role != Tooling {
 			pkg.Name = cmp.Or(pkg.Name, file.Syntax.Name.Name)
@@ -100,6 +106,8 @@ func (l *loader) parse(file *File, text []byte) error {
 		}
 		if imported.Path != "C" {
 			file.Imports = append(file.Imports, imported)
+		} else {
+			file.Selection.Cgo = true
 		}
 	}
 	for _, words := range directives(text, "//go:linkname ") {
@@ -153,7 +161,7 @@ func Constraint(text []byte) constraint.Expr {
 func ForTools(rule constraint.Expr) bool {
 	switch rule := rule.(type) {
 	case *constraint.TagExpr:
-		return slices.Contains([]string{"ignore", "tools", "mage", "generate"}, rule.Tag)
+		return slices.Contains(builds.ToolTags, rule.Tag)
 	case *constraint.AndExpr:
 		return ForTools(rule.X) || ForTools(rule.Y)
 	case *constraint.OrExpr:

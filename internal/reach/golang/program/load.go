@@ -14,6 +14,7 @@ import (
 	"golang.org/x/mod/module"
 	"golang.org/x/sync/errgroup"
 
+	"salve/internal/reach/golang/builds"
 	"salve/internal/registry/gotool"
 	"salve/internal/version"
 	"salve/internal/vuln"
@@ -26,8 +27,9 @@ type Request struct {
 	Unit Unit
 	// Required are the unit's dependencies, by its go.mod files.
 	Required []vuln.Package
-	// Excluded reports whether a path of the project is not its code.
-	Excluded func(name string) bool
+	// Plan is how the project is built, and Build the one whose files are [Built].
+	Plan  builds.Plan
+	Build builds.Build
 }
 
 type loader struct {
@@ -38,6 +40,7 @@ type loader struct {
 	modules  map[[2]string]*Module
 	// asked holds the patterns that were listed, and folders those of Own packages.
 	asked, folders map[string]bool
+	products       []builds.Product
 }
 
 // Load lists and parses a unit. A package that cannot be read has a Fault; an
@@ -54,11 +57,12 @@ func Load(ctx context.Context, r Request) (*Program, error) {
 	defer os.RemoveAll(scratch)
 	l := &loader{
 		Request: r, settings: settings, modules: map[[2]string]*Module{}, asked: map[string]bool{}, folders: map[string]bool{},
-		Program: &Program{Fset: token.NewFileSet(), Arch: settings.Arch, byPath: map[string]*Package{}, byFile: map[*token.File]*File{}},
+		Program: &Program{Fset: token.NewFileSet(), Arch: r.Build.Arch, byPath: map[string]*Package{}, byFile: map[*token.File]*File{}},
 	}
 	if l.at, err = r.Tree.place(r.Unit, scratch); err != nil {
 		return nil, err
 	}
+	l.at.Target, l.products = r.Build.Target, l.locateProducts()
 	var patterns []string
 	for _, dir := range r.Unit.Modules {
 		patterns = append(patterns, l.pattern(dir)+"/...")
@@ -66,9 +70,15 @@ func Load(ctx context.Context, r Request) (*Program, error) {
 	if err := l.load(ctx, patterns); err != nil {
 		return nil, err
 	}
+	if err := l.load(ctx, l.passedOver()); err != nil {
+		return nil, err
+	}
+	if err := l.loadProducts(ctx); err != nil {
+		return nil, err
+	}
 	// The go command follows only this platform's imports, and no test's.
 	tools := r.Tree.tools(r.Unit)
-	for patterns = slices.Concat(l.passedOver(), l.unlisted(tools), l.unlisted(l.imports())); len(patterns) > 0; patterns = l.unlisted(l.imports()) {
+	for patterns = slices.Concat(l.unlisted(tools), l.unlisted(l.imports())); len(patterns) > 0; patterns = l.unlisted(l.imports()) {
 		if err := l.load(ctx, patterns); err != nil {
 			return nil, err
 		}
@@ -78,6 +88,7 @@ func Load(ctx context.Context, r Request) (*Program, error) {
 			pkg.Root, pkg.RootRole = true, Tooling
 		}
 	}
+	l.Absent = l.absences()
 	return l.Program, nil
 }
 
@@ -107,9 +118,12 @@ func (l *loader) rootRole(folder string) (role Role, root bool) {
 	if !slices.Contains(l.Unit.Modules, module) {
 		return role, false
 	}
+	if ships, _ := l.ships(folder); ships && !l.Tree.IsExcluded(folder) {
+		return Built, true
+	}
 	for ; folder != module; folder = path.Dir(folder) {
 		switch name := path.Base(folder); {
-		case name == "testdata" || name == "vendor" || name == "node_modules" || l.Excluded(folder):
+		case name == "testdata" || name == "vendor" || name == "node_modules" || l.Tree.IsExcluded(folder):
 			return role, false
 		case name[0] == '_' || name[0] == '.':
 			role = Tooling
@@ -152,6 +166,7 @@ func (l *loader) load(ctx context.Context, patterns []string) error {
 		return err
 	}
 	var added []*Package
+	externalTests := map[*Package][]string{}
 	var readers errgroup.Group
 	readers.SetLimit(runtime.GOMAXPROCS(0))
 	for _, entry := range listed {
@@ -160,6 +175,9 @@ func (l *loader) load(ctx context.Context, patterns []string) error {
 		}
 		pkg := l.describe(entry)
 		l.byPath[pkg.Path], added = pkg, append(added, pkg)
+		if pkg.withTests {
+			externalTests[pkg] = entry.XTestGoFiles
+		}
 		if pkg.Fault == "" {
 			readers.Go(func() error {
 				if ctx.Err() == nil {
@@ -173,25 +191,33 @@ func (l *loader) load(ctx context.Context, patterns []string) error {
 		return err
 	}
 	for _, pkg := range added {
-		for _, file := range pkg.Files {
-			if file.Syntax != nil {
-				l.byFile[l.Fset.File(file.Syntax.FileStart)] = file
-			}
+		l.register(pkg)
+		l.addPackage(pkg.Path+"_test", pkg.Folder, externalTests[pkg])
+	}
+	return nil
+}
+
+func (l *loader) register(pkg *Package) {
+	for _, file := range pkg.Files {
+		if file.Syntax != nil {
+			l.byFile[l.Fset.File(file.Syntax.FileStart)] = file
 		}
 	}
-	l.Packages = append(l.Packages, added...)
-	return nil
+	l.Packages = append(l.Packages, pkg)
 }
 
 // describe says whose a package is, and whether it can be read.
 func (l *loader) describe(entry gotool.Package) *Package {
-	pkg := &Package{Path: entry.ImportPath, Name: entry.Name, Cgo: len(entry.CgoFiles) > 0}
+	pkg := &Package{Path: entry.ImportPath, Name: entry.Name, Cgo: len(entry.CgoFiles) > 0, Embedded: entry.EmbedFiles}
 	pkg.Assets = slices.Concat(entry.CFiles, entry.CXXFiles, entry.HFiles, entry.SFiles, entry.SysoFiles, entry.EmbedFiles, entry.IgnoredOtherFiles)
 	folder, inside := l.Tree.relative(entry.Dir)
 	switch {
 	case entry.Dir == "" || entry.Module == nil && !entry.Standard:
 		pkg.Module = l.provider(pkg.Path)
 		pkg.Fault, pkg.Absent = "the go command did not find it", pkg.Module != nil
+		if _, own := l.folderOf(pkg.Path); own {
+			pkg.Module = &Module{}
+		}
 	case entry.Standard:
 		pkg.Module = l.module(Module{Name: Stdlib, Version: version.GoRelease(l.settings.Version), Dir: filepath.Join(l.settings.Root, "src")})
 		pkg.Folder = pkg.Path
@@ -211,10 +237,18 @@ func (l *loader) describe(entry gotool.Package) *Package {
 				pkg.Own, pkg.Fault = false, errOutside.Error()
 			} else {
 				pkg.RootRole, pkg.Root = l.rootRole(folder)
+				_, pkg.withTests = l.ships(folder)
+			}
+		}
+		if inside && (!l.Tree.HasFolder(folder) || slices.ContainsFunc(l.Tree.Excluded, func(name string) bool { return path.Dir(name) == folder })) {
+			l.Unlisted = append(l.Unlisted, folder)
+			for _, name := range entry.EmbedFiles {
+				l.Unlisted = append(l.Unlisted, path.Join(folder, name))
 			}
 		}
 		pkg.Module = l.module(m)
 	}
+	pkg.LacksEmbedded = entry.Error != nil && strings.HasPrefix(entry.Error.Err, "pattern ")
 	if entry.Error != nil && (entry.Dir == "" || pkg.Fault == "" && !harmless(entry.Error.Err)) {
 		pkg.Fault = gotool.Brief(strings.ReplaceAll(entry.Error.Err, l.Tree.Root+string(filepath.Separator), ""))
 	}

@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"path"
 
+	"salve/internal/reach/golang/builds"
 	"salve/internal/vuln"
 )
 
@@ -20,6 +21,11 @@ type Program struct {
 	Packages []*Package
 	// Arch is the architecture of the [Built] files.
 	Arch string
+	// Absent is the code that the checkout lacks, in or near the program's folders.
+	Absent []builds.Absence
+	// Unlisted holds the project's folders and files that were read though its tree
+	// does not list them, such as vendored ones.
+	Unlisted []string
 
 	byPath map[string]*Package
 	byFile map[*token.File]*File
@@ -40,7 +46,7 @@ type Role int
 
 // The roles, from the most to the least certain to ship.
 const (
-	// Built: a plain `go build` on this platform.
+	// Built: the build that is analysed.
 	Built Role = iota
 	// OtherBuild: only another platform, or a build tag.
 	OtherBuild
@@ -58,6 +64,10 @@ type Package struct {
 	// Root is set for a package that is analysed for its own sake, in RootRole.
 	Root     bool
 	RootRole Role
+	// StartedAt is the command that makes a root of a dependency's program. If that is
+	// a Plugin, its exported functions are called from outside.
+	StartedAt vuln.Evidence
+	Plugin    bool
 	// Folder is relative to the project if the package is Own, else to its module.
 	Folder string
 	Files  []*File
@@ -72,6 +82,13 @@ type Package struct {
 	// want of a download.
 	Fault  string
 	Absent bool
+	// Embedded are the Assets that go:embed puts into the program.
+	// LacksEmbedded is set when one of those is not in the checkout.
+	Embedded      []string
+	LacksEmbedded bool
+
+	// withTests is set when its test files are part of a product.
+	withTests bool
 }
 
 // A File is one Go file.
@@ -79,8 +96,8 @@ type File struct {
 	Package *Package
 	Name    string
 	Role    Role
-	// Constraint is its build constraint, or empty.
-	Constraint string
+	// Selection decides which builds compile it.
+	Selection builds.File
 	// Syntax is nil if Fault says why.
 	Syntax  *ast.File
 	Fault   string

@@ -1,17 +1,15 @@
 package program
 
 import (
-	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 
-	"salve/internal/textfile"
+	"salve/internal/source"
 )
 
 // MaxFileSize is the size in bytes of the largest source file that is read.
@@ -19,60 +17,71 @@ const MaxFileSize = 64 << 20
 
 var errOutside = errors.New("it is outside the project; triage a folder that holds both")
 
-// A Tree is the Go code of a project's folder.
+// A Tree is the Go code among a project's files.
 type Tree struct {
-	// Root is absolute, with no links in it.
-	Root string
-	// Digest changes when any of the code does, the vendored code too.
+	*source.Tree
+	// Digest changes when any of the listed code does. See [Tree.DigestOf] for the rest.
 	Digest string
-	// folders hold Go files, and modules hold a go.mod. Both are slash-separated
-	// and relative to Root.
+	// folders hold Go files, and modules hold a go.mod.
 	folders []string
 	modules map[string]bool
 }
 
-// Scan walks a project. It passes over the absolute folders in skip.
-func Scan(ctx context.Context, dir string, skip ...string) (*Tree, error) {
-	root, err := filepath.Abs(dir)
-	if err == nil {
-		root, err = filepath.EvalSymlinks(root)
+// Index finds a project's Go code. It passes over the absolute folders in skip.
+func Index(files *source.Tree, skip ...string) *Tree {
+	t, hash, seen := &Tree{Tree: files, modules: map[string]bool{}}, sha256.New(), map[string]bool{}
+	skipped := func(name string) bool {
+		return slices.ContainsFunc(skip, func(full string) bool {
+			dir, inside := t.relative(full)
+			return inside && source.IsBelow(name, dir)
+		})
 	}
-	if err != nil {
-		return nil, err
-	}
-	t, hash, seen := &Tree{Root: root, modules: map[string]bool{}}, sha256.New(), map[string]bool{}
-	err = filepath.WalkDir(root, func(full string, entry fs.DirEntry, err error) error {
-		name, _ := t.relative(full)
-		switch {
-		case err != nil:
-			fmt.Fprintf(hash, "%q %v\n", name, err) // the go command reports it if it matters
-			return nil
-		case entry.IsDir() && (entry.Name() == ".git" || slices.Contains(skip, full)):
-			return fs.SkipDir
-		case entry.Type()&fs.ModeSymlink != 0:
-			target, _ := os.Readlink(full)
-			fmt.Fprintf(hash, "%q %q\n", name, target)
+	for _, name := range files.Files {
+		if !bearsOnBuild(name) || skipped(name) {
+			continue
 		}
-		if entry.IsDir() || !bearsOnBuild(entry.Name()) {
-			return ctx.Err()
-		}
-		text, err := t.read(full)
-		fmt.Fprintf(hash, "%q %x %v\n", name, sha256.Sum256(text), err)
+		fmt.Fprintf(hash, "%q %s\n", name, t.DigestOf(name))
 		switch folder := path.Dir(name); {
-		case entry.Name() == "go.mod":
+		case path.Base(name) == "go.mod":
 			t.modules[folder] = true
-		case path.Ext(name) == ".go" && !seen[folder]:
+			fmt.Fprintln(hash, t.DigestOf(path.Join(folder, "vendor/modules.txt")))
+		case path.Base(name) == "go.work":
+			fmt.Fprintln(hash, t.DigestOf(path.Join(folder, "vendor/modules.txt")))
+		case path.Ext(name) == ".go" && !seen[folder] && files.Real(folder) == folder:
 			seen[folder], t.folders = true, append(t.folders, folder)
 		}
-		return nil
-	})
+	}
+	fmt.Fprintf(hash, "%q %q %v", files.Links, files.Excluded, files.Gaps)
 	t.Digest = fmt.Sprintf("%x", hash.Sum(nil))
-	return t, err
+	return t
+}
+
+// DigestOf identifies the content of a file, or the code in a folder, listed or not.
+func (t *Tree) DigestOf(name string) string {
+	if t.Has(name) {
+		return t.digestOfFile(name)
+	}
+	entries, err := fs.ReadDir(t.FS(), name)
+	if err != nil {
+		return t.digestOfFile(name)
+	}
+	hash := sha256.New()
+	for _, entry := range entries {
+		if bearsOnBuild(entry.Name()) {
+			fmt.Fprintf(hash, "%q %s\n", entry.Name(), t.digestOfFile(path.Join(name, entry.Name())))
+		}
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+func (t *Tree) digestOfFile(name string) string {
+	text, err := t.Bytes(name, MaxFileSize)
+	return fmt.Sprintf("%x %v", sha256.Sum256(text), err)
 }
 
 func bearsOnBuild(name string) bool {
 	return path.Ext(name) == ".go" || path.Ext(name) == ".s" ||
-		slices.Contains([]string{"go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt"}, name)
+		slices.Contains([]string{"go.mod", "go.sum", "go.work", "go.work.sum"}, path.Base(name))
 }
 
 func (t *Tree) absolute(name ...string) string {
@@ -87,21 +96,18 @@ func relative(dir, full string) (name string, inside bool) {
 }
 
 // read follows no link that leads out of the project.
-func (t *Tree) read(full string) ([]byte, error) {
-	target, err := filepath.EvalSymlinks(full)
-	if err != nil {
-		return nil, err
+func (t *Tree) read(name ...string) ([]byte, error) {
+	text, err := t.Bytes(path.Join(name...), MaxFileSize)
+	if errors.Is(err, source.ErrOutside) {
+		err = errOutside
 	}
-	if _, inside := t.relative(target); !inside {
-		return nil, errOutside
-	}
-	return textfile.ReadBytes(target, MaxFileSize)
+	return text, err
 }
 
 // moduleOf returns the folder of the module that a folder belongs to, or "".
 func (t *Tree) moduleOf(folder string) string {
 	for ; !t.modules[folder]; folder = path.Dir(folder) {
-		if folder == "." {
+		if folder == path.Dir(folder) {
 			return ""
 		}
 	}

@@ -51,7 +51,7 @@ func (t *Tree) workspaceOf(module string) (dir string, found bool) {
 }
 
 func (t *Tree) readWork(dir string) (*modfile.WorkFile, error) {
-	text, err := t.read(t.absolute(dir, "go.work"))
+	text, err := t.read(dir, "go.work")
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func (t *Tree) place(unit Unit, scratch string) (gotool.Place, error) {
 	if err != nil {
 		return at, err
 	}
-	if list, err := t.read(t.absolute(unit.Dir, "vendor", "modules.txt")); err == nil && vendorsWorkspace(list) && work.Go != nil {
+	if list, err := t.read(unit.Dir, "vendor", "modules.txt"); err == nil && vendorsWorkspace(list) && work.Go != nil {
 		at.Work = t.absolute(unit.Dir, "go.work")
 		return at, nil
 	}
@@ -95,7 +95,7 @@ func (t *Tree) place(unit Unit, scratch string) (gotool.Place, error) {
 	}
 	moved.Cleanup()
 	at.Work = filepath.Join(scratch, "go.work")
-	sums, _ := t.read(t.absolute(unit.Dir, "go.work.sum")) // most have none
+	sums, _ := t.read(unit.Dir, "go.work.sum") // most have none
 	return at, errors.Join(err, os.WriteFile(at.Work, modfile.Format(moved.Syntax), 0o600), os.WriteFile(at.Work+".sum", sums, 0o600))
 }
 
@@ -105,7 +105,7 @@ func vendorsWorkspace(list []byte) bool { return bytes.HasPrefix(list, []byte("#
 func (t *Tree) tools(unit Unit) []string {
 	var paths []string
 	for _, module := range unit.Modules {
-		text, _ := t.read(t.absolute(module, "go.mod")) // the go command reports a fault
+		text, _ := t.read(module, "go.mod") // the go command reports a fault
 		if mod, err := modfile.Parse("go.mod", text, nil); err == nil {
 			for _, tool := range mod.Tool {
 				paths = append(paths, tool.Path)

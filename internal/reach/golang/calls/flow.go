@@ -1,0 +1,311 @@
+package calls
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/callgraph"
+	"golang.org/x/tools/go/ssa"
+)
+
+// flows answers where a value may come from, by a backward slice. It ignores the
+// order of statements and the context of calls, merges a field's values over all
+// instances, and takes a pointer or a container for what it holds. Unlike type
+// analysis, it sees through reflect.Value and the containers of package sync.
+type flows struct {
+	*builder
+	callers map[*ssa.Function][]ssa.CallInstruction
+	callees map[ssa.CallInstruction][]*ssa.Function
+	// closures holds where each function literal's free variables are bound.
+	closures map[*ssa.Function][]*ssa.MakeClosure
+	// stored holds what is written to each place: a field, or the value that makes a variable or a container.
+	stored map[any][]ssa.Value
+	// lent holds the places whose address is given away, so that anything may write to them.
+	lent map[any]bool
+	// decoded returns the fields that a decoder may fill.
+	decoded func() map[*types.Var]bool
+	// rank is lower for the functions that are nearer to the project's code.
+	rank map[*ssa.Function]int
+	// nesting counts the traces of text that wait for the current one.
+	nesting int
+}
+
+func (b *builder) newFlows(funcs []*ssa.Function, g *callgraph.Graph) *flows {
+	f := &flows{
+		builder: b, callers: map[*ssa.Function][]ssa.CallInstruction{}, callees: map[ssa.CallInstruction][]*ssa.Function{},
+		closures: map[*ssa.Function][]*ssa.MakeClosure{}, stored: map[any][]ssa.Value{}, lent: map[any]bool{}, rank: map[*ssa.Function]int{},
+	}
+	for _, fn := range funcs {
+		if node := g.Nodes[fn]; node != nil {
+			for _, edge := range node.Out {
+				f.callers[edge.Callee.Func] = append(f.callers[edge.Callee.Func], edge.Site)
+				f.callees[edge.Site] = append(f.callees[edge.Site], edge.Callee.Func)
+			}
+		}
+		for instr := range instructions(fn) {
+			if closure, ok := instr.(*ssa.MakeClosure); ok {
+				f.closures[functionIn(closure)] = append(f.closures[functionIn(closure)], closure)
+			}
+		}
+	}
+	for _, fn := range funcs {
+		if pkg := packageOf(fn); pkg != "runtime" && pkg != "reflect" && !isTemplatePackage(pkg) {
+			for instr := range instructions(fn) {
+				f.record(instr)
+			}
+		}
+	}
+	return f
+}
+
+func (f *flows) record(instr ssa.Instruction) {
+	store := func(into ssa.Value, values ...ssa.Value) {
+		if values = slices.DeleteFunc(slices.Clone(values), func(v ssa.Value) bool { return isNumeric(v.Type()) }); len(values) > 0 {
+			f.places(into, 0, func(place any) { f.stored[place] = append(f.stored[place], values...) })
+		}
+	}
+	lend := func(v ssa.Value) {
+		if _, isPointer := v.Type().Underlying().(*types.Pointer); isPointer {
+			f.places(v, maxAliasing, func(place any) { f.lent[place] = true })
+		}
+	}
+	switch instr := instr.(type) {
+	case *ssa.Store:
+		store(instr.Addr, instr.Val)
+	case *ssa.MapUpdate:
+		store(instr.Map, instr.Key, instr.Value)
+	case *ssa.Send:
+		store(instr.Chan, instr.X)
+	case *ssa.Select:
+		for _, state := range instr.States {
+			if state.Send != nil {
+				store(state.Chan, state.Send)
+			}
+		}
+	case *ssa.MakeInterface:
+		lend(instr.X)
+	case ssa.CallInstruction:
+		common := instr.Common()
+		callee := common.StaticCallee()
+		switch builtin, _ := common.Value.(*ssa.Builtin); {
+		case builtin != nil && builtin.Name() == "copy":
+			store(common.Args[0], common.Args[1])
+		case callee != nil && isTransparent(callee) && len(common.Args) > 1 && slices.Contains(writers, callee.Name()):
+			store(common.Args[0], common.Args[1:]...)
+		case callee != nil && isTemplateMethod(callee) && instr.Value() != nil && !strings.HasPrefix(callee.Name(), "Execute"):
+			store(common.Args[0], instr.Value()) // it changes its receiver
+		}
+		for _, arg := range common.Args {
+			lend(arg)
+		}
+	}
+}
+
+// writers are the methods of transparent packages that put their arguments into their receiver.
+var writers = []string{"Store", "Swap", "CompareAndSwap", "LoadOrStore", "Put", "Set", "SetMapIndex"}
+
+// maxAliasing bounds the steps from a write back to the place that it changes.
+const maxAliasing = 3
+
+// places yields where a write through a pointer or into a container lands.
+func (f *flows) places(v ssa.Value, depth int, yield func(any)) {
+	var next []ssa.Value
+	switch v := v.(type) {
+	case *ssa.FieldAddr, *ssa.Field:
+		yield(fieldOf(v))
+		return
+	case *ssa.IndexAddr, *ssa.Index, *ssa.Lookup, *ssa.Slice, *ssa.UnOp, *ssa.ChangeType, *ssa.TypeAssert, *ssa.Extract, *ssa.MakeInterface:
+		f.places(*v.(ssa.Instruction).Operands(nil)[0], depth, yield)
+		return
+	case *ssa.Parameter:
+		next = f.arguments(v)
+	case *ssa.FreeVar:
+		next = f.bindings(v)
+	case *ssa.Phi:
+		next = v.Edges
+	case *ssa.Call:
+		// What such a call returns is its receiver, or a part of it.
+		if next = f.results(v, 0); f.passesOn(v) {
+			next = slices.DeleteFunc(slices.Clone(next[:min(1, len(next))]), func(first ssa.Value) bool { return isText(first.Type()) })
+		}
+	}
+	yield(v)
+	// A helper that all the program calls would join all its callers' containers.
+	const mostCallers = 8
+	if depth < maxAliasing && len(next) <= mostCallers {
+		for _, alias := range next {
+			f.places(alias, depth+1, yield)
+		}
+	}
+}
+
+// trace visits each value or field that may flow into from. It looks behind those
+// for which visit returns true. seen is shared by the traces that answer one question.
+func (f *flows) trace(from any, seen map[any]bool, visit func(any) bool) {
+	for stack := []any{from}; len(stack) > 0; {
+		node := stack[len(stack)-1]
+		if stack = stack[:len(stack)-1]; seen[node] {
+			continue
+		}
+		if seen[node] = true; !visit(node) {
+			continue
+		}
+		switch node.(type) {
+		case *ssa.FieldAddr, *ssa.Field:
+			stack = append(stack, fieldOf(node.(ssa.Value)))
+			continue
+		}
+		for _, v := range slices.Concat(f.stored[node], f.inputs(node)) {
+			stack = append(stack, v)
+		}
+	}
+}
+
+// inputs returns the values that one is made from.
+func (f *flows) inputs(node any) []ssa.Value {
+	switch v := node.(type) {
+	case *ssa.Parameter:
+		return f.arguments(v)
+	case *ssa.FreeVar:
+		return f.bindings(v)
+	case *ssa.Call:
+		return f.results(v, 0)
+	case *ssa.Extract:
+		if call, ok := v.Tuple.(*ssa.Call); ok && !f.passesOn(call) {
+			return f.results(call, v.Index)
+		}
+		return []ssa.Value{v.Tuple}
+	case *ssa.IndexAddr, *ssa.Index, *ssa.Lookup, *ssa.Slice:
+		return []ssa.Value{*v.(ssa.Instruction).Operands(nil)[0]}
+	case *ssa.MakeSlice, *ssa.MakeMap, *ssa.MakeChan, *ssa.MakeClosure:
+	case ssa.Instruction:
+		var all []ssa.Value
+		for _, operand := range v.Operands(nil) {
+			if *operand != nil {
+				all = append(all, *operand)
+			}
+		}
+		return all
+	}
+	return nil
+}
+
+func (f *flows) arguments(param *ssa.Parameter) (all []ssa.Value) {
+	at := slices.Index(param.Parent().Params, param)
+	for _, site := range f.callers[param.Parent()] {
+		if args := operandsOf(site.Common()); at < len(args) {
+			all = append(all, args[at])
+		}
+	}
+	return all
+}
+
+// operandsOf returns a call's receiver, if it has one, and its arguments.
+func operandsOf(call *ssa.CallCommon) []ssa.Value {
+	if call.IsInvoke() {
+		return append([]ssa.Value{call.Value}, call.Args...)
+	}
+	return call.Args
+}
+
+func (f *flows) bindings(free *ssa.FreeVar) (all []ssa.Value) {
+	for _, closure := range f.closures[free.Parent()] {
+		all = append(all, closure.Bindings[slices.Index(free.Parent().FreeVars, free)])
+	}
+	return all
+}
+
+// results returns what a call may return as its index-th result.
+func (f *flows) results(call *ssa.Call, index int) (all []ssa.Value) {
+	if f.passesOn(call) {
+		return operandsOf(call.Common())
+	}
+	for _, callee := range f.callees[call] {
+		for _, block := range callee.Blocks {
+			if ret, ok := block.Instrs[len(block.Instrs)-1].(*ssa.Return); ok && index < len(ret.Results) {
+				all = append(all, ret.Results[index])
+			}
+		}
+	}
+	return all
+}
+
+// passesOn reports whether a call's result is taken to be made of its arguments.
+func (f *flows) passesOn(call *ssa.Call) bool {
+	_, builtin := call.Call.Value.(*ssa.Builtin)
+	callee := call.Call.StaticCallee()
+	return builtin || callee != nil && (isTransparent(callee) || isTemplatePackage(packageOf(callee))) || reflectionCalled(call) != ""
+}
+
+// isTransparent reports whether a function holds values in ways that cannot be followed.
+func isTransparent(fn *ssa.Function) bool {
+	switch packageOf(fn) {
+	case "reflect", "sync/atomic":
+		return true
+	case "sync":
+		return fn.Signature.Recv() != nil
+	}
+	return false
+}
+
+// reflectionCalled returns the name of the function or method of package reflect that a site calls, or "".
+func reflectionCalled(site ssa.CallInstruction) string {
+	common := site.Common()
+	if common.IsInvoke() && common.Method.Pkg() != nil && common.Method.Pkg().Path() == "reflect" {
+		return common.Method.Name()
+	}
+	if callee := common.StaticCallee(); callee != nil && packageOf(callee) == "reflect" && callee.Object() != nil {
+		return callee.Object().Name()
+	}
+	return ""
+}
+
+func packageOf(fn *ssa.Function) string {
+	for fn.Parent() != nil {
+		fn = fn.Parent()
+	}
+	if fn.Pkg != nil {
+		return fn.Pkg.Pkg.Path()
+	}
+	if object := fn.Object(); object != nil && object.Pkg() != nil {
+		return object.Pkg().Path()
+	}
+	return ""
+}
+
+func fieldOf(v ssa.Value) *types.Var {
+	var holder types.Type
+	var index int
+	switch v := v.(type) {
+	case *ssa.FieldAddr:
+		if pointer, ok := v.X.Type().Underlying().(*types.Pointer); ok {
+			holder, index = pointer.Elem(), v.Field
+		}
+	case *ssa.Field:
+		holder, index = v.X.Type(), v.Field
+	}
+	if holder != nil {
+		if fields, ok := holder.Underlying().(*types.Struct); ok {
+			return fields.Field(index).Origin()
+		}
+	}
+	return unknownField
+}
+
+// unknownField stands for the fields of a type parameter.
+var unknownField = types.NewField(token.NoPos, nil, "_", types.Typ[types.Invalid], false)
+
+func isNumeric(t types.Type) bool {
+	basic, ok := t.Underlying().(*types.Basic)
+	return ok && basic.Info()&(types.IsNumeric|types.IsBoolean) != 0
+}
+
+// isText reports whether a type is a string or a list of them.
+func isText(t types.Type) bool {
+	if list, ok := t.Underlying().(*types.Slice); ok {
+		t = list.Elem()
+	}
+	return types.Identical(t.Underlying(), types.Typ[types.String])
+}
