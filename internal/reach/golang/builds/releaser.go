@@ -25,6 +25,7 @@ func (w *words) UnmarshalYAML(node *yaml.Node) error {
 // A release is an entry of "builds", in the settings of GoReleaser or ko.
 type release struct {
 	Main, Dir, Command, Buildmode string
+	Skip                          string
 	Env, Flags, Tags              words
 	Goos, Goarch, Targets         words
 	Overrides                     []release
@@ -54,6 +55,9 @@ func (r *reader) readReleaser(file string) {
 			entry.Goos, entry.Goarch = words{Plain.OS}, words{Plain.Arch}
 		}
 		_ = node.Decode(&entry) // the fields that fit are set
+		if entry.Skip == "true" {
+			continue
+		}
 		entry.Env = slices.Concat(settings.Env, entry.Env)
 		at := vuln.Evidence{File: file, Line: node.Line}
 		r.readRelease(entry, at)
