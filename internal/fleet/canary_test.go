@@ -62,7 +62,12 @@ type snapshots struct{ harnesstest.Skill }
 
 func (snapshots) RestoresLoseData() bool { return true }
 
-func init() { maps.Copy(scenarios, canaryScenarios) }
+// scenarios returns those that every kind of rollout must pass.
+func scenarios() map[string]func(*testing.T, roller) {
+	all := maps.Clone(stageScenarios)
+	maps.Copy(all, canaryScenarios)
+	return all
+}
 
 var canaryScenarios = map[string]func(*testing.T, roller){
 	"each item has a canary": func(t *testing.T, roll roller) {

@@ -65,7 +65,7 @@ func TestRolloutsOnTemporal(t *testing.T) {
 			t.Error("no workflow continued as new")
 		}
 	})
-	for name, scenario := range scenarios {
+	for name, scenario := range scenarios() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			cluster := dial(t, server, rand.Text())

@@ -91,7 +91,8 @@ func (c *Crew) do(ctx context.Context, t task) (report, error) {
 	}
 	r.Earlier = t.Step != Revert && t.Step != recheck && state != harness.TargetUnfinished
 
-	step, h := t.Step, before
+	var h *harness.History
+	step := t.Step
 	switch t.Step {
 	case Plan:
 		h, err = job.Plan(ctx, r.Name)

@@ -103,7 +103,7 @@ func (s *site) before(host int, method string, act func() error) {
 // secret stands for what a host or a command may print.
 const secret = "hunter2"
 
-var scenarios = map[string]func(*testing.T, roller){
+var stageScenarios = map[string]func(*testing.T, roller){
 	"waves follow each other, within the cap": func(t *testing.T, roll roller) {
 		s := newSite(t, roll, 8)
 		var mu sync.Mutex
@@ -218,7 +218,7 @@ var scenarios = map[string]func(*testing.T, roller){
 }
 
 func TestRolloutsOnOneMachine(t *testing.T) {
-	for name, scenario := range scenarios {
+	for name, scenario := range scenarios() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			scenario(t, func(ctx context.Context, s *site) Ending { return s.crew.Roll(ctx, s.rollout) })
