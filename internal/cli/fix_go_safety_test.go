@@ -98,7 +98,7 @@ func TestFixKeepsToTheGoOfTheDeployment(t *testing.T) {
 
 func TestFixSaysEarlyThatThePackageManagerIsMissing(t *testing.T) {
 	for program, files := range map[string]map[string]string{
-		"go":     {"go.mod": "module app\nrequire modules.test/good v1.0.0\n"},
+		"go":     {"go.mod": "module app\ngo 1.21\nrequire modules.test/good v1.0.0\n"},
 		"npm":    {"package.json": `{"dependencies": {"good": "1.0.0"}}`},
 		"yarn":   {"package.json": `{"dependencies": {"good": "1.0.0"}}`, "yarn.lock": "# yarn lockfile v1\n\ngood@1.0.0:\n  version \"1.0.0\"\n"},
 		"uv":     {"uv.lock": "version = 1\n[[package]]\nname = \"good\"\nversion = \"1.0.0\"\nsource = { registry = \"https://pypi.org/simple\" }\n"},

@@ -30,8 +30,10 @@ var plainWords = []string{"make", "go", "just"}
 
 func normalKey(key string) string {
 	key = key[strings.LastIndexByte(key, '.')+1:] // as in ansible.builtin.shell
-	return strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(key))
+	return keySeparators.Replace(strings.ToLower(key))
 }
+
+var keySeparators = strings.NewReplacer("_", "", "-", "")
 
 func isCommandKey(name string) bool {
 	return commandKey.MatchString(name) && !strings.HasSuffix(name, "typescript") && name != "javascript"

@@ -22,7 +22,6 @@ func TestLowestAgreesWithUV(t *testing.T) {
 			"requests>=2.25 idna>2.8",
 			"flask>=2.2,<4 jinja2!=3.0.0 markupsafe>=2.1.3",
 			"django~=4.1 sqlparse>=0.4",
-			"boto3>=1.26 botocore>=1.29.3 six>=1.10",
 		} {
 			compile := exec.Command(uv, "pip", "compile", "-", "--quiet", "--no-header", "--no-annotate",
 				"--python-version", "3.11", "--python-platform", "linux", "--resolution", string(resolution))

@@ -1,6 +1,0 @@
-package inventory
-
-import "salve/internal/source"
-
-// ParseGlobs is [source.ParseGlobs].
-func ParseGlobs(patterns []string) (source.Globs, error) { return source.ParseGlobs(patterns) }
