@@ -99,7 +99,7 @@ func (r *reader) run(args []string, in input, s scope) {
 	if args = unwrap(args, &s); len(args) == 0 || args[0] == "" || s.depth > maxDepth {
 		return
 	}
-	if s.depth++; isCheck(args) && (s.stage != Run || strings.Contains(path.Base(s.origin), "compose")) {
+	if s.depth++; (Command{Args: args}).IsCheck() && (s.stage != Run || strings.Contains(path.Base(s.origin), "compose")) {
 		s.stage = Develop
 	}
 	if !r.list(args, in, s) {

@@ -18,16 +18,23 @@ var (
 	sourceEndings = strings.Fields(".py .pyw .js .mjs .cjs .jsx .ts .mts .cts .tsx .go .rb .php .java .kt .scala .cs .rs .ex .exs .pl .lua .r .c .cc .cpp .smk")
 	// spawnHints are parts of the names by which code starts programs.
 	spawnHints = strings.Fields(`subprocess os.system os.exec os.spawn os.popen pexpect plumbum runpy Operator child_process worker_threads execa shelljs zx
-		python-shell Deno.Command Bun.spawn os/exec syscall.Exec ProcessBuilder Runtime.getRuntime Process.Start Command::new System.cmd Open3 system( exec( popen( proc_open(`)
+		python-shell Deno.Command Bun.spawn os/exec syscall.Exec ProcessBuilder Runtime.getRuntime Process.Start Command::new System.cmd Open3 system( exec( popen( proc_open( os.execute passthru(`)
 	// spawnCall matches the code before the first literal of a call that starts a program.
 	spawnCall = regexp.MustCompile(`(?i)(\b(subprocess\.\w+|check_output|check_call|\w*popen|system|\w*spawn\w*|execa\w*|exec(sync|file|filesync|[lv]p?e?)?|shell_exec|passthru|` +
-		`proc_open|fork|create_subprocess_\w+|command(context)?|command::new|processbuilder|process\.start|system\.cmd|run_path|run_module)\s*\(\s*(\w+,\s*)?[\[(]?\s*[frb]?|bash_command\s*=\s*f?|\$)$`)
+		`proc_open|fork|os\.execute|open3\.\w+|create_subprocess_\w+|command(context)?|command::new|processbuilder|process\.start|system\.cmd|run_path|run_module)\s*\(\s*(\w+,\s*)?[\[(]?\s*[frb]?|bash_command\s*=\s*f?|\$)$`)
 	literal = regexp.MustCompile("(?s)" + `(?m:^[ \t]*(?:#|//)[^\n]*)|"""(.*?)"""|'''(.*?)'''|"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'|` + "`([^`]*)`" +
 		`|\b(sys\.executable|process\.execPath)\b`)
 	// placeholder matches what is put into a format string.
 	placeholder = regexp.MustCompile(`\$?\{[^{}\s]*\}|%s`)
 	scriptPath  = regexp.MustCompile(`^[\w./${}-]+\.(py|[cm]?[jt]s|sh)$`)
 )
+
+// quotedCommand matches Perl's and Ruby's other ways to write a command in backquotes.
+var quotedCommand = regexp.MustCompile(`(?:\bqx|%x)(?:\((.*?)\)|\{(.*)\})`)
+
+func runsBackquotes(file string) bool {
+	return slices.Contains([]string{".rb", ".pl", ".php"}, path.Ext(file))
+}
 
 func (d *Deployment) readSpawned() *Deployment {
 	r := newReader(&Deployment{tree: d.tree, byBase: d.byBase})
@@ -36,10 +43,13 @@ func (d *Deployment) readSpawned() *Deployment {
 			continue
 		}
 		text, _ := d.tree.Text(file, MaxFileSize) // its own language reports it
-		if slices.ContainsFunc(spawnHints, func(hint string) bool { return bytes.Contains(text, []byte(hint)) }) || path.Base(file) == "Snakefile" {
+		if slices.ContainsFunc(spawnHints, func(hint string) bool { return bytes.Contains(text, []byte(hint)) }) || path.Base(file) == "Snakefile" || runsBackquotes(file) {
 			s := newScope(file, Manual)
 			if IsForDevelopment(file) {
 				s.stage = Develop
+			}
+			if runsBackquotes(file) {
+				text = quotedCommand.ReplaceAll(text, []byte("`$1$2`"))
 			}
 			r.readLiterals(string(text), s)
 		}
@@ -56,6 +66,7 @@ func (r *reader) readLiterals(text string, s scope) {
 		line += strings.Count(between, "\n")
 		if value, isLiteral := literalValue(text, at); isLiteral {
 			calls := spawnCall.MatchString(between[max(0, len(between)-80):])
+			calls = calls || text[at[0]] == '`' && runsBackquotes(s.file)
 			if len(words) > 0 && (calls || !continuesList(between)) {
 				r.runLiterals(words, called, s)
 				words = nil
@@ -91,8 +102,8 @@ func continuesList(between string) bool {
 // start with an interpreter. Otherwise only the scripts among them may be started.
 func (r *reader) runLiterals(words []string, called bool, s scope) {
 	for i, word := range words {
-		word = strings.NewReplacer("{python}", "python", "${node}", "node").Replace(word)
-		program, _, isLine := strings.Cut(strings.TrimSpace(word), " ")
+		word = strings.NewReplacer("{python}", "python", "${node}", "node", "#{", "${").Replace(word)
+		program, _, isLine := strings.Cut(strings.TrimLeft(word, " \n"), " ")
 		starts := i == 0 && called || launchers.MatchString(programName(program)) && !slices.Contains(plainWords, program) && (isLine || i+1 < len(words))
 		switch {
 		case starts && isLine:

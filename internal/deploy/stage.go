@@ -83,8 +83,9 @@ func isDevelopVariant(file string) bool {
 	return false
 }
 
-// isCheck reports whether a command only tests or checks the project.
-func isCheck(args []string) bool {
+// IsCheck reports whether the command is a test runner or a linter.
+func (c Command) IsCheck() bool {
+	args := c.Args
 	if at := slices.Index(args, "-m"); at > 0 && at+1 < len(args) && slices.Contains(checkers, args[at+1]) {
 		return true
 	}

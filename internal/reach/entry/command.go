@@ -35,21 +35,31 @@ func (f *finder) follow(c deploy.Command) {
 		}
 		operand = operand && arg != "-m"
 		if c.Stage >= deploy.Manual && !strings.HasPrefix(arg, "-") {
-			f.start(c, arg)
+			f.start(c, arg, i > 0 && c.Args[i-1] == "-m")
+		}
+		// The tests that production runs are production code.
+		if i > 0 && c.IsCheck() && (c.Stage == deploy.Run || f.isCode(c.Origin) && !f.isTooling(c.Origin) && !deploy.IsForDevelopment(arg+"/")) && arg != "." {
+			f.load(loader{folders: f.deployment.ResolveFolder(c, arg)})
 		}
 	}
 }
 
 // start marks the files that one word of a production command may mean: a path, with
 // or without its ending, a dotted module, or either with a function after it.
-func (f *finder) start(c deploy.Command, word string) {
+func (f *finder) start(c deploy.Command, word string, isModule bool) {
 	found := f.deployment.Resolve(c, word)
 	stem, _, _ := strings.Cut(strings.ReplaceAll(word, "#", ":"), ":")
 	if word != stem {
 		found = append(found, f.deployment.Resolve(c, stem)...)
 	}
 	bare := strings.TrimSuffix(stem, path.Ext(stem))
-	for _, name := range slices.Compact([]string{stem, bare, asPath(stem), asPath(bare)}) {
+	names := []string{stem, bare, asPath(stem), asPath(bare)}
+	for _, folder := range f.OutputFolders {
+		if _, compiled, ok := strings.Cut("/"+bare, "/"+folder+"/"); ok {
+			names = append(names, compiled)
+		}
+	}
+	for _, name := range slices.Compact(names) {
 		if len(found) > 0 || name == "" || name == "." || strings.ContainsAny(name, " *") {
 			break
 		}
@@ -57,7 +67,11 @@ func (f *finder) start(c deploy.Command, word string) {
 			found = append(found, f.deployment.Resolve(c, name+ending)...)
 			// A bare word is more often a subcommand than a folder.
 			if name == stem && strings.Contains(name, "/") || f.isInterpreter(c.Args[0]) {
-				found = append(found, f.deployment.Resolve(c, name+"/"+f.FolderMain+ending)...)
+				for _, dir := range f.deployment.ResolveFolder(c, name) {
+					if main := path.Join(dir, f.FolderMain+ending); f.tree.Has(main) {
+						found = append(found, main)
+					}
+				}
 			}
 		}
 	}
@@ -67,7 +81,7 @@ func (f *finder) start(c deploy.Command, word string) {
 		}
 	}
 	if len(found) == 0 {
-		f.noteAbsence(c, stem)
+		f.noteAbsence(c, stem, isModule)
 	}
 }
 
@@ -78,7 +92,7 @@ func asPath(dotted string) string {
 	return strings.ReplaceAll(dotted, ".", "/")
 }
 
-func (f *finder) noteAbsence(c deploy.Command, word string) {
+func (f *finder) noteAbsence(c deploy.Command, word string, isModule bool) {
 	if !f.isCode(word) && !f.isInterpreter(c.Args[0]) {
 		return
 	}
@@ -88,7 +102,15 @@ func (f *finder) noteAbsence(c deploy.Command, word string) {
 			return
 		}
 	}
-	if name := path.Join(c.Dir, word); f.isCode(word) && f.tree.IsIgnored(name) && !f.tree.IsExcluded(name) {
+	name := path.Join(c.Dir, word)
+	if isModule {
+		name = path.Join(c.Dir, asPath(word), f.FolderMain+f.Endings[0])
+	}
+	// Other deployment files also start other people's images.
+	inImage := c.Stage == deploy.Run && strings.Contains(strings.ToLower(c.Origin), "dockerfile") && !isModule && f.isInterpreter(c.Args[0])
+	written := slices.ContainsFunc(f.deployment.Inline, func(inline deploy.Inline) bool { return path.Base(inline.Name) == path.Base(word) })
+	installed := strings.Contains(word, "node_modules/") || strings.Contains(word, "-packages/") || strings.Contains(word, "${")
+	if f.isCode(name) && (inImage || f.tree.IsIgnored(name)) && !written && !installed && !f.tree.IsExcluded(name) {
 		f.Absent = append(f.Absent, Absence{Path: word, By: c})
 	}
 }

@@ -20,6 +20,8 @@ type Language struct {
 	Endings []string
 	// FolderMain is the file, without its ending, that runs when a folder is started.
 	FolderMain string
+	// OutputFolders are those into which its sources are compiled.
+	OutputFolders []string
 	// Interpreter matches the programs that run its files, and CodeOption their
 	// option that takes code.
 	Interpreter, CodeOption *regexp.Regexp
@@ -61,8 +63,8 @@ type Inline struct {
 // An Absence is a path that a command names, and that is not in the checkout.
 type Absence struct {
 	Path string
-	// Gap is the submodule or the link that would hold it. If there is none, git
-	// ignores the path, and so a build is expected to write it.
+	// Gap is the submodule or the link that would hold it. If there is none, a
+	// build is expected to write or fetch it.
 	Gap *source.Gap
 	By  deploy.Command
 }
@@ -79,6 +81,12 @@ func Find(tree *source.Tree, deployment *deploy.Deployment, language Language) *
 	f := &finder{language, &Evidence{Production: map[string]bool{}, StartedFrom: map[string][]string{}, Scripts: map[string]bool{}}, tree, deployment}
 	for _, c := range deployment.Commands {
 		f.follow(c)
+	}
+	// Azure runs each folder that has a function.json.
+	for _, file := range tree.Files {
+		if dir := path.Dir(file); f.isCode(file) && !f.HasSubject(tree, file) && tree.Has(path.Join(dir, "function.json")) {
+			f.Production[file] = true
+		}
 	}
 	// A file that turns out to be production's can start or load others in turn.
 	spawned, loaders := slices.Clone(deployment.Spawned()), f.loaders()

@@ -19,6 +19,9 @@ type loader struct {
 	folders []string
 }
 
+// shipsFolder are the calls by which infrastructure code, in any language, deploys a folder.
+var shipsFolder = []string{"fromAsset(", "from_asset("}
+
 func holds(text string, words []string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
@@ -31,11 +34,11 @@ func (f *finder) loaders() (all []loader) {
 		}
 	}
 	for _, file := range f.tree.Files {
-		if !f.isCode(file) {
+		if !f.isCode(file) && !strings.Contains(strings.ToLower(path.Base(file)), "stack") {
 			continue
 		}
 		raw, _ := f.tree.Text(file, MaxFileSize) // the front end reports it
-		if text := string(raw); holds(text, f.Scans) || holds(text, f.Lists) && holds(text, f.Loads) {
+		if text := string(raw); holds(text, shipsFolder) || f.isCode(file) && (holds(text, f.Scans) || holds(text, f.Lists) && holds(text, f.Loads)) {
 			l := loader{file, namedFolders(file, text, byName)}
 			if len(l.folders) == 0 && holds(text, f.OwnFolder) {
 				l.folders = []string{path.Dir(file)}

@@ -42,7 +42,7 @@ func newJudge(solver *flow.Solver, sub *subproject) *judge {
 	if i := slices.IndexFunc(sub.files.Unread, func(gap checkout.Gap) bool { return source.IsBelow(gap.Path, sub.group.Dir) }); i >= 0 {
 		j.blind = sub.files.Unread[i].Path + " " + sub.files.Unread[i].Why
 	}
-	j.generated, j.absent = absentCode(solver, sub.tree)
+	j.generated, j.absent = absentCode(solver, sub.tree, sub.files.Absent)
 	j.codeless = solver.Loaded(solver.Program.Project).Phase == flow.Unreached
 	for _, file := range sub.files.Files {
 		if path.Ext(file) == ".patch" {

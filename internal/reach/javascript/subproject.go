@@ -129,7 +129,7 @@ func (sub *subproject) slot() string { return fmt.Sprintf("%q %q", sub.tree.Root
 // dependencies' files and of fixes.
 func (a *Analyzer) digest(sub *subproject, p *program.Program) string {
 	question := recall.NewQuestion()
-	question.Add(sub.files.Files, sub.files.Unread, sub.roots, sub.packages(), p.Installed(), sub.tree.Gaps, sub.tree.Excluded)
+	question.Add(sub.files.Files, sub.files.Unread, sub.files.Absent, sub.roots, sub.packages(), p.Installed(), sub.tree.Gaps, sub.tree.Excluded)
 	for _, inner := range sub.inner {
 		question.Add(inner.Dir, inner.Packages)
 	}

@@ -1,6 +1,7 @@
 package python
 
 import (
+	"cmp"
 	"path"
 	"slices"
 
@@ -93,7 +94,7 @@ func around(anchor vuln.Package, packages []vuln.Package, covered map[release]bo
 
 // roots returns the files that run on the environment: all but those of other
 // subprojects that lie beside it. One of those counts too if this subproject starts
-// it, or if it imports a package that this one installs and its own does not, as with
+// it, or if it uses a package or a module that this one has and its own does not, as with
 // a Lambda layer or a base image. A folder of dependency files with no code of its
 // own serves the whole project.
 func (env environment) roots(files *checkout.Checkout, groups []inventory.Group, found sources) flow.Roots {
@@ -119,17 +120,30 @@ func (env environment) roots(files *checkout.Checkout, groups []inventory.Group,
 	}
 	providers := map[string]string{}
 	for _, o := range found.read {
-		for _, top := range o.TopLevel() {
-			if !o.Package.Dev {
-				providers[top] = o.Package.Name
+		names := o.TopLevel()
+		for _, entry := range o.Dist.EntryPoints {
+			if entry.Group == "console_scripts" {
+				names = append(names, entry.Name)
 			}
 		}
+		for _, name := range names {
+			if !o.Package.Dev {
+				providers[name] = o.Package.Name
+			}
+		}
+	}
+	// holds reports whether a subproject's own code has a module of that name.
+	holds := func(dir, name string) bool {
+		return slices.ContainsFunc(files.Modules[name], func(file string) bool { return source.IsBelow(file, dir) })
 	}
 	runsHere := func(file checkout.File) bool {
 		theirs := others(file.Path)
 		return len(theirs) == 0 || slices.ContainsFunc(file.StartedFrom, func(from string) bool { return env.group.Dir != "." && isOwn(from) }) ||
 			slices.ContainsFunc(file.Imports, func(top string) bool {
-				return providers[top] != "" && !slices.ContainsFunc(theirs, func(other inventory.Group) bool { return installs(other, providers[top]) })
+				return (providers[top] != "" || env.group.Dir != "." && holds(env.group.Dir, top)) &&
+					!slices.ContainsFunc(theirs, func(other inventory.Group) bool {
+						return installs(other, cmp.Or(providers[top], top)) || holds(other.Dir, top)
+					})
 			})
 	}
 	// The packages of docs/requirements.txt run the project only to document it.

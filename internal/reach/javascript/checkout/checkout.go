@@ -24,6 +24,8 @@ type Checkout struct {
 	Texts []Text
 	// Unread are the files and folders that may hold code, and were not read.
 	Unread []Gap
+	// Absent are the files that a command runs, and that a build would have to write.
+	Absent []Gap
 	// Declared holds the names of the dependencies in each folder's package.json.
 	Declared map[string][]string
 
@@ -51,7 +53,7 @@ type Code struct {
 type Gap struct{ Path, Why string }
 
 var javascript = entry.Language{
-	Endings: summary.Extensions, FolderMain: "index",
+	Endings: summary.Extensions, FolderMain: "index", OutputFolders: strings.Fields("dist build out lib"),
 	Interpreter: regexp.MustCompile(`^(node|nodejs|bun|deno|tsx|ts-node|ts-node-esm|babel-node|zx)$`), CodeOption: regexp.MustCompile(`^(-e|-p|-pe|--eval|--print|eval)$`),
 	CellNames: []string{"js", "javascript", "node", "ojs", "ts", "typescript"},
 	Lists:     strings.Fields("readdir readDir opendir glob Glob walk klaw"),
@@ -105,10 +107,11 @@ func (c *Checkout) addGaps(deployment *deploy.Deployment) {
 			c.addGap(gap.Path, gap.Why)
 		}
 	}
-	// What is absent otherwise is compiled from the sources that were read.
 	for _, absent := range c.evidence.Absent {
 		if absent.Gap != nil {
 			c.Unread = append(c.Unread, Gap{absent.Gap.Path, absent.Gap.Why})
+		} else {
+			c.Absent = append(c.Absent, Gap{absent.Path, "is run by " + absent.By.File + ", and the checkout lacks it"})
 		}
 	}
 	// A link into node_modules serves a package's files.
@@ -170,7 +173,7 @@ func isNodeLine(line string) bool {
 	return slices.ContainsFunc([]string{"node", "bun", "deno", "tsx", "zx"}, func(runtime string) bool { return strings.Contains(line, runtime) })
 }
 
-var importText = regexp.MustCompile(`^(?:require\s*\(|import\s*\(?|from)\s*\\?["'](?:npm:)?((?:@[\w.-]+/)?\w[\w.-]*)[^"'\s]*["']`)
+var importText = regexp.MustCompile(`^(?:require\s*\(|import\s*\(?|from)\s*\\?["'](?:npm:|[^"'\s]*node_modules/)?((?:@[\w.-]+/)?\w[\w.-]*)[^"'\s]*["']`)
 
 // importedNames returns the packages that text in any dialect seems to import.
 func importedNames(text string) (names []string) {

@@ -25,7 +25,7 @@ var (
 	testFolders = strings.Fields(`test tests __tests__ __mocks__ __fixtures__ spec specs e2e cypress coverage lcov-report
 		.github .circleci .buildkite .ci .devcontainer .vscode .husky .storybook .changeset`)
 	// routeFolders hold files that a framework serves, whatever they are called.
-	routeFolders     = []string{"pages", "routes", "api", "app"}
+	routeFolders     = []string{"pages", "routes", "api", "app", "public", "static"}
 	auxiliaryFolders = strings.Fields("script scripts tools tasks dev ci hack docs doc bench benchmark benchmarks example examples")
 
 	testFile  = regexp.MustCompile(`[._-](test|tests|spec|e2e|cy|stories|bench)\.[cm]?[jt]sx?$|^(tests?|setuptests)\.[cm]?[jt]sx?$|^\.(travis|gitlab-ci)\.yml$|^(jenkinsfile|appveyor\.yml|azure-pipelines\.yml)$`)
@@ -75,18 +75,25 @@ func roleOf(file string) Role {
 var (
 	// looseTestName matches the names that programs have as often as tests do, such as speed-test.js.
 	looseTestName = regexp.MustCompile(`[_-](test|tests|spec|e2e|cy|stories|bench)\.\w+$`)
+	servedFolder  = regexp.MustCompile(`(^|/)(pages|routes|api|public|static)/`)
 	testSigns     = regexp.MustCompile(`\b(describe|it|test|suite|expect|bench|storiesOf)(\.\w+)?\(|assert|["'](node:test|tape?|ava|mocha|chai|vitest|benchmark)["']|@storybook`)
 )
 
-// presume returns a file's role by its name. A loose name counts only if the file holds a test.
+// presume returns a file's role by its name. A loose name counts only if the file holds
+// a test, and so does any name in a folder that a framework serves.
 func (c *Checkout) presume(file string) Role {
-	role := roleOf(file)
-	if role == Test && looseTestName.MatchString(file) && !isInTestFolder(file) && !javascript.HasSubject(c.tree, file) {
-		if text, _ := c.tree.Text(file, maxDataBytes); !testSigns.Match(text) { // one that cannot be read is no known test
-			return Auxiliary
-		}
+	role, served := roleOf(file), servedFolder.MatchString(file)
+	if role == Production || role == Build || isInTestFolder(file) || isToolSettings(file) || javascript.HasSubject(c.tree, file) ||
+		!served && (role != Test || !looseTestName.MatchString(file)) {
+		return role
 	}
-	return role
+	if text, _ := c.tree.Text(file, maxDataBytes); testSigns.Match(text) { // one that cannot be read is no known test
+		return role
+	}
+	if served && !slices.Contains(auxiliaryFolders, strings.Split(file, "/")[0]) {
+		return Production
+	}
+	return Auxiliary
 }
 
 // A Kind says how a file that is not code can name code.

@@ -23,6 +23,8 @@ type Text struct {
 	// Service is set for the commands that the deployed project runs, and Bundles for
 	// those of a bundler. Handles is set for those that only copy or install files.
 	Service, Bundles, Handles bool
+	// Tool is the command's program, if that must come from node_modules or may.
+	Tool string
 	// Tokens are its names and paths, each at its first line.
 	Tokens []Token
 }
@@ -111,10 +113,37 @@ func (c *Checkout) addCommands() {
 			words = append(words, command.Env[name])
 		}
 		text := Text{Path: command.File, Kind: Commands, Role: roles[command.Stage], Service: command.Stage == deploy.Run, Handles: !command.RunsArguments()}
+		// What the project's own production code starts is part of the service.
+		text.Service = text.Service || command.Stage == deploy.Manual &&
+			(summary.IsCode(command.Origin) || kindOf(command.Origin) == Source) && c.role(command.Origin) == Production
+		text.Tool = toolOf(command)
+		if command.Stage == deploy.Run && len(command.Env) > 0 {
+			values := strings.Join(slices.Sorted(maps.Values(command.Env)), " ")
+			c.Texts = append(c.Texts, Text{Path: command.File, Kind: Settings, Tokens: tokens(strings.ReplaceAll(values, "\n", " "), command.Line, every)})
+		}
 		text.Bundles = command.Stage > deploy.Develop && slices.ContainsFunc(words[:2], func(word string) bool { return slices.Contains(bundlers, path.Base(word)) })
 		text.Tokens = tokens(strings.ReplaceAll(strings.Join(words, " "), "\n", " "), command.Line, every)
 		c.Texts = append(c.Texts, text)
 	}
+}
+
+// systemPrograms are those of package scripts that no package provides.
+var systemPrograms = strings.Fields("node npm npx yarn pnpm bun bunx deno sh bash cd sleep docker python python3 make go")
+
+// toolOf returns the program that a command takes from node_modules, or "".
+func toolOf(command deploy.Command) string {
+	program := command.Program()
+	if slices.Contains([]string{"npx", "bunx", "yarn", "pnpm", "npm"}, program) {
+		at := slices.IndexFunc(command.Args[1:], func(arg string) bool { return arg != "exec" && !strings.HasPrefix(arg, "-") })
+		if at >= 0 && (program != "npm" || command.Args[1] == "exec") && !slices.Contains([]string{"run", "start"}, command.Args[at+1]) {
+			return command.Args[at+1]
+		}
+	}
+	fromPackage := strings.Contains(command.Args[0], "node_modules/") || path.Base(command.File) == "package.json" && !strings.Contains(command.Args[0], "/")
+	if !fromPackage || slices.Contains(systemPrograms, program) {
+		return ""
+	}
+	return program
 }
 
 var (
@@ -146,6 +175,12 @@ func (c *Checkout) addManifest(file string, text []byte) {
 			c.Texts = append(c.Texts, Text{Path: file, Kind: Settings, Role: role, Tokens: found})
 		}
 		for _, token := range found {
+			// As in "./testing/*": "./test/*.js".
+			if dir := path.Join(path.Dir(file), token.Value); key == "exports" && strings.HasSuffix(token.Value, "/") && dir != path.Dir(file) && roleOf(file) != Test {
+				for _, offered := range c.tree.Below(dir) {
+					c.evidence.Production[offered] = !isInTestFolder(strings.TrimPrefix(offered, dir+"/")) && !javascript.HasSubject(c.tree, offered) || c.evidence.Production[offered]
+				}
+			}
 			for _, ending := range append([]string{""}, summary.Extensions...) {
 				offered := path.Join(path.Dir(file), token.Value+ending)
 				if slices.Contains(offeredFields, key) && roleOf(file) != Test && c.tree.Has(offered) && !isToolSettings(offered) {

@@ -25,6 +25,7 @@ func (s *Solver) AbsentImports() []AbsentImport { return s.gaps.absent }
 func (s *Solver) checkPresent(from *module, op *summary.Op, at site) {
 	specifier := op.Name.Prefix
 	found := s.Program.Resolve(from.File, specifier, op.Kind == summary.Import)
+	s.noteSpecifier(specifier, found, at)
 	if len(found.Files)+len(found.Packages) > 0 || found.External {
 		return
 	}

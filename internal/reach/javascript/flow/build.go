@@ -14,7 +14,7 @@ var (
 	// buildTools are the packages that a bundler's settings name in order to run them.
 	buildTools = set(`webpack webpack-cli webpack-dev-server rollup vite vitest esbuild gulp grunt typescript ts-node tsx babel terser uglify-js sass node-sass less
 		stylus postcss autoprefixer cssnano tailwindcss eslint prettier jest mocha karma jsdom happy-dom nodemon browserify babelify lightningcss pug coffeescript`)
-	bundlerSettings = regexp.MustCompile(`(?i)^(webpack|rollup|vite|rspack|esbuild|tsup|craco|vue\.config|gulpfile|gruntfile|build|bundle)`)
+	bundlerSettings = regexp.MustCompile(`(?i)^(webpack|rollup|vite|rspack|esbuild|tsup|craco|vue\.config|gulpfile|gruntfile|build|bundle|babel)`)
 	// chunking matches the options that only say how a bundle is split up or compiled.
 	chunking = regexp.MustCompile(`^(manualChunks|splitChunks|cacheGroups|optimizeDeps|dedupe|vendors?|transpile\w*|extract|noExternal|externals?|shared)$`)
 )
@@ -32,9 +32,11 @@ func (s *Solver) noteBuildSettings(file program.File, read *summary.Module) {
 			switch name := op.Name.Prefix; {
 			case op.Kind == summary.Require || op.Kind == summary.Import:
 				imported[name] = true
+				plugin, _ := program.SplitName(name)
+				s.plugins = append(s.plugins, s.direct(plugin)...)
 			case chunking.MatchString(name):
 				splits = append(splits, op.Line)
-			case name == "alias" || name == "fallback" || name == "ProvidePlugin" || name == "autoload" || name == "inject":
+			case name == "alias" || name == "fallback" || name == "ProvidePlugin" || name == "autoload" || name == "inject" || name == "imports":
 				injects = append(injects, op.Line)
 			}
 		}
@@ -62,7 +64,7 @@ func (s *Solver) noteBuildSettings(file program.File, read *summary.Module) {
 			}
 		}
 		for _, op := range function.Ops {
-			if op.Kind == summary.Refer && op.Name.Exact {
+			if op.Name.Exact && (op.Kind == summary.Refer || op.Kind == summary.Store && last(injects, op.Line) > 0 && op.Line-last(injects, op.Line) < chunkingLines) {
 				note(op.Name.Prefix, op.Line)
 			}
 		}
@@ -78,10 +80,24 @@ func (s *Solver) noteBuildName(text string, at site, bundles, injects bool) {
 		gap := Gap{Why: "the build's settings name " + name + ", and may ship it", pkg: pkg, at: at}
 		switch s.usedByTooling(pkg, at); {
 		case buildPlugin.MatchString(name), pkg.Dev && (!bundles || buildTools[name]):
-		case injects && bundles:
+		case injects && bundles && !buildTools[name]:
 			s.served(pkg, gap.Why, at)
 		default:
 			s.shipped = append(s.shipped, gap)
 		}
+	}
+}
+
+var exposingLoader = regexp.MustCompile(`(expose|script|exports|imports)(-loader)?[?!]`)
+
+// noteSpecifier looks at an import of the project's that only a bundler understands.
+func (s *Solver) noteSpecifier(specifier string, found program.Resolution, at site) {
+	for _, pkg := range found.Packages {
+		if exposingLoader.MatchString(specifier) {
+			s.served(pkg, "a bundler's loader makes a global of "+pkg.Name, at)
+		}
+	}
+	if strings.HasPrefix(specifier, "virtual:") && s.gaps.virtual == nil {
+		s.gaps.virtual = &Gap{Why: "a bundler's plugin writes " + specifier + ", and may ship its own code in it", at: at}
 	}
 }

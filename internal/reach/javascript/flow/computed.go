@@ -16,9 +16,10 @@ const (
 )
 
 var (
-	pluginWord  = regexp.MustCompile(`(^|[/@-])(plugins?|presets?|loader|adapter|driver|transport|reporter|formatter|renderer|theme|extension|provider|connector|hook|middleware|config)($|[/-])`)
-	spawners    = map[string]bool{"child_process": true, "execa": true, "cross-spawn": true, "shelljs": true, "zx": true}
-	workerPools = set("worker_threads cluster piscina tinypool workerpool jest-worker threads")
+	pluginWord        = regexp.MustCompile(`(^|[/@-])(plugins?|presets?|loader|adapter|driver|transport|reporter|formatter|renderer|theme|extension|provider|connector|hook|middleware|config)($|[/-])`)
+	spawners          = map[string]bool{"child_process": true, "execa": true, "cross-spawn": true, "shelljs": true, "zx": true}
+	frameworkSettings = regexp.MustCompile(`^(gatsby-config|(nuxt|astro|docusaurus|quasar|app)\.config|ember-cli-build)\.`)
+	workerPools       = set("worker_threads cluster piscina tinypool workerpool jest-worker threads")
 )
 
 // bounds holds what limits computed imports: they load what the program names.
@@ -129,6 +130,7 @@ func (s *Solver) loadUnder(pkg *program.Package, prefix string, importer *module
 // package that the code declares, is taken to be run by a worker or a loader.
 func (s *Solver) noteString(text string, at site) {
 	from := at.function.module
+	s.noteCode(text, at)
 	if len(text) > maxName || text[0] == ' ' {
 		return
 	}
@@ -141,6 +143,11 @@ func (s *Solver) noteString(text string, at site) {
 		}
 		if s.noteAsset(text, at); summary.IsCode(text) {
 			s.runNamed(text, at)
+		}
+		if frameworkSettings.MatchString(path.Base(from.Path)) {
+			for _, pkg := range s.direct(name) {
+				s.served(pkg, from.Path+" names "+name+", whose files the framework may add to the program", at)
+			}
 		}
 		if slices.ContainsFunc(s.Program.Meant(from.File, name), func(pkg *program.Package) bool { return !pkg.Dev && slices.Contains(s.Program.Direct, pkg) }) {
 			s.referIfThere(from, text, at)
@@ -160,6 +167,19 @@ func (s *Solver) noteString(text string, at site) {
 		}
 	}
 	s.bounds.pending = append(s.bounds.pending, mentionedPath{summary.Pattern{Prefix: text, Exact: true}, at})
+}
+
+// noteCode loads what a string imports, if it may be code for a worker or for a page.
+func (s *Solver) noteCode(text string, at site) {
+	from := at.function.module
+	if !strings.ContainsAny(text, `"'`) || from.Opaque != "" || !from.Package.IsProject() && !from.startsWorkers() {
+		return
+	}
+	for _, specifier := range summary.ImportsIn(text) {
+		if s.referIfThere(from, specifier, at.because("a string here may be run as code")); from.Package.IsProject() {
+			s.noteScriptPath(specifier, at)
+		}
+	}
 }
 
 // startsWorkers reports whether a module may start a process or a thread on a file near its own.

@@ -27,6 +27,8 @@ type gaps struct {
 	unexplained map[*program.Package]Gap
 	// absent lists the project's imports that find nothing.
 	absent []AbsentImport
+	// virtual is the project's first import of a module that a bundler's plugin writes.
+	virtual *Gap
 	// blind could reach any package at all.
 	blind *Gap
 	// called is where code that was not read is first given the program's objects.
@@ -140,6 +142,11 @@ func (s *Solver) doubt() {
 		// A build also names what the project imports, to say how it is split up.
 		if len(s.loaded[gap.pkg]) == 0 {
 			s.served(gap.pkg, gap.Why, gap.at)
+		}
+	}
+	for _, pkg := range s.plugins {
+		if s.gaps.virtual != nil && !buildTools[pkg.Name] {
+			s.served(pkg, s.gaps.virtual.Why, s.gaps.virtual.at)
 		}
 	}
 	s.doubtOutsideNames()

@@ -165,9 +165,13 @@ func (s *Solver) noteToken(text checkout.Text, token string, at site) {
 	case text.Kind == checkout.Commands:
 		if s.noteAsset(token, at); text.Bundles { // a build often copies files
 			s.runNamed(token, at)
+			s.noteBuildName(token, at, true, true)
 		}
 		if text.Role == checkout.Production && !text.Handles {
 			s.runCommand(token, text.Service, at)
+		}
+		if text.Service && !text.Handles && path.Base(token) == text.Tool && len(s.providers(token, true)) == 0 {
+			s.runDevelopmentTool(text.Tool, at)
 		}
 		for _, pkg := range append(s.providers(token, true), s.direct(name)...) {
 			if text.Role != checkout.Production || pkg.Dev {
@@ -179,7 +183,8 @@ func (s *Solver) noteToken(text checkout.Text, token string, at site) {
 			s.usedByTooling(pkg, at)
 		}
 	case text.Role == checkout.Build:
-		s.noteBuildName(token, at, false, false)
+		aliases := slices.ContainsFunc(text.Tokens, func(token checkout.Token) bool { return token.Value == "alias" })
+		s.noteBuildName(token, at, aliases, aliases)
 	case text.Kind == checkout.Settings:
 		s.mention(token, at)
 		s.noteString(token, at)
@@ -215,18 +220,7 @@ func (s *Solver) providers(command string, development bool) []*program.Package 
 func (s *Solver) runCommand(word string, development bool, at site) {
 	from := at.function.module
 	for _, pkg := range s.providers(word, development) {
-		if s.Program.Prefetch(true, pkg); !s.Program.Open(pkg) || generators[pkg.Name] {
-			s.unread(pkg, pkg.Label()+" is started, and its code was not followed", at)
-			continue
-		}
-		commands := pkg.Manifest.Commands()
-		for _, name := range slices.Sorted(maps.Keys(commands)) {
-			if name == path.Base(word) || commands[path.Base(word)] == "" {
-				for _, file := range s.Program.Resolve(program.File{Package: pkg, Path: "package.json"}, "./"+commands[name], false).Files {
-					s.runModule(file, at)
-				}
-			}
-		}
+		s.runProvided(pkg, word, at)
 	}
 	name, entry := program.SplitName(word)
 	for _, pkg := range s.direct(name) {
@@ -236,6 +230,34 @@ func (s *Solver) runCommand(word string, development bool, at site) {
 	}
 	if development || strings.Contains(word, "node_modules/") {
 		s.runScript(word, at)
+	}
+}
+
+// runProvided runs the command of a package that a word names, or else all of its commands.
+func (s *Solver) runProvided(pkg *program.Package, word string, at site) {
+	if s.Program.Prefetch(true, pkg); !s.Program.Open(pkg) || generators[pkg.Name] {
+		s.unread(pkg, pkg.Label()+" is started, and its code was not followed", at)
+		return
+	}
+	commands := pkg.Manifest.Commands()
+	for _, name := range slices.Sorted(maps.Keys(commands)) {
+		if name == path.Base(word) || commands[path.Base(word)] == "" {
+			for _, file := range s.Program.Resolve(program.File{Package: pkg, Path: "package.json"}, "./"+commands[name], false).Files {
+				s.runModule(file, at)
+			}
+		}
+	}
+}
+
+// runDevelopmentTool looks among the development packages for a command that production
+// runs, and that no package's name explains.
+func (s *Solver) runDevelopmentTool(command string, at site) {
+	candidates := slices.DeleteFunc(slices.Clone(s.Program.Direct), func(pkg *program.Package) bool { return !pkg.Dev || strings.HasPrefix(pkg.Name, "@types/") })
+	s.Program.Prefetch(false, candidates...)
+	for _, pkg := range candidates {
+		if s.Program.Open(pkg) && pkg.Manifest.Commands()[command] != "" {
+			s.runProvided(pkg, command, at)
+		}
 	}
 }
 

@@ -59,6 +59,8 @@ type Solver struct {
 	tooling map[*program.Package]site
 	// shipped are the packages that a build may add to the program.
 	shipped []Gap
+	// plugins are the packages that a build's settings import.
+	plugins []*program.Package
 	// presumed holds the project's files that only a name keeps out of production.
 	presumed []string
 	// entries are the files that the project offers to others.

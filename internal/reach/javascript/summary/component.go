@@ -84,3 +84,13 @@ func OfData(text []byte) *Module {
 
 // OfImports summarises text in another language, of which only the imports can be read.
 func OfImports(text []byte) *Module { return skim(text, "is not JavaScript") }
+
+// ImportsIn returns the modules that text in any dialect seems to load.
+func ImportsIn(text string) (specifiers []string) {
+	if strings.Contains(text, "require") || strings.Contains(text, "import") || strings.Contains(text, "<script") {
+		for _, match := range importLike.FindAllStringSubmatch(text, -1) {
+			specifiers = append(specifiers, match[1])
+		}
+	}
+	return specifiers
+}

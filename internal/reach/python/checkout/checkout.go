@@ -24,6 +24,8 @@ type Checkout struct {
 	Code []File
 	// Texts lists its other files that name something, and its commands.
 	Texts []Text
+	// Modules holds, by name, the paths of the modules and folders that a top-level import could mean.
+	Modules map[string][]string
 	// Packaged holds the folders that build a distribution for others to import.
 	Packaged []string
 	// Libraries holds those of them that install no command.
@@ -51,7 +53,7 @@ type File struct {
 	Opaque bool
 	// Guessed is set if nothing but its import lines says that the file holds Python.
 	Guessed bool
-	// Imports are the top-level names on its import lines.
+	// Imports are the top-level names on its import lines, or the programs of its commands.
 	Imports []string
 	// StartedFrom lists the files whose commands run it.
 	StartedFrom []string
@@ -108,7 +110,7 @@ var python = entry.Language{
 	Lists:     strings.Fields("listdir scandir os.walk glob( iterdir iter_modules walk_packages"),
 	Loads: strings.Fields(`import_module __import__ spec_from_file_location SourceFileLoader load_source run_path run_module exec( load_module
 		load_extension import_string find_spec subprocess os.system`),
-	Scans:     strings.Fields("autodiscover venusian .scan( make_plugin_source setPluginPlaces find_modules( DagBag("),
+	Scans:     strings.Fields("autodiscover venusian .scan( make_plugin_source setPluginPlaces find_modules( DagBag( .discover( pytest.main("),
 	OwnFolder: strings.Fields("__file__ __path__"),
 }
 
@@ -118,7 +120,7 @@ func isCode(file string) bool {
 
 // Scan reads a project.
 func Scan(ctx context.Context, tree *source.Tree, deployment *deploy.Deployment) (*Checkout, error) {
-	c := &Checkout{tree: tree}
+	c := &Checkout{tree: tree, Modules: map[string][]string{}}
 	language := python
 	language.IsTooling = c.presumeTooling
 	c.evidence = entry.Find(tree, deployment, language)
@@ -152,7 +154,7 @@ func (c *Checkout) addGaps(deployment *deploy.Deployment) {
 		}
 	}
 	for _, absent := range c.evidence.Absent {
-		gap := Gap{File{Path: absent.Path}, "is run by " + absent.By.File + ", but git ignores it and the checkout lacks it"}
+		gap := Gap{File{Path: absent.Path}, "is run by " + absent.By.File + ", and the checkout lacks it"}
 		if absent.Gap != nil {
 			gap = Gap{File{Path: absent.Gap.Path}, absent.Gap.Why}
 		}
@@ -187,6 +189,7 @@ func (c *Checkout) add(name string) {
 		// One that cannot be read is reported when it is loaded.
 		file.Imports = importedNames(text)
 		c.Code = append(c.Code, file)
+		c.addModule(name)
 	case err == nil && !bytes.Contains(text[:min(len(text), 1024)], []byte{0}):
 		c.addEmbedded(file, text)
 	case err != nil && kind != plainFile && (!errors.Is(err, textfile.ErrTooLarge) || !isBulkData(name)):
@@ -194,6 +197,17 @@ func (c *Checkout) add(name string) {
 	}
 	if err == nil && (!code || kind == packagingFile) {
 		c.addText(file, kind, text)
+	}
+}
+
+// addModule files a source file under the name of its outermost package, or its own.
+func (c *Checkout) addModule(file string) {
+	top := strings.TrimSuffix(file, ".py")
+	for dir := path.Dir(file); dir != "." && c.tree.Has(dir+"/__init__.py"); dir = path.Dir(dir) {
+		top = dir
+	}
+	if known := c.Modules[path.Base(top)]; program.IsSource(file) && !slices.Contains(known, top+"/") {
+		c.Modules[path.Base(top)] = append(known, top+"/")
 	}
 }
 

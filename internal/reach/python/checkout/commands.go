@@ -24,7 +24,13 @@ func (c *Checkout) addCommands() {
 	}
 	for _, at := range order {
 		if words := sets[at].words; len(words) > 0 {
-			c.Texts = append(c.Texts, Text{File: File{Path: at.file, Tooling: at.stage == deploy.Develop}, Runs: at.stage == deploy.Run, Words: words})
+			text := Text{File: File{Path: at.file, Tooling: at.stage == deploy.Develop}, Runs: at.stage == deploy.Run, Words: words}
+			for _, word := range words {
+				if top, _, _ := strings.Cut(word.Text, "."); word.Kind == Program || word.Kind == RunModule {
+					text.Imports = append(text.Imports, top)
+				}
+			}
+			c.Texts = append(c.Texts, text)
 		}
 	}
 }

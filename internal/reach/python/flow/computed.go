@@ -145,6 +145,10 @@ func (s *Solver) importMention(m *mention, local habit) {
 		m.ranLocal = true
 		s.runLocal(text, at)
 	}
+	if m.module == nil && m.owner.IsProject() && importer && dotted && !m.ranLocal {
+		m.ranLocal = true
+		s.runSetting(text, at)
+	}
 	if !dotted && m.Kind == summary.Value && local&importsChildren != 0 {
 		s.nameChildren(text)
 	}

@@ -71,11 +71,11 @@ func (s *Solver) loadGroup(group string, at site) {
 // started is not known, so what it runs is only in doubt. A dependency is taken to
 // start only what it requires.
 func (s *Solver) reviewCommand(m *mention) {
-	if m.module == nil || m.started || m.Kind == summary.Key || m.Kind == summary.Label {
+	if m.started || m.Kind == summary.Key || !m.owner.IsProject() && (m.module == nil || m.Kind == summary.Label) {
 		return
 	}
-	// The project may hand the string to a helper in another module.
-	here := m.module.habits&startsPrograms != 0
+	// The project may hand the string to a helper in another module, or keep it in its settings.
+	here := m.module != nil && m.module.habits&startsPrograms != 0
 	if !here && (!m.owner.IsProject() || m.owner.habits&startsPrograms == 0 || developerTools[m.Text]) {
 		return
 	}
@@ -83,7 +83,8 @@ func (s *Solver) reviewCommand(m *mention) {
 	at := m.site(byStarting)
 	start := func(o *program.Owner, run func()) {
 		switch {
-		case !m.owner.IsProject() && !m.owner.Needs(o):
+		case !m.owner.IsProject() && !m.owner.Needs(o) && (m.owner.Owner != o || developerTools[m.Text]):
+		case developerTools[m.Text] && m.Kind == summary.Label:
 		case developerTools[m.Text]:
 			// A tool such as pip loads far more than the program that starts it.
 			s.suspectWithRequirements(o, &Gap{Why: where(s.nodes[at.node].place(at.line)) + " may start " + m.Text + " as a separate program", node: at})

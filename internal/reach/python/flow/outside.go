@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,8 @@ type outside struct {
 	openImports []*call
 	// outsideName is the first place where a name from outside may be imported.
 	outsideName *Gap
+	// outsideCommand is the first place where such a name may be started as a program.
+	outsideCommand *Gap
 	// unexplained holds the packages that such a name may load, once they are asked for.
 	unexplained map[*program.Owner]bool
 }
@@ -69,6 +72,11 @@ func (s *Solver) findOutsideNames() {
 			s.noteOutside(c.site(), what, false)
 		}
 	}
+	for _, m := range project.modules {
+		if both := startsPrograms | readsEnvironment; m.habits&both == both && s.outsideCommand == nil {
+			s.outsideCommand = &Gap{Why: "a program that the environment names may be started in " + m.File, node: site{node: m.node}}
+		}
+	}
 	for _, o := range s.ownerOrder {
 		if o.unpickledAt != nil && s.isCalledByProject(o) {
 			s.noteOutside(*o.unpickledAt, "a pickle is loaded", false)
@@ -114,7 +122,8 @@ func (s *Solver) isCalledByProject(o *owner) bool {
 // Unexplained returns the gap of a dependency that a name from outside may load: a
 // directly declared package that no code loads and no other requires, or what that needs.
 func (s *Solver) Unexplained(o *program.Owner) *Gap {
-	if s.outsideName == nil {
+	cause := cmp.Or(s.outsideName, s.outsideCommand)
+	if cause == nil {
 		return nil
 	}
 	if s.unexplained == nil {
@@ -131,7 +140,8 @@ func (s *Solver) Unexplained(o *program.Owner) *Gap {
 		}
 		for _, o := range all {
 			required := slices.ContainsFunc(all, func(other *program.Owner) bool { return other != o && other.Needs(o) })
-			if !o.Package.Dev && len(o.Package.Via) == 0 && len(s.owner(o).modules) == 0 && !required && !isInstaller(o) && len(o.TopLevel()) > 0 {
+			if !o.Package.Dev && len(o.Package.Via) == 0 && len(s.owner(o).modules) == 0 && !required && !isInstaller(o) && len(o.TopLevel()) > 0 &&
+				(cause == s.outsideName || len(s.Commands(o)) > 0) {
 				mark(o)
 			}
 		}
@@ -139,7 +149,7 @@ func (s *Solver) Unexplained(o *program.Owner) *Gap {
 	if !s.unexplained[o] {
 		return nil
 	}
-	gap := *s.located(s.outsideName)
+	gap := *s.located(cause)
 	gap.Why += ", and may load a declared package that nothing else uses"
 	return &gap
 }

@@ -106,6 +106,9 @@ func (s *Solver) readText(text checkout.Text) {
 		said := &mention{Mention: summary.Mention{Text: word.Text, Line: at.line}, node: at.node, owner: s.owner(s.program.Project)}
 		switch word.Kind {
 		case checkout.Program, checkout.Argument:
+			if text.Runs && word.Kind == checkout.Program && strings.Contains(word.Text, ".") {
+				s.importDotted(word.Text, at) // a serverless function's handler
+			}
 			for _, ep := range s.commands[word.Text] {
 				if tooling || runsInProduction(text, word, ep.owner) {
 					s.runCommand(ep, at)
@@ -171,6 +174,17 @@ func (s *Solver) runLocal(word string, at site) {
 			if pm.File != "" && summary.LastPart(pm.Name) == "apps" {
 				s.loadApplication(pm.Parent, at)
 			}
+		}
+	}
+}
+
+// runSetting loads the module or the file that a word of the project's settings names,
+// for a project that imports computed names.
+func (s *Solver) runSetting(word string, at site) {
+	s.runLocal(word, at)
+	for _, file := range s.roots.Code {
+		if program.IsSource(word) && file.Inline == "" && path.Base(file.Path) == word && !deploy.IsForDevelopment(file.Path) && word != "setup.py" {
+			s.loadModule(s.program.ProjectModule(file.Path), at)
 		}
 	}
 }

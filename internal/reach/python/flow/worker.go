@@ -22,6 +22,14 @@ func (s *Solver) startWorkers(m *module) {
 		s.inDoubt(func() { s.runMain(worker, site{node: m.node, how: byStarting}) })
 	}
 	m.located = nil
+	// It may pass on the __name__ of a neighbour that it imports.
+	s.inDoubt(func() {
+		for _, other := range m.owner.modules {
+			if _, imported := m.bindings[summary.LastPart(other.Name)]; other.Parent == m.Package() && (imported || m.IsPackage()) {
+				s.runMain(other, site{node: m.node, how: byStarting})
+			}
+		}
+	})
 }
 
 // reviewWorker handles a string in a module that starts Python. It may be the module
@@ -42,8 +50,10 @@ func (s *Solver) reviewWorker(m *mention) {
 		case m.Kind == summary.Code:
 			if s.useParts(m); related {
 				s.importDotted(m.Text, at)
+			} else if child := m.module.Package().Child(m.Text); child != nil && !m.owner.IsProject() && !isTest(child) {
+				s.nameModule(child, at, asMember)
 			}
-		case m.Kind != summary.Value && m.Kind != summary.Command:
+		case m.Kind == summary.Key || m.Kind == summary.Field:
 		case related && len(rest) == 0:
 			s.runModule(m.Text, at)
 		case path.Ext(m.Text) == ".py" && !m.owner.IsProject():

@@ -79,7 +79,7 @@ func (b *builder) mentionCode(text string) {
 			b.mention(word, Command)
 		case start > 0 && text[start-1] == '+' && strings.HasPrefix(after, "://"):
 			b.mention(word, Value)
-		case strings.HasSuffix(text[:start], "/") && after == ".py":
+		case after == ".py" && (start == 0 || text[start-1] == '/'):
 			// It may be a script to start.
 			b.mention(word+after, Command)
 		case word == "templates" && (strings.HasPrefix(after, "/") || strings.HasSuffix(text[:start], "/")):
