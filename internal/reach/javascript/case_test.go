@@ -28,7 +28,7 @@ import (
 //	package[@version] flaw verdict [reason [words of the justification]]
 //
 // The flaw is symbols joined by commas, which follow the package's name, or
-// "fix:version", or the id of a note. The verdict is true, false or null.
+// "fix:version", or the id of a note. The verdict is true, false, null, or "kept" for any but false.
 type testCase struct {
 	dir, cache string
 	wants      []want
@@ -173,7 +173,7 @@ func (c *testCase) check(t *testing.T) []vuln.Verdict {
 	for i, w := range c.wants {
 		v := verdicts[i]
 		answer, _ := v.Exploitable.MarshalJSON()
-		if string(answer) != w.verdict || string(v.Reason) != cmp.Or(w.reason, string(v.Reason)) || !strings.Contains(v.Justification, w.words) {
+		if string(answer) != w.verdict && (w.verdict != "kept" || v.Exploitable == vuln.Dismissed) || string(v.Reason) != cmp.Or(w.reason, string(v.Reason)) || !strings.Contains(v.Justification, w.words) {
 			t.Errorf("want %s\n got %s %s %s\n%s", w.line, answer, v.Reason, v.Justification, fmt.Sprint(v.Evidence))
 		}
 		if v.Exploitable == vuln.Exploitable && (len(v.Evidence) == 0 || v.Evidence[0].Package != "") {
