@@ -6,11 +6,9 @@ export SALVE_TEST_SSG
 
 .PHONY: test-harden
 
-test-integration: $(SALVE_TEST_SSG)
-
-# Hardens a test host with that content. See docs/harden.md.
+# Hardens a test host with that content. It is too slow for CI. See docs/harden.md.
 test-harden: host-image $(SALVE_TEST_SSG)
-	go test -tags integration -timeout 30m -v -run TestHardenDebian12 ./internal/cli
+	go test -tags integration,slow -timeout 30m -v -run TestHardenDebian12 ./internal/cli
 
 $(SALVE_TEST_SSG): | $(SALVE_TEST_IMAGE)/root
 	mkdir -p '$(@D)'

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"database/sql"
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,35 +34,6 @@ func hardenWithDefaults(t *testing.T, scenarios map[string]func(*testing.T, *har
 		}
 	}
 	all.Wait()
-}
-
-// The profile has a fix that adds pam_pwquality.so, and another that installs it.
-func TestHardenDebian12(t *testing.T) {
-	t.Parallel()
-	h := &hardening{Machine: hosttest.Boot(t, hosttest.Bare), home: t.TempDir(), defaults: true}
-	h.flags = []string{h.Name, "--profile", "anssi_bp28_intermediary", "--content", os.Getenv("SALVE_TEST_SSG")}
-	// Its fixes for the kernel's settings would reach beyond the test host, and one asks for sudo's password.
-	before := h.survey(t)
-	run := h.harden(t, "--skip-rule", "sysctl_kernel_*", "--skip-rule", "sysctl_fs_*", "--skip-rule", "sysctl_vm_*", "--skip-rule", "sysctl_net_core_*")
-	run.want(t, 1, map[string]string{"accounts_password_pam_retry": "NOT_ATTEMPTED needs", "package_pam_pwquality_installed": "NOT_ATTEMPTED irreversible"})
-	if len(run.Scores) != 1 || run.Scores[0].After.Percent <= run.Scores[0].Before.Percent {
-		t.Fatalf("the score did not rise: %+v", run.Scores)
-	}
-	for _, item := range run.Items {
-		if item.Outcome != harness.Applied && item.Outcome != harness.NotAttempted {
-			t.Log(item.ID, item.Outcome, item.Cause, item.Detail)
-		}
-	}
-	t.Logf("%+v; %v; %+v", run.Scores[0], run.Counts(), run.Targets[0])
-	if err := h.Connect(t).FreshLogin(t.Context()); err != nil {
-		t.Errorf("a login with sudo: %v", err)
-	}
-	h.Sh(t, "cp -a /etc/shadow /root/shadow; "+changePassword+"; cp -a /root/shadow /etc/shadow; su guest -c true")
-
-	h.salve(t, "runs", "revert", run.Run, "--yes").want(t, 0, nil)
-	if after := h.survey(t); after != before {
-		t.Errorf("after the revert:\n%s\nbefore the run:\n%s", after, before)
-	}
 }
 
 // amidOthers hardens with a fix that waits while others write, and then runs the given text.

@@ -133,6 +133,10 @@ func TestHardenLockouts(t *testing.T) {
 			t.Errorf("after the run:\n%s\nbefore it:\n%s", after, before)
 		}
 	})
+	t.Run("a sudo that starts only one program is a lock-out", func(t *testing.T) {
+		h.useRules(t, testRule{id: "noexec", fix: "echo 'Defaults noexec' >>/etc/sudoers"})
+		h.harden(t, "--lockout-timer", "5s").want(t, 1, map[string]string{"noexec": "HEALTH_FAILURE locked_out"})
+	})
 	t.Run("the timer needs no salve, and a resume finishes", func(t *testing.T) {
 		h.useRules(t, testRule{id: "slow", fix: "[ -e /run/go ] || { echo 'admin ALL=(ALL) PASSWD: ALL' >/etc/sudoers.d/strict; touch /run/began; }\nuntil [ -e /run/go ]; do sleep 0.1; done"})
 		process := h.command(h.arguments("--lockout-timer", "5s")...)

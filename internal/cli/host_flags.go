@@ -137,7 +137,7 @@ func (f *hostFlags) healthPlan(cmd *cobra.Command, names []string) (plan host.He
 			return plan, fmt.Errorf("cannot read %s: %w", f.healthFile, cause(err))
 		}
 		if plan, err = host.ParseHealthFile(text); err != nil {
-			return plan, withHint(fmt.Errorf("%s: %w", f.healthFile, err), "the file lists checks under `commands:` and `probes:`; see docs/hosts.md")
+			return plan, withHint(fmt.Errorf("%s: %w", f.healthFile, err), "the file lists checks under `commands:` and `probes:`; see docs/health.md")
 		}
 	}
 	for _, command := range f.health {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -73,8 +74,8 @@ func (h *Host) Output(ctx context.Context, c Command) (string, error) {
 // FreshLogin proves that a new connection gets in and becomes root. The shared
 // connection proves neither: it outlives a broken sshd.
 func (h *Host) FreshLogin(ctx context.Context) error {
-	_, err := h.run(ctx, h.transport.fresh, Command{Args: []string{"true"}, Timeout: 30 * time.Second})
-	return err
+	result, err := h.run(ctx, h.transport.fresh, Command{Args: []string{"true"}, Timeout: 30 * time.Second})
+	return cmp.Or(err, result.Err())
 }
 
 // persist runs c again each time that contact is lost, until the host has been
@@ -182,8 +183,14 @@ func (h *Host) unframe(mark, stdout, stderr string) (Result, error) {
 	}
 	_, stderr, _ = strings.Cut(stderr, mark+"\n")
 	stderr, _, _ = strings.Cut(stderr, mark+"\n")
+	if h.sudo && exit == 126 && noExec.MatchString(stderr) {
+		return Result{}, &accessError{message: "cannot work on " + h.name + ": sudo lets no command start another", hint: "turn off noexec for the user in sudoers", lasting: true}
+	}
 	return Result{Stdout: body, Stderr: stderr, Exit: exit}, nil
 }
+
+// noExec is what [frameScript]'s shell says when it may not start a program.
+var noExec = regexp.MustCompile(`^salve: (line )?\d+: (\S*/)?(env|timeout): Permission denied`)
 
 // sections splits a script's output at the lines that hold only "--".
 func sections(output string, n int) ([][]string, error) {

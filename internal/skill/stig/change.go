@@ -246,7 +246,7 @@ func (t *target) Apply(ctx context.Context, change harness.Change) error {
 	}
 	result, err := t.transact(ctx, change.ID, call(dirOf(change), "apply", args...))
 	if errors.Is(err, host.ErrUnreachable) {
-		return lockedOut(err.Error())
+		return refused(err, change.Items)
 	} else if err != nil {
 		return err
 	}

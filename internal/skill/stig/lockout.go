@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"salve/internal/harness"
@@ -14,6 +16,33 @@ import (
 func lockedOut(why string) *harness.Failure {
 	return &harness.Failure{Outcome: harness.HealthFailure, Cause: "locked_out", Detail: "it locked salve out: " + why}
 }
+
+// fewSuspects is how many fixes are sooner tried alone than bisected, where each step
+// that fails waits for the timer.
+const fewSuspects = 6
+
+// refused is the failure of a change after which a login fails. Its suspects are the
+// fixes for sudo, or else those for sshd and PAM.
+func refused(err error, items []harness.Item) *harness.Failure {
+	failure, files := lockedOut(err.Error()), loginFiles
+	if strings.Contains(err.Error(), "sudo") {
+		files = sudoFiles
+	}
+	for _, item := range items {
+		if f, _ := fixIn(item); files.MatchString(f.code()) { // They are only a lead.
+			failure.Suspects = append(failure.Suspects, item.Key())
+		}
+	}
+	if len(failure.Suspects) > min(fewSuspects, len(items)/2) {
+		failure.Suspects = nil
+	}
+	return failure
+}
+
+var (
+	sudoFiles  = regexp.MustCompile(`/etc/sudoers`)
+	loginFiles = regexp.MustCompile(`/etc/(ssh/sshd_config|pam\.d)`)
+)
 
 // disarm stops the lock-out timer, but only once a new login has succeeded.
 func (t *target) disarm(ctx context.Context, change harness.Change) error {
@@ -26,7 +55,7 @@ func (t *target) disarm(ctx context.Context, change harness.Change) error {
 		}
 	}
 	if errors.Is(err, host.ErrUnreachable) {
-		return lockedOut(err.Error())
+		return refused(err, change.Items)
 	} else if err != nil {
 		return err
 	}
