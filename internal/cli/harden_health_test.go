@@ -47,6 +47,7 @@ func (h *hardening) amidOthers(t *testing.T, then string) hardened {
 	if err := process.Start(); err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(func() { _ = process.Process.Kill() }) // It has ended, unless the test failed.
 	h.Await(t, "test -e /run/began")
 	h.Sh(t, "echo key >/etc/ssh/deploy.key; mkdir -p /etc/cron.d; echo job >/etc/cron.d/job; echo '# edit' >>/etc/hosts; echo tuned >>/etc/app.conf; touch /run/go")
 	_ = process.Wait() // The result tells.

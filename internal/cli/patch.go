@@ -61,8 +61,9 @@ restarts the services that run old code, and checks the host's health. What
 breaks the host is found, reverted and explained; the rest is kept.
 
 Hosts are reached with your ssh, as root or through sudo. Nothing is installed
-on them. Without --health or --health-file, their running units and listening
-ports are compared.
+on them. Their running units, listening ports and configurations are checked,
+and --health and --health-file add checks of your own. The services that a
+change touches must stay healthy for --soak.
 
 Several hosts are done in stages: a canary, and then waves. What breaks one host
 is held back from the rest.

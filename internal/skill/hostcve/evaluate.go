@@ -58,8 +58,23 @@ func (t *target) Evaluate(ctx context.Context, c harness.Change) (verdict harnes
 	if !c.Rebooted {
 		t.keep(c.ID, tx.work, r.Units)
 	}
-	t.unverified = false
+	t.unverified, t.verified = false, &scanned{installed, pending}
 	return verdict, nil
+}
+
+// scanned is what was pending for an inventory.
+type scanned struct {
+	installed packages.Inventory
+	pending   []packages.Update
+}
+
+// pending refreshes the metadata for the plan. Later scans keep to that metadata, so the
+// same packages have the same updates pending, and the closing scan need not ask again.
+func (t *target) pending(ctx context.Context, installed packages.Inventory) ([]packages.Update, error) {
+	if t.verified != nil && slices.Equal(t.verified.installed.Packages, installed.Packages) {
+		return t.verified.pending, nil
+	}
+	return t.manager.Pending(ctx, installed, t.baseline == nil)
 }
 
 // settle puts a change in force, and waits for the host to become healthy.

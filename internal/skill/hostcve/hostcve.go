@@ -64,6 +64,8 @@ type target struct {
 	// have touched, and restored those of the changes undone since the last verification.
 	kept              map[string][]work
 	earlier, restored []string
+	// verified is the scan that passed the latest change, until that is undone or rebooted.
+	verified *scanned
 	// unverified is set while a change is neither kept nor undone.
 	unverified bool
 }
@@ -199,6 +201,7 @@ func (t *target) Reboot(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	t.verified = nil
 	err = t.host.Reboot(ctx, from)
 	t.unverified = t.unverified || !errors.Is(err, host.ErrNotRebooted)
 	return err

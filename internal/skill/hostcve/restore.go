@@ -18,6 +18,7 @@ func (t *target) Restore(ctx context.Context, c harness.Change) error {
 		return err
 	}
 	t.unverified = true
+	t.verified = nil
 	delete(t.kept, c.ID)
 	touched, err := tx.checkpoint.Touched(ctx)
 	switch {

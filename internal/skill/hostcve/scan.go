@@ -53,7 +53,7 @@ func (t *target) Scan(ctx context.Context) ([]harness.Item, error) {
 	if err != nil {
 		return nil, err
 	}
-	updates, err := t.manager.Pending(ctx, installed, t.baseline == nil)
+	updates, err := t.pending(ctx, installed)
 	if err != nil {
 		return nil, fmt.Errorf("cannot tell what is pending on %s: %w", t.host.Name(), err)
 	}
