@@ -222,7 +222,7 @@ func TestFixNPMWithALockfileThatLacksAPackage(t *testing.T) {
 	p.flaw(vuln.NPM, "TEST-good", "good", "0", "1.0.1")
 	p.publishNPM(published{Name: "good", Version: "1.0.0"}, published{Name: "good", Version: "1.0.1"}, published{Name: "extra", Version: "1.0.0"})
 	p.shell(`echo '{"dependencies": {"good": "1.0.0"}}' >package.json; npm install --package-lock-only; npm pkg set dependencies.extra=1.0.0`)
-	p.fix(0, "--yes", "--no-reach", "--test", `node -e 'require("good"); require("extra")'`).has("good@1.0.0", harness.Applied, "good 1.0.0 → 1.0.1")
+	p.fix(0, "--yes", "--no-reach", "--allow-incomplete", "--test", `node -e 'require("good"); require("extra")'`).has("good@1.0.0", harness.Applied, "good 1.0.0 → 1.0.1")
 }
 
 func TestFixNPMWorkspaceWithAnAlias(t *testing.T) {
