@@ -78,12 +78,6 @@ func (s *sandbox) command(args ...string) *exec.Cmd {
 
 var environment = []string{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME=/root", "LC_ALL=C.UTF-8"}
 
-// InImage is [Image.Run] in [ImageDebian].
-func InImage(t testing.TB, dir, script string, args ...string) string {
-	t.Helper()
-	return ImageDebian().Run(t, dir, script, args...)
-}
-
 // Run runs a script as root in a clone that is never booted, with dir as
 // /mnt and as its working folder. It is for building fixtures with the image's
 // tools, and returns the script's output.

@@ -40,6 +40,9 @@ type Skill struct {
 	Settings Settings
 	// Scorer may be nil.
 	Scorer Scorer
+
+	// dataErrors holds, by ecosystem, why its advisories could not be had.
+	dataErrors sync.Map
 }
 
 // Spec returns what skill.yaml says.

@@ -2,6 +2,7 @@ package hostcve
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,16 +45,19 @@ func (t *target) rate(ctx context.Context, updates []packages.Update) error {
 	if t.Scorer == nil || ecosystem == "" || len(asked) == 0 {
 		return nil
 	}
-	findings, err := t.Scorer.Match(ctx, asked)
-	if err != nil {
-		if ctx.Err() == nil {
-			t.note("some severities stay unknown: " + err.Error())
+	// Each host of a fleet would wait for the same download to fail.
+	why, failed := t.dataErrors.Load(ecosystem)
+	if !failed {
+		findings, err := t.Scorer.Match(ctx, asked)
+		for i := range updates {
+			rateBy(findings, &updates[i], t.manager.Format())
 		}
-		return ctx.Err()
+		if err == nil || ctx.Err() != nil {
+			return ctx.Err()
+		}
+		why, _ = t.dataErrors.LoadOrStore(ecosystem, err)
 	}
-	for i := range updates {
-		rateBy(findings, &updates[i], t.manager.Format())
-	}
+	t.note(fmt.Sprint("some severities stay unknown: ", why))
 	return nil
 }
 
