@@ -88,6 +88,43 @@ func TestHealthAndRestarts(t *testing.T) {
 			t.Errorf("still stale: %q, want %q", left, want)
 		}
 	})
+	t.Run("services on an interpreted library", func(t *testing.T) {
+		const python, perl = "/usr/lib/python3/dist-packages/deep.py", "/usr/share/perl5/Deep.pm"
+		m.Sh(t, `cd /srv; mkdir -p module perl plain venv/bin; : >"$1"; echo '1;' >"$2"; ln -s /usr/bin/python3 venv/bin/python
+			echo 'import deep, signal; signal.pause()' >module/app.py; echo 'use Deep; sleep' >perl/app.pl; echo 'sleep' >plain/app.pl
+			printf 'home = /usr/bin\ninclude-system-site-packages = false\n' >venv/pyvenv.cfg; echo 'import signal; signal.pause() # deep' >venv/app.py
+			systemd-run -q -u by-module --working-directory=/srv/module python3 -B -m app; systemd-run -q -u by-venv /srv/venv/bin/python /srv/venv/app.py
+			systemd-run -q -u by-perl perl /srv/perl/app.pl; systemd-run -q -u by-plain perl /srv/plain/app.pl`, python, perl)
+		m.Await(t, "[ $(pgrep -cf '^[^ ]*(python3?|perl) .*app') = 4 ]")
+		wantStale := func(want string) {
+			t.Helper()
+			stale, err := m.Connect(t).StaleUnits(t.Context(), python, perl)
+			must(t, err)
+			if got := fmt.Sprint(slices.DeleteFunc(stale, func(unit string) bool { return !strings.HasPrefix(unit, "by-") })); got != want {
+				t.Errorf("got %s, want %s", got, want)
+			}
+		}
+		wantStale("[]")
+		m.Sh(t, `touch "$1" "$2"`, python, perl)
+		wantStale("[by-module.service by-perl.service]")
+		m.Sh(t, "systemctl stop 'by-*'")
+	})
+	t.Run("configuration tests", func(t *testing.T) {
+		m.Sh(t, `echo 'guest ALL=(' >/etc/sudoers.d/bad; printf 'auth optional pam_a.so\n-auth required pam_b.so\nAuth [default=die] pam_c.so x\n@include none\n' >/etc/pam.d/bad`)
+		got, err := h.Watch(host.Scope{Before: before, Edited: []string{"/etc/sudoers.d/bad"}}).Settle(t.Context())
+		must(t, err)
+		var checks []string
+		for _, p := range got {
+			checks = append(checks, strings.TrimPrefix(p.Check, "the configuration of "))
+		}
+		if want := []string{"sudo", "PAM: none", "PAM: pam_c.so"}; !slices.Equal(checks, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+		already, err := h.Survey(t.Context())
+		must(t, err)
+		wantProblems(t, h, already)
+		m.Sh(t, "rm /etc/sudoers.d/bad /etc/pam.d/bad")
+	})
 	t.Run("a restart never cuts salve off", func(t *testing.T) {
 		m.Sh(t, "echo Nonsense >/etc/ssh/sshd_config.d/bad.conf; echo 'nonsense;' >/etc/nginx/conf.d/bad.conf")
 		done, err := h.Restart(t.Context(), []string{"nginx.service", "ssh.service"})
