@@ -11,7 +11,8 @@ import (
 )
 
 var (
-	pamModule       = regexp.MustCompile(`\bpam_(\w+)\.so\b`)
+	// pamModule matches a module's name, or that of its settings.
+	pamModule       = regexp.MustCompile(`\bpam_(\w+)\.so\b|/etc/security/(\w+)\.conf\b`)
 	packagesToAdd   = regexp.MustCompile(command(`(?:dnf|yum|apt-get|apt|zypper)\s+(?:\S+\s+)*?install`) + `.*`)
 	packageNamePart = regexp.MustCompile(`[a-z0-9]+`)
 )
@@ -19,7 +20,7 @@ var (
 const modulesScript = `ls /lib*/security /lib/*/security /usr/lib*/security /usr/lib/*/security 2>/dev/null; exit 0`
 
 // linkNeeds makes each item wait for the failing rules that it needs: those that the
-// content says it requires, and those that install a PAM module which its fix names.
+// content says it requires, and those that install a PAM module which its fix names or configures.
 // Rules that need each other are tied.
 func (t *target) linkNeeds(ctx context.Context, s *scan, items []harness.Item) error {
 	modules, err := t.Output(ctx, host.Script(modulesScript))
@@ -83,14 +84,15 @@ func link(s *scan, fixes map[string]fix, modules []string, items []harness.Item)
 // the other rules that install a package of its name.
 func installers(s *scan, fixes map[string]fix, modules []string, id string) (choices [][]string) {
 	for _, match := range pamModule.FindAllStringSubmatch(fixes[id].code(), -1) {
-		if slices.Contains(modules, match[0]) {
+		name := match[1] + match[2]
+		if slices.Contains(modules, "pam_"+name+".so") {
 			continue
 		}
-		modules = append(slices.Clip(modules), match[0])
+		modules = append(slices.Clip(modules), "pam_"+name+".so")
 		var choice []string
 		for _, r := range s.rules {
 			installed := strings.Join(packagesToAdd.FindAllString(fixes[r.id].code(), -1), " ")
-			if parts := packageNamePart.FindAllString(installed, -1); r.id != id && (slices.Contains(parts, match[1]) || slices.Contains(parts, "lib"+match[1])) {
+			if parts := packageNamePart.FindAllString(installed, -1); r.id != id && (slices.Contains(parts, name) || slices.Contains(parts, "lib"+name)) {
 				choice = append(choice, r.id)
 			}
 		}
