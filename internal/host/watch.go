@@ -54,6 +54,9 @@ func (h *Host) Watch(scope Scope) *Watch {
 	return &Watch{Scope: scope, h: h, checks: h.settings.Health.For(h.name), related: map[string]bool{}}
 }
 
+// Runs reports whether a service ran when the host was last looked at.
+func (w *Watch) Runs(unit string) bool { return slices.Contains(w.now.Running, unit) }
+
 func (w *Watch) rebooted() bool { return w.now.BootID != w.Before.BootID }
 
 // examine takes one sample: of the user's checks, of units and ports, and if asked

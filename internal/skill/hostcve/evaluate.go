@@ -140,7 +140,7 @@ func (tx *transaction) restart(ctx context.Context, r reach, watch *host.Watch) 
 	}
 	// The new packages' files do not show who used one that they no longer ship.
 	for _, w := range tx.work {
-		units = append(units, slices.DeleteFunc(r.running(w.Units), func(unit string) bool { return slices.Contains(r.restarted, unit) })...)
+		units = append(units, slices.DeleteFunc(r.running(w.Units), func(unit string) bool { return slices.Contains(r.restarted, unit) || !watch.Runs(unit) })...)
 	}
 	units = append(units, tx.steps.restart...)
 	if err := tx.checkpoint.AddRestarted(ctx, tx.host.PlanRestarts(units).Restarted); err != nil {
