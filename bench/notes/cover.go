@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/reach"
 	"salve/internal/reach/fixdiff"
-	"salve/internal/reach/flaw"
 )
 
 // releaseNumber matches the values that only hold a release's number or date.
@@ -19,7 +19,7 @@ var releaseNumber = regexp.MustCompile(`(?i)\._*(version|version_info|version_tu
 // instance, so it stands for those of its methods that need one.
 func uncovered(symbols []string, fix *fixdiff.Fix, needsInstance func(method string) (bool, error)) (string, error) {
 	if files := slices.Concat(fix.Native, fix.Data, fix.Unparsed); len(files) > 0 {
-		return "the fix may be in " + flaw.First(files), nil
+		return "the fix may be in " + reach.First(files), nil
 	}
 	var left []string
 	covered := 0
@@ -43,7 +43,7 @@ func uncovered(symbols []string, fix *fixdiff.Fix, needsInstance func(method str
 	}
 	switch {
 	case len(left) > 0:
-		return fmt.Sprintf("it covers %d of %d changes, and not %s", covered, covered+len(left), flaw.First(left)), nil
+		return fmt.Sprintf("it covers %d of %d changes, and not %s", covered, covered+len(left), reach.First(left)), nil
 	case covered == 0:
 		return "the fixed release changes none of the existing code", nil
 	}

@@ -101,7 +101,7 @@ func (s fixSettings) triageOf(dir string) *triageFlags {
 		return name
 	})
 	if dir == s.Dir {
-		f.pythonEnv, f.explored = s.PythonEnv, true
+		f.pythonEnv = s.PythonEnv
 	}
 	return f
 }
@@ -156,8 +156,8 @@ func triageForFix(ctx context.Context, s fixSettings, f *triageFlags, sink statu
 	}
 	result := &deps.Triage{Findings: done.result.Findings, Inventory: done.inventory, Explorers: map[vuln.Ecosystem]reach.Explorer{}}
 	for ecosystem, analyzer := range done.analyzers {
-		if explorable, ok := analyzer.(reach.Explorable); ok && f.explored {
-			result.Explorers[ecosystem] = explorable.Explore()
+		if explorer, ok := analyzer.(reach.Explorer); ok {
+			result.Explorers[ecosystem] = explorer
 		}
 	}
 	return result, done.db.Close()

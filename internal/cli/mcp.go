@@ -34,7 +34,6 @@ dependencies' source. Let the assistant start it, with a setting such as:
 			if err != nil {
 				return err
 			}
-			f.explored = true
 			open := func(ctx context.Context, sink status.Sink) (*mcp.Project, error) {
 				done, err := analyze(ctx, &f, sink)
 				if err != nil {

@@ -109,8 +109,7 @@ func (f *triageFlags) openTools(done *analysis, embedding notes.VectorConfig, si
 			continue
 		}
 		tools.Ecosystems = append(tools.Ecosystems, pkg.Ecosystem)
-		if analyzer, ok := done.analyzers[pkg.Ecosystem].(reach.Explorable); ok {
-			explorer := analyzer.Explore()
+		if explorer, ok := done.analyzers[pkg.Ecosystem].(reach.Explorer); ok {
 			tools.Explorers[pkg.Ecosystem] = explorer
 			code.Sources = append(code.Sources, explorer.Sources()...)
 		}

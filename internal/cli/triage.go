@@ -27,8 +27,6 @@ type triageFlags struct {
 	allowIncomplete                    bool
 	// excludedBy is whose setting exclude is, as in [triage.Exclude].
 	excludedBy string
-	// explored is set when tools will ask about the code after its analysis.
-	explored bool
 
 	model modelFlags
 	tools toolFlags
@@ -195,7 +193,6 @@ func (f *triageFlags) run(ctx context.Context, voice *voice) error {
 			return err
 		}
 	}
-	f.explored = f.explored || model != nil
 	done, err := examine(ctx, f, voice)
 	if err != nil {
 		return err

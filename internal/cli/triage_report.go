@@ -60,8 +60,7 @@ func (f *reportFlags) outputPaths() []string {
 	return paths
 }
 
-// checkOutputs fails now if writing would fail after all the work. It also has
-// the analyzers keep their sources for a report that shows dependencies' code.
+// checkOutputs fails now if writing would fail after all the work.
 func (f *triageFlags) checkOutputs() error {
 	taken := map[string]format{}
 	for _, t := range f.targets() {
@@ -72,7 +71,6 @@ func (f *triageFlags) checkOutputs() error {
 		if err := t.output.check(); err != nil {
 			return err
 		}
-		f.explored = f.explored || t.format == formatHTML
 	}
 	return nil
 }
@@ -160,8 +158,8 @@ func (f *triageFlags) document(done *analysis, code *codebase.Codebase) report.D
 func (f *triageFlags) openCode(done *analysis) (*codebase.Codebase, error) {
 	config := codebase.Config{Dir: f.dir, Exclude: f.exclude, Secrets: secrets()}
 	for _, analyzer := range done.analyzers {
-		if explorable, ok := analyzer.(reach.Explorable); ok && f.explored {
-			config.Sources = append(config.Sources, explorable.Explore().Sources()...)
+		if explorer, ok := analyzer.(reach.Explorer); ok {
+			config.Sources = append(config.Sources, explorer.Sources()...)
 		}
 	}
 	return codebase.Open(config)

@@ -81,7 +81,7 @@ func examine(ctx context.Context, f *triageFlags, sink status.Sink) (_ *analysis
 	}
 	result, err := triage.Run(ctx, triage.Options{
 		Dir: f.dir, Inventory: inv, Advisories: db, Analyzers: analyzers, Reports: reports, Completer: db,
-		Distrust: f.policy != "", Filter: triage.Filter{CVEs: f.cves, Packages: f.packages},
+		Filter:          triage.Filter{CVEs: f.cves, Packages: f.packages},
 		AllowIncomplete: f.allowIncomplete, Excludes: excludes, Status: sink,
 	})
 	if err != nil {

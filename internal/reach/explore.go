@@ -6,11 +6,6 @@ import (
 	"salve/internal/vuln"
 )
 
-// An Explorable is an [Analyzer] whose last analysis can be questioned.
-type Explorable interface {
-	Explore() Explorer
-}
-
 // An Explorer answers questions about a finished analysis. It is safe for
 // concurrent use.
 type Explorer interface {
@@ -18,7 +13,7 @@ type Explorer interface {
 	Sources() []Source
 	// Routes returns the best way to a dotted symbol of a dependency, for each
 	// of its definitions. It returns none for a symbol that is not known.
-	Routes(symbol string) []Route
+	Routes(ctx context.Context, symbol string) []Route
 	// Fix returns what the fixed release changed, the likeliest fix first.
 	Fix(ctx context.Context, finding vuln.Finding) ([]Hunk, error)
 }
@@ -39,4 +34,6 @@ type Route struct {
 	Steps []vuln.Evidence
 	// Caveat says why production code may not take the path, or is empty.
 	Caveat string
+	// Path is what a [Unit] gives in the place of Steps.
+	Path Path
 }

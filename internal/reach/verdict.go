@@ -46,9 +46,9 @@ func Concern(v vuln.Verdict) int {
 	}
 }
 
-// Worse returns the verdict of more concern among two subprojects' on one finding,
+// worse returns the verdict of more concern among two subprojects' on one finding,
 // with the calls of both. known is the zero verdict until one has answered.
-func Worse(known, next vuln.Verdict) vuln.Verdict {
+func worse(known, next vuln.Verdict) vuln.Verdict {
 	if known.Reason == "" || Concern(next) > Concern(known) {
 		known, next = next, known
 	}

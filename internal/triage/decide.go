@@ -49,7 +49,7 @@ func analyze(ctx context.Context, ecosystem vuln.Ecosystem, findings []*vuln.Fin
 		leave(fmt.Sprintf("The version is affected; the use of %s packages was not analysed.", ecosystem))
 		return
 	}
-	project := reach.Project{Dir: opts.Dir, Tree: opts.Inventory.Tree, Deployment: opts.Inventory.Deployment, Distrust: opts.Distrust}
+	project := reach.Project{Tree: opts.Inventory.Tree, Deployment: opts.Inventory.Deployment}
 	for _, group := range opts.Inventory.Groups {
 		if group.Ecosystem == ecosystem {
 			project.Groups = append(project.Groups, group)
@@ -70,7 +70,7 @@ func analyze(ctx context.Context, ecosystem vuln.Ecosystem, findings []*vuln.Fin
 		return
 	}
 	for i, f := range findings {
-		f.Verdict = reach.ForOutput(f.Advisory, verdicts[i])
+		f.Verdict = verdicts[i]
 	}
 }
 

@@ -45,9 +45,7 @@ type Options struct {
 	Completer Completer
 	// Analyzers decides findings by ecosystem. The others stay undecided.
 	Analyzers map[vuln.Ecosystem]reach.Analyzer
-	// Distrust is as in [reach.Project].
-	Distrust bool
-	Filter   Filter
+	Filter    Filter
 	// AllowIncomplete lets a gate pass a result that has faults.
 	AllowIncomplete bool
 	// Excludes are only passed on to the result.

@@ -199,10 +199,9 @@ func TestExplorer(t *testing.T) {
 	c := layOut(t, "small").expect("example.com/lib fix:1.0.1 true/medium called")
 	project, findings := c.findings(t)
 	analyzer := c.analyzer(t)
-	analyzer.Explorable = true
 	_, err := analyzer.Analyze(t.Context(), project, findings)
 	must(t, err)
-	explorer := analyzer.Explore()
+	explorer := reach.Explorer(analyzer)
 
 	sources := explorer.Sources()
 	at := slices.IndexFunc(sources, func(s reach.Source) bool { return s.Package.Name == "example.com/lib" })
@@ -210,11 +209,11 @@ func TestExplorer(t *testing.T) {
 		t.Error(err)
 	}
 	for name, steps := range map[string]int{"example.com/lib.parse": 2, "lib.Open": 1, "Bad": 0} {
-		if routes := explorer.Routes(name); len(routes) != 1 || len(routes[0].Steps) != steps {
+		if routes := explorer.Routes(t.Context(), name); len(routes) != 1 || len(routes[0].Steps) != steps {
 			t.Errorf("the routes to %s are %+v", name, routes)
 		}
 	}
-	if routes := explorer.Routes("lib.Unknown"); len(routes) > 0 {
+	if routes := explorer.Routes(t.Context(), "lib.Unknown"); len(routes) > 0 {
 		t.Errorf("an unknown symbol has routes: %+v", routes)
 	}
 	hunks, err := explorer.Fix(t.Context(), findings[0])

@@ -22,6 +22,7 @@ import (
 	"salve/internal/reach/golang"
 	"salve/internal/reach/golang/symbols"
 	"salve/internal/registry/gotool"
+	"salve/internal/status"
 	"salve/internal/vuln"
 )
 
@@ -147,13 +148,12 @@ func publish(t *testing.T, root string, release module.Version) string {
 	return fmt.Sprintf("%s %s %s\n%[1]s %[2]s/go.mod %[4]s\n", release.Path, release.Version, codeSum, modSum)
 }
 
-func (c *testCase) analyzer(t *testing.T) *golang.Analyzer {
+func (c *testCase) analyzer(t *testing.T) *reach.Driver {
 	known, err := notes.Load(c.notes...)
 	must(t, err)
 	tool := gotool.New(c.offline)
-	return golang.New(golang.Config{
-		Tool: tool, Fixes: symbols.NewDeriver(tool, nil, filepath.Join(c.cache, "fixes")), Notes: known, CacheDir: c.cache,
-	})
+	frontEnd := &golang.FrontEnd{Tool: tool, Fixes: symbols.NewDeriver(tool, nil, filepath.Join(c.cache, "fixes")), Notes: known, Status: status.Discard}
+	return &reach.Driver{FrontEnd: frontEnd, Notes: known, CacheDir: filepath.Join(c.cache, "graphs")}
 }
 
 func (c *testCase) findings(t *testing.T) (reach.Project, []vuln.Finding) {

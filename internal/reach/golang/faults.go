@@ -12,10 +12,10 @@ import (
 
 // reportUndownloaded reports a fault if this platform's build needs a module that
 // the go command could not get, and says whether it did.
-func (j *judge) reportUndownloaded(ctx context.Context) bool {
-	at := slices.IndexFunc(j.gaps, func(gap mention.Gap) bool { return gap.Package.Absent && gap.Phase == mention.Built })
+func (a *analysis) reportUndownloaded(ctx context.Context) bool {
+	at := slices.IndexFunc(a.gaps, func(gap mention.Gap) bool { return gap.Package.Absent && gap.Phase == mention.Built })
 	if at >= 0 {
-		status.ReportFault(ctx, vuln.FaultSource, fmt.Sprintf("%s: %s; try again, or run `go mod download`", j.file(), j.gaps[at].Why))
+		status.ReportFault(ctx, vuln.FaultSource, fmt.Sprintf("%s: %s; try again, or run `go mod download`", a.file(), a.gaps[at].Why))
 	}
 	return at >= 0
 }

@@ -28,9 +28,9 @@ func (t target) exists() bool { return len(t.decls) > 0 || t.idle }
 
 // locate finds a symbol: an import path, then at most a type and a name. As the
 // path may hold dots too, the longest one that the module has counts.
-func (j *judge) locate(of vuln.Package, symbol string) target {
-	packages := j.packagesOf(of.Name)
-	module := &program.Module{Name: of.Name, Dir: filepath.Join(j.settings.Root, "src")}
+func (a *analysis) locate(of vuln.Package, symbol string) target {
+	packages := a.packagesOf(of.Name)
+	module := &program.Module{Name: of.Name, Dir: filepath.Join(a.settings.Root, "src")}
 	if len(packages) > 0 {
 		module = packages[0].Module
 	}
@@ -40,14 +40,14 @@ func (j *judge) locate(of vuln.Package, symbol string) target {
 	}
 	var found target
 	for end, parts := len(symbol), 0; end > strings.LastIndex(symbol, "/") && end > 0 && parts <= 2; end, parts = strings.LastIndex(symbol[:end], "."), parts+1 {
-		pkg := j.program.Package(symbol[:end])
+		pkg := a.program.Package(symbol[:end])
 		switch {
-		case !slices.Contains(packages, pkg) || j.bound.Phase(j.bound.Import(pkg)) == mention.Dead:
+		case !slices.Contains(packages, pkg) || a.bound.Phase(a.bound.Import(pkg)) == mention.Dead:
 			found.idle = found.idle || holds(module, symbol[:end])
 		case end == len(symbol) || pkg.Fault != "":
-			return target{pkg: pkg, whole: true, decls: append([]*mention.Decl{j.bound.Import(pkg)}, j.bound.Decls(pkg)...)}
+			return target{pkg: pkg, whole: true, decls: append([]*mention.Decl{a.bound.Import(pkg)}, a.bound.Decls(pkg)...)}
 		default:
-			return target{pkg: pkg, decls: j.bound.Named(pkg, symbol[end+1:])}
+			return target{pkg: pkg, decls: a.bound.Named(pkg, symbol[end+1:])}
 		}
 	}
 	return found
@@ -76,14 +76,14 @@ type route struct {
 }
 
 // routeTo returns the best path to a target, if there is one.
-func (j *judge) routeTo(t target) (best route, found bool) {
+func (a *analysis) routeTo(t target) (best route, found bool) {
 	try := func(end *mention.Decl, of *mention.Decl) {
-		path, ok := j.graph.Path(end.Symbol())
+		path, ok := a.graph.Path(end.Symbol())
 		if !ok {
 			return
 		}
 		if len(path.Steps) == 0 { // the project itself names the value
-			path.Steps = j.bound.Trail(of).Steps
+			path.Steps = a.bound.Trail(of).Steps
 		}
 		if path.Doubt == "" {
 			best.ends = append(best.ends, end.Symbol())
@@ -96,15 +96,15 @@ func (j *judge) routeTo(t target) (best route, found bool) {
 		switch {
 		case d.File == nil || d.File.Role != program.Built || t.whole && d.Kind != mention.Function:
 		case d.Kind == mention.Value || d.Kind == mention.Type:
-			for _, user := range j.bound.Users(d) {
+			for _, user := range a.bound.Users(d) {
 				try(user, d)
 			}
 		default:
 			try(d, d)
 		}
 	}
-	if (!found || best.Doubt != "") && t.whole && j.bound.Loads(t.pkg) {
-		return route{Path: calls.Path{Steps: j.bound.Trail(t.decls[0]).Steps}, ends: []string{t.pkg.Path}, imported: true}, true
+	if (!found || best.Doubt != "") && t.whole && a.bound.Loads(t.pkg) {
+		return route{Path: calls.Path{Steps: a.bound.Trail(t.decls[0]).Steps}, ends: []string{t.pkg.Path}, imported: true}, true
 	}
 	return best, found
 }

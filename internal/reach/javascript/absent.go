@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/reach"
 	"salve/internal/reach/javascript/checkout"
 	"salve/internal/reach/javascript/flow"
 	"salve/internal/reach/javascript/program"
@@ -28,20 +29,20 @@ var (
 // absentCode looks at the imports that find nothing. If one is of the project's own
 // code, which is generated or in a submodule, it returns that gap. Otherwise it may
 // return what a dismissal has to assume of them.
-func absentCode(solver *flow.Solver, tree *source.Tree, started []checkout.Gap) (gap *flow.Gap, assumption string) {
+func absentCode(solver *flow.Solver, tree *source.Tree, started []checkout.Gap) (gap *reach.Gap, assumption string) {
 	compiled := slices.ContainsFunc(tree.Files, func(file string) bool {
 		return summary.IsCode(file) && (strings.Contains("/"+file, "/src/") || path.Ext(file) == ".ts")
 	})
 	for _, absent := range started {
 		if !compiled || generatedName.MatchString(absent.Path) {
-			return &flow.Gap{Why: absent.Path + " " + absent.Why}, ""
+			return &reach.Gap{Why: absent.Path + " " + absent.Why}, ""
 		}
 	}
 	for _, absent := range solver.AbsentImports() {
 		specifier, _, _ := strings.Cut(absent.Symbol, "?")
 		own, name := program.IsRelative(specifier), path.Join(path.Dir(absent.File), specifier)
-		found := func(why string) *flow.Gap {
-			return &flow.Gap{Why: fmt.Sprintf("%s is imported at %s:%d, and %s", specifier, absent.File, absent.Line, why), Steps: []vuln.Evidence{absent.Evidence}}
+		found := func(why string) *reach.Gap {
+			return &reach.Gap{Why: fmt.Sprintf("%s is imported at %s:%d, and %s", specifier, absent.File, absent.Line, why), Steps: []vuln.Evidence{absent.Evidence}}
 		}
 		at := slices.IndexFunc(tree.Gaps, func(gap source.Gap) bool {
 			return gap.Kind != source.Special && strings.Contains("/"+specifier+"/", "/"+path.Base(gap.Path)+"/")

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +20,7 @@ import (
 	"salve/internal/reach/javascript"
 	"salve/internal/reach/javascript/symbols"
 	"salve/internal/registry/npm"
+	"salve/internal/status"
 	"salve/internal/vuln"
 )
 
@@ -166,10 +168,14 @@ func (c *testCase) check(t *testing.T) []vuln.Verdict {
 	known, err := notes.Load()
 	must(t, err)
 	registry := npm.New(npm.Config{CacheDir: filepath.Join(c.cache, "npm"), Offline: !c.online})
-	verdicts, err := javascript.New(javascript.Config{
-		Registry: registry, Fixes: symbols.NewDeriver(registry, nil, filepath.Join(c.cache, "fixes")), Notes: known, CacheDir: c.cache,
-	}).Analyze(t.Context(), reach.Project{Dir: c.dir, Tree: inv.Tree, Deployment: inv.Deployment, Groups: inv.Groups}, findings)
+	frontEnd := &javascript.FrontEnd{Registry: registry, Fixes: symbols.NewDeriver(registry, nil, filepath.Join(c.cache, "fixes")), Status: status.Discard}
+	driver := &reach.Driver{FrontEnd: frontEnd, Notes: known, CacheDir: filepath.Join(c.cache, "graphs")}
+	project := reach.Project{Tree: inv.Tree, Deployment: inv.Deployment, Groups: inv.Groups}
+	verdicts, err := driver.Analyze(t.Context(), project, findings)
 	must(t, err)
+	if kept, err := driver.Analyze(t.Context(), project, findings); !reflect.DeepEqual(kept, verdicts) {
+		t.Errorf("the stored graph gives other verdicts: %v\n%+v\n%+v", err, verdicts, kept)
+	}
 	for i, w := range c.wants {
 		v := verdicts[i]
 		answer, _ := v.Exploitable.MarshalJSON()

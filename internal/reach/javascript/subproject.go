@@ -2,7 +2,6 @@ package javascript
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -10,14 +9,14 @@ import (
 	"strings"
 
 	"salve/internal/inventory"
-	"salve/internal/reach/flaw"
+	"salve/internal/reach"
 	"salve/internal/reach/javascript/checkout"
 	"salve/internal/reach/javascript/flow"
+	"salve/internal/reach/javascript/index"
 	"salve/internal/reach/javascript/program"
-	"salve/internal/reach/recall"
 	"salve/internal/registry/npm"
 	"salve/internal/source"
-	"salve/internal/textfile"
+	"salve/internal/status"
 	"salve/internal/vuln"
 )
 
@@ -27,30 +26,34 @@ type subproject struct {
 	files *checkout.Checkout
 	group inventory.Group
 	// inner are the subprojects inside or beside this one, whose own packages come first.
-	inner []inventory.Group
-	roots flow.Roots
-	// places holds each finding's index among all.
-	findings []vuln.Finding
-	places   []int
+	inner    []inventory.Group
+	roots    flow.Roots
+	frontEnd *FrontEnd
+	table    table
 }
 
-func label(pkg vuln.Package) string { return pkg.Name + "@" + pkg.Version }
+// A table is what is stored beside the graph.
+type table struct {
+	// Indexes holds that of each package that runs, by label.
+	Indexes map[string]*index.Package
+	// Watched holds the packages whose exports were followed, which are those with findings.
+	Watched map[string]bool
+}
 
 func newSubproject(tree *source.Tree, files *checkout.Checkout, group inventory.Group, groups []inventory.Group, findings []vuln.Finding) *subproject {
 	sub := &subproject{tree: tree, files: files, group: group, roots: flow.Roots{Dir: group.Dir, Watched: map[string]bool{}}}
 	own, dirs := map[string]bool{}, []string{group.Dir}
 	for _, pkg := range group.Packages {
-		own[label(pkg)] = true
+		own[reach.Label(pkg)] = true
 		for _, parent := range pkg.RequiredBy {
 			if dir := path.Dir(parent); strings.HasPrefix(parent, "./") && !slices.Contains(dirs, dir) {
 				dirs = append(dirs, dir)
 			}
 		}
 	}
-	for i, f := range findings {
-		if own[label(f.Package)] {
-			sub.findings, sub.places = append(sub.findings, f), append(sub.places, i)
-			sub.roots.Watched[label(f.Package)] = true
+	for _, f := range findings {
+		if own[reach.Label(f.Package)] {
+			sub.roots.Watched[reach.Label(f.Package)] = true
 		}
 	}
 	for _, other := range groups {
@@ -122,62 +125,68 @@ func (sub *subproject) packages() []vuln.Package {
 	return packages
 }
 
-// slot names the one answer that is kept for a subproject.
-func (sub *subproject) slot() string { return fmt.Sprintf("%q %q", sub.tree.Root, sub.group.Dir) }
+func (sub *subproject) Has(pkg vuln.Package) bool { return sub.roots.Watched[reach.Label(pkg)] }
 
-// digest identifies all that the verdicts depend on, apart from the content of
-// dependencies' files and of fixes.
-func (a *Analyzer) digest(sub *subproject, p *program.Program) string {
-	question := recall.NewQuestion()
-	question.Add(sub.files.Files, sub.files.Unread, sub.files.Absent, sub.roots, sub.packages(), p.Installed(), sub.tree.Gaps, sub.tree.Excluded)
+func (sub *subproject) Table() any { return &sub.table }
+
+func (sub *subproject) Covers(context.Context) bool {
+	for label := range sub.roots.Watched {
+		if !sub.table.Watched[label] {
+			return false
+		}
+	}
+	return true
+}
+
+func (sub *subproject) program(ctx context.Context) *program.Program {
+	return program.New(ctx, program.Config{
+		Root: sub.tree.Root, Files: sub.files.Files, Dir: sub.group.Dir, Packages: sub.packages(), Elsewhere: sub.elsewhere,
+		Fetch: func(ctx context.Context, pkg vuln.Package) (string, error) {
+			return sub.frontEnd.Registry.Source(ctx, npm.Release{Name: pkg.Name, Version: pkg.Version, Hashes: pkg.Hashes, Registries: pkg.Indexes})
+		},
+	})
+}
+
+func (sub *subproject) Key(ctx context.Context) *reach.Key {
+	p := sub.program(ctx)
+	defer p.Close()
+	key := reach.NewKey("javascript", sub.tree.Root, sub.group.Dir)
+	key.Add(sub.files.Files, sub.files.Unread, sub.files.Absent, sub.roots.Code, sub.roots.Texts, sub.packages(), p.Installed(), sub.tree.Gaps, sub.tree.Excluded)
 	for _, inner := range sub.inner {
-		question.Add(inner.Dir, inner.Packages)
+		key.Add(inner.Dir, inner.Packages)
 	}
 	for _, file := range sub.files.Files {
 		if path.Ext(file) == ".json" || path.Base(file) == ".gitignore" {
-			question.AddFile(filepath.Join(sub.tree.Root, file))
+			key.AddFile(filepath.Join(sub.tree.Root, file))
 		}
 	}
-	for _, f := range sub.findings {
-		note, _ := a.Notes.For(f.Package, f.Advisory)
-		question.Add(f.IDs(), label(f.Package), note, flaw.AllNoted(a.Notes, f))
-	}
-	return question.Digest()
+	return key
 }
 
-// stamp returns the digest of a file's content, or of the names in a package's folder.
-func stamp(file string) string {
-	if folder, isFolder := strings.CutSuffix(file, "/"); isFolder {
-		files, err := program.ListFiles(folder)
-		return recall.Digest(files, fmt.Sprint(err))
-	}
-	text, err := textfile.ReadBytes(file, program.MaxFileBytes)
+func (sub *subproject) Build(ctx context.Context) (*reach.Graph, error) {
+	p := sub.program(ctx)
+	defer p.Close()
+	defer sub.frontEnd.Status.Begin("Following JavaScript calls", 0, status.Items).Done()
+	solver, err := flow.Solve(ctx, p, sub.roots)
 	if err != nil {
-		return err.Error()
+		return nil, err
 	}
-	return fmt.Sprintf("%x", sha256.Sum256(text))
-}
-
-func stamps(files []string) map[string]string {
-	all := make(map[string]string, len(files))
-	for _, file := range files {
-		all[file] = stamp(file)
+	g := solver.Graph
+	sub.table = table{solver.Record(), sub.roots.Watched}
+	sub.describePackages(solver)
+	reportMissing(ctx, solver)
+	if missing := solver.Missing(); len(missing) > 0 {
+		var labels []string
+		for _, pkg := range missing {
+			labels = append(labels, pkg.Label())
+		}
+		sub.frontEnd.Status.Warn(fmt.Sprintf("the source of %s was not read: %v. Findings that it could affect stay undecided; "+
+			"to decide them, install the project's packages, as with `npm ci --ignore-scripts`", reach.First(labels), missing[0].Missing))
+		g.Incomplete = true
 	}
-	return all
-}
-
-// recall returns the kept verdicts on a subproject, if they still stand.
-func (a *Analyzer) recall(ctx context.Context, sub *subproject, question string) ([]vuln.Verdict, bool) {
-	return recall.Cache(a.CacheDir).Get(sub.slot(), recall.Current{
-		Question: question, Findings: len(sub.findings),
-		Unchanged: func(code map[string]string) bool {
-			for file, kept := range code {
-				if stamp(file) != kept {
-					return false
-				}
-			}
-			return true
-		},
-		Fix: func(i int) string { return a.derive(ctx, sub.findings[i]).Digest() },
-	})
+	g.Inputs = map[string]string{}
+	for _, place := range solver.Read() {
+		g.Inputs[place] = reach.Stamp(place)
+	}
+	return g, ctx.Err()
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/reach"
 	"salve/internal/reach/python/flow"
 	"salve/internal/source"
 	"salve/internal/vuln"
@@ -24,12 +25,12 @@ var (
 // absentCode looks at the imports that find nothing. If one is of the project's own
 // code, which is generated or in a submodule, it returns that gap. Otherwise it may
 // return what a dismissal has to assume of them.
-func absentCode(solver *flow.Solver, tree *source.Tree) (gap *flow.Gap, assumption string) {
+func absentCode(solver *flow.Solver, tree *source.Tree) (gap *reach.Gap, assumption string) {
 	for _, absent := range solver.AbsentImports() {
 		name := path.Base(absent.Path)
 		exists := func(ending string) bool { return tree.Has(absent.Path + ending) }
-		found := func(why string) *flow.Gap {
-			return &flow.Gap{Why: fmt.Sprintf("%s is imported at %s, and %s", absent.Symbol, place(absent.Evidence), why), Steps: []vuln.Evidence{absent.Evidence}}
+		found := func(why string) *reach.Gap {
+			return &reach.Gap{Why: fmt.Sprintf("%s is imported at %s, and %s", absent.Symbol, reach.Place(absent.Evidence), why), Steps: []vuln.Evidence{absent.Evidence}}
 		}
 		// Any folder can be put on the path, so an undeclared import may come from any submodule.
 		at := slices.IndexFunc(tree.Gaps, func(gap source.Gap) bool {
@@ -49,7 +50,7 @@ func absentCode(solver *flow.Solver, tree *source.Tree) (gap *flow.Gap, assumpti
 		case !valuesOnly.MatchString(name) && !slices.ContainsFunc(compiledEndings, exists):
 			return found("is not in the checkout; if a build writes it, triage after that"), ""
 		case assumption == "":
-			assumption = fmt.Sprintf("%s, which is imported at %s and is not in the checkout, does not use it", absent.Symbol, place(absent.Evidence))
+			assumption = fmt.Sprintf("%s, which is imported at %s and is not in the checkout, does not use it", absent.Symbol, reach.Place(absent.Evidence))
 		}
 	}
 	for _, gap := range tree.Gaps {

@@ -21,7 +21,7 @@ import (
 	"salve/internal/vuln"
 )
 
-// TestVerdicts judges each case three times: with no cache, with the verdicts kept,
+// TestVerdicts judges each case three times: with no cache, with the graph kept,
 // and with only the summaries kept. All must agree.
 func TestVerdicts(t *testing.T) {
 	for _, topic := range []string{"calls", "use", "conditions", "input", "rules"} {
@@ -39,7 +39,7 @@ func checkVerdicts(t *testing.T, c testCase) {
 		if again := l.analyze(t, c.wants); !reflect.DeepEqual(again, verdicts) {
 			t.Errorf("two runs differ:\n%+v\n%+v", verdicts, again)
 		}
-		must(t, os.RemoveAll(l.path("summaries", "verdicts")))
+		must(t, os.RemoveAll(l.path("graphs")))
 	}
 }
 
@@ -90,7 +90,7 @@ func (l layout) analyze(t *testing.T, wants []want) []vuln.Verdict {
 }
 
 // prepare takes the project's inventory, and makes a finding of each want.
-func (l layout) prepare(t *testing.T, wants []want) (*python.Analyzer, reach.Project, []vuln.Finding) {
+func (l layout) prepare(t *testing.T, wants []want) (*reach.Driver, reach.Project, []vuln.Finding) {
 	inv, err := inventory.Scan(t.Context(), inventory.Options{Dir: l.path("project"), PythonEnv: l.path("site-packages"), Status: status.Discard})
 	must(t, err)
 	var findings []vuln.Finding
@@ -109,8 +109,9 @@ func (l layout) prepare(t *testing.T, wants []want) (*python.Analyzer, reach.Pro
 	set, err := notes.Load(l.path("notes.jsonl"))
 	must(t, err)
 	index := l.index(t)
-	analyzer := python.New(python.Config{Index: index, Fixes: &symbols.Deriver{Index: index}, Notes: set, CacheDir: l.path("summaries")})
-	return analyzer, reach.Project{Dir: l.path("project"), Tree: inv.Tree, Deployment: inv.Deployment, Groups: inv.Groups}, findings
+	frontEnd := &python.FrontEnd{Index: index, Fixes: &symbols.Deriver{Index: index}, Notes: set, CacheDir: l.path("summaries"), Status: status.Discard}
+	analyzer := &reach.Driver{FrontEnd: frontEnd, Notes: set, CacheDir: l.path("graphs")}
+	return analyzer, reach.Project{Tree: inv.Tree, Deployment: inv.Deployment, Groups: inv.Groups}, findings
 }
 
 // index returns a client that knows only the case's wheels.

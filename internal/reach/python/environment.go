@@ -17,6 +17,8 @@ import (
 type environment struct {
 	group    inventory.Group
 	packages []vuln.Package
+	// ordinal counts the environments of the same subproject before it.
+	ordinal int
 	// findings are the indexes of the findings in those packages.
 	findings []int
 }
@@ -34,12 +36,12 @@ func environments(groups []inventory.Group, findings []vuln.Finding) []environme
 	var all []environment
 	for _, group := range groups {
 		group = asTooling(group)
-		covered := map[release]bool{}
+		covered, first := map[release]bool{}, len(all)
 		for _, pkg := range group.Packages {
 			if covered[releaseOf(pkg)] || len(byRelease[releaseOf(pkg)]) == 0 {
 				continue
 			}
-			env := environment{group: group, packages: around(pkg, group.Packages, covered)}
+			env := environment{group: group, packages: around(pkg, group.Packages, covered), ordinal: len(all) - first}
 			for _, chosen := range env.packages {
 				covered[releaseOf(chosen)] = true
 				env.findings = append(env.findings, byRelease[releaseOf(chosen)]...)

@@ -37,7 +37,7 @@ func (m missingSource) label() string { return strings.TrimSpace(m.Name + " " + 
 
 // sources finds each package's code: in the environment if that has the very
 // release, else from the index.
-func (a *Analyzer) sources(ctx context.Context, env environment) sources {
+func (f *FrontEnd) sources(ctx context.Context, env environment) sources {
 	packages := slices.Clone(env.packages)
 	pinned := len(packages)
 	for _, pkg := range env.group.Unknown {
@@ -46,7 +46,7 @@ func (a *Analyzer) sources(ctx context.Context, env environment) sources {
 		}
 	}
 	dists, failures := make([]*pydist.Distribution, len(packages)), make([]error, len(packages))
-	task := a.Status.Begin("Reading dependencies", int64(len(packages)), status.Items)
+	task := f.Status.Begin("Reading dependencies", int64(len(packages)), status.Items)
 	var fetches errgroup.Group
 	fetches.SetLimit(parallelFetches)
 	for i, pkg := range packages {
@@ -56,7 +56,7 @@ func (a *Analyzer) sources(ctx context.Context, env environment) sources {
 				return nil
 			}
 			if failures[i] = errors.New("its release is not known"); i < pinned {
-				dists[i], failures[i] = a.Index.Source(ctx, pypi.Release{Name: pkg.Name, Version: pkg.Version, Hashes: pkg.Hashes, Indexes: pkg.Indexes})
+				dists[i], failures[i] = f.Index.Source(ctx, pypi.Release{Name: pkg.Name, Version: pkg.Version, Hashes: pkg.Hashes, Indexes: pkg.Indexes})
 			}
 			return nil
 		})
@@ -79,7 +79,7 @@ func (a *Analyzer) sources(ctx context.Context, env environment) sources {
 	}
 	if len(found.missing) > 0 && ctx.Err() == nil {
 		first := found.missing[0]
-		a.Status.Warn(fmt.Sprintf("the source of %s was not read: %s. Findings that it could affect stay undecided; "+
+		f.Status.Warn(fmt.Sprintf("the source of %s was not read: %s. Findings that it could affect stay undecided; "+
 			"to decide them, install the project and name its environment with --python-env", others(first.label(), len(found.missing)-1), first.why))
 	}
 	return found

@@ -19,7 +19,7 @@ const (
 	pathEndSteps = 4
 )
 
-func (b *Box) callPaths(_ context.Context, args agent.Args, out *result) error {
+func (b *Box) callPaths(ctx context.Context, args agent.Args, out *result) error {
 	target := strings.TrimSpace(args.String("target"))
 	if f, err := b.finding(target); err == nil {
 		out.prose("Static analysis: "+b.Code.Mask(f.Verdict.Justification), 0.3)
@@ -31,7 +31,7 @@ func (b *Box) callPaths(_ context.Context, args agent.Args, out *result) error {
 	}
 	var routes []reach.Route
 	for _, ecosystem := range slices.Sorted(maps.Keys(b.Explorers)) {
-		routes = append(routes, b.Explorers[ecosystem].Routes(target)...)
+		routes = append(routes, b.Explorers[ecosystem].Routes(ctx, target)...)
 	}
 	if len(routes) == 0 {
 		return fmt.Errorf("%q is neither a finding nor a function in the dependencies that were analysed; use search_usage", target)

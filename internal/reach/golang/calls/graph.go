@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"salve/internal/reach/golang/program"
-	"salve/internal/reach/graph"
+	"salve/internal/reach/shortest"
 	"salve/internal/vuln"
 )
 
@@ -17,11 +17,11 @@ type Graph struct {
 
 	source   *program.Program
 	nodes    []node
-	bySymbol map[string][]graph.Node
-	edges    []graph.Edge[step]
-	paths    *graph.Paths[step]
+	bySymbol map[string][]shortest.Node
+	edges    []shortest.Edge[step]
+	paths    *shortest.Paths[step]
 	// callers holds the resolved edges into each node, once asked for.
-	callers [][]graph.Edge[step]
+	callers [][]shortest.Edge[step]
 }
 
 type node struct {
@@ -56,11 +56,11 @@ func (g *Graph) Path(symbol string) (path Path, found bool) {
 	if !g.Calls(symbol) {
 		return path, false
 	}
-	best := slices.MinFunc(g.bySymbol[symbol], func(a, b graph.Node) int { return cmp.Compare(g.paths.Cost(a), g.paths.Cost(b)) })
+	best := slices.MinFunc(g.bySymbol[symbol], func(a, b shortest.Node) int { return cmp.Compare(g.paths.Cost(a), g.paths.Cost(b)) })
 	path.Cost = g.paths.Cost(best)
 	pending := ""
 	for _, edge := range g.paths.To(best) {
-		if command := g.nodes[edge.To].command; edge.From == graph.Start && command.File != "" {
+		if command := g.nodes[edge.To].command; edge.From == shortest.Start && command.File != "" {
 			command.Symbol = g.nodes[edge.To].symbol
 			path.Steps = append(path.Steps, command)
 		}
@@ -89,14 +89,14 @@ func (g *Graph) Path(symbol string) (path Path, found bool) {
 // symbols.
 func (g *Graph) Sites(symbols []string) []vuln.Evidence {
 	if g.callers == nil {
-		g.callers = make([][]graph.Edge[step], len(g.nodes))
+		g.callers = make([][]shortest.Edge[step], len(g.nodes))
 		for _, edge := range g.edges {
-			if edge.From != graph.Start && !edge.Label.doubtful && (edge.Label.guess == "" || g.nodes[edge.From].own) {
+			if edge.From != shortest.Start && !edge.Label.doubtful && (edge.Label.guess == "" || g.nodes[edge.From].own) {
 				g.callers[edge.To] = append(g.callers[edge.To], edge)
 			}
 		}
 	}
-	var queue []graph.Node
+	var queue []shortest.Node
 	for _, symbol := range symbols {
 		queue = append(queue, g.bySymbol[symbol]...)
 	}

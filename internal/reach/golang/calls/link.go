@@ -11,7 +11,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"salve/internal/reach/golang/program"
-	"salve/internal/reach/graph"
+	"salve/internal/reach/shortest"
 )
 
 // guessCost makes one guess worse than any number of resolved steps.
@@ -25,7 +25,7 @@ type linker struct {
 	*builder
 	*Graph
 	targets *callgraph.Graph
-	ids     map[*ssa.Function]graph.Node
+	ids     map[*ssa.Function]shortest.Node
 	funcs   []*ssa.Function
 	// linked counts the funcs whose calls have been added.
 	linked int
@@ -33,8 +33,8 @@ type linker struct {
 
 func (b *builder) link(targets *callgraph.Graph) *Graph {
 	l := &linker{
-		builder: b, targets: targets, ids: map[*ssa.Function]graph.Node{}, funcs: []*ssa.Function{nil}, linked: 1,
-		Graph: &Graph{source: b.program, nodes: make([]node, 1), bySymbol: map[string][]graph.Node{}},
+		builder: b, targets: targets, ids: map[*ssa.Function]shortest.Node{}, funcs: []*ssa.Function{nil}, linked: 1,
+		Graph: &Graph{source: b.program, nodes: make([]node, 1), bySymbol: map[string][]shortest.Node{}},
 	}
 	l.expand(b.entries)
 	used := len(l.nodes)
@@ -42,7 +42,7 @@ func (b *builder) link(targets *callgraph.Graph) *Graph {
 	certain := len(l.nodes)
 	for id := 1; id < len(l.funcs); id++ {
 		for _, c := range b.doubtful[l.funcs[id]] {
-			l.edges = append(l.edges, graph.Edge[step]{From: graph.Node(id), To: l.id(c.callee), Cost: doubtCost, Label: step{c.at, c.guess, true}})
+			l.edges = append(l.edges, shortest.Edge[step]{From: shortest.Node(id), To: l.id(c.callee), Cost: doubtCost, Label: step{c.at, c.guess, true}})
 		}
 		l.expand(nil)
 	}
@@ -50,14 +50,14 @@ func (b *builder) link(targets *callgraph.Graph) *Graph {
 	for id, n := range l.nodes[:certain] {
 		switch {
 		case n.command.File != "" && slices.Contains(b.entries, l.funcs[id]): // a dependency's program
-			l.add(graph.Start, graph.Node(id), token.NoPos, "")
+			l.add(shortest.Start, shortest.Node(id), token.NoPos, "")
 		case n.own && id < used:
-			l.add(graph.Start, graph.Node(id), token.NoPos, "")
+			l.add(shortest.Start, shortest.Node(id), token.NoPos, "")
 		case n.own:
-			l.add(graph.Start, graph.Node(id), token.NoPos, guessUncalled)
+			l.add(shortest.Start, shortest.Node(id), token.NoPos, guessUncalled)
 		}
 	}
-	l.paths = graph.Search(l.edges, len(l.nodes))
+	l.paths = shortest.Search(l.edges, len(l.nodes))
 	return l.Graph
 }
 
@@ -67,25 +67,25 @@ func (l *linker) expand(from []*ssa.Function) {
 	}
 	for ; l.linked < len(l.funcs); l.linked++ {
 		for _, c := range l.callsOf(l.funcs[l.linked]) {
-			l.add(graph.Node(l.linked), l.id(c.callee), c.at, c.guess)
+			l.add(shortest.Node(l.linked), l.id(c.callee), c.at, c.guess)
 		}
 	}
 }
 
-func (l *linker) add(from, to graph.Node, at token.Pos, guess string) {
-	edge := graph.Edge[step]{From: from, To: to, Cost: 1, Label: step{at: at, guess: guess}}
+func (l *linker) add(from, to shortest.Node, at token.Pos, guess string) {
+	edge := shortest.Edge[step]{From: from, To: to, Cost: 1, Label: step{at: at, guess: guess}}
 	if guess != "" {
 		edge.Cost = guessCost
 	}
 	l.edges = append(l.edges, edge)
 }
 
-func (l *linker) id(fn *ssa.Function) graph.Node {
+func (l *linker) id(fn *ssa.Function) shortest.Node {
 	id, known := l.ids[fn]
 	if known {
 		return id
 	}
-	id = graph.Node(len(l.funcs))
+	id = shortest.Node(len(l.funcs))
 	n := node{symbol: l.symbol(fn), own: l.isOwn(fn)}
 	if u := l.unitOf(fn); u != nil {
 		n.command = u.StartedAt

@@ -6,15 +6,11 @@ import (
 	"strings"
 
 	"salve/internal/reach/javascript/program"
-	"salve/internal/vuln"
 )
 
 // A Gap is code that may run, and was not followed.
 type Gap struct {
 	Why string
-	// Steps lead to where it is asked for.
-	Steps []vuln.Evidence
-
 	pkg *program.Package
 	at  site
 }

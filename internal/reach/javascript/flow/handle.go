@@ -3,6 +3,7 @@ package flow
 import (
 	"slices"
 
+	"salve/internal/reach"
 	"salve/internal/reach/javascript/program"
 	"salve/internal/reach/javascript/summary"
 )
@@ -39,7 +40,7 @@ type Use struct {
 	handle  *handle
 	members []string
 	at      site
-	phase   Phase
+	phase   reach.Phase
 }
 
 func (s *Solver) newHandle(from *module, importer *program.Package, entry string, at site) *object {
@@ -96,40 +97,4 @@ func (s *Solver) record(h *handle, use Use, at site) {
 	}
 	use.handle, use.at, use.phase = h, at, s.phase
 	s.uses[h.from.Package] = append(s.uses[h.from.Package], use)
-}
-
-// path spells what is used: the entry's segments, then the members.
-func (use Use) path() []string {
-	entry := use.handle.entry
-	if summary.IsCode(entry) {
-		entry = program.ModuleName("", entry)
-	}
-	return append(segments(entry), use.members...)
-}
-
-// matches reports whether a use may be of the export that parts spell. A package
-// often offers one function in several places, so the parts may be only the last.
-func (s *Solver) matches(use Use, parts []string) bool {
-	path := use.path()
-	switch {
-	case use.Returned && use.Escaped:
-		return false
-	case use.Returned:
-		return len(parts) > 0 && use.members[0] == parts[len(parts)-1]
-	case len(parts) == 0:
-		return len(use.members) == 0
-	}
-	for start := range path {
-		rest := path[start:]
-		if common := min(len(rest), len(parts)); slices.Equal(rest[:common], parts[:common]) && (common == len(parts) || use.Escaped) {
-			return true
-		}
-	}
-	if !use.Escaped || len(use.members) > 0 {
-		return false
-	}
-	// An entry such as lodash/fp holds the function, where lodash/get does not.
-	return use.handle.entry == "" || slices.ContainsFunc(use.handle.from.exports.objects, func(o *object) bool {
-		return o == s.unknown || o.dynamic || o.sources != nil && len(o.sources.objects) > 0 || len(s.peek([]*object{o}, parts[0])) > 0
-	})
 }

@@ -1,28 +1,15 @@
 package flow
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
-	"salve/internal/reach/graph"
+	"salve/internal/reach"
 	"salve/internal/reach/javascript/program"
+	"salve/internal/reach/javascript/summary"
+	"salve/internal/reach/shortest"
 	"salve/internal/vuln"
 )
-
-// A Path is the best way to some code.
-type Path struct {
-	Phase Phase
-	Steps []vuln.Evidence
-	cost  int64
-	// end is the function that the path leads to, or through last.
-	end *function
-}
-
-// Before reports whether p is the more telling of two paths.
-func (p Path) Before(other Path) bool {
-	return p.Phase != Unreached && (other.Phase == Unreached || cmp.Or(cmp.Compare(p.Phase, other.Phase), cmp.Compare(p.cost, other.cost)) < 0)
-}
 
 // guess says why a step is not proven, or returns "".
 func (e *edge) guess() string {
@@ -33,13 +20,13 @@ func (e *edge) guess() string {
 	return e.from.guess
 }
 
-func (s *Solver) search() *graph.Paths[*edge] {
+func (s *Solver) search() *shortest.Paths[*edge] {
 	if s.paths != nil {
 		return s.paths
 	}
-	edges := make([]graph.Edge[*edge], 0, len(s.edges))
+	edges := make([]shortest.Edge[*edge], 0, len(s.edges))
 	add := func(e *edge, guessed int32) {
-		step := graph.Edge[*edge]{To: e.to.node, Label: e}
+		step := shortest.Edge[*edge]{To: e.to.node, Label: e}
 		if e.from.function != nil {
 			step.From, step.Cost = e.from.function.node, stepCost
 		}
@@ -65,7 +52,7 @@ func (s *Solver) search() *graph.Paths[*edge] {
 			}
 		}
 	}
-	s.paths = graph.Search(edges, len(s.nodes))
+	s.paths = shortest.Search(edges, len(s.nodes))
 	return s.paths
 }
 
@@ -90,68 +77,28 @@ func (at site) evidence(symbol string) vuln.Evidence {
 	return vuln.Evidence{File: m.Path, Line: int(at.line), Symbol: symbol, Package: m.Package.Label(), Guess: at.guess}
 }
 
-func (s *Solver) pathTo(f *function) Path {
+func (s *Solver) trailTo(f *function) reach.Trail {
+	trail, known := s.trails[f]
+	if e, ok := s.search().Last(f.node); ok && !known && e.Label.from.function != nil {
+		from := e.Label.from
+		trail = s.Graph.Extend(s.trailTo(from.function), from.because(e.Label.guess()).evidence(f.label()))
+		s.trails[f] = trail
+	}
+	return trail
+}
+
+func (s *Solver) pathTo(f *function) reach.Path {
 	if f == nil || f.phase == Unreached {
-		return Path{}
+		return reach.Path{}
 	}
-	return Path{Phase: f.phase, Steps: s.steps(f), cost: s.search().Cost(f.node), end: f}
-}
-
-// Calls returns every line at which the project calls a dependency on some way to a path's end.
-func (s *Solver) Calls(path Path) []vuln.Evidence {
-	if path.end == nil || path.end.module.Package.IsProject() {
-		return path.Steps[max(len(path.Steps)-1, 0):]
-	}
-	if s.callers == nil {
-		s.callers = make([][]*edge, len(s.nodes))
-		for i := range s.edges {
-			if e := &s.edges[i]; e.call != nil && e.phase == Production {
-				s.callers[e.to.node] = append(s.callers[e.to.node], e)
-			}
-		}
-	}
-	var calls []vuln.Evidence
-	seen := make([]bool, len(s.nodes))
-	seen[path.end.node] = true
-	for queue := []*function{path.end}; len(queue) > 0; queue = queue[1:] {
-		for _, e := range s.callers[queue[0].node] {
-			if from := e.from.function; from.module.Package.IsProject() {
-				calls = append(calls, e.from.evidence(e.to.label()))
-			} else if !seen[from.node] {
-				seen[from.node], queue = true, append(queue, from)
-			}
-		}
-	}
-	return calls
-}
-
-func (s *Solver) steps(f *function) []vuln.Evidence {
-	var steps []vuln.Evidence
-	for _, e := range s.search().To(f.node) {
-		if from := e.Label.from; from.function != nil {
-			steps = append(steps, from.because(e.Label.guess()).evidence(e.Label.to.label()))
-		}
-	}
-	return steps
-}
-
-// pathThrough returns the path to a site, and on to a symbol.
-func (s *Solver) pathThrough(at site, symbol string, phase Phase) Path {
-	if at.function == nil {
-		return Path{Phase: phase}
-	}
-	path := Path{Phase: phase, Steps: append(s.steps(at.function), at.evidence(symbol)), cost: s.search().Cost(at.function.node) + stepCost, end: at.function}
-	if at.guess != "" {
-		path.cost += guessCost
-	}
-	return path
+	return reach.Path{Phase: f.phase, Trail: s.trailTo(f), Cost: s.search().Cost(f.node), Ends: []reach.Node{reach.Node(f.node)}}
 }
 
 // Loaded returns the best path to any of a package's code.
-func (s *Solver) Loaded(pkg *program.Package) Path {
+func (s *Solver) Loaded(pkg *program.Package) reach.Path {
 	var best *function
 	for _, m := range s.loaded[pkg] {
-		if top := m.function(0); isScript(m.Path) || pkg.Native() != "" {
+		if top := m.function(0); summary.IsScript(m.Path) || pkg.Native() != "" {
 			best = s.better(best, top)
 		}
 	}
@@ -166,7 +113,7 @@ func (s *Solver) better(f, other *function) *function {
 }
 
 // Gap returns code that was not followed and could run any part of a package, or nil.
-func (s *Solver) Gap(pkg *program.Package) *Gap {
+func (s *Solver) Gap(pkg *program.Package) *reach.Gap {
 	gap, found := s.gaps.byPackage[pkg]
 	if !found {
 		gap, found = s.gaps.unexplained[pkg]
@@ -176,19 +123,10 @@ func (s *Solver) Gap(pkg *program.Package) *Gap {
 	} else if !found {
 		gap = *s.gaps.blind
 	}
-	gap.Steps = s.pathThrough(gap.at, pkg.Name, Doubt).Steps
-	return &gap
-}
-
-// Opaque returns a loaded file of a package whose functions cannot be told by
-// name, with the cause, or "".
-func (s *Solver) Opaque(pkg *program.Package) string {
-	for _, m := range s.loaded[pkg] {
-		if m.Opaque != "" {
-			return m.Path + " " + m.Opaque
-		}
+	if gap.at.function == nil {
+		return &reach.Gap{Why: gap.Why}
 	}
-	return ""
+	return &reach.Gap{Why: gap.Why, Steps: append(s.Graph.Evidence(s.trailTo(gap.at.function)), gap.at.evidence(pkg.Name))}
 }
 
 // Tooling returns the line at which tests or tools ask for a package, or for one that needs it.
@@ -228,8 +166,7 @@ func (s *Solver) LookupAssumption() string {
 	return fmt.Sprintf("computed lookups, such as that at %s, find only what the program and its templates name", s.names.lookup.place())
 }
 
-// Read returns the place of every file that was read. The folder of a package whose
-// files were listed ends in a slash.
+// Read returns the place of every file that was read, and of every folder that was listed.
 func (s *Solver) Read() []string {
 	files := s.Program.Read()
 	for file := range s.reader.files {

@@ -51,20 +51,15 @@ func (r *reader) close() {
 	r.running.Wait()
 }
 
-// isScript reports whether loading a file runs it. Node takes any unknown extension for code.
-func isScript(file string) bool {
-	return summary.IsCode(file) || summary.IsPage(file) || path.Ext(file) == ""
-}
-
 func summarise(file program.File) (*summary.Module, error) {
-	if !isScript(file.Path) && path.Ext(file.Path) != ".json" {
+	if !summary.IsScript(file.Path) && path.Ext(file.Path) != ".json" {
 		return summary.OfData(nil), nil
 	}
 	text, err := file.Read()
 	switch {
 	case err != nil && path.Ext(file.Path) != ".json":
 		return summary.OfData(nil), fmt.Errorf("%s cannot be read", path.Join(file.Package.Label(), file.Path))
-	case isScript(file.Path):
+	case summary.IsScript(file.Path):
 		return summary.Of(file.Path, text), nil
 	case len(text) > maxDataBytes || path.Base(file.Path) == "package.json":
 		text = nil

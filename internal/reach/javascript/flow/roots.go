@@ -265,7 +265,7 @@ func (s *Solver) runDevelopmentTool(command string, at site) {
 func (s *Solver) runScript(word string, at site) {
 	if summary.IsCode(word) || strings.Contains(word, "/") {
 		for _, file := range s.Program.Resolve(at.function.module.File, "./"+word, false).Files {
-			if isScript(file.Path) {
+			if summary.IsScript(file.Path) {
 				s.runModule(file, at)
 			}
 		}

@@ -7,19 +7,17 @@ package flow
 import (
 	"context"
 
-	"salve/internal/reach/graph"
+	"salve/internal/reach"
 	"salve/internal/reach/javascript/program"
 	"salve/internal/reach/javascript/summary"
+	"salve/internal/reach/shortest"
 )
 
-// A Phase says what makes code run.
-type Phase int
-
-// The phases, in the order that they are solved.
+// The phases, in the order that they are solved. Tooling's calls are not followed.
 const (
-	Unreached  Phase = iota
-	Production       // the project's own code
-	Doubt            // code that was not read
+	Unreached  = reach.Unreached
+	Production = reach.Production
+	Doubt      = reach.Doubt
 )
 
 // The costs of a path's steps.
@@ -36,7 +34,7 @@ type Solver struct {
 	Program *program.Program
 
 	roots Roots
-	phase Phase
+	phase reach.Phase
 	// unknowns holds unknown alone.
 	unknown  *object
 	unknowns *cell
@@ -68,9 +66,11 @@ type Solver struct {
 
 	nodes []*function
 	edges []edge
-	// paths and callers are made when they are first asked for.
-	paths   *graph.Paths[*edge]
-	callers [][]*edge
+	// paths is made when it is first asked for.
+	paths *shortest.Paths[*edge]
+	// Graph is the result, and trails holds the steps to each function that it has been given.
+	Graph  *reach.Graph
+	trails map[*function]reach.Trail
 }
 
 type module struct {
@@ -107,8 +107,8 @@ type function struct {
 	*summary.Function
 	module  *module
 	index   int32
-	node    graph.Node
-	phase   Phase
+	node    shortest.Node
+	phase   reach.Phase
 	closure *object
 }
 
@@ -118,7 +118,7 @@ func (f *function) start() site { return site{function: f, line: f.Line} }
 func (m *module) function(index int32) *function {
 	if m.functions[index] == nil {
 		s := m.solver
-		f := &function{Function: &m.Functions[index], module: m, index: index, node: graph.Node(len(s.nodes))}
+		f := &function{Function: &m.Functions[index], module: m, index: index, node: shortest.Node(len(s.nodes))}
 		f.closure = &object{kind: functionKind, function: f, born: f.start()}
 		m.functions[index], s.nodes = f, append(s.nodes, f)
 		if index > 0 {
@@ -149,13 +149,13 @@ type edge struct {
 	from  site
 	to    *function
 	call  *call
-	phase Phase
+	phase reach.Phase
 }
 
 // Solve finds all that the roots can run.
 func Solve(ctx context.Context, p *program.Program, roots Roots) (*Solver, error) {
 	s := &Solver{
-		Program: p, roots: roots, phase: Production, unknown: &object{kind: unknownKind, escaped: true}, nodes: []*function{graph.Start: nil},
+		Program: p, Graph: &reach.Graph{}, trails: map[*function]reach.Trail{}, roots: roots, phase: Production, unknown: &object{kind: unknownKind, escaped: true}, nodes: []*function{shortest.Start: nil},
 		modules: map[program.File]*module{}, loaded: map[*program.Package][]*module{}, uses: map[*program.Package][]Use{},
 		importers: map[*program.Package][]*program.Package{},
 		tooling:   map[*program.Package]site{}, bounds: newBounds(), gaps: gaps{byPackage: map[*program.Package]Gap{}, missing: map[*program.Package]bool{}},

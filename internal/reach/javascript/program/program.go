@@ -129,8 +129,8 @@ func (p *Program) Open(pkg *Package) bool {
 	return pkg.Missing == nil
 }
 
-// Read returns the manifests that resolution rests on, and the folder of each installed
-// package that was opened, with a slash at its end.
+// Read returns the manifests that resolution rests on, and the folders of each installed
+// package that was opened.
 func (p *Program) Read() (places []string) {
 	p.fetching.Wait()
 	for file := range p.manifests {
@@ -138,10 +138,14 @@ func (p *Program) Read() (places []string) {
 	}
 	for _, pkg := range p.All {
 		if pkg.Root != "" && p.onDisk.folders[pkg.Label()] != "" {
-			places = append(places, pkg.Root+"/", filepath.Join(pkg.Root, manifestName))
+			places = append(places, pkg.Root, filepath.Join(pkg.Root, manifestName))
+			for _, file := range pkg.Files {
+				places = append(places, File{pkg, path.Dir(file)}.Location())
+			}
 		}
 	}
-	return places
+	slices.Sort(places)
+	return slices.Compact(places)
 }
 
 func (p *Program) locate(pkg *Package) (string, error) {

@@ -38,6 +38,9 @@ func IsCode(file string) bool {
 	return slices.Contains(Extensions, strings.ToLower(path.Ext(file))) && !declarationFile.MatchString(file)
 }
 
+// IsScript reports whether loading a file runs it. Node takes a file with no extension for code.
+func IsScript(file string) bool { return IsCode(file) || IsPage(file) || path.Ext(file) == "" }
+
 // Of summarises a file. One that does not parse is taken to use all of every
 // module that it seems to import.
 func Of(file string, text []byte) *Module {

@@ -8,6 +8,7 @@ package apichange
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"regexp"
@@ -35,13 +36,13 @@ type problem struct {
 
 // Compare returns a warning for each name at risk, at its first place. The graph
 // is that of the project with the old release, and may be nil.
-func (p *Project) Compare(old, new *pydist.Distribution, graph reach.Explorer) []string {
+func (p *Project) Compare(ctx context.Context, old, new *pydist.Distribution, graph reach.Explorer) []string {
 	c := &comparison{Project: p, old: newRelease(old), new: newRelease(new)}
 	for _, u := range p.uses {
 		c.judge(u)
 	}
 	if graph != nil {
-		c.followMethods(graph)
+		c.followMethods(ctx, graph)
 	}
 	slices.SortStableFunc(c.breaks, func(a, b problem) int { return cmp.Or(cmp.Compare(a.file, b.file), a.line-b.line) })
 	var warnings []string
@@ -87,7 +88,7 @@ func (c *comparison) judgeCall(at site, call *syntax.Node, was, is definition, i
 }
 
 // followMethods asks the graph about each changed method whose name the project calls.
-func (c *comparison) followMethods(graph reach.Explorer) {
+func (c *comparison) followMethods(ctx context.Context, graph reach.Explorer) {
 	called := map[string]bool{}
 	for at := range c.calls {
 		called[at.name] = true
@@ -108,7 +109,7 @@ func (c *comparison) followMethods(graph reach.Explorer) {
 			if now, _ := c.new.signatureOf(is, true); after == unknown || after == found && before.String() == now.String() {
 				continue
 			}
-			for _, route := range graph.Routes(symbol) {
+			for _, route := range graph.Routes(ctx, symbol) {
 				if len(route.Steps) == 0 {
 					continue
 				}

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"salve/internal/reach/graph"
 	"salve/internal/reach/python/summary"
+	"salve/internal/reach/shortest"
 )
 
 // A class is a class statement that has run. All its instances are one value.
@@ -13,7 +13,7 @@ type class struct {
 	def             *summary.Class
 	frame           *frame
 	made            site
-	node            graph.Node
+	node            shortest.Node
 	value, instance *value
 
 	// baseCells and metaCell hold the arguments of the class statement.
@@ -38,7 +38,7 @@ type class struct {
 	// addedMembers and addedFields are those that code outside the class assigns.
 	addedMembers, addedFields []string
 	// exposures has a joint for each pattern that its attributes are looked up by.
-	exposures map[string]graph.Node
+	exposures map[string]shortest.Node
 
 	// ambiguous: a base is one of several classes, so no member hides another.
 	ambiguous bool

@@ -6,20 +6,20 @@ import (
 	"slices"
 
 	"salve/internal/notes"
-	"salve/internal/reach/graph"
+	"salve/internal/reach"
 	"salve/internal/reach/python/program"
 	"salve/internal/reach/python/summary"
-	"salve/internal/vuln"
+	"salve/internal/reach/shortest"
 )
 
 // An Outcome says whether a condition on a call is met.
-type Outcome uint8
+type Outcome = reach.Outcome
 
 // The outcomes, from the safest to the worst.
 const (
-	Refuted Outcome = iota
-	Open
-	Shown
+	Refuted = reach.Refuted
+	Open    = reach.Open
+	Shown   = reach.Shown
 )
 
 // A Use is the worst way in which a symbol is called.
@@ -29,7 +29,7 @@ type Use struct {
 	Path Path
 	// Facts say what the arguments were found to be.
 	Facts []string
-	// calls are all those that may meet the condition, for [Solver.Entrances].
+	// calls are all those that may meet the condition.
 	calls []lastStep
 }
 
@@ -38,7 +38,7 @@ type Question struct {
 	Symbol  Symbol
 	Clauses []notes.Clause
 	// Until is the last phase whose calls count.
-	Until Phase
+	Until reach.Phase
 	// Except, if set, is a dependency whose own calls do not count.
 	Except *program.Owner
 }
@@ -66,7 +66,7 @@ func (s *Solver) Ask(q Question) Use {
 			worst = worst.worse(in.construction(c))
 		}
 	default:
-		if path := s.Reach(q.Symbol); path.Phase != Unreached && path.Phase <= q.Until {
+		if path := s.reach(q.Symbol); path.Phase != Unreached && path.Phase <= q.Until {
 			worst = Use{Outcome: Open, Path: path}
 		}
 	}
@@ -172,7 +172,7 @@ func (in *inquiry) construction(c *class) Use {
 
 // begin checks the ways into the symbol itself. f is nil if its parameters are
 // not known.
-func (in *inquiry) begin(f *frame, ways entries, target graph.Node) Use {
+func (in *inquiry) begin(f *frame, ways entries, target shortest.Node) Use {
 	excepted := func(at site) bool {
 		o := in.nodes[at.node].owner()
 		return in.Except != nil && (o == nil || o.Owner == in.Except)
@@ -216,7 +216,7 @@ func (in *inquiry) assignedOutside(clause *notes.Clause) bool {
 
 // through returns the worst use among the ways into f, given what its
 // parameters would have to be.
-func (in *inquiry) through(f *frame, ways entries, demands []demand, target graph.Node) Use {
+func (in *inquiry) through(f *frame, ways entries, demands []demand, target shortest.Node) Use {
 	var worst Use
 	var calls []lastStep
 	blind := unseen(demands)
@@ -326,4 +326,14 @@ func conclude(demands []demand, path Path) Use {
 	return use
 }
 
-func where(place vuln.Evidence) string { return fmt.Sprintf("%s:%d", place.File, place.Line) }
+// keepCall adds a call that may meet the condition to those that are known. For a
+// dependency's call it adds the ones before it, if the condition rests on them.
+func keepCall(known []lastStep, call lastStep, inProject bool, before Use) []lastStep {
+	switch {
+	case before.Outcome == Refuted:
+		return known
+	case inProject || len(before.calls) == 0:
+		return append(known, call)
+	}
+	return append(known, before.calls[:min(len(before.calls), max(0, maxCallsChecked-len(known)))]...)
+}

@@ -12,9 +12,8 @@ import (
 // A Gap is code that can run but was not read.
 type Gap struct {
 	// Why names the code and the cause, as a clause.
-	Why   string
-	Steps []vuln.Evidence
-	node  site
+	Why  string
+	node site
 }
 
 // doubts is the state of what unread code could do.

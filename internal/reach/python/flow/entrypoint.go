@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/reach"
 	"salve/internal/reach/python/program"
 	"salve/internal/reach/python/summary"
 )
@@ -87,7 +88,7 @@ func (s *Solver) reviewCommand(m *mention) {
 		case developerTools[m.Text] && m.Kind == summary.Label:
 		case developerTools[m.Text]:
 			// A tool such as pip loads far more than the program that starts it.
-			s.suspectWithRequirements(o, &Gap{Why: where(s.nodes[at.node].place(at.line)) + " may start " + m.Text + " as a separate program", node: at})
+			s.suspectWithRequirements(o, &Gap{Why: reach.Place(s.nodes[at.node].place(at.line)) + " may start " + m.Text + " as a separate program", node: at})
 		default:
 			s.inDoubt(run)
 		}

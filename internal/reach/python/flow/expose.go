@@ -3,7 +3,7 @@ package flow
 import (
 	"slices"
 
-	"salve/internal/reach/graph"
+	"salve/internal/reach/shortest"
 )
 
 // exposeMatching lets every attribute of v that fits a pattern escape.
@@ -31,7 +31,7 @@ func (s *Solver) exposeClass(c *class, text string, at site) {
 		return
 	}
 	if c.exposures == nil {
-		c.exposures = map[string]graph.Node{}
+		c.exposures = map[string]shortest.Node{}
 	}
 	if c.defines("__getattr__") || c.unplaced {
 		s.usePattern(pattern{text, at, c.frame.module.owner})

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"salve/internal/reach/graph"
 	"salve/internal/reach/python/summary"
+	"salve/internal/reach/shortest"
 )
 
 // A frame is a function with the cells of its variables. Most functions have
@@ -14,7 +14,7 @@ type frame struct {
 	def    *summary.Func
 	module *module
 	parent *frame
-	node   graph.Node
+	node   shortest.Node
 	regs   []*cell
 	// made is the instruction of parent that holds its defaults.
 	made *summary.Instr

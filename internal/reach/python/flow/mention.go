@@ -3,14 +3,14 @@ package flow
 import (
 	"strings"
 
-	"salve/internal/reach/graph"
 	"salve/internal/reach/python/summary"
+	"salve/internal/reach/shortest"
 )
 
 // A mention is a string in code that can run, or a word in a project's file.
 type mention struct {
 	summary.Mention
-	node graph.Node
+	node shortest.Node
 	// module is nil for a word.
 	module *module
 	owner  *owner

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"salve/internal/reach/graph"
 	"salve/internal/reach/python/program"
 	"salve/internal/reach/python/summary"
+	"salve/internal/reach/shortest"
 )
 
 // A module is what is known of one of the program's modules.
@@ -16,7 +16,7 @@ type module struct {
 	// code is empty for a module that could not be summarised.
 	code   *summary.Module
 	source *program.Code
-	node   graph.Node
+	node   shortest.Node
 	value  *value
 	// native stands for all that a compiled module holds.
 	native   *value

@@ -3,7 +3,7 @@ package flow
 import (
 	"slices"
 
-	"salve/internal/reach/graph"
+	"salve/internal/reach/shortest"
 )
 
 // A name is an attribute name, as unknown values see it. It joins the code that
@@ -31,13 +31,13 @@ type waitingFunction struct {
 
 type user struct {
 	owner *owner
-	node  graph.Node
+	node  shortest.Node
 }
 
 type holder struct {
 	*value
 	// node joins the users to what the holder has under the name.
-	node graph.Node
+	node shortest.Node
 }
 
 func (s *Solver) name(text string) *name {
@@ -108,7 +108,7 @@ func (s *Solver) useAs(how shape, text string, at site, by *owner) {
 	s.link(at, u.node)
 	n.users = append(n.users, u)
 	for i := range len(n.holders) {
-		if h := n.holders[i]; h.node == graph.Start {
+		if h := n.holders[i]; h.node == shortest.Start {
 			s.release(n, i)
 		} else {
 			s.linkUser(n, u, h)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"salve/internal/notes"
+	"salve/internal/reach"
 	"salve/internal/reach/python/program"
 	"salve/internal/reach/python/summary"
 )
@@ -34,7 +35,7 @@ func (s *Solver) noteOutside(at site, what string, inProject bool) {
 		return
 	}
 	if s.outsideName == nil {
-		s.outsideName = &Gap{Why: what + " at " + where(s.nodes[at.node].place(at.line)), node: at}
+		s.outsideName = &Gap{Why: what + " at " + reach.Place(s.nodes[at.node].place(at.line)), node: at}
 	}
 	if inProject {
 		s.inDoubt(func() {
@@ -121,7 +122,7 @@ func (s *Solver) isCalledByProject(o *owner) bool {
 
 // Unexplained returns the gap of a dependency that a name from outside may load: a
 // directly declared package that no code loads and no other requires, or what that needs.
-func (s *Solver) Unexplained(o *program.Owner) *Gap {
+func (s *Solver) Unexplained(o *program.Owner) *reach.Gap {
 	cause := cmp.Or(s.outsideName, s.outsideCommand)
 	if cause == nil {
 		return nil

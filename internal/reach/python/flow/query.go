@@ -4,9 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"salve/internal/reach/graph"
+	"salve/internal/reach"
 	"salve/internal/reach/python/program"
 	"salve/internal/reach/python/summary"
+	"salve/internal/reach/shortest"
 	"salve/internal/vuln"
 )
 
@@ -26,9 +27,9 @@ func (p Path) or(other Path) Path {
 	return p
 }
 
-// Reach returns the best path to a symbol: a call of a function, an instance or
+// reach returns the best path to a symbol: a call of a function, an instance or
 // a method of a class, a read of a variable, or the import of a module.
-func (s *Solver) Reach(sym Symbol) Path {
+func (s *Solver) reach(sym Symbol) Path {
 	var best Path
 	m := sym.module
 	switch sym.kind {
@@ -76,7 +77,7 @@ func (sym Symbol) classes() []*class {
 }
 
 func (s *Solver) reachClassVariable(owner, sym Symbol) Path {
-	best := s.Reach(owner)
+	best := s.reach(owner)
 	classes := owner.classes()
 	for _, read := range s.instructions(summary.Attr, summary.LastPart(sym.name)) {
 		if slices.ContainsFunc(s.reg(read.frame, read.A).values, func(v *value) bool { return slices.Contains(classes, v.class) }) {
@@ -147,7 +148,7 @@ func (s *Solver) instructions(op summary.Op, name string) []instruction {
 }
 
 // Gap returns unread code that could run any part of a dependency, or nil.
-func (s *Solver) Gap(o *program.Owner) *Gap {
+func (s *Solver) Gap(o *program.Owner) *reach.Gap {
 	if own := s.owner(o).doubt; own != nil {
 		return s.located(own)
 	}
@@ -156,7 +157,7 @@ func (s *Solver) Gap(o *program.Owner) *Gap {
 
 // NativeGap returns a dependency's compiled code that is called and could in turn
 // call its Python code, or nil. Given names, only code that holds one counts.
-func (s *Solver) NativeGap(o *program.Owner, names ...string) *Gap {
+func (s *Solver) NativeGap(o *program.Owner, names ...string) *reach.Gap {
 	for _, m := range s.owner(o).native {
 		if len(names) == 0 && !m.source.Text.Listed || slices.ContainsFunc(names, m.source.Text.Mentions) {
 			return s.located(s.unread[m])
@@ -169,11 +170,11 @@ func (s *Solver) NativeGap(o *program.Owner, names ...string) *Gap {
 // that can import.
 func (s *Solver) UsesNative(o *program.Owner) bool { return len(s.owner(o).native) > 0 }
 
-func (s *Solver) located(gap *Gap) *Gap {
-	if gap != nil && gap.Steps == nil {
-		gap.Steps = s.pathTo(gap.node.node).Steps()
+func (s *Solver) located(gap *Gap) *reach.Gap {
+	if gap == nil {
+		return nil
 	}
-	return gap
+	return &reach.Gap{Why: gap.Why, Steps: s.pathTo(gap.node.node).Steps()}
 }
 
 // Unread returns why the module that would hold a dotted name was not read, or "".
@@ -191,7 +192,7 @@ func (s *Solver) MissingImports() []MissingImport {
 			continue
 		}
 		path := s.pathTo(missing.at.node)
-		s.missing[i].Guarded = path.Guessed() || slices.ContainsFunc(s.paths[path.trail].To(path.node), func(edge graph.Edge[step]) bool {
+		s.missing[i].Guarded = path.Guessed() || slices.ContainsFunc(s.paths[path.trail].To(path.node), func(edge shortest.Edge[step]) bool {
 			return s.guardedImports[site{node: edge.From, line: edge.Label.line}]
 		})
 	}

@@ -11,33 +11,24 @@ package flow
 import (
 	"context"
 
-	"salve/internal/reach/graph"
+	"salve/internal/reach"
 	"salve/internal/reach/python/program"
-	"salve/internal/vuln"
+	"salve/internal/reach/shortest"
 )
 
-// A Phase is a set of starting points. Each phase builds on those before it, and
-// code belongs to the first that reaches it.
-type Phase uint8
-
-// The phases.
+// The phases are solved in this order.
 const (
-	// Unreached is the phase of code that nothing reaches.
-	Unreached Phase = iota
-	// Production starts from what the project ships and runs.
-	Production
-	// Doubt starts from the names in code that could not be read, and from the
-	// programs that the project may start.
-	Doubt
-	// Tooling starts from tests and tools.
-	Tooling
-	phases
+	Unreached  = reach.Unreached
+	Production = reach.Production
+	Doubt      = reach.Doubt
+	Tooling    = reach.Tooling
+	phases     = Tooling + 1
 )
 
 // A Solver analyses one program. It is not safe for concurrent use.
 type Solver struct {
 	program *program.Program
-	phase   Phase
+	phase   reach.Phase
 
 	unknown, data, absent          *value
 	nothing, unknownCell, dataCell *cell
@@ -61,12 +52,13 @@ type Solver struct {
 	index
 
 	nodes []node
-	edges []graph.Edge[step]
+	edges []shortest.Edge[step]
 	// ends holds the number of edges at the end of each phase.
 	ends  [phases]int
-	paths [phases]*graph.Paths[step]
-	// incoming is made by the first call of edgesInto.
-	incoming [][]int32
+	paths [phases]*shortest.Paths[step]
+	// graph is the result, and trails holds the steps to each node that it has been given, by phase.
+	graph  *reach.Graph
+	trails [phases]map[shortest.Node]trail
 }
 
 // An owner is what is known of the project or of one dependency.
@@ -89,19 +81,25 @@ type owner struct {
 	native []*module
 }
 
-// Solve finds all that can run from the roots. It fails only when ctx ends.
-func Solve(ctx context.Context, p *program.Program, roots Roots) (*Solver, error) {
+// New returns a Solver that has run nothing yet. It can already resolve names.
+func New(p *program.Program) *Solver {
 	s := &Solver{
-		program: p,
+		program: p, graph: &reach.Graph{},
 		unknown: &value{kind: unknownValue}, data: &value{kind: dataValue}, absent: &value{kind: absentValue},
 		externals: map[string]*value{}, modules: map[*program.Module]*module{},
 		owners: map[*program.Owner]*owner{}, names: map[string]*name{},
-		nodes: []node{graph.Start: {phase: Production}},
+		nodes: []node{shortest.Start: {phase: Production}},
 	}
 	s.nothing, s.unknownCell, s.dataCell = constantCell(), constantCell(s.unknown), constantCell(s.data)
 	s.initImports()
+	return s
+}
+
+// Solve finds all that can run from the roots, and returns the graph of its calls. Later
+// questions add their answers to that. It fails only when ctx ends.
+func (s *Solver) Solve(ctx context.Context, roots Roots) (*reach.Graph, error) {
 	s.roots = roots
-	defer p.Wait()
+	defer s.program.Wait()
 	for s.phase = Production; s.phase < phases; s.phase++ {
 		s.start()
 		if err := s.settle(ctx); err != nil {
@@ -109,7 +107,8 @@ func Solve(ctx context.Context, p *program.Program, roots Roots) (*Solver, error
 		}
 		s.ends[s.phase] = len(s.edges)
 	}
-	return s, nil
+	s.recordCalls()
+	return s.graph, nil
 }
 
 // settle works until nothing changes. Classes come last, so that their bases are
@@ -150,7 +149,5 @@ func (o *owner) label() string {
 	if o == nil || o.IsProject() {
 		return ""
 	}
-	return packageLabel(o.Package)
+	return reach.Label(o.Package)
 }
-
-func packageLabel(pkg vuln.Package) string { return pkg.Name + "@" + pkg.Version }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"salve/internal/notes"
+	"salve/internal/reach"
 	"salve/internal/reach/python/summary"
 )
 
@@ -98,7 +99,7 @@ func (t *tracer) parameter(f *frame, p summary.Param) demand {
 }
 
 func (t *tracer) outside(source string, at site) demand {
-	return demand{floor: Shown, fact: "comes from " + source + " (" + where(t.nodes[at.node].place(at.line)) + ")"}
+	return demand{floor: Shown, fact: "comes from " + source + " (" + reach.Place(t.nodes[at.node].place(at.line)) + ")"}
 }
 
 func (t *tracer) literal(text string) demand {

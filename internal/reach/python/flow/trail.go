@@ -1,12 +1,11 @@
 package flow
 
 import (
-	"cmp"
-	"slices"
 	"strings"
 
-	"salve/internal/reach/graph"
+	"salve/internal/reach"
 	"salve/internal/reach/python/summary"
+	"salve/internal/reach/shortest"
 	"salve/internal/vuln"
 )
 
@@ -14,9 +13,9 @@ import (
 // a class that has instances, one of the project's other files, or a joint that
 // only links other nodes.
 type node struct {
-	phase Phase
+	phase reach.Phase
 	// lastFrom is one more than the start of the last edge to it, or 0.
-	lastFrom graph.Node
+	lastFrom shortest.Node
 	lastCost int32
 	frame    *frame
 	module   *module
@@ -26,7 +25,7 @@ type node struct {
 
 // A site is a line from which code is reached.
 type site struct {
-	node graph.Node
+	node shortest.Node
 	line int32
 	// how is the kind of step that an escape from here makes.
 	how link
@@ -86,20 +85,20 @@ var guesses = map[link]struct {
 // guessCost is the least that a path with a guess in it costs.
 const guessCost = 1000
 
-func (s *Solver) newNode(n node) graph.Node {
+func (s *Solver) newNode(n node) shortest.Node {
 	s.nodes = append(s.nodes, n)
-	return graph.Node(len(s.nodes) - 1)
+	return shortest.Node(len(s.nodes) - 1)
 }
 
 // link records that at leads to a node.
-func (s *Solver) link(at site, to graph.Node) {
+func (s *Solver) link(at site, to shortest.Node) {
 	if s.nodes[to].phase == Unreached {
 		s.nodes[to].phase = s.phase
 	}
 	// A function often leads to the same place again and again.
 	if target := &s.nodes[to]; at.node != to && (target.lastFrom != at.node+1 || linkCosts[at.how] < target.lastCost) {
 		target.lastFrom, target.lastCost = at.node+1, linkCosts[at.how]
-		s.edges = append(s.edges, graph.Edge[step]{From: at.node, To: to, Cost: linkCosts[at.how], Label: step{at.line, at.how}})
+		s.edges = append(s.edges, shortest.Edge[step]{From: at.node, To: to, Cost: linkCosts[at.how], Label: step{at.line, at.how}})
 	}
 }
 
@@ -120,12 +119,12 @@ func (s *Solver) joint(at site) site {
 // A Path is the best way found to some code.
 type Path struct {
 	// Phase is Unreached when there is none.
-	Phase  Phase
+	Phase  reach.Phase
 	solver *Solver
 	cost   int64
 	// It follows the trail of a phase to a node, then takes the steps of tail.
-	trail Phase
-	node  graph.Node
+	trail reach.Phase
+	node  shortest.Node
 	tail  *lastStep
 }
 
@@ -133,7 +132,7 @@ type Path struct {
 type lastStep struct {
 	before *lastStep
 	at     site
-	to     graph.Node
+	to     shortest.Node
 	// symbol names what it leads to, if that has no node.
 	symbol string
 }
@@ -149,13 +148,13 @@ func (p Path) Before(other Path) bool {
 	return p.Phase < other.Phase || p.Phase == other.Phase && p.cost < other.cost
 }
 
-func (s *Solver) pathTo(to graph.Node) Path {
+func (s *Solver) pathTo(to shortest.Node) Path {
 	phase := s.nodes[to].phase
 	if phase == Unreached {
 		return Path{}
 	}
 	if s.paths[phase] == nil {
-		s.paths[phase] = graph.Search(s.edges[:s.ends[phase]], len(s.nodes))
+		s.paths[phase] = shortest.Search(s.edges[:s.ends[phase]], len(s.nodes))
 	}
 	return Path{Phase: phase, solver: s, cost: s.paths[phase].Cost(to), trail: phase, node: to}
 }
@@ -171,42 +170,6 @@ func (p Path) then(last lastStep) Path {
 		p.cost += int64(linkCosts[last.at.how])
 	}
 	return p
-}
-
-// Steps returns the path as evidence, from the project's own line on.
-func (p Path) Steps() []vuln.Evidence {
-	if p.Phase == Unreached {
-		return nil
-	}
-	nodes := p.solver.nodes
-	var steps []vuln.Evidence
-	// A step can pass through joints, which have neither a place nor a name.
-	var current vuln.Evidence
-	take := func(at site, symbol string) {
-		if current.File == "" {
-			current = nodes[at.node].place(at.line)
-		}
-		if why := guesses[at.how].why; why != "" {
-			current.Guess = why
-		}
-		if current.Symbol = symbol; symbol != "" {
-			if current.File != "" {
-				steps = append(steps, current)
-			}
-			current = vuln.Evidence{}
-		}
-	}
-	for _, edge := range p.solver.paths[p.trail].To(p.node) {
-		take(site{node: edge.From, line: edge.Label.line, how: edge.Label.how}, nodes[edge.To].symbol())
-	}
-	var tail []*lastStep
-	for last := p.tail; last != nil; last = last.before {
-		tail = append(tail, last)
-	}
-	for _, last := range slices.Backward(tail) {
-		take(last.at, cmp.Or(last.symbol, nodes[last.to].symbol()))
-	}
-	return steps
 }
 
 // place returns evidence for a line of the node's file.

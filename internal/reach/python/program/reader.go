@@ -2,6 +2,7 @@ package program
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -64,6 +65,16 @@ func (r *Reader) ReadAhead(m *Module) {
 // Wait returns once nothing is being read in the background.
 func (r *Reader) Wait() { r.pending.Wait() }
 
+// Digests returns the SHA-256 of each file read so far, by path. That of a file which
+// could not be read is empty.
+func (r *Reader) Digests() map[string]string {
+	digests := map[string]string{}
+	for path, read := range r.files.Range {
+		digests[path.(string)] = read.(func() *Code)().digest
+	}
+	return digests
+}
+
 func (r *Reader) reading(m *Module) (read func() *Code, started bool) {
 	if m.Inline != "" {
 		return func() *Code { return r.inline(m) }, true
@@ -84,7 +95,7 @@ func (r *Reader) reading(m *Module) (read func() *Code, started bool) {
 			return unreadable(err)
 		}
 		code := load(path, data)
-		code.digest = digest(data)
+		code.digest = fmt.Sprintf("%x", sha256.Sum256(data))
 		return code
 	}))
 	return known.(func() *Code), started

@@ -22,7 +22,7 @@ func (m *Manager) Breaks(ctx context.Context, moves []report.Move, calls reach.E
 			continue
 		}
 		if old, new, err := m.Index.Pair(ctx, move.Name, move.From, move.To, m.Group.Packages[i].Indexes); err == nil {
-			warnings = append(warnings, m.code.Compare(old, new, calls)...)
+			warnings = append(warnings, m.code.Compare(ctx, old, new, calls)...)
 		}
 	}
 	return warnings

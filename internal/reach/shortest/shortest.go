@@ -1,6 +1,6 @@
-// Package graph finds the best path to a piece of code: the one that rests on
+// Package shortest finds the best path to a piece of code: the one that rests on
 // the fewest guesses, and of those the shortest.
-package graph
+package shortest
 
 import "slices"
 
@@ -51,6 +51,14 @@ func Search[L any](edges []Edge[L], count int) *Paths[L] {
 
 // Cost returns the cost of the path to a node that has one.
 func (p *Paths[L]) Cost(node Node) int64 { return p.cost[node] }
+
+// Last returns the edge that ends the path to a node, if there is one.
+func (p *Paths[L]) Last(node Node) (edge Edge[L], found bool) {
+	if p.last[node] < 0 {
+		return edge, false
+	}
+	return p.edges[p.last[node]], true
+}
 
 // To returns the path to a node, or nil if there is none.
 func (p *Paths[L]) To(node Node) []Edge[L] {

@@ -1,9 +1,6 @@
-// Package flaw holds the verdict rules that are the same in every language:
-// which symbols may be a flaw's vulnerable code, and what a path to one shows.
-package flaw
+package reach
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -30,6 +27,10 @@ type Flaw struct {
 	Origin string
 	// Open says why reaching none of them would prove nothing, or is empty.
 	Open string
+	// Assumption is why the suspects may not be all, or empty.
+	Assumption string
+	// Fix is set when the suspects were derived from one.
+	Fix *fixdiff.Fix
 }
 
 // A Suspect is a symbol that is, or may be, the vulnerable code.
@@ -65,21 +66,22 @@ func Noted(note notes.Note) Flaw {
 	return f
 }
 
-// AllNoted reports whether there is a note on each CVE of a finding. One record
+// NoteOn returns the note on a finding, if there is one on each of its CVEs. One record
 // can stand for several flaws, and a note speaks of one.
-func AllNoted(set *notes.Set, f vuln.Finding) bool {
+func NoteOn(set *notes.Set, f vuln.Finding) (notes.Note, bool) {
+	note, noted := set.For(f.Package, f.Advisory)
 	cves := slices.DeleteFunc(f.IDs(), func(id string) bool { return !strings.HasPrefix(id, "CVE-") })
-	return len(cves) < 2 || !slices.ContainsFunc(cves, func(id string) bool {
+	return note, noted && (len(cves) < 2 || !slices.ContainsFunc(cves, func(id string) bool {
 		_, ok := set.For(f.Package, vuln.Advisory{ID: id})
 		return !ok
-	})
+	}))
 }
 
 // Derived joins the symbols that an advisory names with those that its fix
 // changed. If err is set, it is why there is no fix. named picks the symbols
 // that the advisory's text names.
 func Derived(adv vuln.Advisory, fix *fixdiff.Fix, err error, named func(vuln.Advisory, []string) []string) Flaw {
-	var f Flaw
+	f := Flaw{Fix: fix, Assumption: "these are all the vulnerable symbols"}
 	var origins []string
 	for _, name := range adv.Symbols {
 		f.Suspects, origins = append(f.Suspects, Suspect{Name: name, Weight: Stated}), []string{"the advisory"}
@@ -137,7 +139,16 @@ func (f *Flaw) addFix(fix *fixdiff.Fix, named func([]string) []string) {
 	}
 }
 
-// Digest changes when what is known of the flaw does.
-func (f Flaw) Digest() string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%#v %q %q", f.Suspects, f.Origin, f.Open)))
+// Unproven says why finding no path to the suspects shows nothing, or returns "". absent
+// are those that the release lacks; a note lists the spellings of several releases.
+func (f Flaw) Unproven(absent []string) string {
+	if f.Open == "" && f.Note == nil && len(absent) > 0 {
+		return fmt.Sprintf("this release lacks %s (from %s), so the flaw may lie elsewhere in it", First(absent), f.Origin)
+	}
+	return f.Open
+}
+
+// IsShownBy reports whether a use in production shows that the flaw's code is reached.
+func (f Flaw) IsShownBy(use Use) bool {
+	return use.Says == "" && use.Outcome != Refuted && (use.Suspect.Weight > Changed || use.Suspect.Weight == Changed && f.Open == "")
 }

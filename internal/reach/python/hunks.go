@@ -26,13 +26,14 @@ type change struct {
 	rank   int
 }
 
-func (e *explorer) Fix(ctx context.Context, f vuln.Finding) ([]reach.Hunk, error) {
-	fix, err := e.Fixes.Derive(ctx, f.Package.Name, f.Package.Indexes, f.Advisory)
+// Hunks implements [reach.FrontEnd].
+func (f *FrontEnd) Hunks(ctx context.Context, finding vuln.Finding) ([]reach.Hunk, error) {
+	fix, err := f.Fixes.Derive(ctx, finding.Package.Name, finding.Package.Indexes, finding.Advisory)
 	if err != nil {
 		return nil, err
 	}
 	from, to, _ := strings.Cut(fix.Releases[0], "..")
-	before, after, err := e.Index.Pair(ctx, f.Package.Name, from, to, f.Package.Indexes)
+	before, after, err := f.Index.Pair(ctx, finding.Package.Name, from, to, finding.Package.Indexes)
 	if err != nil {
 		return nil, err
 	}
@@ -47,8 +48,8 @@ func (e *explorer) Fix(ctx context.Context, f vuln.Finding) ([]reach.Hunk, error
 		}
 	}
 
-	note, _ := e.Notes.For(f.Package, f.Advisory)
-	rank(changes, slices.Concat(fix.Commit, note.Symbols, f.Symbols, symbols.Named(f.Advisory, changed)), changed)
+	note, _ := f.Notes.For(finding.Package, finding.Advisory)
+	rank(changes, slices.Concat(fix.Commit, note.Symbols, finding.Symbols, symbols.Named(finding.Advisory, changed)), changed)
 	hunks := make([]reach.Hunk, len(changes))
 	for i, c := range changes {
 		hunks[i] = c.Hunk

@@ -1,4 +1,4 @@
-package graph_test
+package shortest_test
 
 import (
 	"flag"
@@ -7,12 +7,12 @@ import (
 
 	"pgregory.net/rapid"
 
-	"salve/internal/reach/graph"
+	"salve/internal/reach/shortest"
 )
 
 // cheapest relaxes every edge until nothing changes. It leaves unreached nodes out.
-func cheapest(edges []graph.Edge[int], count int) map[graph.Node]int64 {
-	costs := map[graph.Node]int64{graph.Start: 0}
+func cheapest(edges []shortest.Edge[int], count int) map[shortest.Node]int64 {
+	costs := map[shortest.Node]int64{shortest.Start: 0}
 	for range count {
 		for _, edge := range edges {
 			from, reached := costs[edge.From]
@@ -32,20 +32,20 @@ func TestSearchAgreesWithModel(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		count := rapid.IntRange(1, 12).Draw(t, "nodes")
-		node := rapid.Map(rapid.Int32Range(0, int32(count-1)), func(n int32) graph.Node { return graph.Node(n) })
+		node := rapid.Map(rapid.Int32Range(0, int32(count-1)), func(n int32) shortest.Node { return shortest.Node(n) })
 		cost := rapid.SampledFrom([]int32{0, 1, 2, 1000, 1<<31 - 1})
-		edges := make([]graph.Edge[int], rapid.IntRange(0, 40).Draw(t, "edges"))
+		edges := make([]shortest.Edge[int], rapid.IntRange(0, 40).Draw(t, "edges"))
 		for i := range edges {
-			edges[i] = graph.Edge[int]{From: node.Draw(t, "from"), To: node.Draw(t, "to"), Cost: cost.Draw(t, "cost"), Label: i}
+			edges[i] = shortest.Edge[int]{From: node.Draw(t, "from"), To: node.Draw(t, "to"), Cost: cost.Draw(t, "cost"), Label: i}
 		}
-		paths, model := graph.Search(edges, count), cheapest(edges, count)
-		for target := range graph.Node(count) {
+		paths, model := shortest.Search(edges, count), cheapest(edges, count)
+		for target := range shortest.Node(count) {
 			path, got := paths.To(target), paths.Cost(target)
 			want, reached := model[target]
-			if (path != nil) != (reached && target != graph.Start) || reached && got != want {
+			if (path != nil) != (reached && target != shortest.Start) || reached && got != want {
 				t.Fatalf("to %d: path %v at cost %d, want cost %d (reached: %t)", target, path, got, want, reached)
 			}
-			at, sum := graph.Start, int64(0)
+			at, sum := shortest.Start, int64(0)
 			for _, edge := range path {
 				if edge.From != at || edge != edges[edge.Label] {
 					t.Fatalf("to %d: %v is no path", target, path)
@@ -60,8 +60,8 @@ func TestSearchAgreesWithModel(t *testing.T) {
 }
 
 func TestTieGoesToEarlierEdge(t *testing.T) {
-	edges := []graph.Edge[string]{{To: 1, Cost: 1, Label: "first"}, {To: 1, Cost: 1, Label: "second"}}
-	if path := graph.Search(edges, 2).To(1); !slices.Equal(path, edges[:1]) {
+	edges := []shortest.Edge[string]{{To: 1, Cost: 1, Label: "first"}, {To: 1, Cost: 1, Label: "second"}}
+	if path := shortest.Search(edges, 2).To(1); !slices.Equal(path, edges[:1]) {
 		t.Errorf("got %v, want the first edge", path)
 	}
 }

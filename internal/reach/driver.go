@@ -1,0 +1,154 @@
+package reach
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"salve/internal/notes"
+	"salve/internal/status"
+	"salve/internal/vuln"
+)
+
+// parallelFixes bounds the fixes that are fetched and compared at once.
+const parallelFixes = 8
+
+// A Driver is the [Analyzer] for the language of its front end, and the [Explorer] of its last analysis.
+type Driver struct {
+	FrontEnd FrontEnd
+	Notes    *notes.Set
+	// CacheDir keeps graphs. None are kept if it is empty.
+	CacheDir string
+	// Status may be nil.
+	Status status.Sink
+
+	// mu guards the units, which read more as they are asked.
+	mu    sync.Mutex
+	units []builtUnit
+}
+
+type builtUnit struct {
+	Unit
+	graph *Graph
+}
+
+// Analyze implements [Analyzer]. A release that several units use gets the verdict of
+// most concern among them.
+func (d *Driver) Analyze(ctx context.Context, project Project, findings []vuln.Finding) ([]vuln.Verdict, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	units, err := d.FrontEnd.Units(ctx, project, findings)
+	if err != nil {
+		return nil, err
+	}
+	verdicts := make([]vuln.Verdict, len(findings))
+	d.units = nil
+	for _, unit := range units {
+		graph, err := cache(d.CacheDir).graphOf(ctx, unit)
+		if err != nil {
+			return nil, err
+		}
+		d.units = append(d.units, builtUnit{unit, graph})
+		for i, verdict := range d.judge(ctx, builtUnit{unit, graph}, findings) {
+			verdicts[i] = worse(verdicts[i], forOutput(findings[i].Advisory, verdict))
+		}
+	}
+	for i := range verdicts {
+		if verdicts[i].Reason == "" {
+			verdicts[i] = Undecided(vuln.ReasonNotAnalyzed, "The version is affected; it belongs to no subproject that was analysed.", nil)
+		}
+	}
+	return verdicts, ctx.Err()
+}
+
+// judge returns the verdicts on the findings in a unit's packages, by their index. Fixes
+// are fetched only for the packages that are loaded, and only where no note will do.
+func (d *Driver) judge(ctx context.Context, unit builtUnit, findings []vuln.Finding) map[int]vuln.Verdict {
+	verdicts, flaws := map[int]vuln.Verdict{}, make([]Flaw, len(findings))
+	var loaded, unnoted []int
+	for i, f := range findings {
+		if !unit.Has(f.Package) {
+			continue
+		}
+		pkg := unit.graph.Package(f.Package)
+		if verdict, decided := judgeLoading(unit.graph, pkg); decided {
+			verdicts[i] = verdict
+		} else if loaded = append(loaded, i); !d.takeNote(unit, pkg, f, &flaws[i]) {
+			unnoted = append(unnoted, i)
+		}
+	}
+	task := cmp.Or(d.Status, status.Discard).Begin("Reading fixes", int64(len(unnoted)), status.Items)
+	var fetches errgroup.Group
+	fetches.SetLimit(parallelFixes)
+	for _, i := range unnoted {
+		fetches.Go(func() error {
+			note, _ := d.Notes.For(findings[i].Package, findings[i].Advisory)
+			flaws[i] = d.FrontEnd.Locate(ctx, findings[i])
+			flaws[i].Requires = note.Requires
+			task.Add(1)
+			return nil
+		})
+	}
+	_ = fetches.Wait() // a failure is part of the flaw
+	task.Done()
+	for _, i := range loaded {
+		f := findings[i]
+		found := unit.Search(unit.graph, unit.graph.Package(f.Package), f, &flaws[i])
+		verdicts[i] = judgeUses(unit.graph, f.Package, flaws[i], found)
+	}
+	return verdicts
+}
+
+// takeNote sets the flaw from a finding's note, and reports whether there is one that fits.
+func (d *Driver) takeNote(unit builtUnit, pkg *Package, f vuln.Finding, flaw *Flaw) bool {
+	note, ok := NoteOn(d.Notes, f)
+	if ok = ok && unit.Fits(unit.graph, pkg, note); ok {
+		*flaw = Noted(note)
+	}
+	return ok
+}
+
+// Sources implements [Explorer].
+func (d *Driver) Sources() (all []Source) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	places := map[string]int{}
+	for _, unit := range d.units {
+		for _, pkg := range unit.graph.Packages {
+			if i, known := places[Label(pkg.Package)]; known && all[i].Root == pkg.Root {
+				all[i].Files = slices.Compact(slices.Sorted(slices.Values(slices.Concat(all[i].Files, pkg.Files))))
+			} else if !known && pkg.Root != "" {
+				places[Label(pkg.Package)], all = len(all), append(all, pkg.Source)
+			}
+		}
+	}
+	return all
+}
+
+// Routes implements [Explorer].
+func (d *Driver) Routes(ctx context.Context, symbol string) (all []Route) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, unit := range d.units {
+		for _, route := range unit.Routes(ctx, unit.graph, symbol) {
+			route.Steps = unit.graph.Evidence(route.Path.Trail)
+			route.Caveat = cmp.Or(route.Caveat, caveats[route.Path.Phase])
+			if at := slices.IndexFunc(all, func(known Route) bool { return known.Symbol == route.Symbol }); at < 0 {
+				all = append(all, route)
+			} else if route.Path.Before(all[at].Path) {
+				all[at] = route
+			}
+		}
+	}
+	return all
+}
+
+var caveats = map[Phase]string{Doubt: "only through code that could not be read", Tooling: "only from tests and tooling"}
+
+// Fix implements [Explorer].
+func (d *Driver) Fix(ctx context.Context, finding vuln.Finding) ([]Hunk, error) {
+	return d.FrontEnd.Hunks(ctx, finding)
+}
