@@ -95,7 +95,10 @@ func (l layout) prepare(t *testing.T, wants []want) (*reach.Driver, reach.Projec
 	must(t, err)
 	var findings []vuln.Finding
 	var lines string
-	packages := inv.Packages()
+	var packages []vuln.Package
+	for _, group := range inv.Groups {
+		packages = append(packages, group.Packages...)
+	}
 	for i, w := range wants {
 		at := slices.IndexFunc(packages, func(pkg vuln.Package) bool { return pkg.Name == w.dist })
 		if at < 0 {

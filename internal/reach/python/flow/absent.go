@@ -19,24 +19,42 @@ type AbsentImport struct {
 	Own bool
 	// Optional is set if the code may do without it.
 	Optional bool
+	// Deferred is set if only functions import the file that has it, so that the program starts without it.
+	Deferred bool
+	module   *module
 }
 
 // AbsentImports returns the project's imports that find no module.
-func (s *Solver) AbsentImports() []AbsentImport { return s.lacking }
+func (s *Solver) AbsentImports() []AbsentImport {
+	for i := range s.lacking {
+		m := s.lacking[i].module
+		s.lacking[i].Deferred = m.importedLate && !m.importedOnLoad
+	}
+	return s.lacking
+}
+
+// noteImporter records when the modules that an import statement names are loaded.
+func (s *Solver) noteImporter(f *frame, found []*program.Module) {
+	for _, pm := range found {
+		m := s.module(pm)
+		m.importedOnLoad = m.importedOnLoad || f == f.module.body
+		m.importedLate = m.importedLate || f != f.module.body && f != f.module.main
+	}
+}
 
 // checkPresent records an import statement of the project's that names code which is not there.
 func (s *Solver) checkPresent(f *frame, in *summary.Instr) {
 	record := func(symbol, where string, own bool) {
 		place := s.nodes[f.node].place(in.Line)
 		place.Symbol = symbol
-		s.lacking = append(s.lacking, AbsentImport{place, where, own, in.Flags&summary.Optional != 0})
+		s.lacking = append(s.lacking, AbsentImport{Evidence: place, Path: where, Own: own, Optional: in.Flags&summary.Optional != 0, module: f.module})
 	}
 	top, _, _ := strings.Cut(in.Name, ".")
 	if isStandard(top) || s.program.Installed(top) != nil {
 		return
 	}
 	found, _ := s.find(f.module, in.Name)
-	if len(found) == 0 {
+	if s.noteImporter(f, found); len(found) == 0 {
 		// What is absent is the first part that no package has.
 		for prefix := in.Name; strings.Trim(prefix, ".") != ""; {
 			cut := strings.LastIndexByte(prefix, '.')
@@ -55,7 +73,12 @@ func (s *Solver) checkPresent(f *frame, in *summary.Instr) {
 		return
 	}
 	for _, read := range f.def.Code {
-		if read.Op == summary.Attr && read.Flags&summary.FromImport != 0 && read.A == in.Dst && found[0].IsPackage() && !slices.ContainsFunc(found, s.mayBind(read.Name)) {
+		if read.Op != summary.Attr || read.Flags&summary.FromImport == 0 || read.A != in.Dst || !found[0].IsPackage() {
+			continue
+		}
+		if child := found[0].Child(read.Name); child != nil {
+			s.noteImporter(f, []*program.Module{child})
+		} else if !slices.ContainsFunc(found, s.mayBind(read.Name)) {
 			record(strings.TrimSuffix(in.Name, ".")+"."+read.Name, path.Join(found[0].Folder(), read.Name), true)
 		}
 	}
@@ -67,7 +90,7 @@ func (s *Solver) mayBind(name string) func(*program.Module) bool {
 		m := s.module(pm)
 		_, bound := m.bindings[name]
 		_, lazy := m.bindings["__getattr__"]
-		return bound || lazy || isSpecial(name) || m.exports(name, nil) || m.code == noCode || slices.Contains(m.stars, nil) ||
+		return bound || lazy || pm.Child(name) != nil || isSpecial(name) || m.exports(name, nil) || m.code == noCode || slices.Contains(m.stars, nil) ||
 			slices.ContainsFunc(m.code.Funcs, func(f summary.Func) bool {
 				return slices.ContainsFunc(f.Code, func(in summary.Instr) bool {
 					return in.Op == summary.ThisModule || in.Op == summary.Attr && in.Name == "modules"

@@ -69,7 +69,8 @@ func (s *Solver) acquire(m *module, h habit, at site) {
 func (s *Solver) unpickle(m *module, at site) {
 	if m.owner.IsProject() {
 		s.acquire(m, importsComputed, at)
-		s.noteOutside(at, "a pickle is loaded", true)
+		s.noteOutside(at, "a pickle is loaded")
+		s.doubtDeclared(func(m *module) { s.escapeModule(m, at.as(byString)) })
 		return
 	}
 	if s.phase == Production {

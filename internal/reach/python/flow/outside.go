@@ -28,28 +28,29 @@ type outside struct {
 // settingsReaders are the packages through which projects read their environment.
 var settingsReaders = wordSet(`django-environ python-decouple python-dotenv pydantic-settings dynaconf environs django-configurations omegaconf hydra-core`)
 
-// noteOutside records a place that may import a name from outside. If that is in the
-// project, what it gets may be any package, and any name may be used on it.
-func (s *Solver) noteOutside(at site, what string, inProject bool) {
+// noteOutside records a place that may import a name from outside.
+func (s *Solver) noteOutside(at site, what string) {
+	if s.phase <= Doubt && s.outsideName == nil {
+		s.outsideName = &Gap{Why: what + " at " + reach.Place(s.nodes[at.node].place(at.line)), node: at}
+	}
+}
+
+// doubtDeclared passes the loaded top-level modules of the declared packages to use, in doubt.
+func (s *Solver) doubtDeclared(use func(*module)) {
 	if s.phase > Doubt {
 		return
 	}
-	if s.outsideName == nil {
-		s.outsideName = &Gap{Why: what + " at " + reach.Place(s.nodes[at.node].place(at.line)), node: at}
-	}
-	if inProject {
-		s.inDoubt(func() {
-			for _, o := range s.ownerOrder {
-				if !o.IsProject() && len(o.Package.Via) == 0 {
-					for _, m := range o.modules {
-						if m.Parent.Owner == nil {
-							s.escapeModule(m, at.as(byString))
-						}
+	s.inDoubt(func() {
+		for _, o := range s.ownerOrder {
+			if !o.IsProject() && len(o.Package.Via) == 0 {
+				for _, m := range o.modules {
+					if m.Parent.Owner == nil {
+						use(m)
 					}
 				}
 			}
-		})
-	}
+		}
+	})
 }
 
 // findOutsideNames looks at production's open imports, once all their callers are known.
@@ -67,10 +68,12 @@ func (s *Solver) findOutsideNames() {
 		name := in.trace(c.frame, c.Args[0].Reg, &notes.Clause{From: notes.FromOutside})
 		name.clause = &notes.Clause{From: notes.FromOutside}
 		switch {
-		case inProject && c.Flags&summary.Listed == 0 && in.back(c.frame, []demand{name}).Outcome > Refuted, in.fedByProject(c.frame, name, 0):
-			s.noteOutside(c.site(), what, true)
-		case configured || c.frame.readsEnvironment():
-			s.noteOutside(c.site(), what, false)
+		case c.frame.isModuleName(c.Args[0].Reg):
+		case inProject && c.Flags&summary.Listed == 0 && in.back(c.frame, []demand{name}).Outcome > Refuted:
+			s.noteOutside(c.site(), what)
+			s.doubtDeclared(func(m *module) { s.add(c.result, m.value) })
+		case configured || c.frame.readsEnvironment() || in.fedByProject(c.frame, name, 0):
+			s.noteOutside(c.site(), what)
 		}
 	}
 	for _, m := range project.modules {
@@ -80,7 +83,7 @@ func (s *Solver) findOutsideNames() {
 	}
 	for _, o := range s.ownerOrder {
 		if o.unpickledAt != nil && s.isCalledByProject(o) {
-			s.noteOutside(*o.unpickledAt, "a pickle is loaded", false)
+			s.noteOutside(*o.unpickledAt, "a pickle is loaded")
 		}
 	}
 	s.byName = nil // later phases add code
@@ -103,6 +106,19 @@ func (in *inquiry) fedByProject(f *frame, d demand, depth int) bool {
 		}
 		return in.fedByProject(c.frame, passed, depth+1)
 	})
+}
+
+// isModuleName reports whether a register only ever holds an object's __module__, which names what is loaded already.
+func (f *frame) isModuleName(r summary.Reg) bool {
+	assigned := false
+	for _, in := range f.def.Code {
+		if in.Dst == r {
+			if assigned = in.Op == summary.Attr && in.Name == "__module__"; !assigned {
+				return false
+			}
+		}
+	}
+	return assigned
 }
 
 func (f *frame) readsEnvironment() bool {
