@@ -47,7 +47,7 @@ func absentCode(solver *flow.Solver, tree *source.Tree) (gap *reach.Gap, assumpt
 		case generatedName.MatchString(name) && !valuesOnly.MatchString(name):
 			return found("is generated code that the checkout lacks; generate it, and triage again"), ""
 		case absent.Optional || !absent.Own && !ignored:
-		case (ignored || !absent.Deferred) && !valuesOnly.MatchString(name) && !slices.ContainsFunc(compiledEndings, exists):
+		case (ignored || !absent.Stale) && !valuesOnly.MatchString(name) && !slices.ContainsFunc(compiledEndings, exists):
 			return found("is not in the checkout; if a build writes it, triage after that"), ""
 		case assumption == "":
 			assumption = fmt.Sprintf("%s, which is imported at %s and is not in the checkout, does not use it", absent.Symbol, reach.Place(absent.Evidence))

@@ -19,26 +19,36 @@ type AbsentImport struct {
 	Own bool
 	// Optional is set if the code may do without it.
 	Optional bool
-	// Deferred is set if only functions import the file that has it, so that the program starts without it.
-	Deferred bool
-	module   *module
+	// Stale is set if it looks left over: it takes a name from a package that is there,
+	// in code that the program does not need in order to start.
+	Stale bool
+	frame *frame
 }
 
 // AbsentImports returns the project's imports that find no module.
 func (s *Solver) AbsentImports() []AbsentImport {
-	for i := range s.lacking {
-		m := s.lacking[i].module
-		s.lacking[i].Deferred = m.importedLate && !m.importedOnLoad
+	absent := slices.Clone(s.lacking)
+	for i, a := range absent {
+		absent[i].Stale = a.Stale && !a.frame.runsAtStart(map[*module]bool{})
 	}
-	return s.lacking
+	return absent
 }
 
-// noteImporter records when the modules that an import statement names are loaded.
-func (s *Solver) noteImporter(f *frame, found []*program.Module) {
+// runsAtStart reports whether a script, a package or a module that a string names loads f's code as it is itself loaded.
+func (f *frame) runsAtStart(seen map[*module]bool) bool {
+	m := f.module
+	if f != m.body && f != m.main || seen[m] {
+		return false
+	}
+	seen[m] = true
+	return m.Parent.File == "" || m.IsPackage() || m.code.Main != 0 || isSpecial(summary.LastPart(m.Name)) || m.named != 0 ||
+		slices.ContainsFunc(m.importers, func(importer *frame) bool { return importer.runsAtStart(seen) })
+}
+
+func (s *Solver) noteImporter(f *frame, found ...*program.Module) {
 	for _, pm := range found {
 		m := s.module(pm)
-		m.importedOnLoad = m.importedOnLoad || f == f.module.body
-		m.importedLate = m.importedLate || f != f.module.body && f != f.module.main
+		m.importers = append(m.importers, f)
 	}
 }
 
@@ -47,14 +57,14 @@ func (s *Solver) checkPresent(f *frame, in *summary.Instr) {
 	record := func(symbol, where string, own bool) {
 		place := s.nodes[f.node].place(in.Line)
 		place.Symbol = symbol
-		s.lacking = append(s.lacking, AbsentImport{Evidence: place, Path: where, Own: own, Optional: in.Flags&summary.Optional != 0, module: f.module})
+		s.lacking = append(s.lacking, AbsentImport{Evidence: place, Path: where, Own: own, Optional: in.Flags&summary.Optional != 0, Stale: symbol != in.Name, frame: f})
 	}
 	top, _, _ := strings.Cut(in.Name, ".")
 	if isStandard(top) || s.program.Installed(top) != nil {
 		return
 	}
 	found, _ := s.find(f.module, in.Name)
-	if s.noteImporter(f, found); len(found) == 0 {
+	if s.noteImporter(f, found...); len(found) == 0 {
 		// What is absent is the first part that no package has.
 		for prefix := in.Name; strings.Trim(prefix, ".") != ""; {
 			cut := strings.LastIndexByte(prefix, '.')
@@ -77,7 +87,7 @@ func (s *Solver) checkPresent(f *frame, in *summary.Instr) {
 			continue
 		}
 		if child := found[0].Child(read.Name); child != nil {
-			s.noteImporter(f, []*program.Module{child})
+			s.noteImporter(f, child)
 		} else if !slices.ContainsFunc(found, s.mayBind(read.Name)) {
 			record(strings.TrimSuffix(in.Name, ".")+"."+read.Name, path.Join(found[0].Folder(), read.Name), true)
 		}

@@ -33,8 +33,8 @@ type module struct {
 	habits   habit
 	mentions []*mention
 	named    naming
-	// These say whether the project imports it at the top of a file, and in a function.
-	importedOnLoad, importedLate bool
+	// importers are the project's functions whose import statements name it.
+	importers []*frame
 	// located are the modules whose files it asks for, and may start as programs.
 	located []*module
 

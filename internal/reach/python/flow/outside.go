@@ -68,8 +68,8 @@ func (s *Solver) findOutsideNames() {
 		name := in.trace(c.frame, c.Args[0].Reg, &notes.Clause{From: notes.FromOutside})
 		name.clause = &notes.Clause{From: notes.FromOutside}
 		switch {
-		case c.frame.isModuleName(c.Args[0].Reg):
-		case inProject && c.Flags&summary.Listed == 0 && in.back(c.frame, []demand{name}).Outcome > Refuted:
+		case c.frame.isModuleName(c.Args[0].Reg), in.back(c.frame, []demand{name}).Outcome == Refuted:
+		case inProject && c.Flags&summary.Listed == 0:
 			s.noteOutside(c.site(), what)
 			s.doubtDeclared(func(m *module) { s.add(c.result, m.value) })
 		case configured || c.frame.readsEnvironment() || in.fedByProject(c.frame, name, 0):
