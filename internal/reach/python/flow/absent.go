@@ -19,8 +19,8 @@ type AbsentImport struct {
 	Own bool
 	// Optional is set if the code may do without it.
 	Optional bool
-	// Stale is set if it looks left over: it takes a name from a package that is there,
-	// in code that the program does not need in order to start.
+	// Stale is set if it looks left over: the program starts without it, and it either
+	// keeps its file from loading or only takes a name from a package that is there.
 	Stale bool
 	frame *frame
 }
@@ -57,7 +57,7 @@ func (s *Solver) checkPresent(f *frame, in *summary.Instr) {
 	record := func(symbol, where string, own bool) {
 		place := s.nodes[f.node].place(in.Line)
 		place.Symbol = symbol
-		s.lacking = append(s.lacking, AbsentImport{Evidence: place, Path: where, Own: own, Optional: in.Flags&summary.Optional != 0, Stale: symbol != in.Name, frame: f})
+		s.lacking = append(s.lacking, AbsentImport{Evidence: place, Path: where, Own: own, Optional: in.Flags&summary.Optional != 0, Stale: symbol != in.Name || f == f.module.body, frame: f})
 	}
 	top, _, _ := strings.Cut(in.Name, ".")
 	if isStandard(top) || s.program.Installed(top) != nil {

@@ -67,11 +67,13 @@ func (s *Solver) findOutsideNames() {
 		inProject := c.frame.module.owner.IsProject()
 		name := in.trace(c.frame, c.Args[0].Reg, &notes.Clause{From: notes.FromOutside})
 		name.clause = &notes.Clause{From: notes.FromOutside}
-		switch {
-		case c.frame.isModuleName(c.Args[0].Reg), in.back(c.frame, []demand{name}).Outcome == Refuted:
+		switch outcome := in.back(c.frame, []demand{name}).Outcome; {
+		case outcome == Refuted, c.frame.isModuleName(c.Args[0].Reg):
 		case inProject && c.Flags&summary.Listed == 0:
-			s.noteOutside(c.site(), what)
-			s.doubtDeclared(func(m *module) { s.add(c.result, m.value) })
+			// A name that is plainly an operator's choice may also mean a package that is loaded anyway.
+			if s.noteOutside(c.site(), what); outcome == Shown || c.frame.module.habits&readsEnvironment != 0 {
+				s.doubtDeclared(func(m *module) { s.add(c.result, m.value) })
+			}
 		case configured || c.frame.readsEnvironment() || in.fedByProject(c.frame, name, 0):
 			s.noteOutside(c.site(), what)
 		}
