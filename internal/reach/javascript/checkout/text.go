@@ -71,7 +71,7 @@ func (c *Checkout) addText(file string, kind Kind, text string) {
 var (
 	// modulesFolder matches node_modules where no package's name follows in the same string.
 	modulesFolder = regexp.MustCompile(`node_modules/?["'` + "`" + `]|NPM_FILE_PATTERNS`)
-	leavesOut     = regexp.MustCompile(`(?i)exclude|ignore|skip|includes\(|indexOf|\.test\(|modules"?\s*:|[!=]=|\bnot\b|cache`)
+	leavesOut     = regexp.MustCompile(`(?i)exclude|ignore|skip|includes\(|sWith\(|indexOf|\.test\(|modules"?\s*:|[!=]=|\bnot\b|cache`)
 	// assetDirective matches a line by which an asset pipeline includes a package.
 	assetDirective = regexp.MustCompile(`^\s*(//|#|\*)=\s*require\s`)
 )

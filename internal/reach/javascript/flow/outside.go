@@ -66,7 +66,7 @@ func (s *Solver) outsideName() (at site, found bool) {
 }
 
 // importsChoice reports whether a file imports a name that is plainly an operator's
-// choice: the file reads the environment, or the importing function the command line.
+// choice: the importing function reads the command line, or it or the top of the file the environment.
 func (m *module) importsChoice() bool {
 	reads := func(name string) func(summary.Function) bool {
 		return func(f summary.Function) bool {
@@ -76,6 +76,6 @@ func (m *module) importsChoice() bool {
 	return slices.ContainsFunc(m.Functions, func(f summary.Function) bool {
 		return slices.ContainsFunc(f.Ops, func(op summary.Op) bool {
 			return (op.Kind == summary.Require || op.Kind == summary.Import) && op.Name == summary.Pattern{}
-		}) && (reads("argv")(f) || slices.ContainsFunc(m.Functions, reads("env")))
+		}) && (reads("argv")(f) || reads("env")(f) || reads("env")(m.Functions[0]))
 	})
 }

@@ -67,11 +67,11 @@ func (s *Solver) findOutsideNames() {
 		inProject := c.frame.module.owner.IsProject()
 		name := in.trace(c.frame, c.Args[0].Reg, &notes.Clause{From: notes.FromOutside})
 		name.clause = &notes.Clause{From: notes.FromOutside}
-		switch outcome := in.back(c.frame, []demand{name}).Outcome; {
-		case outcome == Refuted, c.frame.isModuleName(c.Args[0].Reg):
+		switch {
+		case c.frame.isModuleName(c.Args[0].Reg), in.back(c.frame, []demand{name}).Outcome == Refuted:
 		case inProject && c.Flags&summary.Listed == 0:
 			// A name that is plainly an operator's choice may also mean a package that is loaded anyway.
-			if s.noteOutside(c.site(), what); outcome == Shown || c.frame.module.habits&readsEnvironment != 0 {
+			if s.noteOutside(c.site(), what); name.floor == Shown || c.frame.module.habits&readsEnvironment != 0 {
 				s.doubtDeclared(func(m *module) { s.add(c.result, m.value) })
 			}
 		case configured || c.frame.readsEnvironment() || in.fedByProject(c.frame, name, 0):
