@@ -132,16 +132,22 @@ func (m *Manager) Describe(ctx context.Context, installed packages.Inventory, pe
 
 // addDetails adds what the errata that the options select say of the updates.
 func (m *Manager) addDetails(ctx context.Context, d *packages.Description, options ...string) error {
-	text, err := m.ask(ctx, m.cached(m.advisories(append([]string{"info"}, options...)...)...))
+	records, err := m.markReboots(ctx, d)
 	if err != nil {
 		return err
 	}
-	records := parseInfo(text)
+	if slices.ContainsFunc(d.Updates, func(u packages.Update) bool { _, read := records[u.ID]; return !read }) {
+		text, err := m.ask(ctx, m.cached(m.advisories(append([]string{"info"}, options...)...)...))
+		if err != nil {
+			return err
+		}
+		records = parseInfo(text)
+	}
 	for i := range d.Updates {
 		u := &d.Updates[i]
 		u.Title, u.CVEs = records[u.ID].title, packages.CVEs(records[u.ID].references)
 	}
-	return m.markReboots(ctx, d)
+	return nil
 }
 
 // Applied looks the ids up in the errata that the installed packages satisfy.

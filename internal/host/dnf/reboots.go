@@ -23,7 +23,8 @@ import (
 )
 
 // No command of dnf shows an erratum's reboot_suggested, and a host may lack the
-// programs that unpack its metadata. So salve reads the files in dnf's cache.
+// programs that unpack its metadata. So salve reads the files in dnf's cache. They
+// also have the titles and CVEs, which saves a start of dnf.
 
 // rebootSourcesScript prints the needs-restarting plugin's additions to its list of
 // core packages, and then the errata files in the cache $1.
@@ -35,27 +36,39 @@ const rebootSourcesScript = `
 // A rebootAsk is an erratum's id and a package's name, or "" for all its packages.
 type rebootAsk struct{ id, name string }
 
-// markReboots finds the updates for which an erratum or the host's settings ask for a reboot.
-func (m *Manager) markReboots(ctx context.Context, d *packages.Description) error {
+// errata is what one file of them says.
+type errata struct {
+	asks    []rebootAsk
+	records map[string]record
+}
+
+// markReboots finds the updates for which an erratum or the host's settings ask for a
+// reboot. It returns the records of those of their errata that it has read, by id.
+func (m *Manager) markReboots(ctx context.Context, d *packages.Description) (map[string]record, error) {
 	cache := "/var/cache/dnf"
 	if m.five {
 		cache = "/var/cache/libdnf5"
 	}
 	text, err := m.shell.Output(ctx, rebootSourcesScript, cache)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	core, files, _ := strings.Cut(text, "\n@\n")
-	asks := map[rebootAsk]bool{}
+	asks, records := map[rebootAsk]bool{}, map[string]record{}
 	for file := range strings.FieldsSeq(files) {
-		found, err := m.rebootAsks(ctx, file)
+		found, err := m.readErrata(ctx, file)
 		if ctx.Err() != nil || errors.Is(err, host.ErrUnreachable) {
-			return err
+			return nil, err
 		} else if err != nil {
 			d.Notes = append(d.Notes, fmt.Sprintf("cannot read which errata in %s ask for a reboot: %v", file, err))
 		}
-		for _, ask := range found {
+		for _, ask := range found.asks {
 			asks[ask] = true
+		}
+		for _, u := range d.Updates {
+			if r, ok := found.records[u.ID]; ok {
+				records[u.ID] = record{r.title, records[u.ID].references + r.references}
+			}
 		}
 	}
 	for i, u := range d.Updates {
@@ -63,41 +76,41 @@ func (m *Manager) markReboots(ctx context.Context, d *packages.Description) erro
 			return asks[rebootAsk{u.ID, p.Name}] || slices.Contains(strings.Fields(core), p.Name)
 		})
 	}
-	return nil
+	return records, nil
 }
 
 var (
-	// readAsks holds what each errata file says, by its checksum. The hosts of a
+	// errataRead holds what each errata file says, by its checksum. The hosts of a
 	// fleet have the same few files, of some megabytes each.
-	readAsks     sync.Map
+	errataRead   sync.Map
 	checksumLine = regexp.MustCompile(`^[0-9a-f]{64}`)
 )
 
 // maxErrataBytes bounds an errata file, unpacked.
 const maxErrataBytes = 1 << 30
 
-func (m *Manager) rebootAsks(ctx context.Context, file string) ([]rebootAsk, error) {
+func (m *Manager) readErrata(ctx context.Context, file string) (errata, error) {
 	sum, err := m.shell.Host.Output(ctx, host.Cmd("sha256sum", "--", file))
 	if err != nil {
-		return nil, err
+		return errata{}, err
 	}
 	sum = checksumLine.FindString(sum)
-	if asks, found := readAsks.Load(sum); found {
-		return asks.([]rebootAsk), nil
+	if read, found := errataRead.Load(sum); found {
+		return read.(errata), nil
 	}
 	packed, err := m.shell.Host.Output(ctx, host.Cmd("cat", "--", file))
 	if err != nil {
-		return nil, err
+		return errata{}, err
 	}
-	errata, err := unpack(path.Ext(file), []byte(packed))
+	text, err := unpack(path.Ext(file), []byte(packed))
 	if err != nil {
-		return nil, err
+		return errata{}, err
 	}
-	asks, err := parseRebootAsks(io.LimitReader(errata, maxErrataBytes))
+	read, err := parseErrata(io.LimitReader(text, maxErrataBytes))
 	if err == nil && sum != "" {
-		readAsks.Store(sum, asks)
+		errataRead.Store(sum, read)
 	}
-	return asks, err
+	return read, err
 }
 
 // unpack reads metadata in any of the formats that createrepo writes.
@@ -132,14 +145,14 @@ func (s suggestion) made() bool {
 	return s.Text != nil && !slices.Contains([]string{"false", "0"}, strings.ToLower(strings.TrimSpace(*s.Text)))
 }
 
-func parseRebootAsks(updateinfo io.Reader) ([]rebootAsk, error) {
-	var asks []rebootAsk
+func parseErrata(updateinfo io.Reader) (errata, error) {
+	read := errata{records: map[string]record{}}
 	for decoder := xml.NewDecoder(updateinfo); ; {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {
-			return asks, nil
+			return read, nil
 		} else if err != nil {
-			return asks, err
+			return read, err
 		}
 		start, ok := token.(xml.StartElement)
 		if !ok || start.Name.Local != "update" {
@@ -147,21 +160,29 @@ func parseRebootAsks(updateinfo io.Reader) ([]rebootAsk, error) {
 		}
 		var erratum struct {
 			suggestion
-			ID       string `xml:"id"`
+			ID         string `xml:"id"`
+			Title      string `xml:"title"`
+			References []struct {
+				ID    string `xml:"id,attr"`
+				Title string `xml:"title,attr"`
+			} `xml:"references>reference"`
 			Packages []struct {
 				suggestion
 				Name string `xml:"name,attr"`
 			} `xml:"pkglist>collection>package"`
 		}
 		if err := decoder.DecodeElement(&erratum, &start); err != nil {
-			return asks, err
+			return read, err
 		}
+		// Fedora names its CVEs only in the titles of bugs.
+		cves := packages.CVEs(fmt.Sprint(erratum.Title, " ", erratum.References))
+		read.records[erratum.ID] = record{strings.TrimSpace(erratum.Title), read.records[erratum.ID].references + " " + strings.Join(cves, " ")}
 		if erratum.made() {
-			asks = append(asks, rebootAsk{erratum.ID, ""})
+			read.asks = append(read.asks, rebootAsk{erratum.ID, ""})
 		}
 		for _, p := range erratum.Packages {
 			if p.made() {
-				asks = append(asks, rebootAsk{erratum.ID, p.Name})
+				read.asks = append(read.asks, rebootAsk{erratum.ID, p.Name})
 			}
 		}
 	}

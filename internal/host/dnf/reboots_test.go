@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -23,8 +24,8 @@ func TestRebootsAreReadInEveryFormat(t *testing.T) {
 			if err != nil {
 				return "", err
 			}
-			asks, err := parseRebootAsks(errata)
-			return fmt.Sprint(asks), err
+			parsed, err := parseErrata(errata)
+			return fmt.Sprint(parsed.asks), err
 		}
 		const want = "[{A:1 agent} {A:2 } {A:3 empty}]"
 		if got, err := read(packed); got != want || err != nil {
@@ -33,5 +34,14 @@ func TestRebootsAreReadInEveryFormat(t *testing.T) {
 		if got, err := read(packed[:len(packed)/2]); err == nil {
 			t.Errorf("half of %s gives %s, and no error", file, got)
 		}
+	}
+}
+
+func TestErrataGiveTitlesAndCVEs(t *testing.T) {
+	parsed, err := parseErrata(strings.NewReader(`<updates><update><id>A:1</id><title> Important: agent </title>
+		<description>Not CVE-2026-0003.</description><references>
+		<reference type="cve" id="CVE-2026-0001"/><reference type="bugzilla" id="7" title="CVE-2026-0002 agent: a flaw"/></references></update></updates>`))
+	if got := parsed.records["A:1"]; err != nil || got.title != "Important: agent" || strings.TrimSpace(got.references) != "CVE-2026-0001 CVE-2026-0002" {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }

@@ -132,6 +132,10 @@ func (s Settings) mayUpgrade(name string, installed packages.Inventory) error {
 func (t *target) Holds(ctx context.Context, invariant harness.Action) error {
 	switch invariant.Name {
 	case "ssh_login":
+		// The session began with a login, and each change is verified by one.
+		if t.fresh || t.verified != nil && !t.unverified {
+			return nil
+		}
 		return t.host.FreshLogin(ctx)
 	case "service_runs":
 		unit := serviceName(invariant.Args["unit"])

@@ -92,8 +92,8 @@ func (t *target) Checkpoint(ctx context.Context, c harness.Change) (json.RawMess
 // survey returns the host's state before a change. The baseline serves for the first,
 // unless a drain has come between.
 func (t *target) survey(ctx context.Context) (host.State, error) {
-	if t.fresh && !t.Drains() {
-		t.fresh = false
+	fresh := t.fresh
+	if t.fresh = false; fresh && !t.Drains() {
 		return t.baseline.State, nil
 	}
 	return t.host.Survey(ctx)

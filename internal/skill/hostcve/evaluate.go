@@ -33,12 +33,8 @@ func (t *target) Evaluate(ctx context.Context, c harness.Change) (verdict harnes
 		word    rebootWord
 		scan    errgroup.Group
 	)
-	scan.Go(func() (err error) {
-		if pending, err = t.manager.Pending(ctx, installed, false); err == nil {
-			word, err = t.askAboutReboot(ctx)
-		}
-		return err
-	})
+	scan.Go(func() (err error) { pending, err = t.manager.Pending(ctx, installed, false); return err })
+	scan.Go(func() (err error) { word, err = t.askAboutReboot(ctx); return err })
 	r, watch, restarts, err := tx.settle(ctx, installed, c.Rebooted)
 	if err := cmp.Or(err, scan.Wait()); err != nil {
 		return verdict, err

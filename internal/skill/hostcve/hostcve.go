@@ -3,6 +3,7 @@
 package hostcve
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -12,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"salve/internal/harness"
 	"salve/internal/host"
@@ -177,16 +180,15 @@ func (t *target) Close() error {
 
 // Baseline refuses a host that is unhealthy already.
 func (t *target) Baseline(ctx context.Context) (json.RawMessage, error) {
+	var stale []string
+	var group errgroup.Group
+	group.Go(func() (err error) { stale, err = t.host.StaleUnits(ctx); return err })
 	state, problems, err := t.host.Baseline(ctx)
-	if err != nil {
+	if err := cmp.Or(err, group.Wait()); err != nil {
 		return nil, err
 	}
 	if len(problems) > 0 {
 		return nil, &harness.Failure{Outcome: harness.NotAttempted, Cause: causeUnhealthy, Detail: describe(problems), TargetWide: true}
-	}
-	stale, err := t.host.StaleUnits(ctx)
-	if err != nil {
-		return nil, err
 	}
 	t.baseline = &baseline{Version: 1, State: state, Stale: stale}
 	t.fresh, t.firstBoot = true, state.BootID
