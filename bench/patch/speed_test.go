@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"syscall"
 	"testing"
 	"time"
 
@@ -33,15 +34,18 @@ func BenchmarkCleanAdvisories(b *testing.B) {
 	loop := timed(b, func(m *hosttest.Machine) {
 		m.Sh(b, `for n in $(seq -w "$1"); do dnf -qy upgrade --advisory "$2$n"; done`, strconv.Itoa(advisories), dnftest.ID("lib"))
 	})
+	var peak int64
 	salve := timed(b, func(m *hosttest.Machine) {
 		cmd := exec.CommandContext(b.Context(), "../../bin/salve", "patch", m.Name, "--ssh-config", m.SSHConfig, "--health", dnftest.Health, "--yes")
 		cmd.Env = append(os.Environ(), "SALVE_HOME="+b.TempDir(), "SALVE_OFFLINE=true")
 		if said, err := cmd.CombinedOutput(); err != nil {
 			b.Fatalf("%v\n%s", err, said)
 		}
+		peak = cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
 	})
 	b.ReportMetric(loop, "loop-s")
 	b.ReportMetric(salve, "salve-s")
 	b.ReportMetric(loop/salve, "speed-up")
+	b.ReportMetric(float64(peak)/1024, "salve-MiB")
 	b.ReportMetric(0, "ns/op")
 }
