@@ -9,7 +9,10 @@ import (
 	"io/fs"
 )
 
-// Each file takes the format one version on, in the order of their names. A
+// firstFormat is the version that the first file makes.
+const firstFormat = 4
+
+// Each later file takes the format one version on, in the order of their names. A
 // released one never changes. They keep to the SQL that SQLite and PostgreSQL share.
 //
 //go:embed migrations/*.sql
@@ -43,18 +46,24 @@ func migrate(ctx context.Context, db *sql.DB, lock string) error {
 	if err := tx.QueryRowContext(ctx, `SELECT COALESCE(MAX(version), 0) FROM migrations`).Scan(&version); err != nil {
 		return err
 	}
-	if version > len(files) {
-		return fmt.Errorf("%w (format %d, and this one knows %d); upgrade salve", ErrNewer, version, len(files))
+	switch latest := firstFormat + len(files) - 1; {
+	case version > latest:
+		return fmt.Errorf("%w (format %d, and this one knows %d); upgrade salve", ErrNewer, version, latest)
+	case version > 0 && version < firstFormat:
+		return fmt.Errorf("no release of salve wrote its format, %d; move it away to start a new history", version)
 	}
-	for ; version < len(files); version++ {
-		script, err := migrations.ReadFile(files[version])
+	for i, file := range files {
+		if firstFormat+i <= version {
+			continue
+		}
+		script, err := migrations.ReadFile(file)
 		if err != nil {
 			return err
 		}
 		if _, err := tx.ExecContext(ctx, string(script)); err != nil {
-			return fmt.Errorf("%s: %w", files[version], err)
+			return fmt.Errorf("%s: %w", file, err)
 		}
-		if _, err := tx.ExecContext(ctx, `INSERT INTO migrations (version) VALUES ($1)`, version+1); err != nil {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO migrations (version) VALUES ($1)`, firstFormat+i); err != nil {
 			return err
 		}
 	}

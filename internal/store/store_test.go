@@ -51,7 +51,7 @@ func TestEveryFormatKeepsOpening(t *testing.T) {
 		if err != nil || len(transcripts) != 1 || string(transcripts[0].Messages) != `[{"role":"user"}]` {
 			t.Errorf("%s: got %+v, %v", fixture, transcripts, err)
 		}
-		if surveys, err := s.SurveysOf(t.Context(), runs[0].ID); err != nil || (len(surveys) == 1) != (fixture >= "testdata/format-4.db") {
+		if surveys, err := s.SurveysOf(t.Context(), runs[0].ID); err != nil || len(surveys) != 1 {
 			t.Errorf("%s: got %+v, %v", fixture, surveys, err)
 		}
 		record(t, s)
@@ -76,5 +76,14 @@ func TestErrorsShowNoPassword(t *testing.T) {
 		if _, err := Open(t.Context(), location); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v", location, err)
 		}
+	}
+}
+
+func TestAFormatThatWasNeverReleasedIsRefused(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "salve.db")
+	_, err := mustOpen(t, path).db.Exec(`DELETE FROM migrations; INSERT INTO migrations VALUES (2)`)
+	must(t, err)
+	if _, err := Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), "move it away") {
+		t.Errorf("got %v", err)
 	}
 }
