@@ -48,6 +48,10 @@ func absentCode(solver *flow.Solver, tree *source.Tree, started []checkout.Gap) 
 			return gap.Kind != source.Special && strings.Contains("/"+specifier+"/", "/"+path.Base(gap.Path)+"/")
 		})
 		switch {
+		case absent.Folder:
+			if why := reach.WhyPluginsLack(tree, absent.File, specifier, ".js"); why != "" {
+				return found(why), ""
+			}
 		case dataEndings.MatchString(specifier), own && (tree.Has(name+".d.ts") || tree.Has(name+"/index.d.ts") || tree.IsExcluded(name) || tree.IsExcluded(name+".js")):
 		case at >= 0:
 			return found(tree.Gaps[at].Path + " " + tree.Gaps[at].Why), ""

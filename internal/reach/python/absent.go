@@ -41,6 +41,10 @@ func absentCode(solver *flow.Solver, tree *source.Tree) (gap *reach.Gap, assumpt
 			return tree.IsIgnored(name+".py") || tree.IsIgnored(name+"/__init__.py")
 		})
 		switch {
+		case absent.Folder:
+			if why := reach.WhyPluginsLack(tree, absent.File, absent.Path, ".py"); why != "" {
+				return found(why), ""
+			}
 		case tree.IsExcluded(absent.Path) || tree.IsExcluded(absent.Path+".py") || exists(".pyx"):
 		case at >= 0:
 			return found(tree.Gaps[at].Path + " " + tree.Gaps[at].Why), ""

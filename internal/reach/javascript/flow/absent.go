@@ -4,6 +4,7 @@ import (
 	"path"
 	"strings"
 
+	"salve/internal/reach"
 	"salve/internal/reach/javascript/program"
 	"salve/internal/reach/javascript/summary"
 	"salve/internal/vuln"
@@ -15,6 +16,8 @@ type AbsentImport struct {
 	vuln.Evidence
 	// Optional is set if the code may do without it.
 	Optional bool
+	// Folder is set if the import is computed, and the specifier only a folder that its file names.
+	Folder bool
 }
 
 // AbsentImports returns the project's imports that find no module.
@@ -29,11 +32,26 @@ func (s *Solver) checkPresent(from *module, op *summary.Op, at site) {
 	if len(found.Files)+len(found.Packages) > 0 || found.External {
 		return
 	}
-	s.gaps.absent = append(s.gaps.absent, AbsentImport{at.evidence(specifier), op.Guarded})
+	s.gaps.absent = append(s.gaps.absent, AbsentImport{Evidence: at.evidence(specifier), Optional: op.Guarded})
 	if _, tail, aliased := strings.Cut(specifier, "/"); aliased && !program.IsRelative(specifier) {
 		for _, file := range s.presumed {
 			if strings.HasSuffix("/"+strings.TrimSuffix(file, path.Ext(file)), "/"+strings.TrimSuffix(tail, path.Ext(tail))) {
 				s.runModule(s.projectFile(file), at.because("an alias may lead to it"))
+			}
+		}
+	}
+}
+
+// notePluginFolders records the folders that a computed import of the project's may load from.
+func (s *Solver) notePluginFolders(at site) {
+	m := at.function.module
+	if !m.Package.IsProject() || s.phase != reach.Production {
+		return
+	}
+	for _, f := range m.Functions {
+		for _, text := range f.Strings {
+			if folder := reach.PluginFolder(text.Value); folder != "" {
+				s.gaps.absent = append(s.gaps.absent, AbsentImport{Evidence: at.evidence(folder), Folder: true})
 			}
 		}
 	}

@@ -81,7 +81,7 @@ func (s *Solver) refer(from *module, name summary.Pattern, at site) {
 				s.referTo(from, pkg.Name, at)
 			}
 		}
-		if _, known := s.bounds.computed[from.Package]; !known {
+		if s.notePluginFolders(at); !s.computes(from.Package) {
 			s.bounds.computed[from.Package], s.bounds.order = at, append(s.bounds.order, from.Package)
 		}
 	}
@@ -299,6 +299,9 @@ func (s *Solver) tryName(named mentionedPath) bool {
 				s.referTo(s.manifestOf(pkg), pkg.Name, named.at)
 			}
 		}
+	case program.IsRelative(text) && s.computes(from.Package):
+		s.referIfThere(from, text, named.at)
+		fallthrough
 	default:
 		// A view engine is named by its files' extension.
 		for _, specifier := range []string{text, strings.TrimPrefix(path.Ext(text), ".")} {

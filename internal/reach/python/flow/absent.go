@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/reach"
 	"salve/internal/reach/python/program"
 	"salve/internal/reach/python/summary"
 	"salve/internal/vuln"
@@ -22,7 +23,9 @@ type AbsentImport struct {
 	// Stale is set if it looks left over: the program starts without it, and it either
 	// keeps its file from loading or only takes a name from a package that is there.
 	Stale bool
-	frame *frame
+	// Folder is set if no statement imports it: it is a folder that a file which loads or lists code names.
+	Folder bool
+	frame  *frame
 }
 
 // AbsentImports returns the project's imports that find no module.
@@ -30,6 +33,18 @@ func (s *Solver) AbsentImports() []AbsentImport {
 	absent := slices.Clone(s.lacking)
 	for i, a := range absent {
 		absent[i].Stale = a.Stale && !a.frame.runsAtStart(map[*module]bool{})
+	}
+	for _, m := range s.owner(s.program.Project).modules {
+		if m.habits&(importsComputed|listsFolders|listsModules) == 0 || s.pathTo(m.node).Phase != Production {
+			continue
+		}
+		for _, said := range m.mentions {
+			if folder := reach.PluginFolder(said.Text); folder != "" {
+				place := s.nodes[said.node].place(said.Line)
+				place.Symbol = folder
+				absent = append(absent, AbsentImport{Evidence: place, Path: folder, Folder: true})
+			}
+		}
 	}
 	return absent
 }

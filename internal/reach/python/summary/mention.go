@@ -85,6 +85,9 @@ func (b *builder) mentionCode(text string) {
 		case word == "templates" && (strings.HasPrefix(after, "/") || strings.HasSuffix(text[:start], "/")):
 			// The function may write a template.
 			b.mention(word, Label)
+		case after == "/*.py":
+			// The function may load the code in this folder.
+			b.mention(word, Label)
 		}
 		previous = word
 	}
