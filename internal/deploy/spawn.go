@@ -22,7 +22,9 @@ var (
 	// spawnCall matches the code before the first literal of a call that starts a program.
 	spawnCall = regexp.MustCompile(`(?i)(\b(subprocess\.\w+|check_output|check_call|\w*popen|system|\w*spawn\w*|execa\w*|exec(sync|file|filesync|[lv]p?e?)?|shell_exec|passthru|` +
 		`proc_open|fork|os\.execute|open3\.\w+|create_subprocess_\w+|command(context)?|command::new|processbuilder|process\.start|system\.cmd|run_path|run_module)\s*\(\s*(\w+,\s*)?[\[(]?\s*[frb]?|bash_command\s*=\s*f?|\$)$`)
-	literal = regexp.MustCompile("(?s)" + `(?m:^[ \t]*(?:#|//)[^\n]*)|"""(.*?)"""|'''(.*?)'''|"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'|` + "`([^`]*)`" +
+	// messageCall matches the code before the first literal of a message, which often tells people what to run.
+	messageCall = regexp.MustCompile(`(\b(console|log|logger|logging)\.\w+|\bprint|\bPrint(ln|f)?|\bsecho|\becho|Error|Exception)\([^()\n]*\s*[frb]?$`)
+	literal     = regexp.MustCompile("(?s)" + `(?m:^[ \t]*(?:#|//)[^\n]*)|"""(.*?)"""|'''(.*?)'''|"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'|` + "`([^`]*)`" +
 		`|\b(sys\.executable|process\.execPath)\b`)
 	// placeholder matches what is put into a format string.
 	placeholder = regexp.MustCompile(`\$?\{[^{}\s]*\}|%s`)
@@ -60,7 +62,7 @@ func (d *Deployment) readSpawned() *Deployment {
 // readLiterals takes each run of literals that one call or list holds for a command's words.
 func (r *reader) readLiterals(text string, s scope) {
 	var words []string
-	called, end, line := false, 0, 1
+	called, message, end, line := false, false, 0, 1
 	for _, at := range literal.FindAllStringSubmatchIndex(text, -1) {
 		between := text[end:at[0]]
 		line += strings.Count(between, "\n")
@@ -71,10 +73,14 @@ func (r *reader) readLiterals(text string, s scope) {
 				r.runLiterals(words, called, s)
 				words = nil
 			}
+			// A message goes on until a bracket opens or closes.
+			message = !calls && (messageCall.MatchString(between[max(0, len(between)-80):]) || message && !strings.ContainsAny(between, "()"))
 			if len(words) == 0 {
 				called, s.line = calls, line
 			}
-			words = append(words, value)
+			if !message {
+				words = append(words, value)
+			}
 		}
 		line, end = line+strings.Count(text[at[0]:at[1]], "\n"), at[1]
 	}
