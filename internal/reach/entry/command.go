@@ -92,6 +92,9 @@ func asPath(dotted string) string {
 	return strings.ReplaceAll(dotted, ".", "/")
 }
 
+// namesakeTools are the modules that share their name with a folder which projects have git ignore.
+var namesakeTools = strings.Fields("venv virtualenv build coverage tox nox site pip wheel pytest mypy")
+
 func (f *finder) noteAbsence(c deploy.Command, word string, isModule bool) {
 	if !f.isCode(word) && !f.isInterpreter(c.Args[0]) {
 		return
@@ -109,7 +112,8 @@ func (f *finder) noteAbsence(c deploy.Command, word string, isModule bool) {
 	// Other deployment files also start other people's images.
 	inImage := c.Stage == deploy.Run && strings.Contains(strings.ToLower(c.Origin), "dockerfile") && !isModule && f.isInterpreter(c.Args[0])
 	written := slices.ContainsFunc(f.deployment.Inline, func(inline deploy.Inline) bool { return path.Base(inline.Name) == path.Base(word) })
-	installed := strings.Contains(word, "node_modules/") || strings.Contains(word, "-packages/") || strings.Contains(word, "${")
+	installed := strings.Contains(word, "node_modules/") || strings.Contains(word, "-packages/") || strings.Contains(word, "venv/") || strings.Contains(word, "${") ||
+		isModule && slices.Contains(namesakeTools, word)
 	if f.isCode(name) && (inImage || f.tree.IsIgnored(name)) && !written && !installed && !f.tree.IsExcluded(name) {
 		f.Absent = append(f.Absent, Absence{Path: word, By: c})
 	}
