@@ -38,12 +38,12 @@ test:
 tagged-files = $(shell grep -rlE --include='*_test.go' '^//go:build (.* )?integration' bench cmd internal)
 tagged-tests = $(shell sed -nE 's/^func (Test[A-Za-z0-9_]+).*/\1/p' $(tagged-files) | sort -u | paste -sd '|')
 
-# The longest packages start first. They mostly wait for hosts and servers, so one more runs beside them.
+# The longest packages start first. They mostly wait for hosts and servers, so more run at once than there are cores.
 longest := internal/skill/hostcve/ internal/cli/
 tagged-packages = $(longest) $(filter-out $(longest),$(sort $(dir $(tagged-files))))
 
 test-integration: $(OSV_SCANNER)
-	@OSV_SCANNER='$(OSV_SCANNER)' go test -tags integration -p 3 -timeout 40m -run '^($(tagged-tests))$$' $(TESTFLAGS) $(addprefix ./,$(tagged-packages))
+	@OSV_SCANNER='$(OSV_SCANNER)' go test -tags integration -p 3 -parallel 4 -timeout 40m -run '^($(tagged-tests))$$' $(TESTFLAGS) $(addprefix ./,$(tagged-packages))
 
 lint: $(GOLANGCI_LINT)
 	@unformatted=$$(gofmt -l cmd internal bench) && test -z "$$unformatted" || \
