@@ -131,9 +131,9 @@ func TestATipNeedsAMechanism(t *testing.T) {
 	}
 }
 
-func TestTheFirstStoredFormatStillReads(t *testing.T) {
+func TestTheReleasedFormatStillReads(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "salve.db")
-	data, err := os.ReadFile("../store/testdata/format-3.db")
+	data, err := os.ReadFile("../store/testdata/format-4.db")
 	if err := errors.Join(err, os.WriteFile(path, data, 0o600)); err != nil {
 		t.Fatal(err)
 	}
