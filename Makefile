@@ -45,6 +45,9 @@ tagged-packages = $(longest) $(filter-out $(longest),$(sort $(dir $(tagged-files
 test-integration: $(OSV_SCANNER)
 	@OSV_SCANNER='$(OSV_SCANNER)' go test -tags integration -p 3 -parallel 4 -timeout 40m -run '^($(tagged-tests))$$' $(TESTFLAGS) $(addprefix ./,$(tagged-packages))
 
+# The linter's cache is keyed by content but holds absolute paths, so a cache shared
+# with another checkout would report that checkout's files.
+lint: export GOLANGCI_LINT_CACHE := $(TOOLS)/golangci-lint-cache
 lint: $(GOLANGCI_LINT)
 	@unformatted=$$(gofmt -l cmd internal bench) && test -z "$$unformatted" || \
 		{ echo "run gofmt -w on:" $$unformatted >&2; exit 1; }
