@@ -8,7 +8,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"salve/internal/reach/python/symbols"
+	"salve/internal/lang/python/symbols"
 	"salve/internal/vuln"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"salve/internal/reach/python/syntax"
+	"salve/internal/lang/python/syntax"
 )
 
 // maxHops bounds the re-exports and base classes that one look-up follows.

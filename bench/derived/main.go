@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"salve/internal/registry/pypi"
+	"salve/internal/lang/python/pypi"
 	"salve/internal/status"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"salve/internal/reach/python/syntax"
+	"salve/internal/lang/python/syntax"
 )
 
 // lockfile pins the release alone. Its dependencies could only add paths and

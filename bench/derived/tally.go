@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"salve/internal/reach/python/symbols"
+	"salve/internal/lang/python/symbols"
 	"salve/internal/report"
 	"salve/internal/vuln"
 )

@@ -13,8 +13,8 @@ import (
 	"slices"
 	"time"
 
-	"salve/internal/reach/python/symbols"
-	"salve/internal/registry/pypi"
+	"salve/internal/lang/python/pypi"
+	"salve/internal/lang/python/symbols"
 	"salve/internal/triage"
 	"salve/internal/vuln"
 )

@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"salve/internal/advisory"
+	"salve/internal/lang/javascript/npm"
+	jssymbols "salve/internal/lang/javascript/symbols"
+	"salve/internal/lang/python/pypi"
+	pysymbols "salve/internal/lang/python/symbols"
 	"salve/internal/notes"
 	"salve/internal/reach/fixdiff"
-	jssymbols "salve/internal/reach/javascript/symbols"
-	pysymbols "salve/internal/reach/python/symbols"
-	"salve/internal/registry/npm"
-	"salve/internal/registry/pypi"
 	"salve/internal/status"
 	"salve/internal/vuln"
 )

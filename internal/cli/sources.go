@@ -7,8 +7,8 @@ import (
 
 	"salve/internal/advisory"
 	"salve/internal/download"
-	"salve/internal/reach/python/symbols"
-	"salve/internal/registry/pypi"
+	"salve/internal/lang/python/pypi"
+	"salve/internal/lang/python/symbols"
 	"salve/internal/status"
 )
 

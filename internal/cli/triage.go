@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/advisory"
+	"salve/internal/lang/python/pypi"
 	"salve/internal/notes"
-	"salve/internal/registry/pypi"
 	"salve/internal/triage"
 )
 

@@ -6,10 +6,10 @@ import (
 
 	"salve/internal/advisory"
 	"salve/internal/inventory"
+	"salve/internal/lang/golang/gotool"
+	"salve/internal/lang/python/pypi"
 	"salve/internal/notes"
 	"salve/internal/reach"
-	"salve/internal/registry/gotool"
-	"salve/internal/registry/pypi"
 	"salve/internal/status"
 	"salve/internal/triage"
 	"salve/internal/vuln"

@@ -17,7 +17,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"salve/internal/inventory"
-	"salve/internal/registry/pypi"
+	"salve/internal/lang/python/pypi"
 	"salve/internal/vuln"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"salve/internal/inventory"
-	"salve/internal/registry/pypi"
+	"salve/internal/lang/python/pypi"
 )
 
 // kinds returns "fault" or "limit" for each unchecked entry, with " dev" where it is.

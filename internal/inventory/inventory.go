@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"salve/internal/deploy"
-	"salve/internal/pydist"
+	"salve/internal/lang/python/pydist"
 	"salve/internal/source"
 	"salve/internal/vuln"
 )

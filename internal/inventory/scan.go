@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"salve/internal/deploy"
-	"salve/internal/inventory/golang"
-	"salve/internal/inventory/python"
-	"salve/internal/pydist"
-	"salve/internal/registry/pypi"
+	golang "salve/internal/lang/golang/depfiles"
+	python "salve/internal/lang/python/depfiles"
+	"salve/internal/lang/python/pydist"
+	"salve/internal/lang/python/pypi"
 	"salve/internal/status"
 	"salve/internal/vuln"
 )

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"unicode"
 
+	"salve/internal/lang/python/pypi"
+	"salve/internal/lang/python/syntax"
 	"salve/internal/notes"
-	"salve/internal/reach/python/syntax"
-	"salve/internal/registry/pypi"
 	"salve/internal/status"
 	"salve/internal/vuln"
 )

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/mod/module"
 
-	"salve/internal/pep508"
+	"salve/internal/lang/python/pep508"
 	"salve/internal/version"
 	"salve/internal/vuln"
 )

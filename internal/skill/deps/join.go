@@ -6,7 +6,7 @@ import (
 
 	"salve/internal/deploy"
 	"salve/internal/inventory"
-	"salve/internal/skill/deps/manager/python"
+	"salve/internal/lang/python/managers"
 	"salve/internal/vuln"
 )
 
@@ -16,7 +16,7 @@ func joined(inv *inventory.Inventory) *inventory.Inventory {
 	together := map[string][]string{}
 	var environments []string
 	for _, c := range inv.Deployment.Commands {
-		files := python.Installs(inv.Deployment, c).Requirements
+		files := managers.Installs(inv.Deployment, c).Requirements
 		if len(files) == 0 || c.Stage == deploy.Develop {
 			continue
 		}
@@ -36,7 +36,7 @@ func joined(inv *inventory.Inventory) *inventory.Inventory {
 			case group.Ecosystem != vuln.PyPI || !slices.ContainsFunc(own, func(file string) bool { return slices.Contains(together[key], file) }):
 			case first < 0:
 				first = i
-			case !slices.ContainsFunc(own, python.IsLock):
+			case !slices.ContainsFunc(own, managers.IsLock):
 				result.Groups[first] = join(result.Groups[first], group)
 				result.Groups = slices.Delete(result.Groups, i, i+1)
 				i--

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"salve/internal/inventory"
-	"salve/internal/registry/pypi"
+	"salve/internal/lang/python/managers"
+	"salve/internal/lang/python/pypi"
 	"salve/internal/secret"
-	"salve/internal/skill/deps/manager/python"
 	"salve/internal/skill/deps/scratch"
 	"salve/internal/vuln"
 )
@@ -65,7 +65,7 @@ func (p Proposer) propose(ctx context.Context, files *overlay, group inventory.G
 	project := projectOf(p.Inventory, group)
 	project.Files, project.Root, project.Major, project.Harmless = files, p.Dir, true, harmless(p.Advisories)
 	project.Packages = func(context.Context) ([]vuln.Package, error) { return group.Packages, nil }
-	m := newManager(project, python.Config{Index: p.Index})
+	m := newManager(project, managers.Config{Index: p.Index})
 	if m == nil {
 		return nil, fmt.Errorf("salve does not upgrade %s packages", pkg.Ecosystem)
 	}

@@ -11,8 +11,8 @@ import (
 
 	"salve/internal/harness"
 	"salve/internal/inventory"
+	"salve/internal/lang/python/pypi"
 	"salve/internal/reach"
-	"salve/internal/registry/pypi"
 	"salve/internal/secret"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/status"

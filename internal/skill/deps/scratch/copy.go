@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"salve/internal/pydist"
+	"salve/internal/lang/python/pydist"
 )
 
 // leftBehind hold history, caches and installed dependencies.

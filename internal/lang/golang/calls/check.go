@@ -1,0 +1,152 @@
+package calls
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"salve/internal/lang/golang/gotool"
+	"salve/internal/lang/golang/mention"
+	"salve/internal/lang/golang/program"
+)
+
+// A unit is a package of this platform's build, with its types.
+type unit struct {
+	*program.Package
+	imports map[string]*unit
+	done    chan struct{}
+
+	types *types.Package
+	info  *types.Info
+	// files are copies, whose functions may lose their bodies.
+	files []*ast.File
+	// fault says why it does not compile, or is empty.
+	fault string
+	// murky is set when it may use values of unknown type, such as C's.
+	murky bool
+	// opaque holds the code that does, which SSA cannot take, with the functions
+	// that it names. The key nil stands for initial values.
+	opaque map[*types.Func][]*ast.Ident
+}
+
+// order returns the packages of this platform's build, each after its imports.
+func order(prog *program.Program, bound *mention.Bound) []*unit {
+	var sorted []*unit
+	units := map[*program.Package]*unit{}
+	var visit func(pkg *program.Package) *unit
+	visit = func(pkg *program.Package) *unit {
+		if u, seen := units[pkg]; seen || pkg == nil || pkg.Fault != "" {
+			return u // nil within a cycle, so that the import fails
+		}
+		units[pkg] = nil
+		u := &unit{Package: pkg, imports: map[string]*unit{}, done: make(chan struct{})}
+		for _, file := range pkg.Files {
+			if file.Role != program.Built {
+				continue
+			}
+			for _, imported := range file.Imports {
+				if next := visit(prog.Package(imported.Path)); next != nil {
+					u.imports[strings.TrimPrefix(imported.Path, "vendor/")] = next
+				}
+			}
+		}
+		units[pkg], sorted = u, append(sorted, u)
+		return u
+	}
+	for _, pkg := range prog.Packages {
+		if bound.Loads(pkg) {
+			visit(pkg)
+		}
+	}
+	return sorted
+}
+
+// checkAll gives the packages their types, on every core.
+func checkAll(ctx context.Context, prog *program.Program, units []*unit) {
+	var all sync.WaitGroup
+	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
+	for _, u := range units {
+		all.Go(func() {
+			defer close(u.done)
+			for _, imported := range u.imports {
+				<-imported.done
+			}
+			cores <- struct{}{}
+			defer func() { <-cores }()
+			if ctx.Err() == nil {
+				u.check(prog)
+			}
+		})
+	}
+	all.Wait()
+}
+
+// Import implements [types.Importer].
+func (u *unit) Import(path string) (*types.Package, error) {
+	if imported := u.imports[path]; imported != nil && imported.Name != "" {
+		return imported.types, nil
+	}
+	return nil, errors.New("this platform's build lacks it")
+}
+
+func (u *unit) check(prog *program.Program) {
+	if u.Path == "unsafe" {
+		u.types = types.Unsafe
+		return
+	}
+	u.types = types.NewPackage(u.Path, u.Name)
+	defer func() {
+		if cause := recover(); cause != nil {
+			u.fault = fmt.Sprintf("the types of %s could not be checked (%v)", u.Path, cause)
+		}
+	}()
+	for _, file := range u.Files {
+		if file.Role == program.Built && file.Syntax != nil {
+			u.files = append(u.files, copyFuncs(file.Syntax))
+		}
+	}
+	u.info = &types.Info{
+		Types: map[ast.Expr]types.TypeAndValue{}, Instances: map[*ast.Ident]types.Instance{},
+		Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{}, Implicits: map[ast.Node]types.Object{},
+		Selections: map[*ast.SelectorExpr]*types.Selection{}, Scopes: map[ast.Node]*types.Scope{}, FileVersions: map[*ast.File]string{},
+	}
+	var faults []token.Pos
+	config := &types.Config{Importer: u, FakeImportC: true, Sizes: types.SizesFor("gc", prog.Arch), Error: func(err error) {
+		fault, _ := errors.AsType[types.Error](err)
+		switch {
+		case fault.Soft && !u.Root: // such as an unused import, which hides no call
+		case u.Cgo: // C's declarations are unknown
+			faults = append(faults, fault.Pos)
+		case u.fault == "":
+			u.fault = fmt.Sprintf("%s does not compile (%s: %s)", u.Path, prog.Fset.PositionFor(fault.Pos, false), gotool.Brief(fault.Msg))
+		}
+	}}
+	_ = types.NewChecker(config, prog.Fset, u.types, u.info).Files(u.files) // reported above
+	u.murky = u.Cgo || u.fault != ""
+	for _, imported := range u.imports {
+		u.murky = u.murky || imported.murky && !imported.Std()
+	}
+	if u.murky && u.fault == "" {
+		u.setAside(faults)
+	}
+}
+
+// copyFuncs copies a file down to its functions. Those that nothing can run stay
+// too: the values that they make add paths, which govulncheck reports.
+func copyFuncs(file *ast.File) *ast.File {
+	twin := *file
+	twin.Decls = slices.Clone(file.Decls)
+	for i, decl := range twin.Decls {
+		if fn, ok := decl.(*ast.FuncDecl); ok {
+			twin.Decls[i] = new(*fn)
+		}
+	}
+	return &twin
+}

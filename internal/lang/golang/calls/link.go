@@ -1,0 +1,207 @@
+package calls
+
+import (
+	"cmp"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/callgraph"
+	"golang.org/x/tools/go/ssa"
+
+	"salve/internal/lang/golang/program"
+	"salve/internal/reach/shortest"
+)
+
+// guessCost makes one guess worse than any number of resolved steps.
+const guessCost = 1 << 10
+
+// doubtCost makes one doubtful call worse than any number of guesses.
+const doubtCost = 1 << 24
+
+// A linker turns SSA's functions into a [Graph]'s nodes, in a stable order.
+type linker struct {
+	*builder
+	*Graph
+	targets *callgraph.Graph
+	ids     map[*ssa.Function]shortest.Node
+	funcs   []*ssa.Function
+	// linked counts the funcs whose calls have been added.
+	linked int
+}
+
+func (b *builder) link(targets *callgraph.Graph) *Graph {
+	l := &linker{
+		builder: b, targets: targets, ids: map[*ssa.Function]shortest.Node{}, funcs: []*ssa.Function{nil}, linked: 1,
+		Graph: &Graph{source: b.program, nodes: make([]node, 1), bySymbol: map[string][]shortest.Node{}},
+	}
+	l.expand(b.entries)
+	used := len(l.nodes)
+	l.expand(b.roots)
+	certain := len(l.nodes)
+	for id := 1; id < len(l.funcs); id++ {
+		for _, c := range b.doubtful[l.funcs[id]] {
+			l.edges = append(l.edges, shortest.Edge[step]{From: shortest.Node(id), To: l.id(c.callee), Cost: doubtCost, Label: step{c.at, c.guess, true}})
+		}
+		l.expand(nil)
+	}
+	// A path starts at the project's last line, however that is reached.
+	for id, n := range l.nodes[:certain] {
+		switch {
+		case n.command.File != "" && slices.Contains(b.entries, l.funcs[id]): // a dependency's program
+			l.add(shortest.Start, shortest.Node(id), token.NoPos, "")
+		case n.own && id < used:
+			l.add(shortest.Start, shortest.Node(id), token.NoPos, "")
+		case n.own:
+			l.add(shortest.Start, shortest.Node(id), token.NoPos, guessUncalled)
+		}
+	}
+	l.paths = shortest.Search(l.edges, len(l.nodes))
+	return l.Graph
+}
+
+func (l *linker) expand(from []*ssa.Function) {
+	for _, fn := range from {
+		l.id(fn)
+	}
+	for ; l.linked < len(l.funcs); l.linked++ {
+		for _, c := range l.callsOf(l.funcs[l.linked]) {
+			l.add(shortest.Node(l.linked), l.id(c.callee), c.at, c.guess)
+		}
+	}
+}
+
+func (l *linker) add(from, to shortest.Node, at token.Pos, guess string) {
+	edge := shortest.Edge[step]{From: from, To: to, Cost: 1, Label: step{at: at, guess: guess}}
+	if guess != "" {
+		edge.Cost = guessCost
+	}
+	l.edges = append(l.edges, edge)
+}
+
+func (l *linker) id(fn *ssa.Function) shortest.Node {
+	id, known := l.ids[fn]
+	if known {
+		return id
+	}
+	id = shortest.Node(len(l.funcs))
+	n := node{symbol: l.symbol(fn), own: l.isOwn(fn)}
+	if u := l.unitOf(fn); u != nil {
+		n.command = u.StartedAt
+	}
+	l.ids[fn], l.funcs, l.nodes = id, append(l.funcs, fn), append(l.nodes, n)
+	if !isWrapper(fn) {
+		l.bySymbol[n.symbol] = append(l.bySymbol[n.symbol], id)
+	}
+	return id
+}
+
+func (l *linker) callsOf(fn *ssa.Function) []call {
+	bySite := map[ssa.CallInstruction][]*ssa.Function{}
+	if node := l.targets.Nodes[fn]; node != nil {
+		for _, edge := range node.Out {
+			bySite[edge.Site] = append(bySite[edge.Site], edge.Callee.Func)
+		}
+	}
+	var calls []call
+	for instr := range instructions(fn) {
+		site, isCall := instr.(ssa.CallInstruction)
+		if !isCall {
+			continue
+		}
+		callees, guess := bySite[site], ""
+		if len(callees) > 1 {
+			slices.SortFunc(callees, func(a, b *ssa.Function) int { return cmp.Compare(l.fullName(a), l.fullName(b)) })
+			if slices.ContainsFunc(callees, func(other *ssa.Function) bool { return l.symbol(other) != l.symbol(callees[0]) }) {
+				guess = guessDynamic
+			}
+		}
+		for _, callee := range callees {
+			at := site.Pos()
+			if isWrapper(fn) {
+				at = token.NoPos
+			} else if isInitializer(callee) {
+				at = l.importOf(fn, callee)
+			}
+			calls = append(calls, call{callee, at, guess})
+		}
+	}
+	return append(calls, l.unseenCalls(fn)...)
+}
+
+// importOf returns the line by which one initializer runs another.
+func (l *linker) importOf(fn, callee *ssa.Function) token.Pos {
+	for _, file := range l.unitOf(fn).Files {
+		for _, imported := range file.Imports {
+			if file.Role == program.Built && imported.Path == callee.Pkg.Pkg.Path() {
+				return imported.Pos
+			}
+		}
+	}
+	return token.NoPos
+}
+
+func isInitializer(fn *ssa.Function) bool { return fn.Synthetic == "package initializer" }
+
+// isWrapper reports whether SSA made a function only to call another.
+func isWrapper(fn *ssa.Function) bool {
+	return fn.Synthetic != "" && fn.Parent() == nil && !isInitializer(fn) && !strings.HasPrefix(fn.Synthetic, "instance of")
+}
+
+func (b *builder) unitOf(fn *ssa.Function) *unit {
+	for fn.Parent() != nil {
+		fn = fn.Parent()
+	}
+	switch {
+	case fn.Pkg != nil:
+		return b.byTypes[fn.Pkg.Pkg]
+	case fn.Object() != nil:
+		return b.byTypes[fn.Object().Pkg()]
+	}
+	return nil
+}
+
+func (b *builder) isOwn(fn *ssa.Function) bool {
+	u := b.unitOf(fn)
+	return u != nil && u.Own && !isWrapper(fn)
+}
+
+// fullName tells apart the instances and wrappers that share a symbol.
+func (b *builder) fullName(fn *ssa.Function) string {
+	if b.fullNames[fn] == "" {
+		b.fullNames[fn] = fn.String()
+	}
+	return b.fullNames[fn]
+}
+
+// symbol names a function as advisories do. An initializer has its package's name.
+func (b *builder) symbol(fn *ssa.Function) string {
+	if b.symbols[fn] == "" {
+		b.symbols[fn] = b.spell(fn)
+	}
+	return b.symbols[fn]
+}
+
+func (b *builder) spell(fn *ssa.Function) string {
+	object, _ := fn.Object().(*types.Func)
+	switch {
+	case fn.Parent() != nil:
+		return b.symbol(fn.Parent()) + ".func" + fn.Name()[strings.LastIndex(fn.Name(), "$")+1:]
+	case isInitializer(fn):
+		return fn.Pkg.Pkg.Path()
+	case object == nil || object.Pkg() == nil:
+		return fn.Name()
+	}
+	name := object.Name()
+	if receiver := object.Signature().Recv(); receiver != nil {
+		t := types.Unalias(receiver.Type())
+		if pointer, ok := t.(*types.Pointer); ok {
+			t = types.Unalias(pointer.Elem())
+		}
+		if named, ok := t.(*types.Named); ok {
+			name = named.Obj().Name() + "." + name
+		}
+	}
+	return object.Pkg().Path() + "." + name
+}

@@ -1,0 +1,71 @@
+package mention
+
+import "salve/internal/lang/golang/program"
+
+// Variants is what some files for other platforms and build tags lead to.
+type Variants struct {
+	*index
+	live map[*Decl]arrival
+}
+
+// Variants walks from the files that fit, through those that may be built with them. It stops at the functions that are called in
+// this build too, whose calls are known exactly, and follows no selector in the
+// standard library, where every common name is selected.
+func (b *Bound) Variants(fits, beside func(*program.File) bool, called func(*Decl) bool) *Variants {
+	v := &Variants{b.index, map[*Decl]arrival{}}
+	var queue []*Decl
+	starts, passes := remember(fits), remember(beside)
+	arrive := func(a arrival) {
+		if _, known := v.live[a.to]; !known && b.Phase(a.to) <= Reflected && (a.to.File == nil || starts(a.to.File) || passes(a.to.File) || a.to.File.Role == program.Built && !called(a.to)) {
+			v.live[a.to], queue = a, append(queue, a.to)
+		}
+	}
+	for _, d := range b.order {
+		if d.File != nil && starts(d.File) {
+			arrive(arrival{to: d})
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		d := queue[0]
+		if d.Kind == whole && b.Phase(d) == Built {
+			continue
+		}
+		for _, u := range d.uses.decls {
+			arrive(arrival{to: u.of, from: d, at: u.at})
+		}
+		if d.Package.Std() {
+			continue
+		}
+		// A value that only such a file makes may be handed to code that calls its methods.
+		if from := v.live[d].from; from == nil || from.File != nil && from.File.Role == program.OtherBuild || b.Phase(d) > Built {
+			for _, method := range d.methods {
+				arrive(arrival{to: method, from: d, at: method.syntax[0].Pos(), guess: guessByName})
+			}
+		}
+		for _, u := range d.uses.selectors {
+			for _, method := range b.methods[u.of] {
+				arrive(arrival{to: method, from: d, at: u.at, guess: guessByName})
+			}
+		}
+	}
+	return v
+}
+
+// Trail returns the way to a declaration, if there is one.
+func (v *Variants) Trail(d *Decl) (Trail, bool) {
+	if _, ok := v.live[d]; !ok {
+		return Trail{}, false
+	}
+	return v.trail(v.live, d), true
+}
+
+// remember asks once about each file of another build, and refuses all other files.
+func remember(fits func(*program.File) bool) func(*program.File) bool {
+	asked := map[*program.File]bool{}
+	return func(file *program.File) bool {
+		if _, known := asked[file]; !known {
+			asked[file] = file.Role == program.OtherBuild && fits(file)
+		}
+		return asked[file]
+	}
+}

@@ -1,0 +1,35 @@
+// Package java reads the dependency files of Maven and Gradle.
+//
+// In pom.xml, versions are worked out from properties, dependencyManagement,
+// and the parents and BOMs inside the project. Every profile counts, each taken
+// by itself. A managed version counts even where no module declares it, since it
+// also pins indirect dependencies. The project's own modules are left out, and
+// build plugins are not read. A range, or a version that needs a parent or BOM
+// from a repository, is unchecked. So are the indirect dependencies, which a pom
+// does not list. Only the test scope is dev.
+//
+// For Gradle it reads gradle.lockfile, buildscript-gradle.lockfile,
+// settings-gradle.lockfile, gradle/dependency-locks/*.lockfile and
+// gradle/verification-metadata.xml. These hold no edges, so Via is empty. A
+// package is dev if only test configurations or the build script use it. A
+// build.gradle or build.gradle.kts with none of them is unchecked.
+//
+// A pom may have at most 200 profiles with its parents', and a value may take at
+// most 200 property substitutions and grow to 1,000 bytes.
+package java
+
+import (
+	"salve/internal/inventory/lockfile"
+	"salve/internal/vuln"
+)
+
+// Formats returns the Maven ecosystem's dependency files.
+func Formats() []lockfile.Format {
+	return []lockfile.Format{
+		{Ecosystem: vuln.Maven, Matches: lockfile.Named(pomName), Read: lockfile.Reader(new(reactors).readPom)},
+		{Ecosystem: vuln.Maven, Matches: isGradleLock, Read: lockfile.Reader(readGradleLock)},
+		{Ecosystem: vuln.Maven, Matches: isVerification, Read: lockfile.Reader(readVerification)},
+		{Ecosystem: vuln.Maven, Matches: lockfile.Named(buildScripts...), Manifest: true, Read: lockfile.Reader(readBuildScript)},
+		{Ecosystem: vuln.Maven, Matches: isArchive, Probe: true, Unopened: true, Read: readArchive},
+	}
+}

@@ -1,0 +1,186 @@
+package flow
+
+import (
+	"fmt"
+	"slices"
+
+	"salve/internal/lang/javascript/program"
+	"salve/internal/lang/javascript/summary"
+	"salve/internal/reach"
+	"salve/internal/reach/shortest"
+	"salve/internal/vuln"
+)
+
+// guess says why a step is not proven, or returns "".
+func (e *edge) guess() string {
+	if e.from.guess == "" && e.call != nil && e.call.functions > 1 &&
+		slices.ContainsFunc(e.call.callees, func(o *object) bool { return o.kind == functionKind && o.function.Name != e.to.Name }) {
+		return fmt.Sprintf("it is one of %d functions that may be called here", e.call.functions)
+	}
+	return e.from.guess
+}
+
+func (s *Solver) search() *shortest.Paths[*edge] {
+	if s.paths != nil {
+		return s.paths
+	}
+	edges := make([]shortest.Edge[*edge], 0, len(s.edges))
+	add := func(e *edge, guessed int32) {
+		step := shortest.Edge[*edge]{To: e.to.node, Label: e}
+		if e.from.function != nil {
+			step.From, step.Cost = e.from.function.node, stepCost
+		}
+		if e.guess() != "" {
+			step.Cost = guessed
+		}
+		if e.phase == Doubt {
+			step.Cost = doubtCost
+		}
+		edges = append(edges, step)
+	}
+	for i := range s.edges {
+		e := &s.edges[i]
+		users, byName := s.names.users[e.from.guess]
+		if !byName && e.from.guess != byString {
+			add(e, guessCost)
+			continue
+		}
+		add(e, farCost)
+		for _, pkg := range s.neighbours(e.to.module.Package) {
+			if at, found := users[pkg]; found && (at.function.module.Opaque == "" || pkg == e.to.module.Package) {
+				add(&edge{from: at, to: e.to, phase: max(e.phase, at.function.phase)}, guessCost)
+			}
+		}
+	}
+	s.paths = shortest.Search(edges, len(s.nodes))
+	return s.paths
+}
+
+// neighbours returns a package and those that import it.
+func (s *Solver) neighbours(pkg *program.Package) []*program.Package {
+	return append(slices.Clip(s.importers[pkg]), pkg)
+}
+
+func (f *function) label() string {
+	name := program.ModuleName(f.module.Package.Name, f.module.Path)
+	switch {
+	case f.index == 0:
+		return name
+	case f.Name == "":
+		return fmt.Sprintf("%s (the function at line %d)", name, f.Line)
+	}
+	return name + "." + f.Name
+}
+
+func (at site) evidence(symbol string) vuln.Evidence {
+	m := at.function.module
+	return vuln.Evidence{File: m.Path, Line: int(at.line), Symbol: symbol, Package: m.Package.Label(), Guess: at.guess}
+}
+
+func (s *Solver) trailTo(f *function) reach.Trail {
+	trail, known := s.trails[f]
+	if e, ok := s.search().Last(f.node); ok && !known && e.Label.from.function != nil {
+		from := e.Label.from
+		trail = s.Graph.Extend(s.trailTo(from.function), from.because(e.Label.guess()).evidence(f.label()))
+		s.trails[f] = trail
+	}
+	return trail
+}
+
+func (s *Solver) pathTo(f *function) reach.Path {
+	if f == nil || f.phase == Unreached {
+		return reach.Path{}
+	}
+	return reach.Path{Phase: f.phase, Trail: s.trailTo(f), Cost: s.search().Cost(f.node), Ends: []reach.Node{reach.Node(f.node)}}
+}
+
+// Loaded returns the best path to any of a package's code.
+func (s *Solver) Loaded(pkg *program.Package) reach.Path {
+	var best *function
+	for _, m := range s.loaded[pkg] {
+		if top := m.function(0); summary.IsScript(m.Path) || pkg.Native() != "" {
+			best = s.better(best, top)
+		}
+	}
+	return s.pathTo(best)
+}
+
+func (s *Solver) better(f, other *function) *function {
+	if other == nil || other.phase == Unreached || f != nil && s.search().Cost(f.node) <= s.search().Cost(other.node) {
+		return f
+	}
+	return other
+}
+
+// Gap returns code that was not followed and could run any part of a package, or nil.
+func (s *Solver) Gap(pkg *program.Package) *reach.Gap {
+	gap, found := s.gaps.byPackage[pkg]
+	if !found {
+		gap, found = s.gaps.unexplained[pkg]
+	}
+	if !found && s.gaps.blind == nil {
+		return nil
+	} else if !found {
+		gap = *s.gaps.blind
+	}
+	if gap.at.function == nil {
+		return &reach.Gap{Why: gap.Why}
+	}
+	return &reach.Gap{Why: gap.Why, Steps: append(s.Graph.Evidence(s.trailTo(gap.at.function)), gap.at.evidence(pkg.Name))}
+}
+
+// Tooling returns the line at which tests or tools ask for a package, or for one that needs it.
+func (s *Solver) Tooling(pkg *program.Package) ([]vuln.Evidence, bool) {
+	at, found := s.tooling[pkg]
+	if !found {
+		return nil, false
+	}
+	return []vuln.Evidence{at.evidence(pkg.Name)}, true
+}
+
+func (at site) place() string {
+	m := at.function.module
+	if m.Package.IsProject() {
+		return fmt.Sprintf("%s:%d", m.Path, at.line)
+	}
+	return fmt.Sprintf("%s/%s:%d", m.Package.Name, m.Path, at.line)
+}
+
+// Assumption returns what every dismissal has to assume, or "".
+func (s *Solver) Assumption() string {
+	switch {
+	case s.gaps.undeclared != nil:
+		return fmt.Sprintf("%s, which is imported at %s but not declared, does not use it", s.gaps.undeclared.Why, s.gaps.undeclared.at.place())
+	case len(s.bounds.order) > 0:
+		return fmt.Sprintf("the computed import at %s loads only what the program and its settings name", s.bounds.computed[s.bounds.order[0]].place())
+	}
+	return ""
+}
+
+// LookupAssumption returns what a dismissal assumes if it rests on a method not
+// being called, or "". Such a method could hold any import or call.
+func (s *Solver) LookupAssumption() string {
+	if s.names.lookup.function == nil || len(s.names.waiting) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("computed lookups, such as that at %s, find only what the program and its templates name", s.names.lookup.place())
+}
+
+// Read returns the place of every file that was read, and of every folder that was listed.
+func (s *Solver) Read() []string {
+	files := s.Program.Read()
+	for file := range s.reader.files {
+		files = append(files, file.Location())
+	}
+	return files
+}
+
+// Missing returns the packages that code asks for, and whose source was not found.
+func (s *Solver) Missing() []*program.Package {
+	return slices.DeleteFunc(slices.Clone(s.Program.All), func(pkg *program.Package) bool { return !s.gaps.missing[pkg] })
+}
+
+// Sources returns the packages of which some code runs.
+func (s *Solver) Sources() []*program.Package {
+	return slices.DeleteFunc(slices.Clone(s.Program.All), func(pkg *program.Package) bool { return len(s.loaded[pkg]) == 0 })
+}

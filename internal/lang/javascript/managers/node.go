@@ -1,0 +1,315 @@
+// Package managers upgrades projects that npm, pnpm or Yarn locks.
+//
+// None of them has a command that takes an indirect package to a chosen version.
+// So the version is forced for one resolution, and the force is then taken away:
+// the tool keeps what is locked where the real ranges allow it, and nothing that
+// salve added stays in package.json.
+package managers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"salve/internal/skill/deps/command"
+	"salve/internal/skill/deps/manager"
+	"salve/internal/vuln"
+)
+
+const (
+	manifestName  = "package.json"
+	pnpmWorkspace = "pnpm-workspace.yaml"
+	// maxSteps bounds the resolutions that one upgrade may take, with its parents'.
+	maxSteps = 40
+)
+
+// A tool is one package manager. Only install runs scripts.
+type tool interface {
+	name() string
+	lockfile() string
+	// lock brings the lockfile in line with the manifests.
+	lock(context.Context) error
+	// hold does so with the package at a version, and gives the declarations the ranges.
+	hold(ctx context.Context, pkg vuln.Package, to string, declarations []declaration, ranges []string) error
+	// force moves a package that only others depend on, where their ranges allow.
+	force(ctx context.Context, pkg vuln.Package, to string) error
+	install(context.Context) error
+	// registry returns the one that npm's settings would not lead to, or "".
+	registry(context.Context) string
+}
+
+// A Manager is the [manager.Manager] of one project and its workspaces.
+type Manager struct {
+	manager.Project
+	// tool is nil for a lockfile that salve cannot have rewritten.
+	tool      tool
+	manifests []string
+	viewed    map[string]map[string]release
+}
+
+// New returns a Manager.
+func New(project manager.Project) *Manager {
+	m := &Manager{Project: project, viewed: map[string]map[string]release{}}
+	m.manifests = m.findManifests()
+	all := []tool{pnpm{m}, newYarn(m), npm{m, "npm-shrinkwrap.json"}, npm{m, "package-lock.json"}}
+	all = slices.DeleteFunc(all, func(t tool) bool { return !m.Has(t.lockfile()) })
+	switch {
+	case !m.Has(manifestName), len(all) > 1 && all[0].name() != all[1].name(), m.Has("bun.lock"), m.Has("bun.lockb"):
+	case len(all) == 0:
+		m.tool = npm{m: m}
+	default:
+		m.tool = all[0]
+	}
+	return m
+}
+
+func (m *Manager) unsupported(pkg vuln.Package) error {
+	switch {
+	case !m.Has(manifestName):
+		return manager.Block(manager.Unsupported, "%s has no %s beside it", pkg.File, manifestName)
+	case m.Has("bun.lock"), m.Has("bun.lockb"):
+		return manager.Block(manager.Unsupported, "salve does not rewrite Bun's lockfile; use bun update %s", pkg.Name)
+	}
+	return manager.Block(manager.Unsupported, "%s has the lockfiles of several package managers; delete those that are not in use", m.Path(manifestName))
+}
+
+// Tracked implements [manager.Manager].
+func (m *Manager) Tracked() []string {
+	files := slices.Concat(m.Listed, m.manifests, []string{m.Path(pnpmWorkspace)})
+	if m.Has(".pnp.cjs") {
+		// The project may keep its installed state under version control.
+		files = append(files, m.Path(".pnp.cjs"), m.Path(".yarn/cache")+"/")
+	}
+	return files
+}
+
+// Check implements [manager.Manager]. npm is asked for releases, whichever tool locks.
+func (m *Manager) Check(context.Context) error {
+	if m.tool == nil {
+		return nil
+	}
+	file := cmp.Or(m.tool.lockfile(), manifestName)
+	return cmp.Or(m.Needs(m.tool.name(), file), m.Needs("npm", file), m.Needs("node", file))
+}
+
+// UsualTest implements [manager.Manager].
+func (m *Manager) UsualTest() string {
+	if m.tool == nil {
+		return "npm test"
+	}
+	return m.tool.name() + " test"
+}
+
+// Activate implements [manager.Manager].
+func (m *Manager) Activate(r command.Runner) command.Runner {
+	return r.Preferring(filepath.Join(m.Runner.Dir, "node_modules", ".bin"))
+}
+
+func (m *Manager) runner() command.Runner {
+	return m.Runner.Without("NODE_ENV").With("NO_COLOR=1", "npm_config_update_notifier=false", "npm_config_audit=false", "npm_config_fund=false",
+		"COREPACK_ENABLE_AUTO_PIN=0", "YARN_ENABLE_TELEMETRY=0")
+}
+
+func (m *Manager) run(ctx context.Context, args ...string) error {
+	_, err := m.runner().Run(ctx, m.tool.name(), args...)
+	return err
+}
+
+// potent matches, by file, what makes a mere resolution run a program or contact
+// a host of the project's choosing.
+var potent = map[string]*regexp.Regexp{
+	".npmrc":        regexp.MustCompile(`(?i)registry|git|shell|node.?options|pnpmfile|proxy|config|cache|logs`),
+	".yarnrc":       regexp.MustCompile(`\S`),
+	".yarnrc.yml":   regexp.MustCompile(`\S`),
+	".pnpmfile.cjs": regexp.MustCompile(`\S`),
+	".pnpmfile.mjs": regexp.MustCompile(`\S`),
+	pnpmWorkspace:   regexp.MustCompile(`(?i)registr|git|pnpmfile|configDependencies|proxy`),
+	manifestName:    regexp.MustCompile(`"packageManager"\s*:\s*"[^"]*://|configDependencies`),
+}
+
+func (m *Manager) askIfConfigured() error {
+	for name, pattern := range potent {
+		if data, _ := m.Read(m.Path(name)); pattern.Match(data) {
+			return m.Consent.Ask(fmt.Sprintf("has %s follow %s, which can name programs and registries", m.tool.name(), m.Path(name)))
+		}
+	}
+	return nil
+}
+
+// Install implements [manager.Manager].
+func (m *Manager) Install(ctx context.Context) error {
+	if m.tool == nil {
+		return m.unsupported(vuln.Package{File: m.Dir})
+	}
+	// The tests may have linked it to a folder of the user's, which an install would empty.
+	modules := filepath.Join(m.Runner.Dir, "node_modules")
+	if _, err := os.Readlink(modules); err == nil {
+		if err := os.Remove(modules); err != nil {
+			return err
+		}
+	}
+	return manager.Explain(m.tool.install(ctx))
+}
+
+// Upgrade implements [manager.Manager].
+func (m *Manager) Upgrade(ctx context.Context, goal manager.Goal) ([]string, error) {
+	before, err := m.Packages(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if goal.Versions, err = m.runnable(ctx, goal.Package, goal.Versions); err != nil {
+		return nil, err
+	}
+	if err := m.moveScriptPins(goal); err != nil {
+		return nil, err
+	}
+	steps := maxSteps
+	if err := m.raise(ctx, goal, &steps); err != nil {
+		return nil, manager.Explain(err)
+	}
+	if err := m.checkPatches(ctx, before); err != nil {
+		return nil, err
+	}
+	return nil, m.checkEngines(ctx, before)
+}
+
+// moveScriptPins rewrites commands such as `npm install -g pm2@5.0.0`.
+func (m *Manager) moveScriptPins(goal manager.Goal) error {
+	pkg, to := goal.Package, goal.Versions[0]
+	if !m.Major && slices.Contains(m.Scripts, pkg.File) && manager.IsMajor(vuln.NPM, pkg.Version, to) {
+		return manager.BlockMajor(pkg, to)
+	}
+	return m.MovePins(pkg, to)
+}
+
+// raise goes on until neither the goal's version is locked, nor any other unfit
+// one that the tool has put in its place.
+func (m *Manager) raise(ctx context.Context, goal manager.Goal, steps *int) error {
+	before, err := m.Packages(ctx)
+	if err != nil {
+		return err
+	}
+	tried := map[string]bool{}
+	for now := before; ; {
+		i := slices.IndexFunc(now, func(pkg vuln.Package) bool {
+			same := func(other vuln.Package) bool { return other.Name == pkg.Name && other.Version == pkg.Version }
+			return same(goal.Package) || pkg.Name == goal.Package.Name && !slices.Contains(goal.Versions, pkg.Version) && !slices.ContainsFunc(before, same)
+		})
+		if i < 0 {
+			return nil
+		}
+		// Each parent may take a step, but no step may leave the lockfile as it was.
+		lock, _ := m.Read(m.Path(m.tool.lockfile()))
+		if *steps--; *steps < 0 || tried[string(lock)] {
+			why := fmt.Sprintf("%s keeps %s at %s", m.tool.name(), now[i].Name, now[i].Version)
+			if via := now[i].Via; len(via) > 0 {
+				why += fmt.Sprintf(" for %s, which may bundle its own copy", via[0])
+			}
+			return manager.Block(manager.Unmoved, "%s", why)
+		}
+		tried[string(lock)] = true
+		if err := m.step(ctx, now[i], goal.Versions, now, steps); err != nil {
+			return err
+		}
+		if now, err = m.Packages(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// step moves one copy of a package, or the parent that holds it.
+func (m *Manager) step(ctx context.Context, pkg vuln.Package, versions []string, locked []vuln.Package, steps *int) error {
+	declarations, err := m.declarations(pkg)
+	if err != nil {
+		return err
+	}
+	if len(pkg.Via) > 0 {
+		// A direct range that fits this copy has been given another.
+		declarations = slices.DeleteFunc(declarations, func(d declaration) bool { return d.direct })
+	}
+	if len(declarations) > 0 {
+		if !m.Major && manager.IsMajor(vuln.NPM, pkg.Version, versions[0]) {
+			return manager.BlockMajor(pkg, versions[0])
+		}
+		ranges, err := m.rangesFor(declarations, versions[0])
+		if err != nil {
+			return err
+		}
+		return m.tool.hold(ctx, pkg, versions[0], declarations, ranges)
+	}
+	if len(pkg.Via) == 0 {
+		return manager.Block(manager.Unmoved, "no range in %s accounts for %s %s; install once, to bring the lockfile up to date", m.Path(manifestName), pkg.Name, pkg.Version)
+	}
+	to := versions[0]
+	for _, parent := range locked {
+		if parent.Name != pkg.Via[len(pkg.Via)-1] {
+			continue
+		}
+		releases, err := m.releases(ctx, parent)
+		if err != nil {
+			return err
+		}
+		spec, requires := releases[parent.Version].rangeOf(pkg.Name)
+		if !requires || !satisfies(spec, pkg.Version) {
+			continue
+		}
+		i := slices.IndexFunc(versions, func(version string) bool { return satisfies(spec, version) })
+		if i < 0 {
+			return m.raiseParent(ctx, parent, pkg, versions, steps)
+		}
+		to = versions[i]
+	}
+	return m.tool.force(ctx, pkg, to)
+}
+
+// Propose implements [manager.Manager].
+func (m *Manager) Propose(_ context.Context, pkg vuln.Package, to string) (string, error) {
+	if m.tool == nil {
+		return "", m.unsupported(pkg)
+	}
+	declarations, err := m.declarations(pkg)
+	if err != nil {
+		return "", err
+	}
+	ranges := make([]string, len(declarations))
+	for i, d := range declarations {
+		ranges[i], _ = movedRange(d.spec, to)
+	}
+	if len(declarations) == 0 {
+		return "salve fix --package " + pkg.Name, nil
+	}
+	return m.tool.name() + " install", m.respecify(declarations, ranges)
+}
+
+// Direct implements [manager.Manager].
+func (m *Manager) Direct(pkg vuln.Package) bool {
+	declarations, _ := m.declarations(pkg) // what cannot be read declares nothing
+	return len(pkg.Via) == 0 && slices.ContainsFunc(declarations, func(d declaration) bool { return d.direct })
+}
+
+// Remove implements [manager.Manager].
+func (m *Manager) Remove(ctx context.Context, pkg vuln.Package) error {
+	if m.tool == nil {
+		return m.unsupported(pkg)
+	}
+	if err := m.askIfConfigured(); err != nil {
+		return err
+	}
+	for {
+		declarations, err := m.declarations(pkg)
+		if err != nil {
+			return err
+		}
+		i := slices.IndexFunc(declarations, func(d declaration) bool { return d.direct })
+		if i < 0 {
+			return manager.Explain(m.tool.lock(ctx))
+		}
+		if err := m.drop(declarations[i]); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,183 @@
+package flow
+
+import (
+	"strings"
+
+	"salve/internal/lang/python/summary"
+)
+
+// maxExternalDots bounds the paths of external values. Deeper ones are unknown.
+const maxExternalDots = 3
+
+func (s *Solver) external(path string) *value {
+	v := s.externals[path]
+	if v == nil {
+		v = &value{kind: externalValue, path: path}
+		s.externals[path] = v
+	}
+	return v
+}
+
+func (s *Solver) loadExternal(at site, v *value, name string, result *cell) {
+	path := v.path + "." + name
+	if replaceable[path] || strings.Count(path, ".") > maxExternalDots {
+		s.add(result, s.unknown)
+		return
+	}
+	if rest, ok := strings.CutPrefix(path, "__builtin__."); ok {
+		path = "builtins." + rest
+	}
+	if isStandard(path) {
+		s.useStandard(path, at)
+	}
+	if habit := externalHabits[path]; habit != 0 {
+		s.acquire(s.nodes[at.node].module, habit, at)
+	}
+	s.add(result, s.external(path))
+}
+
+// escapeExternal handles a function of the standard library that is passed on,
+// and so is called with arguments that are not seen.
+func (s *Solver) escapeExternal(path string, at site) {
+	switch behaviours[path] {
+	case getsAttribute, makesGetter:
+		s.opensLookups(at)
+	case importsModule:
+		s.acquire(s.nodes[at.node].module, importsComputed, at)
+	}
+}
+
+func (s *Solver) callExternal(c *call, path string) {
+	at, first := c.site(), s.argument(c, 0)
+	switch behaviours[path] {
+	case inspects:
+		s.add(c.result, s.data)
+	case makesText:
+		// An object's __str__ may return any subclass of str.
+		s.add(c.result, s.data)
+		s.watch(first, func(v *value) {
+			if v.kind == instanceValue {
+				s.add(c.result, s.unknown)
+			}
+		})
+	case readsSignature:
+		s.watch(first, func(v *value) { s.exposeSignature(v, at) })
+		s.callUnknown(c)
+	case findsModule:
+		s.watch(first, func(v *value) { s.add(c.result, s.moduleOf(v)) })
+	case makesData:
+		s.loseArguments(c)
+		s.add(c.result, s.data)
+	case returnsFirst:
+		s.flow(first, c.result)
+	case returnsSecond:
+		s.flow(s.argument(c, 1), c.result)
+	case makesWrapper:
+		c.frame.wrapped = append(c.frame.wrapped, first)
+		s.add(c.result, s.external(passThrough))
+	case mayMakeWrapper, makesDataclass:
+		s.configurableDecorator(c, path)
+	case makesStatic:
+		s.wrap(c, first, staticMethod)
+	case makesClassMethod:
+		s.wrap(c, first, classMethod)
+	case makesProperty:
+		s.property(c)
+	case returnsType:
+		s.typeOf(c)
+	case allocates:
+		s.allocate(c)
+	case getsAttribute:
+		s.lookUp(c.frame, c.Instr, first, shapeOf(c.frame, c.Instr))
+		s.flow(s.argument(c, 2), c.result)
+	case testsAttribute:
+		s.lookUp(c.frame, &summary.Instr{Line: c.Line, Flags: c.Flags, Names: c.Names}, first, shape{})
+		s.add(c.result, s.data)
+	case makesTuple:
+		s.loseArguments(c)
+		s.add(c.result, s.external("builtins.tuple"))
+	case makesGetter:
+		s.lookUp(c.frame, c.Instr, s.unknownCell, anyShape)
+		s.callUnknown(c)
+	case setsAttribute:
+		s.setComputed(c)
+	case readsNamespace:
+		s.flow(s.loadAll(at, first, "__dict__"), c.result)
+	case listsMembers:
+		s.watch(first, func(v *value) { s.exposeMatching(v, anyName, at.as(byLookup)) })
+		s.callUnknown(c)
+	case importsModule:
+		s.importComputed(c, path)
+	case runsCode:
+		s.runCode(c)
+	case findsEntryPoints:
+		s.loadEntryPoints(c)
+		s.callUnknown(c)
+	default:
+		s.callUnknown(c)
+	}
+}
+
+// configurableDecorator handles both @decorator and @decorator(options).
+func (s *Solver) configurableDecorator(c *call, path string) {
+	if len(c.Args) == 0 || c.Args[0].Kind != summary.Plain || c.Args[0].Reg < 0 {
+		s.add(c.result, s.external(path))
+		return
+	}
+	s.watch(s.argument(c, 0), func(v *value) {
+		switch v.kind {
+		case dataValue:
+			s.add(c.result, s.external(path))
+		case classValue:
+			s.whenFinished(v.class, func() {
+				v.class.eachDescendant(func(d *class) {
+					d.generated = true
+					s.soil(d)
+				})
+			})
+			fallthrough
+		default:
+			s.add(c.result, v)
+		}
+	})
+}
+
+func (s *Solver) property(c *call) {
+	for i, arg := range c.Args {
+		given := s.reg(c.frame, arg.Reg)
+		switch {
+		case arg.Kind == summary.Plain && i == 0 || arg.Name == "fget":
+			s.wrap(c, given, getterValue)
+		case arg.Kind == summary.Plain && i < 3 || arg.Name == "fset" || arg.Name == "fdel":
+			s.wrap(c, given, setterValue)
+		case arg.Kind != summary.Plain && arg.Name == "":
+			s.callUnknown(c)
+		}
+	}
+}
+
+func (s *Solver) typeOf(c *call) {
+	if len(c.Args) != 1 {
+		// The new class has its bases' methods, for any code to call.
+		s.callUnknown(c)
+		return
+	}
+	s.flow(s.loadAll(c.site(), s.argument(c, 0), "__class__"), c.result)
+}
+
+// allocate handles object.__new__(cls), which makes an instance without __init__.
+func (s *Solver) allocate(c *call) {
+	if len(c.Args) > 1 {
+		s.escapeArguments(c.frame, c.Args[1:], c.site())
+	}
+	s.watch(s.argument(c, 0), func(v *value) {
+		if v.kind != classValue {
+			s.add(c.result, s.unknown)
+			return
+		}
+		s.whenFinished(v.class, func() {
+			s.instantiate(v.class, c.site().as(direct))
+			s.add(c.result, v.class.instance)
+		})
+	})
+}

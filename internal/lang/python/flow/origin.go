@@ -1,0 +1,240 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"salve/internal/lang/python/summary"
+)
+
+// The sources of outside input, as a justification names them.
+const (
+	fromRequest = "a request"
+	fromNetwork = "the network"
+	fromFile    = "a file"
+	fromArgv    = "the command line"
+	fromStdin   = "standard input"
+)
+
+// externalSources are the standard library's values and functions that give input.
+var externalSources = map[string]string{
+	"sys.argv": fromArgv, "sys.stdin": fromStdin, "builtins.input": fromStdin, "builtins.raw_input": fromStdin,
+	"builtins.open": fromFile, "io.open": fromFile, "codecs.open": fromFile, "gzip.open": fromFile, "os.read": fromFile, "fileinput.input": fromFile,
+	"urllib.request.urlopen": fromNetwork, "cgi.FieldStorage": fromRequest,
+}
+
+// attributeSources are attributes that give input on whatever has them.
+var attributeSources = map[string]string{
+	"request": fromRequest, "rfile": fromRequest, "get_argument": fromRequest, "get_body_argument": fromRequest,
+	"recv": fromNetwork, "recvfrom": fromNetwork, "recvmsg": fromNetwork, "receive_text": fromNetwork, "receive_bytes": fromNetwork,
+	"read_text": fromFile, "read_bytes": fromFile, "open": fromFile, "parse_args": fromArgv, "parse_known_args": fromArgv,
+}
+
+// serverState are the attributes under which a request carries what the server put there.
+var serverState = wordSet(`app state config_dict registry`)
+
+// httpClients are the packages whose calls return what a server sent.
+var httpClients = wordSet(`requests httpx urllib3 aiohttp`)
+
+// handlerDecorators register a function to be called with outside input.
+var handlerDecorators = map[string]string{
+	"route": fromRequest, "get": fromRequest, "post": fromRequest, "put": fromRequest, "patch": fromRequest, "delete": fromRequest,
+	"websocket": fromRequest, "api_route": fromRequest, "command": fromArgv, "argument": fromArgv, "option": fromArgv,
+}
+
+// textMethods return a string made of their receiver and their arguments alone.
+var textMethods = wordSet(`format join replace strip lstrip rstrip lower upper title encode decode expandtabs removeprefix removesuffix`)
+
+// textFunctions do the same with their arguments.
+var textFunctions = wordSet(`builtins.str builtins.bytes textwrap.dedent inspect.cleandoc`)
+
+// outsideParameter returns the source that fills a parameter of a handler, or "".
+func outsideParameter(f *frame, p summary.Param) string {
+	if !f.module.owner.IsProject() || p.Name == "self" || p.Name == "cls" {
+		return ""
+	}
+	if p.Name == "request" || p.Name == "req" || p.Name == "environ" || strings.HasSuffix(p.Type, "Request") {
+		return fromRequest
+	}
+	// What has a computed default, such as Depends(...), is injected and not sent.
+	if slices.ContainsFunc(f.made.Args, func(d summary.Arg) bool { return d.Name == p.Name && d.Reg >= 0 }) {
+		return ""
+	}
+	if len(f.callers) == 0 && f.def.Params[0].Name == "request" {
+		return fromRequest // the parts of a Django view's URL
+	}
+	code := f.parent.def.Code
+	definition := func(r summary.Reg) summary.Instr {
+		if i := slices.IndexFunc(code, func(in summary.Instr) bool { return in.Dst == r }); i >= 0 {
+			return code[i]
+		}
+		return summary.Instr{}
+	}
+	decorated := f.made.Dst
+	for _, in := range code {
+		if in.Op != summary.Call || in.Flags&summary.Decorator == 0 || len(in.Args) != 1 || in.Args[0].Reg != decorated {
+			continue
+		}
+		decorator := definition(in.A)
+		if decorator.Op == summary.Call {
+			decorator = definition(decorator.A)
+		}
+		if source := handlerDecorators[decorator.Name]; source != "" {
+			return source
+		}
+		decorated = in.Dst
+	}
+	return ""
+}
+
+// origin tells whether an instruction gives a constant or outside input.
+func (t *tracer) origin(in instruction) demand {
+	f := in.frame
+	if source := t.source(in); source != "" && f.module.owner.IsProject() {
+		d := t.outside(source, in.site())
+		if source == fromFile {
+			// A file may be the application's own. It is input for sure when its name is.
+			d.floor = Open
+			if in.Op == summary.Attr {
+				d.join(t.register(f, in.A))
+			}
+		}
+		return d
+	}
+	if d, ok := t.variable(in); ok {
+		return d
+	}
+	switch in.Op {
+	case summary.Attr, summary.Item:
+		if in.Op == summary.Attr && serverState[in.Name] {
+			return untraced
+		}
+		return t.partOf(f, in.A)
+	case summary.Derive:
+		d := t.arguments(in)
+		if in.Flags&summary.Pure == 0 {
+			d.raise(Open, "")
+		}
+		if in.Flags&summary.FixedHost != 0 || in.Flags&summary.Operator != 0 && len(in.Args) > 0 && t.fixesHost(f, in.Args[0].Reg) {
+			return withFixedHost(d)
+		}
+		return d
+	case summary.Call:
+		return t.result(in)
+	}
+	return untraced
+}
+
+// partOf traces something taken out of a value, which is input if the value is.
+func (t *tracer) partOf(f *frame, r summary.Reg) demand {
+	d := t.register(f, r)
+	d.raise(Open, "")
+	return d
+}
+
+func (t *tracer) arguments(in instruction) demand {
+	d := demand{fact: "is a constant"}
+	for _, arg := range in.Args {
+		d.join(t.register(in.frame, arg.Reg))
+	}
+	return d
+}
+
+// source returns the kind of input that an instruction reads, or "".
+func (t *tracer) source(in instruction) string {
+	if in.Op != summary.Attr && in.Op != summary.Global {
+		return ""
+	}
+	for _, v := range t.reg(in.frame, in.Dst).values {
+		if source := externalSources[v.path]; source != "" {
+			return source
+		}
+		if v.frame != nil && httpClients[v.frame.module.owner.Package.Name] && (in.Name == "request" || handlerDecorators[in.Name] == fromRequest) {
+			return fromNetwork
+		}
+	}
+	if in.Op == summary.Global {
+		return ""
+	}
+	for _, v := range t.reg(in.frame, in.A).values {
+		if source := externalSources[v.path+"."+in.Name]; source != "" {
+			return source
+		}
+		if v.kind == externalValue || v.kind == moduleValue && (in.Name != "request" || v.module.owner.IsProject()) {
+			return ""
+		}
+	}
+	return attributeSources[in.Name]
+}
+
+// result traces what a call returns.
+func (t *tracer) result(in instruction) demand {
+	f := in.frame
+	callees := t.reg(f, in.A).values
+	if len(callees) > 0 && !slices.ContainsFunc(callees, func(v *value) bool { return v.frame == nil || !v.frame.module.owner.IsProject() }) {
+		var d demand
+		for _, callee := range callees {
+			d.join(t.returned(in, callee))
+		}
+		return d
+	}
+	if len(callees) == 1 && textFunctions[callees[0].path] {
+		return t.arguments(in)
+	}
+	at := slices.IndexFunc(f.def.Code, func(callee summary.Instr) bool { return callee.Dst == in.A })
+	if at >= 0 && f.def.Code[at].Op == summary.Attr && textMethods[f.def.Code[at].Name] {
+		d := t.arguments(in)
+		d.join(t.register(f, f.def.Code[at].A))
+		if f.def.Code[at].Name == "format" && t.fixesHost(f, f.def.Code[at].A) {
+			return withFixedHost(d)
+		}
+		return d
+	}
+	// A method of input returns input, and so does a decoder in the standard library.
+	d := t.partOf(f, in.A)
+	if slices.ContainsFunc(callees, func(v *value) bool { return v.kind == externalValue && behaviours[v.path] != inspects }) {
+		d.join(t.arguments(in))
+	}
+	return d
+}
+
+// returned traces the result of one of the project's functions, at one call.
+func (t *tracer) returned(in instruction, callee *value) demand {
+	if t.depth++; t.depth > maxCallDepth {
+		t.depth--
+		return untraced
+	}
+	defer func() { t.depth-- }()
+	d := t.trace(callee.frame, summary.Result, t.clause)
+	c := caller{frame: in.frame, call: in.Instr}
+	if callee.kind == boundValue {
+		c.bound = 1
+	}
+	d.clause = t.clause
+	passed := t.pass(d, callee.frame, c)
+	passed.raise(d.floor, d.fact)
+	return passed
+}
+
+// fixesHost reports whether a register is a literal, or a module's variable set
+// to one, that starts with a URL's whole host.
+func (t *tracer) fixesHost(f *frame, r summary.Reg) bool {
+	if literal, ok := r.Literal(); ok {
+		return summary.Origin(strings.TrimPrefix(f.module.code.Literals[literal], `"`)) != ""
+	}
+	return slices.ContainsFunc(f.def.Code, func(read summary.Instr) bool {
+		return read.Dst == r && read.Op == summary.Global && slices.ContainsFunc(t.instructions(summary.SetGlobal, read.Name), func(store instruction) bool {
+			_, literal := store.A.Literal()
+			return literal && store.frame.module == f.module && t.fixesHost(store.frame, store.A)
+		})
+	})
+}
+
+// withFixedHost leaves a URL open if input only follows its host, since the flaw
+// may lie in how a host is read.
+func withFixedHost(d demand) demand {
+	if d.floor == Refuted && len(d.inputs) == 0 {
+		return d
+	}
+	return demand{floor: Open, fact: "is from a URL whose host is fixed"}
+}

@@ -1,0 +1,119 @@
+package symbols
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"salve/internal/lang/python/pep508"
+	"salve/internal/lang/python/pypi"
+	"salve/internal/version"
+	"salve/internal/vuln"
+)
+
+// A project is a package on its indexes.
+type project struct {
+	index   *pypi.Client
+	name    string
+	indexes []string
+}
+
+// key names a cached result about the project.
+func (p project) key(parts ...string) string {
+	return strings.Join(slices.Concat([]string{p.name}, parts, p.indexes), "\n")
+}
+
+// differenceAt compares the release that has a fix with the one before it. The
+// lifetime is as [fixdiff.Cache] takes it.
+func (p project) differenceAt(ctx context.Context, fixed string) (diff difference, lifetime time.Duration, err error) {
+	listed, err := p.index.Versions(ctx, p.name, p.indexes)
+	if err != nil {
+		return diff, 0, err
+	}
+	before, after, err := releasesAround(listed, fixed)
+	if err != nil {
+		return diff, 0, err
+	}
+	releases, err := p.unpack(ctx, before, after)
+	if err != nil {
+		return diff, 0, err
+	}
+	diff, err = releases.compare(ctx)
+	diff.Before, diff.After = before, after
+	if err != nil || !releases.hasNativeCode() {
+		return diff, 0, err
+	}
+	sources, err := p.changedNativeSources(ctx, before, after)
+	if err != nil {
+		sources = []string{NativeUnknown}
+		if !errors.Is(err, pypi.ErrNoSdist) && !errors.Is(err, errNoSources) {
+			lifetime = retryAfter
+		}
+	}
+	if errors.Is(err, errNoSources) && len(diff.Rebuilt) == 0 {
+		sources = nil // such as the launchers that pip ships unchanged
+	}
+	diff.Native = union(diff.Native, sources)
+	return diff, lifetime, nil
+}
+
+func (p project) unpack(ctx context.Context, before, after string) (releases pair, err error) {
+	releases.before, releases.after, err = p.index.Pair(ctx, p.name, before, after, p.indexes)
+	return releases, err
+}
+
+var errNoSources = errors.New("the sdists hold no native sources")
+
+func (p project) changedNativeSources(ctx context.Context, before, after string) ([]string, error) {
+	was, err := p.index.NativeSources(ctx, p.name, before, p.indexes)
+	if err != nil {
+		return nil, err
+	}
+	now, err := p.index.NativeSources(ctx, p.name, after, p.indexes)
+	if err != nil {
+		return nil, err
+	}
+	if len(was)+len(now) == 0 {
+		return nil, errNoSources
+	}
+	var changed []string
+	for _, hashes := range []map[string]string{was, now} {
+		for file := range hashes {
+			if was[file] != now[file] {
+				changed = append(changed, file)
+			}
+		}
+	}
+	return changed, nil
+}
+
+// releasesAround picks, from ascending versions, the first that has the fix and
+// the last that lacks it. Pre-releases count only if the fix is one.
+func releasesAround(listed []pypi.Version, fixed string) (before, after string, err error) {
+	fix, err := version.Parse(vuln.PyPI, fixed)
+	if err != nil {
+		return "", "", err
+	}
+	for _, release := range listed {
+		v, err := version.Parse(vuln.PyPI, release.Version)
+		if err != nil || isPrerelease(release.Version) && !isPrerelease(fixed) {
+			continue
+		}
+		switch {
+		case v.Compare(fix) < 0:
+			before = release.Version
+		case before == "":
+			return "", "", errors.New("the package index has no earlier release")
+		default:
+			return before, release.Version, nil
+		}
+	}
+	return "", "", errors.New("the package index does not have the fixed release")
+}
+
+func isPrerelease(text string) bool {
+	v, err := pep508.ParseVersion(text)
+	return err == nil && v.Prerelease()
+}
