@@ -21,7 +21,7 @@ conda-install = micromamba create --yes --quiet --prefix '$(@D:/bin=)' --overrid
 # Benchmarks that need test hosts or servers. Each is one measured run.
 GO_BENCH = go test -tags integration -run '^$$' -benchtime 1x -timeout 60m -v $(TESTFLAGS)
 
-.PHONY: build test test-integration lint bench bench-model
+.PHONY: build test test-integration lint bench bench-model gnu-time
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/salve ./cmd/salve
@@ -65,6 +65,9 @@ bench: build $(OSV_SCANNER)
 # Runs the agent on real models, served on loopback. See docs/models.md.
 bench-model: build $(LLAMA_SERVER) $(MODELS)
 	bench/agent/real/run '$(LLAMA_SERVER)' $(MODELS) $(MEASURE)
+
+gnu-time:
+	@test -x /usr/bin/time || make/apt-install time
 
 $(LLAMA_SERVER):
 	$(conda-install) 'llama.cpp=$(LLAMA_CPP_VERSION)=cpu*'

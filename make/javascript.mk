@@ -6,7 +6,7 @@ JS_ORACLE := $(TOOLS)/javascript-oracle
 bench: bench-javascript
 
 # Checks reachability against what real applications execute. See docs/javascript.md.
-bench-javascript: build $(JS_ORACLE)/node_modules/acorn
+bench-javascript: build gnu-time $(JS_ORACLE)/node_modules/acorn
 	node bench/javascript/oracle.mjs bin/salve '$(JS_ORACLE)' 25 $(or $(CASES),$(wildcard bench/javascript/cases/*.sh))
 
 $(JS_ORACLE)/node_modules/acorn:

@@ -158,10 +158,11 @@ function prepare(file) {
 function score({ home, truth }) {
   const state = fs.mkdtempSync(path.join(os.tmpdir(), "oracle-"));
   const report = path.join(home, "report.json");
-  const started = performance.now();
-  execFileSync(salve, ["triage", path.join(home, "project"), "--advisories", path.join(home, "advisories"), "--offline", "--agent", "off", "--kev", "none", "--epss", "none",
+  const usage = path.join(home, "usage.txt");
+  execFileSync("/usr/bin/time", ["--format", "%e %M", "--output", usage, salve, "triage", path.join(home, "project"),
+    "--advisories", path.join(home, "advisories"), "--offline", "--agent", "off", "--kev", "none", "--epss", "none",
     "--fail-on", "never", "--format", "json", "--output", report], { env: { ...process.env, SALVE_HOME: state }, stdio: ["ignore", "ignore", "inherit"] });
-  const seconds = (performance.now() - started) / 1000;
+  const [seconds, peakKiB] = fs.readFileSync(usage, "utf8").split(" ").map(Number);
   fs.rmSync(state, { recursive: true });
   const verdicts = new Map(readJSON(report).findings.map((f) => [f.id, f.verdict]));
   const rows = Object.entries(truth).map(([id, row]) => {
@@ -177,7 +178,7 @@ function score({ home, truth }) {
     missed: ran.filter((row) => row.answer === false).map((row) => row.symbol),
     undecided: ran.filter((row) => row.answer === null).length,
     ran: ran.length, cleared: dismissed(idle), idle: idle.length, clearedStrict: dismissed(strict), strict: strict.length,
-    clearedLoaded: dismissed(loaded), loaded: loaded.length, seconds,
+    clearedLoaded: dismissed(loaded), loaded: loaded.length, seconds, peakMB: (peakKiB * 1024) / 1e6,
   };
 }
 
@@ -188,7 +189,7 @@ for (const file of cases) {
   const result = score(prepare(file));
   for (const symbol of result.missed.slice(0, 20)) console.log(`  missed: ${symbol}`);
   console.log(`${header(file, "app")}: missed ${result.missed.length} of ${result.ran} (${result.undecided} undecided), ` +
-    `${cleared(result)}, ${result.seconds.toFixed(2)} s`);
+    `${cleared(result)}, ${result.seconds.toFixed(2)} s, ${result.peakMB.toFixed(0)} MB`);
   for (const key of Object.keys(total)) total[key] += key === "missed" ? result.missed.length : result[key];
 }
 const percent = (100 * total.cleared) / total.idle;
