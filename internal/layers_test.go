@@ -21,8 +21,9 @@ import (
 var layers = [][]string{
 	{"cli"},
 	{"web", "mcp", "fleet"},
-	{"skill"},
 	{"report"},
+	{"remediate"},
+	{"skill"},
 	{"triage", "harness"},
 	{"reach", "memory"},
 	{"inventory", "advisory", "notes", "agent", "host"},
@@ -30,7 +31,7 @@ var layers = [][]string{
 	{"download", "archive", "pydist", "deploy"},
 	{"pep508", "source"},
 	{"version"},
-	{"secret", "textfile", "status"},
+	{"secret", "textfile", "status", "prose"},
 	{"vuln"},
 }
 

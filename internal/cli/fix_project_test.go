@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"salve/internal/harness"
-	"salve/internal/report"
+	"salve/internal/skill/deps"
 	"salve/internal/skill/deps/depstest"
 	"salve/internal/vuln"
 )
@@ -105,14 +105,14 @@ func (p *fixProject) leavesNoScratch() {
 // A fixResult is what `salve fix --format json` printed.
 type fixResult struct {
 	*fixProject
-	report.Fix
+	deps.Result
 	finished
 }
 
 func (p *fixProject) fix(code int, args ...string) fixResult {
 	p.Helper()
 	r := fixResult{fixProject: p, finished: p.salve(append([]string{"fix", "--format", "json"}, args...)...)}
-	if err := json.Unmarshal([]byte(r.stdout), &r.Fix); err != nil || r.code != code {
+	if err := json.Unmarshal([]byte(r.stdout), &r.Result); err != nil || r.code != code {
 		p.Fatalf("exit code %d, want %d (%v)\n%s\n%s", r.code, code, err, r.stderr, r.stdout)
 	}
 	p.leavesNoScratch()
@@ -120,7 +120,7 @@ func (p *fixProject) fix(code int, args ...string) fixResult {
 }
 
 // has checks an item's outcome, and that its title, detail, warnings or output hold each text.
-func (r fixResult) has(id string, outcome harness.Outcome, texts ...string) report.Upgrade {
+func (r fixResult) has(id string, outcome harness.Outcome, texts ...string) deps.Upgrade {
 	r.Helper()
 	for _, item := range r.Items {
 		if item.ID == id && item.Outcome == outcome {
@@ -129,5 +129,5 @@ func (r fixResult) has(id string, outcome harness.Outcome, texts ...string) repo
 		}
 	}
 	r.Fatalf("%s is not %s\n%s\n%s", id, outcome, r.stderr, r.stdout)
-	return report.Upgrade{}
+	return deps.Upgrade{}
 }

@@ -169,7 +169,7 @@ func (r *fixRun) close() {
 }
 
 func (r *fixRun) remediation(vex *vexOutput) remediation {
-	writer := func(own func(*report.Fix, *os.File) error, ofRevert func(*os.File, *harness.Result) error) func(*os.File, *harness.Result) error {
+	writer := func(own func(*deps.Result, *os.File) error, ofRevert func(*os.File, *harness.Result) error) func(*os.File, *harness.Result) error {
 		return func(out *os.File, result *harness.Result) error {
 			if slices.ContainsFunc(result.Items, func(item harness.ItemResult) bool { return item.Reverted }) {
 				return ofRevert(out, result)
@@ -184,19 +184,21 @@ func (r *fixRun) remediation(vex *vexOutput) remediation {
 		kind: fixKind, targets: []string{r.settings.Dir}, settings: r.settings.withoutSecrets(), skill: r.skill,
 		caution: "Installing and testing run the project's code, and its dependencies', with your rights.",
 		formats: map[format]func(*os.File, *harness.Result) error{
-			formatText: writer(func(fix *report.Fix, out *os.File) error { return fix.Text(out, options(out)) },
+			formatText: writer(func(fix *deps.Result, out *os.File) error { return report.FixText(out, fix, options(out)) },
 				func(out *os.File, result *harness.Result) error {
 					return report.RemediationText(out, result, r.skill.Spec(), options(out))
 				}),
-			formatJSON: writer(func(fix *report.Fix, out *os.File) error { return fix.JSON(out) },
+			formatJSON: writer(func(fix *deps.Result, out *os.File) error { return report.FixJSON(out, fix) },
 				func(out *os.File, result *harness.Result) error { return report.RemediationJSON(out, result) }),
-			formatMarkdown: func(out *os.File, result *harness.Result) error { return r.skill.Report(result).Markdown(out) },
+			formatMarkdown: func(out *os.File, result *harness.Result) error {
+				return report.FixMarkdown(out, r.skill.Report(result))
+			},
 		},
 		after: func(result *harness.Result) error {
 			if err := r.skill.Fault(); err != nil {
 				return err
 			}
-			return vex.write(deps.Fixed(r.skill.Report(result)), r.voice)
+			return vex.write(report.FixedByUpgrades(r.skill.Report(result)), r.voice)
 		},
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/report"
+	"salve/internal/vuln"
 )
 
 // issuerFlags say who stands behind VEX statements, and what they are about.
@@ -68,7 +69,7 @@ func (v *vexOutput) check() error {
 	return v.to.check()
 }
 
-func (v *vexOutput) write(fixes []report.Fixed, voice *voice) error {
+func (v *vexOutput) write(fixes []vuln.Fixed, voice *voice) error {
 	if v.to == "" {
 		return nil
 	}

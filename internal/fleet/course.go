@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"salve/internal/harness"
+	"salve/internal/prose"
 )
 
 // A dispatcher gets tasks done for a course, which calls it from one goroutine.
@@ -143,7 +144,7 @@ func (c *course) beginWave(d dispatcher) {
 			c.Queue, untried = append(c.Queue, v.Host), append(untried, v.Unproven...)
 		}
 		c.Phase, c.Left, c.Volunteers = trials, len(c.Queue), nil
-		d.note(fmt.Sprintf("another canary: %s, for what none has tried yet: %s", hosts(c.Left), some(untried)))
+		d.note(fmt.Sprintf("another canary: %s, for what none has tried yet: %s", hosts(c.Left), prose.Some(untried)))
 	case s.Canaries > 0 && !c.Tested:
 		c.Phase, c.Left = waves, min(max(c.Parallel, 1), c.remaining())
 	default:
@@ -263,13 +264,4 @@ func hosts(n int) string {
 		return "1 host"
 	}
 	return fmt.Sprintf("%d hosts", n)
-}
-
-// some joins the first few ids.
-func some(ids []string) string {
-	const shown = 3
-	if len(ids) > shown+1 {
-		return fmt.Sprintf("%s and %d more", strings.Join(ids[:shown], ", "), len(ids)-shown)
-	}
-	return strings.Join(ids, ", ")
 }

@@ -113,10 +113,3 @@ func optional(lead, text string) string {
 	}
 	return lead + text
 }
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}

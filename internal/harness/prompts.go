@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"salve/internal/agent"
+	"salve/internal/prose"
 )
 
 // A prompt shows this much, so that it fits a context of 4,096 tokens.
@@ -106,7 +107,7 @@ func (s *session) auditorTask(figures string) agent.Task {
 		e := unit[0]
 		attempts = append(attempts, last(e.attempts))
 		prompt += fmt.Sprintf("%d. %s ended %s after %s. It had failed with: %s\n",
-			len(attempts), e.key, e.settled.Outcome, plural(e.tries(), "attempt"), remark(plainFailure(e.attempts).Detail))
+			len(attempts), e.key, e.settled.Outcome, prose.Count(e.tries(), "attempt"), remark(plainFailure(e.attempts).Detail))
 	}
 	return s.task("Auditor", s.spec.Prompts.Auditor, "Sum the run up for its operator in three sentences, with what is left to do.",
 		prompt, objectSchema(schema{"summary": textSchema}, "summary"), attempts)

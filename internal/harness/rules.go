@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"salve/internal/prose"
 )
 
 // This file plays the roles by rules, from the skill's data and from tips.
@@ -100,7 +102,7 @@ func (s *session) decideByRules(ctx context.Context, c hardCase, why string) Eve
 func (s *session) auditByRules() string {
 	counts := NewResult(s.job.Run, s.History).Counts()
 	text := fmt.Sprintf("%s. It took %s, %s and %s.", s.spec.Tally(counts),
-		plural(s.counts.Changes, "change"), plural(s.counts.Reverts, "revert"), plural(s.counts.Reboots, "reboot"))
+		prose.Count(s.counts.Changes, "change"), prose.Count(s.counts.Reverts, "revert"), prose.Count(s.counts.Reboots, "reboot"))
 	for _, unit := range unitsOf(s.entries) {
 		if e := unit[0]; len(e.further) > 0 && last(e.further).kept && e.settled.Outcome.Kept() {
 			text += fmt.Sprintf(" %s needed the strategy %q.", e.key, last(e.further).strategy)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/prose"
+	"salve/internal/skill/deps"
 	"salve/internal/vuln"
 )
 
@@ -17,20 +19,20 @@ const (
 	mdFindings      = 6
 )
 
-// Markdown writes the run as the body of a pull request.
-func (f *Fix) Markdown(w io.Writer) error {
-	made, undone, left := f.split()
-	if f.isUnpublished() {
+// FixMarkdown writes the run as the body of a pull request.
+func FixMarkdown(w io.Writer, f *deps.Result) error {
+	made, undone, left := splitUpgrades(f)
+	if isUnpublished(f) {
 		made = nil
 	}
 	var out strings.Builder
-	out.WriteString(f.mdHeading(made))
+	out.WriteString(mdFixHeading(f, made))
 	if len(made) > 0 {
 		out.WriteString("| Package | From | To | Clears | Tested |\n|---|---|---|---|---|\n" + within(mdUpgradeBytes, made, mdUpgrade) + "\n")
 	}
 	var remarks []string
 	for _, u := range made {
-		if others := u.others(); len(others) > 0 {
+		if others := otherMoves(u); len(others) > 0 {
 			remarks = append(remarks, mdCode(u.Name)+" comes with "+mdText(strings.Join(others, ", ")))
 		}
 		for _, warning := range u.Warnings {
@@ -48,16 +50,16 @@ func (f *Fix) Markdown(w io.Writer) error {
 	return err
 }
 
-func (f *Fix) mdHeading(made []Upgrade) string {
+func mdFixHeading(f *deps.Result, made []deps.Upgrade) string {
 	cleared := 0
 	for _, u := range made {
 		cleared += len(u.Findings)
 	}
-	text := fmt.Sprintf("## Upgrade %s to clear %s\n\n", count(len(made), "package"), count(cleared, "finding"))
+	text := fmt.Sprintf("## Upgrade %s to clear %s\n\n", prose.Count(len(made), "package"), prose.Count(cleared, "finding"))
 	if len(made) == 0 {
 		text = "## No dependency was upgraded\n\n"
 	}
-	if trouble := f.trouble(); trouble != "" {
+	if trouble := fixTrouble(f); trouble != "" {
 		text += "The run stopped: " + mdText(trouble) + "\n\n" + mdOutput(f.Output)
 	}
 	if f.After != nil {
@@ -71,10 +73,10 @@ func (f *Fix) mdHeading(made []Upgrade) string {
 	case f.Test == "":
 		return text + "**These upgrades were not tested.** They install, and no test command was given.\n\n"
 	}
-	return text + fmt.Sprintf("%s passed before, and passes with these upgrades (%s).\n\n", mdCode(f.Test), count(f.TestRuns, "test run"))
+	return text + fmt.Sprintf("%s passed before, and passes with these upgrades (%s).\n\n", mdCode(f.Test), prose.Count(f.TestRuns, "test run"))
 }
 
-func mdUpgrade(u Upgrade) string {
+func mdUpgrade(u deps.Upgrade) string {
 	name, tested := mdCode(u.Name), "yes"
 	if u.Dir != "." {
 		name += " in " + mdCode(u.Dir)
@@ -98,8 +100,8 @@ func mdFindingList(findings []vuln.Advisory) string {
 	return strings.Join(links, ", ")
 }
 
-func mdObstacle(u Upgrade) string {
-	name := u.label()
+func mdObstacle(u deps.Upgrade) string {
+	name := upgradeLabel(u)
 	if u.Item.Skip != nil {
 		name = strings.Replace(name, u.Title, u.Name+" "+u.From, 1)
 	}

@@ -4,19 +4,22 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"salve/internal/prose"
+	"salve/internal/skill/deps"
 )
 
 // outputLines is how much of a failure's output is shown, unless verbose.
 const outputLines = 8
 
-// Text writes the run for a terminal. A dry run ends with its diff.
-func (f *Fix) Text(w io.Writer, opts Options) error {
+// FixText writes the run for a terminal. A dry run ends with its diff.
+func FixText(w io.Writer, f *deps.Result, opts Options) error {
 	p := newPage(opts.Screen)
-	if !opts.Quiet && !f.isUnpublished() {
-		f.listUpgrades(p, opts)
-		f.listUnused(p)
+	if !opts.Quiet && !isUnpublished(f) {
+		listUpgrades(f, p, opts)
+		listUnused(f, p)
 	}
-	f.sumUp(p, opts)
+	sumUpFix(f, p, opts)
 	if f.DryRun && f.Diff != "" {
 		p.gap()
 		p.diff(f.Diff)
@@ -24,9 +27,9 @@ func (f *Fix) Text(w io.Writer, opts Options) error {
 	return p.flush(w)
 }
 
-func (f *Fix) listUpgrades(p *page, opts Options) {
-	made, undone, left := f.split()
-	heading := func(style Style, title string, upgrades []Upgrade) {
+func listUpgrades(f *deps.Result, p *page, opts Options) {
+	made, undone, left := splitUpgrades(f)
+	heading := func(style Style, title string, upgrades []deps.Upgrade) {
 		if p.gap(); len(upgrades) > 0 {
 			p.line(0, span{style, fmt.Sprintf("%s (%d)", title, len(upgrades))})
 		}
@@ -37,9 +40,9 @@ func (f *Fix) listUpgrades(p *page, opts Options) {
 		heading(Good, "Upgraded", made)
 	}
 	for _, u := range made {
-		p.line(2, span{Bold, u.label()}, span{Plain, Some(u.Aliases)})
-		if others := u.others(); len(others) > 0 {
-			p.paragraph(4, Plain, "with "+Some(others), unlimited)
+		p.line(2, span{Bold, upgradeLabel(u)}, span{Plain, prose.Some(u.Aliases)})
+		if others := otherMoves(u); len(others) > 0 {
+			p.paragraph(4, Plain, "with "+prose.Some(others), unlimited)
 		}
 		p.paragraph(4, yellow, u.Detail, unlimited)
 		p.warnings(u)
@@ -51,21 +54,21 @@ func (f *Fix) listUpgrades(p *page, opts Options) {
 	heading(Caution, "Not upgraded", left)
 	for _, u := range left {
 		if u.Item.Skip == nil {
-			p.line(2, span{Bold, u.label()}) // the summary says why
+			p.line(2, span{Bold, upgradeLabel(u)}) // the summary says why
 		} else {
 			p.obstacle(u, opts)
 		}
 	}
 }
 
-func (p *page) warnings(u Upgrade) {
+func (p *page) warnings(u deps.Upgrade) {
 	for _, warning := range u.Warnings {
 		p.paragraph(4, yellow, warning, unlimited)
 	}
 }
 
-func (p *page) obstacle(u Upgrade, opts Options) {
-	p.line(2, span{Bold, u.label()}, span{Faint, string(u.Outcome)})
+func (p *page) obstacle(u deps.Upgrade, opts Options) {
+	p.line(2, span{Bold, upgradeLabel(u)}, span{Faint, string(u.Outcome)})
 	p.paragraph(4, Plain, u.Detail, unlimited)
 	p.warnings(u)
 	if u.Attempts > 0 || opts.Verbose {
@@ -87,7 +90,7 @@ func (p *page) output(output string, opts Options) {
 	}
 }
 
-func (f *Fix) listUnused(p *page) {
+func listUnused(f *deps.Result, p *page) {
 	if p.gap(); len(f.Unused) == 0 {
 		return
 	}
@@ -98,16 +101,16 @@ func (f *Fix) listUnused(p *page) {
 	p.paragraph(2, Faint, "Nothing loads these, so removing them is the best fix. --remove-unused does that.", unlimited)
 }
 
-func (f *Fix) sumUp(p *page, opts Options) {
+func sumUpFix(f *deps.Result, p *page, opts Options) {
 	p.gap()
 	say := func(style Style, format string, args ...any) {
 		p.paragraph(0, style, fmt.Sprintf(format, args...), unlimited)
 	}
-	if f.isUnpublished() {
+	if isUnpublished(f) {
 		say(Bold, "The run did not finish. No file was changed.")
 		return
 	}
-	if trouble := f.trouble(); trouble != "" {
+	if trouble := fixTrouble(f); trouble != "" {
 		say(Alarm, "%s%s.", strings.ToUpper(trouble[:1]), trouble[1:])
 		p.output(f.Output, opts)
 	}
@@ -120,20 +123,20 @@ func (f *Fix) sumUp(p *page, opts Options) {
 		say(Bold, "Findings: %s.", f.Before)
 	}
 	if f.PassedOver > 0 && (f.After == nil || f.After.Findings > 0) {
-		say(Plain, "Not chosen: %s. --all takes every one.", count(f.PassedOver, "finding"))
+		say(Plain, "Not chosen: %s. --all takes every one.", prose.Count(f.PassedOver, "finding"))
 	}
 	switch {
 	case f.DryRun:
 		say(Plain, "This was a dry run: nothing was installed, tested or changed.")
 	case len(f.Commits) > 0:
-		say(Plain, "Changed %s, in %s.", Some(f.Files), count(len(f.Commits), "commit"))
+		say(Plain, "Changed %s, in %s.", prose.Some(f.Files), prose.Count(len(f.Commits), "commit"))
 	case len(f.Files) > 0:
-		say(Plain, "Changed %s. Install from them to update your own environment.", Some(f.Files))
+		say(Plain, "Changed %s. Install from them to update your own environment.", prose.Some(f.Files))
 	case len(f.Items) > 0:
 		say(Plain, "No file was changed.")
 	}
 	if f.TestRuns > 0 {
-		say(Plain, "%s of `%s`.", count(f.TestRuns, "run"), f.Test)
+		say(Plain, "%s of `%s`.", prose.Count(f.TestRuns, "run"), f.Test)
 	}
 	if f.SuggestedTest != "" {
 		say(Caution, "Without --test, no upgrade is tested. Try: --test '%s'", f.SuggestedTest)

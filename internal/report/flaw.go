@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"salve/internal/notes"
+	"salve/internal/prose"
 	"salve/internal/reach/fixdiff"
 	"salve/internal/triage"
 	"salve/internal/vuln"
@@ -103,7 +104,7 @@ func (p *page) advisorySymbols(a *vuln.Advisory) {
 		p.source("ADVISORY", "not in the advisory data")
 		return
 	}
-	p.source("ADVISORY", "its own fields name "+count(len(a.Symbols), "symbol"))
+	p.source("ADVISORY", "its own fields name "+prose.Count(len(a.Symbols), "symbol"))
 	for _, symbol := range a.Symbols {
 		p.line(4, span{cyan, symbol})
 	}
@@ -116,7 +117,7 @@ func (p *page) fix(flaw Flaw) {
 		p.paragraph(2, Plain, flaw.NoFix, unlimited)
 		return
 	}
-	p.source("FIX", fmt.Sprintf("%s changed in %s", count(len(fix.Changed), "symbol"), strings.Join(fix.Releases, ", ")))
+	p.source("FIX", fmt.Sprintf("%s changed in %s", prose.Count(len(fix.Changed), "symbol"), strings.Join(fix.Releases, ", ")))
 	write := func(name string, facts ...string) {
 		if slices.Contains(fix.Commit, name) {
 			facts = append(facts, "in the fix commit")

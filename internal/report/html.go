@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"salve/internal/prose"
 	"salve/internal/vuln"
 )
 
@@ -25,7 +26,7 @@ var BaseStyle string
 
 var htmlLayout = sync.OnceValues(func() (*template.Template, error) {
 	return template.New("page.html").Funcs(template.FuncMap{
-		"safe": Safe, "place": Place, "count": count, "join": strings.Join, "advisory": advisoryURL, "cause": uncheckedCause,
+		"safe": Safe, "place": Place, "count": prose.Count, "join": strings.Join, "advisory": advisoryURL, "cause": uncheckedCause,
 		"notice": func() string { return incompleteNotice }, "rangeAdvice": rangeAdvice, "rangesNotice": func() string { return rangesNotice },
 	}).ParseFS(htmlFiles, "html/*.html")
 })

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"salve/internal/prose"
 	"salve/internal/vuln"
 )
 
@@ -39,7 +40,7 @@ func (t *text) faults(all []vuln.Fault) {
 		return
 	}
 	t.gap()
-	t.line(0, span{Alarm, "INCOMPLETE"}, span{Plain, count(len(all), "fault")})
+	t.line(0, span{Alarm, "INCOMPLETE"}, span{Plain, prose.Count(len(all), "fault")})
 	limit := shownFaults
 	if t.opts.Verbose {
 		limit = len(all)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/prose"
 	"salve/internal/vuln"
 )
 
@@ -49,7 +50,7 @@ func (d Document) Markdown(w io.Writer) error {
 	if past := len(d.Findings) - len(listed); past > 0 {
 		fmt.Fprintf(&out, "%d more not shown: `--limit %d`.\n\n", past, d.Limit)
 	}
-	fmt.Fprintf(&out, "<sub>Salve %s checked %s from %s.</sub>\n", mdText(d.Version), count(d.Packages, "package"), count(len(d.Files), "file"))
+	fmt.Fprintf(&out, "<sub>Salve %s checked %s from %s.</sub>\n", mdText(d.Version), prose.Count(d.Packages, "package"), prose.Count(len(d.Files), "file"))
 	_, err := io.WriteString(w, out.String())
 	return err
 }
@@ -84,11 +85,11 @@ func (d Document) tally() string {
 	case findings == 0:
 		return "no known vulnerabilities"
 	case o.Exploitable == 0 && o.Undecided > 0:
-		return fmt.Sprintf("%d of %s undecided, none shown exploitable", o.Undecided, count(findings, "finding"))
+		return fmt.Sprintf("%d of %s undecided, none shown exploitable", o.Undecided, prose.Count(findings, "finding"))
 	case o.Exploitable == 1:
-		return fmt.Sprintf("1 of %s is exploitable", count(findings, "finding"))
+		return fmt.Sprintf("1 of %s is exploitable", prose.Count(findings, "finding"))
 	default:
-		return fmt.Sprintf("%d of %s are exploitable", o.Exploitable, count(findings, "finding"))
+		return fmt.Sprintf("%d of %s are exploitable", o.Exploitable, prose.Count(findings, "finding"))
 	}
 }
 
@@ -96,7 +97,7 @@ func (d Document) tally() string {
 func (d Document) gateSentence() string {
 	sentence := fmt.Sprintf("The gate (%s) passes.", d.Gate)
 	if o := d.outcome(); o.Failing > 0 {
-		sentence = fmt.Sprintf("The gate (%s) fails on %s.", d.Gate, count(o.Failing, "finding"))
+		sentence = fmt.Sprintf("The gate (%s) fails on %s.", d.Gate, prose.Count(o.Failing, "finding"))
 	} else if !o.Passed {
 		sentence = fmt.Sprintf("The gate (%s) cannot pass an incomplete triage.", d.Gate)
 	}
@@ -160,7 +161,7 @@ func (d Document) mdPath(steps []vuln.Evidence) []string {
 	for i, step := range steps {
 		if i >= mdPathSteps/2 && i < len(steps)-mdPathSteps/2 {
 			if i == mdPathSteps/2 {
-				lines = append(lines, "⋮ "+count(len(steps)-mdPathSteps, "more step"))
+				lines = append(lines, "⋮ "+prose.Count(len(steps)-mdPathSteps, "more step"))
 			}
 			continue
 		}

@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"salve/internal/notes"
+	"salve/internal/prose"
 	"salve/internal/triage"
 )
 
@@ -26,7 +27,7 @@ func NotesText(w io.Writer, all []notes.Note, screen Screen) error {
 		}
 	}
 	p.gap()
-	p.paragraph(0, Plain, count(len(all), "note")+" on "+count(len(packages), "package")+". `salve notes show ID` gives one in full.", unlimited)
+	p.paragraph(0, Plain, prose.Count(len(all), "note")+" on "+prose.Count(len(packages), "package")+". `salve notes show ID` gives one in full.", unlimited)
 	return p.flush(w)
 }
 

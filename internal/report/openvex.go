@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"io"
 	"slices"
+
+	"salve/internal/vuln"
 )
 
 type openVEX struct {
@@ -58,21 +60,10 @@ func (d Document) OpenVEX(w io.Writer) error {
 	return d.writeOpenVEX(w, statements)
 }
 
-// A Fixed is a flaw that a verified change has removed.
-type Fixed struct {
-	// ID is the CVE where there is one.
-	ID      string
-	Aliases []string
-	// Packages are the purls of the versions now in place.
-	Packages []string
-	// Note says how the change was made or verified. It may be empty.
-	Note string
-}
-
 // OpenVEXFixed writes one fixed statement for each flaw, however often it is given.
-func OpenVEXFixed(w io.Writer, fixes []Fixed, by Issuer) error {
+func OpenVEXFixed(w io.Writer, fixes []vuln.Fixed, by Issuer) error {
 	var statements []vexStatement
-	for _, same := range groupBy(fixes, func(f Fixed) string { return f.ID }) {
+	for _, same := range groupBy(fixes, func(f vuln.Fixed) string { return f.ID }) {
 		var aliases, packages []string
 		for _, f := range same {
 			aliases = append(aliases, f.Aliases...)

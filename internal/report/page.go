@@ -159,14 +159,6 @@ func pad(text string, columns int) string {
 	return text + strings.Repeat(" ", max(0, columns-width(text)))
 }
 
-// count returns "1 finding" or "2 findings".
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
 // Place returns "file:line", or the file alone when no line is known.
 func Place(file string, line int) string {
 	if line == 0 {

@@ -46,18 +46,6 @@ func PackageURL(pkg vuln.Package) string {
 	return packageurl.NewPackageURL(kind, name[:max(cut, 0)], name[cut+1:], version, nil, "").ToString()
 }
 
-// SystemPackageURL returns the purl of a host's package. The kind is rpm or deb,
-// and the distribution is the ID of its os-release.
-//
-// It has no qualifiers, since a statement applies only where the scanner has all
-// of them. An RPM's epoch is one of those.
-func SystemPackageURL(kind, distribution, name, version string) string {
-	if _, rest, found := strings.Cut(version, ":"); found && kind == packageurl.TypeRPM {
-		version = rest
-	}
-	return packageurl.NewPackageURL(kind, strings.ToLower(distribution), name, version, nil, "").ToString()
-}
-
 // withoutEpoch returns the purl as Trivy spells a Debian package's: with the
 // epoch moved out of the version, where Grype keeps it.
 func withoutEpoch(purl string) string {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"salve/internal/prose"
 	"salve/internal/vuln"
 )
 
@@ -30,7 +31,7 @@ func (t *text) ranges() {
 		return
 	}
 	t.gap()
-	t.line(0, span{Caution, "RANGES"}, span{Plain, count(len(t.result.Ranges), "requirement")})
+	t.line(0, span{Caution, "RANGES"}, span{Plain, prose.Count(len(t.result.Ranges), "requirement")})
 	for i, r := range t.result.Ranges {
 		if i == shownRanges && !t.opts.Verbose {
 			t.line(2, span{Plain, fmt.Sprintf("and %d more", len(t.result.Ranges)-i)})
@@ -44,7 +45,7 @@ func (t *text) ranges() {
 }
 
 func (d Document) mdRanges() string {
-	return mdFold(count(len(d.Ranges), "range")+" admitting affected releases", mdTable("| Where | Advice |", d.Ranges, func(r vuln.AffectedRange) string {
+	return mdFold(prose.Count(len(d.Ranges), "range")+" admitting affected releases", mdTable("| Where | Advice |", d.Ranges, func(r vuln.AffectedRange) string {
 		return mdCells(mdCode(Place(r.File, r.Line)), mdText(rangeAdvice(r)))
 	}))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"salve/internal/harness"
+	"salve/internal/prose"
 )
 
 // RemediationJSON writes the result of a fix, patch or harden for programs.
@@ -36,7 +37,7 @@ func RemediationText(w io.Writer, result *harness.Result, spec *harness.Spec, op
 			subject = "1 " + spec.Labels.Target + " was"
 		}
 		p.gap()
-		p.paragraph(0, Caution, subject+" not started: "+Some(untouched)+".", unlimited)
+		p.paragraph(0, Caution, subject+" not started: "+prose.Some(untouched)+".", unlimited)
 	}
 	p.gap()
 	style := Caution
@@ -105,9 +106,9 @@ func (p remediationPage) target(t harness.TargetResult, items []harness.ItemResu
 		heading = append(heading, span{Good, "nothing to do"})
 	}
 	if t.Changes > 0 {
-		effort := count(t.Changes, "change") + ", " + count(t.Evaluations, "check") + ", " + count(t.Reverts, "revert")
+		effort := prose.Count(t.Changes, "change") + ", " + prose.Count(t.Evaluations, "check") + ", " + prose.Count(t.Reverts, "revert")
 		if t.Reboots > 0 {
-			effort += ", " + count(t.Reboots, "reboot")
+			effort += ", " + prose.Count(t.Reboots, "reboot")
 		}
 		heading = append(heading, span{Faint, effort})
 	}

@@ -41,9 +41,9 @@ func TestDocumentsPassTheirSchemas(t *testing.T) {
 	}
 	documents := map[string]Document{"empty": documentOf(), "large": largeDocument(1000), "hostile": hostileDocument(), "decided": issued}
 	fixed := func(d Document, w io.Writer) error {
-		var fixes []Fixed
+		var fixes []vuln.Fixed
 		for _, f := range d.Findings {
-			fixes = append(fixes, Fixed{ID: f.ID, Aliases: f.Aliases, Packages: []string{PackageURL(f.Package)}})
+			fixes = append(fixes, vuln.Fixed{ID: f.ID, Aliases: f.Aliases, Packages: []string{PackageURL(f.Package)}})
 		}
 		return OpenVEXFixed(w, fixes, d.Issuer)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"salve/internal/advisory"
+	"salve/internal/prose"
 	"salve/internal/triage"
 )
 
@@ -53,10 +54,10 @@ func age(then, now time.Time) string {
 	case elapsed < time.Minute:
 		return "just now"
 	case elapsed < time.Hour:
-		return count(int(elapsed/time.Minute), "minute") + " ago"
+		return prose.Count(int(elapsed/time.Minute), "minute") + " ago"
 	case elapsed < 2*day:
-		return count(int(elapsed/time.Hour), "hour") + " ago"
+		return prose.Count(int(elapsed/time.Hour), "hour") + " ago"
 	default:
-		return count(int(elapsed/day), "day") + " ago"
+		return prose.Count(int(elapsed/day), "day") + " ago"
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"salve/internal/prose"
 	"salve/internal/triage"
 	"salve/internal/vuln"
 )
@@ -85,7 +86,7 @@ func (t *text) begin(answer vuln.Exploitability, title span) section {
 		past.text = fmt.Sprintf("(%d not shown: --limit %d)", len(all)-len(listed), t.opts.Limit)
 	}
 	t.gap()
-	t.line(0, title, span{Plain, count(len(all), "finding") + " in " + count(len(s.all), "package")}, past)
+	t.line(0, title, span{Plain, prose.Count(len(all), "finding") + " in " + prose.Count(len(s.all), "package")}, past)
 	return s
 }
 
@@ -127,7 +128,7 @@ func (t *text) dismissed() {
 		return
 	}
 	t.gap()
-	t.line(0, title, span{Plain, count(len(findings), "finding")}, span{Faint, "(--show-dismissed gives the proofs)"})
+	t.line(0, title, span{Plain, prose.Count(len(findings), "finding")}, span{Faint, "(--show-dismissed gives the proofs)"})
 	for _, alike := range groupBy(findings, func(f vuln.Finding) vuln.Reason { return f.Verdict.Reason }) {
 		var names []string
 		for _, same := range groupBy(alike, func(f vuln.Finding) string { return f.Package.Name }) {
@@ -141,7 +142,7 @@ func (t *text) dismissed() {
 // scope says what was checked, and how to see more.
 func (t *text) scope() {
 	t.gap()
-	sentence := fmt.Sprintf("Checked %s from %s", count(t.result.Packages, "package"), count(len(t.result.Files), "file"))
+	sentence := fmt.Sprintf("Checked %s from %s", prose.Count(t.result.Packages, "package"), prose.Count(len(t.result.Files), "file"))
 	switch failing := t.outcome.Failing; {
 	case len(t.result.Findings) == 0 && t.result.Incomplete:
 		sentence += ": no findings in what could be checked."

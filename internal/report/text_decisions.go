@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"salve/internal/prose"
 	"salve/internal/triage"
 	"salve/internal/vuln"
 )
@@ -24,7 +25,7 @@ func (t *text) ruled(title span, findings []vuln.Finding) {
 		return
 	}
 	t.gap()
-	t.line(0, title, span{Plain, count(len(findings), "finding")})
+	t.line(0, title, span{Plain, prose.Count(len(findings), "finding")})
 	for i, f := range findings {
 		if i == roomyFindings && !t.opts.Verbose && !t.opts.EveryFinding {
 			t.line(2, span{Plain, fmt.Sprintf("and %d more", len(findings)-i)})
@@ -89,7 +90,7 @@ func (t *text) otherCalls(findings []vuln.Finding) {
 func (t *text) narrowing() {
 	for _, r := range t.result.Reports {
 		if r.Entries > 0 {
-			t.paragraph(0, Plain, fmt.Sprintf("Read %s of %s from %s.", count(r.Entries, "result"), r.Tool, r.File), unlimited)
+			t.paragraph(0, Plain, fmt.Sprintf("Read %s of %s from %s.", prose.Count(r.Entries, "result"), r.Tool, r.File), unlimited)
 		}
 	}
 	if b := t.result.Baseline; b != nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"salve/internal/agent"
+	"salve/internal/prose"
 	"salve/internal/triage"
 	"salve/internal/vuln"
 )
@@ -95,11 +96,11 @@ func work(s triage.AgentSummary) string {
 	if s.Cached > 0 {
 		cached = fmt.Sprintf(" (%d cached)", s.Cached)
 	}
-	return fmt.Sprintf("%s answered on %d of %s%s and decided %d: %s.", s.Model, s.Answered, count(s.Selected, "finding"), cached, s.Decided, cost(s.Cost))
+	return fmt.Sprintf("%s answered on %d of %s%s and decided %d: %s.", s.Model, s.Answered, prose.Count(s.Selected, "finding"), cached, s.Decided, cost(s.Cost))
 }
 
 func cost(c vuln.Cost) string {
-	return fmt.Sprintf("%s, %s, %.1f s", count(c.Steps, "step"), count(c.Tokens, "token"), c.Seconds)
+	return fmt.Sprintf("%s, %s, %.1f s", prose.Count(c.Steps, "step"), prose.Count(c.Tokens, "token"), c.Seconds)
 }
 
 // stepLines is the most lines that one live step takes.
@@ -109,24 +110,24 @@ const stepLines = 4
 // finding, since several are worked on at once.
 func Step(f vuln.Finding, e agent.Event, screen Screen) string {
 	p := newPage(screen)
-	style, prose := Plain, e.Text
+	style, said := Plain, e.Text
 	switch e.Kind {
 	case agent.Action:
 		style = cyan
 	case agent.Observation:
 		style = Faint
 		if first, rest, more := strings.Cut(e.Text, "\n"); more {
-			prose = fmt.Sprintf("%s (and %s)", first, count(strings.Count(rest, "\n")+1, "more line"))
+			said = fmt.Sprintf("%s (and %s)", first, prose.Count(strings.Count(rest, "\n")+1, "more line"))
 		}
 	case agent.Notice:
 		style = yellow
 	}
-	progress := fmt.Sprintf("step %d, %s, %.1f s", e.Step, count(e.Tokens, "token"), e.Elapsed.Seconds())
+	progress := fmt.Sprintf("step %d, %s, %.1f s", e.Step, prose.Count(e.Tokens, "token"), e.Elapsed.Seconds())
 	p.line(0, span{Bold, f.ID}, span{style, string(e.Kind)}, span{Faint, progress})
 	lines := stepLines
 	if e.Kind != agent.Observation {
 		lines = unlimited
 	}
-	p.paragraph(4, Plain, prose, lines)
+	p.paragraph(4, Plain, said, lines)
 	return p.text.String()
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"salve/internal/prose"
 	"salve/internal/vuln"
 )
 
@@ -20,7 +21,7 @@ func (t *text) path(steps []vuln.Evidence) {
 	}
 	for i, step := range steps {
 		if i == pathEndSteps && hidden != nil {
-			t.line(detailIndent, span{Faint, "⋮ " + count(len(hidden), "more step") + guessed(hidden)})
+			t.line(detailIndent, span{Faint, "⋮ " + prose.Count(len(hidden), "more step") + guessed(hidden)})
 		}
 		t.step(step)
 	}

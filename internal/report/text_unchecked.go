@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/prose"
 	"salve/internal/vuln"
 )
 
@@ -21,10 +22,10 @@ func (t *text) unchecked() {
 	packages := slices.DeleteFunc(slices.Clone(t.result.Unchecked), func(u vuln.Unchecked) bool { return u.Name == "" })
 	var counts []string
 	if len(files) > 0 {
-		counts = append(counts, count(len(files), "file"))
+		counts = append(counts, prose.Count(len(files), "file"))
 	}
 	if len(packages) > 0 {
-		counts = append(counts, count(len(packages), "package"))
+		counts = append(counts, prose.Count(len(packages), "package"))
 	}
 	t.gap()
 	t.line(0, span{Caution, "UNCHECKED"}, span{Plain, strings.Join(counts, " and ")})
@@ -60,7 +61,7 @@ func (t *text) uncheckedPackages(packages []vuln.Unchecked) {
 	files := groupBy(packages, func(u vuln.Unchecked) string { return u.File })
 	for i, inFile := range files {
 		if i == crowdedRows {
-			t.line(2, span{Plain, fmt.Sprintf("and %d more in %s", len(slices.Concat(files[i:]...)), count(len(files)-i, "file"))})
+			t.line(2, span{Plain, fmt.Sprintf("and %d more in %s", len(slices.Concat(files[i:]...)), prose.Count(len(files)-i, "file"))})
 			return
 		}
 		var names []string

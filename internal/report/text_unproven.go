@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"salve/internal/prose"
 	"salve/internal/vuln"
 )
 
@@ -144,7 +145,7 @@ func (t *text) packageTable(s section, packages [][]vuln.Finding) {
 		t.table(2, rows)
 	}
 	if others := slices.Concat(rest...); len(others) > 0 {
-		t.paragraph(2, Plain, fmt.Sprintf("And %s, with %s.", count(len(rest), "more package"), bySeverity(others)), unlimited)
+		t.paragraph(2, Plain, fmt.Sprintf("And %s, with %s.", prose.Count(len(rest), "more package"), bySeverity(others)), unlimited)
 	}
 }
 

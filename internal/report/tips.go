@@ -11,6 +11,7 @@ import (
 
 	"salve/internal/harness"
 	"salve/internal/memory"
+	"salve/internal/prose"
 )
 
 // TipsJSON writes tips in the form that can be imported.
@@ -93,5 +94,5 @@ func credit(c memory.Credit) string {
 	if c.Uses == 0 {
 		return "not used yet"
 	}
-	return fmt.Sprintf("utility %.2f over %s", c.Utility, count(c.Uses, "use"))
+	return fmt.Sprintf("utility %.2f over %s", c.Utility, prose.Count(c.Uses, "use"))
 }

@@ -16,6 +16,7 @@ import (
 
 	"go.etcd.io/bbolt"
 
+	"salve/internal/host/packages"
 	"salve/internal/reach"
 	"salve/internal/vuln"
 )
@@ -79,7 +80,7 @@ func TestTrivyAppliesTheVEX(t *testing.T) {
 	looser, scoped, elsewhere := d, d, d
 	looser.Proof, scoped.Product, elsewhere.Product = vuln.Medium, "pkg:golang/shop", "pkg:oci/other"
 	fixed := func(w io.Writer) error {
-		return OpenVEXFixed(w, []Fixed{{ID: "CVE-1", Packages: []string{"pkg:pypi/pyyaml@5.3"}}}, d.Issuer)
+		return OpenVEXFixed(w, []vuln.Fixed{{ID: "CVE-1", Packages: []string{"pkg:pypi/pyyaml@5.3"}}}, d.Issuer)
 	}
 	all := []string{"CVE-1@5.3", "CVE-2@5.3", "CVE-3@4.0", "CVE-5@4.0", "CVE-6@7.0.0", "CVE-7@3.0.0", "CVE-7@4.0.0", "CVE-8@v1.2.0", "GHSA-4@2.7"}
 	for name, test := range map[string]struct {
@@ -102,11 +103,13 @@ func TestTrivyAppliesTheVEX(t *testing.T) {
 	}
 
 	for purl, bom := range map[string]string{
-		SystemPackageURL("deb", "debian", "zlib1g", "1:1.2.13-1"):     hostBOM("debian", "12.5", "zlib1g", "zlib", "1:1.2.13-1", "pkg:deb/debian/zlib1g@1.2.13-1?arch=amd64&distro=debian-12.5&epoch=1"),
-		SystemPackageURL("rpm", "rocky", "openssl", "1:3.0.7-27.el9"): hostBOM("rocky", "9.4", "openssl", "openssl", "1:3.0.7-27.el9", "pkg:rpm/rocky/openssl@3.0.7-27.el9?arch=x86_64&distro=rocky-9.4&epoch=1"),
+		packages.Deb.URL("debian", "zlib1g", "1:1.2.13-1"):     hostBOM("debian", "12.5", "zlib1g", "zlib", "1:1.2.13-1", "pkg:deb/debian/zlib1g@1.2.13-1?arch=amd64&distro=debian-12.5&epoch=1"),
+		packages.RPM.URL("rocky", "openssl", "1:3.0.7-27.el9"): hostBOM("rocky", "9.4", "openssl", "openssl", "1:3.0.7-27.el9", "pkg:rpm/rocky/openssl@3.0.7-27.el9?arch=x86_64&distro=rocky-9.4&epoch=1"),
 	} {
 		for id, left := range map[string]int{"CVE-9": 0, "CVE-10": 1} {
-			vex := written(t, func(w io.Writer) error { return OpenVEXFixed(w, []Fixed{{ID: id, Packages: []string{purl}}}, d.Issuer) })
+			vex := written(t, func(w io.Writer) error {
+				return OpenVEXFixed(w, []vuln.Fixed{{ID: id, Packages: []string{purl}}}, d.Issuer)
+			})
 			if got := trivy(t, dir, "sbom", save("host.json", bom), "--vex", save("vex.json", vex)); len(got) != left {
 				t.Errorf("with %s fixed in %s, Trivy reports %q", id, purl, got)
 			}

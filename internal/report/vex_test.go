@@ -7,6 +7,7 @@ import (
 
 	cdx "github.com/CycloneDX/cyclonedx-go"
 
+	"salve/internal/host/packages"
 	"salve/internal/reach"
 	"salve/internal/vuln"
 )
@@ -88,10 +89,10 @@ func TestPackageURLs(t *testing.T) {
 }
 
 func TestFixedStatementsAreMerged(t *testing.T) {
-	rpm := SystemPackageURL("rpm", "Rocky", "openssl", "1:3.0.7-27.el9")
-	fixes := []Fixed{
+	rpm := packages.RPM.URL("Rocky", "openssl", "1:3.0.7-27.el9")
+	fixes := []vuln.Fixed{
 		{ID: "CVE-2", Aliases: []string{"RLSA-1", "CVE-2"}, Packages: []string{rpm}},
-		{ID: "CVE-2", Aliases: []string{"DSA-1"}, Packages: []string{rpm, SystemPackageURL("deb", "debian", "libssl3", "3.0.15-1")}},
+		{ID: "CVE-2", Aliases: []string{"DSA-1"}, Packages: []string{rpm, packages.Deb.URL("debian", "libssl3", "3.0.15-1")}},
 		{ID: "CVE-1"},
 	}
 	statements := decoded[openVEX](t, func(w io.Writer) error { return OpenVEXFixed(w, fixes, Issuer{}) }).Statements

@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"salve/internal/harness"
-	"salve/internal/report"
+	"salve/internal/prose"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/skill/deps/scratch"
 	"salve/internal/status"
@@ -186,7 +186,7 @@ func (b *bench) planFor(ctx context.Context, w want) ([]harness.Item, error) {
 			suffix = "/" + string(cause)
 		}
 		item := newItem(w.upgrade(tier{findings: left[cause]}), suffix)
-		item.Title, item.Skip = fmt.Sprintf("%s %s: %s", w.pkg.Name, w.pkg.Version, report.Some(idsOf(left[cause]))), failureOf(obstacles[left[cause][0].ID])
+		item.Title, item.Skip = fmt.Sprintf("%s %s: %s", w.pkg.Name, w.pkg.Version, prose.Some(idsOf(left[cause]))), failureOf(obstacles[left[cause][0].ID])
 		items = append(items, item)
 	}
 	return items, nil
@@ -303,7 +303,7 @@ func newItem(up upgrade, suffix string) harness.Item {
 		item.Aliases = append(item.Aliases, f.ID)
 	}
 	if others := up.Planned.others(up.Name); len(others) > 0 {
-		item.Notes = append(item.Notes, "with "+report.Some(others))
+		item.Notes = append(item.Notes, "with "+prose.Some(others))
 	}
 	item.Notes = append(item.Notes, up.Planned.Remarks...)
 	for _, warning := range up.Breaks {
@@ -314,7 +314,7 @@ func newItem(up upgrade, suffix string) harness.Item {
 }
 
 func (up upgrade) title(e effect) string {
-	return report.Move{Name: up.Name, From: up.From, To: e.To}.String()
+	return manager.Move{Name: up.Name, From: up.From, To: e.To}.String()
 }
 
 // others describes the moves of the packages that come along.

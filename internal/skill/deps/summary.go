@@ -1,12 +1,11 @@
 package deps
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"salve/internal/harness"
-	"salve/internal/report"
+	"salve/internal/skill/deps/manager"
 	"salve/internal/skill/deps/scratch"
 	"salve/internal/vuln"
 )
@@ -29,10 +28,10 @@ type outcome struct {
 func (s *Skill) Fault() error { return s.outcome.fault }
 
 // Report adds to the harness's result what is particular to upgrades.
-func (s *Skill) Report(result *harness.Result) *report.Fix {
-	fix := &report.Fix{
+func (s *Skill) Report(result *harness.Result) *Result {
+	fix := &Result{
 		SchemaVersion: result.SchemaVersion, Run: result.Run, Targets: result.Targets,
-		Items: []report.Upgrade{}, Unused: []vuln.Package{}, Commits: append([]string{}, s.outcome.commits...),
+		Items: []Upgrade{}, Unused: []vuln.Package{}, Commits: append([]string{}, s.outcome.commits...),
 		Test: s.Secrets.Output(s.Test), TestRuns: s.outcome.testRuns, Output: s.outcome.unhealthy,
 	}
 	for _, item := range result.Items {
@@ -59,10 +58,10 @@ func (s *Skill) Report(result *harness.Result) *report.Fix {
 	return fix
 }
 
-func (s *Skill) describe(item harness.ItemResult) report.Upgrade {
+func (s *Skill) describe(item harness.ItemResult) Upgrade {
 	up, _ := upgradeOf(item.Item) // one that cannot be read is shown by its id
 	made := up.Planned
-	described := report.Upgrade{ItemResult: item, Ecosystem: up.Ecosystem, Dir: up.Dir, Name: up.Name, From: up.From, Findings: up.Findings}
+	described := Upgrade{ItemResult: item, Ecosystem: up.Ecosystem, Dir: up.Dir, Name: up.Name, From: up.From, Findings: up.Findings}
 	if i := slices.IndexFunc(s.steps, func(st step) bool { return st.Key == item.Item.Key() }); i >= 0 && item.Outcome.Kept() {
 		made = s.steps[i].effect
 		described.Title, described.Tested = up.title(made), s.steps[i].Untested == ""
@@ -70,7 +69,7 @@ func (s *Skill) describe(item harness.ItemResult) report.Upgrade {
 			described.Detail = "not tested: " + s.steps[i].Untested
 		}
 	}
-	described.To, described.Moves = made.To, append([]report.Move{}, made.Moves...)
+	described.To, described.Moves = made.To, append([]manager.Move{}, made.Moves...)
 	described.Warnings = append(append([]string{}, up.Breaks...), made.Remarks...)
 	if !item.Outcome.Kept() {
 		described.Output = s.outcome.output[item.Item.Key()]
@@ -82,17 +81,17 @@ func (s *Skill) describe(item harness.ItemResult) report.Upgrade {
 }
 
 // describe adds what the first triage says.
-func (b *bench) describe(fix *report.Fix) {
+func (b *bench) describe(fix *Result) {
 	fix.Before = tally(b.before.Findings)
 	var usual []string
 	for _, u := range b.units {
-		if u.Manager != nil && !slices.Contains(usual, u.UsualTest()) && slices.ContainsFunc(fix.Items, func(item report.Upgrade) bool {
+		if u.Manager != nil && !slices.Contains(usual, u.UsualTest()) && slices.ContainsFunc(fix.Items, func(item Upgrade) bool {
 			return item.Item.Skip == nil && u.Place == Place{item.Ecosystem, item.Dir}
 		}) {
 			usual = append(usual, inFolder(u.Dir, u.UsualTest()))
 		}
 		for _, pkg := range u.group.Packages {
-			removed := slices.ContainsFunc(fix.Items, func(item report.Upgrade) bool { return item.Name == pkg.Name && item.To == "" })
+			removed := slices.ContainsFunc(fix.Items, func(item Upgrade) bool { return item.Name == pkg.Name && item.To == "" })
 			if (!b.RemoveUnused || !removed) && b.isUnused(u, pkg) {
 				fix.Unused = append(fix.Unused, pkg)
 			}
@@ -117,38 +116,22 @@ func inFolder(dir, line string) string {
 
 // onlyInstalled returns the findings that a triage of the copy cannot have, being
 // in the user's environment alone, and that no upgrade has cleared.
-func (b *bench) onlyInstalled(fix *report.Fix) []vuln.Finding {
+func (b *bench) onlyInstalled(fix *Result) []vuln.Finding {
 	return slices.DeleteFunc(slices.Clone(b.before.Findings), func(f vuln.Finding) bool {
 		return slices.ContainsFunc(b.units, func(u *unit) bool {
 			return slices.ContainsFunc(b.first().findings[u.Place], func(other vuln.Finding) bool {
 				return other.Package.Name == f.Package.Name && other.ID == f.ID
 			})
-		}) || slices.ContainsFunc(fix.Items, func(item report.Upgrade) bool {
+		}) || slices.ContainsFunc(fix.Items, func(item Upgrade) bool {
 			return item.Outcome.Kept() && item.Name == f.Package.Name && holds(item.Findings, f.Advisory)
 		})
 	})
 }
 
-func tally(findings []vuln.Finding) *report.Tally {
+func tally(findings []vuln.Finding) *Tally {
 	counts := map[vuln.Exploitability]int{}
 	for _, f := range findings {
 		counts[f.Verdict.Exploitable]++
 	}
-	return &report.Tally{Findings: len(findings), Exploitable: counts[vuln.Exploitable], Undecided: counts[vuln.Undecided]}
-}
-
-// Fixed returns a statement for each finding that a published upgrade cleared.
-func Fixed(fix *report.Fix) []report.Fixed {
-	var all []report.Fixed
-	for _, item := range fix.Items {
-		if item.Outcome != harness.Applied || item.To == "" || len(fix.Files) == 0 {
-			continue
-		}
-		purl := report.PackageURL(vuln.Package{Ecosystem: item.Ecosystem, Name: item.Name, Version: item.To})
-		note := "Upgraded from " + item.From + "; " + cmp.Or(item.Detail, "the project's tests pass") + "."
-		for _, f := range item.Findings {
-			all = append(all, report.Fixed{ID: f.ID, Aliases: f.Aliases, Packages: []string{purl}, Note: note})
-		}
-	}
-	return all
+	return &Tally{Findings: len(findings), Exploitable: counts[vuln.Exploitable], Undecided: counts[vuln.Undecided]}
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"salve/internal/harness"
-	"salve/internal/report"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/skill/deps/scratch"
 	"salve/internal/version"
@@ -37,8 +36,8 @@ type effect struct {
 	To string `json:"to,omitempty"`
 	// Moves has the upgrade's own package first. It is empty if an earlier
 	// upgrade had already done the job.
-	Moves   []report.Move `json:"moves,omitempty"`
-	Remarks []string      `json:"remarks,omitempty"`
+	Moves   []manager.Move `json:"moves,omitempty"`
+	Remarks []string       `json:"remarks,omitempty"`
 }
 
 func upgradeOf(item harness.Item) (up upgrade, err error) {
@@ -151,7 +150,7 @@ func (b *bench) resolve(ctx context.Context, up upgrade, now *reading) (after *r
 }
 
 // check refuses a change that leaves the project worse off in some way.
-func (b *bench) check(up upgrade, before, after *reading, moves []report.Move) error {
+func (b *bench) check(up upgrade, before, after *reading, moves []manager.Move) error {
 	if up.Installed && before == after {
 		return manager.Block(manager.NotPinned, "only your environment has %s %s, and no file decides its version", up.Name, up.From)
 	}
@@ -175,7 +174,7 @@ func (b *bench) check(up upgrade, before, after *reading, moves []report.Move) e
 }
 
 // movesOf compares two readings, and tells where the upgrade's package ended up.
-func movesOf(up upgrade, before, after *reading) (to string, moves []report.Move) {
+func movesOf(up upgrade, before, after *reading) (to string, moves []manager.Move) {
 	old, now := before.packages[up.Place], after.packages[up.Place]
 	successor := func(pkg vuln.Package) string {
 		var others []string
@@ -191,19 +190,19 @@ func movesOf(up upgrade, before, after *reading) (to string, moves []report.Move
 	}
 	for _, pkg := range old {
 		if !lists(now, pkg) {
-			moves = append(moves, report.Move{Name: pkg.Name, From: pkg.Version, To: successor(pkg)})
+			moves = append(moves, manager.Move{Name: pkg.Name, From: pkg.Version, To: successor(pkg)})
 		}
 	}
 	for _, pkg := range now {
-		if !lists(old, pkg) && !slices.ContainsFunc(moves, func(m report.Move) bool { return m.Name == pkg.Name && m.To == pkg.Version }) {
-			moves = append(moves, report.Move{Name: pkg.Name, To: pkg.Version})
+		if !lists(old, pkg) && !slices.ContainsFunc(moves, func(m manager.Move) bool { return m.Name == pkg.Name && m.To == pkg.Version }) {
+			moves = append(moves, manager.Move{Name: pkg.Name, To: pkg.Version})
 		}
 	}
-	if i := slices.IndexFunc(moves, func(m report.Move) bool { return m.Name == up.Name }); i >= 0 {
+	if i := slices.IndexFunc(moves, func(m manager.Move) bool { return m.Name == up.Name }); i >= 0 {
 		return moves[i].To, slices.Concat(moves[i:i+1], moves[:i], moves[i+1:])
 	}
 	if up.Installed {
-		return up.Versions[0], slices.Insert(moves, 0, report.Move{Name: up.Name, From: up.From, To: up.Versions[0]})
+		return up.Versions[0], slices.Insert(moves, 0, manager.Move{Name: up.Name, From: up.From, To: up.Versions[0]})
 	}
 	return successor(vuln.Package{Ecosystem: up.Ecosystem, Name: up.Name, Version: up.From}), moves
 }

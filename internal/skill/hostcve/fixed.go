@@ -7,14 +7,14 @@ import (
 	"slices"
 
 	"salve/internal/harness"
-	"salve/internal/report"
+	"salve/internal/vuln"
 )
 
 // Fixed returns a statement for each flaw that the run has removed. A flaw that is
 // left in any package of a host, such as its kernel, is not one of them. It asks the
 // hosts for their versions, which may be newer than the advisories' own.
-func (s *Skill) Fixed(ctx context.Context, result *harness.Result) ([]report.Fixed, error) {
-	var fixes []report.Fixed
+func (s *Skill) Fixed(ctx context.Context, result *harness.Result) ([]vuln.Fixed, error) {
+	var fixes []vuln.Fixed
 	for _, target := range result.Targets {
 		var items, others []harness.Item
 		for _, r := range result.Items {
@@ -34,7 +34,7 @@ func (s *Skill) Fixed(ctx context.Context, result *harness.Result) ([]report.Fix
 			return nil, fmt.Errorf("cannot state what is fixed on %s: %w", target.Name, err)
 		}
 		left := flawsOf(others)
-		fixes = append(fixes, slices.DeleteFunc(found, func(f report.Fixed) bool { return left[f.ID] })...)
+		fixes = append(fixes, slices.DeleteFunc(found, func(f vuln.Fixed) bool { return left[f.ID] })...)
 	}
 	return fixes, nil
 }
@@ -52,7 +52,7 @@ func flawsOf(items []harness.Item) map[string]bool {
 	return ids
 }
 
-func (s *Skill) fixedOn(ctx context.Context, name string, items []harness.Item) ([]report.Fixed, error) {
+func (s *Skill) fixedOn(ctx context.Context, name string, items []harness.Item) ([]vuln.Fixed, error) {
 	all, err := workOf(items)
 	if err != nil {
 		return nil, err
@@ -66,12 +66,12 @@ func (s *Skill) fixedOn(ctx context.Context, name string, items []harness.Item) 
 	if err != nil {
 		return nil, err
 	}
-	var fixes []report.Fixed
+	var fixes []vuln.Fixed
 	for i, w := range all {
-		fixed := report.Fixed{ID: w.ID, Note: "Verified by a fresh scan and the host's health checks."}
+		fixed := vuln.Fixed{ID: w.ID, Note: "Verified by a fresh scan and the host's health checks."}
 		for _, fix := range w.Fixes {
 			if p, found := installed.Newest(fix); found {
-				fixed.Packages = append(fixed.Packages, report.SystemPackageURL(string(installed.Format), t.host.Facts().ID, p.Name, p.Version))
+				fixed.Packages = append(fixed.Packages, installed.Format.URL(t.host.Facts().ID, p.Name, p.Version))
 			}
 		}
 		if len(installed.Lacks(w.Fixes)) > 0 || len(fixed.Packages) == 0 {

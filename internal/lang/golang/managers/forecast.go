@@ -13,7 +13,7 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"salve/internal/reach"
-	"salve/internal/report"
+	"salve/internal/skill/deps/manager"
 )
 
 // A use is the first place where the module names something of another package.
@@ -87,8 +87,8 @@ func useOf(info *types.Info, selector *ast.SelectorExpr) (u use, ok bool) {
 func (u use) String() string { return u.pkg + strings.TrimSuffix("."+u.owner, ".") + "." + u.name }
 
 // Breaks implements [manager.Forecaster]. Go's types tell more than a call graph would.
-func (m *Manager) Breaks(ctx context.Context, moves []report.Move, _ reach.Explorer) []string {
-	affected := map[string]report.Move{}
+func (m *Manager) Breaks(ctx context.Context, moves []manager.Move, _ reach.Explorer) []string {
+	affected := map[string]manager.Move{}
 	var paths []string
 	for _, u := range m.uses {
 		for _, move := range moves {

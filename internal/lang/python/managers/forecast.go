@@ -6,12 +6,12 @@ import (
 
 	"salve/internal/lang/python/apichange"
 	"salve/internal/reach"
-	"salve/internal/report"
+	"salve/internal/skill/deps/manager"
 	"salve/internal/vuln"
 )
 
 // Breaks implements [manager.Forecaster]. A release that cannot be had gives no warning.
-func (m *Manager) Breaks(ctx context.Context, moves []report.Move, calls reach.Explorer) []string {
+func (m *Manager) Breaks(ctx context.Context, moves []manager.Move, calls reach.Explorer) []string {
 	if m.code == nil {
 		m.code = apichange.ReadProject(m.Root)
 	}

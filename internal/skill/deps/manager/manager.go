@@ -10,7 +10,6 @@ import (
 	"salve/internal/deploy"
 	"salve/internal/inventory"
 	"salve/internal/reach"
-	"salve/internal/report"
 	"salve/internal/skill/deps/command"
 	"salve/internal/vuln"
 )
@@ -58,7 +57,7 @@ type Supplier interface {
 // A Forecaster can tell from a project's code what the moves that were just made
 // may break. Each warning names a call's place.
 type Forecaster interface {
-	Breaks(ctx context.Context, moves []report.Move, calls reach.Explorer) []string
+	Breaks(ctx context.Context, moves []Move, calls reach.Explorer) []string
 }
 
 // A Goal is a package, and the versions that would do.
@@ -128,4 +127,22 @@ func (p Project) Needs(program, file string) error {
 		return fmt.Errorf("%w, and %s cannot be upgraded without it; install it, or leave that file out with --exclude", err, p.Path(file))
 	}
 	return nil
+}
+
+// A Move is a package's change of version. One that is added has no From, and
+// one that is dropped no To.
+type Move struct {
+	Name string `json:"name"`
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+func (m Move) String() string {
+	switch {
+	case m.From == "":
+		return m.Name + " " + m.To + " added"
+	case m.To == "":
+		return m.Name + " " + m.From + " removed"
+	}
+	return m.Name + " " + m.From + " → " + m.To
 }
