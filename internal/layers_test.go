@@ -21,6 +21,7 @@ import (
 var layers = [][]string{
 	{"cli"},
 	{"web", "mcp", "fleet"},
+	{"terminal", "settings", "outfile", "manpage"},
 	{"report"},
 	{"remediate"},
 	{"skill"},

@@ -11,6 +11,9 @@ import (
 	"strings"
 	"syscall"
 
+	"salve/internal/status"
+	"salve/internal/terminal"
+
 	"github.com/spf13/cobra"
 )
 
@@ -21,9 +24,6 @@ const (
 	exitTrouble    = 2
 )
 
-// errGateFailed ends a run whose report has already said why.
-var errGateFailed = errors.New("the gate failed")
-
 // Main runs the command that the process's arguments name, and returns its
 // exit code.
 func Main() int {
@@ -32,35 +32,35 @@ func Main() int {
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
 
-	voice := newVoice(os.Stderr)
-	err := newRootCommand(voice).ExecuteContext(ctx)
-	voice.settle()
+	console := terminal.New(os.Stdin, os.Stderr)
+	err := newRootCommand(console).ExecuteContext(ctx)
+	console.Settle()
 	switch {
 	case err == nil:
 		return exitOK
-	case errors.Is(err, errGateFailed):
+	case errors.Is(err, status.ErrGateFailed):
 		return exitGateFailed
 	case ctx.Err() != nil:
 		err = errors.New("interrupted")
 	}
-	voice.fail(err)
+	console.Fail(err)
 	return exitTrouble
 }
 
-func newRootCommand(voice *voice) *cobra.Command {
+func newRootCommand(console *terminal.Console) *cobra.Command {
 	root := commandGroup("salve", "Find the vulnerabilities that are exploitable here, and fix them safely",
-		newTriageCommand(voice),
-		newFixCommand(voice),
-		newPatchCommand(voice),
-		newHardenCommand(voice),
-		newRunsCommand(voice),
-		newNotesCommand(voice),
-		newTipsCommand(voice),
-		newDBCommand(voice),
-		newServeCommand(voice),
-		newMCPCommand(voice),
-		newWorkerCommand(voice),
-		newManCommand(voice),
+		newTriageCommand(console),
+		newFixCommand(console),
+		newPatchCommand(console),
+		newHardenCommand(console),
+		newRunsCommand(console),
+		newNotesCommand(console),
+		newTipsCommand(console),
+		newDBCommand(console),
+		newServeCommand(console),
+		newMCPCommand(console),
+		newWorkerCommand(console),
+		newManCommand(console),
 	)
 	root.Long = `Salve says which known vulnerabilities are exploitable in a project, and shows
 the lines that prove it. It upgrades dependencies under the project's tests, and
@@ -93,7 +93,7 @@ func commandGroup(name, short string, commands ...*cobra.Command) *cobra.Command
 			}
 			err := fmt.Errorf("%q is not a %s command", args[0], cmd.CommandPath())
 			if similar := cmd.SuggestionsFor(args[0]); len(similar) > 0 {
-				return withHint(err, "did you mean `%s %s`?", cmd.CommandPath(), similar[0])
+				return status.WithHint(err, "did you mean `%s %s`?", cmd.CommandPath(), similar[0])
 			}
 			return usageError(cmd, err)
 		},
@@ -120,5 +120,5 @@ func checkArgs(check cobra.PositionalArgs) cobra.PositionalArgs {
 }
 
 func usageError(cmd *cobra.Command, err error) error {
-	return withHint(err, "see `%s --help`", cmd.CommandPath())
+	return status.WithHint(err, "see `%s --help`", cmd.CommandPath())
 }

@@ -10,7 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/fleet"
+	"salve/internal/settings"
+	"salve/internal/status"
 	"salve/internal/store"
+	"salve/internal/terminal"
 )
 
 const defaultQueue = "salve"
@@ -28,7 +31,7 @@ func (f *clusterFlags) addClusterFlags(cmd *cobra.Command) {
 
 func (f *clusterFlags) checkCluster(ctx context.Context) error {
 	if f.Temporal != "" && !store.IsPostgres(chosenStore(ctx)) {
-		return withHint(errors.New("--temporal needs a store that all workers share"), "add --store postgres://…, or set %s", variableName(storeFlag))
+		return status.WithHint(errors.New("--temporal needs a store that all workers share"), "add --store postgres://…, or set %s", settings.VariableName(storeFlag))
 	}
 	return nil
 }
@@ -36,14 +39,14 @@ func (f *clusterFlags) checkCluster(ctx context.Context) error {
 func (f *clusterFlags) dial(ctx context.Context) (*fleet.Cluster, error) {
 	cluster, err := fleet.Dial(ctx, f.Temporal, f.Queue)
 	if err != nil {
-		return nil, withHint(err, "check the address; the namespace, TLS and the API key come from TEMPORAL_* variables")
+		return nil, status.WithHint(err, "check the address; the namespace, TLS and the API key come from TEMPORAL_* variables")
 	}
 	return cluster, nil
 }
 
-func warnIfIdle(ctx context.Context, cluster *fleet.Cluster, voice *voice) {
+func warnIfIdle(ctx context.Context, cluster *fleet.Cluster, console *terminal.Console) {
 	if workers, err := cluster.Workers(ctx); err == nil && workers == 0 {
-		voice.Warn("no worker is running, so the work waits; start `salve worker` with the same --temporal, --queue and --store")
+		console.Warn("no worker is running, so the work waits; start `salve worker` with the same --temporal, --queue and --store")
 	}
 }
 
@@ -54,12 +57,12 @@ func (r *activeRun) rollOnCluster(ctx context.Context, rollout fleet.Rollout) (f
 		return fleet.Ending{}, err
 	}
 	defer cluster.Close()
-	warnIfIdle(ctx, cluster, r.voice)
+	warnIfIdle(ctx, cluster, r.console)
 	if rollout.Parallel > fleet.MostAtOnce {
-		r.voice.Warn(fmt.Sprintf("--parallel is taken as %d, which is the most that Temporal lets one rollout do at once", fleet.MostAtOnce))
+		r.console.Warn(fmt.Sprintf("--parallel is taken as %d, which is the most that Temporal lets one rollout do at once", fleet.MostAtOnce))
 	}
 	if r.job.Agent != nil {
-		r.voice.Warn("--model is not sent to workers; give it to `salve worker`")
+		r.console.Warn("--model is not sent to workers; give it to `salve worker`")
 	}
 	if err := os.WriteFile(filepath.Join(r.job.Dir, detachedMark), nil, 0o600); err != nil {
 		return fleet.Ending{}, err

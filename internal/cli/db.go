@@ -13,11 +13,13 @@ import (
 
 	"salve/internal/advisory"
 	"salve/internal/report"
+	"salve/internal/settings"
+	"salve/internal/terminal"
 	"salve/internal/vuln"
 )
 
-func newDBCommand(voice *voice) *cobra.Command {
-	update := newIndexCommand(voice, updateIndexes)
+func newDBCommand(console *terminal.Console) *cobra.Command {
+	update := newIndexCommand(console, updateIndexes)
 	update.Use, update.Short = "update [ECOSYSTEM...]", "Bring the advisory data up to date"
 	update.Long = `Update fetches what has changed in the named ecosystems, in KEV and in EPSS.
 Given none, it takes those already indexed, or all of them the first time.`
@@ -26,7 +28,7 @@ Given none, it takes those already indexed, or all of them the first time.`
   salve db update --advisories ./osv --kev kev.json`
 	update.ValidArgsFunction = cobra.FixedCompletions(ecosystemNames(), cobra.ShellCompDirectiveNoFileComp)
 
-	status := newIndexCommand(voice, func(ctx context.Context, db *advisory.DB, _ []string) ([]advisory.SourceStatus, error) {
+	status := newIndexCommand(console, func(ctx context.Context, db *advisory.DB, _ []string) ([]advisory.SourceStatus, error) {
 		return db.Status(ctx)
 	})
 	status.Use, status.Short = "status", "Show the size and age of each source"
@@ -38,32 +40,32 @@ Given none, it takes those already indexed, or all of them the first time.`
 
 // newIndexCommand returns a command that acts on the indexes, and then
 // describes those that act returns.
-func newIndexCommand(voice *voice, act func(context.Context, *advisory.DB, []string) ([]advisory.SourceStatus, error)) *cobra.Command {
+func newIndexCommand(console *terminal.Console, act func(context.Context, *advisory.DB, []string) ([]advisory.SourceStatus, error)) *cobra.Command {
 	var from sources
 	var as format
 	cmd := &cobra.Command{
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := applyUserSettings(cmd); err != nil {
+			if err := settings.ApplyUser(cmd); err != nil {
 				return err
 			}
-			cache, err := cacheDir()
+			cache, err := settings.CacheDir()
 			if err != nil {
 				return err
 			}
-			db, err := from.openAdvisories(cache, voice)
+			db, err := from.openAdvisories(cache, console)
 			if err != nil {
 				return err
 			}
 			defer db.Close()
 			statuses, err := act(cmd.Context(), db, args)
-			voice.settle()
+			console.Settle()
 			switch {
 			case err != nil && len(statuses) == 0:
 				return err
 			case as == formatJSON:
 				return errors.Join(err, report.SourcesJSON(os.Stdout, statuses))
 			default:
-				return errors.Join(err, report.SourcesText(os.Stdout, statuses, time.Now(), screenOf(os.Stdout)))
+				return errors.Join(err, report.SourcesText(os.Stdout, statuses, time.Now(), terminal.ScreenOf(os.Stdout)))
 			}
 		},
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/inventory/scanreport"
+	"salve/internal/settings"
 	"salve/internal/status"
 	"salve/internal/store/jsoncache"
 	"salve/internal/textfile"
@@ -29,7 +30,7 @@ func (r *reviewFlags) addReviewFlags(cmd *cobra.Command) {
 	addChoice(cmd, &r.minSeverity, "min-severity", severities, "fail only from this `SEVERITY` up")
 	flags.StringVar(&r.baseline, "baseline", "", "fail only on what is new since this JSON `REPORT`")
 	flags.StringArrayVar(&r.vex, "vex", nil, "apply the decisions in this OpenVEX `FILE`; repeatable")
-	flags.StringVar(&r.policy, "policy", "", "use this trusted `FILE` in place of the project's "+settingsName)
+	flags.StringVar(&r.policy, "policy", "", "use this trusted `FILE` in place of the project's "+settings.FileName)
 }
 
 // A review is all that is applied to a result once its verdicts are in.
@@ -53,7 +54,7 @@ func (f *triageFlags) readReview(reports []*scanreport.Report) (*review, error) 
 	if f.minSeverity != vuln.SeverityLow {
 		r.MinSeverity = f.minSeverity
 	}
-	if state, err := stateDir(); err == nil {
+	if state, err := settings.StateDir(); err == nil {
 		r.Seen = jsoncache.Dir(filepath.Join(state, "decisions"))
 	}
 	for _, report := range reports {
@@ -73,7 +74,7 @@ func (f *triageFlags) readReview(reports []*scanreport.Report) (*review, error) 
 	}
 	if f.baseline != "" {
 		if r.Baseline, err = parseFile(f.baseline, triage.ParseBaseline); err != nil {
-			return nil, withHint(fmt.Errorf("cannot use the baseline %s: %w", f.baseline, err),
+			return nil, status.WithHint(fmt.Errorf("cannot use the baseline %s: %w", f.baseline, err),
 				"make one on the base branch with `salve triage --format json --output FILE`")
 		}
 	}
@@ -82,14 +83,14 @@ func (f *triageFlags) readReview(reports []*scanreport.Report) (*review, error) 
 
 // readRulings reads the user's own decisions, then the policy's or the project's.
 func (f *triageFlags) readRulings(r *review) (err error) {
-	user, path := userSettingsPath(), f.policy
+	user, path := settings.UserFile(), f.policy
 	if r.Rulings, err = readDecisions(user); err != nil {
 		return err
 	}
-	if path == "" && !leavesProject(f.dir, settingsName) {
-		path = filepath.Join(f.dir, settingsName)
+	if path == "" && !settings.LeavesProject(f.dir, settings.FileName) {
+		path = filepath.Join(f.dir, settings.FileName)
 	}
-	if sameFile(path, user) {
+	if settings.SameFile(path, user) {
 		return nil
 	}
 	rulings, err := readDecisions(path)
@@ -103,7 +104,7 @@ func (f *triageFlags) readRulings(r *review) (err error) {
 func parseFile[T any](path string, parse func(text []byte) (T, error)) (value T, err error) {
 	text, err := textfile.Read(path, scanreport.MaxSize)
 	if err != nil {
-		return value, cause(err)
+		return value, status.Cause(err)
 	}
 	return parse(text)
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"salve/internal/settings"
+	"salve/internal/status"
 	"salve/internal/triage"
 	"salve/internal/vuln"
 )
@@ -16,29 +18,26 @@ var decisionKeys = []string{"id", "package", "version", "status", "reason", "exp
 
 const decisionHint = `a decision is a [[decision]] table with id = "CVE-2020-1747", reason = "why" and expires = 2030-01-31`
 
-// isDecision reports whether the entry holds people's decisions, and no setting.
-func (e entry) isDecision() bool { return e.name == "decision" || e.name == "decisions" }
-
 // readDecisions returns the decisions in a salve.toml. A missing file has none.
 func readDecisions(path string) ([]triage.Ruling, error) {
-	entries, err := readSettings(path)
+	entries, err := settings.Read(path)
 	if err != nil {
 		return nil, err
 	}
 	var rulings []triage.Ruling
 	for _, e := range entries {
-		if !e.isDecision() {
+		if !e.IsDecision() {
 			continue
 		}
-		if len(e.values) > 0 {
-			return nil, withHint(fmt.Errorf("%s: %s holds values, not tables", e.place, e.key), decisionHint)
+		if len(e.Values) > 0 {
+			return nil, status.WithHint(fmt.Errorf("%s: %s holds values, not tables", e.Place, e.Key), decisionHint)
 		}
-		for _, t := range e.tables {
-			ruling, err := parseDecision(t.fields)
+		for _, t := range e.Tables {
+			ruling, err := parseDecision(t.Fields)
 			if err != nil {
-				return nil, withHint(fmt.Errorf("%s: the decision %w", t.place, err), decisionHint)
+				return nil, status.WithHint(fmt.Errorf("%s: the decision %w", t.Place, err), decisionHint)
 			}
-			ruling.Source = t.place
+			ruling.Source = t.Place
 			rulings = append(rulings, ruling)
 		}
 	}

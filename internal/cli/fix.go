@@ -8,7 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"salve/internal/settings"
 	"salve/internal/skill/deps"
+	"salve/internal/status"
+	"salve/internal/terminal"
 )
 
 const (
@@ -24,7 +27,7 @@ type fixFlags struct {
 	vex    vexOutput
 }
 
-func newFixCommand(voice *voice) *cobra.Command {
+func newFixCommand(console *terminal.Console) *cobra.Command {
 	var f fixFlags
 	cmd := &cobra.Command{
 		Use:   "fix [DIR]",
@@ -48,15 +51,15 @@ project's salve.toml cannot set a command.`,
 		Args:              checkArgs(cobra.MaximumNArgs(1)),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := f.complete(cmd, args, voice); err != nil {
+			if err := f.complete(cmd, args, console); err != nil {
 				return err
 			}
-			run, err := newFixRun(f.settings(), &consent{ctx: cmd.Context(), voice: voice, given: f.shared.Yes}, voice)
+			run, err := newFixRun(f.settings(), &consent{ctx: cmd.Context(), console: console, given: f.shared.Yes}, console)
 			if err != nil {
 				return err
 			}
 			defer run.close()
-			return f.shared.run(cmd.Context(), voice, run.remediation(&f.vex))
+			return f.shared.run(cmd.Context(), console, run.remediation(&f.vex))
 		},
 	}
 	f.addFlags(cmd)
@@ -83,14 +86,14 @@ func (f *fixFlags) addFlags(cmd *cobra.Command) {
 	f.triage.addAnalysisFlags(cmd)
 }
 
-func (f *fixFlags) complete(cmd *cobra.Command, args []string, voice *voice) (err error) {
-	if err := applyUserSettings(cmd); err != nil {
+func (f *fixFlags) complete(cmd *cobra.Command, args []string, console *terminal.Console) (err error) {
+	if err := settings.ApplyUser(cmd); err != nil {
 		return err
 	}
 	// A project's format is meant for triage, which has others.
 	cmd.Flags().Lookup("format").Changed = true
 	f.triage.quiet = f.shared.quiet
-	if err := f.triage.complete(cmd, args, voice); err != nil {
+	if err := f.triage.complete(cmd, args, console); err != nil {
 		return err
 	}
 	if f.Dir, err = filepath.Abs(f.triage.dir); err == nil {
@@ -101,11 +104,11 @@ func (f *fixFlags) complete(cmd *cobra.Command, args []string, voice *voice) (er
 		return err
 	case f.Test == "" && cmd.Flags().Changed("test"):
 		// An unset variable in a pipeline must not turn the tests off.
-		return withHint(errors.New("--test is empty"), "name a command, or leave the flag out to upgrade without testing")
+		return status.WithHint(errors.New("--test is empty"), "name a command, or leave the flag out to upgrade without testing")
 	case f.Limit <= 0:
 		return errors.New("--test-timeout must be above 0")
 	case strings.Contains(f.Test+" "+f.Setup, f.Dir+string(filepath.Separator)), strings.Contains(f.Test+" ", f.Dir+" "):
-		return withHint(errors.New("the command names "+f.Dir+", and would so test your files, not the upgrades"), "use relative paths: it runs at the top of a copy of that folder")
+		return status.WithHint(errors.New("the command names "+f.Dir+", and would so test your files, not the upgrades"), "use relative paths: it runs at the top of a copy of that folder")
 	}
 	if strings.ContainsRune(f.Python, filepath.Separator) {
 		f.Python = absolutePath(f.Python)

@@ -16,8 +16,10 @@ import (
 	"salve/internal/inventory"
 	"salve/internal/reach"
 	"salve/internal/report"
+	"salve/internal/settings"
 	"salve/internal/skill/deps"
 	"salve/internal/status"
+	"salve/internal/terminal"
 	"salve/internal/vuln"
 )
 
@@ -112,19 +114,19 @@ type fixRun struct {
 	skill    *deps.Skill
 	db       *advisory.DB
 	consent  *consent
-	voice    *voice
+	console  *terminal.Console
 }
 
-func newFixRun(s fixSettings, consent *consent, voice *voice) (*fixRun, error) {
-	cache, err := cacheDir()
+func newFixRun(s fixSettings, consent *consent, console *terminal.Console) (*fixRun, error) {
+	cache, err := settings.CacheDir()
 	if err != nil {
 		return nil, err
 	}
-	history, err := historyPath()
+	history, err := settings.HistoryPath()
 	if err != nil {
 		return nil, err
 	}
-	index, err := s.triageOf(s.Dir).openIndex(cache, voice)
+	index, err := s.triageOf(s.Dir).openIndex(cache, console)
 	if err != nil {
 		return nil, err
 	}
@@ -133,14 +135,14 @@ func newFixRun(s fixSettings, consent *consent, voice *voice) (*fixRun, error) {
 		return nil, err
 	}
 	state := filepath.Dir(history)
-	return &fixRun{settings: s, db: db, consent: consent, voice: voice, skill: deps.New(deps.Config{
-		Options: s.Options, Advisories: db, Index: index, Consent: consent, Status: voice, Secrets: secrets(),
+	return &fixRun{settings: s, db: db, consent: consent, console: console, skill: deps.New(deps.Config{
+		Options: s.Options, Advisories: db, Index: index, Consent: consent, Status: console, Secrets: secrets(),
 		StateDir: filepath.Join(state, "projects"), Private: []string{cache, state},
 		Triage: func(ctx context.Context, dir string) (*deps.Triage, error) {
 			if dir == s.Dir {
-				return triageForFix(ctx, s, s.triageOf(dir), voice)
+				return triageForFix(ctx, s, s.triageOf(dir), console)
 			}
-			defer voice.Begin("Triaging the upgraded project", 0, status.Items).Done()
+			defer console.Begin("Triaging the upgraded project", 0, status.Items).Done()
 			return triageForFix(ctx, s, s.triageOf(dir), status.Discard)
 		},
 		Inventory: func(ctx context.Context, dir string) (*inventory.Inventory, error) {
@@ -178,7 +180,7 @@ func (r *fixRun) remediation(vex *vexOutput) remediation {
 		}
 	}
 	options := func(out *os.File) report.Options {
-		return report.Options{Screen: screenOf(out), Verbose: r.voice.verbose, Quiet: r.voice.quiet}
+		return report.Options{Screen: terminal.ScreenOf(out), Verbose: r.console.Verbose, Quiet: r.console.Quiet}
 	}
 	return remediation{
 		kind: fixKind, targets: []string{r.settings.Dir}, settings: r.settings.withoutSecrets(), skill: r.skill,
@@ -198,18 +200,18 @@ func (r *fixRun) remediation(vex *vexOutput) remediation {
 			if err := r.skill.Fault(); err != nil {
 				return err
 			}
-			return vex.write(report.FixedByUpgrades(r.skill.Report(result)), r.voice)
+			return vex.write(report.FixedByUpgrades(r.skill.Report(result)), r.console)
 		},
 	}
 }
 
 // rebuildFix is the [rebuilder] of a fix.
-func rebuildFix(ctx context.Context, stored json.RawMessage, voice *voice) (remediation, error) {
+func rebuildFix(ctx context.Context, stored json.RawMessage, console *terminal.Console) (remediation, error) {
 	var settings fixSettings
 	if err := json.Unmarshal(stored, &settings); err != nil {
 		return remediation{}, fmt.Errorf("the run's settings cannot be read: %w", err)
 	}
-	run, err := newFixRun(settings, &consent{ctx: ctx, voice: voice}, voice)
+	run, err := newFixRun(settings, &consent{ctx: ctx, console: console}, console)
 	if err != nil {
 		return remediation{}, err
 	}
@@ -218,9 +220,9 @@ func rebuildFix(ctx context.Context, stored json.RawMessage, voice *voice) (reme
 
 // consent asks once, if merely choosing versions would run the project's code.
 type consent struct {
-	ctx   context.Context
-	voice *voice
-	given bool
+	ctx     context.Context
+	console *terminal.Console
+	given   bool
 }
 
 func (c *consent) Given() bool { return c.given }
@@ -231,10 +233,10 @@ func (c *consent) Ask(reason string) error {
 	if c.given {
 		return nil
 	}
-	c.voice.settle()
-	err := askToGoOn(c.ctx, c.voice, "Choosing versions "+reason+". Go ahead?")
-	if c.given = err == nil; err != nil && !errors.Is(err, errGateFailed) {
-		return withHint(errors.New("there is no answer, so nothing was changed"), "add --yes to go ahead without the question; with --dry-run, no file changes even then")
+	c.console.Settle()
+	err := c.console.Confirm(c.ctx, "Choosing versions "+reason+". Go ahead?")
+	if c.given = err == nil; err != nil && !errors.Is(err, status.ErrGateFailed) {
+		return status.WithHint(errors.New("there is no answer, so nothing was changed"), "add --yes to go ahead without the question; with --dry-run, no file changes even then")
 	}
 	return err
 }

@@ -15,7 +15,10 @@ import (
 
 	"salve/internal/harness"
 	"salve/internal/report"
+	"salve/internal/settings"
 	"salve/internal/skill/stig"
+	"salve/internal/status"
+	"salve/internal/terminal"
 )
 
 const (
@@ -38,7 +41,7 @@ type hardenSettings struct {
 	stig.Settings
 }
 
-func newHardenCommand(voice *voice) *cobra.Command {
+func newHardenCommand(console *terminal.Console) *cobra.Command {
 	var f hardenFlags
 	cmd := &cobra.Command{
 		Use:   "harden HOST... --profile PROFILE --content FILE",
@@ -61,16 +64,16 @@ your own salve.toml.`,
   salve harden web1 --profile stig --content ssg-rhel9-ds.xml --rule 'sshd_*' --yes`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := applyUserSettings(cmd); err != nil {
+			if err := settings.ApplyUser(cmd); err != nil {
 				return err
 			}
-			names, settings, err := f.settings(cmd, args, voice)
+			names, settings, err := f.settings(cmd, args, console)
 			if err != nil {
 				return err
 			}
 			work := settings.remediation()
 			work.targets = names
-			return hostHint(f.shared.run(cmd.Context(), voice, work))
+			return hostHint(f.shared.run(cmd.Context(), console, work))
 		},
 	}
 	flags, s := cmd.Flags(), &f.skill
@@ -89,20 +92,20 @@ your own salve.toml.`,
 	return cmd
 }
 
-func (f *hardenFlags) settings(cmd *cobra.Command, args []string, voice *voice) (names []string, s hardenSettings, err error) {
+func (f *hardenFlags) settings(cmd *cobra.Command, args []string, console *terminal.Console) (names []string, s hardenSettings, err error) {
 	s = hardenSettings{Version: 1, Settings: f.skill}
 	if err := f.check(); err != nil {
 		return nil, s, usageError(cmd, err)
 	}
-	if names, s.Host, err = f.hosts.resolve(cmd, args, voice); err != nil {
+	if names, s.Host, err = f.hosts.resolve(cmd, args, console); err != nil {
 		return nil, s, err
 	}
 	if s.Content, err = stig.FindDocument(f.content); err != nil {
-		return nil, s, withHint(fmt.Errorf("cannot read %s: %w", f.content, cause(err)), "name a file here, or give its full path on the hosts")
+		return nil, s, status.WithHint(fmt.Errorf("cannot read %s: %w", f.content, status.Cause(err)), "name a file here, or give its full path on the hosts")
 	}
 	if f.tailoring != "" {
 		if s.Tailoring, err = stig.FindDocument(f.tailoring); err != nil {
-			return nil, s, fmt.Errorf("cannot read %s: %w", f.tailoring, cause(err))
+			return nil, s, fmt.Errorf("cannot read %s: %w", f.tailoring, status.Cause(err))
 		}
 	}
 	return names, s, nil
@@ -126,13 +129,13 @@ func (f *hardenFlags) check() error {
 	return nil
 }
 
-func rebuildHarden(_ context.Context, stored json.RawMessage, _ *voice) (remediation, error) {
+func rebuildHarden(_ context.Context, stored json.RawMessage, _ *terminal.Console) (remediation, error) {
 	var s hardenSettings
 	if err := json.Unmarshal(stored, &s); err != nil {
 		return remediation{}, fmt.Errorf("the run's settings are damaged: %w", err)
 	}
 	if s.Version != 1 {
-		return remediation{}, withHint(errors.New("the run was started by a newer salve"), "upgrade salve")
+		return remediation{}, status.WithHint(errors.New("the run was started by a newer salve"), "upgrade salve")
 	}
 	return s.remediation(), nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"salve/internal/settings"
 	"salve/internal/store"
 )
 
@@ -32,18 +33,10 @@ func locateStore(cmd *cobra.Command, _ []string) error {
 	if flag == nil {
 		return nil
 	}
-	location := cmp.Or(flag.Value.String(), os.Getenv(variableName(storeFlag)))
-	if path := userSettingsPath(); location == "" && path != "" {
-		entries, err := readSettings(path)
-		if err != nil {
+	location := cmp.Or(flag.Value.String(), os.Getenv(settings.VariableName(storeFlag)))
+	if location == "" {
+		if err := settings.ApplyUserFlag(cmd, storeFlag); err != nil {
 			return err
-		}
-		for _, e := range entries {
-			if e.name == storeFlag {
-				if _, err := e.apply(cmd.Flags()); err != nil {
-					return err
-				}
-			}
 		}
 		location = flag.Value.String()
 	}
@@ -61,7 +54,7 @@ func openHistory(ctx context.Context) (*store.Store, error) {
 	location := chosenStore(ctx)
 	if location == "" {
 		var err error
-		if location, err = historyPath(); err != nil {
+		if location, err = settings.HistoryPath(); err != nil {
 			return nil, err
 		}
 	}

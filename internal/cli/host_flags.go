@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/host"
+	"salve/internal/status"
+	"salve/internal/terminal"
 	"salve/internal/textfile"
 )
 
@@ -53,13 +55,13 @@ func (f *hostFlags) register(cmd *cobra.Command) {
 
 // resolve returns the hosts that args name, each once, and the settings. These
 // stand on their own: paths are absolute, and the health file has been read.
-func (f *hostFlags) resolve(cmd *cobra.Command, args []string, voice *voice) ([]string, host.Settings, error) {
+func (f *hostFlags) resolve(cmd *cobra.Command, args []string, console *terminal.Console) ([]string, host.Settings, error) {
 	s := f.settings
 	// The flag is the harness's, which decides when to reboot.
 	s.Reboot, _ = cmd.Flags().GetBool("reboot")
 	if len(f.inventory) > 0 && !s.Local {
 		var err error
-		if args, s.Routes, err = readInventory(f.inventory, args, voice); err != nil {
+		if args, s.Routes, err = readInventory(f.inventory, args, console); err != nil {
 			return nil, s, err
 		}
 	}
@@ -67,20 +69,20 @@ func (f *hostFlags) resolve(cmd *cobra.Command, args []string, voice *voice) ([]
 	if address, _ := cmd.Flags().GetString("temporal"); address != "" && (s.Local || s.BreakLock) {
 		err = errors.New("--local and --break-lock cannot go with --temporal")
 	} else if ask, _ := cmd.Flags().GetBool(askPasswordFlag); address != "" && ask {
-		err = withHint(errors.New("no password is sent to workers"), "give --%s or --%s to `salve worker`", askPasswordFlag, passwordCommandFlag)
+		err = status.WithHint(errors.New("no password is sent to workers"), "give --%s or --%s to `salve worker`", askPasswordFlag, passwordCommandFlag)
 	}
 	if err == nil {
 		err = checkHostSettings(&s)
 	}
 	if err != nil {
-		if hinted := hostHint(err); errors.As(hinted, new(*hintedError)) {
+		if hinted := hostHint(err); status.HintOf(hinted) != "" {
 			return nil, s, hinted
 		}
 		return nil, s, usageError(cmd, err)
 	}
 	if s.SSHConfig != "" && s.SSHConfig != "none" {
 		if _, err := os.Stat(s.SSHConfig); err != nil {
-			return nil, s, fmt.Errorf("cannot read %s: %w", s.SSHConfig, cause(err))
+			return nil, s, fmt.Errorf("cannot read %s: %w", s.SSHConfig, status.Cause(err))
 		}
 		if s.SSHConfig, err = filepath.Abs(s.SSHConfig); err != nil {
 			return nil, s, err
@@ -89,7 +91,7 @@ func (f *hostFlags) resolve(cmd *cobra.Command, args []string, voice *voice) ([]
 	if s.Health, err = f.healthPlan(cmd, names); err != nil {
 		return nil, s, err
 	}
-	return names, s, supplySudoPassword(cmd, voice)
+	return names, s, supplySudoPassword(cmd, console)
 }
 
 func hostNames(args []string, local bool) ([]string, error) {
@@ -113,7 +115,7 @@ func checkHostSettings(s *host.Settings) error {
 	s.Snapshot = strings.ToLower(s.Snapshot)
 	switch commands := s.SaveCommand != "" || s.RestoreCommand != ""; {
 	case s.Local && s.Reboot:
-		return withHint(errors.New("--local cannot go with --reboot: salve would not be there to verify the host"), "reboot it yourself afterwards, or work on it over ssh")
+		return status.WithHint(errors.New("--local cannot go with --reboot: salve would not be there to verify the host"), "reboot it yourself afterwards, or work on it over ssh")
 	case s.RebootTimeout == 0:
 		return errors.New("--reboot-timeout must be more than 0")
 	case commands && (s.SaveCommand == "" || s.RestoreCommand == ""):
@@ -125,7 +127,7 @@ func checkHostSettings(s *host.Settings) error {
 	case s.Snapshot != "" && s.Snapshot != host.SnapshotBtrfs:
 		return fmt.Errorf("unknown --snapshot %q: use btrfs, or --save-command and --restore-command", s.Snapshot)
 	case s.Snapshot != "" && !s.Reboot:
-		return withHint(errors.New("restoring a btrfs snapshot takes a reboot"), "allow it with --reboot")
+		return status.WithHint(errors.New("restoring a btrfs snapshot takes a reboot"), "allow it with --reboot")
 	}
 	return nil
 }
@@ -134,10 +136,10 @@ func (f *hostFlags) healthPlan(cmd *cobra.Command, names []string) (plan host.He
 	if f.healthFile != "" {
 		text, err := textfile.Read(f.healthFile, maxHealthFileBytes)
 		if err != nil {
-			return plan, fmt.Errorf("cannot read %s: %w", f.healthFile, cause(err))
+			return plan, fmt.Errorf("cannot read %s: %w", f.healthFile, status.Cause(err))
 		}
 		if plan, err = host.ParseHealthFile(text); err != nil {
-			return plan, withHint(fmt.Errorf("%s: %w", f.healthFile, err), "the file lists checks under `commands:` and `probes:`; see docs/health.md")
+			return plan, status.WithHint(fmt.Errorf("%s: %w", f.healthFile, err), "the file lists checks under `commands:` and `probes:`; see docs/health.md")
 		}
 	}
 	for _, command := range f.health {
@@ -154,7 +156,7 @@ func (f *hostFlags) healthPlan(cmd *cobra.Command, names []string) (plan host.He
 	}
 	for _, name := range names {
 		if f.healthFile != "" && plan.For(name).Empty() {
-			return plan, withHint(fmt.Errorf("%s has no check for %s", f.healthFile, name), "add the host under `hosts:`, or add checks for all hosts")
+			return plan, status.WithHint(fmt.Errorf("%s has no check for %s", f.healthFile, name), "add the host under `hosts:`, or add checks for all hosts")
 		}
 	}
 	return plan, nil
@@ -167,7 +169,7 @@ func hostHint(err error) error {
 		Hint() string
 	}
 	if hinted, ok := errors.AsType[hinter](err); ok {
-		return withHint(err, "%s", hinted.Hint())
+		return status.WithHint(err, "%s", hinted.Hint())
 	}
 	return err
 }

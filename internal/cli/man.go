@@ -1,114 +1,23 @@
 package cli
 
 import (
-	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
+
+	"salve/internal/manpage"
+	"salve/internal/terminal"
 )
 
-func newManCommand(*voice) *cobra.Command {
+func newManCommand(*terminal.Console) *cobra.Command {
 	return &cobra.Command{
 		Use:     "man",
 		Short:   "Write the manual page",
 		Example: "  salve man | man -l -",
 		Args:    checkArgs(cobra.NoArgs),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := io.WriteString(cmd.OutOrStdout(), manPage(cmd.Root()))
+			_, err := io.WriteString(cmd.OutOrStdout(), manpage.Page(cmd.Root(), new(issuerFlags).issuer().Time))
 			return err
 		},
 	}
 }
-
-const manClosing = `.SH ENVIRONMENT
-A flag beats its variable, such as SALVE_FAIL_ON for \-\-fail\-on, which beats salve.toml.
-.TP
-.B SALVE_HOME
-The folder for state and caches, in place of the platform's own.
-.TP
-.B SALVE_API_KEY
-The key of the model's endpoint.
-.TP
-.B NO_COLOR
-Turns colour off.
-.TP
-.B SOURCE_DATE_EPOCH
-The time that reports state, in seconds since 1970.
-.SH EXIT STATUS
-.TP
-.B 0
-Fine.
-.TP
-.B 1
-The gate failed, or work was left undone.
-.TP
-.B 2
-Salve could not do its job.
-`
-
-// manPage returns one page for every command. It is made from their help, so
-// the two cannot disagree.
-func manPage(root *cobra.Command) string {
-	var page strings.Builder
-	fmt.Fprintf(&page, ".TH SALVE 1 %q \"salve %s\" \"User Commands\"\n.nh\n.ad l\n", new(issuerFlags).issuer().Time.UTC().Format("2006-01-02"), roff(root.Version))
-	fmt.Fprintf(&page, ".SH NAME\nsalve \\- %s\n", roff(strings.ToLower(root.Short)))
-	page.WriteString(".SH SYNOPSIS\n.B salve\n.I command\n.RI [ flags ]\n.SH DESCRIPTION\n")
-	manProse(&page, root.Long)
-	manProse(&page, root.Example)
-	page.WriteString(".SH COMMANDS\n")
-	manCommands(&page, root)
-	return page.String() + manClosing
-}
-
-func manCommands(page *strings.Builder, parent *cobra.Command) {
-	for _, cmd := range parent.Commands() {
-		if !cmd.IsAvailableCommand() {
-			continue
-		}
-		fmt.Fprintf(page, ".SS %s\n%s.\n", roff(strings.TrimSuffix(cmd.UseLine(), " [flags]")), roff(cmd.Short))
-		if cmd.Name() == "completion" {
-			// Cobra's own help for each shell would outweigh salve's.
-			continue
-		}
-		manProse(page, cmd.Long)
-		manProse(page, cmd.Example)
-		cmd.Flags().VisitAll(func(flag *pflag.Flag) { manFlag(page, flag) })
-		manCommands(page, cmd)
-	}
-}
-
-func manFlag(page *strings.Builder, flag *pflag.Flag) {
-	if flag.Hidden || flag.Name == "help" {
-		return
-	}
-	argument, usage := pflag.UnquoteUsage(flag)
-	names := "--" + flag.Name
-	if flag.Shorthand != "" {
-		names = "-" + flag.Shorthand + ", " + names
-	}
-	switch flag.DefValue {
-	case "", "0", "0s", "false", "[]":
-	default:
-		usage += " (default " + flag.DefValue + ")"
-	}
-	fmt.Fprintf(page, ".TP\n\\fB%s\\fR \\fI%s\\fR\n%s\n", roff(names), roff(argument), roff(usage))
-}
-
-// manProse fills paragraphs, and keeps those with indented lines as they are.
-func manProse(page *strings.Builder, text string) {
-	for paragraph := range strings.SplitSeq(text, "\n\n") {
-		switch {
-		case paragraph == "":
-		case strings.Contains("\n"+paragraph, "\n "):
-			fmt.Fprintf(page, ".PP\n.nf\n%s\n.fi\n", roff(paragraph))
-		default:
-			fmt.Fprintf(page, ".PP\n%s\n", roff(paragraph))
-		}
-	}
-}
-
-var roffEscapes = strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, `"`, `\(dq`, "\n.", "\n\\&.")
-
-func roff(text string) string { return roffEscapes.Replace("\n" + text)[1:] }

@@ -9,10 +9,11 @@ import (
 	"salve/internal/advisory"
 	"salve/internal/mcp"
 	"salve/internal/status"
+	"salve/internal/terminal"
 	"salve/internal/triage"
 )
 
-func newMCPCommand(voice *voice) *cobra.Command {
+func newMCPCommand(console *terminal.Console) *cobra.Command {
 	var f triageFlags
 	cmd := &cobra.Command{
 		Use:   "mcp [DIR]",
@@ -27,10 +28,10 @@ dependencies' source. Let the assistant start it, with a setting such as:
 		Args:              checkArgs(cobra.MaximumNArgs(1)),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := f.complete(cmd, args, voice); err != nil {
+			if err := f.complete(cmd, args, console); err != nil {
 				return err
 			}
-			embedding, err := f.tools.embedding("", voice)
+			embedding, err := f.tools.embedding("", console)
 			if err != nil {
 				return err
 			}
@@ -46,7 +47,7 @@ dependencies' source. Let the assistant start it, with a setting such as:
 				release := func() error { return errors.Join(tools.Code.Close(), done.db.Close()) }
 				return &mcp.Project{Result: done.result, Advisories: done.db, Tools: tools, Close: release}, nil
 			}
-			err = mcp.Serve(cmd.Context(), mcp.Config{Version: buildVersion(), Open: open, Gate: f.gate, NoNotes: f.tools.noRAG, Status: voice})
+			err = mcp.Serve(cmd.Context(), mcp.Config{Version: buildVersion(), Open: open, Gate: f.gate, NoNotes: f.tools.noRAG, Status: console})
 			if cmd.Context().Err() != nil {
 				return nil // a signal is how many clients end a server
 			}

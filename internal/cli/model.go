@@ -14,6 +14,7 @@ import (
 	"salve/internal/llm"
 	"salve/internal/notes"
 	"salve/internal/status"
+	"salve/internal/terminal"
 	"salve/internal/triage/investigate"
 )
 
@@ -57,9 +58,9 @@ func (m *modelFlags) connect(sink status.Sink) (*llm.Client, error) {
 	case m.mode == agentOff, m.name == "" && m.mode == agent.Auto && m.scope == investigate.Open:
 		return nil, nil
 	case m.name == "":
-		return nil, withHint(errors.New("--agent and --ask need a model"), "name one, %s", example)
+		return nil, status.WithHint(errors.New("--agent and --ask need a model"), "name one, %s", example)
 	case m.url == "":
-		return nil, withHint(errors.New("--model needs --model-url"), "give the base URL of an OpenAI-compatible API, %s", example)
+		return nil, status.WithHint(errors.New("--model needs --model-url"), "give the base URL of an OpenAI-compatible API, %s", example)
 	case min(m.limits.Steps, m.limits.Tokens, m.parallel) < 1 || m.limits.Time < time.Millisecond:
 		return nil, errors.New("--max-steps, --max-tokens, --max-time and --parallel must be above 0")
 	}
@@ -71,8 +72,8 @@ func (m *modelFlags) connect(sink status.Sink) (*llm.Client, error) {
 }
 
 // investigate lets the model revise the analysis' result.
-func (f *triageFlags) investigate(ctx context.Context, done *analysis, model *llm.Client, embedding notes.VectorConfig, record *triageRecord, voice *voice) error {
-	tools, err := f.openTools(done, embedding, voice)
+func (f *triageFlags) investigate(ctx context.Context, done *analysis, model *llm.Client, embedding notes.VectorConfig, record *triageRecord, console *terminal.Console) error {
+	tools, err := f.openTools(done, embedding, console)
 	if err != nil {
 		return err
 	}
@@ -84,6 +85,6 @@ func (f *triageFlags) investigate(ctx context.Context, done *analysis, model *ll
 		Model: model, Mode: m.mode, Limits: m.limits, Scope: m.scope, Parallel: m.parallel, MaxFindings: int(m.maxFindings), Tools: tools,
 		CacheDir: filepath.Join(done.cache, "opinions"), AskAgain: m.askAgain,
 		Context: []any{m.url, embedding.Model, f.exclude, done.notes.All(), done.inventory.Packages()},
-		History: record.history, RunID: record.run, Secrets: secrets(), Observe: voice.trace, Status: voice,
+		History: record.history, RunID: record.run, Secrets: secrets(), Observe: console.Trace, Status: console,
 	})
 }

@@ -7,11 +7,13 @@ import (
 
 	"salve/internal/notes"
 	"salve/internal/report"
+	"salve/internal/settings"
+	"salve/internal/terminal"
 )
 
-func newNotesCommand(voice *voice) *cobra.Command {
+func newNotesCommand(console *terminal.Console) *cobra.Command {
 	return commandGroup("notes", "Show what salve knows about the code behind a flaw",
-		newNotesListCommand(), newNotesShowCommand(voice))
+		newNotesListCommand(), newNotesShowCommand(console))
 }
 
 func addNotesFlag(cmd *cobra.Command, files *[]string) {
@@ -27,7 +29,7 @@ func newNotesListCommand() *cobra.Command {
 		Example: "  salve notes list --notes ours.jsonl",
 		Args:    checkArgs(cobra.NoArgs),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := applyUserSettings(cmd); err != nil {
+			if err := settings.ApplyUser(cmd); err != nil {
 				return err
 			}
 			set, err := notes.Load(files...)
@@ -37,7 +39,7 @@ func newNotesListCommand() *cobra.Command {
 			if as == formatJSON {
 				return report.NotesJSON(os.Stdout, set.All())
 			}
-			return report.NotesText(os.Stdout, set.All(), screenOf(os.Stdout))
+			return report.NotesText(os.Stdout, set.All(), terminal.ScreenOf(os.Stdout))
 		},
 	}
 	addNotesFlag(cmd, &files)

@@ -17,11 +17,13 @@ import (
 	"salve/internal/notes"
 	"salve/internal/reach/fixdiff"
 	"salve/internal/report"
+	"salve/internal/settings"
 	"salve/internal/status"
+	"salve/internal/terminal"
 	"salve/internal/vuln"
 )
 
-func newNotesShowCommand(voice *voice) *cobra.Command {
+func newNotesShowCommand(console *terminal.Console) *cobra.Command {
 	var from sources
 	var files []string
 	var as format
@@ -35,7 +37,7 @@ one, the symbols that the advisory names, and those that the fixed release chang
 		Args:              checkArgs(cobra.ExactArgs(1)),
 		ValidArgsFunction: completeNoteIDs,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := applyUserSettings(cmd); err != nil {
+			if err := settings.ApplyUser(cmd); err != nil {
 				return err
 			}
 			set, err := notes.Load(files...)
@@ -47,15 +49,15 @@ one, the symbols that the advisory names, and those that the fixed release chang
 			if err != nil {
 				return err
 			}
-			flaws, err := findFlaws(cmd.Context(), within, id, set, &from, voice)
+			flaws, err := findFlaws(cmd.Context(), within, id, set, &from, console)
 			if err != nil {
 				return err
 			}
-			voice.settle()
+			console.Settle()
 			if as == formatJSON {
 				return report.FlawsJSON(os.Stdout, flaws)
 			}
-			return report.FlawsText(os.Stdout, flaws, screenOf(os.Stdout))
+			return report.FlawsText(os.Stdout, flaws, terminal.ScreenOf(os.Stdout))
 		},
 	}
 	from.addFlags(cmd)
@@ -84,7 +86,7 @@ func ecosystemOfFlaw(id, named string, set *notes.Set) (vuln.Ecosystem, error) {
 	}
 	switch filed := set.Find(id); {
 	case named != "":
-		return "", withHint(fmt.Errorf("no symbols are derived for the ecosystem %q", named), "give --ecosystem pypi, npm or go")
+		return "", status.WithHint(fmt.Errorf("no symbols are derived for the ecosystem %q", named), "give --ecosystem pypi, npm or go")
 	case len(filed) > 0:
 		return filed[0].Ecosystem, nil
 	case strings.HasPrefix(strings.ToUpper(id), "GO-"):
@@ -138,7 +140,7 @@ func (r fixReader) read(ctx context.Context, a advisory.Affected) report.Flaw {
 // findFlaws asks every source about an id. A note is shown even when the
 // advisory or the releases cannot be had.
 func findFlaws(ctx context.Context, ecosystem vuln.Ecosystem, id string, set *notes.Set, from *sources, sink status.Sink) ([]report.Flaw, error) {
-	cache, err := cacheDir()
+	cache, err := settings.CacheDir()
 	if err != nil {
 		return nil, err
 	}
@@ -174,7 +176,7 @@ func findFlaws(ctx context.Context, ecosystem vuln.Ecosystem, id string, set *no
 		}
 	}
 	if len(flaws) == 0 {
-		return nil, withHint(fmt.Errorf("no note and no %s advisory has the id %s", ecosystem, id),
+		return nil, status.WithHint(fmt.Errorf("no note and no %s advisory has the id %s", ecosystem, id),
 			"see `salve notes list`, or name another --ecosystem; for a recent flaw, run `salve db update`")
 	}
 	return flaws, ctx.Err()

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"salve/internal/outfile"
 )
 
 // The formats that only a triage has.
@@ -30,7 +32,7 @@ func formatNames() string {
 // A target is one report to write.
 type target struct {
 	format format
-	output output
+	output outfile.Path
 }
 
 // A reportList is a repeatable flag that takes FORMAT=FILE.
@@ -41,7 +43,7 @@ func (l *reportList) Type() string   { return "stringArray" }
 
 func (l *reportList) Set(text string) error {
 	name, path, _ := strings.Cut(text, "=")
-	t := target{format(strings.ToLower(strings.TrimSpace(name))), output(path)}
+	t := target{format(strings.ToLower(strings.TrimSpace(name))), outfile.Path(path)}
 	switch {
 	case path == "":
 		return errors.New("give a format and a file, as in html=report.html")

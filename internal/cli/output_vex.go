@@ -10,7 +10,10 @@ import (
 	"github.com/package-url/packageurl-go"
 	"github.com/spf13/cobra"
 
+	"salve/internal/outfile"
 	"salve/internal/report"
+	"salve/internal/status"
+	"salve/internal/terminal"
 	"salve/internal/vuln"
 )
 
@@ -52,7 +55,7 @@ func (p *productURL) Set(text string) error {
 // A vexOutput is where a command that fixes things says so in OpenVEX. Its
 // methods do nothing unless --vex-output is given.
 type vexOutput struct {
-	to output
+	to outfile.Path
 	issuerFlags
 }
 
@@ -63,19 +66,19 @@ func (v *vexOutput) addFlags(cmd *cobra.Command) {
 
 // check fails now if write would fail after all the work.
 func (v *vexOutput) check() error {
-	if v.to != "" && v.to.isStdout() {
-		return withHint(errors.New("--vex-output cannot share standard output with the result"), "name a file")
+	if v.to != "" && v.to.IsStdout() {
+		return status.WithHint(errors.New("--vex-output cannot share standard output with the result"), "name a file")
 	}
-	return v.to.check()
+	return v.to.Check()
 }
 
-func (v *vexOutput) write(fixes []vuln.Fixed, voice *voice) error {
+func (v *vexOutput) write(fixes []vuln.Fixed, console *terminal.Console) error {
 	if v.to == "" {
 		return nil
 	}
-	err := v.to.write(func(out *os.File) error { return report.OpenVEXFixed(out, fixes, v.issuer()) })
+	err := v.to.Write(func(out *os.File) error { return report.OpenVEXFixed(out, fixes, v.issuer()) })
 	if err == nil {
-		voice.note("wrote %s", v.to)
+		console.Note("wrote %s", v.to)
 	}
 	return err
 }

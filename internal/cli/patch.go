@@ -15,7 +15,11 @@ import (
 	"salve/internal/advisory"
 	"salve/internal/harness"
 	"salve/internal/inventory/scanreport"
+	"salve/internal/outfile"
+	"salve/internal/settings"
 	"salve/internal/skill/hostcve"
+	"salve/internal/status"
+	"salve/internal/terminal"
 	"salve/internal/vuln"
 )
 
@@ -50,7 +54,7 @@ type patchSettings struct {
 	VEXProduct string `json:"vex_product,omitempty"`
 }
 
-func newPatchCommand(voice *voice) *cobra.Command {
+func newPatchCommand(console *terminal.Console) *cobra.Command {
 	var f patchFlags
 	cmd := &cobra.Command{
 		Use:   "patch HOST...",
@@ -79,20 +83,20 @@ a key of your own salve.toml.`,
   salve patch web1 --from trivy.json --vex-output fixed.json`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := applyUserSettings(cmd); err != nil {
+			if err := settings.ApplyUser(cmd); err != nil {
 				return err
 			}
-			voice.quiet = f.shared.quiet
-			names, settings, err := f.settings(cmd, args, voice)
+			console.Quiet = f.shared.quiet
+			names, settings, err := f.settings(cmd, args, console)
 			if err != nil {
 				return err
 			}
-			work, err := settings.remediation(cmd.Context(), f.sources, voice)
+			work, err := settings.remediation(cmd.Context(), f.sources, console)
 			if err != nil {
 				return err
 			}
 			work.targets = names
-			return hostHint(f.shared.run(cmd.Context(), voice, work))
+			return hostHint(f.shared.run(cmd.Context(), console, work))
 		},
 	}
 	f.addFlags(cmd)
@@ -125,7 +129,7 @@ func (f *patchFlags) addFlags(cmd *cobra.Command) {
 }
 
 // settings turns the flags into the hosts' names and the run's settings.
-func (f *patchFlags) settings(cmd *cobra.Command, args []string, voice *voice) (names []string, s patchSettings, err error) {
+func (f *patchFlags) settings(cmd *cobra.Command, args []string, console *terminal.Console) (names []string, s patchSettings, err error) {
 	s = patchSettings{
 		Version: 1, Settings: f.skill, Offline: f.sources.offline, OSV: storableFeed(f.sources.advisories, ""),
 		KEV: storableFeed(f.sources.kev, f.sources.advisories), EPSS: storableFeed(f.sources.epss, f.sources.advisories),
@@ -137,7 +141,7 @@ func (f *patchFlags) settings(cmd *cobra.Command, args []string, voice *voice) (
 	if err := s.Check(); err != nil {
 		return nil, s, usageError(cmd, err)
 	}
-	if names, s.Host, err = f.hosts.resolve(cmd, args, voice); err != nil {
+	if names, s.Host, err = f.hosts.resolve(cmd, args, console); err != nil {
 		return nil, s, err
 	}
 	if err := f.vex.check(); err != nil {
@@ -149,7 +153,7 @@ func (f *patchFlags) settings(cmd *cobra.Command, args []string, voice *voice) (
 		}
 	}
 	if f.from != "" {
-		s.Report, err = readHostReport(f.from, voice)
+		s.Report, err = readHostReport(f.from, console)
 	}
 	return names, s, err
 }
@@ -170,13 +174,13 @@ func storableFeed(setting, advisories string) string {
 	return path
 }
 
-func readHostReport(path string, voice *voice) (*hostcve.Report, error) {
+func readHostReport(path string, console *terminal.Console) (*hostcve.Report, error) {
 	read, err := scanreport.Read(path)
 	if err != nil {
 		return nil, err
 	}
 	for _, notice := range read.Notices {
-		voice.Warn(notice)
+		console.Warn(notice)
 	}
 	found := &hostcve.Report{Tool: read.Tool}
 	for _, f := range read.Findings {
@@ -186,42 +190,42 @@ func readHostReport(path string, voice *voice) (*hostcve.Report, error) {
 	}
 	switch others := len(read.Findings) - len(found.Findings); {
 	case read.SBOM:
-		return nil, withHint(fmt.Errorf("%s lists packages, and not their flaws", path), "give a report of Vuls, Trivy or Grype, or leave --from out")
+		return nil, status.WithHint(fmt.Errorf("%s lists packages, and not their flaws", path), "give a report of Vuls, Trivy or Grype, or leave --from out")
 	case len(read.Findings) == 0 && len(read.Unchecked) > 0:
 		return nil, fmt.Errorf("%s cannot say what to patch: %s", path, read.Unchecked[0].Why)
 	case len(found.Findings) == 0 && others > 0:
-		return nil, withHint(fmt.Errorf("%s has no finding in a package of the operating system", path), "for a project's packages, use `salve triage --from %s`", path)
+		return nil, status.WithHint(fmt.Errorf("%s has no finding in a package of the operating system", path), "for a project's packages, use `salve triage --from %s`", path)
 	case others > 0:
-		voice.Warn(fmt.Sprintf("%s: findings in language packages are left out (%d); `salve triage --from` takes them", path, others))
+		console.Warn(fmt.Sprintf("%s: findings in language packages are left out (%d); `salve triage --from` takes them", path, others))
 	}
 	return found, nil
 }
 
-func rebuildPatch(ctx context.Context, stored json.RawMessage, voice *voice) (remediation, error) {
+func rebuildPatch(ctx context.Context, stored json.RawMessage, console *terminal.Console) (remediation, error) {
 	var s patchSettings
 	if err := json.Unmarshal(stored, &s); err != nil {
 		return remediation{}, fmt.Errorf("the run's settings are damaged: %w", err)
 	}
 	if s.Version != 1 {
-		return remediation{}, withHint(errors.New("the run was started by a newer salve"), "upgrade salve")
+		return remediation{}, status.WithHint(errors.New("the run was started by a newer salve"), "upgrade salve")
 	}
 	scores := sources{advisories: s.OSV, kev: s.KEV, epss: s.EPSS, offline: s.Offline}
-	if work, err := s.remediation(ctx, scores, voice); err == nil {
+	if work, err := s.remediation(ctx, scores, console); err == nil {
 		return work, nil
 	}
 	// The advisories only rate a plan, so a run goes on where they are out of reach.
 	scores.advisories, scores.offline = "", true
-	return s.remediation(ctx, scores, voice)
+	return s.remediation(ctx, scores, console)
 }
 
 // remediation turns settings into work for the harness, on any hosts. The skill
 // can be used until ctx ends.
-func (s patchSettings) remediation(ctx context.Context, scores sources, voice *voice) (remediation, error) {
-	cache, err := cacheDir()
+func (s patchSettings) remediation(ctx context.Context, scores sources, console *terminal.Console) (remediation, error) {
+	cache, err := settings.CacheDir()
 	if err != nil {
 		return remediation{}, err
 	}
-	db, err := scores.openAdvisories(cache, voice)
+	db, err := scores.openAdvisories(cache, console)
 	if err != nil {
 		return remediation{}, err
 	}
@@ -232,13 +236,13 @@ func (s patchSettings) remediation(ctx context.Context, scores sources, voice *v
 		work.caution = "A revert restores a snapshot of the whole host, and loses what was written there since."
 	}
 	if s.VEX != "" {
-		vex := vexOutput{to: output(s.VEX), issuerFlags: issuerFlags{author: s.VEXAuthor, product: productURL(s.VEXProduct)}}
+		vex := vexOutput{to: outfile.Path(s.VEX), issuerFlags: issuerFlags{author: s.VEXAuthor, product: productURL(s.VEXProduct)}}
 		work.after = func(result *harness.Result) error {
 			fixes, err := skill.Fixed(context.WithoutCancel(ctx), result)
 			if err != nil {
 				return err
 			}
-			return vex.write(fixes, voice)
+			return vex.write(fixes, console)
 		}
 	}
 	return work, nil

@@ -12,7 +12,10 @@ import (
 
 	"salve/internal/fleet"
 	"salve/internal/harness"
+	"salve/internal/settings"
+	"salve/internal/status"
 	"salve/internal/store"
+	"salve/internal/terminal"
 )
 
 // A remediation is what a command asks of the harness.
@@ -39,14 +42,14 @@ type remediation struct {
 }
 
 // run records a new run, does it, and reports. Its error sets the exit code.
-func (f *remediateFlags) run(ctx context.Context, voice *voice, work remediation) error {
-	voice.quiet, voice.verbose = f.quiet, f.verbose
+func (f *remediateFlags) run(ctx context.Context, console *terminal.Console, work remediation) error {
+	console.Quiet, console.Verbose = f.quiet, f.verbose
 	if err := cmp.Or(f.check(), f.checkCluster(ctx)); err != nil {
 		return err
 	}
 	history, err := openHistory(ctx)
 	if err != nil {
-		return withHint(err, "no change is made without its record; check --store, or set %s to a folder that can hold it", homeVariable)
+		return status.WithHint(err, "no change is made without its record; check --store, or set %s to a folder that can hold it", settings.HomeVariable)
 	}
 	defer history.Close()
 	if work.targets, err = f.arrange(distinctTargets(work.targets)); err != nil {
@@ -56,7 +59,7 @@ func (f *remediateFlags) run(ctx context.Context, voice *voice, work remediation
 	if err != nil {
 		return err
 	}
-	r, err := f.activate(history, id, work, voice)
+	r, err := f.activate(history, id, work, console)
 	if err != nil {
 		return errors.Join(err, forgetRun(ctx, history, id))
 	}
@@ -103,10 +106,10 @@ func someTargets(targets []string) string {
 
 // complete does what is left of the work, and reports.
 func (r *activeRun) complete(ctx context.Context) error {
-	r.voice.note("this is run %s", r.job.Run)
+	r.console.Note("this is run %s", r.job.Run)
 	ending, err := r.roll(ctx, fleet.Work, r.work.targets)
 	if err != nil {
-		return withHint(err, "the workers may be going on; `salve runs resume %s` follows the rollout again", r.job.Run)
+		return status.WithHint(err, "the workers may be going on; `salve runs resume %s` follows the rollout again", r.job.Run)
 	}
 	result, state, err := r.report(ctx)
 	if err != nil {
@@ -116,16 +119,16 @@ func (r *activeRun) complete(ctx context.Context) error {
 		r.erase(context.WithoutCancel(ctx))
 	}
 	if ending.Halt != "" {
-		r.voice.note("the rollout was halted, since %s; `salve runs resume %s` goes on with the other hosts", ending.Halt, r.job.Run)
+		r.console.Note("the rollout was halted, since %s; `salve runs resume %s` goes on with the other hosts", ending.Halt, r.job.Run)
 		// Those that it spared are work left undone, and no trouble.
 		result.Targets = slices.DeleteFunc(result.Targets, func(t harness.TargetResult) bool { return t.State == harness.TargetUnfinished && t.Error == "" })
-		return cmp.Or(r.trouble(result, "resume"), errGateFailed)
+		return cmp.Or(r.trouble(result, "resume"), status.ErrGateFailed)
 	}
 	if err := r.trouble(result, "resume"); err != nil {
 		return err
 	}
 	if !result.Complete() && !r.flags.DryRun {
-		return errGateFailed
+		return status.ErrGateFailed
 	}
 	return nil
 }
@@ -134,13 +137,13 @@ func (r *activeRun) complete(ctx context.Context) error {
 func (r *activeRun) erase(ctx context.Context) {
 	record, err := harness.Load(ctx, r.history, store.Run{ID: r.job.Run, Kind: r.work.kind})
 	if err == nil {
-		err = (&pruner{voice: r.voice}).discard(ctx, r.history, record, r.job.Dir)
+		err = (&pruner{console: r.console}).discard(ctx, r.history, record, r.job.Dir)
 	}
 	if err == nil {
 		err = forgetRun(ctx, r.history, r.job.Run)
 	}
 	if err != nil {
-		r.voice.Warn(fmt.Sprintf("run %s is still recorded: %v", r.job.Run, err))
+		r.console.Warn(fmt.Sprintf("run %s is still recorded: %v", r.job.Run, err))
 	}
 }
 
@@ -150,7 +153,7 @@ func (r *activeRun) trouble(result *harness.Result, verb string) error {
 		return slices.DeleteFunc(slices.Clone(result.Targets), func(t harness.TargetResult) bool { return t.State != state })
 	}
 	if stranded := in(harness.TargetNeedsPerson); len(stranded) > 0 {
-		return withHint(fmt.Errorf("%s needs a person: %s", stranded[0].Name, stranded[0].Error),
+		return status.WithHint(fmt.Errorf("%s needs a person: %s", stranded[0].Name, stranded[0].Error),
 			"`salve runs show %s --verbose` has every step, and `salve runs revert %[1]s` tries again to undo the run", r.job.Run)
 	}
 	unfinished := in(harness.TargetUnfinished)
@@ -162,8 +165,8 @@ func (r *activeRun) trouble(result *harness.Result, verb string) error {
 	if cause, ok := r.failures.Load(first.Name); ok {
 		err = fmt.Errorf("%s: %w", first.Name, cause.(error))
 	}
-	if _, hinted := errors.AsType[*hintedError](err); hinted || r.flags.DryRun {
+	if status.HintOf(err) != "" || r.flags.DryRun {
 		return err
 	}
-	return withHint(err, "once that is put right, go on with `salve runs %s %s`", verb, r.job.Run)
+	return status.WithHint(err, "once that is put right, go on with `salve runs %s %s`", verb, r.job.Run)
 }

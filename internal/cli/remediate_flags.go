@@ -10,6 +10,7 @@ import (
 	"salve/internal/agent"
 	"salve/internal/fleet"
 	"salve/internal/harness"
+	"salve/internal/outfile"
 	"salve/internal/triage/investigate"
 )
 
@@ -19,7 +20,7 @@ const defaultTargetsAtOnce = 4
 type remediateFlags struct {
 	runOptions
 	format         format
-	output         output
+	output         outfile.Path
 	quiet, verbose bool
 	model          modelFlags
 	rollout        *rolloutFlags
@@ -88,7 +89,7 @@ func (f *remediateFlags) check() error {
 	if f.MaxAttempts < 1 || f.Budget < 0 || f.Parallel < 0 {
 		return errors.New("--max-attempts must be above 0, and --time-budget and --parallel not below it")
 	}
-	return f.output.check()
+	return f.output.Check()
 }
 
 // A deadline is a flag that takes a time of day, a date and time, or a duration.

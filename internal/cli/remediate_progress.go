@@ -15,16 +15,16 @@ func (r *activeRun) show(e harness.Event) {
 	if bar, ok := r.bars.LoadAndDelete(e.Target); ok {
 		bar.(status.Task).Done()
 	}
-	spec, v := r.job.Skill.Spec(), r.voice
+	spec, v := r.job.Skill.Spec(), r.console
 	switch {
-	case v.quiet, r.flags.DryRun && e.Kind != harness.Noted:
+	case v.Quiet, r.flags.DryRun && e.Kind != harness.Noted:
 		return
 	case e.Kind == harness.Scanned && r.flags.Yes && len(e.Items) > 0:
-		v.progress.print(planText(spec, v, harness.Replay(e.Target, []harness.Event{e})))
+		v.Print(planText(spec, v, harness.Replay(e.Target, []harness.Event{e})))
 	case e.Kind == harness.Deferred && !r.flags.Yes:
 		// The plan is about to show it.
-	case v.verbose || report.Newsworthy(e):
-		v.progress.print(report.EventLine(e, spec, v.screen))
+	case v.Verbose || report.Newsworthy(e):
+		v.Print(report.EventLine(e, spec, v.Screen))
 	}
 	if doing := activities[e.Kind]; doing != "" {
 		r.bars.Store(e.Target, v.Begin(e.Target+": "+doing, 0, status.Items))

@@ -13,6 +13,7 @@ import (
 	"salve/internal/memory"
 	"salve/internal/report"
 	"salve/internal/store"
+	"salve/internal/terminal"
 )
 
 // An activeRun is a run that this process has in hand.
@@ -21,7 +22,7 @@ type activeRun struct {
 	work    remediation
 	job     *harness.Job
 	history *store.Store
-	voice   *voice
+	console *terminal.Console
 	// release lets another process take the run.
 	release func()
 	// failures holds errors by target, and bars their progress.
@@ -29,14 +30,14 @@ type activeRun struct {
 }
 
 // prepare readies a run's work, without claiming it.
-func (f *remediateFlags) prepare(history *store.Store, id string, work remediation, voice *voice) (r *activeRun, err error) {
-	r = &activeRun{flags: f, work: work, history: history, voice: voice}
+func (f *remediateFlags) prepare(history *store.Store, id string, work remediation, console *terminal.Console) (r *activeRun, err error) {
+	r = &activeRun{flags: f, work: work, history: history, console: console}
 	r.job = &harness.Job{Skill: work.skill, Log: harness.StoreLog{Store: history}, Run: id, Observe: r.show, Secrets: secrets()}
 	if !f.NoTips {
 		r.job.Memory = &memory.Memory{Store: history}
 	}
 	if f.model.mode != "" {
-		model, err := f.model.connect(voice)
+		model, err := f.model.connect(console)
 		if err != nil {
 			return nil, err
 		} else if model != nil {
@@ -47,8 +48,8 @@ func (f *remediateFlags) prepare(history *store.Store, id string, work remediati
 	return r, err
 }
 
-func (f *remediateFlags) activate(history *store.Store, id string, work remediation, voice *voice) (*activeRun, error) {
-	r, err := f.prepare(history, id, work, voice)
+func (f *remediateFlags) activate(history *store.Store, id string, work remediation, console *terminal.Console) (*activeRun, error) {
+	r, err := f.prepare(history, id, work, console)
 	if err == nil {
 		_, r.release, err = claimRun(id)
 	}
@@ -63,7 +64,7 @@ func (r *activeRun) roll(ctx context.Context, step fleet.Step, targets []string)
 		rollout.Stages, rollout.OnlyPlanned = f.Stages, !f.Yes
 		if !r.job.Skill.Spec().Scratch {
 			defer context.AfterFunc(ctx, func() {
-				r.voice.Warn("stopping after the change in hand; interrupt again to quit at once, and go on later with `salve runs resume " + r.job.Run + "`")
+				r.console.Warn("stopping after the change in hand; interrupt again to quit at once, and go on later with `salve runs resume " + r.job.Run + "`")
 			})()
 		}
 	}
@@ -91,19 +92,19 @@ func (r *activeRun) ended(ctx context.Context, step fleet.Step, h *harness.Histo
 		err = r.history.AddSurvey(ctx, survey, findings)
 	}
 	if err != nil {
-		r.voice.Warn(fmt.Sprintf("the dashboard will not show the state of %s: %v", name, err))
+		r.console.Warn(fmt.Sprintf("the dashboard will not show the state of %s: %v", name, err))
 	}
 }
 
 // report records how the run ended, and writes its result, even after an interrupt.
 func (r *activeRun) report(ctx context.Context) (*harness.Result, store.State, error) {
-	r.voice.settle()
+	r.console.Settle()
 	result, state, err := harness.Close(context.WithoutCancel(ctx), r.history, r.job.Run, ctx.Err() != nil)
 	if result == nil {
 		return nil, state, err
 	}
 	if state == store.Interrupted {
-		r.voice.note("go on with `salve runs resume %s`, or undo it with `salve runs revert %[1]s`", r.job.Run)
+		r.console.Note("go on with `salve runs resume %s`, or undo it with `salve runs revert %[1]s`", r.job.Run)
 	}
 	err = errors.Join(err, r.write(result))
 	if r.work.after != nil {
@@ -114,20 +115,20 @@ func (r *activeRun) report(ctx context.Context) (*harness.Result, store.State, e
 
 func (r *activeRun) write(result *harness.Result) error {
 	f, spec := r.flags, r.job.Skill.Spec()
-	err := f.output.write(func(out *os.File) error {
+	err := f.output.Write(func(out *os.File) error {
 		if write := r.work.formats[f.format]; write != nil {
 			return write(out, result)
 		} else if f.format == formatJSON {
 			return report.RemediationJSON(out, result)
 		}
-		err := report.RemediationText(out, result, spec, report.Options{Screen: screenOf(out), Verbose: f.verbose, Quiet: f.quiet})
+		err := report.RemediationText(out, result, spec, report.Options{Screen: terminal.ScreenOf(out), Verbose: f.verbose, Quiet: f.quiet})
 		if err != nil || r.work.epilogue == nil {
 			return err
 		}
 		return r.work.epilogue(out, result)
 	})
-	if err == nil && !f.output.isStdout() {
-		r.voice.note("wrote %s; %s", f.output, report.RemediationSummary(result, spec))
+	if err == nil && !f.output.IsStdout() {
+		r.console.Note("wrote %s; %s", f.output, report.RemediationSummary(result, spec))
 	}
 	return err
 }

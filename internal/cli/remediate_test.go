@@ -14,6 +14,9 @@ import (
 
 	"salve/internal/harness"
 	"salve/internal/harness/harnesstest"
+	"salve/internal/settings"
+	"salve/internal/status"
+	"salve/internal/terminal"
 )
 
 // A simulator runs salve in this process, with one more command: `simulate
@@ -26,9 +29,9 @@ type simulator struct {
 }
 
 func newSimulator(t *testing.T) *simulator {
-	t.Setenv(homeVariable, t.TempDir())
+	t.Setenv(settings.HomeVariable, t.TempDir())
 	s := &simulator{T: t, machines: harnesstest.Skill{"a": {Updates: harnesstest.Updates(3)}, "b": {Updates: harnesstest.Updates(2)}}}
-	rebuilders["simulate"] = func(context.Context, json.RawMessage, *voice) (remediation, error) {
+	rebuilders["simulate"] = func(context.Context, json.RawMessage, *terminal.Console) (remediation, error) {
 		return remediation{kind: "simulate", skill: s.machines}, nil
 	}
 	t.Cleanup(func() { delete(rebuilders, "simulate") })
@@ -50,31 +53,31 @@ func (s *simulator) salve(code int, line string, texts ...string) string {
 		s.Cleanup(func() { file.Close() })
 		return file
 	}
-	voice := newVoice(open("stderr", ""))
+	console := terminal.New(open("stdin", s.stdin), open("stderr", ""))
 	var flags remediateFlags
 	simulate := &cobra.Command{Use: "simulate", RunE: func(cmd *cobra.Command, args []string) error {
-		return flags.run(cmd.Context(), voice, remediation{kind: "simulate", targets: args, skill: s.machines})
+		return flags.run(cmd.Context(), console, remediation{kind: "simulate", targets: args, skill: s.machines})
 	}}
 	flags.addFlags(simulate)
 	flags.addHostFlags(simulate)
-	root := newRootCommand(voice)
+	root := newRootCommand(console)
 	root.AddCommand(simulate)
 	root.SetArgs(strings.Fields(line))
 
 	ctx, cancel := context.WithCancel(s.Context())
 	defer cancel()
 	s.interrupt = cancel
-	stdin, stdout := os.Stdin, os.Stdout
-	os.Stdin, os.Stdout = open("stdin", s.stdin), open("stdout", "")
+	stdout := os.Stdout
+	os.Stdout = open("stdout", "")
 	err := root.ExecuteContext(ctx)
-	os.Stdin, os.Stdout = stdin, stdout
+	os.Stdout = stdout
 
 	got := exitOK
-	if errors.Is(err, errGateFailed) {
+	if errors.Is(err, status.ErrGateFailed) {
 		got = exitGateFailed
 	} else if err != nil {
 		got = exitTrouble
-		voice.fail(err)
+		console.Fail(err)
 	}
 	out, _ := os.ReadFile(filepath.Join(dir, "stdout"))
 	progress, _ := os.ReadFile(filepath.Join(dir, "stderr"))

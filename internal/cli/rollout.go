@@ -12,6 +12,8 @@ import (
 	"salve/internal/fleet"
 	"salve/internal/fleet/ansible"
 	"salve/internal/host"
+	"salve/internal/status"
+	"salve/internal/terminal"
 )
 
 // rolloutFlags become a run's stages, once its hosts are known.
@@ -41,7 +43,7 @@ func (f *remediateFlags) arrange(targets []string) ([]string, error) {
 	if err != nil || canaries < 0 {
 		names := distinctTargets(strings.FieldsFunc(f.rollout.canary, func(r rune) bool { return r == ',' || r == ' ' }))
 		if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(targets, name) }) {
-			return nil, withHint(fmt.Errorf("--canary %q is neither a number nor hosts of this run", f.rollout.canary), "the hosts are %s", someTargets(targets))
+			return nil, status.WithHint(fmt.Errorf("--canary %q is neither a number nor hosts of this run", f.rollout.canary), "the hosts are %s", someTargets(targets))
 		}
 		canaries, targets = len(names), distinctTargets(slices.Concat(names, targets))
 	}
@@ -52,19 +54,19 @@ func (f *remediateFlags) arrange(targets []string) ([]string, error) {
 }
 
 // readInventory returns the hosts that the patterns name, and the ways to them.
-func readInventory(paths, patterns []string, voice *voice) ([]string, map[string]host.Route, error) {
+func readInventory(paths, patterns []string, console *terminal.Console) ([]string, map[string]host.Route, error) {
 	inventory, err := ansible.Read(paths...)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer func() {
 		for _, warning := range inventory.Warnings {
-			voice.Warn(warning)
+			console.Warn(warning)
 		}
 	}()
 	path := strings.Join(paths, ", ")
 	if len(patterns) == 0 {
-		return nil, nil, withHint(errors.New("name the inventory's hosts or groups to work on"), "`all` names every host")
+		return nil, nil, status.WithHint(errors.New("name the inventory's hosts or groups to work on"), "`all` names every host")
 	}
 	names, err := inventory.Select(patterns...)
 	if err != nil {

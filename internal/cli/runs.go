@@ -11,24 +11,27 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/harness"
+	"salve/internal/outfile"
 	"salve/internal/report"
+	"salve/internal/status"
 	"salve/internal/store"
+	"salve/internal/terminal"
 	"salve/internal/triage/investigate"
 )
 
 // lastRun stands for the newest run's id.
 const lastRun = "last"
 
-func newRunsCommand(voice *voice) *cobra.Command {
+func newRunsCommand(console *terminal.Console) *cobra.Command {
 	// onHosts marks a command that connects to a run's hosts.
 	onHosts := func(cmd *cobra.Command) *cobra.Command {
 		addSudoFlags(cmd)
-		cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return supplySudoPassword(cmd, voice) }
+		cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return supplySudoPassword(cmd, console) }
 		return cmd
 	}
 	return addStoreFlag(commandGroup("runs", "Look at, resume, revert and prune the recorded runs",
-		newRunsListCommand(), newRunsShowCommand(), onHosts(newRunsResumeCommand(voice)), onHosts(newRunsRevertCommand(voice)),
-		newRunsExportCommand(voice), onHosts(newRunsPruneCommand(voice)), onHosts(newRunsDeleteCommand(voice))))
+		newRunsListCommand(), newRunsShowCommand(), onHosts(newRunsResumeCommand(console)), onHosts(newRunsRevertCommand(console)),
+		newRunsExportCommand(console), onHosts(newRunsPruneCommand(console)), onHosts(newRunsDeleteCommand(console))))
 }
 
 // withHistory returns a command's body that has the history open. The settings
@@ -42,7 +45,7 @@ func withHistory(act func(context.Context, *store.Store, []string) error) func(*
 		defer history.Close()
 		err = act(cmd.Context(), history, args)
 		if errors.Is(err, store.ErrNoRun) {
-			return withHint(err, "see `salve runs list`")
+			return status.WithHint(err, "see `salve runs list`")
 		}
 		return err
 	}
@@ -89,7 +92,7 @@ func newRunsListCommand() *cobra.Command {
 			case as == formatJSON:
 				return report.RunsJSON(os.Stdout, runs)
 			default:
-				return report.RunsText(os.Stdout, runs, time.Now(), screenOf(os.Stdout))
+				return report.RunsText(os.Stdout, runs, time.Now(), terminal.ScreenOf(os.Stdout))
 			}
 		}),
 	}
@@ -116,7 +119,7 @@ func newRunsShowCommand() *cobra.Command {
 			}
 			if record, err := harness.Load(ctx, history, runs[0]); err == nil {
 				if len(ids) > 0 {
-					return withHint(errors.New("--cve selects transcripts of a triage"), "use --verbose for the events of a %s", runs[0].Kind)
+					return status.WithHint(errors.New("--cve selects transcripts of a triage"), "use --verbose for the events of a %s", runs[0].Kind)
 				}
 				return showRecord(ctx, history, record, as, verbose)
 			} else if !errors.Is(err, store.ErrNoRecipe) {
@@ -135,7 +138,7 @@ func newRunsShowCommand() *cobra.Command {
 			if as == formatJSON {
 				return report.RunJSON(os.Stdout, runs[0], conversations)
 			}
-			return report.RunText(os.Stdout, runs[0], conversations, report.Options{Screen: screenOf(os.Stdout), Verbose: verbose || len(ids) > 0})
+			return report.RunText(os.Stdout, runs[0], conversations, report.Options{Screen: terminal.ScreenOf(os.Stdout), Verbose: verbose || len(ids) > 0})
 		}),
 	}
 	addFormat(cmd, &as)
@@ -156,11 +159,11 @@ func showRecord(ctx context.Context, history *store.Store, record *harness.Recor
 	if as == formatJSON {
 		return report.RecordJSON(os.Stdout, record, events)
 	}
-	return report.RecordText(os.Stdout, record, events, report.Options{Screen: screenOf(os.Stdout), Verbose: verbose})
+	return report.RecordText(os.Stdout, record, events, report.Options{Screen: terminal.ScreenOf(os.Stdout), Verbose: verbose})
 }
 
-func newRunsExportCommand(voice *voice) *cobra.Command {
-	var to output
+func newRunsExportCommand(console *terminal.Console) *cobra.Command {
+	var to outfile.Path
 	var all bool
 	cmd := &cobra.Command{
 		Use:   "export [RUN...]",
@@ -179,7 +182,7 @@ Transcripts hold parts of your code.`,
 				return err
 			}
 			written, left := 0, 0
-			err = to.write(func(out *os.File) error {
+			err = to.Write(func(out *os.File) error {
 				for _, run := range runs {
 					conversations, err := investigate.Conversations(ctx, history, run)
 					if err != nil {
@@ -197,9 +200,9 @@ Transcripts hold parts of your code.`,
 			switch {
 			case err != nil:
 			case left > 0:
-				voice.note("exported %d of %d conversations; --all adds those whose answer did not count", written, written+left)
+				console.Note("exported %d of %d conversations; --all adds those whose answer did not count", written, written+left)
 			case written == 0:
-				voice.note("there is no conversation to export; `salve triage --model` records them")
+				console.Note("there is no conversation to export; `salve triage --model` records them")
 			}
 			return err
 		}),

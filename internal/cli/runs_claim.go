@@ -9,11 +9,13 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"salve/internal/settings"
+	"salve/internal/status"
 	"salve/internal/store"
 )
 
 func runDir(id string) (string, error) {
-	path, err := historyPath()
+	path, err := settings.HistoryPath()
 	return filepath.Join(filepath.Dir(path), "runs", id), err
 }
 
@@ -32,7 +34,7 @@ func claimRun(id string) (dir string, release func(), err error) {
 	if locked, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil && ctx.Err() == nil {
 		return "", nil, err
 	} else if !locked {
-		return "", nil, withHint(fmt.Errorf("another salve is working on run %s", id), "follow it with `salve runs show %s`", id)
+		return "", nil, status.WithHint(fmt.Errorf("another salve is working on run %s", id), "follow it with `salve runs show %s`", id)
 	}
 	return dir, func() { _ = lock.Unlock() }, nil
 }

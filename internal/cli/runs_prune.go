@@ -11,21 +11,23 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/harness"
+	"salve/internal/status"
 	"salve/internal/store"
+	"salve/internal/terminal"
 )
 
 // A pruner deletes runs, and the checkpoints that they keep on their targets.
 type pruner struct {
-	voice *voice
-	force bool
+	console *terminal.Console
+	force   bool
 }
 
 func (p *pruner) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&p.force, "force", false, "also delete an unfinished run, or one whose checkpoints are out of reach")
 }
 
-func newRunsDeleteCommand(voice *voice) *cobra.Command {
-	p := pruner{voice: voice}
+func newRunsDeleteCommand(console *terminal.Console) *cobra.Command {
+	p := pruner{console: console}
 	cmd := &cobra.Command{
 		Use:   "delete RUN...",
 		Short: "Delete runs, with their transcripts and checkpoints",
@@ -37,7 +39,7 @@ func newRunsDeleteCommand(voice *voice) *cobra.Command {
 			}
 			for _, run := range runs {
 				if err := p.delete(ctx, history, run); err != nil {
-					return withHint(err, "--force deletes it all the same")
+					return status.WithHint(err, "--force deletes it all the same")
 				}
 			}
 			return nil
@@ -47,8 +49,8 @@ func newRunsDeleteCommand(voice *voice) *cobra.Command {
 	return cmd
 }
 
-func newRunsPruneCommand(voice *voice) *cobra.Command {
-	p := pruner{voice: voice}
+func newRunsPruneCommand(console *terminal.Console) *cobra.Command {
+	p := pruner{console: console}
 	olderThan, keep := period(30*day), limit(0)
 	var dryRun bool
 	cmd := &cobra.Command{
@@ -70,17 +72,17 @@ a pruned run cannot be reverted. Tips are kept.`,
 				}
 				old++
 				if dryRun {
-					voice.note("would delete run %s, the %s of %s", run.ID, run.Kind, run.Target)
+					console.Note("would delete run %s, the %s of %s", run.ID, run.Kind, run.Target)
 				} else if err := p.delete(ctx, history, run); err != nil {
 					left++
-					voice.Warn(err.Error())
+					console.Warn(err.Error())
 				}
 			}
 			if old == 0 {
-				voice.note("there is no run to prune")
+				console.Note("there is no run to prune")
 			} else if left > 0 {
-				voice.note("kept %d of %d old runs; --force deletes them too", left, old)
-				return errGateFailed
+				console.Note("kept %d of %d old runs; --force deletes them too", left, old)
+				return status.ErrGateFailed
 			}
 			return nil
 		}),
@@ -105,14 +107,14 @@ func (p *pruner) delete(ctx context.Context, history *store.Store, run store.Run
 	switch {
 	case err == nil, errors.Is(err, store.ErrNoRecipe):
 	case p.force:
-		p.voice.Warn(fmt.Sprintf("run %s may leave checkpoints behind: %v", run.ID, err))
+		p.console.Warn(fmt.Sprintf("run %s may leave checkpoints behind: %v", run.ID, err))
 	default:
 		return fmt.Errorf("run %s is kept: %w", run.ID, err)
 	}
 	if err := forgetRun(ctx, history, run.ID); err != nil {
 		return err
 	}
-	p.voice.note("deleted run %s", run.ID)
+	p.console.Note("deleted run %s", run.ID)
 	return nil
 }
 
@@ -131,7 +133,7 @@ func (p *pruner) discard(ctx context.Context, history *store.Store, record *harn
 	if len(changed) == 0 || rebuild == nil {
 		return nil
 	}
-	work, err := rebuild(ctx, record.Recipe.Settings, p.voice)
+	work, err := rebuild(ctx, record.Recipe.Settings, p.console)
 	if err != nil {
 		return err
 	}

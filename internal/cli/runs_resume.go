@@ -12,13 +12,15 @@ import (
 
 	"salve/internal/fleet"
 	"salve/internal/harness"
+	"salve/internal/status"
 	"salve/internal/store"
+	"salve/internal/terminal"
 )
 
 // reactivate takes a stored run in hand, with the options that it had, except
 // those that the command's flags set anew.
-func (f *remediateFlags) reactivate(ctx context.Context, cmd *cobra.Command, history *store.Store, id string, voice *voice) (*activeRun, *harness.Record, error) {
-	voice.quiet, voice.verbose = f.quiet, f.verbose
+func (f *remediateFlags) reactivate(ctx context.Context, cmd *cobra.Command, history *store.Store, id string, console *terminal.Console) (*activeRun, *harness.Record, error) {
+	console.Quiet, console.Verbose = f.quiet, f.verbose
 	if id == lastRun {
 		all, err := history.Runs(ctx, 0)
 		if err != nil {
@@ -38,7 +40,7 @@ func (f *remediateFlags) reactivate(ctx context.Context, cmd *cobra.Command, his
 	}
 	rebuild := rebuilders[record.Run.Kind]
 	if rebuild == nil {
-		return nil, nil, withHint(fmt.Errorf("this salve does not know the kind of run %s, %q", record.Run.ID, record.Run.Kind), "upgrade salve")
+		return nil, nil, status.WithHint(fmt.Errorf("this salve does not know the kind of run %s, %q", record.Run.ID, record.Run.Kind), "upgrade salve")
 	}
 	given := f.runOptions
 	if err := json.Unmarshal(record.Recipe.Options, &f.runOptions); err != nil {
@@ -51,19 +53,19 @@ func (f *remediateFlags) reactivate(ctx context.Context, cmd *cobra.Command, his
 	if cmd.Flags().Changed("reboot") {
 		f.Reboot = given.Reboot
 	}
-	if err := f.output.check(); err != nil {
+	if err := f.output.Check(); err != nil {
 		return nil, nil, err
 	}
-	work, err := rebuild(ctx, record.Recipe.Settings, voice)
+	work, err := rebuild(ctx, record.Recipe.Settings, console)
 	if err != nil {
 		return nil, nil, err
 	}
 	work.targets = record.Recipe.Targets
-	r, err := f.activate(history, record.Run.ID, work, voice)
+	r, err := f.activate(history, record.Run.ID, work, console)
 	return r, record, err
 }
 
-func newRunsResumeCommand(voice *voice) *cobra.Command {
+func newRunsResumeCommand(console *terminal.Console) *cobra.Command {
 	var f remediateFlags
 	var budget fleet.Share
 	cmd := &cobra.Command{
@@ -77,13 +79,13 @@ RUN is an id, the start of one, or "last" for the newest such run.`,
 		Args:    checkArgs(cobra.ExactArgs(1)),
 	}
 	cmd.RunE = withHistory(func(ctx context.Context, history *store.Store, args []string) error {
-		r, record, err := f.reactivate(ctx, cmd, history, args[0], voice)
+		r, record, err := f.reactivate(ctx, cmd, history, args[0], console)
 		if err != nil {
 			return err
 		}
 		defer r.release()
 		if slices.ContainsFunc(record.Histories, (*harness.History).Undoing) {
-			return withHint(fmt.Errorf("run %s has been reverted, wholly or in part", r.job.Run), "`salve runs revert %s` completes that; start a new run for the work", r.job.Run)
+			return status.WithHint(fmt.Errorf("run %s has been reverted, wholly or in part", r.job.Run), "`salve runs revert %s` completes that; start a new run for the work", r.job.Run)
 		}
 		if cmd.Flags().Changed("max-failures") && f.Stages != nil {
 			f.Stages.MaxFailures = budget
@@ -94,7 +96,7 @@ RUN is an id, the start of one, or "last" for the newest such run.`,
 			}
 		}
 		if !f.Until.IsZero() && f.Until.Before(time.Now()) {
-			voice.note("the run's window has closed, so it only winds up")
+			console.Note("the run's window has closed, so it only winds up")
 		}
 		if err := history.Reopen(ctx, r.job.Run); err != nil {
 			return err
@@ -110,7 +112,7 @@ RUN is an id, the start of one, or "last" for the newest such run.`,
 	return cmd
 }
 
-func newRunsRevertCommand(voice *voice) *cobra.Command {
+func newRunsRevertCommand(console *terminal.Console) *cobra.Command {
 	var f remediateFlags
 	var only []string
 	var force, dryRun bool
@@ -128,7 +130,7 @@ RUN is an id, the start of one, or "last" for the newest such run.`,
 	cmd.RunE = withHistory(func(ctx context.Context, history *store.Store, args []string) error {
 		// The consent that the run had was for another day.
 		yes, reboot := f.Yes, f.Reboot
-		r, record, err := f.reactivate(ctx, cmd, history, args[0], voice)
+		r, record, err := f.reactivate(ctx, cmd, history, args[0], console)
 		if err != nil {
 			return err
 		}
@@ -140,12 +142,12 @@ RUN is an id, the start of one, or "last" for the newest such run.`,
 		} else if dryRun {
 			return r.planRevert(ctx, record, targets)
 		} else if len(targets) == 0 {
-			voice.note("run %s has left no change to revert", r.job.Run)
+			console.Note("run %s has left no change to revert", r.job.Run)
 			return nil
 		}
 		if !yes {
 			question := fmt.Sprintf("Undo the %s of %s on %s?", record.Run.Kind, record.Run.Started.Local().Format(time.DateTime), someTargets(targets))
-			if err := askToGoOn(ctx, voice, question); err != nil {
+			if err := console.Confirm(ctx, question); err != nil {
 				return err
 			}
 		}
@@ -210,7 +212,7 @@ func checkNoLaterRun(ctx context.Context, history *store.Store, run store.Run, t
 			return err
 		}
 		if harness.Replay(target, events).Changed() {
-			return withHint(errors.New("run "+other.ID+" has changed "+target+" since"), "revert that one first, or add --force")
+			return status.WithHint(errors.New("run "+other.ID+" has changed "+target+" since"), "revert that one first, or add --force")
 		}
 	}
 	return err

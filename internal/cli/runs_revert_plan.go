@@ -9,6 +9,7 @@ import (
 
 	"salve/internal/harness"
 	"salve/internal/report"
+	"salve/internal/status"
 )
 
 // planRevert shows what a revert would do to the targets. The gate fails if one would be refused.
@@ -29,15 +30,15 @@ func (r *activeRun) planRevert(ctx context.Context, record *harness.Record, targ
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	r.voice.settle()
-	err := r.flags.output.write(func(out *os.File) error {
+	r.console.Settle()
+	err := r.flags.output.Write(func(out *os.File) error {
 		if r.flags.format == formatJSON {
 			return report.RevertPlanJSON(out, r.job.Run, plans)
 		}
 		return report.RevertPlanText(out, r.job.Run, plans, r.job.Skill.Spec())
 	})
 	if err == nil && slices.ContainsFunc(plans, func(p harness.RevertPlan) bool { return p.Error != "" }) {
-		return errGateFailed
+		return status.ErrGateFailed
 	}
 	return err
 }

@@ -15,6 +15,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"salve/internal/settings"
+	"salve/internal/status"
+	"salve/internal/terminal"
 	"salve/internal/web"
 )
 
@@ -25,7 +28,7 @@ const (
 	shortToken = 16
 )
 
-func newServeCommand(voice *voice) *cobra.Command {
+func newServeCommand(console *terminal.Console) *cobra.Command {
 	var listen string
 	cmd := &cobra.Command{
 		Use:   "serve",
@@ -37,17 +40,17 @@ a new one, which is printed as a link. Programs send it as "Authorization: Beare
   curl -H "Authorization: Bearer $SALVE_TOKEN" localhost:7258/api/exposure/CVE-2020-1747`,
 		Args: checkArgs(cobra.NoArgs),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := applyUserSettings(cmd); err != nil {
+			if err := settings.ApplyUser(cmd); err != nil {
 				return err
 			}
-			return serve(cmd.Context(), listen, voice)
+			return serve(cmd.Context(), listen, console)
 		},
 	}
 	cmd.Flags().StringVar(&listen, "listen", defaultListen, "`ADDRESS` as host:port, or a port on loopback; port 0 picks a free one")
 	return addStoreFlag(cmd)
 }
 
-func serve(ctx context.Context, listen string, voice *voice) error {
+func serve(ctx context.Context, listen string, console *terminal.Console) error {
 	history, err := openHistory(ctx)
 	if err != nil {
 		return err
@@ -58,7 +61,7 @@ func serve(ctx context.Context, listen string, voice *voice) error {
 		token = strings.ToLower(rand.Text())
 		query = "token=" + token
 	}
-	handler, err := web.New(web.Config{Store: history, Token: token, Version: buildVersion(), State: trueState, Warn: voice.Warn})
+	handler, err := web.New(web.Config{Store: history, Token: token, Version: buildVersion(), State: trueState, Warn: console.Warn})
 	if err != nil {
 		return err
 	}
@@ -67,14 +70,14 @@ func serve(ctx context.Context, listen string, voice *voice) error {
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", listen)
 	if err != nil {
-		return withHint(err, "choose another address, such as --listen 127.0.0.1:8080")
+		return status.WithHint(err, "choose another address, such as --listen 127.0.0.1:8080")
 	}
 	address := *listener.Addr().(*net.TCPAddr)
 	if !address.IP.IsLoopback() {
-		voice.Warn("the dashboard is plain HTTP, so put a proxy with TLS before it")
+		console.Warn("the dashboard is plain HTTP, so put a proxy with TLS before it")
 	}
 	if len(token) < shortToken {
-		voice.Warn(fmt.Sprintf("%s is easy to guess; use %d characters or more", tokenVariable, shortToken))
+		console.Warn(fmt.Sprintf("%s is easy to guess; use %d characters or more", tokenVariable, shortToken))
 	}
 	if address.IP.IsUnspecified() {
 		address.IP = net.IPv4(127, 0, 0, 1)

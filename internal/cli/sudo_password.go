@@ -3,13 +3,14 @@ package cli
 import (
 	"context"
 	"errors"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"salve/internal/host"
+	"salve/internal/settings"
+	"salve/internal/status"
+	"salve/internal/terminal"
 )
 
 const (
@@ -24,62 +25,23 @@ func addSudoFlags(cmd *cobra.Command) {
 }
 
 // supplySudoPassword puts the way to the password into the command's context.
-func supplySudoPassword(cmd *cobra.Command, voice *voice) error {
+func supplySudoPassword(cmd *cobra.Command, console *terminal.Console) error {
 	ask, _ := cmd.Flags().GetBool(askPasswordFlag)
 	if !ask {
-		if err := applyUserSetting(cmd, passwordCommandFlag); err != nil {
+		if err := settings.ApplyUserFlag(cmd, passwordCommandFlag); err != nil {
 			return err
 		}
 	}
 	switch command := strings.TrimSpace(cmd.Flag(passwordCommandFlag).Value.String()); {
 	case ask:
-		password, err := askForPassword(cmd.Context(), voice)
+		password, err := console.Password(cmd.Context(), "sudo password: ")
+		if errors.Is(err, terminal.ErrNoTerminal) {
+			return status.WithHint(errors.New("--"+askPasswordFlag+" needs a terminal"), "use --%s", passwordCommandFlag)
+		}
 		cmd.SetContext(host.WithSudoPassword(cmd.Context(), func(context.Context, string) (string, error) { return password, nil }))
 		return err
 	case command != "":
 		cmd.SetContext(host.WithSudoPassword(cmd.Context(), host.PasswordCommand(command)))
 	}
 	return nil
-}
-
-// applyUserSetting is [applyUserSettings] for one flag that takes a text.
-func applyUserSetting(cmd *cobra.Command, name string) error {
-	flag := cmd.Flag(name)
-	if text := os.Getenv(variableName(name)); text != "" && !flag.Changed {
-		return setFlag(flag, []string{text})
-	}
-	path := userSettingsPath()
-	if flag.Changed || path == "" {
-		return nil
-	}
-	entries, err := readSettings(path)
-	for _, e := range entries {
-		if e.name == name && err == nil {
-			_, err = e.apply(cmd.Flags())
-		}
-	}
-	return err
-}
-
-func askForPassword(ctx context.Context, voice *voice) (string, error) {
-	terminal := int(os.Stdin.Fd())
-	echoing, err := term.GetState(terminal)
-	if err != nil {
-		return "", withHint(errors.New("--"+askPasswordFlag+" needs a terminal"), "use --%s", passwordCommandFlag)
-	}
-	voice.progress.print("sudo password: ")
-	defer voice.progress.print("\n")
-	var password []byte
-	ended := make(chan error, 1)
-	go func() {
-		var err error
-		password, err = term.ReadPassword(terminal)
-		ended <- err
-	}()
-	select {
-	case err := <-ended:
-		return string(password), err
-	case <-ctx.Done():
-		return "", errors.Join(ctx.Err(), term.Restore(terminal, echoing))
-	}
 }

@@ -10,23 +10,26 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/memory"
+	"salve/internal/outfile"
 	"salve/internal/report"
+	"salve/internal/status"
 	"salve/internal/store"
+	"salve/internal/terminal"
 	"salve/internal/textfile"
 )
 
 const maxTipsBytes = 8 << 20
 
-func newTipsCommand(voice *voice) *cobra.Command {
+func newTipsCommand(console *terminal.Console) *cobra.Command {
 	return addStoreFlag(commandGroup("tips", "Look at and manage what salve has learned from failures",
-		newTipsListCommand(), newTipsShowCommand(), newTipsRetireCommand(voice), newTipsExportCommand(), newTipsImportCommand(voice)))
+		newTipsListCommand(), newTipsShowCommand(), newTipsRetireCommand(console), newTipsExportCommand(), newTipsImportCommand(console)))
 }
 
 func withMemory(act func(context.Context, *memory.Memory, []string) error) func(*cobra.Command, []string) error {
 	return withHistory(func(ctx context.Context, history *store.Store, args []string) error {
 		err := act(ctx, &memory.Memory{Store: history}, args)
 		if errors.Is(err, memory.ErrNoTip) {
-			return withHint(err, "see `salve tips list --all`")
+			return status.WithHint(err, "see `salve tips list --all`")
 		}
 		return err
 	})
@@ -65,7 +68,7 @@ func newTipsListCommand() *cobra.Command {
 			case as == formatJSON:
 				return report.TipsJSON(os.Stdout, tips)
 			default:
-				return report.TipsText(os.Stdout, tips, screenOf(os.Stdout))
+				return report.TipsText(os.Stdout, tips, terminal.ScreenOf(os.Stdout))
 			}
 		}),
 	}
@@ -89,7 +92,7 @@ func newTipsShowCommand() *cobra.Command {
 			case as == formatJSON:
 				return report.TipsJSON(os.Stdout, tips)
 			default:
-				return report.TipText(os.Stdout, tips[0], screenOf(os.Stdout))
+				return report.TipText(os.Stdout, tips[0], terminal.ScreenOf(os.Stdout))
 			}
 		}),
 	}
@@ -97,7 +100,7 @@ func newTipsShowCommand() *cobra.Command {
 	return cmd
 }
 
-func newTipsRetireCommand(voice *voice) *cobra.Command {
+func newTipsRetireCommand(console *terminal.Console) *cobra.Command {
 	var reason string
 	cmd := &cobra.Command{
 		Use:   "retire TIP...",
@@ -109,9 +112,9 @@ func newTipsRetireCommand(voice *voice) *cobra.Command {
 				if retired, err := m.Store.RetireTip(ctx, tip.ID, reason); err != nil {
 					return err
 				} else if retired {
-					voice.note("retired tip %s", tip.ID)
+					console.Note("retired tip %s", tip.ID)
 				} else {
-					voice.note("tip %s was retired already", tip.ID)
+					console.Note("tip %s was retired already", tip.ID)
 				}
 			}
 			return err
@@ -122,7 +125,7 @@ func newTipsRetireCommand(voice *voice) *cobra.Command {
 }
 
 func newTipsExportCommand() *cobra.Command {
-	var to output
+	var to outfile.Path
 	cmd := &cobra.Command{
 		Use:     "export [TIP...]",
 		Short:   "Write tips as JSON, by default all that are in use",
@@ -133,14 +136,14 @@ func newTipsExportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return to.write(func(out *os.File) error { return report.TipsJSON(out, tips) })
+			return to.Write(func(out *os.File) error { return report.TipsJSON(out, tips) })
 		}),
 	}
 	cmd.Flags().StringVarP((*string)(&to), "output", "o", "", "write to `FILE`")
 	return cmd
 }
 
-func newTipsImportCommand(voice *voice) *cobra.Command {
+func newTipsImportCommand(console *terminal.Console) *cobra.Command {
 	return &cobra.Command{
 		Use:   "import FILE...",
 		Short: "Add the tips of an export",
@@ -153,17 +156,17 @@ to is verified like any other change.`,
 			for _, path := range paths {
 				text, err := textfile.Read(path, maxTipsBytes)
 				if err != nil {
-					return fmt.Errorf("cannot read %s: %w", path, cause(err))
+					return fmt.Errorf("cannot read %s: %w", path, status.Cause(err))
 				}
 				more, err := memory.ReadLessons(text)
 				if err != nil {
-					return withHint(fmt.Errorf("%s: %w", path, err), "nothing was imported; `salve tips export` shows the form")
+					return status.WithHint(fmt.Errorf("%s: %w", path, err), "nothing was imported; `salve tips export` shows the form")
 				}
 				lessons = append(lessons, more...)
 			}
 			done, err := m.Consolidate(ctx, lessons, nil)
 			if err == nil {
-				voice.note("tips read: %d, of which new: %d", len(lessons), max(0, done.Added-done.Merged))
+				console.Note("tips read: %d, of which new: %d", len(lessons), max(0, done.Added-done.Merged))
 			}
 			return err
 		}),

@@ -18,6 +18,7 @@ import (
 	"salve/internal/notes"
 	"salve/internal/reach"
 	"salve/internal/secret"
+	"salve/internal/settings"
 	"salve/internal/skill/deps"
 	"salve/internal/status"
 	"salve/internal/triage/codebase"
@@ -99,7 +100,7 @@ func (f *triageFlags) openTools(done *analysis, embedding notes.VectorConfig, si
 		embedding.CacheDir = filepath.Join(done.cache, "embeddings")
 		tools.Notes = notes.NewSearcher(done.notes.All(), embedding, sink)
 	}
-	state, _ := stateDir() // a folder that does not exist needs no hiding
+	state, _ := settings.StateDir() // a folder that does not exist needs no hiding
 	code := codebase.Config{
 		Dir: f.dir, Exclude: f.exclude, Packages: done.inventory.Packages(), Secrets: secrets(),
 		Private: append(f.outputPaths(), done.cache, state),

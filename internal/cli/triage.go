@@ -12,6 +12,9 @@ import (
 	"salve/internal/advisory"
 	"salve/internal/lang/python/pypi"
 	"salve/internal/notes"
+	"salve/internal/settings"
+	"salve/internal/status"
+	"salve/internal/terminal"
 	"salve/internal/triage"
 )
 
@@ -40,7 +43,7 @@ type triageFlags struct {
 	reportFlags
 }
 
-func newTriageCommand(voice *voice) *cobra.Command {
+func newTriageCommand(console *terminal.Console) *cobra.Command {
 	var f triageFlags
 	cmd := &cobra.Command{
 		Use:   "triage [DIR]",
@@ -89,18 +92,18 @@ Each flag is also a variable (SALVE_FAIL_ON) and a key of salve.toml (fail-on).`
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			given := givenFlags(cmd)
-			if err := applyUserSettings(cmd); err != nil {
+			if err := settings.ApplyUser(cmd); err != nil {
 				return err
 			}
 			if f.repos != "" {
-				return f.runList(cmd, args, given, voice)
+				return f.runList(cmd, args, given, console)
 			} else if f.Temporal != "" && len(given["temporal"]) > 0 {
 				return usageError(cmd, errors.New("--temporal spreads a list of repositories; name one with --repos"))
 			}
-			if err := f.complete(cmd, args, voice); err != nil {
+			if err := f.complete(cmd, args, console); err != nil {
 				return err
 			}
-			return f.run(cmd.Context(), voice)
+			return f.run(cmd.Context(), console)
 		},
 	}
 	f.addFlags(cmd)
@@ -141,27 +144,30 @@ func (f *triageFlags) addAnalysisFlags(cmd *cobra.Command) {
 
 // complete adds the settings to the flags, and checks all that it can before
 // the work starts.
-func (f *triageFlags) complete(cmd *cobra.Command, args []string, voice *voice) error {
+func (f *triageFlags) complete(cmd *cobra.Command, args []string, console *terminal.Console) error {
 	f.dir = "."
 	if len(args) == 1 {
 		f.dir = args[0]
 	}
-	if err := applyUserSettings(cmd); err != nil {
+	if err := settings.ApplyUser(cmd); err != nil {
 		return err
 	}
 	if info, err := os.Stat(f.dir); err != nil {
-		return fmt.Errorf("cannot triage %s: %w", f.dir, cause(err))
+		return fmt.Errorf("cannot triage %s: %w", f.dir, status.Cause(err))
 	} else if !info.IsDir() {
-		return withHint(errors.New(f.dir+" is not a folder"), "name the project's folder; for one requirements file, add --requirements %s", f.dir)
+		return status.WithHint(errors.New(f.dir+" is not a folder"), "name the project's folder; for one requirements file, add --requirements %s", f.dir)
 	}
 	if f.policy == "" && cmd.Flags().Changed("policy") {
 		// An unset variable in a pipeline must not hand the gate back to the project.
 		return errors.New("--policy is empty; name a file")
 	}
-	source, apply := "the policy", f.applyPolicy
+	source := "the policy"
+	apply := func(cmd *cobra.Command) ([]string, []string, error) {
+		return settings.ApplyPolicy(cmd, f.policy, f.dir)
+	}
 	if f.policy == "" {
-		source = "the project's " + settingsName
-		apply = func(cmd *cobra.Command) ([]string, []string, error) { return applyProjectSettings(cmd, f.dir) }
+		source = "the project's " + settings.FileName
+		apply = func(cmd *cobra.Command) ([]string, []string, error) { return settings.ApplyProject(cmd, f.dir) }
 	}
 	if f.excludedBy = "project"; cmd.Flags().Changed("exclude") {
 		f.excludedBy = "user"
@@ -172,42 +178,42 @@ func (f *triageFlags) complete(cmd *cobra.Command, args []string, voice *voice) 
 	if err != nil {
 		return err
 	}
-	voice.quiet, voice.verbose = f.quiet, f.verbose
+	console.Quiet, console.Verbose = f.quiet, f.verbose
 	for _, warning := range warnings {
-		voice.Warn(warning)
+		console.Warn(warning)
 	}
 	if len(taken) > 0 {
-		voice.note("%s sets %s", source, strings.Join(taken, "; "))
+		console.Note("%s sets %s", source, strings.Join(taken, "; "))
 	}
 	return f.checkOutputs()
 }
 
-func (f *triageFlags) run(ctx context.Context, voice *voice) error {
-	model, err := f.model.connect(voice)
+func (f *triageFlags) run(ctx context.Context, console *terminal.Console) error {
+	model, err := f.model.connect(console)
 	if err != nil {
 		return err
 	}
 	var embedding notes.VectorConfig
 	if model != nil {
-		if embedding, err = f.tools.embedding(f.model.url, voice); err != nil {
+		if embedding, err = f.tools.embedding(f.model.url, console); err != nil {
 			return err
 		}
 	}
-	done, err := examine(ctx, f, voice)
+	done, err := examine(ctx, f, console)
 	if err != nil {
 		return err
 	}
 	defer done.db.Close()
-	record := f.beginRecord(ctx, voice)
+	record := f.beginRecord(ctx, console)
 	defer record.close(ctx, done.result)
 	if model != nil {
-		if err := f.investigate(ctx, done, model, embedding, record, voice); err != nil {
+		if err := f.investigate(ctx, done, model, embedding, record, console); err != nil {
 			return err
 		}
 	}
-	done.review.apply(done.result, voice)
-	voice.settle()
-	if err := f.report(ctx, done, record, voice); err != nil {
+	done.review.apply(done.result, console)
+	console.Settle()
+	if err := f.report(ctx, done, record, console); err != nil {
 		return err
 	}
 	return f.conclusion(done)

@@ -18,11 +18,11 @@ func (f *triageFlags) conclusion(done *analysis) error {
 	case result.CheckedNothing():
 		return fmt.Errorf("no dependency could be checked: %s", result.Faults[0].Why)
 	case len(broken) > 0 && f.policy != "" && len(f.from) == 0:
-		return withHint(errors.New(broken[0].String()), "under --policy, breaking a file must not hide its findings; repair it, or exclude it in the policy")
+		return status.WithHint(errors.New(broken[0].String()), "under --policy, breaking a file must not hide its findings; repair it, or exclude it in the policy")
 	case f.gate.Refuses(result):
-		return withHint(incompleteError(result.Faults), "put that right and run again, or accept a partial result with --allow-incomplete")
+		return status.WithHint(incompleteError(result.Faults), "put that right and run again, or accept a partial result with --allow-incomplete")
 	case !f.gate.Passes(result):
-		return errGateFailed
+		return status.ErrGateFailed
 	}
 	return nil
 }
@@ -60,7 +60,7 @@ func analyzeForFix(ctx context.Context, s fixSettings, f *triageFlags, sink stat
 	case s.AllowIncomplete:
 		sink.Warn(incompleteError(faults).Error())
 	default:
-		err = withHint(incompleteError(faults), "put that right and run again, or upgrade what could be checked with --allow-incomplete")
+		err = status.WithHint(incompleteError(faults), "put that right and run again, or upgrade what could be checked with --allow-incomplete")
 	}
 	if err != nil {
 		return nil, errors.Join(err, done.db.Close())

@@ -17,9 +17,12 @@ import (
 	"github.com/spf13/pflag"
 
 	"salve/internal/fleet"
+	"salve/internal/outfile"
 	"salve/internal/report"
+	"salve/internal/settings"
 	"salve/internal/status"
 	"salve/internal/store"
+	"salve/internal/terminal"
 	"salve/internal/textfile"
 	"salve/internal/triage"
 )
@@ -66,11 +69,11 @@ func givenFlags(cmd *cobra.Command) map[string][]string {
 	return given
 }
 
-func (f *triageFlags) runList(cmd *cobra.Command, args []string, given map[string][]string, voice *voice) error {
+func (f *triageFlags) runList(cmd *cobra.Command, args []string, given map[string][]string, console *terminal.Console) error {
 	ctx := cmd.Context()
-	voice.quiet, voice.verbose = f.quiet, f.verbose
+	console.Quiet, console.Verbose = f.quiet, f.verbose
 	list, err := f.readList(cmd, args, given)
-	if err := cmp.Or(err, f.checkCluster(ctx), f.output.check()); err != nil {
+	if err := cmp.Or(err, f.checkCluster(ctx), f.output.Check()); err != nil {
 		return err
 	}
 	history, err := openHistory(ctx)
@@ -78,11 +81,11 @@ func (f *triageFlags) runList(cmd *cobra.Command, args []string, given map[strin
 		return err
 	}
 	defer history.Close()
-	results, err := f.triageAll(ctx, list, history, voice)
+	results, err := f.triageAll(ctx, list, history, console)
 	if err != nil {
 		return err
 	}
-	voice.settle()
+	console.Settle()
 	var rows []report.RepositoryRow
 	var verdict error
 	for _, r := range results {
@@ -95,17 +98,17 @@ func (f *triageFlags) runList(cmd *cobra.Command, args []string, given map[strin
 		} else if r.Refused {
 			verdict = fmt.Errorf("%s: the triage is incomplete: %s", r.Name(), r.Fault)
 		} else if !r.Passed {
-			verdict = cmp.Or(verdict, errGateFailed)
+			verdict = cmp.Or(verdict, status.ErrGateFailed)
 		}
 	}
 	if name := fleet.LackedByAll(results); name != "" && f.gate.Refuses(&triage.Result{Incomplete: true, AllowIncomplete: f.allowIncomplete}) {
 		verdict = fmt.Errorf("%q is among the checked packages of no repository; check its spelling", name)
 	}
-	return cmp.Or(f.output.write(func(out *os.File) error {
+	return cmp.Or(f.output.Write(func(out *os.File) error {
 		if f.format == formatJSON {
 			return report.DocumentJSON(out, map[string]any{"schema_version": triage.SchemaVersion, "repositories": results})
 		}
-		return report.RepositoriesText(out, rows, report.Options{Screen: screenOf(out), Quiet: f.quiet})
+		return report.RepositoriesText(out, rows, report.Options{Screen: terminal.ScreenOf(out), Quiet: f.quiet})
 	}), verdict)
 }
 
@@ -120,7 +123,7 @@ func (f *triageFlags) readList(cmd *cobra.Command, args []string, given map[stri
 		case slices.Contains(singleFlags, name):
 			return list, usageError(cmd, fmt.Errorf("--%s is about one project, and cannot go with --repos", name))
 		case f.Temporal != "" && !slices.Contains(sharedFlags, name):
-			return list, withHint(fmt.Errorf("--%s is not sent to workers", name), "set %s where they run", variableName(name))
+			return list, status.WithHint(fmt.Errorf("--%s is not sent to workers", name), "set %s where they run", settings.VariableName(name))
 		}
 		for _, value := range given[name] {
 			list.Flags = append(list.Flags, "--"+name+"="+value)
@@ -128,30 +131,30 @@ func (f *triageFlags) readList(cmd *cobra.Command, args []string, given map[stri
 	}
 	text, err := textfile.Read(f.repos, maxListBytes)
 	if err != nil {
-		return list, fmt.Errorf("cannot read %s: %w", f.repos, cause(err))
+		return list, fmt.Errorf("cannot read %s: %w", f.repos, status.Cause(err))
 	}
-	if list.Repositories, err = fleet.ParseList(string(text), realPath(filepath.Dir(f.repos))); err != nil {
+	if list.Repositories, err = fleet.ParseList(string(text), outfile.RealPath(filepath.Dir(f.repos))); err != nil {
 		return list, fmt.Errorf("%s: %w", f.repos, err)
 	}
 	return list, nil
 }
 
-func (f *triageFlags) triageAll(ctx context.Context, list fleet.List, history *store.Store, voice *voice) ([]fleet.Triaged, error) {
+func (f *triageFlags) triageAll(ctx context.Context, list fleet.List, history *store.Store, console *terminal.Console) ([]fleet.Triaged, error) {
 	if f.Temporal != "" {
 		cluster, err := f.dial(ctx)
 		if err != nil {
 			return nil, err
 		}
 		defer cluster.Close()
-		warnIfIdle(ctx, cluster, voice)
-		defer voice.Begin("Triaging on the workers", 0, status.Items).Done()
+		warnIfIdle(ctx, cluster, console)
+		defer console.Begin("Triaging on the workers", 0, status.Items).Done()
 		list.Parallel = cmp.Or(int(f.jobs), defaultClusterJobs)
 		return cluster.Triage(ctx, list)
 	}
-	progress := voice.Begin("Triaging repositories", int64(len(list.Repositories)), status.Items)
+	progress := console.Begin("Triaging repositories", int64(len(list.Repositories)), status.Items)
 	defer progress.Done()
 	list.Parallel = cmp.Or(int(f.jobs), defaultJobs)
-	triager := childTriager{history, chosenStore(ctx), voice}
+	triager := childTriager{history, chosenStore(ctx), console}
 	return list.Triage(ctx, func(ctx context.Context, repo fleet.Repository, flags []string) fleet.Triaged {
 		defer progress.Add(1)
 		return triager.triage(ctx, repo, flags)
@@ -163,7 +166,7 @@ func (f *triageFlags) triageAll(ctx context.Context, list fleet.List, history *s
 type childTriager struct {
 	history  *store.Store
 	location string
-	voice    *voice
+	console  *terminal.Console
 }
 
 func (c childTriager) triage(ctx context.Context, repo fleet.Repository, flags []string) fleet.Triaged {
@@ -195,7 +198,7 @@ func (c childTriager) run(ctx context.Context, repo fleet.Repository, flags []st
 	own := []string{"--name=" + repo.Name(), "--repos=", "--format=json", "--output=-", "--limit=1", "--verbose=false", "--", dir}
 	child := exec.CommandContext(ctx, self, slices.Concat([]string{"triage"}, flags, own)...)
 	// The location may hold a password, which arguments would show to other users.
-	child.Env = append(os.Environ(), variableName(storeFlag)+"="+c.location)
+	child.Env = append(os.Environ(), settings.VariableName(storeFlag)+"="+c.location)
 	var stdout, stderr bytes.Buffer
 	child.Stdout, child.Stderr = &stdout, &stderr
 	err = child.Run()
@@ -203,7 +206,7 @@ func (c childTriager) run(ctx context.Context, repo fleet.Repository, flags []st
 		if text, ok := strings.CutPrefix(strings.TrimSpace(line), "salve: error: "); ok {
 			err = errors.New(text)
 		} else if text, ok := strings.CutPrefix(strings.TrimSpace(line), "salve: warning: "); ok {
-			c.voice.Warn(repo.Name() + ": " + text)
+			c.console.Warn(repo.Name() + ": " + text)
 		}
 	}
 	// An incomplete triage is trouble too, but has a report.

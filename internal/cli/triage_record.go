@@ -7,8 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"salve/internal/outfile"
 	"salve/internal/report"
 	"salve/internal/store"
+	"salve/internal/terminal"
 	"salve/internal/triage"
 )
 
@@ -31,11 +33,11 @@ type triageRecord struct {
 	// run is empty when nothing is recorded.
 	run, project string
 	counts       *store.Counts
-	voice        *voice
+	console      *terminal.Console
 }
 
-func (f *triageFlags) beginRecord(ctx context.Context, voice *voice) *triageRecord {
-	r := &triageRecord{project: cmp.Or(strings.TrimSpace(f.name), realPath(f.dir)), voice: voice}
+func (f *triageFlags) beginRecord(ctx context.Context, console *terminal.Console) *triageRecord {
+	r := &triageRecord{project: cmp.Or(strings.TrimSpace(f.name), outfile.RealPath(f.dir)), console: console}
 	if f.noRecord {
 		return r
 	}
@@ -81,6 +83,6 @@ func (r *triageRecord) close(ctx context.Context, result *triage.Result) {
 
 func (r *triageRecord) check(err error) {
 	if err != nil {
-		r.voice.Warn("the run is not recorded: " + err.Error() + "; --no-record silences this")
+		r.console.Warn("the run is not recorded: " + err.Error() + "; --no-record silences this")
 	}
 }

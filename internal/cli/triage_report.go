@@ -12,8 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"salve/internal/outfile"
 	"salve/internal/reach"
 	"salve/internal/report"
+	"salve/internal/status"
+	"salve/internal/terminal"
 	"salve/internal/triage/codebase"
 	"salve/internal/vuln"
 )
@@ -24,7 +27,7 @@ const fewFindings = 5
 // reportFlags says how a triage's result is written.
 type reportFlags struct {
 	format                        format
-	output                        output
+	output                        outfile.Path
 	reports                       reportList
 	limit                         limit
 	quiet, verbose, showDismissed bool
@@ -64,11 +67,11 @@ func (f *reportFlags) outputPaths() []string {
 func (f *triageFlags) checkOutputs() error {
 	taken := map[string]format{}
 	for _, t := range f.targets() {
-		if other, twice := taken[t.output.identity()]; twice {
-			return withHint(fmt.Errorf("both %s and %s would be written to %s", other, t.format, t.output.name()), "give each report a file of its own")
+		if other, twice := taken[t.output.Identity()]; twice {
+			return status.WithHint(fmt.Errorf("both %s and %s would be written to %s", other, t.format, t.output.Name()), "give each report a file of its own")
 		}
-		taken[t.output.identity()] = t.format
-		if err := t.output.check(); err != nil {
+		taken[t.output.Identity()] = t.format
+		if err := t.output.Check(); err != nil {
 			return err
 		}
 	}
@@ -76,7 +79,7 @@ func (f *triageFlags) checkOutputs() error {
 }
 
 // report records the result, and writes every target, also when one of them fails.
-func (f *triageFlags) report(ctx context.Context, done *analysis, record *triageRecord, voice *voice) error {
+func (f *triageFlags) report(ctx context.Context, done *analysis, record *triageRecord, console *terminal.Console) error {
 	code, err := f.openCode(done)
 	if err != nil {
 		return err
@@ -88,22 +91,22 @@ func (f *triageFlags) report(ctx context.Context, done *analysis, record *triage
 	var failures []error
 	var written []string
 	for _, t := range f.targets() {
-		if err := t.output.write(func(out *os.File) error { return f.render(t, out, document) }); err != nil {
+		if err := t.output.Write(func(out *os.File) error { return f.render(t, out, document) }); err != nil {
 			failures = append(failures, err)
-		} else if !t.output.isStdout() {
+		} else if !t.output.IsStdout() {
 			written = append(written, string(t.output))
 		}
 	}
 	writesVEX := slices.ContainsFunc(f.targets(), func(t target) bool { return t.format == formatOpenVEX || t.format == formatCycloneDX })
 	if writesVEX && document.Unproven() > 0 {
-		voice.note("VEX leaves %d of the dismissed findings under investigation; --vex-confidence medium makes them not_affected", document.Unproven())
+		console.Note("VEX leaves %d of the dismissed findings under investigation; --vex-confidence medium makes them not_affected", document.Unproven())
 	}
 	switch {
 	case len(written) == 0:
-	case f.output.isStdout():
-		voice.note("wrote %s", strings.Join(written, ", "))
+	case f.output.IsStdout():
+		console.Note("wrote %s", strings.Join(written, ", "))
 	default:
-		voice.note("wrote %s; %s", strings.Join(written, ", "), report.Summary(done.result, f.gate))
+		console.Note("wrote %s; %s", strings.Join(written, ", "), report.Summary(done.result, f.gate))
 	}
 	return errors.Join(failures...)
 }
@@ -114,7 +117,7 @@ func (f *triageFlags) render(t target, out *os.File, document report.Document) e
 	}
 	byID := len(f.cves) > 0
 	opts := report.Options{
-		Gate: f.gate, Limit: int(f.limit), Screen: screenOf(out), Quiet: f.quiet && t.output == f.output,
+		Gate: f.gate, Limit: int(f.limit), Screen: terminal.ScreenOf(out), Quiet: f.quiet && t.output == f.output,
 		ShowDismissed: f.showDismissed || byID,
 		EveryFinding:  byID || len(f.packages) > 0,
 		Verbose:       f.verbose || byID && len(document.Findings) <= fewFindings,
@@ -135,7 +138,7 @@ var documentFormats = map[format]func(report.Document, io.Writer) error{
 }
 
 func (f *triageFlags) document(done *analysis, code *codebase.Codebase) report.Document {
-	dir := realPath(f.dir)
+	dir := outfile.RealPath(f.dir)
 	files := map[codebase.Path]report.Lines{}
 	return report.Document{
 		Result: done.result, Gate: f.gate, Limit: int(f.limit), Issuer: f.issuer(), Proof: f.proof,

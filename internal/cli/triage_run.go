@@ -10,6 +10,7 @@ import (
 	"salve/internal/lang/python/pypi"
 	"salve/internal/notes"
 	"salve/internal/reach"
+	"salve/internal/settings"
 	"salve/internal/status"
 	"salve/internal/triage"
 	"salve/internal/vuln"
@@ -46,7 +47,7 @@ func examine(ctx context.Context, f *triageFlags, sink status.Sink) (_ *analysis
 	if err != nil {
 		return nil, err
 	}
-	cache, err := cacheDir()
+	cache, err := settings.CacheDir()
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +105,7 @@ func takeInventory(ctx context.Context, f *triageFlags, index *pypi.Client, sink
 	}
 	inv, err := inventory.Scan(ctx, opts)
 	if errors.Is(err, inventory.ErrNoDependencyFiles) {
-		return nil, withHint(err, "name the project's folder, or add --requirements FILE or --python-env DIR")
+		return nil, status.WithHint(err, "name the project's folder, or add --requirements FILE or --python-env DIR")
 	}
 	return inv, err
 }

@@ -12,7 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/fleet"
+	"salve/internal/settings"
 	"salve/internal/store"
+	"salve/internal/terminal"
 )
 
 const defaultSlots = 16
@@ -24,7 +26,7 @@ type workerFlags struct {
 	jobs   int
 }
 
-func newWorkerCommand(voice *voice) *cobra.Command {
+func newWorkerCommand(console *terminal.Console) *cobra.Command {
 	var f workerFlags
 	cmd := &cobra.Command{
 		Use:   "worker --temporal ADDRESS --store URL",
@@ -40,16 +42,16 @@ The first interrupt lets each change in hand be verified or reverted.`,
 		Example: "  SALVE_STORE=postgres://salve@db/salve salve worker --temporal temporal:7233",
 		Args:    checkArgs(cobra.NoArgs),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := applyUserSettings(cmd); err != nil {
+			if err := settings.ApplyUser(cmd); err != nil {
 				return err
 			}
 			if f.shared.Temporal == "" || f.slots < 1 || f.jobs < 1 {
 				return usageError(cmd, errors.New("give --temporal; --slots and --jobs must be above 0"))
 			}
-			if err := supplySudoPassword(cmd, voice); err != nil {
+			if err := supplySudoPassword(cmd, console); err != nil {
 				return err
 			}
-			return f.serve(cmd.Context(), voice)
+			return f.serve(cmd.Context(), console)
 		},
 	}
 	cmd.Flags().SortFlags = false
@@ -63,13 +65,13 @@ The first interrupt lets each change in hand be verified or reverted.`,
 	return cmd
 }
 
-func (f *workerFlags) serve(ctx context.Context, voice *voice) error {
+func (f *workerFlags) serve(ctx context.Context, console *terminal.Console) error {
 	// A worker lives long, so no warning is held back as one too many.
-	voice.quiet, voice.verbose = f.shared.quiet, true
+	console.Quiet, console.Verbose = f.shared.quiet, true
 	if err := f.shared.checkCluster(ctx); err != nil {
 		return err
 	}
-	if _, err := f.shared.model.connect(voice); err != nil {
+	if _, err := f.shared.model.connect(console); err != nil {
 		return err
 	}
 	history, err := openHistory(ctx)
@@ -82,15 +84,15 @@ func (f *workerFlags) serve(ctx context.Context, voice *voice) error {
 		return err
 	}
 	defer cluster.Close()
-	defer context.AfterFunc(ctx, func() { voice.note("stopping after the changes in hand; interrupt again to quit at once") })()
+	defer context.AfterFunc(ctx, func() { console.Note("stopping after the changes in hand; interrupt again to quit at once") })()
 	return cluster.Serve(ctx, &fleet.Worker{
-		Store: history, Slots: f.slots, Warn: func(text string) { voice.fail(errors.New(text)) },
-		Crew:   func(ctx context.Context, run string) (*fleet.Crew, error) { return f.crew(ctx, history, run, voice) },
-		Triage: f.triager(childTriager{history, chosenStore(ctx), voice}),
-	}, func() { voice.note("ready for work on the queue %s", f.shared.Queue) })
+		Store: history, Slots: f.slots, Warn: func(text string) { console.Fail(errors.New(text)) },
+		Crew:   func(ctx context.Context, run string) (*fleet.Crew, error) { return f.crew(ctx, history, run, console) },
+		Triage: f.triager(childTriager{history, chosenStore(ctx), console}),
+	}, func() { console.Note("ready for work on the queue %s", f.shared.Queue) })
 }
 
-func (f *workerFlags) crew(ctx context.Context, history *store.Store, id string, voice *voice) (*fleet.Crew, error) {
+func (f *workerFlags) crew(ctx context.Context, history *store.Store, id string, console *terminal.Console) (*fleet.Crew, error) {
 	run, err := history.Find(ctx, id)
 	if err != nil {
 		return nil, err
@@ -111,10 +113,10 @@ func (f *workerFlags) crew(ctx context.Context, history *store.Store, id string,
 	}
 	// The skill serves many tasks, and holds its files until the crew is dropped.
 	lasting, release := context.WithCancel(context.WithoutCancel(ctx))
-	work, err := rebuilders[run.Kind](lasting, recipe.Settings, voice)
+	work, err := rebuilders[run.Kind](lasting, recipe.Settings, console)
 	var r *activeRun
 	if err == nil {
-		r, err = flags.prepare(history, run.ID, work, voice)
+		r, err = flags.prepare(history, run.ID, work, console)
 	}
 	if err != nil {
 		release()
@@ -140,7 +142,7 @@ func (f *workerFlags) triager(child childTriager) fleet.Triager {
 		case <-ctx.Done():
 			return fleet.Triaged{Repository: repo, Error: "interrupted"}
 		}
-		child.voice.note("triaging %s", repo.Name())
+		child.console.Note("triaging %s", repo.Name())
 		return child.triage(ctx, repo, flags)
 	}
 }

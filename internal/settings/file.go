@@ -1,4 +1,4 @@
-package cli
+package settings
 
 import (
 	"cmp"
@@ -16,39 +16,41 @@ import (
 	"salve/internal/advisory"
 	"salve/internal/inventory/lockfile"
 	"salve/internal/report"
+	"salve/internal/status"
 	"salve/internal/textfile"
 )
 
-const (
-	settingsName     = "salve.toml"
-	maxSettingsBytes = 256 << 10
-)
+// FileName is that of the user's settings, and of a project's.
+const FileName = "salve.toml"
 
-// An entry is one key of a salve.toml.
-type entry struct {
-	// key is as it was written, and name is as the flag spells it.
-	key, name string
-	// place is "file:line", and dir is the file's folder.
-	place, dir string
-	values     []string
+const maxSettingsBytes = 256 << 10
+
+// An Entry is one key of a salve.toml.
+type Entry struct {
+	// Key is as it was written, and Place is "file:line".
+	Key, Place string
+	Values     []string
+	Tables     []Table
+
+	// name is as the flag spells it, and dir is what its paths are relative to.
+	name, dir string
 	// nested is set when the value is or holds a table, or a list of lists.
 	nested bool
-	tables []settingsTable
 }
 
-// A settingsTable is one [[table]] of a salve.toml, at "file:line".
-type settingsTable struct {
-	place  string
-	fields map[string]any
+// A Table is one [[table]] of a salve.toml, at "file:line".
+type Table struct {
+	Place  string
+	Fields map[string]any
 }
 
-// readSettings returns a file's entries in order. A missing file has none.
-func readSettings(path string) ([]entry, error) {
+// Read returns a file's entries in order. A missing file has none.
+func Read(path string) ([]Entry, error) {
 	text, err := textfile.Read(path, maxSettingsBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, cause(err))
+		return nil, fmt.Errorf("cannot read %s: %w", path, status.Cause(err))
 	}
 	var table map[string]any
 	positions, err := lockfile.DecodeTOML(text, &table)
@@ -58,15 +60,15 @@ func readSettings(path string) ([]entry, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 
-	var entries []entry
+	var entries []Entry
 	inOrder := func(a, b string) int {
 		return cmp.Or(cmp.Compare(positions.Line(a), positions.Line(b)), strings.Compare(a, b))
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(table), inOrder) {
-		e := entry{
-			key:   key,
+		e := Entry{
+			Key:   key,
 			name:  strings.ToLower(strings.ReplaceAll(key, "_", "-")),
-			place: report.Place(path, positions.Line(key)),
+			Place: report.Place(path, positions.Line(key)),
 			dir:   filepath.Dir(path),
 		}
 		items, ok := table[key].([]any)
@@ -76,11 +78,11 @@ func readSettings(path string) ([]entry, error) {
 		for i, item := range items {
 			switch item := item.(type) {
 			case map[string]any:
-				e.nested, e.tables = true, append(e.tables, settingsTable{report.Place(path, positions.Line(key, i)), item})
+				e.nested, e.Tables = true, append(e.Tables, Table{report.Place(path, positions.Line(key, i)), item})
 			case []any:
 				e.nested = true
 			default:
-				e.values = append(e.values, strings.TrimSpace(fmt.Sprint(item)))
+				e.Values = append(e.Values, strings.TrimSpace(fmt.Sprint(item)))
 			}
 		}
 		entries = append(entries, e)
@@ -89,30 +91,30 @@ func readSettings(path string) ([]entry, error) {
 }
 
 // apply sets the entry's flag, unless it is set or the command has no such flag.
-func (e entry) apply(flags *pflag.FlagSet) (applied bool, err error) {
+func (e Entry) apply(flags *pflag.FlagSet) (applied bool, err error) {
 	if e.nested {
-		return false, fmt.Errorf("%s: %s: give a value or a list of values", e.place, e.key)
+		return false, fmt.Errorf("%s: %s: give a value or a list of values", e.Place, e.Key)
 	}
 	flag := flags.Lookup(e.name)
 	if flag == nil || flag.Changed {
 		return false, nil
 	}
-	values := slices.Clone(e.values)
+	values := slices.Clone(e.Values)
 	if slices.Contains(pathSettings, e.name) {
 		for i, value := range values {
 			if values[i], err = e.resolve(value); err != nil {
-				return false, fmt.Errorf("%s: %s: %w", e.place, e.key, err)
+				return false, fmt.Errorf("%s: %s: %w", e.Place, e.Key, err)
 			}
 		}
 	}
 	if err := setFlag(flag, values); err != nil {
-		return false, fmt.Errorf("%s: %s: %w", e.place, e.key, err)
+		return false, fmt.Errorf("%s: %s: %w", e.Place, e.Key, err)
 	}
 	return true, nil
 }
 
 // resolve makes a path absolute, and leaves a URL or a keyword as it is.
-func (e entry) resolve(path string) (string, error) {
+func (e Entry) resolve(path string) (string, error) {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		home, err := os.UserHomeDir()
 		return filepath.Join(home, rest), err
@@ -122,3 +124,6 @@ func (e entry) resolve(path string) (string, error) {
 	}
 	return filepath.Abs(filepath.Join(e.dir, path))
 }
+
+// IsDecision reports whether the entry holds people's decisions, and no setting.
+func (e Entry) IsDecision() bool { return e.name == "decision" || e.name == "decisions" }

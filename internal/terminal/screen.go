@@ -1,4 +1,4 @@
-package cli
+package terminal
 
 import (
 	"os"
@@ -16,9 +16,9 @@ const (
 	fileWidth = 100
 )
 
-// screenOf describes an output from the environment and the kernel alone. It
+// ScreenOf describes an output from the environment and the kernel alone. It
 // sends the terminal no query, since some never answer.
-func screenOf(out *os.File) report.Screen {
+func ScreenOf(out *os.File) report.Screen {
 	screen := report.Screen{Width: fileWidth, Color: isTerminal(out) && os.Getenv("NO_COLOR") == ""}
 	if columns, _, err := term.GetSize(int(out.Fd())); err == nil && columns > 0 {
 		screen.Width = min(columns, maxWidth)

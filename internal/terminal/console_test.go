@@ -1,4 +1,4 @@
-package cli
+package terminal
 
 import (
 	"fmt"
@@ -10,17 +10,17 @@ import (
 	"salve/internal/status"
 )
 
-// spoken returns all that a voice writes during speak.
-func spoken(t *testing.T, speak func(*voice)) string {
+// spoken returns all that a console writes during speak.
+func spoken(t *testing.T, speak func(*Console)) string {
 	t.Helper()
 	file, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	v := newVoice(file)
-	speak(v)
-	v.settle()
+	c := New(nil, file)
+	speak(c)
+	c.Settle()
 	text, err := os.ReadFile(file.Name())
 	if err != nil {
 		t.Fatal(err)
@@ -30,9 +30,9 @@ func spoken(t *testing.T, speak func(*voice)) string {
 
 func TestMessagesAreInert(t *testing.T) {
 	const hostile = "\x1b[2J\u009b\u202e\n"
-	got := spoken(t, func(v *voice) {
-		v.Warn(hostile)
-		v.fail(withHint(fmt.Errorf("%s", hostile), "%s", hostile))
+	got := spoken(t, func(c *Console) {
+		c.Warn(hostile)
+		c.Fail(status.WithHint(fmt.Errorf("%s", hostile), "%s", hostile))
 	})
 	const shown = ` \x1b[2J\u009b\u202e ` + "\n"
 	if want := "salve: warning:" + shown + "salve: error:" + shown + "salve: hint:" + shown; got != want {
@@ -41,28 +41,28 @@ func TestMessagesAreInert(t *testing.T) {
 }
 
 func TestWarningsAreSaidOnceAndCapped(t *testing.T) {
-	flood := func(v *voice) {
+	flood := func(c *Console) {
 		for i := range 200 {
-			v.Warn(fmt.Sprint("warning ", i/2))
+			c.Warn(fmt.Sprint("warning ", i/2))
 		}
 	}
 	got := spoken(t, flood)
 	if strings.Count(got, "\n") != maxWarnings+1 || !strings.Contains(got, fmt.Sprintf("and %d more", 100-maxWarnings)) {
 		t.Errorf("got:\n%s", got)
 	}
-	got = spoken(t, func(v *voice) { v.verbose = true; flood(v) })
+	got = spoken(t, func(c *Console) { c.Verbose = true; flood(c) })
 	if n := strings.Count(got, "\n"); n != 100 {
 		t.Errorf("got %d verbose lines, want 100", n)
 	}
 }
 
 func TestWarningSurvivesARunningBar(t *testing.T) {
-	got := spoken(t, func(v *voice) {
-		v.progress.enabled = true
-		running := v.Begin("Reading", 10, status.Items)
-		v.progress.draw(running.(*task))
+	got := spoken(t, func(c *Console) {
+		c.progress.enabled = true
+		running := c.Begin("Reading", 10, status.Items)
+		c.progress.draw(running.(*task))
 		running.Add(5)
-		v.Warn("midway")
+		c.Warn("midway")
 	})
 	if !strings.Contains(got, "salve: warning: midway\n") {
 		t.Errorf("got %q", got)

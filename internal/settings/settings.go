@@ -1,4 +1,9 @@
-package cli
+// Package settings fills a command's flags from variables and salve.toml files,
+// and knows where salve keeps its settings, state and caches.
+//
+// Every flag is also a setting. The first of these to give it a value wins: the
+// command line, a SALVE_* variable, the user's salve.toml, the project's.
+package settings
 
 import (
 	"errors"
@@ -9,12 +14,11 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/status"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
-
-// Every flag is also a setting. The first of these to give it a value wins:
-// the command line, a SALVE_* variable, the user's salve.toml, the project's.
 
 // projectSettings are all that a project's salve.toml may set. The project is
 // untrusted, so a new flag is the user's alone until it is listed here.
@@ -26,25 +30,25 @@ var projectSettings = []string{
 // pathSettings name files. In a salve.toml they are relative to its folder.
 var pathSettings = []string{"advisories", "baseline", "epss", "from", "inventory", "kev", "notes", "output", "policy", "python-env", "repos", "requirements", "store", "vex"}
 
-// applyUserSettings fills the flags that the command line left alone.
-func applyUserSettings(cmd *cobra.Command) error {
+// ApplyUser fills the flags that the command line left alone.
+func ApplyUser(cmd *cobra.Command) error {
 	if err := applyVariables(cmd.Flags()); err != nil {
 		return err
 	}
-	path := userSettingsPath()
+	path := UserFile()
 	if path == "" {
 		return nil
 	}
-	entries, err := readSettings(path)
+	entries, err := Read(path)
 	if err != nil {
 		return err
 	}
 	for _, e := range entries {
-		if e.isDecision() {
+		if e.IsDecision() {
 			continue
 		}
 		if !isSetting(cmd.Root(), e.name) {
-			return withHint(fmt.Errorf("%s: unknown setting %q", e.place, e.key), "settings are named like the flags in `salve triage --help`")
+			return status.WithHint(fmt.Errorf("%s: unknown setting %q", e.Place, e.Key), "settings are named like the flags in `salve triage --help`")
 		}
 		if _, err := e.apply(cmd.Flags()); err != nil {
 			return err
@@ -53,10 +57,29 @@ func applyUserSettings(cmd *cobra.Command) error {
 	return nil
 }
 
+// ApplyUserFlag is [ApplyUser] for one flag that takes a text.
+func ApplyUserFlag(cmd *cobra.Command, name string) error {
+	flag := cmd.Flag(name)
+	if text := os.Getenv(VariableName(name)); text != "" && !flag.Changed {
+		return setFlag(flag, []string{text})
+	}
+	path := UserFile()
+	if flag.Changed || path == "" {
+		return nil
+	}
+	entries, err := Read(path)
+	for _, e := range entries {
+		if e.name == name && err == nil {
+			_, err = e.apply(cmd.Flags())
+		}
+	}
+	return err
+}
+
 func applyVariables(flags *pflag.FlagSet) error {
 	var failure error
 	flags.VisitAll(func(flag *pflag.Flag) {
-		name := variableName(flag.Name)
+		name := VariableName(flag.Name)
 		text := os.Getenv(name)
 		if failure != nil || text == "" || flag.Changed || flag.Name == "help" {
 			return
@@ -72,59 +95,69 @@ func applyVariables(flags *pflag.FlagSet) error {
 	return failure
 }
 
-func variableName(flag string) string {
+// VariableName returns the environment variable of a flag.
+func VariableName(flag string) string {
 	return "SALVE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
-// applyProjectSettings fills what is still unset from the project's salve.toml.
+// ApplyProject fills what is still unset from the project's salve.toml.
 // It returns the settings that it took, and a warning for each that it refused.
-func applyProjectSettings(cmd *cobra.Command, dir string) (taken, warnings []string, err error) {
-	path := filepath.Join(dir, settingsName)
-	if leavesProject(dir, settingsName) {
+func ApplyProject(cmd *cobra.Command, dir string) (taken, warnings []string, err error) {
+	path := filepath.Join(dir, FileName)
+	if LeavesProject(dir, FileName) {
 		return nil, []string{path + " is ignored: it links out of the project"}, nil
 	}
-	if sameFile(path, userSettingsPath()) {
+	if SameFile(path, UserFile()) {
 		return nil, nil, nil
 	}
-	entries, err := readSettings(path)
+	return applyUntrusted(cmd, path, dir, nil)
+}
+
+// applyUntrusted takes from a file what a project may set, with paths relative to
+// the project's dir. The settings in exempt are always taken, relative to the file.
+func applyUntrusted(cmd *cobra.Command, path, dir string, exempt []string) (taken, warnings []string, err error) {
+	entries, err := Read(path)
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, e := range entries {
-		if e.isDecision() {
+		if e.IsDecision() {
 			continue
 		}
-		if why := refusal(cmd, dir, e); why != "" {
-			warnings = append(warnings, fmt.Sprintf("%s: %q is ignored: %s", e.place, e.key, why))
-			continue
+		if !slices.Contains(exempt, e.name) {
+			if why := refusal(cmd, dir, e); why != "" {
+				warnings = append(warnings, fmt.Sprintf("%s: %q is ignored: %s", e.Place, e.Key, why))
+				continue
+			}
+			e.dir = dir
 		}
 		applied, err := e.apply(cmd.Flags())
 		if err != nil {
 			return nil, nil, err
 		}
 		if applied {
-			taken = append(taken, e.name+" = "+strings.Join(e.values, ", "))
+			taken = append(taken, e.name+" = "+strings.Join(e.Values, ", "))
 		}
 	}
 	return taken, warnings, nil
 }
 
 // refusal says why a project may not have a setting, or returns "".
-func refusal(cmd *cobra.Command, dir string, e entry) string {
+func refusal(cmd *cobra.Command, dir string, e Entry) string {
 	switch {
 	case !isSetting(cmd.Root(), e.name):
 		return "a project can set only " + strings.Join(projectSettings, ", ")
 	case !slices.Contains(projectSettings, e.name):
-		return fmt.Sprintf("a project cannot set it; use --%s, %s or your own %s", e.name, variableName(e.name), settingsName)
-	case slices.Contains(pathSettings, e.name) && slices.ContainsFunc(e.values, func(path string) bool { return leavesProject(dir, path) }):
+		return fmt.Sprintf("a project cannot set it; use --%s, %s or your own %s", e.name, VariableName(e.name), FileName)
+	case slices.Contains(pathSettings, e.name) && slices.ContainsFunc(e.Values, func(path string) bool { return LeavesProject(dir, path) }):
 		return fmt.Sprintf("a project cannot name a path outside itself; use --%s", e.name)
 	default:
 		return ""
 	}
 }
 
-// leavesProject reports whether a path, or a link on it, leads out of dir.
-func leavesProject(dir, path string) bool {
+// LeavesProject reports whether a path, or a link on it, leads out of dir.
+func LeavesProject(dir, path string) bool {
 	if !filepath.IsLocal(path) || strings.HasPrefix(path, "~") || strings.Contains(path, "://") {
 		return true
 	}
@@ -137,7 +170,8 @@ func leavesProject(dir, path string) bool {
 	return err != nil && !errors.Is(err, fs.ErrNotExist)
 }
 
-func sameFile(a, b string) bool {
+// SameFile reports whether both paths exist, and name one file.
+func SameFile(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)

@@ -1,4 +1,6 @@
-package cli
+// Package outfile writes a result where the user asked for it, and never leaves
+// half a file.
+package outfile
 
 import (
 	"crypto/rand"
@@ -7,30 +9,34 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"salve/internal/status"
 )
 
-// An output is where a result goes: standard output, or the path in --output.
-type output string
+// A Path is where a result goes: standard output, or the path in --output.
+type Path string
 
-func (o output) isStdout() bool { return o == "" || o == "-" || o == "/dev/stdout" }
+// IsStdout reports whether the path names standard output.
+func (o Path) IsStdout() bool { return o == "" || o == "-" || o == "/dev/stdout" }
 
-func (o output) name() string {
-	if o.isStdout() {
+// Name is for messages.
+func (o Path) Name() string {
+	if o.IsStdout() {
 		return "standard output"
 	}
 	return string(o)
 }
 
-// identity is the same for any two spellings of one output.
-func (o output) identity() string {
-	if o.isStdout() {
+// Identity is the same for any two spellings of one output.
+func (o Path) Identity() string {
+	if o.IsStdout() {
 		return ""
 	}
-	return filepath.Join(realPath(filepath.Dir(string(o))), filepath.Base(string(o)))
+	return filepath.Join(RealPath(filepath.Dir(string(o))), filepath.Base(string(o)))
 }
 
-// realPath returns the absolute path without links, as far as that can be had.
-func realPath(path string) string {
+// RealPath returns the absolute path without links, as far as that can be had.
+func RealPath(path string) string {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}
@@ -42,7 +48,7 @@ func realPath(path string) string {
 
 // isStream reports whether the path is a pipe or a device, which must be
 // written to and not replaced.
-func (o output) isStream() bool {
+func (o Path) isStream() bool {
 	info, err := os.Lstat(string(o))
 	if err != nil {
 		return false
@@ -54,9 +60,9 @@ func (o output) isStream() bool {
 	return !info.Mode().IsRegular() && !info.IsDir()
 }
 
-// check fails now if write would fail after all the work.
-func (o output) check() error {
-	if o.isStdout() || o.isStream() {
+// Check fails now if Write would fail after all the work.
+func (o Path) Check() error {
+	if o.IsStdout() || o.isStream() {
 		return nil
 	}
 	if info, err := os.Stat(string(o)); err == nil && info.IsDir() {
@@ -69,11 +75,11 @@ func (o output) check() error {
 	return o.explain(errors.Join(draft.Close(), os.Remove(draft.Name())))
 }
 
-// write gives the output to render. A file changes all at once, or not at all.
+// Write gives the output to render. A file changes all at once, or not at all.
 // A symbolic link is replaced, not followed: the project may have planted it.
-func (o output) write(render func(*os.File) error) error {
+func (o Path) Write(render func(*os.File) error) error {
 	switch {
-	case o.isStdout():
+	case o.IsStdout():
 		return render(os.Stdout)
 	case o.isStream():
 		stream, err := os.OpenFile(string(o), os.O_WRONLY|os.O_APPEND, 0)
@@ -86,7 +92,7 @@ func (o output) write(render func(*os.File) error) error {
 	}
 }
 
-func (o output) replace(render func(*os.File) error) error {
+func (o Path) replace(render func(*os.File) error) error {
 	draft, err := o.createDraft()
 	if err != nil {
 		return err
@@ -102,14 +108,14 @@ func (o output) replace(render func(*os.File) error) error {
 	return os.Rename(draft.Name(), string(o))
 }
 
-func (o output) createDraft() (*os.File, error) {
+func (o Path) createDraft() (*os.File, error) {
 	name := filepath.Join(filepath.Dir(string(o)), ".salve-"+rand.Text())
 	return os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 }
 
-func (o output) explain(err error) error {
+func (o Path) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot write %s: %w", o, cause(err))
+	return fmt.Errorf("cannot write %s: %w", o, status.Cause(err))
 }
