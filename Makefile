@@ -11,7 +11,7 @@ CONVERTER := $(TOOLS)/gguf-converter/installed
 CHAT_MODEL := HuggingFaceTB/SmolLM2-135M-Instruct
 EMBED_MODEL := sentence-transformers/all-MiniLM-L6-v2
 MODELS := $(TOOLS)/models/$(CHAT_MODEL).gguf $(TOOLS)/models/$(EMBED_MODEL).gguf
-MEASURE := example $(if $(SALVE_TEST_DATA),recall) score
+MEASURE := example recall score
 
 # Set VERSION for a release. Without it, salve reports the commit it was built from.
 LDFLAGS := $(if $(VERSION),-X salve/internal/cli.release=$(VERSION))
@@ -55,16 +55,12 @@ lint: $(GOLANGCI_LINT)
 	go vet -tags integration ./...
 	'$(GOLANGCI_LINT)' run --allow-serial-runners
 
-# SALVE_TEST_DATA names a folder whose osv/ has the layout of OSV's bucket.
-bench: build $(OSV_SCANNER)
-	go run ./bench/compare -osv-scanner '$(OSV_SCANNER)' $(BENCHFLAGS) speed
-	go run ./bench/compare -osv-scanner '$(OSV_SCANNER)' $(BENCHFLAGS) calls
-	go run ./bench/derived
-	$(MAKE) bench-model
+# Every measurement in docs/figures.md. Each area adds its own targets.
+bench: bench-model
 
-# Runs the agent on real models, served on loopback. See docs/models.md.
-bench-model: build $(LLAMA_SERVER) $(MODELS)
-	bench/agent/real/run '$(LLAMA_SERVER)' $(MODELS) $(MEASURE)
+# Runs the agent on real models, served on loopback.
+bench-model: build bench-data $(LLAMA_SERVER) $(MODELS)
+	$(with-data) bench/agent/real/run '$(LLAMA_SERVER)' $(MODELS) $(MEASURE)
 
 gnu-time:
 	@test -x /usr/bin/time || make/apt-install time

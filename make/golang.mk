@@ -5,9 +5,9 @@ GOVULNCHECK := $(TOOLS)/govulncheck-$(GOVULNCHECK_VERSION)/bin/govulncheck
 
 bench: bench-go
 
-# Compares verdicts and speed with govulncheck's, on the modules in PROJECTS. See docs/go.md.
-bench-go: build $(GOVULNCHECK)
-	go run ./bench/compare -govulncheck '$(GOVULNCHECK)' $(BENCHFLAGS) go $(or $(PROJECTS),.)
+# Compares verdicts and speed with govulncheck's, on the modules in PROJECTS. See docs/figures.md.
+bench-go: build bench-data $(GOVULNCHECK)
+	$(with-data) go run ./bench/compare -govulncheck '$(GOVULNCHECK)' -runs 1 $(BENCHFLAGS) go $(or $(PROJECTS),.)
 
 $(GOVULNCHECK):
 	GOBIN='$(@D)' go install golang.org/x/vuln/cmd/govulncheck@v$(GOVULNCHECK_VERSION)

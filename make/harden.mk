@@ -6,7 +6,9 @@ export SALVE_TEST_SSG
 
 .PHONY: test-harden
 
-# Hardens a test host with that content. It is too slow for CI. See docs/harden.md.
+bench: test-harden
+
+# Hardens a test host with that content. It is too slow for CI. See docs/figures.md.
 test-harden: host-image $(SALVE_TEST_SSG)
 	go test -tags integration,slow -timeout 30m -v -run TestHardenDebian12 ./internal/cli
 

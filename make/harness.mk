@@ -1,4 +1,4 @@
-# Tips and roles, on real test hosts. See docs/memory.md.
+# Tips and roles, on real test hosts. See docs/figures.md.
 .PHONY: bench-tips bench-roles
 
 bench: bench-tips bench-roles

@@ -16,9 +16,9 @@ host-image-dnf5: $(SALVE_TEST_IMAGE)-dnf5/root
 test-dnf5: host-image host-image-dnf5
 	go test -tags integration,dnf5 -timeout 20m -run '^TestDNF5' $(TESTFLAGS) ./internal/skill/hostcve
 
-# Times salve beside a loop of dnf. See docs/patch.md.
+# Times salve beside a loop of dnf. See docs/figures.md.
 bench-patch: build host-image
-	$(GO_BENCH) ./bench/patch -bench .
+	$(GO_BENCH) ./bench/patch -bench . -count 5
 
 $(SALVE_TEST_IMAGE)/root:
 	apt-get -qq update

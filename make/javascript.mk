@@ -5,7 +5,7 @@ JS_ORACLE := $(TOOLS)/javascript-oracle
 
 bench: bench-javascript
 
-# Checks reachability against what real applications execute. See docs/javascript.md.
+# Checks reachability against what real applications execute. See docs/figures.md.
 bench-javascript: build gnu-time $(JS_ORACLE)/node_modules/acorn
 	node bench/javascript/oracle.mjs bin/salve '$(JS_ORACLE)' 25 $(or $(CASES),$(wildcard bench/javascript/cases/*.sh))
 

@@ -3,5 +3,5 @@
 bench: bench-notes
 
 # Checks the evidence that each built-in note records. See docs/notes.md.
-bench-notes:
-	go run ./bench/notes $(PACKAGES)
+bench-notes: bench-data
+	$(with-data) go run ./bench/notes $(PACKAGES)

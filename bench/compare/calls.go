@@ -49,7 +49,7 @@ func compareCalls(out io.Writer, t *tools, _ []string) error {
 		}
 	}
 	cold := t.salve("salve, no summaries", dir)
-	cold.before = func() error { return os.RemoveAll(filepath.Join(t.scratch, "home", "cache", "python")) }
+	cold.before = t.forget("python", "graphs")
 	edited := t.salve("salve, after an edit", dir)
 	edited.before = func() error {
 		source.WriteString("print()\n")

@@ -48,7 +48,8 @@ func compareGo(out io.Writer, t *tools, dirs []string) error {
 		}
 		lacking, bare := reached.notExploitable(findings), reached.symbolless(findings)
 		peer, first, repeat := measured[0].wall.Seconds(), measured[1].wall.Seconds(), measured[2].wall.Seconds()
-		fmt.Fprintf(table, "%s\t%.1f s\t%.1f s\t%.2f\t%.2f s\t%.0fx\t%d\t%d\t%d\t%d\t%d\t%d\n", filepath.Base(dir), peer, first, first/peer, repeat, peer/repeat,
+		fmt.Fprintf(table, "%s\t%.1f s, %.0f MB\t%.1f s, %.0f MB\t%.2f\t%.2f s, %.0f MB\t%.0fx\t%d\t%d\t%d\t%d\t%d\t%d\n", filepath.Base(dir),
+			peer, measured[0].megabytes(), first, measured[1].megabytes(), first/peer, repeat, measured[2].megabytes(), peer/repeat,
 			len(reached.calls), len(reached.calls)-len(lacking),
 			bare[vuln.Exploitable]+bare[vuln.Dismissed]+bare[vuln.Undecided], bare[vuln.Exploitable], bare[vuln.Dismissed], bare[vuln.Undecided])
 		for _, l := range lacking {
@@ -71,11 +72,11 @@ func compareGo(out io.Writer, t *tools, dirs []string) error {
 	return nil
 }
 
-// measureGo times govulncheck, a triage with no verdicts or fixes kept, and its repeat.
+// measureGo times govulncheck, a triage with no graph or fixes kept, and its repeat.
 func (t *tools) measureGo(dir, db string) ([]measurement, error) {
 	peer := command{label: "govulncheck", argv: []string{t.govulncheckPath, "-C", dir, "-db", "file://" + db, "-format", "json", "./..."}, exitCodes: []int{0}}
 	first := t.salve("first run", dir, "--offline")
-	first.before = func() error { return os.RemoveAll(filepath.Join(t.scratch, "home", "cache", "go")) }
+	first.before = t.forget("go", "graphs")
 	return t.measure(peer, first, t.salve("repeat", dir, "--offline"))
 }
 

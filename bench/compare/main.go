@@ -25,6 +25,7 @@ var comparisons = []comparison{
 	{"project", "DIR [SALVE FLAG...]", "time and memory of a whole triage", compareProject},
 	{"findings", "DIR...", "findings that only one of the two reports", compareFindings},
 	{"pins", "", "the same for the 1,500 pins that speed matches", comparePins},
+	{"verdicts", "DIR...", "salve's verdicts on PyPI findings, counted", countVerdicts},
 	{"go", "DIR...", "Go verdicts and their time, beside govulncheck's", compareGo},
 }
 

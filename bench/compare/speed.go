@@ -75,7 +75,7 @@ func writeTable(out io.Writer, t *tools, title string, measured []measurement) e
 			return err
 		}
 		fmt.Fprintf(table, "%s\t%d\t%.3f s\t%.0f MB\t%.1fx\t%.2fx\n", m.label, len(scan.findings), m.wall.Seconds(),
-			float64(m.peakBytes)/1e6, peer.wall.Seconds()/m.wall.Seconds(), float64(m.peakBytes)/float64(peer.peakBytes))
+			m.megabytes(), peer.wall.Seconds()/m.wall.Seconds(), float64(m.peakBytes)/float64(peer.peakBytes))
 	}
 	fmt.Fprintln(table)
 	return table.Flush()

@@ -25,8 +25,8 @@ type tools struct {
 }
 
 func (t *tools) prepare(scratch string) error {
-	if t.data == "" || t.scannerPath+t.govulncheckPath == "" {
-		return errors.New("give -data and -osv-scanner, or set SALVE_TEST_DATA and OSV_SCANNER")
+	if t.data == "" {
+		return errors.New("give -data, or set SALVE_TEST_DATA")
 	}
 	data, err := filepath.Abs(t.data)
 	if err != nil {
@@ -40,6 +40,18 @@ func (t *tools) prepare(scratch string) error {
 }
 
 func (t *tools) advisories() string { return filepath.Join(t.data, "osv") }
+
+// forget returns a function that deletes these folders of salve's cache.
+func (t *tools) forget(folders ...string) func() error {
+	return func() error {
+		for _, folder := range folders {
+			if err := os.RemoveAll(filepath.Join(t.scratch, "home", "cache", folder)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
 
 // A command is one way to run one of the programs.
 type command struct {
@@ -76,10 +88,15 @@ type cost struct {
 	peakBytes int64
 }
 
+func (c cost) megabytes() float64 { return float64(c.peakBytes) / 1e6 }
+
 // run executes a command and returns the path of a file that holds its output.
 // Linux starts a child's peak memory at its parent's, so this process must stay
 // small until it has measured everything.
 func (t *tools) run(c command) (output string, _ cost, err error) {
+	if c.argv[0] == "" {
+		return "", cost{}, fmt.Errorf("give -%s, the path of that program", c.label)
+	}
 	if c.before != nil {
 		if err := c.before(); err != nil {
 			return "", cost{}, err

@@ -1,7 +1,7 @@
 // Derived checks that the symbols which salve derives from a fix never dismiss
 // a real call. It takes the PyPI advisories that name their functions, hides
 // the names, and triages one project for each function, which calls it.
-// docs/comparison.md gives the method.
+// docs/figures.md gives the method.
 package main
 
 import (

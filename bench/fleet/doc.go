@@ -1,3 +1,3 @@
 // Package fleet measures rollouts and the dashboard at scale. Its benchmarks need
-// the integration build tag: see make/fleet.mk, docs/fleet.md and docs/dashboard.md.
+// the integration build tag: see make/fleet.mk and docs/figures.md.
 package fleet

@@ -5,6 +5,7 @@ package fleet
 import (
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -17,7 +18,7 @@ import (
 )
 
 // BenchmarkPages times the dashboard at 100,000 current findings. Its peer is the
-// same page at 1,000.
+// same page at 1,000. The peak memory is that of this process, without PostgreSQL's.
 func BenchmarkPages(b *testing.B) {
 	postgres := storetest.Start(b)
 	for _, backend := range []struct {
@@ -31,8 +32,11 @@ func BenchmarkPages(b *testing.B) {
 		for _, path := range []string{
 			"/", "/projects", "/findings", "/findings?q=django&offset=3000", "/findings?standing=all&offset=90000", "/exposure?id=CVE-2099-1000", "/runs", "/metrics",
 		} {
-			few, many := median(b, small, path), median(b, large, path)
-			b.Logf("%-10s %-36s %4d ms, %.0f times as long as at 1,000", backend.name, path, many.Milliseconds(), float64(many)/float64(few))
+			few := median(b, small, path)
+			resetPeak(b)
+			many := median(b, large, path)
+			b.Logf("%-10s %-36s %4d ms, %3.0f MiB, %.0f times as long as at 1,000",
+				backend.name, path, many.Milliseconds(), peakMiB(b, os.Getpid()), float64(many)/float64(few))
 		}
 	}
 	b.ReportMetric(0, "ns/op")

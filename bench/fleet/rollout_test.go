@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"syscall"
@@ -128,10 +129,11 @@ func roll(b *testing.B, location string, parallel int, follow func(*store.Store,
 func BenchmarkRollout(b *testing.B) {
 	var peer float64
 	b.Run("one process", func(b *testing.B) {
+		resetPeak(b)
 		peer = roll(b, filepath.Join(b.TempDir(), "salve.db"), slots, func(history *store.Store, r fleet.Rollout) (fleet.Ending, error) {
 			return crew(history, r.Run).Roll(b.Context(), r), nil
 		})
-		b.ReportMetric(peakMB(b, os.Getpid()), "MB")
+		b.ReportMetric(peakMiB(b, os.Getpid()), "MiB")
 	})
 	for _, workers := range []int{1, 2, 4} {
 		b.Run(fmt.Sprint(workers, " workers"), func(b *testing.B) {
@@ -146,19 +148,25 @@ func BenchmarkRollout(b *testing.B) {
 			rate := roll(b, url, workers*slots, func(_ *store.Store, r fleet.Rollout) (fleet.Ending, error) { return cluster.Roll(b.Context(), r) })
 			var largest, busy float64
 			for _, pid := range pids {
-				largest, busy = max(largest, peakMB(b, pid)), busy+cpuSeconds(b, pid)
+				largest, busy = max(largest, peakMiB(b, pid)), busy+cpuSeconds(b, pid)
 			}
 			b.ReportMetric(rate/peer, "of-peer")
-			b.ReportMetric(largest, "worker-MB")
+			b.ReportMetric(largest, "worker-MiB")
 			b.ReportMetric(busy, "workers-cpu-s")
-			b.ReportMetric(peakMB(b, temporal.PID), "temporal-MB")
+			b.ReportMetric(peakMiB(b, temporal.PID), "temporal-MiB")
 			b.ReportMetric(cpuSeconds(b, temporal.PID), "temporal-cpu-s")
 		})
 	}
 }
 
-func peakMB(b *testing.B, pid int) float64 {
+func peakMiB(b *testing.B, pid int) float64 {
 	return fromProc(b, pid, "status", `VmHWM:\s*(\d+)`) / 1024
+}
+
+// resetPeak starts this process's peak memory afresh, from what it still uses.
+func resetPeak(b *testing.B) {
+	debug.FreeOSMemory()
+	must(b, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0o600))
 }
 
 // cpuSeconds adds the user and system times, which are in hundredths.
