@@ -24,7 +24,7 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
-      - run: make/apt-install python3 python3-venv bzip2 && git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - run: make/apt-install python3 python3-pip python3-venv bzip2 && git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
         shell: bash -el {0}
