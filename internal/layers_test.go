@@ -4,6 +4,7 @@ package internal
 
 import (
 	"fmt"
+	"go/ast"
 	"go/parser"
 	"go/token"
 	"io/fs"
@@ -16,7 +17,7 @@ import (
 	"testing/fstest"
 )
 
-// layers places every top folder of internal/, planned ones too. A folder
+// layers places every top folder of internal/. A folder
 // imports only from itself and from the lines below its own.
 var layers = [][]string{
 	{"cli"},
@@ -24,13 +25,15 @@ var layers = [][]string{
 	{"terminal", "settings", "outfile", "manpage"},
 	{"report"},
 	{"remediate"},
+	{"triage"},
+	{"lang"},
 	{"skill"},
-	{"triage", "harness"},
+	{"harness"},
 	{"reach", "memory"},
 	{"inventory", "advisory", "notes", "agent", "host"},
-	{"registry", "llm", "store"},
-	{"download", "archive", "pydist", "deploy"},
-	{"pep508", "source"},
+	{"llm", "store"},
+	{"download", "archive", "deploy"},
+	{"source"},
 	{"version"},
 	{"secret", "textfile", "status", "prose"},
 	{"vuln"},
@@ -73,10 +76,9 @@ func TestLayerFaultsAreFound(t *testing.T) {
 	}
 }
 
-// readImports returns the top folders that each top folder imports, whatever
-// the build tags. Tests are left out, as they run against the real parts.
-func readImports(t *testing.T, tree fs.FS) map[string][]string {
-	imports := map[string][]string{}
+// eachSource parses every Go file, whatever its build tags. Tests are left out, as they
+// run against the real parts.
+func eachSource(t *testing.T, tree fs.FS, visit func(name string, file *ast.File)) {
 	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -90,10 +92,21 @@ func readImports(t *testing.T, tree fs.FS) map[string][]string {
 		if err != nil {
 			return err
 		}
-		file, err := parser.ParseFile(token.NewFileSet(), name, source, parser.ImportsOnly)
-		if err != nil {
-			return err
+		file, err := parser.ParseFile(token.NewFileSet(), name, source, parser.SkipObjectResolution)
+		if err == nil {
+			visit(name, file)
 		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// readImports returns the top folders that each top folder imports.
+func readImports(t *testing.T, tree fs.FS) map[string][]string {
+	imports := map[string][]string{}
+	eachSource(t, tree, func(name string, file *ast.File) {
 		from := topFolder(name)
 		list := imports[from]
 		for _, spec := range file.Imports {
@@ -104,11 +117,7 @@ func readImports(t *testing.T, tree fs.FS) map[string][]string {
 			}
 		}
 		imports[from] = list
-		return nil
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
 	return imports
 }
 

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lang/all"
 	"salve/internal/llm"
 	"salve/internal/notes"
 	"salve/internal/status"
@@ -38,7 +39,7 @@ func (b *bench) reportRecall(ctx context.Context, out io.Writer) error {
 	if b.data == "" {
 		return errors.New("give -data, or set SALVE_TEST_DATA")
 	}
-	set, err := notes.Load()
+	set, err := all.Languages().LoadNotes()
 	if err != nil {
 		return err
 	}

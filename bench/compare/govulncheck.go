@@ -14,6 +14,7 @@ import (
 	"slices"
 	"text/tabwriter"
 
+	"salve/internal/lang/golang/ecosystem"
 	"salve/internal/triage"
 	"salve/internal/vuln"
 )
@@ -87,7 +88,7 @@ func (t *tools) goFindings(dir string) ([]vuln.Finding, error) {
 	}
 	var result triage.Result
 	err = readJSON(output, &result)
-	return slices.DeleteFunc(result.Findings, func(f vuln.Finding) bool { return f.Package.Ecosystem != vuln.Go }), err
+	return slices.DeleteFunc(result.Findings, func(f vuln.Finding) bool { return f.Package.Ecosystem != ecosystem.Go }), err
 }
 
 func unzip(file, dir string) error {

@@ -5,6 +5,9 @@ package main
 import (
 	"archive/zip"
 	"cmp"
+
+	"salve/internal/lang/python/ecosystem"
+
 	_ "embed"
 	"encoding/json"
 	"fmt"
@@ -16,7 +19,6 @@ import (
 	"strings"
 
 	"salve/internal/version"
-	"salve/internal/vuln"
 )
 
 // popular pins 100 widely used packages as they were in April 2020.
@@ -79,11 +81,11 @@ func namedReleases(archive string) (map[string][]string, error) {
 			return nil, fmt.Errorf("%s: %w", file.Name, err)
 		}
 		for _, affected := range record.Affected {
-			if affected.Package.Ecosystem != string(vuln.PyPI) || len(affected.Versions) == 0 {
+			if affected.Package.Ecosystem != string(ecosystem.PyPI) || len(affected.Versions) == 0 {
 				continue
 			}
-			name, release := vuln.PyPI.Normalize(affected.Package.Name), affected.Versions[len(affected.Versions)/2]
-			if _, err := version.Compare(vuln.PyPI, release, release); err == nil && !slices.Contains(releases[name], release) {
+			name, release := ecosystem.PyPI.Normalize(affected.Package.Name), affected.Versions[len(affected.Versions)/2]
+			if _, err := version.Compare(ecosystem.PyPI, release, release); err == nil && !slices.Contains(releases[name], release) {
 				releases[name] = append(releases[name], release)
 			}
 		}

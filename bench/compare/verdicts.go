@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"text/tabwriter"
 
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/triage"
 	"salve/internal/vuln"
 )
@@ -19,7 +20,7 @@ type verdictCounts struct{ exploitable, high, dismissed, undecided int }
 func (c *verdictCounts) add(findings []vuln.Finding) {
 	for _, f := range findings {
 		switch {
-		case f.Package.Ecosystem != vuln.PyPI:
+		case f.Package.Ecosystem != ecosystem.PyPI:
 		case f.Verdict.Exploitable == vuln.Dismissed:
 			c.dismissed++
 		case f.Verdict.Exploitable == vuln.Undecided:

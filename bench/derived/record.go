@@ -8,8 +8,8 @@ import (
 	"io/fs"
 	"slices"
 
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/version"
-	"salve/internal/vuln"
 )
 
 // A record is the part of an OSV record that a trial uses.
@@ -62,8 +62,8 @@ func readRecords(archive string) ([]record, error) {
 // named returns the first package whose functions the record names, and those.
 func (r record) named() (pkg string, functions []string) {
 	for _, entry := range r.Affected {
-		name := vuln.PyPI.Normalize(entry.Package.Name)
-		if entry.Package.Ecosystem == string(vuln.PyPI) && len(entry.Fields.Functions) > 0 && (pkg == "" || pkg == name) {
+		name := ecosystem.PyPI.Normalize(entry.Package.Name)
+		if entry.Package.Ecosystem == string(ecosystem.PyPI) && len(entry.Fields.Functions) > 0 && (pkg == "" || pkg == name) {
 			pkg, functions = name, append(functions, entry.Fields.Functions...)
 		}
 	}
@@ -75,7 +75,7 @@ func (r record) spans(pkg string) []span {
 	var spans []span
 	for _, entry := range r.Affected {
 		for _, versions := range entry.Ranges {
-			if versions.Type != "ECOSYSTEM" || vuln.PyPI.Normalize(entry.Package.Name) != pkg {
+			if versions.Type != "ECOSYSTEM" || ecosystem.PyPI.Normalize(entry.Package.Name) != pkg {
 				continue
 			}
 			for _, event := range versions.Events {
@@ -92,7 +92,7 @@ func (r record) spans(pkg string) []span {
 
 func (s span) holds(release string) bool {
 	is := func(bound string, orders ...int) bool {
-		order, err := version.Compare(vuln.PyPI, release, bound)
+		order, err := version.Compare(ecosystem.PyPI, release, bound)
 		return err == nil && slices.Contains(orders, order)
 	}
 	return (s.Introduced == "0" || is(s.Introduced, 0, 1)) &&
@@ -113,7 +113,7 @@ func (r record) hidden(pkg string, s span) ([]byte, error) {
 	return json.Marshal(object{
 		"id": r.hiddenID(), "modified": "2000-01-01T00:00:00Z", "summary": r.Summary, "details": r.Details,
 		"affected": []object{{
-			"package": object{"ecosystem": vuln.PyPI, "name": pkg},
+			"package": object{"ecosystem": ecosystem.PyPI, "name": pkg},
 			"ranges":  []object{{"type": "ECOSYSTEM", "events": events}},
 		}},
 	})

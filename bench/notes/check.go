@@ -8,9 +8,13 @@ import (
 	"strings"
 
 	"salve/internal/advisory"
+	"salve/internal/lang/javascript"
 	"salve/internal/lang/javascript/npm"
+	"salve/internal/lang/python/ecosystem"
+
 	jssymbols "salve/internal/lang/javascript/symbols"
 	"salve/internal/lang/python/pypi"
+
 	pysymbols "salve/internal/lang/python/symbols"
 	"salve/internal/notes"
 	"salve/internal/reach/fixdiff"
@@ -53,7 +57,7 @@ func (c *checker) check(ctx context.Context, note notes.Note) (_ notes.Evidence,
 		return "", "", err
 	}
 	var fix *fixdiff.Fix
-	if note.Ecosystem == vuln.NPM {
+	if note.Ecosystem == javascript.Language.Ecosystem {
 		fix, err = c.javascript.Derive(ctx, note.Package, adv)
 	} else {
 		fix, err = c.python.Derive(ctx, note.Package, nil, adv)
@@ -62,7 +66,7 @@ func (c *checker) check(ctx context.Context, note notes.Note) (_ notes.Evidence,
 		return notes.EvidenceRelease, err.Error(), nil
 	}
 	why, err = uncovered(note.Symbols, fix, func(method string) (bool, error) {
-		if note.Ecosystem != vuln.PyPI {
+		if note.Ecosystem != ecosystem.PyPI {
 			return false, nil
 		}
 		return c.needsInstance(ctx, note.Package, fix.Releases, method)

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"salve/internal/lang/all"
 	"salve/internal/notes"
 )
 
@@ -37,7 +38,7 @@ func run(ctx context.Context) error {
 	if *data == "" {
 		return errors.New("give -data, or set SALVE_TEST_DATA")
 	}
-	set, err := notes.Load()
+	set, err := all.Languages().LoadNotes()
 	if err != nil {
 		return err
 	}

@@ -5,8 +5,9 @@ import (
 	"os"
 
 	"salve/internal/cli"
+	"salve/internal/lang/all"
 )
 
 func main() {
-	os.Exit(cli.Main())
+	os.Exit(cli.Main(all.Languages()))
 }

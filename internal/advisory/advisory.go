@@ -35,11 +35,6 @@ const (
 	publicEPSS = "https://epss.empiricalsecurity.com/epss_scores-current.csv.gz"
 )
 
-// Ecosystems returns the ecosystems that a first update indexes.
-func Ecosystems() []vuln.Ecosystem {
-	return []vuln.Ecosystem{vuln.PyPI, vuln.NPM, vuln.Go, vuln.Cargo, vuln.RubyGems, vuln.Maven, vuln.Packagist, vuln.NuGet}
-}
-
 // Config says where advisory data comes from and where it is kept.
 type Config struct {
 	// Dir is the cache folder. Processes can share it.

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"salve/internal/download"
+	"salve/internal/lang/langtest"
 	"salve/internal/vuln"
 )
 
@@ -192,7 +193,7 @@ func TestInterruptedUpdate(t *testing.T) {
 	expect(t, db, demo, "A>")
 
 	// A process that was killed leaves its draft.
-	must(t, os.WriteFile(db.pathOf(db.osvSource(vuln.PyPI))+".new", []byte("half"), 0o644))
+	must(t, os.WriteFile(db.pathOf(db.osvSource(langtest.PyPI))+".new", []byte("half"), 0o644))
 	s.change(func() { s.override = nil })
 	s.publish(osv("A", "introduced 0"), osv("B", "introduced 0"))
 	_, err := db.Update(t.Context(), nil)
@@ -232,7 +233,7 @@ func TestAgeAndOffline(t *testing.T) {
 
 func TestMirrorThatLacksAnEcosystem(t *testing.T) {
 	db, _ := open(t, configFor(t, serve(t, osv("A", "introduced 0")).URL))
-	if got := match(t, db, pkg(vuln.NPM, "demo", "1.0.0"), demo); len(got) != 1 || !slices.Equal(db.Uncovered(), []vuln.Ecosystem{vuln.NPM}) {
+	if got := match(t, db, pkg(langtest.NPM, "demo", "1.0.0"), demo); len(got) != 1 || !slices.Equal(db.Uncovered(), []vuln.Ecosystem{langtest.NPM}) {
 		t.Errorf("got %v, and Uncovered is %q", got, db.Uncovered())
 	}
 }

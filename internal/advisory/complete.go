@@ -29,7 +29,7 @@ func (db *DB) Complete(ctx context.Context, reported []vuln.Finding) ([]vuln.Fin
 	defer db.warnOfStale()
 	known := make([][]vuln.Advisory, len(reported))
 	// A distribution's index is large, and adds nothing that its scanner lacks.
-	for _, eco := range Ecosystems() {
+	for _, eco := range vuln.Ecosystems() {
 		if !slices.ContainsFunc(reported, func(f vuln.Finding) bool { return f.Package.Ecosystem == eco }) {
 			continue
 		}

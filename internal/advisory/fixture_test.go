@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"salve/internal/lang/langtest"
 	"salve/internal/status"
 	"salve/internal/vuln"
 )
@@ -137,7 +138,7 @@ func pkg(eco vuln.Ecosystem, name, version string) vuln.Package {
 	return vuln.Package{Ecosystem: eco, Name: name, Version: version}
 }
 
-func pypi(name, version string) vuln.Package { return pkg(vuln.PyPI, name, version) }
+func pypi(name, version string) vuln.Package { return pkg(langtest.PyPI, name, version) }
 
 func match(t testing.TB, db *DB, packages ...vuln.Package) []vuln.Finding {
 	t.Helper()

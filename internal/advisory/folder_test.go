@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"salve/internal/lang/langtest"
 	"salve/internal/vuln"
 )
 
@@ -21,12 +22,12 @@ func TestFolderIsIndexedAgainOnlyWhenItChanges(t *testing.T) {
 	write(t, config.Source, "PyPI/all.zip", zipOf(osv("A", "introduced 0, fixed 2"), osv("B", "introduced 0, fixed 2")))
 	db, _ := open(t, config)
 	expect(t, db, demo, "A>2", "B>2")
-	before, err := os.Stat(db.pathOf(db.osvSource(vuln.PyPI)))
+	before, err := os.Stat(db.pathOf(db.osvSource(langtest.PyPI)))
 	must(t, err)
 	write(t, config.Source, "npm/all.zip", []byte("another ecosystem's"))
 	again, _ := open(t, config)
 	expect(t, again, demo, "A>2", "B>2")
-	if after, _ := os.Stat(db.pathOf(db.osvSource(vuln.PyPI))); !os.SameFile(before, after) {
+	if after, _ := os.Stat(db.pathOf(db.osvSource(langtest.PyPI))); !os.SameFile(before, after) {
 		t.Error("the index was rebuilt")
 	}
 
@@ -74,8 +75,8 @@ func TestMissingEcosystemIsNoCleanBill(t *testing.T) {
 	config := configFor(t, t.TempDir())
 	write(t, config.Source, "A.json", osv("A", "introduced 5").json())
 	db, sink := open(t, config)
-	match(t, db, demo, pkg(vuln.NPM, "left-pad", "1.0.0"))
-	if got := db.Uncovered(); !slices.Equal(got, []vuln.Ecosystem{vuln.NPM}) {
+	match(t, db, demo, pkg(langtest.NPM, "left-pad", "1.0.0"))
+	if got := db.Uncovered(); !slices.Equal(got, []vuln.Ecosystem{langtest.NPM}) {
 		t.Errorf("Uncovered is %q", got)
 	}
 	sink.expect(t, "no npm advisories")
@@ -83,7 +84,7 @@ func TestMissingEcosystemIsNoCleanBill(t *testing.T) {
 	if err != nil || len(statuses) != 1 || statuses[0].Name != "PyPI" || statuses[0].Records != 1 {
 		t.Errorf("Update gave %+v, %v", statuses, err)
 	}
-	_, err = db.Update(t.Context(), []vuln.Ecosystem{vuln.NPM})
+	_, err = db.Update(t.Context(), []vuln.Ecosystem{langtest.NPM})
 	expectError(t, err, "npm", "no advisories")
 }
 
@@ -125,7 +126,7 @@ func TestDamagedIndexIsRebuilt(t *testing.T) {
 			db, _ := open(t, config)
 			expect(t, db, demo, "A>2")
 			must(t, db.Close())
-			path := db.pathOf(db.osvSource(vuln.PyPI))
+			path := db.pathOf(db.osvSource(langtest.PyPI))
 			data, err := os.ReadFile(path)
 			must(t, err)
 			must(t, os.WriteFile(path, damage(data), 0o644))

@@ -52,7 +52,7 @@ func (db *DB) Knows(ctx context.Context, id string, likely []vuln.Ecosystem) boo
 	ctx, _ = status.CollectFaults(ctx)
 	defer clear(db.stale)
 	var tried []vuln.Ecosystem
-	for _, eco := range slices.Concat(likely, db.indexed(ctx), Ecosystems()) {
+	for _, eco := range slices.Concat(likely, db.indexed(ctx), vuln.Ecosystems()) {
 		if slices.Contains(tried, eco) {
 			continue
 		}

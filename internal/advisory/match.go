@@ -128,7 +128,7 @@ func (ix *index) match(ctx context.Context, eco vuln.Ecosystem, packages []vuln.
 			return err
 		}
 		for _, i := range positions {
-			if results[i], err = ix.matchVersion(ctx, o, entries, packages[i].Version); err != nil {
+			if results[i], err = ix.matchVersion(ctx, o, entries, name, packages[i].Version); err != nil {
 				return err
 			}
 		}
@@ -149,7 +149,7 @@ func (ix *index) entriesIn(ctx context.Context, eco vuln.Ecosystem, name string)
 	return splitErrata(entries), err
 }
 
-func (ix *index) matchVersion(ctx context.Context, o *order, entries []*entry, text string) (matched, error) {
+func (ix *index) matchVersion(ctx context.Context, o *order, entries []*entry, name, text string) (matched, error) {
 	if len(entries) == 0 {
 		return matched{}, nil
 	}
@@ -173,21 +173,18 @@ func (ix *index) matchVersion(ctx context.Context, o *order, entries []*entry, t
 		switch {
 		case result.unordered:
 			advisory.FixedIn, advisory.FixVersions = "", nil // no fix is known to be higher
-		case o.eco == vuln.Go && strings.HasPrefix(text, "v"):
-			spellWithV(advisory)
+		case o.eco.Canonical(name, text) == text:
+			respellFixes(advisory, o.eco, name)
 		}
 	}
 	slices.SortFunc(result.advisories, func(a, b vuln.Advisory) int { return compareIDs(a.ID, b.ID) })
 	return result, nil
 }
 
-// spellWithV spells the fixes as go.mod does. Go's advisories leave the "v" out.
-func spellWithV(advisory *vuln.Advisory) {
-	withV := func(text string) string { return "v" + strings.TrimPrefix(text, "v") }
-	if advisory.FixedIn != "" {
-		advisory.FixedIn = withV(advisory.FixedIn)
-	}
+// respellFixes spells the fixes as the project's files would, which advisories may not.
+func respellFixes(advisory *vuln.Advisory, eco vuln.Ecosystem, name string) {
+	advisory.FixedIn = eco.Canonical(name, advisory.FixedIn)
 	for i, fix := range advisory.FixVersions {
-		advisory.FixVersions[i] = withV(fix)
+		advisory.FixVersions[i] = eco.Canonical(name, fix)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"salve/internal/lang/langtest"
 	"salve/internal/vuln"
 )
 
@@ -34,7 +35,7 @@ func TestRanges(t *testing.T) {
 		{"withdrawn", osv("A", "introduced 0").with("withdrawn", "2024-02-01T00:00:00Z"), "", "1"},
 		{"withdrawn at the zero time", osv("A", "introduced 0").with("withdrawn", "0001-01-01T00:00:00Z"), "1", ""},
 		{"spelling", osv("x_ORACLE-1", "introduced 0").about("pypi", "DEMO"), "1", ""},
-		{"another ecosystem", osv("A", "introduced 0").about(vuln.NPM, "demo"), "", "1"},
+		{"another ecosystem", osv("A", "introduced 0").about(langtest.NPM, "demo"), "", "1"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			db := openRecords(t, c.record)
@@ -78,7 +79,7 @@ func TestRecordsWithSeveralCVEs(t *testing.T) {
 		osv("A", "introduced 0, fixed 2", "CVE-2024-10000"),
 		osv("B", "introduced 0, fixed 3", "CVE-2024-9999"),
 		osv("ROLLUP", "introduced 2, fixed 4", "CVE-2024-10000", "CVE-2024-9999"),
-		osv("OTHER", "introduced 0", "A", "B").about(vuln.PyPI, "other"))
+		osv("OTHER", "introduced 0", "A", "B").about(langtest.PyPI, "other"))
 	// The roll-up does not match, so it fuses nothing, but a fix must clear it too.
 	expect(t, db, pypi("demo", "1"), "CVE-2024-9999=B>4", "CVE-2024-10000=A>4")
 	expect(t, db, pypi("demo", "3.5"), "CVE-2024-9999=A=B=CVE-2024-10000=ROLLUP>4")
@@ -87,7 +88,7 @@ func TestRecordsWithSeveralCVEs(t *testing.T) {
 func TestAliasesThroughAnotherPackage(t *testing.T) {
 	db := openRecords(t,
 		osv("A", "introduced 0, fixed 2", "B"),
-		osv("B", "introduced 0", "CVE-2024-1").about(vuln.PyPI, "renamed"),
+		osv("B", "introduced 0", "CVE-2024-1").about(langtest.PyPI, "renamed"),
 		osv("C", "introduced 0, fixed 3", "CVE-2024-1"),
 		osv("D", "introduced 0").with("related", []string{"CVE-2024-1"}))
 	expect(t, db, pypi("demo", "1"), "CVE-2024-1=A=B=C>3", "D>")
@@ -113,15 +114,15 @@ func TestErrata(t *testing.T) {
 
 func TestGoVersions(t *testing.T) {
 	db := openRecords(t,
-		osv("M", "introduced 0, fixed 0.0.0-20220101000000-abcdefabcdef, introduced 2.0.0+incompatible, fixed 2.1.0+incompatible").about(vuln.Go, "example.com/M"),
-		osv("S", "introduced 1.21.0-0, fixed 1.21.3").about(vuln.Go, "stdlib"),
-		osv("T", "introduced 0, fixed 1.21.0-rc.4").about(vuln.Go, "toolchain"))
-	expect(t, db, pkg(vuln.Go, "example.com/M", "v0.0.0-20210101000000-ffffffffffff"), "M>v0.0.0-20220101000000-abcdefabcdef")
-	expect(t, db, pkg(vuln.Go, "example.com/M", "v0.0.0-20230101000000-000000000000"))
-	expect(t, db, pkg(vuln.Go, "example.com/M", "2.0.0+incompatible"), "M>2.1.0+incompatible")
-	expect(t, db, pkg(vuln.Go, "stdlib", "go1.21"), "S>1.21.3")
-	expect(t, db, pkg(vuln.Go, "toolchain", "1.21rc3"), "T>1.21.0-rc.4")
-	expect(t, db, pkg(vuln.Go, "toolchain", "1.21.0"))
+		osv("M", "introduced 0, fixed 0.0.0-20220101000000-abcdefabcdef, introduced 2.0.0+incompatible, fixed 2.1.0+incompatible").about(langtest.Go, "example.com/M"),
+		osv("S", "introduced 1.21.0-0, fixed 1.21.3").about(langtest.Go, "stdlib"),
+		osv("T", "introduced 0, fixed 1.21.0-rc.4").about(langtest.Go, "toolchain"))
+	expect(t, db, pkg(langtest.Go, "example.com/M", "v0.0.0-20210101000000-ffffffffffff"), "M>v0.0.0-20220101000000-abcdefabcdef")
+	expect(t, db, pkg(langtest.Go, "example.com/M", "v0.0.0-20230101000000-000000000000"))
+	expect(t, db, pkg(langtest.Go, "example.com/M", "2.0.0+incompatible"), "M>2.1.0+incompatible")
+	expect(t, db, pkg(langtest.Go, "stdlib", "go1.21"), "S>1.21.3")
+	expect(t, db, pkg(langtest.Go, "toolchain", "1.21rc3"), "T>1.21.0-rc.4")
+	expect(t, db, pkg(langtest.Go, "toolchain", "1.21.0"))
 }
 
 func TestUnorderedVersion(t *testing.T) {
@@ -236,13 +237,13 @@ func TestLookup(t *testing.T) {
 	db := openRecords(t,
 		osv("GHSA-aaaa", "introduced 0, fixed 1.5, introduced 2, fixed 2.5", "CVE-2024-1"),
 		osv("B", "introduced 2, fixed 2.6", "CVE-2024-1"),
-		osv("C", "introduced 0, fixed 7", "CVE-2024-1").about(vuln.PyPI, "fork"))
+		osv("C", "introduced 0, fixed 7", "CVE-2024-1").about(langtest.PyPI, "fork"))
 	for id, want := range map[string]string{
 		"cve-2024-1": "demo CVE-2024-1 [2.5 2.6];fork CVE-2024-1 [7];",
 		"GHSA-AAAA":  "demo CVE-2024-1 [2.5 2.6];",
 		"CVE-2024-2": "",
 	} {
-		found, err := db.Lookup(t.Context(), vuln.PyPI, id)
+		found, err := db.Lookup(t.Context(), langtest.PyPI, id)
 		must(t, err)
 		got := ""
 		for _, a := range found {

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"salve/internal/lang/langtest"
 	"salve/internal/vuln"
 )
 
@@ -22,10 +23,10 @@ func check(t *testing.T, property func(*rapid.T)) {
 
 // ladders are versions in ascending order. The model works on their positions.
 var ladders = map[vuln.Ecosystem][]string{
-	vuln.PyPI:     {"0.dev1", "0.9", "1.0.dev1", "1.0a1", "1.0rc1", "1.0", "1.0.post1", "1.9", "1.10", "2", "1!0.1"},
-	vuln.NPM:      {"0.0.0-0", "0.9.0", "1.0.0-alpha", "1.0.0-alpha.2", "1.0.0-alpha.10", "1.0.0", "1.9.0", "1.10.0", "2.0.0"},
-	vuln.Maven:    {"0.9", "1.0-alpha-1", "1.0-M1", "1.0-RC1", "1.0-SNAPSHOT", "1.0", "1.0-sp1", "1.0.1", "1.10"},
-	vuln.RubyGems: {"0.9", "1.0.0.beta1", "1.0.0.rc1", "1.0.0", "1.0.0.1", "1.9", "1.10", "2"},
+	langtest.PyPI:     {"0.dev1", "0.9", "1.0.dev1", "1.0a1", "1.0rc1", "1.0", "1.0.post1", "1.9", "1.10", "2", "1!0.1"},
+	langtest.NPM:      {"0.0.0-0", "0.9.0", "1.0.0-alpha", "1.0.0-alpha.2", "1.0.0-alpha.10", "1.0.0", "1.9.0", "1.10.0", "2.0.0"},
+	langtest.Maven:    {"0.9", "1.0-alpha-1", "1.0-M1", "1.0-RC1", "1.0-SNAPSHOT", "1.0", "1.0-sp1", "1.0.1", "1.10"},
+	langtest.RubyGems: {"0.9", "1.0.0.beta1", "1.0.0.rc1", "1.0.0", "1.0.0.1", "1.9", "1.10", "2"},
 }
 
 // drawAffected draws ranges and a list, and marks the rungs that they affect.
@@ -58,7 +59,7 @@ func drawAffected(t *rapid.T, ladder []string, affected, fixes []bool) osvAffect
 
 func TestRangesAgreeWithANaiveModel(t *testing.T) {
 	check(t, func(t *rapid.T) {
-		eco := rapid.SampledFrom([]vuln.Ecosystem{vuln.PyPI, vuln.NPM, vuln.Maven, vuln.RubyGems}).Draw(t, "ecosystem")
+		eco := rapid.SampledFrom([]vuln.Ecosystem{langtest.PyPI, langtest.NPM, langtest.Maven, langtest.RubyGems}).Draw(t, "ecosystem")
 		ladder, o := ladders[eco], newOrder(eco)
 		affected, fixes := make([]bool, len(ladder)), make([]bool, len(ladder))
 		e := &entry{}
@@ -115,7 +116,7 @@ func FuzzRecord(f *testing.F) {
 		with("severity", []object{{"score": "CVSS:3.1/AV:N/AC:L/PR:N/UI:R/S:C/C:L/I:L/A:N"}, {"score": "AV:N/AC:L/Au:N/C:C/I:C/A:C"}}).json())
 	f.Add([]byte(`[{"id":"B","affected":[{"package":{"ecosystem":"PyPI","name":"x"},"versions":["1",2]}]}]`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		r := reducer{order: newOrder(vuln.PyPI), now: time.Now()}
+		r := reducer{order: newOrder(langtest.PyPI), now: time.Now()}
 		result, err := r.digest(input{read: func() ([]byte, error) { return data, nil }})
 		must(t, err)
 		for _, rec := range result.records {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"salve/internal/lang/langtest"
 	"salve/internal/vuln"
 )
 
@@ -43,8 +44,8 @@ func TestRealData(t *testing.T) {
 	}{
 		{pypi("PyYAML", "5.3"), "CVE-2020-1747", "5.3.1"},
 		{pypi("jinja2", "2.7.2"), "CVE-2014-0012", "2.7.3"},
-		{pkg(vuln.Go, "golang.org/x/text", "v0.3.5"), "CVE-2021-38561", "v0.3.7"},
-		{pkg(vuln.Go, "stdlib", "1.21.2"), "CVE-2023-39325", "1.21.3"},
+		{pkg(langtest.Go, "golang.org/x/text", "v0.3.5"), "CVE-2021-38561", "v0.3.7"},
+		{pkg(langtest.Go, "stdlib", "1.21.2"), "CVE-2023-39325", "1.21.3"},
 		{pkg("Rocky Linux:8", "openssl", "1:1.1.1k-4.el8"), "CVE-2022-0778", "1:1.1.1k-6.el8_5"},
 	} {
 		if f := find(c.pkg, c.id); f == nil || f.ID != c.id || f.FixedIn != c.fixedIn || f.EPSS == nil || f.Summary == "" {
@@ -61,12 +62,12 @@ func TestRealData(t *testing.T) {
 func oldPins(b *testing.B, config Config, count int) []vuln.Package {
 	db, _ := open(b, config)
 	match(b, db, pypi("django", "2.2"))
-	ix := db.open[db.pathOf(db.osvSource(vuln.PyPI))]
+	ix := db.open[db.pathOf(db.osvSource(langtest.PyPI))]
 	var pins []vuln.Package
 	var name, fixes string
 	const query = `SELECT package, group_concat(fixes, '') FROM entry WHERE fixes != '' AND package NOT LIKE 'tensorflow-%'
 		GROUP BY package ORDER BY count(*) DESC, package LIMIT ?`
-	o := newOrder(vuln.PyPI)
+	o := newOrder(langtest.PyPI)
 	err := ix.each(b.Context(), query, []any{count}, []any{&name, &fixes}, func() error {
 		versions := splitList(fixes)
 		slices.SortFunc(versions, func(a, b string) int { return compare(o.parse(a), o.parse(b)) })

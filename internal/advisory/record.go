@@ -97,7 +97,7 @@ func (r reducer) identify(osv *osvRecord) identity {
 		id.ids = []string{osv.ID}
 	}
 	// In a language's ecosystem, "related" names other flaws.
-	if !slices.Contains(Ecosystems(), r.order.eco) && !slices.ContainsFunc(id.ids, isCVE) {
+	if !slices.Contains(vuln.Ecosystems(), r.order.eco) && !slices.ContainsFunc(id.ids, isCVE) {
 		related := tidyIDs(slices.Concat(osv.Upstream, osv.Related))
 		id.errata = distinct(slices.DeleteFunc(related, func(id string) bool { return !isCVE(id) }))
 	}

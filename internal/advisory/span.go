@@ -47,8 +47,8 @@ func (o *order) parse(text string) *version.Version {
 
 func (o *order) point(text string) point {
 	p := point{exact: o.parse(text), public: o.parse(text)}
-	if public, _, local := strings.Cut(text, "+"); local && o.eco == vuln.PyPI {
-		p.public = o.parse(public)
+	if public := o.eco.Rules().Public; public != nil {
+		p.public = o.parse(public(text))
 	}
 	return p
 }

@@ -45,7 +45,7 @@ func (db *DB) Update(ctx context.Context, ecosystems []vuln.Ecosystem) ([]Source
 		ecosystems = db.indexed(ctx)
 	}
 	if len(ecosystems) == 0 {
-		ecosystems = Ecosystems()
+		ecosystems = vuln.Ecosystems()
 	}
 	statuses := []SourceStatus{}
 	var failures []error

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"salve/internal/llm/llmtest"
+	"salve/internal/status"
 	"salve/internal/vuln"
 )
 
@@ -22,13 +23,13 @@ func TestModelDismissesInCargoWithTools(t *testing.T) {
 		llmtest.Call("read_file", `{"path":".env"}`),
 		llmtest.Call("read_file", `{"path":"src/main.rs"}`),
 		llmtest.Say(verdictJSON(false, rustMain, 3, 6)))
-	if run := w.salve("triage", "cargo", "--fail-on", "undecided"); run.code != exitGateFailed {
+	if run := w.salve("triage", "cargo", "--fail-on", "undecided"); run.code != status.ExitGateFailed {
 		t.Fatalf("without a model: %+v", run)
 	}
 	result, run := w.askJSON(server, "cargo", "--verbose", "--fail-on", "undecided")
 
 	f, requests := result.Findings[0], server.Requests()
-	if v := f.Verdict; run.code != exitOK || v.Exploitable != vuln.Dismissed || v.Confidence != vuln.Medium || v.DecidedBy != vuln.ByModel ||
+	if v := f.Verdict; run.code != status.ExitOK || v.Exploitable != vuln.Dismissed || v.Confidence != vuln.Medium || v.DecidedBy != vuln.ByModel ||
 		len(v.Evidence) != 1 || v.Evidence[0] != (vuln.Evidence{File: rustMain, Line: 6, Symbol: "sizes.push(1);"}) || f.Analysis.Exploitable != vuln.Undecided {
 		t.Errorf("exit code %d, verdict %+v", run.code, v)
 	}
@@ -50,7 +51,7 @@ func TestModelConfirmsInMavenWithReAct(t *testing.T) {
 		llmtest.Say("Final Answer: "+verdictJSON(true, javaMain, 5)))
 	run := w.ask(server, "maven", "--agent", "react", "--cve", "CVE-2021-44228", "--fail-on", "high")
 	w.holds(run.stdout, "EXPLOITABLE", `[by the model, medium confidence] I read it.\x1b[2J`, "→ "+javaMain+":5")
-	if run.code != exitOK || strings.Contains(run.stdout+run.stderr, "\x1b") || server.Requests()[0].Has("tools") {
+	if run.code != status.ExitOK || strings.Contains(run.stdout+run.stderr, "\x1b") || server.Requests()[0].Has("tools") {
 		t.Errorf("got %+v", run)
 	}
 }
@@ -72,7 +73,7 @@ func TestModelCannotClearACriticalFindingFromTheGate(t *testing.T) {
 		"affected": [{"package": {"ecosystem": "crates.io", "name": "smallvec"}, "versions": ["1.6.0"]}]}`)
 	run := w.ask(reader(t, rustMain, 7, verdictJSON(false, rustMain, 1)), "cargo")
 	w.holds(run.stdout, "UNDECIDED  1 finding", "a model cannot dismiss a critical flaw", "FAIL (urgent)")
-	if run.code != exitGateFailed {
+	if run.code != status.ExitGateFailed {
 		t.Errorf("got %+v", run)
 	}
 }
@@ -151,7 +152,7 @@ func TestFaultsLeaveTheVerdictsWithOneWarning(t *testing.T) {
 				}
 			}
 			stored := w.salve("runs", "export", "--all")
-			if run.code != exitGateFailed || strings.Count(run.stderr, "\n") != 1 || stored.stdout == "" || strings.Contains(fmt.Sprint(run, stored), testKey) {
+			if run.code != status.ExitGateFailed || strings.Count(run.stderr, "\n") != 1 || stored.stdout == "" || strings.Contains(fmt.Sprint(run, stored), testKey) {
 				t.Errorf("got %+v, and stored %+v", run, stored)
 			}
 			w.holds(run.stderr, "warning: the analysis' verdict stands for 2 of 2 findings")

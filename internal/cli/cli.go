@@ -11,46 +11,40 @@ import (
 	"strings"
 	"syscall"
 
+	"salve/internal/lang"
 	"salve/internal/status"
 	"salve/internal/terminal"
 
 	"github.com/spf13/cobra"
 )
 
-// The exit codes, which are the same in every format.
-const (
-	exitOK         = 0
-	exitGateFailed = 1
-	exitTrouble    = 2
-)
-
 // Main runs the command that the process's arguments name, and returns its
 // exit code.
-func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+func Main(languages lang.Set) int {
+	ctx, stop := signal.NotifyContext(context.WithValue(context.Background(), languagesKey{}, languages), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
 
 	console := terminal.New(os.Stdin, os.Stderr)
-	err := newRootCommand(console).ExecuteContext(ctx)
+	err := newRootCommand(console, languages).ExecuteContext(ctx)
 	console.Settle()
 	switch {
 	case err == nil:
-		return exitOK
+		return status.ExitOK
 	case errors.Is(err, status.ErrGateFailed):
-		return exitGateFailed
+		return status.ExitGateFailed
 	case ctx.Err() != nil:
 		err = errors.New("interrupted")
 	}
 	console.Fail(err)
-	return exitTrouble
+	return status.ExitTrouble
 }
 
-func newRootCommand(console *terminal.Console) *cobra.Command {
+func newRootCommand(console *terminal.Console, languages lang.Set) *cobra.Command {
 	root := commandGroup("salve", "Find the vulnerabilities that are exploitable here, and fix them safely",
-		newTriageCommand(console),
-		newFixCommand(console),
+		newTriageCommand(console, languages),
+		newFixCommand(console, languages),
 		newPatchCommand(console),
 		newHardenCommand(console),
 		newRunsCommand(console),
@@ -58,7 +52,7 @@ func newRootCommand(console *terminal.Console) *cobra.Command {
 		newTipsCommand(console),
 		newDBCommand(console),
 		newServeCommand(console),
-		newMCPCommand(console),
+		newMCPCommand(console, languages),
 		newWorkerCommand(console),
 		newManCommand(console),
 	)

@@ -15,6 +15,7 @@ import (
 	"salve/internal/report"
 	"salve/internal/settings"
 	"salve/internal/terminal"
+	"salve/internal/triage"
 	"salve/internal/vuln"
 )
 
@@ -41,7 +42,7 @@ Given none, it takes those already indexed, or all of them the first time.`
 // newIndexCommand returns a command that acts on the indexes, and then
 // describes those that act returns.
 func newIndexCommand(console *terminal.Console, act func(context.Context, *advisory.DB, []string) ([]advisory.SourceStatus, error)) *cobra.Command {
-	var from sources
+	var from triage.Sources
 	var as format
 	cmd := &cobra.Command{
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -52,7 +53,7 @@ func newIndexCommand(console *terminal.Console, act func(context.Context, *advis
 			if err != nil {
 				return err
 			}
-			db, err := from.openAdvisories(cache, console)
+			db, err := from.OpenAdvisories(cache, console)
 			if err != nil {
 				return err
 			}
@@ -69,7 +70,7 @@ func newIndexCommand(console *terminal.Console, act func(context.Context, *advis
 			}
 		},
 	}
-	from.addFlags(cmd)
+	addSourceFlags(cmd, &from)
 	addFormat(cmd, &as)
 	return cmd
 }
@@ -89,7 +90,7 @@ func updateIndexes(ctx context.Context, db *advisory.DB, names []string) ([]advi
 
 func ecosystemNames() []string {
 	var names []string
-	for _, ecosystem := range advisory.Ecosystems() {
+	for _, ecosystem := range vuln.Ecosystems() {
 		names = append(names, string(ecosystem))
 	}
 	return names

@@ -8,10 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"salve/internal/lang"
 	"salve/internal/settings"
 	"salve/internal/skill/deps"
 	"salve/internal/status"
 	"salve/internal/terminal"
+	"salve/internal/triage"
 )
 
 const (
@@ -27,8 +29,9 @@ type fixFlags struct {
 	vex    vexOutput
 }
 
-func newFixCommand(console *terminal.Console) *cobra.Command {
+func newFixCommand(console *terminal.Console, languages lang.Set) *cobra.Command {
 	var f fixFlags
+	f.triage.Languages = languages
 	cmd := &cobra.Command{
 		Use:   "fix [DIR]",
 		Short: "Upgrade vulnerable dependencies, and keep what passes the tests",
@@ -54,7 +57,8 @@ project's salve.toml cannot set a command.`,
 			if err := f.complete(cmd, args, console); err != nil {
 				return err
 			}
-			run, err := newFixRun(f.settings(), &consent{ctx: cmd.Context(), console: console, given: f.shared.Yes}, console)
+			chosen := triage.FixSettings{Options: f.Options, Inputs: f.triage.Inputs}.Absolute(languages)
+			run, err := newFixRun(cmd.Context(), chosen, &consent{ctx: cmd.Context(), console: console, given: f.shared.Yes}, console)
 			if err != nil {
 				return err
 			}
@@ -78,11 +82,11 @@ func (f *fixFlags) addFlags(cmd *cobra.Command) {
 	flags.BoolVar(&f.Major, "major", false, "allow new major versions, and lift the project's upper bounds")
 	flags.BoolVar(&f.RemoveUnused, "remove-unused", false, "remove vulnerable direct dependencies that nothing uses")
 	flags.BoolVar(&f.Commit, "commit", false, "make one git commit for each upgrade")
-	flags.StringVar(&f.Python, "python", "", "make Python environments with this `PROGRAM`")
+	addLanguageFlags(cmd, f.triage.Languages, lang.Program)
 	f.shared.addFlags(cmd, formatMarkdown)
 	flags.Lookup("dry-run").Usage = "show the plan and its diff, and change nothing"
 	f.vex.addFlags(cmd)
-	flags.StringArrayVar(&f.triage.vex, "vex", nil, "apply the decisions in this OpenVEX `FILE`; repeatable")
+	flags.StringArrayVar(&f.triage.VEX, "vex", nil, "apply the decisions in this OpenVEX `FILE`; repeatable")
 	f.triage.addAnalysisFlags(cmd)
 }
 
@@ -96,7 +100,7 @@ func (f *fixFlags) complete(cmd *cobra.Command, args []string, console *terminal
 	if err := f.triage.complete(cmd, args, console); err != nil {
 		return err
 	}
-	if f.Dir, err = filepath.Abs(f.triage.dir); err == nil {
+	if f.Dir, err = filepath.Abs(f.triage.Dir); err == nil {
 		f.Dir, err = filepath.EvalSymlinks(f.Dir)
 	}
 	switch f.Test = strings.TrimSpace(f.Test); {
@@ -109,9 +113,6 @@ func (f *fixFlags) complete(cmd *cobra.Command, args []string, console *terminal
 		return errors.New("--test-timeout must be above 0")
 	case strings.Contains(f.Test+" "+f.Setup, f.Dir+string(filepath.Separator)), strings.Contains(f.Test+" ", f.Dir+" "):
 		return status.WithHint(errors.New("the command names "+f.Dir+", and would so test your files, not the upgrades"), "use relative paths: it runs at the top of a copy of that folder")
-	}
-	if strings.ContainsRune(f.Python, filepath.Separator) {
-		f.Python = absolutePath(f.Python)
 	}
 	return f.vex.check()
 }

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"salve/internal/harness"
+	"salve/internal/lang/langtest"
 	"salve/internal/skill/deps/depstest"
-	"salve/internal/vuln"
 )
 
 const (
@@ -21,7 +21,7 @@ func (p *fixProject) goModule(names ...string) {
 	var imports, requires, calls strings.Builder
 	for _, name := range names {
 		p.index.Go(published{Name: name, Version: "1.0.0", Code: goAnswers})
-		p.flaw(vuln.Go, "TEST-"+name, modules+name, "0", "1.0.1")
+		p.flaw(langtest.Go, "TEST-"+name, modules+name, "0", "1.0.1")
 		fmt.Fprintf(&imports, "import %q\n", modules+name)
 		fmt.Fprintf(&requires, "\t%s v1.0.0 // kept by hand\n", modules+name)
 		fmt.Fprintf(&calls, "if %s.Answer() != 42 { panic(\"%[1]s is wrong\") }\n", name)
@@ -51,7 +51,7 @@ func TestFixGo(t *testing.T) {
 		published{Name: "modern", Version: "1.0.1", Code: goAnswers, Runtime: "1.999"},
 		published{Name: "hasty", Version: "1.0.1", Code: "func Answer() int { return 0 }"}, published{Name: "hasty", Version: "1.0.2", Code: goAnswers},
 	)
-	p.flaw(vuln.Go, "TEST-later", modules+"good", "1.0.1", "1.0.2")
+	p.flaw(langtest.Go, "TEST-later", modules+"good", "1.0.1", "1.0.2")
 	before := p.read("go.mod")
 
 	r := p.fix(1, "--yes", "--all", "--test", "go run .", "--vex-output", "../vex.json")

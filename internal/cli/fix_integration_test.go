@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"salve/internal/harness"
-	"salve/internal/vuln"
+	"salve/internal/lang/langtest"
 )
 
 // use puts first on PATH the program that a variable of make/fix.mk names.
@@ -154,9 +154,9 @@ func (p *fixProject) publishNPM(releases ...published) {
 
 // nodeProject locks the old releases with a command, and then publishes the new.
 func (p *fixProject) nodeProject(install string) (manifest func(parent string) string) {
-	p.flawsOfEachKind(vuln.NPM)
-	p.flaw(vuln.NPM, "TEST-later", "good", "1.0.2", "1.0.3")
-	p.flaw(vuln.NPM, "TEST-inner", "inner", "0", "1.0.1")
+	p.flawsOfEachKind(langtest.NPM)
+	p.flaw(langtest.NPM, "TEST-later", "good", "1.0.2", "1.0.3")
+	p.flaw(langtest.NPM, "TEST-inner", "inner", "0", "1.0.1")
 	for _, name := range []string{"good", "bad", "big", "leaf", "stuck", "inner"} {
 		p.publishNPM(published{Name: name, Version: "1.0.0"})
 	}
@@ -219,7 +219,7 @@ func TestFixPnpmAndYarn(t *testing.T) {
 
 func TestFixNPMWithALockfileThatLacksAPackage(t *testing.T) {
 	p := newFixProject(t)
-	p.flaw(vuln.NPM, "TEST-good", "good", "0", "1.0.1")
+	p.flaw(langtest.NPM, "TEST-good", "good", "0", "1.0.1")
 	p.publishNPM(published{Name: "good", Version: "1.0.0"}, published{Name: "good", Version: "1.0.1"}, published{Name: "extra", Version: "1.0.0"})
 	p.shell(`echo '{"dependencies": {"good": "1.0.0"}}' >package.json; npm install --package-lock-only; npm pkg set dependencies.extra=1.0.0`)
 	p.fix(0, "--yes", "--no-reach", "--allow-incomplete", "--test", `node -e 'require("good"); require("extra")'`).has("good@1.0.0", harness.Applied, "good 1.0.0 → 1.0.1")
@@ -227,8 +227,8 @@ func TestFixNPMWithALockfileThatLacksAPackage(t *testing.T) {
 
 func TestFixNPMWorkspaceWithAnAlias(t *testing.T) {
 	p := newFixProject(t)
-	p.flaw(vuln.NPM, "TEST-good", "good", "0", "1.0.1")
-	p.flaw(vuln.NPM, "TEST-member", "member", "0", "1.0.1")
+	p.flaw(langtest.NPM, "TEST-good", "good", "0", "1.0.1")
+	p.flaw(langtest.NPM, "TEST-member", "member", "0", "1.0.1")
 	p.publishNPM(published{Name: "good", Version: "1.0.0"}, published{Name: "good", Version: "1.0.1"}, published{Name: "member", Version: "1.0.1"})
 	p.shell(`mkdir -p packages/member; echo '{"workspaces": ["packages/*"], "dependencies": {"member": "1.0.0"}}' >package.json
 		echo '{"name": "member", "version": "1.0.0", "dependencies": {"legacy": "npm:good@1.0.0"}}' >packages/member/package.json
@@ -245,7 +245,7 @@ func TestFixWarnsOfAMethodThroughTheCallGraph(t *testing.T) {
 	p.index.Python(
 		published{Name: "lib", Version: "1.0", Code: connect + "class Client:\n    def send(self, text): pass\n    def close(self): pass\n"},
 		published{Name: "lib", Version: "1.1", Code: connect + "class Client:\n    def send(self, text, key): pass\n"})
-	p.flaw(vuln.PyPI, "TEST-lib", "lib", "0", "1.1")
+	p.flaw(langtest.PyPI, "TEST-lib", "lib", "0", "1.1")
 	p.write("requirements.txt", "lib==1.0\n")
 	p.write("app.py", "import lib\nclient = lib.connect()\nclient.send('a')\nopen('f').close()\n")
 	item := p.fix(0, "--dry-run", "--all").has("lib@1.0", harness.Planned, "app.py:3 uses lib.Client.send, which takes (text, key) in lib 1.1")

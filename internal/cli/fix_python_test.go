@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"salve/internal/harness"
+	"salve/internal/lang/langtest"
 	"salve/internal/vuln"
 )
 
@@ -38,8 +39,8 @@ func (p *fixProject) publishPython() {
 		}
 		p.index.Python(r)
 	}
-	p.flawsOfEachKind(vuln.PyPI)
-	p.flaw(vuln.PyPI, "TEST-modern", "modern", "0", "1.1.0")
+	p.flawsOfEachKind(langtest.PyPI)
+	p.flaw(langtest.PyPI, "TEST-modern", "modern", "0", "1.1.0")
 }
 
 func (p *fixProject) flawsOfEachKind(eco vuln.Ecosystem) {

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"salve/internal/harness"
-	"salve/internal/vuln"
+	"salve/internal/lang/langtest"
 )
 
 // newBadPythonProject has an upgrade that breaks app.py and one that does not. The
@@ -76,7 +76,7 @@ func TestFixRefusesTestsThatUseOtherNodeModules(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newFixProject(t)
-			p.flaw(vuln.NPM, "TEST-bad", "bad", "0", "1.1.0")
+			p.flaw(langtest.NPM, "TEST-bad", "bad", "0", "1.1.0")
 			p.publishNPM(published{Name: "bad", Version: "1.0.0"}, published{Name: "bad", Version: "1.1.0", Code: "exports.reply = 1"})
 			p.write("package.json", `{"dependencies": {"bad": "1.0.0"}}`)
 			p.write("app.mjs", "import bad from 'bad'\nbad.answer()\n")
@@ -94,7 +94,7 @@ func TestFixKeepsToThePythonOfTheDeployment(t *testing.T) {
 	} {
 		next.Name, next.Version = name, "1.1"
 		p.index.Python(published{Name: name, Version: "1.0"}, next)
-		p.flaw(vuln.PyPI, "TEST-"+name, name, "0", "1.1")
+		p.flaw(langtest.PyPI, "TEST-"+name, name, "0", "1.1")
 	}
 	p.index.Python(published{Name: "added", Version: "1.0", Runtime: ">=3.5"},
 		published{Name: "raised", Version: "1.0"}, published{Name: "raised", Version: "1.1", Runtime: ">=3.5"})
@@ -113,7 +113,7 @@ func TestFixKeepsToThePythonOfTheDeployment(t *testing.T) {
 func TestFixKeepsToTheNodeOfTheDeploymentAndToItsPatches(t *testing.T) {
 	p := newFixProject(t)
 	for _, name := range []string{"newer", "adds", "fine", "patched"} {
-		p.flaw(vuln.NPM, "TEST-"+name, name, "0", "1.1.0")
+		p.flaw(langtest.NPM, "TEST-"+name, name, "0", "1.1.0")
 		p.publishNPM(published{Name: name, Version: "1.0.0"})
 	}
 	p.shell("echo {} >package.json; npm install --package-lock-only newer adds fine patched")
@@ -131,7 +131,7 @@ func TestFixKeepsToTheNodeOfTheDeploymentAndToItsPatches(t *testing.T) {
 
 func TestFixRaisesThePackageThatDropsACappingParent(t *testing.T) {
 	p := newFixProject(t)
-	p.flaw(vuln.NPM, "TEST-leaf", "leaf", "0", "1.1.0")
+	p.flaw(langtest.NPM, "TEST-leaf", "leaf", "0", "1.1.0")
 	p.publishNPM(published{Name: "leaf", Version: "1.0.0"}, published{Name: "leaf", Version: "1.1.0"},
 		published{Name: "stubborn", Version: "1.0.0", Requires: needs{"leaf": "1.0.0"}}, published{Name: "top", Version: "1.0.0", Requires: needs{"stubborn": "1"}})
 	p.shell("echo {} >package.json; npm install --package-lock-only top")
@@ -163,8 +163,8 @@ func TestFixAsksTheResolverBeforeItReportsAConflict(t *testing.T) {
 			} {
 				p.index.Python(r)
 			}
-			p.flaw(vuln.PyPI, "TEST-kit", "kit", "0", "1.1")
-			p.flaw(vuln.PyPI, "TEST-core", "core", "0", "1.1")
+			p.flaw(langtest.PyPI, "TEST-kit", "kit", "0", "1.1")
+			p.flaw(langtest.PyPI, "TEST-core", "core", "0", "1.1")
 			p.shell(setup)
 			r := p.fix(0, "--dry-run", "--yes", "--no-reach")
 			r.has("kit@1.0", harness.Planned, "kit 1.0 → 1.1", "web 1.0 → 1.1")
@@ -178,7 +178,7 @@ func TestFixAsksTheResolverBeforeItReportsAConflict(t *testing.T) {
 func TestFixMovesEveryPinThatTheDockerfileInstalls(t *testing.T) {
 	p := newPythonProject(t)
 	p.index.Python(published{Name: "server", Version: "1.0.0", Code: pyAnswers}, published{Name: "server", Version: "1.0.1", Code: pyAnswers})
-	p.flaw(vuln.PyPI, "TEST-server", "server", "0", "1.0.1")
+	p.flaw(langtest.PyPI, "TEST-server", "server", "0", "1.0.1")
 	p.shell("mkdir -p deploy/worker")
 	p.write("app.py", "import bad, parent, server\nassert bad.answer() == parent.answer() == server.answer()\n")
 	files := map[string]string{
@@ -222,7 +222,7 @@ func TestFixHeedsFilesThatAreInstalledTogether(t *testing.T) {
 
 func TestFixMovesAnNPMPinInTheDockerfile(t *testing.T) {
 	p := newFixProject(t)
-	p.flaw(vuln.NPM, "TEST-good", "good", "0", "1.0.1")
+	p.flaw(langtest.NPM, "TEST-good", "good", "0", "1.0.1")
 	p.publishNPM(published{Name: "good", Version: "1.0.0"})
 	p.shell("echo {} >package.json; npm install --package-lock-only good")
 	p.publishNPM(published{Name: "good", Version: "1.0.1"})

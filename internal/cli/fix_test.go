@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"salve/internal/harness"
-	"salve/internal/vuln"
+	"salve/internal/lang/langtest"
 )
 
 const goodItem = modules + "good@1.0.0"
@@ -178,8 +178,8 @@ func TestFixRefusesWhatWouldNotTestTheUpgrades(t *testing.T) {
 
 func TestFixLeavesOtherEcosystemsAlone(t *testing.T) {
 	p := newFixProject(t)
-	p.flaw(vuln.Cargo, "TEST-1", "leaf", "0", "1.0.1")
-	p.flaw(vuln.Cargo, "TEST-2", "member", "0", "1.0.1")
+	p.flaw(langtest.Cargo, "TEST-1", "leaf", "0", "1.0.1")
+	p.flaw(langtest.Cargo, "TEST-2", "member", "0", "1.0.1")
 	p.write("Cargo.lock", `version = 3
 [[package]]
 name = "member"
@@ -202,7 +202,7 @@ func TestProposePatchWritesNothing(t *testing.T) {
 	p.publishPython()
 	p.write("requirements.txt", "--extra-index-url "+strings.Replace(p.index.URL, "://", "://me:hunter2@", 1)+"/simple\nparent==1.0.0\nleaf==1.0.0  # via parent\n")
 	p.write("package.json", `{"dependencies": {"jsonwebtoken": "1.0.0"}}`+"\n")
-	p.flaw(vuln.NPM, "TEST-jwt", "jsonwebtoken", "0", "1.0.2")
+	p.flaw(langtest.NPM, "TEST-jwt", "jsonwebtoken", "0", "1.0.2")
 	before := p.files()
 	_, call := p.connect("--no-reach")
 	propose := func(name, pin string) string {

@@ -21,6 +21,7 @@ import (
 	"salve/internal/harness"
 	"salve/internal/host/dnf/dnftest"
 	"salve/internal/host/hosttest"
+	"salve/internal/status"
 	"salve/internal/store/storetest"
 )
 
@@ -102,7 +103,7 @@ func TestFiveHostsTwoWorkersAndABadCanary(t *testing.T) {
 		}
 	}
 	victim.Sh(t, "rm /var/tmp/gate")
-	if _ = resumed.Wait(); resumed.ProcessState.ExitCode() != exitGateFailed {
+	if _ = resumed.Wait(); resumed.ProcessState.ExitCode() != status.ExitGateFailed {
 		t.Errorf("the exit code is %d", resumed.ProcessState.ExitCode())
 	}
 	w.holds(operator.said(), "canary: 1 host of 5", "holding back what broke web1: RLSA-2026:bad")
@@ -161,7 +162,7 @@ func TestTheTrialTriagesAListOfRepositories(t *testing.T) {
 		t.Fatal("the trial did not start")
 	}
 	defer func() {
-		if _ = trial.Process.Signal(os.Interrupt); trial.Wait() != nil || w.salve("runs", "list").code != exitTrouble {
+		if _ = trial.Process.Signal(os.Interrupt); trial.Wait() != nil || w.salve("runs", "list").code != status.ExitTrouble {
 			t.Errorf("the trial did not stop its servers: %v", trial.ProcessState)
 		}
 	}()
@@ -177,7 +178,7 @@ func TestTheTrialTriagesAListOfRepositories(t *testing.T) {
 	w.holds(w.salve("triage", "--repos", "list.txt", "--notes", "x").stderr, "--notes is not sent to workers", "SALVE_NOTES")
 	run := w.salve("triage", "--repos", "list.txt", "--format", "json", "--fail-on", "never")
 	var result struct{ Repositories []fleet.Triaged }
-	if err := json.Unmarshal([]byte(run.stdout), &result); err != nil || run.code != exitTrouble || len(result.Repositories) != 3 {
+	if err := json.Unmarshal([]byte(run.stdout), &result); err != nil || run.code != status.ExitTrouble || len(result.Repositories) != 3 {
 		t.Fatalf("got %+v", run)
 	}
 	for _, r := range result.Repositories[:2] {

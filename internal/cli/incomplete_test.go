@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"salve/internal/status"
 	"salve/internal/triage"
 	"salve/internal/vuln"
 )
@@ -32,7 +33,7 @@ func (w *workspace) expectFaults(want []vuln.FaultKind, args ...string) triage.R
 	for _, fault := range result.Faults {
 		got = append(got, fault.Kind)
 	}
-	if !slices.Equal(slices.Compact(got), want) || result.Incomplete != (len(want) > 0) || (run.code == exitTrouble) != result.Incomplete {
+	if !slices.Equal(slices.Compact(got), want) || result.Incomplete != (len(want) > 0) || (run.code == status.ExitTrouble) != result.Incomplete {
 		w.Errorf("exit code %d, faults %+v; want %v", run.code, result.Faults, want)
 	}
 	return result

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"salve/internal/status"
 )
 
 func TestInterruptKeepsTheOldOutput(t *testing.T) {
@@ -48,7 +50,7 @@ func TestInterruptKeepsTheOldOutput(t *testing.T) {
 		t.Fatal("an interrupted run passed")
 	}
 
-	if code := cmd.ProcessState.ExitCode(); code != exitTrouble || !strings.HasSuffix(stderr.String(), "salve: error: interrupted\n") {
+	if code := cmd.ProcessState.ExitCode(); code != status.ExitTrouble || !strings.HasSuffix(stderr.String(), "salve: error: interrupted\n") {
 		t.Errorf("exit code %d, with %q", code, &stderr)
 	}
 	kept, _ := os.ReadFile(output)

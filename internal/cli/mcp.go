@@ -7,14 +7,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/advisory"
+	"salve/internal/lang"
 	"salve/internal/mcp"
 	"salve/internal/status"
 	"salve/internal/terminal"
 	"salve/internal/triage"
 )
 
-func newMCPCommand(console *terminal.Console) *cobra.Command {
+func newMCPCommand(console *terminal.Console, languages lang.Set) *cobra.Command {
 	var f triageFlags
+	f.Languages = languages
 	cmd := &cobra.Command{
 		Use:   "mcp [DIR]",
 		Short: "Offer triage and its tools to a coding assistant",
@@ -31,21 +33,22 @@ dependencies' source. Let the assistant start it, with a setting such as:
 			if err := f.complete(cmd, args, console); err != nil {
 				return err
 			}
-			embedding, err := f.tools.embedding("", console)
+			options, err := f.tools.options("", console)
 			if err != nil {
 				return err
 			}
 			open := func(ctx context.Context, sink status.Sink) (*mcp.Project, error) {
-				done, err := analyze(ctx, &f, sink)
+				done, err := f.analyze(ctx, sink)
 				if err != nil {
 					return nil, err
 				}
-				tools, err := f.openTools(done, embedding, sink)
+				done.ApplyDecisions()
+				tools, err := done.OpenTools(options)
 				if err != nil {
-					return nil, errors.Join(err, done.db.Close())
+					return nil, errors.Join(err, done.Close())
 				}
-				release := func() error { return errors.Join(tools.Code.Close(), done.db.Close()) }
-				return &mcp.Project{Result: done.result, Advisories: done.db, Tools: tools, Close: release}, nil
+				release := func() error { return errors.Join(tools.Code.Close(), done.Close()) }
+				return &mcp.Project{Result: done.Result, Advisories: done.Advisories, Tools: tools, Close: release}, nil
 			}
 			err = mcp.Serve(cmd.Context(), mcp.Config{Version: buildVersion(), Open: open, Gate: f.gate, NoNotes: f.tools.noRAG, Status: console})
 			if cmd.Context().Err() != nil {

@@ -12,9 +12,9 @@ import (
 
 	"salve/internal/agent"
 	"salve/internal/llm"
-	"salve/internal/notes"
 	"salve/internal/status"
 	"salve/internal/terminal"
+	"salve/internal/triage"
 	"salve/internal/triage/investigate"
 )
 
@@ -72,8 +72,9 @@ func (m *modelFlags) connect(sink status.Sink) (*llm.Client, error) {
 }
 
 // investigate lets the model revise the analysis' result.
-func (f *triageFlags) investigate(ctx context.Context, done *analysis, model *llm.Client, embedding notes.VectorConfig, record *triageRecord, console *terminal.Console) error {
-	tools, err := f.openTools(done, embedding, console)
+func (f *triageFlags) investigate(ctx context.Context, done *triage.Analysis, model *llm.Client, options triage.ToolOptions, record *triageRecord, console *terminal.Console) error {
+	options.Private = f.outputPaths()
+	tools, err := done.OpenTools(options)
 	if err != nil {
 		return err
 	}
@@ -81,10 +82,10 @@ func (f *triageFlags) investigate(ctx context.Context, done *analysis, model *ll
 	tools.ResultBytes = modelResultBytes
 
 	m := f.model
-	return investigate.Run(ctx, done.result, investigate.Config{
+	return investigate.Run(ctx, done.Result, investigate.Config{
 		Model: model, Mode: m.mode, Limits: m.limits, Scope: m.scope, Parallel: m.parallel, MaxFindings: int(m.maxFindings), Tools: tools,
-		CacheDir: filepath.Join(done.cache, "opinions"), AskAgain: m.askAgain,
-		Context: []any{m.url, embedding.Model, f.exclude, done.notes.All(), done.inventory.Packages()},
+		CacheDir: filepath.Join(f.CacheDir, "opinions"), AskAgain: m.askAgain,
+		Context: []any{m.url, options.Embedding.Model, f.Exclude, done.Notes.All(), done.Inventory.Packages()},
 		History: record.history, RunID: record.run, Secrets: secrets(), Observe: console.Trace, Status: console,
 	})
 }

@@ -2,13 +2,14 @@ package cli
 
 import (
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"salve/internal/notes"
 	"salve/internal/report"
 	"salve/internal/settings"
 	"salve/internal/terminal"
+	"salve/internal/triage"
 )
 
 func newNotesCommand(console *terminal.Console) *cobra.Command {
@@ -32,7 +33,7 @@ func newNotesListCommand() *cobra.Command {
 			if err := settings.ApplyUser(cmd); err != nil {
 				return err
 			}
-			set, err := notes.Load(files...)
+			set, err := languagesOf(cmd.Context()).LoadNotes(files...)
 			if err != nil {
 				return err
 			}
@@ -45,4 +46,51 @@ func newNotesListCommand() *cobra.Command {
 	addNotesFlag(cmd, &files)
 	addFormat(cmd, &as)
 	return cmd
+}
+
+func newNotesShowCommand(console *terminal.Console) *cobra.Command {
+	var config triage.Config
+	var as format
+	var ecosystem string
+	cmd := &cobra.Command{
+		Use:   "show ID",
+		Short: "Show a flaw's vulnerable symbols, and where each comes from",
+		Long: `Show gives, for a flaw in a PyPI, npm or Go package, the triage note if there is
+one, the symbols that the advisory names, and those that the fixed release changed.`,
+		Example:           "  salve notes show CVE-2020-1747\n  salve notes show CVE-2024-29415 --ecosystem npm",
+		Args:              checkArgs(cobra.ExactArgs(1)),
+		ValidArgsFunction: completeNoteIDs,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if err := settings.ApplyUser(cmd); err != nil {
+				return err
+			}
+			if config.Installation, err = installation(languagesOf(cmd.Context()), console); err != nil {
+				return err
+			}
+			flaws, err := triage.FindFlaws(cmd.Context(), config, strings.TrimSpace(args[0]), ecosystem)
+			if err != nil {
+				return err
+			}
+			console.Settle()
+			if as == formatJSON {
+				return report.FlawsJSON(os.Stdout, flaws)
+			}
+			return report.FlawsText(os.Stdout, flaws, terminal.ScreenOf(os.Stdout))
+		},
+	}
+	addSourceFlags(cmd, &config.Sources)
+	addNotesFlag(cmd, &config.Notes)
+	addFormat(cmd, &as)
+	cmd.Flags().StringVar(&ecosystem, "ecosystem", "", "look in `NAME`: pypi, npm or go (default: that of the id's note, else pypi)")
+	return cmd
+}
+
+func completeNoteIDs(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	var ids []string
+	if set, err := languagesOf(cmd.Context()).LoadNotes(); err == nil && len(args) == 0 {
+		for _, note := range set.All() {
+			ids = append(ids, cobra.CompletionWithDesc(note.CVE, note.Package))
+		}
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp
 }

@@ -20,6 +20,7 @@ import (
 	"salve/internal/skill/hostcve"
 	"salve/internal/status"
 	"salve/internal/terminal"
+	"salve/internal/triage"
 	"salve/internal/vuln"
 )
 
@@ -33,7 +34,7 @@ const (
 type patchFlags struct {
 	shared  remediateFlags
 	hosts   hostFlags
-	sources sources
+	sources triage.Sources
 	vex     vexOutput
 	skill   hostcve.Settings
 	from    string
@@ -125,14 +126,14 @@ func (f *patchFlags) addFlags(cmd *cobra.Command) {
 
 	f.shared.addFlags(cmd)
 	f.vex.addFlags(cmd)
-	f.sources.addFlags(cmd)
+	addSourceFlags(cmd, &f.sources)
 }
 
 // settings turns the flags into the hosts' names and the run's settings.
 func (f *patchFlags) settings(cmd *cobra.Command, args []string, console *terminal.Console) (names []string, s patchSettings, err error) {
 	s = patchSettings{
-		Version: 1, Settings: f.skill, Offline: f.sources.offline, OSV: storableFeed(f.sources.advisories, ""),
-		KEV: storableFeed(f.sources.kev, f.sources.advisories), EPSS: storableFeed(f.sources.epss, f.sources.advisories),
+		Version: 1, Settings: f.skill, Offline: f.sources.Offline, OSV: storableFeed(f.sources.Advisories, ""),
+		KEV: storableFeed(f.sources.KEV, f.sources.Advisories), EPSS: storableFeed(f.sources.EPSS, f.sources.Advisories),
 		VEXAuthor: f.vex.author, VEXProduct: string(f.vex.product),
 	}
 	if s.Severity == anySeverity {
@@ -209,23 +210,23 @@ func rebuildPatch(ctx context.Context, stored json.RawMessage, console *terminal
 	if s.Version != 1 {
 		return remediation{}, status.WithHint(errors.New("the run was started by a newer salve"), "upgrade salve")
 	}
-	scores := sources{advisories: s.OSV, kev: s.KEV, epss: s.EPSS, offline: s.Offline}
+	scores := triage.Sources{Advisories: s.OSV, KEV: s.KEV, EPSS: s.EPSS, Offline: s.Offline}
 	if work, err := s.remediation(ctx, scores, console); err == nil {
 		return work, nil
 	}
 	// The advisories only rate a plan, so a run goes on where they are out of reach.
-	scores.advisories, scores.offline = "", true
+	scores.Advisories, scores.Offline = "", true
 	return s.remediation(ctx, scores, console)
 }
 
 // remediation turns settings into work for the harness, on any hosts. The skill
 // can be used until ctx ends.
-func (s patchSettings) remediation(ctx context.Context, scores sources, console *terminal.Console) (remediation, error) {
+func (s patchSettings) remediation(ctx context.Context, scores triage.Sources, console *terminal.Console) (remediation, error) {
 	cache, err := settings.CacheDir()
 	if err != nil {
 		return remediation{}, err
 	}
-	db, err := scores.openAdvisories(cache, console)
+	db, err := scores.OpenAdvisories(cache, console)
 	if err != nil {
 		return remediation{}, err
 	}

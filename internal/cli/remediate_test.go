@@ -60,7 +60,7 @@ func (s *simulator) salve(code int, line string, texts ...string) string {
 	}}
 	flags.addFlags(simulate)
 	flags.addHostFlags(simulate)
-	root := newRootCommand(console)
+	root := newRootCommand(console, nil)
 	root.AddCommand(simulate)
 	root.SetArgs(strings.Fields(line))
 
@@ -72,11 +72,11 @@ func (s *simulator) salve(code int, line string, texts ...string) string {
 	err := root.ExecuteContext(ctx)
 	os.Stdout = stdout
 
-	got := exitOK
+	got := status.ExitOK
 	if errors.Is(err, status.ErrGateFailed) {
-		got = exitGateFailed
+		got = status.ExitGateFailed
 	} else if err != nil {
-		got = exitTrouble
+		got = status.ExitTrouble
 		console.Fail(err)
 	}
 	out, _ := os.ReadFile(filepath.Join(dir, "stdout"))

@@ -9,10 +9,12 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"salve/internal/lang/all"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"salve": func() { os.Exit(Main()) }})
+	testscript.Main(m, map[string]func(){"salve": func() { os.Exit(Main(all.Languages())) }})
 }
 
 func TestScripts(t *testing.T) {

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"salve/internal/status"
 )
 
 func get(t *testing.T, address, token string) (status int, body string) {
@@ -76,12 +78,12 @@ func TestAListOfFoldersIsTriaged(t *testing.T) {
 	w := newWorkspace(t)
 	w.write("list.txt", "\ufeffcargo\r\nmaven # the old one\r\n")
 	run := w.salve("triage", "--repos", "list.txt", "--package", "smallvec", "--fail-on", "undecided")
-	if w.holds(run.stdout, "FAIL", "1 passed, 1 failed the gate, 0 not triaged"); run.code != exitGateFailed {
+	if w.holds(run.stdout, "FAIL", "1 passed, 1 failed the gate, 0 not triaged"); run.code != status.ExitGateFailed {
 		t.Errorf("got %+v", run)
 	}
 	w.write("list.txt", "cargo\nmissing\n")
 	run = w.salve("triage", "--repos", "list.txt", "--fail-on", "never")
-	if w.holds(run.stdout, "NOT TRIAGED", "no such file", "1 passed"); run.code != exitTrouble {
+	if w.holds(run.stdout, "NOT TRIAGED", "no such file", "1 passed"); run.code != status.ExitTrouble {
 		t.Errorf("got %+v", run)
 	}
 	w.holds(w.salve("triage", "--repos", "list.txt", "--baseline", "x").stderr, "--baseline is about one project")

@@ -10,41 +10,30 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/advisory"
-	"salve/internal/lang/python/pypi"
-	"salve/internal/notes"
+	"salve/internal/lang"
 	"salve/internal/settings"
 	"salve/internal/status"
 	"salve/internal/terminal"
 	"salve/internal/triage"
+	"salve/internal/vuln"
 )
 
 // triageFlags is a triage as the user asked for it.
 type triageFlags struct {
-	sources
-	dir string
-
-	from, requirements, exclude, notes []string
-	pythonEnv                          string
-	resolution                         pypi.Resolution
-	noResolve, noReach                 bool
-	allowIncomplete                    bool
-	// excludedBy is whose setting exclude is, as in [triage.Exclude].
-	excludedBy string
-
-	model modelFlags
-	tools toolFlags
-
-	cves, packages []string
-	gate           triage.Gate
+	triage.Config
+	policy string
+	gate   triage.Gate
+	model  modelFlags
+	tools  toolFlags
 
 	recordFlags
 	listFlags
-	reviewFlags
 	reportFlags
 }
 
-func newTriageCommand(console *terminal.Console) *cobra.Command {
+func newTriageCommand(console *terminal.Console, languages lang.Set) *cobra.Command {
 	var f triageFlags
+	f.Languages = languages
 	cmd := &cobra.Command{
 		Use:   "triage [DIR]",
 		Short: "Say which known vulnerabilities are exploitable in a project",
@@ -114,14 +103,18 @@ func (f *triageFlags) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	addChoice(cmd, &f.gate, "fail-on", triage.Gates, "the `GATE`; see above")
-	f.addReviewFlags(cmd)
-	flags.StringArrayVar(&f.from, "from", nil, "triage this scanner's report or SBOM `FILE`; repeatable")
-	flags.StringSliceVar(&f.cves, "cve", nil, "only this `ID` or alias; repeatable")
-	flags.StringSliceVar(&f.packages, "package", nil, "only the package of this `NAME`; repeatable")
+	severities := []vuln.Severity{vuln.SeverityLow, vuln.SeverityMedium, vuln.SeverityHigh, vuln.SeverityCritical}
+	addChoice(cmd, &f.MinSeverity, "min-severity", severities, "fail only from this `SEVERITY` up")
+	flags.StringVar(&f.Baseline, "baseline", "", "fail only on what is new since this JSON `REPORT`")
+	flags.StringArrayVar(&f.VEX, "vex", nil, "apply the decisions in this OpenVEX `FILE`; repeatable")
+	flags.StringVar(&f.policy, "policy", "", "use this trusted `FILE` in place of the project's "+settings.FileName)
+	flags.StringArrayVar(&f.From, "from", nil, "triage this scanner's report or SBOM `FILE`; repeatable")
+	flags.StringSliceVar(&f.Filter.CVEs, "cve", nil, "only this `ID` or alias; repeatable")
+	flags.StringSliceVar(&f.Filter.Packages, "package", nil, "only the package of this `NAME`; repeatable")
 
 	f.addReportFlags(cmd)
 	f.addAnalysisFlags(cmd)
-	addChoice(cmd, &f.resolution, "resolution", pypi.Resolutions, "Python's ranges take the highest, lowest or lowest-direct `VERSIONS`")
+	addLanguageFlags(cmd, f.Languages, lang.Choice)
 	f.model.addFlags(cmd)
 	f.tools.addFlags(cmd)
 	f.addRecordFlags(cmd)
@@ -130,32 +123,32 @@ func (f *triageFlags) addFlags(cmd *cobra.Command) {
 
 func (f *triageFlags) addAnalysisFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.requirements, "requirements", nil, "read this requirements `FILE` instead; repeatable")
-	flags.StringVar(&f.pythonEnv, "python-env", "", "`DIR` of a venv, a conda prefix or site-packages")
-	flags.StringArrayVar(&f.exclude, "exclude", nil, "skip the paths that match `GLOB`; repeatable")
-	flags.BoolVar(&f.noResolve, "no-resolve", false, "leave unpinned requirements unchecked")
-	flags.BoolVar(&f.noReach, "no-reach", false, "only match versions; read no code")
-	flags.BoolVar(&f.allowIncomplete, "allow-incomplete", false, "accept a result that a fault has left incomplete")
-	addNotesFlag(cmd, &f.notes)
+	flags.StringArrayVar(&f.Requirements, "requirements", nil, "read this requirements `FILE` instead; repeatable")
+	addLanguageFlags(cmd, f.Languages, lang.Folder)
+	flags.StringArrayVar(&f.Exclude, "exclude", nil, "skip the paths that match `GLOB`; repeatable")
+	flags.BoolVar(&f.NoResolve, "no-resolve", false, "leave unpinned requirements unchecked")
+	flags.BoolVar(&f.NoReach, "no-reach", false, "only match versions; read no code")
+	flags.BoolVar(&f.AllowIncomplete, "allow-incomplete", false, "accept a result that a fault has left incomplete")
+	addNotesFlag(cmd, &f.Notes)
 
-	f.sources.addFlags(cmd)
-	flags.StringArrayVar(&f.allowIndexes, "allow-index", nil, "trust this project-named index `URL`; repeatable")
+	addSourceFlags(cmd, &f.Sources)
+	flags.StringArrayVar(&f.AllowIndexes, "allow-index", nil, "trust this project-named index `URL`; repeatable")
 }
 
 // complete adds the settings to the flags, and checks all that it can before
 // the work starts.
 func (f *triageFlags) complete(cmd *cobra.Command, args []string, console *terminal.Console) error {
-	f.dir = "."
+	f.Dir = "."
 	if len(args) == 1 {
-		f.dir = args[0]
+		f.Dir = args[0]
 	}
 	if err := settings.ApplyUser(cmd); err != nil {
 		return err
 	}
-	if info, err := os.Stat(f.dir); err != nil {
-		return fmt.Errorf("cannot triage %s: %w", f.dir, status.Cause(err))
+	if info, err := os.Stat(f.Dir); err != nil {
+		return fmt.Errorf("cannot triage %s: %w", f.Dir, status.Cause(err))
 	} else if !info.IsDir() {
-		return status.WithHint(errors.New(f.dir+" is not a folder"), "name the project's folder; for one requirements file, add --requirements %s", f.dir)
+		return status.WithHint(errors.New(f.Dir+" is not a folder"), "name the project's folder; for one requirements file, add --requirements %s", f.Dir)
 	}
 	if f.policy == "" && cmd.Flags().Changed("policy") {
 		// An unset variable in a pipeline must not hand the gate back to the project.
@@ -163,16 +156,16 @@ func (f *triageFlags) complete(cmd *cobra.Command, args []string, console *termi
 	}
 	source := "the policy"
 	apply := func(cmd *cobra.Command) ([]string, []string, error) {
-		return settings.ApplyPolicy(cmd, f.policy, f.dir)
+		return settings.ApplyPolicy(cmd, f.policy, f.Dir)
 	}
 	if f.policy == "" {
 		source = "the project's " + settings.FileName
-		apply = func(cmd *cobra.Command) ([]string, []string, error) { return settings.ApplyProject(cmd, f.dir) }
+		apply = func(cmd *cobra.Command) ([]string, []string, error) { return settings.ApplyProject(cmd, f.Dir) }
 	}
-	if f.excludedBy = "project"; cmd.Flags().Changed("exclude") {
-		f.excludedBy = "user"
+	if f.ExcludedBy = "project"; cmd.Flags().Changed("exclude") {
+		f.ExcludedBy = "user"
 	} else if f.policy != "" {
-		f.excludedBy = "policy"
+		f.ExcludedBy = "policy"
 	}
 	taken, warnings, err := apply(cmd)
 	if err != nil {
@@ -185,7 +178,19 @@ func (f *triageFlags) complete(cmd *cobra.Command, args []string, console *termi
 	if len(taken) > 0 {
 		console.Note("%s sets %s", source, strings.Join(taken, "; "))
 	}
+	f.Settings, f.Distrust = languageSettings(cmd), f.policy != ""
 	return f.checkOutputs()
+}
+
+// analyze reads the decisions anew each time, as a server outlives edits to them.
+func (f *triageFlags) analyze(ctx context.Context, sink status.Sink) (_ *triage.Analysis, err error) {
+	if f.UserRulings, f.ProjectRulings, err = settings.Decisions(f.Dir, f.policy); err != nil {
+		return nil, err
+	}
+	if f.Installation, err = installation(f.Languages, sink); err != nil {
+		return nil, err
+	}
+	return triage.Analyze(ctx, f.Config)
 }
 
 func (f *triageFlags) run(ctx context.Context, console *terminal.Console) error {
@@ -193,28 +198,28 @@ func (f *triageFlags) run(ctx context.Context, console *terminal.Console) error 
 	if err != nil {
 		return err
 	}
-	var embedding notes.VectorConfig
+	var tools triage.ToolOptions
 	if model != nil {
-		if embedding, err = f.tools.embedding(f.model.url, console); err != nil {
+		if tools, err = f.tools.options(f.model.url, console); err != nil {
 			return err
 		}
 	}
-	done, err := examine(ctx, f, console)
+	done, err := f.analyze(ctx, console)
 	if err != nil {
 		return err
 	}
-	defer done.db.Close()
+	defer done.Close()
 	record := f.beginRecord(ctx, console)
-	defer record.close(ctx, done.result)
+	defer record.close(ctx, done.Result)
 	if model != nil {
-		if err := f.investigate(ctx, done, model, embedding, record, console); err != nil {
+		if err := f.investigate(ctx, done, model, tools, record, console); err != nil {
 			return err
 		}
 	}
-	done.review.apply(done.result, console)
+	done.ApplyDecisions()
 	console.Settle()
 	if err := f.report(ctx, done, record, console); err != nil {
 		return err
 	}
-	return f.conclusion(done)
+	return done.Conclusion(f.gate)
 }

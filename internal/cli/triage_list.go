@@ -1,22 +1,20 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"salve/internal/fleet"
+	"salve/internal/lang"
 	"salve/internal/outfile"
 	"salve/internal/report"
 	"salve/internal/settings"
@@ -31,17 +29,15 @@ const (
 	maxListBytes = 1 << 20
 	// An analysis can take gigabytes, so one machine runs few. Workers have their own limits.
 	defaultJobs, defaultClusterJobs = 2, 200
-	// maxReasonRunes keeps the results of a list within a workflow's limit.
-	maxReasonRunes = 300
 )
 
 var (
 	// ownFlags are those of the list itself, and singleFlags are about one project.
 	ownFlags    = []string{"format", "jobs", "output", "queue", "quiet", "repos", "store", "temporal", "verbose"}
-	singleFlags = []string{"baseline", "from", "limit", "name", "python-env", "report", "requirements"}
+	singleFlags = []string{"baseline", "from", "limit", "name", "report", "requirements"}
 	// sharedFlags are all that a worker takes from a list. None names a file, a server
 	// or a command, since Temporal's history is neither secret nor trusted.
-	sharedFlags = []string{"allow-incomplete", "cve", "exclude", "fail-on", "min-severity", "no-reach", "no-record", "no-resolve", "offline", "package", "resolution"}
+	sharedFlags = []string{"allow-incomplete", "cve", "exclude", "fail-on", "min-severity", "no-reach", "no-record", "no-resolve", "offline", "package"}
 )
 
 // listFlags make a triage one of many repositories.
@@ -101,7 +97,7 @@ func (f *triageFlags) runList(cmd *cobra.Command, args []string, given map[strin
 			verdict = cmp.Or(verdict, status.ErrGateFailed)
 		}
 	}
-	if name := fleet.LackedByAll(results); name != "" && f.gate.Refuses(&triage.Result{Incomplete: true, AllowIncomplete: f.allowIncomplete}) {
+	if name := fleet.LackedByAll(results); name != "" && f.gate.Refuses(&triage.Result{Incomplete: true, AllowIncomplete: f.AllowIncomplete}) {
 		verdict = fmt.Errorf("%q is among the checked packages of no repository; check its spelling", name)
 	}
 	return cmp.Or(f.output.Write(func(out *os.File) error {
@@ -120,9 +116,9 @@ func (f *triageFlags) readList(cmd *cobra.Command, args []string, given map[stri
 		switch {
 		case slices.Contains(ownFlags, name):
 			continue
-		case slices.Contains(singleFlags, name):
+		case slices.Contains(singleFlags, name), slices.Contains(f.Languages.SettingNames(lang.Folder), name):
 			return list, usageError(cmd, fmt.Errorf("--%s is about one project, and cannot go with --repos", name))
-		case f.Temporal != "" && !slices.Contains(sharedFlags, name):
+		case f.Temporal != "" && !isShared(f.Languages, name):
 			return list, status.WithHint(fmt.Errorf("--%s is not sent to workers", name), "set %s where they run", settings.VariableName(name))
 		}
 		for _, value := range given[name] {
@@ -154,68 +150,18 @@ func (f *triageFlags) triageAll(ctx context.Context, list fleet.List, history *s
 	progress := console.Begin("Triaging repositories", int64(len(list.Repositories)), status.Items)
 	defer progress.Done()
 	list.Parallel = cmp.Or(int(f.jobs), defaultJobs)
-	triager := childTriager{history, chosenStore(ctx), console}
+	triager := subprocess(ctx, history, console)
 	return list.Triage(ctx, func(ctx context.Context, repo fleet.Repository, flags []string) fleet.Triaged {
 		defer progress.Add(1)
-		return triager.triage(ctx, repo, flags)
+		return triager.Triage(ctx, repo, flags)
 	}), nil
 }
 
-// A childTriager gives each repository a salve of its own, so that one that runs
-// out of memory takes no other with it.
-type childTriager struct {
-	history  *store.Store
-	location string
-	console  *terminal.Console
+func subprocess(ctx context.Context, history *store.Store, sink status.Sink) fleet.Subprocess {
+	return fleet.Subprocess{History: history, Env: []string{settings.VariableName(storeFlag) + "=" + chosenStore(ctx)}, Status: sink}
 }
 
-func (c childTriager) triage(ctx context.Context, repo fleet.Repository, flags []string) fleet.Triaged {
-	result := fleet.Triaged{Repository: repo}
-	newest := func() string {
-		runs, _, _ := c.history.SearchRuns(ctx, store.RunSearch{Kind: store.ProjectKind, Target: repo.Name()}, store.Window{Limit: 1})
-		return append(runs, store.Run{})[0].ID
-	}
-	before := newest()
-	if err := c.run(ctx, repo, flags, &result); err != nil {
-		return fleet.Triaged{Repository: repo, Error: fmt.Sprintf("%.*s", maxReasonRunes, err)}
-	}
-	if run := newest(); run != before {
-		result.Run = run
-	}
-	return result
-}
-
-func (c childTriager) run(ctx context.Context, repo fleet.Repository, flags []string, result *fleet.Triaged) error {
-	dir, release, err := repo.Checkout(ctx)
-	if err != nil {
-		return err
-	}
-	defer release()
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	own := []string{"--name=" + repo.Name(), "--repos=", "--format=json", "--output=-", "--limit=1", "--verbose=false", "--", dir}
-	child := exec.CommandContext(ctx, self, slices.Concat([]string{"triage"}, flags, own)...)
-	// The location may hold a password, which arguments would show to other users.
-	child.Env = append(os.Environ(), settings.VariableName(storeFlag)+"="+c.location)
-	var stdout, stderr bytes.Buffer
-	child.Stdout, child.Stderr = &stdout, &stderr
-	err = child.Run()
-	for line := range strings.Lines(strings.ReplaceAll(stderr.String(), dir, ".")) {
-		if text, ok := strings.CutPrefix(strings.TrimSpace(line), "salve: error: "); ok {
-			err = errors.New(text)
-		} else if text, ok := strings.CutPrefix(strings.TrimSpace(line), "salve: warning: "); ok {
-			c.console.Warn(repo.Name() + ": " + text)
-		}
-	}
-	// An incomplete triage is trouble too, but has a report.
-	code := child.ProcessState.ExitCode()
-	if code != exitOK && code != exitGateFailed && (code != exitTrouble || stdout.Len() == 0) {
-		return err
-	}
-	if unread := result.ReadReport(stdout.Bytes()); unread != nil || code != exitTrouble || result.Refused || len(result.Lacks) > 0 {
-		return unread
-	}
-	return err
+// isShared reports whether a worker takes a flag from a list.
+func isShared(languages lang.Set, flag string) bool {
+	return slices.Contains(sharedFlags, flag) || slices.Contains(languages.SettingNames(lang.Choice), flag)
 }

@@ -37,7 +37,7 @@ type triageRecord struct {
 }
 
 func (f *triageFlags) beginRecord(ctx context.Context, console *terminal.Console) *triageRecord {
-	r := &triageRecord{project: cmp.Or(strings.TrimSpace(f.name), outfile.RealPath(f.dir)), console: console}
+	r := &triageRecord{project: cmp.Or(strings.TrimSpace(f.name), outfile.RealPath(f.Dir)), console: console}
 	if f.noRecord {
 		return r
 	}

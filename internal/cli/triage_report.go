@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/outfile"
-	"salve/internal/reach"
 	"salve/internal/report"
 	"salve/internal/status"
 	"salve/internal/terminal"
+	"salve/internal/triage"
 	"salve/internal/triage/codebase"
 	"salve/internal/vuln"
 )
@@ -79,8 +79,8 @@ func (f *triageFlags) checkOutputs() error {
 }
 
 // report records the result, and writes every target, also when one of them fails.
-func (f *triageFlags) report(ctx context.Context, done *analysis, record *triageRecord, console *terminal.Console) error {
-	code, err := f.openCode(done)
+func (f *triageFlags) report(ctx context.Context, done *triage.Analysis, record *triageRecord, console *terminal.Console) error {
+	code, err := done.OpenCode()
 	if err != nil {
 		return err
 	}
@@ -106,7 +106,7 @@ func (f *triageFlags) report(ctx context.Context, done *analysis, record *triage
 	case f.output.IsStdout():
 		console.Note("wrote %s", strings.Join(written, ", "))
 	default:
-		console.Note("wrote %s; %s", strings.Join(written, ", "), report.Summary(done.result, f.gate))
+		console.Note("wrote %s; %s", strings.Join(written, ", "), report.Summary(done.Result, f.gate))
 	}
 	return errors.Join(failures...)
 }
@@ -115,11 +115,11 @@ func (f *triageFlags) render(t target, out *os.File, document report.Document) e
 	if write, ok := documentFormats[t.format]; ok {
 		return write(document, out)
 	}
-	byID := len(f.cves) > 0
+	byID := len(f.Filter.CVEs) > 0
 	opts := report.Options{
 		Gate: f.gate, Limit: int(f.limit), Screen: terminal.ScreenOf(out), Quiet: f.quiet && t.output == f.output,
 		ShowDismissed: f.showDismissed || byID,
-		EveryFinding:  byID || len(f.packages) > 0,
+		EveryFinding:  byID || len(f.Filter.Packages) > 0,
 		Verbose:       f.verbose || byID && len(document.Findings) <= fewFindings,
 	}
 	if t.format == formatJSON {
@@ -137,12 +137,12 @@ var documentFormats = map[format]func(report.Document, io.Writer) error{
 	formatGitHub:    report.Document.GitHub,
 }
 
-func (f *triageFlags) document(done *analysis, code *codebase.Codebase) report.Document {
-	dir := outfile.RealPath(f.dir)
+func (f *triageFlags) document(done *triage.Analysis, code *codebase.Codebase) report.Document {
+	dir := outfile.RealPath(f.Dir)
 	files := map[codebase.Path]report.Lines{}
 	return report.Document{
-		Result: done.result, Gate: f.gate, Limit: int(f.limit), Issuer: f.issuer(), Proof: f.proof,
-		Filtered: len(f.cves)+len(f.packages) > 0, Project: filepath.Base(dir), Folder: folderInRepository(dir),
+		Result: done.Result, Gate: f.gate, Limit: int(f.limit), Issuer: f.issuer(), Proof: f.proof,
+		Filtered: len(f.Filter.CVEs)+len(f.Filter.Packages) > 0, Project: filepath.Base(dir), Folder: folderInRepository(dir),
 		Source: func(pkg, name string) report.Lines {
 			at := codebase.Path{Package: pkg, File: name}
 			if _, tried := files[at]; !tried {
@@ -154,18 +154,6 @@ func (f *triageFlags) document(done *analysis, code *codebase.Codebase) report.D
 			return files[at]
 		},
 	}
-}
-
-// openCode gives reports the code that a model could see: nothing outside the
-// project and its dependencies, and no secrets.
-func (f *triageFlags) openCode(done *analysis) (*codebase.Codebase, error) {
-	config := codebase.Config{Dir: f.dir, Exclude: f.exclude, Secrets: secrets()}
-	for _, analyzer := range done.analyzers {
-		if explorer, ok := analyzer.(reach.Explorer); ok {
-			config.Sources = append(config.Sources, explorer.Sources()...)
-		}
-	}
-	return codebase.Open(config)
 }
 
 // folderInRepository returns dir's path from the root of its git work tree, or

@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"salve/internal/fleet"
+	"salve/internal/lang"
 	"salve/internal/settings"
 	"salve/internal/store"
 	"salve/internal/terminal"
@@ -88,7 +88,7 @@ func (f *workerFlags) serve(ctx context.Context, console *terminal.Console) erro
 	return cluster.Serve(ctx, &fleet.Worker{
 		Store: history, Slots: f.slots, Warn: func(text string) { console.Fail(errors.New(text)) },
 		Crew:   func(ctx context.Context, run string) (*fleet.Crew, error) { return f.crew(ctx, history, run, console) },
-		Triage: f.triager(childTriager{history, chosenStore(ctx), console}),
+		Triage: f.triager(subprocess(ctx, history, console), languagesOf(ctx), console),
 	}, func() { console.Note("ready for work on the queue %s", f.shared.Queue) })
 }
 
@@ -127,12 +127,12 @@ func (f *workerFlags) crew(ctx context.Context, history *store.Store, id string,
 	return crew, nil
 }
 
-func (f *workerFlags) triager(child childTriager) fleet.Triager {
+func (f *workerFlags) triager(child fleet.Subprocess, languages lang.Set, console *terminal.Console) fleet.Triager {
 	turns := make(chan struct{}, f.jobs)
 	return func(ctx context.Context, repo fleet.Repository, flags []string) fleet.Triaged {
 		for _, flag := range flags {
 			name, _, valued := strings.Cut(flag, "=")
-			if name, dashed := strings.CutPrefix(name, "--"); !valued || !dashed || !slices.Contains(sharedFlags, name) {
+			if name, dashed := strings.CutPrefix(name, "--"); !valued || !dashed || !isShared(languages, name) {
 				return fleet.Triaged{Repository: repo, Error: fmt.Sprintf("a worker does not take the flag %.40q", name)}
 			}
 		}
@@ -142,7 +142,7 @@ func (f *workerFlags) triager(child childTriager) fleet.Triager {
 		case <-ctx.Done():
 			return fleet.Triaged{Repository: repo, Error: "interrupted"}
 		}
-		child.console.Note("triaging %s", repo.Name())
-		return child.triage(ctx, repo, flags)
+		console.Note("triaging %s", repo.Name())
+		return child.Triage(ctx, repo, flags)
 	}
 }

@@ -107,20 +107,20 @@ func pack(t *testing.T, name string, members []txtar.File) []byte {
 }
 
 func checkProject(t *testing.T, spec, dir string) {
-	options := inventory.Options{Dir: dir, MayBeEmpty: true}
+	o := options{Dir: dir, MayBeEmpty: true}
 	var want []string
 	for line := range strings.Lines(spec) {
 		switch word, rest, _ := strings.Cut(strings.TrimSpace(line), " "); word {
 		case "":
 		case "index":
-			options.Resolver = localIndex(t, strings.Split(rest, ", ")...)
+			o.Resolver = localIndex(t, strings.Split(rest, ", ")...)
 		case "resolution":
-			options.Resolution = pypi.Resolution(rest)
+			o.Resolution = pypi.Resolution(rest)
 		default:
 			want = append(want, strings.TrimSpace(line))
 		}
 	}
-	inv := scan(t, options)
+	inv := scan(t, o)
 	flag := func(set bool, word string) string { return map[bool]string{true: " " + word}[set] }
 	var got []string
 	for _, p := range inv.Packages() {
@@ -162,11 +162,11 @@ func TestModulesOfAGoProgram(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	packages := scan(t, inventory.Options{Dir: files{"bin/tool": string(program)}.write(t)}).Packages()
+	packages := scan(t, options{Dir: files{"bin/tool": string(program)}.write(t)}).Packages()
 	if !slices.ContainsFunc(packages, func(p vuln.Package) bool { return p.Name == "stdlib" && p.File == "bin/tool" && p.Unmanaged != "" }) {
 		t.Errorf("got %v", packages)
 	}
-	if own := scan(t, inventory.Options{Dir: files{"bin/tool": string(program), "go.mod": "module salve\n"}.write(t)}).Packages(); len(own) > 0 {
+	if own := scan(t, options{Dir: files{"bin/tool": string(program), "go.mod": "module salve\n"}.write(t)}).Packages(); len(own) > 0 {
 		t.Errorf("the project's own program gave %v", own)
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"salve/internal/inventory"
+	"salve/internal/lang/python/pydist"
 )
 
 func TestEnvironments(t *testing.T) {
@@ -30,9 +30,9 @@ func TestEnvironments(t *testing.T) {
 
 func TestNamedEnvironmentBeatsFoundOne(t *testing.T) {
 	dir := files{"app/requirements.txt": "a\n"}.installed("app/.venv", "a 1").installed("other", "a 2").write(t)
-	inv := scan(t, inventory.Options{Dir: filepath.Join(dir, "app"), PythonEnv: filepath.Join(dir, "other")})
+	inv := scan(t, options{Dir: filepath.Join(dir, "app"), PythonEnv: filepath.Join(dir, "other")})
 	expect(t, inv, "a 2 requirements.txt:1")
-	if group := inv.Groups[0]; group.Env == nil || group.Env.Python != "3.11" || group.Incomplete {
+	if group := inv.Groups[0]; group.Env == nil || group.Env.(*pydist.Env).Python != "3.11" || group.Incomplete {
 		t.Errorf("group = %+v", group)
 	}
 }

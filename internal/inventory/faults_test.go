@@ -52,7 +52,7 @@ func TestFaultsAreToldFromLimits(t *testing.T) {
 		"a pom's unknown version":      {pom(""), "fault, fault"},
 		"a pom of test dependencies":   {pom("<version>1</version><scope>test</scope>"), "fault dev"},
 	} {
-		inv := scan(t, inventory.Options{Dir: c.files.write(t), MayBeEmpty: true})
+		inv := scan(t, options{Dir: c.files.write(t), MayBeEmpty: true})
 		if got := strings.Join(kinds(inv), ", "); got != c.want {
 			t.Errorf("%s: got %q, want %q: %v", name, got, c.want, inv.Unchecked)
 		}
@@ -78,14 +78,14 @@ func TestIndexThatFailsIsAFault(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if inv := scan(t, inventory.Options{Dir: dir, Resolver: client}); !slices.Equal(kinds(inv), c.want) {
+		if inv := scan(t, options{Dir: dir, Resolver: client}); !slices.Equal(kinds(inv), c.want) {
 			t.Errorf("%+v: %+v", c, inv.Unchecked)
 		}
 	}
 }
 
 func TestPrivatePackageIsNoFault(t *testing.T) {
-	inv := scan(t, inventory.Options{Resolver: localIndex(t, "a 1"), Dir: files{"requirements.txt": "a==1\nours==1\n"}.write(t)})
+	inv := scan(t, options{Resolver: localIndex(t, "a 1"), Dir: files{"requirements.txt": "a==1\nours==1\n"}.write(t)})
 	if !slices.Equal(kinds(inv), []string{"limit"}) {
 		t.Errorf("%+v", inv.Unchecked)
 	}

@@ -7,26 +7,17 @@ import (
 	"slices"
 
 	"salve/internal/inventory/lockfile"
-	nuget "salve/internal/lang/dotnet"
-	golang "salve/internal/lang/golang/depfiles"
-	maven "salve/internal/lang/java"
-	npm "salve/internal/lang/javascript/depfiles"
-	composer "salve/internal/lang/php"
-	python "salve/internal/lang/python/depfiles"
-	rubygems "salve/internal/lang/ruby"
-	cargo "salve/internal/lang/rust"
 	"salve/internal/source"
 	"salve/internal/textfile"
 	"salve/internal/vuln"
 )
 
-var installers = []lockfile.Installer{npm.Installs, golang.Installs, cargo.Installs, rubygems.Installs, composer.Installs, nuget.Installs}
-
 // A reading fills an inventory from the files, folders and commands that can each
-// be read alone. Python's dependency files cannot; see [python.Scan].
+// be read alone. The others are left to [Reader.Scan].
 type reading struct {
 	*Inventory
 	project *project
+	readers []Reader
 	formats []lockfile.Format
 	// covered holds the manifests that another file accounts for.
 	covered map[string]bool
@@ -44,17 +35,24 @@ type place struct {
 	dir       string
 }
 
-func newReading(inv *Inventory, project *project, options Options) *reading {
-	return &reading{
-		Inventory: inv, project: project, covered: map[string]bool{}, probed: map[[2]string]int{}, groups: map[place]int{},
-		formats: slices.Concat(npm.Formats(), golang.Formats(options.Go, inv.Deployment), cargo.Formats(), rubygems.Formats(),
-			maven.Formats(), composer.Formats(), nuget.Formats(), python.Formats()),
+func newReading(inv *Inventory, project *project, readers []Reader) *reading {
+	r := &reading{Inventory: inv, project: project, readers: readers, covered: map[string]bool{}, probed: map[[2]string]int{}, groups: map[place]int{}}
+	for _, reader := range readers {
+		if reader.Formats != nil {
+			r.formats = append(r.formats, reader.Formats(inv.Deployment)...)
+		}
 	}
+	return r
 }
 
-// hasFormat reports whether a file's name alone makes it one that is read.
-func (r *reading) hasFormat(file string) bool {
-	return slices.ContainsFunc(r.formats, func(f lockfile.Format) bool { return !f.Probe && !f.Folder && f.Matches(file) })
+// isRead reports whether a file's name alone makes it one that is read.
+func (r *reading) isRead(file string) bool {
+	return slices.ContainsFunc(r.formats, func(f lockfile.Format) bool { return !f.Probe && !f.Folder && f.Matches(file) }) ||
+		slices.ContainsFunc(r.readers, func(reader Reader) bool { return reader.Scans != nil && reader.Scans(file) })
+}
+
+func (r *reading) isExplained(file string) bool {
+	return slices.ContainsFunc(r.readers, func(reader Reader) bool { return reader.Explains != nil && reader.Explains(file) })
 }
 
 // passOf orders the formats: records of what is installed, then lockfiles, then manifests.
@@ -98,8 +96,11 @@ func (r *reading) readAll(ctx context.Context) error {
 		}
 	}
 	for _, command := range r.Deployment.Commands {
-		for _, installs := range installers {
-			result := installs(command)
+		for _, reader := range r.readers {
+			if reader.Installs == nil {
+				continue
+			}
+			result := reader.Installs(command)
 			r.Unchecked = append(r.Unchecked, result.Unchecked...)
 			for _, pkg := range result.Packages {
 				r.addLoose(pkg)
@@ -109,7 +110,7 @@ func (r *reading) readAll(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// isInEnvironment reports whether a folder is part of a Python environment, which
+// isInEnvironment reports whether a folder is part of an environment, which
 // is read as a whole.
 func (r *reading) isInEnvironment(folder source.Folder) bool {
 	return path.Base(folder.Path) != "node_modules" && slices.ContainsFunc(r.project.SetAside, func(env source.Folder) bool {
@@ -130,12 +131,12 @@ func (r *reading) read(format lockfile.Format, name string) {
 	}
 	switch {
 	case err != nil && probe:
-		entry := explain(name, err)
+		entry := Explain(name, err)
 		entry.Fault = entry.Fault && !errors.Is(err, textfile.ErrTooLarge)
 		r.Unchecked = append(r.Unchecked, entry)
 		return
 	case err != nil:
-		r.Unreadable, r.Unchecked = append(r.Unreadable, name), append(r.Unchecked, explain(name, err))
+		r.Unreadable, r.Unchecked = append(r.Unreadable, name), append(r.Unchecked, Explain(name, err))
 		return
 	case probe:
 		r.addProbed(result.Unchecked)

@@ -1,7 +1,6 @@
 package inventory
 
 import (
-	"salve/internal/lang/python/depfiles"
 	"salve/internal/source"
 	"salve/internal/vuln"
 )
@@ -10,7 +9,7 @@ import (
 // a dependency file.
 func (r *reading) listGaps() {
 	isDependencyFile := func(file string) bool {
-		return depfiles.Matches(file) || r.hasFormat(file) || unreadKind(file) != nil
+		return r.isRead(file) || unreadKind(file) != nil
 	}
 	for _, gap := range r.project.Gaps {
 		if !gap.MayHold(isDependencyFile) {

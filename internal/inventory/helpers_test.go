@@ -9,6 +9,10 @@ import (
 	"testing"
 
 	"salve/internal/inventory"
+	"salve/internal/lang/langtest"
+	"salve/internal/lang/python/depfiles"
+	"salve/internal/lang/python/pypi"
+	"salve/internal/status"
 	"salve/internal/vuln"
 )
 
@@ -45,9 +49,27 @@ func (f files) installed(venv string, releases ...string) files {
 	return f
 }
 
-func scan(t testing.TB, options inventory.Options) *inventory.Inventory {
+type options struct {
+	Dir, PythonEnv        string
+	Requirements, Exclude []string
+	MayBeEmpty            bool
+	Resolver              depfiles.Resolver
+	Resolution            pypi.Resolution
+	Status                status.Sink
+}
+
+// tryScan reads with every language. Python, which comes first, takes the test's own index.
+func tryScan(t testing.TB, o options) (*inventory.Inventory, error) {
+	readers := langtest.Readers(t)
+	readers[0] = depfiles.Reader(depfiles.Options{Env: o.PythonEnv, Resolver: o.Resolver, Resolution: o.Resolution})
+	return inventory.Scan(t.Context(), inventory.Options{
+		Dir: o.Dir, Readers: readers, Requirements: o.Requirements, Exclude: o.Exclude, MayBeEmpty: o.MayBeEmpty, Status: o.Status,
+	})
+}
+
+func scan(t testing.TB, o options) *inventory.Inventory {
 	t.Helper()
-	inv, err := inventory.Scan(t.Context(), options)
+	inv, err := tryScan(t, o)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -112,7 +134,7 @@ func runCases(t *testing.T, cases []scanCase) {
 				for file, text := range c.files {
 					varied[file] = vary(text)
 				}
-				expect(t, scan(t, inventory.Options{Dir: varied.write(t)}), c.want...)
+				expect(t, scan(t, options{Dir: varied.write(t)}), c.want...)
 			})
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"salve/internal/deploy"
-	"salve/internal/lang/python/pydist"
 	"salve/internal/source"
 	"salve/internal/vuln"
 )
@@ -31,8 +30,6 @@ type Inventory struct {
 	// Unreadable are the files that gave nothing because they are broken, too
 	// large or out of reach. Each has its cause in Unchecked.
 	Unreadable []string
-	// HasPython is set when the project holds Python code.
-	HasPython bool
 }
 
 // A Group is the packages of one ecosystem that one (sub)project declares.
@@ -43,17 +40,16 @@ type Group struct {
 	Dir string
 	// Packages may hold several versions of one name.
 	Packages []vuln.Package
-	// Env is the Python environment that was named or found, else nil.
-	Env *pydist.Env
-	// Unknown are Python packages that are installed with the rest, but have no
-	// known release: a git URL, an unresolved range. The project's own folders
-	// are not among them.
+	// Env is the environment that was named or found, else nil.
+	Env Environment
+	// Unknown are packages that are installed with the rest, but have no known release:
+	// a git URL, an unresolved range. The project's own folders are not among them.
 	Unknown []vuln.Package
-	// Folders are the project's own Python packages that are installed with the
-	// rest. Their code runs on these versions too, also where it is outside Dir.
+	// Folders are the project's own packages that are installed with the rest. Their
+	// code runs on these versions too, also where it is outside Dir.
 	Folders []string
-	// Incomplete is set when the project may install Python packages that are in
-	// neither list: a file was unreadable, or no index said what its pins require.
+	// Incomplete is set when the project may install packages that are in neither
+	// list: a file was unreadable, or no index said what its pins require.
 	Incomplete bool
 }
 

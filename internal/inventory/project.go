@@ -121,8 +121,8 @@ func withoutPath(err error) error {
 	return err
 }
 
-// explain returns the entry for a file that could not be opened or parsed.
-func explain(file string, err error) vuln.Unchecked {
+// Explain returns the entry for a file that could not be opened or parsed.
+func Explain(file string, err error) vuln.Unchecked {
 	if fault, ok := errors.AsType[*lockfile.Error](err); ok {
 		return vuln.Unchecked{File: file, Line: fault.Line, Why: fault.Err.Error(), Fault: true}
 	}

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-
-	"salve/internal/inventory"
 )
 
 func TestRequirementsFiles(t *testing.T) {
@@ -96,8 +94,8 @@ func pins(count int) files {
 
 func TestWorkGrowsLinearly(t *testing.T) {
 	allocations := func(count int) float64 {
-		options := inventory.Options{Dir: pins(count).write(t)}
-		return testing.AllocsPerRun(1, func() { scan(t, options) })
+		o := options{Dir: pins(count).write(t)}
+		return testing.AllocsPerRun(1, func() { scan(t, o) })
 	}
 	if small, large := allocations(150), allocations(1500); large > 10.5*small {
 		t.Errorf("150 pins take %.0f allocations, and 1,500 take %.0f", small, large)
@@ -106,10 +104,10 @@ func TestWorkGrowsLinearly(t *testing.T) {
 
 func BenchmarkScan(b *testing.B) {
 	for _, count := range []int{150, 1500, 15000} {
-		options := inventory.Options{Dir: pins(count).write(b)}
+		o := options{Dir: pins(count).write(b)}
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			for b.Loop() {
-				scan(b, options).Packages()
+				scan(b, o).Packages()
 			}
 		})
 	}

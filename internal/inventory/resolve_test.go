@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"salve/internal/inventory"
 	"salve/internal/lang/python/pypi"
 	"salve/internal/status"
 )
@@ -55,7 +54,7 @@ func localIndex(t *testing.T, releases ...string) *pypi.Client {
 
 func TestResolverFillsInRangesAndTransitives(t *testing.T) {
 	index := localIndex(t, "a 1|b|c", "a 2", "b 1", "b 2|d", "c 1", "c 2", "d 1", "t 1|d|u", "u 1", "w 1", "w 5")
-	inv := scan(t, inventory.Options{Resolver: index, Dir: files{
+	inv := scan(t, options{Resolver: index, Dir: files{
 		"requirements.txt":     "-c pins.list\na==1\nw>=1; sys_platform == 'win32'\nmissing>=1\n",
 		"requirements-dev.txt": "-r requirements.txt\nt\n",
 		"pins.list":            "c==1\n",
@@ -70,9 +69,9 @@ func TestResolverFillsInRangesAndTransitives(t *testing.T) {
 
 func TestPinsAreDirectUnlessTheFileIsAFreeze(t *testing.T) {
 	index := localIndex(t, "a 1|b|c", "b 1", "c 1")
-	expect(t, scan(t, inventory.Options{Resolver: index, Dir: files{"reqs.txt": "a==1\nb==1\n"}.write(t)}),
+	expect(t, scan(t, options{Resolver: index, Dir: files{"reqs.txt": "a==1\nb==1\n"}.write(t)}),
 		"a 1 reqs.txt:1", "b 1 reqs.txt:2", "c 1 reqs.txt:1 resolved via a")
-	expect(t, scan(t, inventory.Options{Resolver: index, Dir: files{"reqs.txt": "a==1\nb==1\nc==1\n"}.write(t)}),
+	expect(t, scan(t, options{Resolver: index, Dir: files{"reqs.txt": "a==1\nb==1\nc==1\n"}.write(t)}),
 		"a 1 reqs.txt:1", "b 1 reqs.txt:2 via a", "c 1 reqs.txt:3 via a")
 }
 
@@ -84,7 +83,7 @@ func TestCompleteListsAreNotResolved(t *testing.T) {
 		"locked":      {"Pipfile": "[packages]\na = '*'\n", "Pipfile.lock": `{"default": {"a": {"version": "==1"}}}`},
 		"environment": files{"requirements.txt": "a==1\n"}.installed(".venv", "a 1"),
 	} {
-		inv := scan(t, inventory.Options{Resolver: index, Dir: project.write(t)})
+		inv := scan(t, options{Resolver: index, Dir: project.write(t)})
 		if packages := inv.Packages(); len(packages) != 1 || inv.Groups[0].Incomplete {
 			t.Errorf("%s: %+v", name, inv.Groups[0])
 		}
@@ -93,7 +92,7 @@ func TestCompleteListsAreNotResolved(t *testing.T) {
 
 func TestPinsNeedNoIndex(t *testing.T) {
 	sink := &warnings{Sink: status.Discard}
-	inv := scan(t, inventory.Options{Status: sink, Dir: files{
+	inv := scan(t, options{Status: sink, Dir: files{
 		"requirements.txt": "a==1\nb==1\n", "api/requirements.txt": "c==1\n",
 	}.write(t)})
 	expect(t, inv, "a 1 requirements.txt:1", "b 1 requirements.txt:2", "c 1 api/requirements.txt:1")

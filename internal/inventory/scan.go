@@ -5,15 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"salve/internal/deploy"
-	golang "salve/internal/lang/golang/depfiles"
-	python "salve/internal/lang/python/depfiles"
-	"salve/internal/lang/python/pydist"
-	"salve/internal/lang/python/pypi"
 	"salve/internal/status"
 	"salve/internal/vuln"
 )
@@ -21,17 +16,13 @@ import (
 // ErrNoDependencyFiles is wrapped by the error for a project with nothing to check.
 var ErrNoDependencyFiles = errors.New("no dependency files found")
 
-// A Resolver chooses the Python versions that no file pins.
-type Resolver = python.Resolver
-
 // Options says what to scan.
 type Options struct {
-	Dir string
-	// Requirements names pip requirements files, relative to the working
+	Dir     string
+	Readers []Reader
+	// Requirements names requirements files, relative to the working
 	// directory. They are read in place of the files that Dir holds.
 	Requirements []string
-	// PythonEnv is a venv, a conda prefix or a site-packages folder.
-	PythonEnv string
 	// Exclude holds globs for the files and folders to pass over. One with no
 	// slash matches a name at any depth, and "**" matches any folders.
 	Exclude []string
@@ -40,12 +31,8 @@ type Options struct {
 	Distrust bool
 	// MayBeEmpty makes a project with no dependency file no error.
 	MayBeEmpty bool
-	// Resolution says which releases Python's ranges stand for.
-	Resolution pypi.Resolution
-	// Resolver, Go and Status may be nil.
-	Resolver Resolver
-	Go       golang.Toolchain
-	Status   status.Sink
+	// Status may be nil.
+	Status status.Sink
 }
 
 // Scan takes the inventory of a project, without running any of its code. A
@@ -59,31 +46,29 @@ func Scan(ctx context.Context, options Options) (*Inventory, error) {
 	if err != nil {
 		return nil, err
 	}
-	var env *pydist.Env
-	if options.PythonEnv != "" {
-		if env, err = pydist.OpenEnv(options.PythonEnv); err != nil {
-			return nil, err
-		}
-	}
 	inv := &Inventory{Tree: project.Tree}
 	if inv.Deployment, err = deploy.Read(ctx, project.Tree); err != nil {
 		return nil, err
 	}
-	inv.HasPython = slices.ContainsFunc(project.Files, func(file string) bool { return path.Ext(file) == ".py" || path.Ext(file) == ".ipynb" })
-	r := newReading(inv, project, options)
+	r := newReading(inv, project, options.Readers)
 	if len(named) == 0 {
 		if err := r.readAll(ctx); err != nil {
 			return nil, err
 		}
 	}
-	result, err := python.Scan(ctx, python.Project{
-		Tree: project.Tree, Deployment: inv.Deployment, Open: project.open, Explain: explain, Named: named, Env: env, Distrust: options.Distrust,
-		Resolver: options.Resolver, Resolution: options.Resolution, Status: cmp.Or(options.Status, status.Discard),
-	})
-	if err != nil {
-		return nil, err
+	whole := Project{
+		Tree: project.Tree, Deployment: inv.Deployment, Open: project.open, Named: named, Distrust: options.Distrust,
+		Status: cmp.Or(options.Status, status.Discard),
 	}
-	inv.addPython(result)
+	for _, reader := range options.Readers {
+		if reader.Scan != nil {
+			part, err := reader.Scan(ctx, whole)
+			if err != nil {
+				return nil, err
+			}
+			inv.add(part)
+		}
+	}
 	if len(named) == 0 {
 		r.addCopies()
 		r.listUnsupported()
@@ -105,16 +90,14 @@ func nothingFound(dir string, unchecked []vuln.Unchecked) error {
 	return fmt.Errorf("%w in %s", ErrNoDependencyFiles, dir)
 }
 
-func (inv *Inventory) addPython(result python.Result) {
+func (inv *Inventory) add(result Inventory) {
 	inv.Files = append(inv.Files, result.Files...)
 	inv.Loose, inv.Ranges = append(inv.Loose, result.Loose...), append(inv.Ranges, result.Ranges...)
 	inv.Unreadable = append(inv.Unreadable, result.Unreadable...)
 	inv.Unchecked = append(inv.Unchecked, result.Unchecked...)
-	for _, p := range result.Subprojects {
-		inv.Groups = append(inv.Groups, Group{
-			Ecosystem: vuln.PyPI, Dir: p.Dir, Packages: p.Packages, Env: p.Env,
-			Unknown: merge(p.Unknown), Folders: sortedSet(p.Folders), Incomplete: p.Incomplete,
-		})
+	for _, group := range result.Groups {
+		group.Unknown, group.Folders = merge(group.Unknown), sortedSet(group.Folders)
+		inv.Groups = append(inv.Groups, group)
 	}
 }
 

@@ -27,7 +27,7 @@ func TestMonorepo(t *testing.T) {
 		"site/pubspec.lock":                   "{}",
 		"broken/poetry.lock":                  "[[package]]\nname = \n",
 	}.write(t)
-	inv := scan(t, inventory.Options{Dir: dir, Exclude: []string{"samples/", "old/**/*.txt"}})
+	inv := scan(t, options{Dir: dir, Exclude: []string{"samples/", "old/**/*.txt"}})
 	expect(t, inv, "a 1 api/requirements/prod.txt:1", "left 1.0.0 web/package-lock.json:1",
 		"?  broken/poetry.lock:2 not valid TOML", "?  site/pubspec.lock:0 does not read")
 	var groups []string
@@ -46,7 +46,7 @@ func TestMonorepo(t *testing.T) {
 }
 
 func TestOwnFolderBringsItsRequirements(t *testing.T) {
-	inv := scan(t, inventory.Options{Dir: files{
+	inv := scan(t, options{Dir: files{
 		"app/requirements.txt": "-e ../lib\n",
 		"lib/pyproject.toml":   "[project]\nname = 'lib'\ndependencies = ['a==1']\n",
 	}.write(t)})
@@ -57,7 +57,7 @@ func TestOwnFolderBringsItsRequirements(t *testing.T) {
 
 func TestNothingToCheckIsAnError(t *testing.T) {
 	for _, project := range []files{{}, {"pyproject.toml": "[tool.black]\n", "setup.cfg": "[flake8]\n"}, {"pubspec.lock": "{}"}} {
-		if _, err := inventory.Scan(t.Context(), inventory.Options{Dir: project.write(t)}); !errors.Is(err, inventory.ErrNoDependencyFiles) {
+		if _, err := tryScan(t, options{Dir: project.write(t)}); !errors.Is(err, inventory.ErrNoDependencyFiles) {
 			t.Errorf("%v: err = %v", project, err)
 		}
 	}
@@ -72,16 +72,16 @@ func TestLinksStayInTheProject(t *testing.T) {
 			t.Skip("no symbolic links here:", err)
 		}
 	}
-	expect(t, scan(t, inventory.Options{Dir: filepath.Join(dir, "app")}), "a 1 requirements.txt:1",
+	expect(t, scan(t, options{Dir: filepath.Join(dir, "app")}), "a 1 requirements.txt:1",
 		"?  out:0 outside the project", "?  requirements-x.txt:1 outside the project", "?  requirements-y.txt:0 outside the project")
 }
 
 func TestNamedFilesReplaceDiscovery(t *testing.T) {
 	t.Chdir(files{"app/requirements.txt": "no==1\n", "lists/frozen": "a==1\n-r more\n", "lists/more": "b==1\n"}.write(t))
-	inv := scan(t, inventory.Options{Dir: "app", Requirements: []string{"lists/frozen"}})
+	inv := scan(t, options{Dir: "app", Requirements: []string{"lists/frozen"}})
 	expect(t, inv, "a 1 ../lists/frozen:1", "b 1 ../lists/more:1")
 
-	_, err := inventory.Scan(t.Context(), inventory.Options{Dir: "app", Requirements: []string{"gone.txt"}})
+	_, err := tryScan(t, options{Dir: "app", Requirements: []string{"gone.txt"}})
 	if err == nil || !strings.Contains(err.Error(), "gone.txt") {
 		t.Errorf("err = %v", err)
 	}
@@ -92,5 +92,5 @@ func TestOversizedFileIsRefused(t *testing.T) {
 	if err := os.Truncate(filepath.Join(dir, "requirements.txt"), inventory.MaxFileSize+1); err != nil {
 		t.Fatal(err)
 	}
-	expect(t, scan(t, inventory.Options{Dir: dir}), "?  requirements.txt:0 too large")
+	expect(t, scan(t, options{Dir: dir}), "?  requirements.txt:0 too large")
 }

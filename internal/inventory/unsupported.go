@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"salve/internal/lang/python/depfiles"
 	"salve/internal/source"
 	"salve/internal/vuln"
 )
@@ -103,7 +102,7 @@ func (r *reading) listUnsupported() {
 	}
 	for _, file := range r.project.Files {
 		lower := strings.ToLower(file)
-		if read[file] || r.covered[file] || slices.Contains(sourceEndings, path.Ext(lower)) || r.isInstalled(file) || depfiles.IsManifest(file) {
+		if read[file] || r.covered[file] || slices.Contains(sourceEndings, path.Ext(lower)) || r.isInstalled(file) || r.isExplained(file) {
 			continue
 		}
 		at := slices.IndexFunc(kinds, func(k kind) bool { return k.fitsName(lower) && r.fitsContent(k, file) })

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"salve/internal/advisory"
+	"salve/internal/lang/all"
 	"salve/internal/notes"
 	"salve/internal/status"
 	"salve/internal/vuln"
@@ -15,7 +16,7 @@ import (
 
 func builtIn(t *testing.T) *notes.Set {
 	t.Helper()
-	set, err := notes.Load()
+	set, err := all.Languages().LoadNotes()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,7 +31,7 @@ func TestBuiltInNotesAreWellFormed(t *testing.T) {
 	}
 	for _, note := range all {
 		if _, ok := set.For(vuln.Package{Ecosystem: note.Ecosystem, Name: note.Package}, vuln.Advisory{ID: note.CVE}); !ok {
-			t.Errorf("%s belongs in builtin/%s.jsonl", note.CVE, note.Package)
+			t.Errorf("%s belongs in notes/%s.jsonl", note.CVE, note.Package)
 		}
 		if len(note.Symbols)+len(note.Triggers) > 0 && len(note.CheckedIn) == 0 {
 			t.Errorf("%s has symbols or triggers, and names no release to check them in", note.CVE)

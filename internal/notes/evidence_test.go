@@ -1,8 +1,10 @@
-package notes
+package notes_test
 
 import (
 	"strings"
 	"testing"
+
+	. "salve/internal/notes"
 )
 
 func TestEvidence(t *testing.T) {
@@ -21,7 +23,7 @@ func TestEvidence(t *testing.T) {
 	if _, err := read(`, "evidence": "trust me"`); err == nil || !strings.Contains(err.Error(), `write "fix"`) {
 		t.Errorf("an unknown kind: %v", err)
 	}
-	if join(checked, silent).Evidence != "" || join(silent, checked).Evidence != "" || join(checked, checked).Evidence != EvidenceFix {
+	if Join(checked, silent).Evidence != "" || Join(silent, checked).Evidence != "" || Join(checked, checked).Evidence != EvidenceFix {
 		t.Error("two notes do not have the weaker one's evidence")
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 // parse reads JSON Lines, as [textfile.Decode] gives them. Blank lines and
 // lines that start with # or // are skipped.
-func parse(name string, text []byte) ([]Note, error) {
+func (d Dialects) parse(name string, text []byte) ([]Note, error) {
 	var notes []Note
 	firstLine := map[key]int{}
 	number := 0
@@ -20,7 +20,7 @@ func parse(name string, text []byte) ([]Note, error) {
 		if len(line) == 0 || line[0] == '#' || bytes.HasPrefix(line, []byte("//")) {
 			continue
 		}
-		note, err := parseLine(line)
+		note, err := d.parseLine(line)
 		if err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", name, number, err)
 		}
@@ -38,7 +38,7 @@ func parse(name string, text []byte) ([]Note, error) {
 
 const lineHint = "write each note as one JSON object on a line of its own"
 
-func parseLine(line []byte) (Note, error) {
+func (d Dialects) parseLine(line []byte) (Note, error) {
 	if line[0] != '{' {
 		return Note{}, errors.New("the line does not start with {; " + lineHint)
 	}
@@ -50,8 +50,14 @@ func parseLine(line []byte) (Note, error) {
 	if err != nil {
 		return Note{}, err
 	}
-	if err := note.normalize(); err != nil {
+	if err := note.normalize(d); err != nil {
 		return Note{}, err
 	}
-	return note, note.validate()
+	if err := note.validate(); err != nil {
+		return Note{}, err
+	}
+	if check := d[note.Ecosystem].Check; check != nil {
+		return note, check(note)
+	}
+	return note, note.CheckCondition()
 }

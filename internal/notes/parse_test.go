@@ -1,13 +1,16 @@
-package notes
+package notes_test
 
 import (
+	"salve/internal/lang/all"
+
 	"encoding/json"
 	"reflect"
 	"strings"
 	"testing"
 
+	"salve/internal/lang/langtest"
+	. "salve/internal/notes"
 	"salve/internal/textfile"
-	"salve/internal/vuln"
 )
 
 // line returns a valid note with more members added to it.
@@ -38,7 +41,7 @@ func mustParse(t *testing.T, text string) []Note {
 
 func TestParseEveryField(t *testing.T) {
 	want := []Note{{
-		CVE: "CVE-2099-0001", Package: "acme-lib", Ecosystem: vuln.PyPI,
+		CVE: "CVE-2099-0001", Package: "acme-lib", Ecosystem: langtest.PyPI,
 		Summary: "A flaw.", Patterns: []string{`load\(`}, Guidance: "Upgrade.",
 		Symbols:       []string{"acme.load", "acme.Session.get"},
 		DirectSymbols: []string{"acme.Loader"},
@@ -80,7 +83,7 @@ func TestParseOtherSpellings(t *testing.T) {
 
 func TestParseOtherEcosystem(t *testing.T) {
 	got := mustParse(t, strings.Replace(line(`, "ecosystem": "NPM", "symbols": ["@Acme/lib.js.merge"]`), "acme", "@Acme/lib.js", 1))[0]
-	if got.Ecosystem != vuln.NPM || got.Package != "@Acme/lib.js" {
+	if got.Ecosystem != langtest.NPM || got.Package != "@Acme/lib.js" {
 		t.Errorf("got %s %s", got.Ecosystem, got.Package)
 	}
 }
@@ -114,8 +117,8 @@ var badLines = []struct{ text, want string }{
 	{withClause(`{"argument": "a", "from": "outside", "is": "None"}`), "it has 2 of"},
 	{withClause(`{"argument": "a", "from": "request"}`), `unknown origin "request"`},
 	{withClause(`{"argument": "a", "is": [false]}`), `even "False"`},
-	{withClause(`{"argument": "a", "is": ["false"]}`), "neither a Python literal nor a dotted name"},
-	{withClause(`{"argument": "a", "is": ["'open"]}`), "neither a Python literal nor a dotted name"},
+	{withClause(`{"argument": "a", "is": ["false"]}`), "neither a literal nor a dotted name"},
+	{withClause(`{"argument": "a", "is": ["'open"]}`), "neither a literal nor a dotted name"},
 	{withClause(`{"argument": "a", "is": "None", "attribute": "s.verify"}`), "is not an attribute name"},
 	{withClause(`{"argument": "a", "from": "outside", "on": ["acme.lod"]}`), `"acme.lod", which is not in "symbols"`},
 	{strings.Replace(fullNote, "Acme_Lib", "ACME.lib", 1), "line 1 already has a note on CVE-2099-0001 in acme-lib"},
@@ -160,3 +163,5 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+var parse = all.Languages().Dialects().Parse

@@ -19,7 +19,8 @@ const maxFileSize = 16 << 20
 // A Set is the notes in force. It is read-only, and so safe for concurrent use:
 // callers must not change the slices inside the notes that it hands out.
 type Set struct {
-	builtIn map[string]func() []Note
+	// builtIn has keys with no id.
+	builtIn map[key]func() []Note
 	users   map[key]entry
 }
 
@@ -43,14 +44,10 @@ type entry struct {
 
 // Load returns the built-in notes and those in files. For the same flaw and
 // package, a file's note replaces the built-in one and any earlier file's.
-func Load(files ...string) (*Set, error) {
-	builtIn, err := builtInReaders()
-	if err != nil {
-		return nil, err
-	}
-	set := &Set{builtIn: builtIn, users: map[key]entry{}}
+func Load(dialects Dialects, files ...string) (*Set, error) {
+	set := &Set{builtIn: dialects.builtInReaders(), users: map[key]entry{}}
 	for i, path := range files {
-		notes, err := readFile(path)
+		notes, err := dialects.readFile(path)
 		if err != nil {
 			return nil, err
 		}
@@ -61,7 +58,7 @@ func Load(files ...string) (*Set, error) {
 	return set, nil
 }
 
-func readFile(path string) ([]Note, error) {
+func (d Dialects) readFile(path string) ([]Note, error) {
 	text, err := textfile.Read(path, maxFileSize)
 	if errors.Is(err, textfile.ErrTooLarge) {
 		return nil, fmt.Errorf("%s: %w; split the notes into several files", path, err)
@@ -72,14 +69,14 @@ func readFile(path string) ([]Note, error) {
 		}
 		return nil, fmt.Errorf("%s: %w; give --notes a readable file with one JSON note on each line", path, err)
 	}
-	return parse(path, text)
+	return d.parse(path, text)
 }
 
 func (s *Set) lookUp(k key) (entry, bool) {
 	if found, ok := s.users[k]; ok {
 		return found, true
 	}
-	if read, ok := s.builtIn[k.name]; ok {
+	if read, ok := s.builtIn[key{ecosystem: k.ecosystem, name: k.name}]; ok {
 		for _, note := range read() {
 			if note.key() == k {
 				return entry{note: note}, true

@@ -1,6 +1,8 @@
-package notes
+package notes_test
 
 import (
+	"salve/internal/lang/all"
+
 	"cmp"
 	"errors"
 	"fmt"
@@ -16,6 +18,8 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
+	"salve/internal/lang/langtest"
+	. "salve/internal/notes"
 	"salve/internal/textfile"
 	"salve/internal/vuln"
 )
@@ -31,7 +35,7 @@ func write(t *testing.T, lines ...string) string {
 
 func mustLoad(t *testing.T, files ...string) *Set {
 	t.Helper()
-	set, err := Load(files...)
+	set, err := all.Languages().LoadNotes(files...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,7 +43,7 @@ func mustLoad(t *testing.T, files ...string) *Set {
 }
 
 func noteFor(set *Set, name string, ids ...string) (Note, bool) {
-	return set.For(vuln.Package{Ecosystem: vuln.PyPI, Name: name}, vuln.Advisory{ID: ids[0], Aliases: ids[1:]})
+	return set.For(vuln.Package{Ecosystem: langtest.PyPI, Name: name}, vuln.Advisory{ID: ids[0], Aliases: ids[1:]})
 }
 
 func yamlNote(id, summary string) string {
@@ -58,7 +62,7 @@ func TestFor(t *testing.T) {
 	if _, ok := noteFor(set, "jinja2", "CVE-2020-1747"); ok {
 		t.Error("a note applies to another package")
 	}
-	if _, ok := set.For(vuln.Package{Ecosystem: vuln.NPM, Name: "pyyaml"}, vuln.Advisory{ID: "CVE-2020-1747"}); ok {
+	if _, ok := set.For(vuln.Package{Ecosystem: langtest.NPM, Name: "pyyaml"}, vuln.Advisory{ID: "CVE-2020-1747"}); ok {
 		t.Error("a note applies to another ecosystem")
 	}
 }
@@ -144,15 +148,15 @@ func TestLoadEncodings(t *testing.T) {
 
 func TestLoadUnreadable(t *testing.T) {
 	huge := write(t)
-	if err := os.Truncate(huge, maxFileSize+1); err != nil {
+	if err := os.Truncate(huge, MaxFileSize+1); err != nil {
 		t.Fatal(err)
 	}
 	for path, cause := range map[string]error{huge: textfile.ErrTooLarge, huge + ".absent": fs.ErrNotExist} {
-		if _, err := Load(path); !errors.Is(err, cause) || !strings.HasPrefix(err.Error(), path+": ") {
+		if _, err := all.Languages().LoadNotes(path); !errors.Is(err, cause) || !strings.HasPrefix(err.Error(), path+": ") {
 			t.Errorf("%s: want %v, got %v", path, cause, err)
 		}
 	}
-	if _, err := Load(t.TempDir()); err == nil {
+	if _, err := all.Languages().LoadNotes(t.TempDir()); err == nil {
 		t.Error("a folder was read as notes")
 	}
 }
@@ -160,7 +164,7 @@ func TestLoadUnreadable(t *testing.T) {
 // BenchmarkLoad loads the set and uses the largest built-in file.
 func BenchmarkLoad(b *testing.B) {
 	for b.Loop() {
-		set, err := Load()
+		set, err := all.Languages().LoadNotes()
 		if err != nil {
 			b.Fatal(err)
 		}

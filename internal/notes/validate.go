@@ -1,8 +1,10 @@
 package notes
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,13 +13,10 @@ import (
 	"salve/internal/vuln"
 )
 
-var ecosystems = []vuln.Ecosystem{vuln.PyPI, vuln.NPM, vuln.Go, vuln.Cargo, vuln.RubyGems, vuln.Maven}
-
 // normalize gives each field the one spelling that the rest of salve expects.
-func (n *Note) normalize() error {
-	if n.Ecosystem == "" {
-		n.Ecosystem = vuln.PyPI
-	}
+func (n *Note) normalize(dialects Dialects) error {
+	n.Ecosystem = cmp.Or(n.Ecosystem, dialects.Default())
+	ecosystems := slices.Sorted(maps.Keys(dialects))
 	i := slices.IndexFunc(ecosystems, func(e vuln.Ecosystem) bool { return strings.EqualFold(string(e), string(n.Ecosystem)) })
 	if i < 0 {
 		return fmt.Errorf("unknown ecosystem %.60q; use one of %v", n.Ecosystem, ecosystems)
@@ -57,11 +56,8 @@ func (n Note) validate() error {
 			return fmt.Errorf("%q is missing or empty; every note needs cve_id, package, summary and guidance", required.name)
 		}
 	}
-	if !strings.Contains(n.CVE, "-") || !isWord(n.CVE, "-_.:") {
+	if !strings.Contains(n.CVE, "-") || !IsWord(n.CVE, "-_.:") {
 		return fmt.Errorf("cve_id %.60q is not an advisory id; give one id, such as CVE-2020-1747 or GHSA-6757-jp84-gxfx", n.CVE)
-	}
-	if n.Ecosystem == vuln.PyPI && !isWord(n.Package, "-") {
-		return fmt.Errorf("package %.60q is not a package name; give one name, with no version or extras", n.Package)
 	}
 	if n.Platform != "" && n.Platform != Windows {
 		return fmt.Errorf(`unknown platform %.60q; write %q, or leave "platform" out`, n.Platform, Windows)
@@ -74,49 +70,26 @@ func (n Note) validate() error {
 			return fmt.Errorf("trigger %.60q is not an identifier; give one bare name, with no dots or brackets, such as xmlattr", trigger)
 		}
 	}
-	return n.validateSymbols()
-}
-
-// validateNPM differs since a package's exports can stand alone, and since
-// JavaScript's arguments have no names.
-func (n Note) validateNPM() error {
-	for _, symbol := range n.AllSymbols() {
-		if rest, ok := strings.CutPrefix(symbol, n.Package); !ok || rest != "" && (!strings.ContainsAny(rest[:1], "./") || !isWord(rest, "_$#./-@")) {
-			return fmt.Errorf("symbol %.60q is not a name in the package; leave out brackets, and write it like %[2]s.parse or %[2]s/lib/file.parse", symbol, n.Package)
-		}
-	}
-	if len(n.Triggers)+len(n.Platform) > 0 {
-		return errors.New(`"triggers" and "platform" are not read for npm; say it in "requires"`)
-	}
-	if len(n.Condition) > 0 && (len(n.DirectSymbols) == 0 || len(n.Symbols) > 0) {
-		return errors.New(`for npm, "condition" is on calls of exports; list them in "direct_symbols", and leave "symbols" out`)
-	}
-	for i, clause := range n.Condition {
-		if _, _, ok := clause.Position(); !ok || clause.From != FromOutside {
-			return clauseError(i, errors.New(`for npm, give a position and an origin, as in {"argument": "1", "from": "outside"}`))
-		}
-		clause.Argument = "position"
-		if err := clause.validate(n.DirectSymbols); err != nil {
-			return clauseError(i, err)
-		}
-	}
 	return nil
 }
 
-func (n Note) validateSymbols() error {
-	if n.Ecosystem == vuln.NPM {
-		return n.validateNPM()
-	}
-	for _, symbol := range n.AllSymbols() {
-		if n.Ecosystem == vuln.PyPI && !isDotted(symbol) {
-			return fmt.Errorf("symbol %.60q is not a dotted name; start with the module and leave out brackets, as in yaml.load", symbol)
-		}
-	}
+// CheckCondition refuses a condition that is not on named arguments of the note's symbols.
+func (n Note) CheckCondition() error {
 	if len(n.Symbols) == 0 && len(n.Condition)+len(n.DirectSymbols) > 0 {
 		return errors.New(`"condition" and "direct_symbols" mean nothing without "symbols"; add it, or remove them`)
 	}
+	return n.CheckClauses(func(c Clause) error {
+		if !isIdentifier(c.Argument) {
+			return fmt.Errorf(`argument %.60q is not a parameter name; set "argument" to the name in the function's def`, c.Argument)
+		}
+		return nil
+	})
+}
+
+// CheckClauses refuses a clause that fails a language's own check, or those of every language.
+func (n Note) CheckClauses(own func(Clause) error) error {
 	for i, clause := range n.Condition {
-		if err := clause.validate(n.AllSymbols()); err != nil {
+		if err := cmp.Or(own(clause), clause.validate(n.AllSymbols())); err != nil {
 			return clauseError(i, err)
 		}
 	}
@@ -124,9 +97,6 @@ func (n Note) validateSymbols() error {
 }
 
 func (c Clause) validate(symbols []string) error {
-	if !isIdentifier(c.Argument) {
-		return fmt.Errorf(`argument %.60q is not a parameter name; set "argument" to the name in the function's def`, c.Argument)
-	}
 	if c.Attribute != "" && !isIdentifier(c.Attribute) {
 		return fmt.Errorf("attribute %.60q is not an attribute name; give the bare name, such as verify", c.Attribute)
 	}
@@ -142,28 +112,28 @@ func (c Clause) validate(symbols []string) error {
 		}
 	}
 	for _, value := range slices.Concat(c.Is, c.IsNot) {
-		if !isLiteral(value) && !isDotted(value) {
-			return fmt.Errorf(`%.60q is neither a Python literal nor a dotted name; write it like "False", "'text'" or "yaml.SafeLoader"`, value)
+		if !isLiteral(value) && !IsDotted(value) {
+			return fmt.Errorf(`%.60q is neither a literal nor a dotted name; write it like "False", "'text'" or "yaml.SafeLoader"`, value)
 		}
 	}
 	return nil
 }
 
-// isWord reports whether text holds only letters, digits and the given marks.
-func isWord(text, marks string) bool {
+// IsWord reports whether text holds only letters, digits and the given marks.
+func IsWord(text, marks string) bool {
 	return text != "" && !strings.ContainsFunc(text, func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(marks, r)
 	})
 }
 
 func isIdentifier(text string) bool {
-	return isWord(text, "_") && !isDigit(text[0])
+	return IsWord(text, "_") && !isDigit(text[0])
 }
 
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
-// isDotted reports whether text is two or more identifiers, joined by dots.
-func isDotted(text string) bool {
+// IsDotted reports whether text is two or more identifiers, joined by dots.
+func IsDotted(text string) bool {
 	for part := range strings.SplitSeq(text, ".") {
 		if !isIdentifier(part) {
 			return false
@@ -172,7 +142,7 @@ func isDotted(text string) bool {
 	return strings.Contains(text, ".")
 }
 
-// isLiteral reports whether text is a Python constant, number or quoted string.
+// isLiteral reports whether text is True, False, None, a number or a quoted string.
 func isLiteral(text string) bool {
 	if text == "True" || text == "False" || text == "None" {
 		return true

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"salve/internal/notes"
+	"salve/internal/source"
 	"salve/internal/status"
 	"salve/internal/vuln"
 )
@@ -151,4 +152,10 @@ var caveats = map[Phase]string{Doubt: "only through code that could not be read"
 // Fix implements [Explorer].
 func (d *Driver) Fix(ctx context.Context, finding vuln.Finding) ([]Hunk, error) {
 	return d.FrontEnd.Hunks(ctx, finding)
+}
+
+// TakesAnyRelease implements [Unlocked].
+func (d *Driver) TakesAnyRelease(tree *source.Tree) bool {
+	frontEnd, ok := d.FrontEnd.(Unlocked)
+	return ok && frontEnd.TakesAnyRelease(tree)
 }

@@ -45,6 +45,14 @@ type FrontEnd interface {
 	Hunks(ctx context.Context, finding vuln.Finding) ([]Hunk, error)
 }
 
+// An Unlocked front end or analyzer can do without a lockfile, as its language's imports
+// do not depend on how packages are laid out.
+type Unlocked interface {
+	// TakesAnyRelease reports whether the tree has code that can be analysed on releases
+	// which the project does not declare.
+	TakesAnyRelease(*source.Tree) bool
+}
+
 // A Unit is a set of packages that are installed together, with the project's code
 // that runs on them. Its methods are called from one goroutine at a time.
 type Unit interface {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"salve/internal/lang/langtest"
 	"salve/internal/reach"
 	"salve/internal/triage"
 	"salve/internal/vuln"
@@ -57,9 +58,9 @@ func largeDocument(size int) Document {
 		reach.Dismissed(vuln.High, vuln.ReasonNotCalled, "Nothing calls it.", nil), reach.Dismissed(vuln.Medium, vuln.ReasonNotCalled, "Nothing calls it.", nil))
 	severities := []vuln.Severity{vuln.SeverityCritical, vuln.SeverityHigh, vuln.SeverityHigh, vuln.SeverityMedium, vuln.SeverityMedium, vuln.SeverityLow, vuln.SeverityUnknown}
 	packages := []vuln.Package{
-		{Ecosystem: vuln.PyPI, Name: "pyyaml", File: "requirements.txt"},
-		{Ecosystem: vuln.NPM, Name: "@babel/traverse", File: "web app/package-lock.json", Via: []string{"jest"}, Dev: true},
-		{Ecosystem: vuln.Go, Name: "github.com/BurntSushi/toml", File: "go.mod"},
+		{Ecosystem: langtest.PyPI, Name: "pyyaml", File: "requirements.txt"},
+		{Ecosystem: langtest.NPM, Name: "@babel/traverse", File: "web app/package-lock.json", Via: []string{"jest"}, Dev: true},
+		{Ecosystem: langtest.Go, Name: "github.com/BurntSushi/toml", File: "go.mod"},
 	}
 	var findings []vuln.Finding
 	for i := range size {

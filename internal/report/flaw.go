@@ -13,21 +13,8 @@ import (
 	"salve/internal/vuln"
 )
 
-// A Flaw is what each source says about the vulnerable code in one package.
-type Flaw struct {
-	Package string
-	// Advisory is nil when only a note knows the flaw.
-	Advisory *vuln.Advisory
-	Note     *notes.Note
-	// Fix is nil when it could not be derived, and NoFix then says why.
-	Fix   *fixdiff.Fix
-	NoFix string
-	// NamedInText holds the fix's symbols that the advisory's prose names.
-	NamedInText []string
-}
-
 // FlawsText writes the vulnerable symbols of each flaw under their sources.
-func FlawsText(w io.Writer, flaws []Flaw, screen Screen) error {
+func FlawsText(w io.Writer, flaws []triage.Flaw, screen Screen) error {
 	p := newPage(screen)
 	for _, flaw := range flaws {
 		p.gap()
@@ -110,7 +97,7 @@ func (p *page) advisorySymbols(a *vuln.Advisory) {
 	}
 }
 
-func (p *page) fix(flaw Flaw) {
+func (p *page) fix(flaw triage.Flaw) {
 	fix := flaw.Fix
 	if fix == nil {
 		p.source("FIX", "not derived")
@@ -146,7 +133,7 @@ func (p *page) fix(flaw Flaw) {
 }
 
 // FlawsJSON is [FlawsText] for programs.
-func FlawsJSON(w io.Writer, flaws []Flaw) error {
+func FlawsJSON(w io.Writer, flaws []triage.Flaw) error {
 	type advisory struct {
 		vuln.Advisory
 		Symbols []string `json:"symbols"`

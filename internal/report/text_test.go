@@ -7,6 +7,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"salve/internal/lang/langtest"
 	"salve/internal/reach"
 	"salve/internal/triage"
 	"salve/internal/vuln"
@@ -16,7 +17,7 @@ func finding(id string, severity vuln.Severity, pin, fixedIn string, verdict vul
 	name, version, _ := strings.Cut(pin, "==")
 	return vuln.Finding{
 		Advisory: vuln.Advisory{ID: id, Summary: "A flaw in " + name, Severity: severity, FixedIn: fixedIn},
-		Package:  vuln.Package{Ecosystem: vuln.PyPI, Name: name, Version: version, File: "requirements.txt", Line: len(name)},
+		Package:  vuln.Package{Ecosystem: langtest.PyPI, Name: name, Version: version, File: "requirements.txt", Line: len(name)},
 		Verdict:  verdict,
 	}
 }

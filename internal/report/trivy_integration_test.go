@@ -17,6 +17,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"salve/internal/host/packages"
+	"salve/internal/lang/langtest"
 	"salve/internal/reach"
 	"salve/internal/vuln"
 )
@@ -50,12 +51,12 @@ func trivyDocument() Document {
 		return f
 	}
 	d := documentOf(
-		in(vuln.PyPI, "CVE-1", "pyyaml==5.3", called), in(vuln.PyPI, "CVE-2", "pyyaml==5.3", proven),
-		in(vuln.PyPI, "CVE-3", "zope-interface==4.0", proven), in(vuln.PyPI, "CVE-4", "idna==2.7", proven),
-		in(vuln.PyPI, "CVE-5", "lxml==4.0", reach.Dismissed(vuln.Medium, vuln.ReasonNotCalled, "No path.", nil)),
-		in(vuln.NPM, "CVE-6", "@babel/traverse==7.0.0", proven),
-		in(vuln.NPM, "CVE-7", "lodash==3.0.0", proven), in(vuln.NPM, "CVE-7", "lodash==4.0.0", called),
-		in(vuln.Go, "CVE-8", "github.com/BurntSushi/toml==1.2.0", proven),
+		in(langtest.PyPI, "CVE-1", "pyyaml==5.3", called), in(langtest.PyPI, "CVE-2", "pyyaml==5.3", proven),
+		in(langtest.PyPI, "CVE-3", "zope-interface==4.0", proven), in(langtest.PyPI, "CVE-4", "idna==2.7", proven),
+		in(langtest.PyPI, "CVE-5", "lxml==4.0", reach.Dismissed(vuln.Medium, vuln.ReasonNotCalled, "No path.", nil)),
+		in(langtest.NPM, "CVE-6", "@babel/traverse==7.0.0", proven),
+		in(langtest.NPM, "CVE-7", "lodash==3.0.0", proven), in(langtest.NPM, "CVE-7", "lodash==4.0.0", called),
+		in(langtest.Go, "CVE-8", "github.com/BurntSushi/toml==1.2.0", proven),
 	)
 	d.Source = func(_, file string) Lines { return fileLines(strings.Split(trivyProject[file], "\n")) }
 	return d

@@ -8,6 +8,7 @@ import (
 	cdx "github.com/CycloneDX/cyclonedx-go"
 
 	"salve/internal/host/packages"
+	"salve/internal/lang/langtest"
 	"salve/internal/reach"
 	"salve/internal/vuln"
 )
@@ -73,14 +74,14 @@ func TestPackageURLs(t *testing.T) {
 		ecosystem           vuln.Ecosystem
 		name, version, want string
 	}{
-		{vuln.PyPI, "torch", "2.1.0+cpu", "[pkg:pypi/torch@2.1.0%2Bcpu]"},
-		{vuln.PyPI, "python-jose", "3.0", "[pkg:pypi/python-jose@3.0]"},
-		{vuln.PyPI, "ruamel-yaml-clib", "0.2", "[pkg:pypi/ruamel-yaml-clib@0.2 pkg:pypi/ruamel.yaml-clib@0.2]"},
-		{vuln.NPM, "@babel/core", "7.0.0", "[pkg:npm/%40babel/core@7.0.0]"},
-		{vuln.Go, "github.com/BurntSushi/toml", "1.2.0", "[pkg:golang/github.com/burntsushi/toml@v1.2.0]"},
-		{vuln.Go, "stdlib", "1.21.0", "[pkg:golang/stdlib@v1.21.0 pkg:golang/stdlib@1.21.0]"},
-		{vuln.Maven, "org.yaml:snakeyaml", "1.33", "[pkg:maven/org.yaml/snakeyaml@1.33]"},
-		{vuln.Cargo, "time", "0.1.0", "[pkg:cargo/time@0.1.0]"},
+		{langtest.PyPI, "torch", "2.1.0+cpu", "[pkg:pypi/torch@2.1.0%2Bcpu]"},
+		{langtest.PyPI, "python-jose", "3.0", "[pkg:pypi/python-jose@3.0]"},
+		{langtest.PyPI, "ruamel-yaml-clib", "0.2", "[pkg:pypi/ruamel-yaml-clib@0.2 pkg:pypi/ruamel.yaml-clib@0.2]"},
+		{langtest.NPM, "@babel/core", "7.0.0", "[pkg:npm/%40babel/core@7.0.0]"},
+		{langtest.Go, "github.com/BurntSushi/toml", "1.2.0", "[pkg:golang/github.com/burntsushi/toml@v1.2.0]"},
+		{langtest.Go, "stdlib", "1.21.0", "[pkg:golang/stdlib@v1.21.0 pkg:golang/stdlib@1.21.0]"},
+		{langtest.Maven, "org.yaml:snakeyaml", "1.33", "[pkg:maven/org.yaml/snakeyaml@1.33]"},
+		{langtest.Cargo, "time", "0.1.0", "[pkg:cargo/time@0.1.0]"},
 	} {
 		if got := fmt.Sprint(d.packageURLs(vuln.Package{Ecosystem: test.ecosystem, Name: test.name, Version: test.version, Line: 1})); got != test.want {
 			t.Errorf("got %s, want %s", got, test.want)
@@ -104,7 +105,7 @@ func TestFixedStatementsAreMerged(t *testing.T) {
 
 func TestBillOfMaterialsHasEveryPackage(t *testing.T) {
 	d := sampleDocument()
-	d.Inventory = []vuln.Package{{Ecosystem: vuln.PyPI, Name: "certifi", Version: "1", File: "requirements.txt", Via: []string{"requests"}}}
+	d.Inventory = []vuln.Package{{Ecosystem: langtest.PyPI, Name: "certifi", Version: "1", File: "requirements.txt", Via: []string{"requests"}}}
 	bom := decoded[cdx.BOM](t, d.CycloneDX)
 	refs := map[string]bool{}
 	for _, component := range *bom.Components {

@@ -100,7 +100,7 @@ func (e Entry) apply(flags *pflag.FlagSet) (applied bool, err error) {
 		return false, nil
 	}
 	values := slices.Clone(e.Values)
-	if slices.Contains(pathSettings, e.name) {
+	if slices.Contains(pathSettings, e.name) || flag.Annotations[pathMark] != nil {
 		for i, value := range values {
 			if values[i], err = e.resolve(value); err != nil {
 				return false, fmt.Errorf("%s: %s: %w", e.Place, e.Key, err)

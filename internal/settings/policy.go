@@ -27,20 +27,21 @@ func ApplyPolicy(cmd *cobra.Command, policy, dir string) (taken, warnings []stri
 	if taken, warnings, err = applyUntrusted(cmd, policy, dir, verdictFiles); err != nil {
 		return nil, nil, err
 	}
-	exposed, err := checkTrusted(cmd.Flags(), policy, dir)
+	exposed, err := checkTrusted(cmd, policy, dir)
 	return taken, append(warnings, exposed...), err
 }
 
 // checkTrusted looks for inputs that a change to the project could edit. Those
 // that excuse findings are refused, unless the policy is no safer itself.
-func checkTrusted(flags *pflag.FlagSet, policy, dir string) (warnings []string, err error) {
+func checkTrusted(cmd *cobra.Command, policy, dir string) (warnings []string, err error) {
+	flags := cmd.Flags()
 	const exposed = "%s is inside the project, where a change could edit it"
 	files := valuesOf(flags, "vex", "notes", "baseline")
 	if _, err := os.Stat(UserFile()); err == nil {
 		files = append(files, UserFile())
 	}
 	cache, _ := CacheDir() // without one the run fails later, with the cause
-	inputs := append(valuesOf(flags, "advisories", "kev", "epss", "python-env"), cache)
+	inputs := append(valuesOf(flags, append([]string{"advisories", "kev", "epss"}, marked(cmd, pathMark)...)...), cache)
 	if isInside(dir, policy) {
 		inputs = slices.Concat([]string{policy}, files, inputs)
 	} else if at := slices.IndexFunc(files, func(path string) bool { return isInside(dir, path) }); at >= 0 {

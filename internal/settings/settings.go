@@ -21,14 +21,14 @@ import (
 )
 
 // projectSettings are all that a project's salve.toml may set. The project is
-// untrusted, so a new flag is the user's alone until it is listed here.
+// untrusted, so a new flag is the user's alone until it is listed here, or given to [AllowInProject].
 var projectSettings = []string{
 	"allow-incomplete", "exclude", "fail-on", "format", "limit", "min-severity", "no-reach", "no-resolve",
-	"offline", "python-env", "requirements", "resolution", "show-dismissed", "verbose", "vex",
+	"offline", "requirements", "show-dismissed", "verbose", "vex",
 }
 
 // pathSettings name files. In a salve.toml they are relative to its folder.
-var pathSettings = []string{"advisories", "baseline", "epss", "from", "inventory", "kev", "notes", "output", "policy", "python-env", "repos", "requirements", "store", "vex"}
+var pathSettings = []string{"advisories", "baseline", "epss", "from", "inventory", "kev", "notes", "output", "policy", "repos", "requirements", "store", "vex"}
 
 // ApplyUser fills the flags that the command line left alone.
 func ApplyUser(cmd *cobra.Command) error {
@@ -144,12 +144,15 @@ func applyUntrusted(cmd *cobra.Command, path, dir string, exempt []string) (take
 
 // refusal says why a project may not have a setting, or returns "".
 func refusal(cmd *cobra.Command, dir string, e Entry) string {
+	allowed := append(marked(cmd.Root(), projectMark), projectSettings...)
+	slices.Sort(allowed)
+	allowed = slices.Compact(allowed)
 	switch {
 	case !isSetting(cmd.Root(), e.name):
-		return "a project can set only " + strings.Join(projectSettings, ", ")
-	case !slices.Contains(projectSettings, e.name):
+		return "a project can set only " + strings.Join(allowed, ", ")
+	case !slices.Contains(allowed, e.name):
 		return fmt.Sprintf("a project cannot set it; use --%s, %s or your own %s", e.name, VariableName(e.name), FileName)
-	case slices.Contains(pathSettings, e.name) && slices.ContainsFunc(e.Values, func(path string) bool { return LeavesProject(dir, path) }):
+	case slices.Contains(append(marked(cmd.Root(), pathMark), pathSettings...), e.name) && slices.ContainsFunc(e.Values, func(path string) bool { return LeavesProject(dir, path) }):
 		return fmt.Sprintf("a project cannot name a path outside itself; use --%s", e.name)
 	default:
 		return ""
@@ -202,4 +205,30 @@ func setFlag(flag *pflag.Flag, values []string) error {
 	}
 	flag.Changed = true
 	return nil
+}
+
+// The annotations that [AllowInProject] gives a flag.
+const projectMark, pathMark = "salve_project", "salve_path"
+
+// AllowInProject lets a project's salve.toml set a flag, which may name a path inside it.
+func AllowInProject(flag *pflag.Flag, isPath bool) {
+	if flag.Annotations == nil {
+		flag.Annotations = map[string][]string{}
+	}
+	if flag.Annotations[projectMark] = []string{}; isPath {
+		flag.Annotations[pathMark] = []string{}
+	}
+}
+
+// marked returns the names of the flags with an annotation, of cmd and the commands under it.
+func marked(cmd *cobra.Command, mark string) (names []string) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if flag.Annotations[mark] != nil {
+			names = append(names, flag.Name)
+		}
+	})
+	for _, sub := range cmd.Commands() {
+		names = append(names, marked(sub, mark)...)
+	}
+	return names
 }

@@ -2,7 +2,9 @@ package source
 
 import (
 	"io/fs"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -78,4 +80,13 @@ func isProjectFile(entry fs.DirEntry) bool {
 	return !entry.IsDir() && !strings.HasPrefix(name, ".") && !strings.HasPrefix(name, "license") &&
 		!slices.Contains([]string{"pyvenv.cfg", "cachedir.tag", "pip-selfcheck.json", "pipx_metadata.json", "uv-receipt.toml", "lib64", "_conda"}, name) &&
 		!slices.Contains([]string{".dll", ".exe", ".pdb", ".pyd"}, path.Ext(name))
+}
+
+// IsEnvironment reports whether dir is the prefix of a virtual or a conda environment.
+func IsEnvironment(dir string) bool {
+	return slices.ContainsFunc([]string{"pyvenv.cfg", "conda-meta", "bin/activate_this.py", "Scripts/activate_this.py"},
+		func(marker string) bool {
+			_, err := os.Lstat(filepath.Join(dir, filepath.FromSlash(marker)))
+			return err == nil
+		})
 }

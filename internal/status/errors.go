@@ -6,6 +6,13 @@ import (
 	"os"
 )
 
+// The exit codes, which are the same in every format.
+const (
+	ExitOK         = 0
+	ExitGateFailed = 1
+	ExitTrouble    = 2
+)
+
 // ErrGateFailed ends a command that did its job, and whose report has already said
 // what is wrong or left undone. The exit code is 1.
 var ErrGateFailed = errors.New("the gate failed")

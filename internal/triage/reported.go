@@ -57,7 +57,7 @@ func (d declarations) find(pkg vuln.Package) (_ vuln.Package, declared bool) {
 // just one has its name and version.
 func (d declarations) identify(pkg vuln.Package) (_ vuln.Package, declared bool) {
 	var found []vuln.Package
-	for _, ecosystem := range advisory.Ecosystems() {
+	for _, ecosystem := range vuln.Ecosystems() {
 		if own, ok := d.find(vuln.Package{Ecosystem: ecosystem, Name: ecosystem.Normalize(pkg.Name), Version: pkg.Version}); ok {
 			found = append(found, own)
 		}

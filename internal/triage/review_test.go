@@ -11,7 +11,9 @@ import (
 	"salve/internal/advisory"
 	"salve/internal/inventory"
 	"salve/internal/inventory/scanreport"
+	"salve/internal/lang/langtest"
 	"salve/internal/reach"
+	"salve/internal/source"
 	"salve/internal/triage"
 	"salve/internal/vuln"
 )
@@ -19,7 +21,7 @@ import (
 func called(version string, files ...string) vuln.Finding {
 	f := vuln.Finding{
 		Advisory: vuln.Advisory{ID: "CVE-1", Aliases: []string{"GHSA-1"}, Severity: vuln.SeverityMedium},
-		Package:  vuln.Package{Ecosystem: vuln.PyPI, Name: "lib", Version: version},
+		Package:  vuln.Package{Ecosystem: langtest.PyPI, Name: "lib", Version: version},
 		Verdict:  reach.Undecided(vuln.ReasonImported, "", nil),
 	}
 	for i, file := range files {
@@ -123,7 +125,7 @@ func TestWhichVEXStatementsApply(t *testing.T) {
 			t.Fatal(err)
 		}
 		result := &triage.Result{Findings: []vuln.Finding{called("1", "a.py")}}
-		result.Inventory = []vuln.Package{result.Findings[0].Package, {Ecosystem: vuln.PyPI, Name: "parent"}}
+		result.Inventory = []vuln.Package{result.Findings[0].Package, {Ecosystem: langtest.PyPI, Name: "parent"}}
 		rulings, _ := triage.VEXRulings(statements, result, []string{"registry.example/shop:1"})
 		triage.Review{Rulings: rulings}.Apply(result)
 		if got := result.Findings[0].Decision.Holds(); got != c.want {
@@ -154,13 +156,13 @@ func TestAReportOfSomethingElseIsNotDismissed(t *testing.T) {
 		{"", "image", "undecided low"},
 		{"other 1", "", "undecided low"},
 	} {
-		inv := &inventory.Inventory{HasPython: true}
+		inv := &inventory.Inventory{}
 		if name, version, ok := strings.Cut(c.declared, " "); ok {
-			inv.Groups = []inventory.Group{{Ecosystem: vuln.PyPI, Packages: []vuln.Package{{Ecosystem: vuln.PyPI, Name: name, Version: version}}}}
+			inv.Groups = []inventory.Group{{Ecosystem: langtest.PyPI, Packages: []vuln.Package{{Ecosystem: langtest.PyPI, Name: name, Version: version}}}}
 		}
 		f := called("1")
 		result, err := triage.Run(t.Context(), triage.Options{
-			Inventory: inv, Completer: db, Analyzers: map[vuln.Ecosystem]reach.Analyzer{vuln.PyPI: dismissingAnalyzer{}},
+			Inventory: inv, Completer: db, Analyzers: map[vuln.Ecosystem]reach.Analyzer{langtest.PyPI: dismissingAnalyzer{}},
 			Reports: []*scanreport.Report{{Host: c.host, Findings: []scanreport.Finding{{Advisory: f.Advisory, Package: f.Package}}}},
 		})
 		if err != nil {
@@ -171,3 +173,5 @@ func TestAReportOfSomethingElseIsNotDismissed(t *testing.T) {
 		}
 	}
 }
+
+func (dismissingAnalyzer) TakesAnyRelease(*source.Tree) bool { return true }

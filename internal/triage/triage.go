@@ -1,4 +1,6 @@
-// Package triage turns a project's inventory into findings with verdicts.
+// Package triage is the engine that says which known vulnerabilities are exploitable in a
+// project. [Analyze] takes plain configuration, and gives a result that a model and
+// people's decisions may then revise.
 package triage
 
 import (
@@ -34,9 +36,8 @@ type Completer interface {
 	Complete(ctx context.Context, reported []vuln.Finding) ([]vuln.Finding, error)
 }
 
-// Options says what to triage, and with what.
+// Options are the parts that [Run] works with.
 type Options struct {
-	Dir        string
 	Inventory  *inventory.Inventory
 	Advisories Matcher
 	// Reports, when given, supply the findings and the packages. Inventory then

@@ -11,6 +11,7 @@ import (
 
 	"salve/internal/advisory"
 	"salve/internal/inventory"
+	"salve/internal/lang/langtest"
 	"salve/internal/reach"
 	"salve/internal/status"
 	"salve/internal/triage"
@@ -71,7 +72,7 @@ func TestRunLosesNothingWhenAnalysisAndDataFail(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	inv, err := inventory.Scan(t.Context(), inventory.Options{Dir: filepath.Join(dir, "project")})
+	inv, err := inventory.Scan(t.Context(), inventory.Options{Readers: langtest.Readers(t), Dir: filepath.Join(dir, "project")})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -81,7 +82,7 @@ func TestRunLosesNothingWhenAnalysisAndDataFail(t *testing.T) {
 	}
 	defer db.Close()
 	result, err := triage.Run(t.Context(), triage.Options{
-		Inventory: inv, Advisories: db, Analyzers: map[vuln.Ecosystem]reach.Analyzer{vuln.PyPI: brokenAnalyzer{}},
+		Inventory: inv, Advisories: db, Analyzers: map[vuln.Ecosystem]reach.Analyzer{langtest.PyPI: brokenAnalyzer{}},
 	})
 	if err != nil {
 		t.Fatal(err)

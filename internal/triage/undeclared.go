@@ -3,6 +3,7 @@ package triage
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"salve/internal/inventory"
@@ -11,28 +12,33 @@ import (
 	"salve/internal/vuln"
 )
 
-// decideUndeclared decides reported findings in releases that the project does
-// not declare. Python's analysis needs no lockfile, and so still applies. But
-// the report may be of something else than this code, which limits a dismissal.
+// decideUndeclared decides reported findings in releases that the project does not declare,
+// where their language's analysis needs no lockfile.
 func decideUndeclared(ctx context.Context, findings []*vuln.Finding, listed []vuln.Package, opts Options) {
-	var python []*vuln.Finding
+	pending := map[vuln.Ecosystem][]*vuln.Finding{}
 	for _, f := range findings {
 		why := "The version is affected; the project's dependency files do not declare it, so its use was not analysed."
-		switch pkg := f.Package; {
-		case pkg.Version == "":
+		if f.Package.Version == "" {
 			why = "The report gives no version, and no lockfile of the project has an affected one, so its use was not analysed."
-		case pkg.Ecosystem == vuln.PyPI && opts.Inventory.HasPython:
-			python = append(python, f)
+		} else {
+			pending[f.Package.Ecosystem] = append(pending[f.Package.Ecosystem], f)
 		}
 		f.Verdict = reach.Undecided(vuln.ReasonNotAnalyzed, why, nil)
 	}
-	if len(python) == 0 {
-		return
+	for _, ecosystem := range slices.Sorted(maps.Keys(pending)) {
+		if analyzer, ok := opts.Analyzers[ecosystem].(reach.Unlocked); ok && analyzer.TakesAnyRelease(opts.Inventory.Tree) {
+			analyzeReported(ctx, ecosystem, pending[ecosystem], listed, opts)
+		}
 	}
+}
+
+// analyzeReported analyses the project's code on the reports' releases. The reports may
+// be of something else than this code, which limits a dismissal.
+func analyzeReported(ctx context.Context, ecosystem vuln.Ecosystem, findings []*vuln.Finding, listed []vuln.Package, opts Options) {
 	named := map[string]bool{}
 	for _, group := range opts.Inventory.Groups {
 		for _, pkg := range slices.Concat(group.Packages, group.Unknown) {
-			if group.Ecosystem == vuln.PyPI {
+			if group.Ecosystem == ecosystem {
 				named[pkg.Name] = true
 			}
 		}
@@ -40,9 +46,9 @@ func decideUndeclared(ctx context.Context, findings []*vuln.Finding, listed []vu
 	// A machine or an image runs other programs than this project.
 	onlyProject := len(named) == 0 && !slices.ContainsFunc(opts.Reports, func(r *scanreport.Report) bool { return r.Host != "" })
 
-	opts.Inventory = &inventory.Inventory{Tree: opts.Inventory.Tree, Deployment: opts.Inventory.Deployment, Groups: []inventory.Group{reportedEnvironment(listed, opts.Inventory)}}
-	analyze(ctx, vuln.PyPI, python, opts)
-	for _, f := range python {
+	opts.Inventory = &inventory.Inventory{Tree: opts.Inventory.Tree, Deployment: opts.Inventory.Deployment, Groups: []inventory.Group{reportedEnvironment(ecosystem, listed, opts.Inventory)}}
+	analyze(ctx, ecosystem, findings, opts)
+	for _, f := range findings {
 		switch v := &f.Verdict; {
 		case v.Exploitable != vuln.Dismissed:
 		case onlyProject || named[f.Package.Name]:
@@ -55,13 +61,13 @@ func decideUndeclared(ctx context.Context, findings []*vuln.Finding, listed []vu
 	}
 }
 
-// reportedEnvironment returns the reports' Python packages, with those of the
+// reportedEnvironment returns the reports' packages of one ecosystem, with those of the
 // project that they leave out.
-func reportedEnvironment(listed []vuln.Package, project *inventory.Inventory) inventory.Group {
-	env := inventory.Group{Ecosystem: vuln.PyPI, Dir: ".", Incomplete: true}
+func reportedEnvironment(ecosystem vuln.Ecosystem, listed []vuln.Package, project *inventory.Inventory) inventory.Group {
+	env := inventory.Group{Ecosystem: ecosystem, Dir: ".", Incomplete: true}
 	reported := map[string]bool{}
 	for _, pkg := range listed {
-		if pkg.Ecosystem == vuln.PyPI && pkg.Version != "" {
+		if pkg.Ecosystem == ecosystem && pkg.Version != "" {
 			reported[pkg.Name], env.Packages = true, append(env.Packages, pkg)
 		}
 	}
@@ -69,7 +75,7 @@ func reportedEnvironment(listed []vuln.Package, project *inventory.Inventory) in
 		return slices.DeleteFunc(slices.Clone(packages), func(pkg vuln.Package) bool { return reported[pkg.Name] })
 	}
 	for _, group := range project.Groups {
-		if group.Ecosystem != vuln.PyPI {
+		if group.Ecosystem != ecosystem {
 			continue
 		}
 		env.Packages, env.Unknown = append(env.Packages, others(group.Packages)...), append(env.Unknown, others(group.Unknown)...)

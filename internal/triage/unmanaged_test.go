@@ -11,6 +11,7 @@ import (
 
 	"salve/internal/advisory"
 	"salve/internal/inventory"
+	"salve/internal/lang/langtest"
 	"salve/internal/reach"
 	"salve/internal/triage"
 	"salve/internal/vuln"
@@ -40,7 +41,7 @@ func triageFiles(t *testing.T, project map[string]string, flaws ...[5]string) *t
 		write("osv/"+f[0]+".json", fmt.Sprintf(`{"id": %q, "modified": "2026-01-01T00:00:00Z", "affected": [{"package": {"ecosystem": %q, "name": %q},
 			"ranges": [{"type": "ECOSYSTEM", "events": [{"introduced": %q}, {"fixed": %q}]}]}]}`, f[0], f[1], f[2], f[3], f[4]))
 	}
-	inv, err := inventory.Scan(t.Context(), inventory.Options{Dir: filepath.Join(dir, "project")})
+	inv, err := inventory.Scan(t.Context(), inventory.Options{Readers: langtest.Readers(t), Dir: filepath.Join(dir, "project")})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -50,7 +51,7 @@ func triageFiles(t *testing.T, project map[string]string, flaws ...[5]string) *t
 	}
 	defer db.Close()
 	result, err := triage.Run(t.Context(), triage.Options{
-		Inventory: inv, Advisories: db, Analyzers: map[vuln.Ecosystem]reach.Analyzer{vuln.PyPI: dismisser{}, vuln.NPM: dismisser{}},
+		Inventory: inv, Advisories: db, Analyzers: map[vuln.Ecosystem]reach.Analyzer{langtest.PyPI: dismisser{}, langtest.NPM: dismisser{}},
 	})
 	if err != nil {
 		t.Fatal(err)

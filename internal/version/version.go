@@ -1,4 +1,5 @@
-// Package version orders versions as each ecosystem's own tools do.
+// Package version compares versions in their ecosystem's order, and has the parts
+// that several ecosystems' orders are made of.
 package version
 
 import (
@@ -24,7 +25,7 @@ var (
 // A Version is a parsed version, for comparing many times.
 type Version struct {
 	text   string
-	parsed semantic.Version
+	parsed vuln.Version
 }
 
 // Compare returns -1, 0 or +1 as a is lower than, equal to or higher than b.
@@ -40,70 +41,62 @@ func Compare(eco vuln.Ecosystem, a, b string) (int, error) {
 	return first.Compare(second), nil
 }
 
-// Parse reads a version of one of vuln's ecosystems, or of a Linux distribution
-// under its OSV name, such as "Rocky Linux:9". It is lenient, since advisories
-// cite versions that today's installers would refuse.
+// Parse reads a version of a language's ecosystem, or of a Linux distribution under
+// its OSV name, such as "Rocky Linux:9".
 func Parse(eco vuln.Ecosystem, text string) (Version, error) {
-	spelling, ok := respell(eco, strings.TrimSpace(text))
-	if !ok {
-		return Version{}, fmt.Errorf("%.60q is %w of %s", text, ErrInvalid, eco)
+	parse := eco.Rules().ParseVersion
+	if parse == nil {
+		parse = OSVOrder(eco, AsWritten)
 	}
-	parsed, err := semantic.Parse(spelling, string(eco))
-	if errors.Is(err, semantic.ErrUnsupportedEcosystem) {
-		return Version{}, fmt.Errorf("%w for %s", ErrUnknownEcosystem, eco)
+	if trimmed := strings.TrimSpace(text); trimmed != "" && len(trimmed) <= maxLength {
+		if parsed, ok := parse(trimmed); ok {
+			return Version{text, parsed}, nil
+		}
+		if _, ordered := parse("1"); !ordered && eco.Rules().ParseVersion == nil {
+			return Version{}, fmt.Errorf("%w for %s", ErrUnknownEcosystem, eco)
+		}
 	}
-	if err != nil {
-		return Version{}, fmt.Errorf("%.60q is %w of %s", text, ErrInvalid, eco)
-	}
-	return Version{text: text, parsed: parsed}, nil
+	return Version{}, fmt.Errorf("%.60q is %w of %s", text, ErrInvalid, eco)
 }
 
 // Compare returns -1, 0 or +1 as v is lower than, equal to or higher than w,
 // which must be of the same ecosystem.
-func (v Version) Compare(w Version) int {
-	order, err := v.parsed.Compare(w.parsed)
-	if err != nil {
-		return strings.Compare(v.text, w.text)
-	}
-	return max(-1, min(order, 1))
-}
+func (v Version) Compare(w Version) int { return max(-1, min(v.parsed.Compare(w.parsed), 1)) }
 
 // String returns the version as it was written.
 func (v Version) String() string { return v.text }
 
-// respell returns the spelling that the ecosystem's order understands, and
-// whether there is one.
-func respell(eco vuln.Ecosystem, text string) (string, bool) {
-	if text == "" || len(text) > maxLength {
-		return "", false
+// OSVOrder returns a [vuln.Rules.ParseVersion] with the order that OSV has for an ecosystem.
+// Respell returns the spelling that this order understands, and whether there is one.
+func OSVOrder(eco vuln.Ecosystem, respell func(text string) (string, bool)) func(string) (vuln.Version, bool) {
+	return func(text string) (vuln.Version, bool) {
+		spelling, ok := respell(text)
+		if !ok {
+			return nil, false
+		}
+		parsed, err := semantic.Parse(spelling, string(eco))
+		return osvVersion{spelling, parsed}, err == nil
 	}
-	switch eco {
-	case vuln.PyPI:
-		return asPEP440(text)
-	case vuln.Go:
-		text = goSemver(text)
-	case vuln.NPM, vuln.Cargo, vuln.RubyGems, vuln.Packagist, vuln.NuGet:
-		text = strings.TrimLeft(text, "=vV")
-	default:
-		return text, true
-	}
-	return text, text != "" && '0' <= text[0] && text[0] <= '9'
 }
 
-// goSemver spells module versions ("v1.2.3") and Go releases ("go1.21rc2") as
-// Go's advisories do ("1.2.3", "1.21.0-rc.2").
-func goSemver(text string) string {
-	text = strings.TrimPrefix(strings.TrimPrefix(text, "go"), "v")
-	if strings.ContainsAny(text, "-+") {
-		return text
+type osvVersion struct {
+	text   string
+	parsed semantic.Version
+}
+
+func (v osvVersion) Compare(other vuln.Version) int {
+	w := other.(osvVersion)
+	if order, err := v.parsed.Compare(w.parsed); err == nil {
+		return order
 	}
-	for _, phase := range []string{"alpha", "beta", "rc"} {
-		if release, number, found := strings.Cut(text, phase); found {
-			if strings.Count(release, ".") == 1 {
-				release += ".0"
-			}
-			return release + "-" + phase + "." + number
-		}
-	}
-	return text
+	return strings.Compare(v.text, w.text)
+}
+
+// AsWritten is the respelling for an order in which any text has a place.
+func AsWritten(text string) (string, bool) { return text, true }
+
+// Numeric is the respelling for versions that start with a digit, after any "v" or "=".
+func Numeric(text string) (string, bool) {
+	text = strings.TrimLeft(text, "=vV")
+	return text, text != "" && '0' <= text[0] && text[0] <= '9'
 }

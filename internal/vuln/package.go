@@ -7,38 +7,10 @@ import (
 	"strings"
 )
 
-// An Ecosystem is a package namespace, spelled as OSV spells it.
-type Ecosystem string
-
-// The ecosystems that salve takes inventory of.
-const (
-	PyPI      Ecosystem = "PyPI"
-	NPM       Ecosystem = "npm"
-	Go        Ecosystem = "Go"
-	Cargo     Ecosystem = "crates.io"
-	RubyGems  Ecosystem = "RubyGems"
-	Maven     Ecosystem = "Maven"
-	Packagist Ecosystem = "Packagist"
-	NuGet     Ecosystem = "NuGet"
-)
-
-// Normalize returns the spelling under which the ecosystem compares names.
-func (e Ecosystem) Normalize(name string) string {
-	if e == NuGet || e == Packagist {
-		return strings.ToLower(name)
-	}
-	if e != PyPI {
-		return name
-	}
-	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
-		return r == '-' || r == '_' || r == '.'
-	}), "-")
-}
-
 // A Package is one version of a dependency, at the place that declares it.
 type Package struct {
 	Ecosystem Ecosystem `json:"ecosystem"`
-	// Name is normalised. For an npm alias it is the real package's name.
+	// Name is normalised. For an alias it is the real package's name.
 	Name    string `json:"name"`
 	Version string `json:"version"`
 	// File is slash-separated and relative to the project. Line starts at 1.

@@ -98,11 +98,11 @@ func (r *Report) addBOM(bom cdxBOM) {
 		r.Entries++
 		for _, target := range flaw.Affects {
 			f.Package = affected(byRef, target.Ref)
-			r.add(f)
+			r.Add(f)
 		}
 		if len(flaw.Affects) == 0 {
 			f.Package = byRef[subject.Ref]
-			r.add(f)
+			r.Add(f)
 		}
 	}
 	r.endSBOM()
@@ -117,7 +117,7 @@ func (flaw cdxFlaw) finding() Finding {
 		if !strings.HasPrefix(rating.Method, "CVSSv3") && rating.Method != "CVSSv4" {
 			rating.Score = 0
 		}
-		f.rate(rating.Score, rating.Severity)
+		f.Rate(rating.Score, rating.Severity)
 	}
 	return f
 }

@@ -9,8 +9,8 @@ import (
 	"salve/internal/vuln"
 )
 
-// add tidies a finding and lists it, with its package.
-func (r *Report) add(f Finding) {
+// Add tidies a finding and lists it, with its package.
+func (r *Report) Add(f Finding) {
 	ids := slices.DeleteFunc(f.IDs(), func(id string) bool { return id == "" })
 	if len(ids) > 0 {
 		f.ID = ids[max(0, slices.IndexFunc(ids, isCVE))]
@@ -34,34 +34,22 @@ func (r *Report) add(f Finding) {
 	r.Findings = append(r.Findings, f)
 }
 
-// list adds a package to the inventory.
-func (r *Report) list(pkg vuln.Package) { r.Packages = append(r.Packages, r.placed(pkg)) }
+// List adds a package to the inventory.
+func (r *Report) List(pkg vuln.Package) { r.Packages = append(r.Packages, r.placed(pkg)) }
 
 func (r *Report) placed(pkg vuln.Package) vuln.Package {
 	pkg.Name, pkg.File = pkg.Ecosystem.Normalize(pkg.Name), r.File
-	if pkg.Ecosystem == vuln.Go {
-		pkg.Version = goVersion(pkg.Name, pkg.Version)
-	}
+	pkg.Version = pkg.Ecosystem.Canonical(pkg.Name, pkg.Version)
 	return pkg
 }
 
-// goVersion spells a version as salve's own inventory does.
-func goVersion(module, text string) string {
-	// A toolchain may add its experiments, as in "go1.21.4 X:boringcrypto".
-	text, _, _ = strings.Cut(text, " X:")
-	bare := strings.TrimPrefix(strings.TrimPrefix(text, "go"), "v")
-	if module == "stdlib" || bare == "" || bare[0] < '0' || bare[0] > '9' {
-		return bare
-	}
-	return "v" + bare
-}
-
-func (r *Report) skip(name, why string) {
+// Skip lists a package that the tool did not check.
+func (r *Report) Skip(name, why string) {
 	r.Unchecked = append(r.Unchecked, vuln.Unchecked{File: r.File, Name: name, Why: why})
 }
 
-// passOver tells of n things in the file that are not triaged.
-func (r *Report) passOver(n int, what string) {
+// PassOver tells of n things in the file that are not triaged.
+func (r *Report) PassOver(n int, what string) {
 	if n > 0 {
 		r.Notices = append(r.Notices, fmt.Sprintf("not triaged: %s (%d)", what, n))
 	}
@@ -111,8 +99,8 @@ func severityOfScore(score *float64) vuln.Severity {
 	return vuln.SeverityLow
 }
 
-// rate keeps the highest score and the worst label. Tools write 0 for no score.
-func (f *Finding) rate(score float64, label string) {
+// Rate keeps the highest score and the worst label. Tools write 0 for no score.
+func (f *Finding) Rate(score float64, label string) {
 	if score > 0 && score <= 10 && (f.CVSS == nil || score > *f.CVSS) {
 		f.CVSS = &score
 	}
@@ -121,17 +109,15 @@ func (f *Finding) rate(score float64, label string) {
 	}
 }
 
-// nextFix returns the lowest fix above the package's version. Where versions
+// NextFix returns the lowest fix above the package's version. Where versions
 // cannot be compared, it takes the tool's word for the first.
-func nextFix(pkg vuln.Package, fixes ...string) string {
+func NextFix(pkg vuln.Package, fixes ...string) string {
 	best := ""
 	for _, fix := range fixes {
 		if fix = strings.TrimSpace(fix); fix == "" {
 			continue
 		}
-		if pkg.Ecosystem == vuln.Go {
-			fix = goVersion(pkg.Name, fix)
-		}
+		fix = pkg.Ecosystem.Canonical(pkg.Name, fix)
 		above, err := version.Compare(pkg.Ecosystem, fix, pkg.Version)
 		if err != nil {
 			return fix

@@ -52,19 +52,19 @@ func readGrype(r *Report, text []byte) error {
 		if f.System && doc.Distro.Name != "" {
 			f.Package.Ecosystem = distribution(doc.Distro.Name, doc.Distro.Version)
 		}
-		f.FixedIn = nextFix(f.Package, match.Vulnerability.Fix.Versions...)
+		f.FixedIn = NextFix(f.Package, match.Vulnerability.Fix.Versions...)
 		if !f.System || isCVE(f.ID) || len(f.Aliases) == 0 {
-			r.add(f)
+			r.Add(f)
 			continue
 		}
 		// The match is an erratum, and each of its CVEs is a flaw of its own.
 		cves := f.Aliases
 		f.Errata, f.Aliases = append(slices.DeleteFunc(f.Errata, func(id string) bool { return id == f.ID }), f.ID), nil
 		for _, f.ID = range cves {
-			r.add(f)
+			r.Add(f)
 		}
 	}
-	r.passOver(len(doc.IgnoredMatches), "matches that Grype was told to ignore")
+	r.PassOver(len(doc.IgnoredMatches), "matches that Grype was told to ignore")
 	return nil
 }
 
@@ -88,7 +88,7 @@ func (m grypeMatch) finding() Finding {
 		}
 		for _, cvss := range flaw.CVSS {
 			if !strings.HasPrefix(cvss.Version, "2") {
-				f.rate(cvss.Metrics.BaseScore, "")
+				f.Rate(cvss.Metrics.BaseScore, "")
 			}
 		}
 	}

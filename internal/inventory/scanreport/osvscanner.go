@@ -49,10 +49,10 @@ func readOSVScanner(r *Report, text []byte) error {
 				Name:      cmp.Or(p.Package.Name, result.Source.Path), Version: cmp.Or(p.Package.Version, p.Package.Commit),
 				Dev: slices.Equal(p.DependencyGroups, []string{"dev"}),
 			}
-			r.list(pkg)
+			r.List(pkg)
 			for _, record := range p.Vulnerabilities {
 				r.Entries++
-				r.add(record.finding(pkg))
+				r.Add(record.finding(pkg))
 			}
 		}
 	}
@@ -77,7 +77,7 @@ func (record osvRecord) finding(pkg vuln.Package) Finding {
 	label, _ := record.DatabaseSpecific["severity"].(string)
 	f := Finding{Package: pkg, Advisory: vuln.Advisory{
 		ID: record.ID, Aliases: record.Aliases, Summary: record.Summary, Details: record.Details,
-		Severity: severityOf(label), FixedIn: nextFix(pkg, fixes...),
+		Severity: severityOf(label), FixedIn: NextFix(pkg, fixes...),
 	}}
 	for _, severity := range record.Severity {
 		f.Vectors = append(f.Vectors, severity.Score)

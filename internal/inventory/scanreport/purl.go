@@ -2,12 +2,11 @@ package scanreport
 
 import (
 	"cmp"
-	"path"
-	"regexp"
+	"maps"
 	"strings"
+	"sync"
 
 	"github.com/package-url/packageurl-go"
-	"golang.org/x/mod/semver"
 
 	"salve/internal/vuln"
 )
@@ -15,20 +14,25 @@ import (
 // Generic is the ecosystem of a package of which a report does not say one.
 const Generic vuln.Ecosystem = "generic"
 
-// languages gives the ecosystem for a purl's type, and for each name that Trivy
-// and Grype have for a kind of package.
-var languages = byAlias(map[vuln.Ecosystem]string{
-	vuln.PyPI:      "pypi python pip pipenv poetry uv pylock python-pkg",
-	vuln.NPM:       "npm yarn pnpm bun node-pkg node",
-	vuln.Go:        "golang go-module gomod gobinary",
-	vuln.Cargo:     "cargo rust-crate rustbinary",
-	vuln.RubyGems:  "gem bundler gemspec",
-	vuln.Maven:     "maven java-archive jenkins-plugin jar pom gradle sbt",
-	vuln.Packagist: "composer php-composer composer-vendor",
-	vuln.NuGet:     "nuget dotnet dotnet-core",
-	"Hex":          "hex",
-	"Pub":          "pub dart-pub",
+// others are the ecosystems that reports name and no language defines, with the words for
+// each. The first is its purl's type.
+var others = map[vuln.Ecosystem]string{"Hex": "hex", "Pub": "pub dart-pub"}
+
+// languages gives the ecosystem for a purl's type, and for each word that Trivy and Grype
+// have for a kind of package.
+var languages = sync.OnceValue(func() map[string]vuln.Ecosystem {
+	names := maps.Clone(others)
+	for _, ecosystem := range vuln.Ecosystems() {
+		names[ecosystem] = ecosystem.Rules().PURLType + " " + strings.Join(ecosystem.Rules().Aliases, " ")
+	}
+	return byAlias(names)
 })
+
+// PURLType returns the type of an ecosystem's package URLs.
+func PURLType(ecosystem vuln.Ecosystem) string {
+	other, _, _ := strings.Cut(others[ecosystem], " ")
+	return cmp.Or(ecosystem.Rules().PURLType, other, packageurl.TypeGeneric)
+}
 
 // distributions gives OSV's name for each name that the tools have for a distribution.
 var distributions = byAlias(map[vuln.Ecosystem]string{
@@ -74,7 +78,7 @@ func ParsePURL(text string) (pkg vuln.Package, ok bool) {
 	if err != nil {
 		return pkg, false
 	}
-	pkg = vuln.Package{Ecosystem: cmp.Or(languages[purl.Type], vuln.Ecosystem(purl.Type)), Name: purl.Name, Version: purl.Version, PURL: text}
+	pkg = vuln.Package{Ecosystem: cmp.Or(languages()[purl.Type], vuln.Ecosystem(purl.Type)), Name: purl.Name, Version: purl.Version, PURL: text}
 	switch {
 	case isSystem(purl.Type):
 		qualifiers := purl.Qualifiers.Map()
@@ -83,66 +87,31 @@ func ParsePURL(text string) (pkg vuln.Package, ok bool) {
 		if epoch := qualifiers["epoch"]; epoch != "" && epoch != "0" && !strings.Contains(pkg.Version, ":") {
 			pkg.Version = epoch + ":" + pkg.Version
 		}
-	case purl.Namespace == "":
-	case pkg.Ecosystem == vuln.Maven:
-		pkg.Name = purl.Namespace + ":" + purl.Name
-	default:
-		pkg.Name = purl.Namespace + "/" + purl.Name
+	case purl.Namespace != "":
+		pkg.Name = purl.Namespace + cmp.Or(pkg.Ecosystem.Rules().Separator, "/") + purl.Name
 	}
-	if pkg.Ecosystem == vuln.Go {
-		pkg.Name = withCase(pkg.Name, strings.NewReplacer("%2F", "/", "%2f", "/").Replace(text))
-		if major, _, _ := strings.Cut(purl.Subpath, "/"); majorSuffix.MatchString("/"+major) && strings.HasPrefix("v"+strings.TrimPrefix(pkg.Version, "v"), major+".") && !majorSuffix.MatchString(pkg.Name) {
-			pkg.Name += "/" + major
-		}
-		if pkg.Name == "std" {
-			pkg.Name = "stdlib"
-		}
-		pkg.Version = goVersion(pkg.Name, pkg.Version)
-	}
+	pkg = restored(pkg, "")
 	pkg.Name = pkg.Ecosystem.Normalize(pkg.Name)
 	return pkg, true
 }
 
-var majorSuffix = regexp.MustCompile(`/v([2-9]|[1-9]\d+)$`)
-
-// goModule returns the path of the module that an SBOM's component stands for. A
-// purl may have lost its capitals, or hold the end of the path as its subpath, so
-// the component's own name is taken where it agrees with the purl.
-func goModule(pkg vuln.Package, componentName string) string {
-	componentName = strings.TrimPrefix(componentName, "go:")
-	purl, _ := packageurl.FromString(strings.TrimSpace(pkg.PURL))
-	whole := path.Join(purl.Namespace, purl.Name, purl.Subpath)
-	major := semver.Major(pkg.Version)
-	switch {
-	case strings.EqualFold(componentName, pkg.Name):
-		pkg.Name = componentName
-	case purl.Subpath != "" && strings.EqualFold(componentName, whole):
-		pkg.Name = componentName
-	case purl.Subpath != "" && strings.HasSuffix(whole, "/"+major):
-		pkg.Name = whole
+// restored applies [vuln.Rules.FromPURL].
+func restored(pkg vuln.Package, name string) vuln.Package {
+	if restore := pkg.Ecosystem.Rules().FromPURL; restore != nil {
+		return restore(pkg, name)
 	}
-	return pkg.Name
-}
-
-// withCase returns name as text spells it. Parsing a purl lowers a Go module's
-// path, and advisories go by its true letters.
-func withCase(name, text string) string {
-	for start := range max(0, len(text)-len(name)+1) {
-		if spelled := text[start : start+len(name)]; strings.EqualFold(spelled, name) {
-			return spelled
-		}
-	}
-	return name
+	return pkg
 }
 
 // identify returns a package as a scanner names it, with what only its purl says.
 func identify(kind, name, version, purl string) vuln.Package {
 	parsed, _ := ParsePURL(purl)
 	pkg := vuln.Package{
-		Ecosystem: cmp.Or(languages[kind], parsed.Ecosystem, vuln.Ecosystem(kind), Generic),
+		Ecosystem: cmp.Or(languages()[kind], parsed.Ecosystem, vuln.Ecosystem(kind), Generic),
 		Name:      cmp.Or(name, parsed.Name), Version: cmp.Or(version, parsed.Version), PURL: parsed.PURL,
 	}
-	if pkg.Ecosystem == vuln.Maven && !strings.Contains(name, ":") {
+	// Some tools leave the namespace out of the name.
+	if separator := pkg.Ecosystem.Rules().Separator; separator != "" && !strings.Contains(name, separator) {
 		pkg.Name = cmp.Or(parsed.Name, name)
 	}
 	return pkg

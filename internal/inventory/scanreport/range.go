@@ -27,8 +27,8 @@ func (r Range) MayHold(pkg vuln.Package) bool {
 	})
 }
 
-// bounds returns the versions that follow any of the operators.
-func (r Range) bounds(operators ...string) []string {
+// Bounds returns the versions that follow any of the operators.
+func (r Range) Bounds(operators ...string) []string {
 	var versions []string
 	for _, bound := range comparison.FindAllStringSubmatch(string(r), -1) {
 		if slices.Contains(operators, bound[1]) {

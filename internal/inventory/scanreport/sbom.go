@@ -14,24 +14,22 @@ func (r *Report) component(name, version, purl string) vuln.Package {
 		pkg = vuln.Package{Ecosystem: Generic, Name: name}
 	}
 	pkg.Version = cmp.Or(pkg.Version, version)
-	if pkg.Ecosystem == vuln.Go {
-		pkg.Name = goModule(pkg, name)
-	}
+	pkg = restored(pkg, name)
 	kind, _, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(purl), "pkg:"), "/")
 	switch {
 	case !ok:
 		if version != "" {
 			r.Bare = append(r.Bare, pkg)
 		}
-		r.skip(cmp.Or(name, "(no name)"), "the SBOM gives it no package URL (purl)")
+		r.Skip(cmp.Or(name, "(no name)"), "the SBOM gives it no package URL (purl)")
 	case isSystem(kind):
-		r.skip(pkg.Name, "it is a package of the operating system; give a Trivy or Grype report of it")
-	case languages[kind] == "":
-		r.skip(pkg.Name, "there are no advisories for packages of type "+kind)
+		r.Skip(pkg.Name, "it is a package of the operating system; give a Trivy or Grype report of it")
+	case languages()[kind] == "":
+		r.Skip(pkg.Name, "there are no advisories for packages of type "+kind)
 	case pkg.Version == "":
-		r.skip(pkg.Name, "the SBOM gives it no version")
+		r.Skip(pkg.Name, "the SBOM gives it no version")
 	default:
-		r.list(pkg)
+		r.List(pkg)
 	}
 	return pkg
 }
@@ -46,6 +44,6 @@ func isContainer(kind, version string) bool {
 func (r *Report) endSBOM() {
 	r.SBOM = true
 	if len(r.Packages)+len(r.Unchecked)+len(r.Findings) == 0 {
-		r.skip("", "the SBOM lists no packages")
+		r.Skip("", "the SBOM lists no packages")
 	}
 }

@@ -3,14 +3,11 @@
 package scanreport
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 
 	"salve/internal/textfile"
 	"salve/internal/vuln"
@@ -63,11 +60,9 @@ type Finding struct {
 	System bool
 }
 
-var errUnknown = errors.New("it is not a report that salve knows; give the JSON of pip-audit, npm audit, cargo audit, " +
-	"osv-scanner, Trivy, Grype or Vuls, or a CycloneDX, SPDX or Syft SBOM")
-
-// Read reads the report in a file or a pipe.
-func Read(path string) (*Report, error) {
+// Read reads the report in a file or a pipe. It knows the general scanners and SBOMs,
+// and the given formats.
+func Read(path string, formats ...Format) (*Report, error) {
 	name := path
 	if path == Stdin {
 		name = "stdin"
@@ -78,7 +73,7 @@ func Read(path string) (*Report, error) {
 	}
 	var report *Report
 	if err == nil {
-		report, err = Parse(name, data)
+		report, err = Parse(name, data, formats...)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the report %s: %w", name, err)
@@ -107,12 +102,12 @@ func readAll(path string) ([]byte, error) {
 }
 
 // Parse reads a report's bytes. Its packages are placed in the file of that name.
-func Parse(name string, data []byte) (*Report, error) {
+func Parse(name string, data []byte, formats ...Format) (*Report, error) {
 	text := textfile.Decode(data)
-	read, err := recognise(text)
+	read, err := recognise(text, formats)
 	if err != nil {
 		if documents := unwrap(text); len(documents) > 0 {
-			return parseAll(name, documents)
+			return parseAll(name, documents, formats)
 		}
 		return nil, err
 	}
@@ -147,76 +142,4 @@ func (r *Report) Rename(file string) {
 	for i := range r.Unchecked {
 		r.Unchecked[i].File = file
 	}
-}
-
-// A reader fills a report from its text. It sets Tool even if it fails.
-type reader func(r *Report, text []byte) error
-
-func recognise(text []byte) (reader, error) {
-	switch start := bytes.TrimSpace(text); {
-	case len(start) == 0:
-		return nil, errors.New("it is empty; check that the scanner ran to its end")
-	case start[0] == '{':
-		return recogniseObject(text)
-	case start[0] == '[':
-		var items []map[string]json.RawMessage
-		if err := syntaxOnly(Decode(text, &items)); err != nil {
-			return nil, err
-		}
-		if len(items) > 0 && (items[0]["vulns"] != nil || items[0]["skip_reason"] != nil) {
-			return readPipAuditList, nil
-		}
-	case start[0] == '<' && bytes.Contains(start[:min(len(start), 4096)], []byte("cyclonedx.org/schema/bom")):
-		return readCycloneDXXML, nil
-	case bytes.HasPrefix(start, []byte("SPDXVersion:")) || bytes.Contains(start, []byte("\nSPDXVersion:")):
-		return readSPDXTags, nil
-	case bytes.Contains(start, []byte("\n{")):
-		return nil, errors.New("there is other text before its JSON; send the scanner's messages elsewhere, or use its option for an output file")
-	}
-	return nil, errUnknown
-}
-
-func recogniseObject(text []byte) (reader, error) {
-	var keys map[string]json.RawMessage
-	if err := Decode(text, &keys); err != nil {
-		return nil, err
-	}
-	has := func(key string) bool { return keys[key] != nil }
-	holds := func(key, part string) bool { return bytes.Contains(keys[key], []byte(part)) }
-	isList := func(key string) bool { return bytes.HasPrefix(keys[key], []byte("[")) }
-	switch {
-	case has("bomFormat"):
-		return readCycloneDXJSON, nil
-	case has("spdxVersion"):
-		return readSPDXJSON, nil
-	case holds("@context", "spdx.org"):
-		return readSPDX3, nil
-	case isList("artifacts") && holds("descriptor", "syft"):
-		return readSyft, nil
-	case has("auditReportVersion") && has("vulnerabilities"):
-		return readNPMAudit, nil
-	case has("advisories") && has("metadata"):
-		return readNPM6Audit, nil
-	case has("lockfile") && holds("vulnerabilities", `"list"`):
-		return readCargoAudit, nil
-	case has("SchemaVersion") && (has("ArtifactName") || has("Results")):
-		return readTrivy, nil
-	case has("matches") && (has("descriptor") || has("source") || holds("matches", `"artifact"`)):
-		return readGrype, nil
-	case has("scannedCves"):
-		return readVuls, nil
-	case has("results") && (has("experimental_config") || len(keys) == 1):
-		return readOSVScanner, nil
-	case isList("dependencies") && (has("fixes") || holds("dependencies", `"vulns"`) || holds("dependencies", `"skip_reason"`)):
-		return readPipAudit, nil
-	case has("error"):
-		return nil, fmt.Errorf("it holds the scanner's error, and no results: %.300s", bytes.Join(bytes.Fields(slices.Concat(keys["message"], []byte(" "), keys["error"])), []byte(" ")))
-	case holds("@context", "openvex"):
-		return nil, errors.New("it is an OpenVEX document; give it to --vex")
-	case has("schema_version") && has("findings"):
-		return nil, errors.New("it is salve's own report; give it to --baseline")
-	case has("runs"):
-		return nil, errors.New("it is SARIF, which does not say which package version is affected; ask the scanner for its own JSON")
-	}
-	return nil, errUnknown
 }

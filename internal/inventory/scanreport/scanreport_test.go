@@ -1,6 +1,8 @@
-package scanreport
+package scanreport_test
 
 import (
+	"salve/internal/lang/all"
+
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +12,8 @@ import (
 
 	"golang.org/x/tools/txtar"
 
+	. "salve/internal/inventory/scanreport"
+	"salve/internal/lang/langtest"
 	"salve/internal/vuln"
 )
 
@@ -52,7 +56,7 @@ func TestReports(t *testing.T) {
 			wide = append(wide, b, 0)
 		}
 		for _, data := range [][]byte{pair[0].Data, wide} {
-			r, err := Parse("report", data)
+			r, err := Parse("report", data, all.Languages().Reports()...)
 			if err != nil {
 				t.Errorf("%s: %v", pair[0].Name, err)
 			} else if got := describe(r); got != string(pair[1].Data) {
@@ -69,7 +73,7 @@ func TestEveryCutIsRefused(t *testing.T) {
 			continue // the format has no end to miss
 		}
 		for end := 1; end < len(whole); end++ {
-			_, err := Parse("report", []byte(whole[:end]))
+			_, err := Parse("report", []byte(whole[:end]), all.Languages().Reports()...)
 			if err == nil || end > 100 && !strings.Contains(err.Error(), "cut short") {
 				t.Fatalf("%s cut at %d: %v", pair[0].Name, end, err)
 			}
@@ -95,7 +99,7 @@ func TestRefusals(t *testing.T) {
 		`{"scannedCves": {}, "errors": ["no ssh"]}`: "the scan failed: no ssh",
 		`{"lockfile": {}, "vulnerabilities": {"count": 2, "list": []}}`: "counts 2 vulnerabilities and lists 0",
 	} {
-		if _, err := Parse("report", []byte(text)); err == nil || !strings.Contains(strings.ToLower(err.Error()), strings.ToLower(want)) {
+		if _, err := Parse("report", []byte(text), all.Languages().Reports()...); err == nil || !strings.Contains(strings.ToLower(err.Error()), strings.ToLower(want)) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}
@@ -123,7 +127,7 @@ func TestRange(t *testing.T) {
 		{">=4.0.0 <4.3.1", "4.1.1", true}, {">=4.0.0 <4.3.1", "4.3.1", false}, {">=4.0.0 <4.3.1", "2.6.8", false},
 		{"<= 2.6.8 || >= 3.0.0 <= 3.0.1", "3.0.1", true}, {"*", "1.0.0", true}, {"<=4.1", "4.1.5", true}, {"<2.0.0", "next", true},
 	} {
-		if got := c.span.MayHold(vuln.Package{Ecosystem: vuln.NPM, Version: c.version}); got != c.want {
+		if got := c.span.MayHold(vuln.Package{Ecosystem: langtest.NPM, Version: c.version}); got != c.want {
 			t.Errorf("%q holds %s: got %t", c.span, c.version, got)
 		}
 	}
@@ -143,7 +147,7 @@ func TestRealReports(t *testing.T) {
 		"trivy/pip.json": {2, 2}, "trivy/rockylinux-8.json": {1, 1},
 		"vuls/rocky-9-scan-only.json": {0, 0}, "vuls/debian-12-scan-only.json": {0, 0},
 	} {
-		r, err := Read(filepath.Join(data, "reports", file))
+		r, err := Read(filepath.Join(data, "reports", file), all.Languages().Reports()...)
 		if err != nil {
 			t.Error(err)
 		} else if got := [2]int{r.Entries, len(r.Findings)}; got != want {

@@ -123,7 +123,7 @@ func readSPDX3(r *Report, text []byte) error {
 			flaws++
 		}
 	}
-	r.passOver(flaws, "the SBOM's own vulnerability records")
+	r.PassOver(flaws, "the SBOM's own vulnerability records")
 	r.endSBOM()
 	return nil
 }

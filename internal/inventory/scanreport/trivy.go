@@ -47,7 +47,7 @@ func readTrivy(r *Report, text []byte) error {
 		r.addTrivyResult(result, distribution(system.Family, system.Name))
 		others += len(result.Misconfigurations) + len(result.Secrets)
 	}
-	r.passOver(others, "misconfigurations and secrets")
+	r.PassOver(others, "misconfigurations and secrets")
 	return nil
 }
 
@@ -66,13 +66,13 @@ func (r *Report) addTrivyResult(result trivyResult, distro vuln.Ecosystem) {
 			pkg.Version = whole.Version // the list's own leaves out the epoch and the release
 		}
 		pkg.Dev = p.Dev
-		r.list(pkg)
+		r.List(pkg)
 	}
 	for _, v := range result.Vulnerabilities {
 		f := Finding{Package: packageOf(v.PkgName, v.InstalledVersion, v.PkgIdentifier.PURL), System: system}
 		f.Advisory = vuln.Advisory{
 			ID: v.VulnerabilityID, Summary: v.Title, Details: v.Description, Severity: severityOf(v.Severity),
-			FixedIn: nextFix(f.Package, strings.Split(v.FixedVersion, ",")...),
+			FixedIn: NextFix(f.Package, strings.Split(v.FixedVersion, ",")...),
 		}
 		if system {
 			f.Errata = slices.Clone(v.VendorIDs)
@@ -80,9 +80,9 @@ func (r *Report) addTrivyResult(result trivyResult, distro vuln.Ecosystem) {
 			f.Aliases = v.VendorIDs
 		}
 		for _, scores := range v.CVSS {
-			f.rate(max(scores.V3Score, scores.V40Score), "")
+			f.Rate(max(scores.V3Score, scores.V40Score), "")
 		}
 		r.Entries++
-		r.add(f)
+		r.Add(f)
 	}
 }

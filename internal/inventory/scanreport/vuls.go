@@ -46,18 +46,18 @@ func readVuls(r *Report, text []byte) error {
 		return vuln.Package{Ecosystem: distribution(doc.Family, doc.Release), Name: name, Version: strings.TrimSuffix(p.Version+"-"+p.Release, "-")}
 	}
 	for _, name := range slices.Sorted(maps.Keys(doc.Packages)) {
-		r.list(installed(name))
+		r.List(installed(name))
 	}
 	if r.Entries == 0 && strings.HasPrefix(doc.ReportedAt, "0001-") {
-		r.skip("", "it is the result of `vuls scan`, which looks for no vulnerabilities; give the JSON of `vuls report -format-json`")
+		r.Skip("", "it is the result of `vuls scan`, which looks for no vulnerabilities; give the JSON of `vuls report -format-json`")
 	}
 	for _, id := range slices.Sorted(maps.Keys(doc.ScannedCves)) {
 		flaw := doc.ScannedCves[id]
 		base, before := flaw.describe(id), len(r.Findings)
 		in := func(pkg vuln.Package, fixedIn string, system bool) {
 			f := base
-			f.Package, f.FixedIn, f.System = pkg, nextFix(pkg, strings.Split(fixedIn, ",")...), system
-			r.add(f)
+			f.Package, f.FixedIn, f.System = pkg, NextFix(pkg, strings.Split(fixedIn, ",")...), system
+			r.Add(f)
 		}
 		for _, p := range flaw.AffectedPackages {
 			in(installed(p.Name), p.FixedIn, true)
@@ -79,7 +79,7 @@ func (flaw vulsFlaw) describe(id string) Finding {
 	}
 	for _, erratum := range flaw.DistroAdvisories {
 		f.Errata = append(f.Errata, erratum.AdvisoryID)
-		f.rate(0, erratum.Severity)
+		f.Rate(0, erratum.Severity)
 	}
 	for _, source := range slices.Sorted(maps.Keys(flaw.CveContents)) {
 		var contents []vulsContent
@@ -90,7 +90,7 @@ func (flaw vulsFlaw) describe(id string) Finding {
 		for _, c := range contents {
 			f.Summary, f.Details = cmp.Or(f.Summary, c.Title), cmp.Or(f.Details, c.Summary)
 			// Debian's tracker lists several, the worst last.
-			f.rate(max(c.Cvss3Score, c.Cvss40Score), c.Cvss3Severity[strings.LastIndexByte(c.Cvss3Severity, '|')+1:])
+			f.Rate(max(c.Cvss3Score, c.Cvss40Score), c.Cvss3Severity[strings.LastIndexByte(c.Cvss3Severity, '|')+1:])
 		}
 	}
 	return f

@@ -76,11 +76,11 @@ func sbomsIn(value any, depth int) (documents [][]byte) {
 }
 
 // parseAll reads several SBOMs as one report.
-func parseAll(name string, documents [][]byte) (*Report, error) {
+func parseAll(name string, documents [][]byte, formats []Format) (*Report, error) {
 	slices.SortFunc(documents, bytes.Compare)
 	r := &Report{File: name}
 	for _, document := range slices.CompactFunc(documents, bytes.Equal) {
-		read, err := recognise(document)
+		read, err := recognise(document, formats)
 		if err == nil {
 			err = r.fill(read, document)
 		}

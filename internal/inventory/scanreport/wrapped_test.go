@@ -1,9 +1,13 @@
-package scanreport
+package scanreport_test
 
 import (
+	"salve/internal/lang/all"
+
 	"encoding/base64"
 	"strconv"
 	"testing"
+
+	. "salve/internal/inventory/scanreport"
 )
 
 func TestWrappedSBOMs(t *testing.T) {
@@ -28,7 +32,7 @@ func TestWrappedSBOMs(t *testing.T) {
 		"buildx, by platform":      `{"linux/amd64": {"SPDX": ` + spdx + `}}`,
 		"Syft's own":               `{"artifacts": [{"name": "alpha", "version": "1.0.0", "purl": "pkg:npm/alpha@1.0.0"}], "descriptor": {"name": "syft"}}`,
 	} {
-		r, err := Parse("sbom", []byte(text))
+		r, err := Parse("sbom", []byte(text), all.Languages().Reports()...)
 		if err != nil || !r.SBOM || len(r.Packages) != 1 || r.Packages[0].Name != "alpha" || r.Packages[0].Version != "1.0.0" {
 			t.Errorf("%s: got %+v, %v", name, r, err)
 		}
@@ -37,7 +41,7 @@ func TestWrappedSBOMs(t *testing.T) {
 		"provenance alone":      envelope(statement(`{"builder": {}}`)),
 		"a last line cut short": envelope(statement(cdx)) + "\n" + envelope(statement(spdx))[:80],
 	} {
-		if r, err := Parse("sbom", []byte(text)); err == nil {
+		if r, err := Parse("sbom", []byte(text), all.Languages().Reports()...); err == nil {
 			t.Errorf("%s: got %+v", name, r)
 		}
 	}

@@ -30,13 +30,13 @@ func Formats() []lockfile.Format {
 		}
 	}
 	return []lockfile.Format{
-		{Ecosystem: vuln.NuGet, Matches: named("packages.*lock.json"), Read: lockfile.Reader(readLock)},
-		{Ecosystem: vuln.NuGet, Matches: lockfile.Ending(".deps.json", "project.assets.json"), Read: lockfile.Reader(readLibraries)},
-		{Ecosystem: vuln.NuGet, Matches: named("packages.*config"), Read: lockfile.Reader(readConfig)},
-		{Ecosystem: vuln.NuGet, Matches: named("paket.lock"), Read: lockfile.Reader(readPaket)},
-		{Ecosystem: vuln.NuGet, Matches: named("dotnet-tools.json"), Read: lockfile.Reader(readTools)},
-		{Ecosystem: vuln.NuGet, Matches: lockfile.Ending(projectEndings...), Read: lockfile.Reader(readProject)},
-		{Ecosystem: vuln.NuGet, Matches: lockfile.Ending(".props", ".targets"), Probe: true, Read: lockfile.Reader(readShared)},
+		{Ecosystem: Ecosystem, Matches: named("packages.*lock.json"), Read: lockfile.Reader(readLock)},
+		{Ecosystem: Ecosystem, Matches: lockfile.Ending(".deps.json", "project.assets.json"), Read: lockfile.Reader(readLibraries)},
+		{Ecosystem: Ecosystem, Matches: named("packages.*config"), Read: lockfile.Reader(readConfig)},
+		{Ecosystem: Ecosystem, Matches: named("paket.lock"), Read: lockfile.Reader(readPaket)},
+		{Ecosystem: Ecosystem, Matches: named("dotnet-tools.json"), Read: lockfile.Reader(readTools)},
+		{Ecosystem: Ecosystem, Matches: lockfile.Ending(projectEndings...), Read: lockfile.Reader(readProject)},
+		{Ecosystem: Ecosystem, Matches: lockfile.Ending(".props", ".targets"), Probe: true, Read: lockfile.Reader(readShared)},
 	}
 }
 
@@ -45,7 +45,7 @@ var lowerBound = regexp.MustCompile(`^\[?\s*(\d+(?:\.\d+){0,3}(?:-[0-9A-Za-z.-]+
 // release returns a package at the version that NuGet takes for a reference. It
 // has no version if that depends on what the feed holds.
 func release(f lockfile.File, line int, name, version string) vuln.Package {
-	pkg := f.Package(vuln.NuGet, line, vuln.NuGet.Normalize(strings.TrimSpace(name)), "")
+	pkg := f.Package(Ecosystem, line, Ecosystem.Normalize(strings.TrimSpace(name)), "")
 	if match := lowerBound.FindStringSubmatch(strings.TrimSpace(version)); match != nil {
 		// 1.0, 1.0.0 and 1.0.0.0 are one release.
 		numbers, label, _ := strings.Cut(match[1], "-")
@@ -191,7 +191,7 @@ func Installs(c deploy.Command) (result lockfile.Result) {
 	if operands, _ := args.After("tool install", "add package", "package add"); len(operands) > 0 {
 		name, version, _ := strings.Cut(operands[0], "@")
 		pkg := release(lockfile.File{}, 0, name, cmp.Or(append(args.Values("-v", "--version"), version)...))
-		result.AddInstall(c, vuln.NuGet, pkg.Name, pkg.Version)
+		result.AddInstall(c, Ecosystem, pkg.Name, pkg.Version)
 	}
 	return result
 }

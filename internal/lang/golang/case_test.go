@@ -17,10 +17,10 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"salve/internal/inventory"
+	"salve/internal/lang"
 	"salve/internal/lang/golang"
 	"salve/internal/lang/golang/gotool"
 	"salve/internal/lang/golang/symbols"
-	"salve/internal/notes"
 	"salve/internal/reach"
 	"salve/internal/status"
 	"salve/internal/vuln"
@@ -149,7 +149,7 @@ func publish(t *testing.T, root string, release module.Version) string {
 }
 
 func (c *testCase) analyzer(t *testing.T) *reach.Driver {
-	known, err := notes.Load(c.notes...)
+	known, err := lang.Set{golang.Language}.LoadNotes(c.notes...)
 	must(t, err)
 	tool := gotool.New(c.offline)
 	frontEnd := &golang.FrontEnd{Tool: tool, Fixes: symbols.NewDeriver(tool, nil, filepath.Join(c.cache, "fixes")), Notes: known, Status: status.Discard}
@@ -157,7 +157,9 @@ func (c *testCase) analyzer(t *testing.T) *reach.Driver {
 }
 
 func (c *testCase) findings(t *testing.T) (reach.Project, []vuln.Finding) {
-	inv, err := inventory.Scan(t.Context(), inventory.Options{Dir: c.dir, Exclude: c.exclude, Go: gotool.New(true)})
+	languages, err := lang.Set{golang.Language}.Open(lang.Config{Offline: true})
+	must(t, err)
+	inv, err := inventory.Scan(t.Context(), inventory.Options{Dir: c.dir, Exclude: c.exclude, Readers: languages.Readers()})
 	must(t, err)
 	packages := inv.Packages()
 	var findings []vuln.Finding

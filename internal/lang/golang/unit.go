@@ -9,6 +9,7 @@ import (
 	"golang.org/x/mod/module"
 	"golang.org/x/sync/errgroup"
 
+	"salve/internal/lang/golang/ecosystem"
 	"salve/internal/lang/golang/gotool"
 	"salve/internal/lang/golang/program"
 	"salve/internal/lang/golang/templates"
@@ -123,7 +124,7 @@ func (u *unit) Build(ctx context.Context) (*reach.Graph, error) {
 	}
 	// The standard library that was read is the installed one, of whatever version.
 	if read := plain.packagesOf(program.Stdlib); len(read) > 0 {
-		g.Packages = append(g.Packages, plain.describe(vuln.Package{Ecosystem: vuln.Go, Name: program.Stdlib, Version: read[0].Module.Version}))
+		g.Packages = append(g.Packages, plain.describe(vuln.Package{Ecosystem: ecosystem.Go, Name: program.Stdlib, Version: read[0].Module.Version}))
 	}
 	u.searchAll(ctx, g, plain)
 	names := slices.Clip(plain.program.Unlisted)

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"salve/internal/inventory/lockfile"
-	"salve/internal/vuln"
 )
 
 // Limits on the archives inside an archive.
@@ -93,7 +92,7 @@ func (r *archiveReader) addProperties(text string) bool {
 	if properties["groupId"] == "" || properties["artifactId"] == "" || properties["version"] == "" {
 		return false
 	}
-	pkg := r.file.Package(vuln.Maven, 1, properties["groupId"]+":"+properties["artifactId"], properties["version"])
+	pkg := r.file.Package(Ecosystem, 1, properties["groupId"]+":"+properties["artifactId"], properties["version"])
 	pkg.Dev, pkg.Unmanaged = lockfile.IsForDevelopers(r.file.Path), "the project holds it as an archive"
 	r.result.Packages = append(r.result.Packages, pkg)
 	return true

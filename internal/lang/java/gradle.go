@@ -65,7 +65,7 @@ func readGradleLock(f lockfile.File) (lockfile.Result, error) {
 			result.Unchecked = append(result.Unchecked, f.Fault(number, "", expected+"; "+writeLocks))
 			continue
 		}
-		pkg := f.Package(vuln.Maven, number, parts[0]+":"+parts[1], parts[2])
+		pkg := f.Package(Ecosystem, number, parts[0]+":"+parts[1], parts[2])
 		pkg.Dev = tooling || !slices.ContainsFunc(strings.Split(configurations, ","), func(name string) bool {
 			return !testConfiguration.MatchString(name)
 		})
@@ -91,7 +91,7 @@ func readVerification(f lockfile.File) (lockfile.Result, error) {
 				"the component lacks a name or a version; run `gradle --write-verification-metadata sha256`"))
 			continue
 		}
-		result.Packages = append(result.Packages, f.Package(vuln.Maven, component.Line, name, version))
+		result.Packages = append(result.Packages, f.Package(Ecosystem, component.Line, name, version))
 	}
 	return result, nil
 }

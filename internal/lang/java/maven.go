@@ -20,16 +20,15 @@ package java
 
 import (
 	"salve/internal/inventory/lockfile"
-	"salve/internal/vuln"
 )
 
 // Formats returns the Maven ecosystem's dependency files.
 func Formats() []lockfile.Format {
 	return []lockfile.Format{
-		{Ecosystem: vuln.Maven, Matches: lockfile.Named(pomName), Read: lockfile.Reader(new(reactors).readPom)},
-		{Ecosystem: vuln.Maven, Matches: isGradleLock, Read: lockfile.Reader(readGradleLock)},
-		{Ecosystem: vuln.Maven, Matches: isVerification, Read: lockfile.Reader(readVerification)},
-		{Ecosystem: vuln.Maven, Matches: lockfile.Named(buildScripts...), Manifest: true, Read: lockfile.Reader(readBuildScript)},
-		{Ecosystem: vuln.Maven, Matches: isArchive, Probe: true, Unopened: true, Read: readArchive},
+		{Ecosystem: Ecosystem, Matches: lockfile.Named(pomName), Read: lockfile.Reader(new(reactors).readPom)},
+		{Ecosystem: Ecosystem, Matches: isGradleLock, Read: lockfile.Reader(readGradleLock)},
+		{Ecosystem: Ecosystem, Matches: isVerification, Read: lockfile.Reader(readVerification)},
+		{Ecosystem: Ecosystem, Matches: lockfile.Named(buildScripts...), Manifest: true, Read: lockfile.Reader(readBuildScript)},
+		{Ecosystem: Ecosystem, Matches: isArchive, Probe: true, Unopened: true, Read: readArchive},
 	}
 }

@@ -89,7 +89,7 @@ func (r *pomReader) add(m *model, dep dependency) bool {
 		}
 		return true
 	}
-	pkg := vuln.Package{Ecosystem: vuln.Maven, Name: dep.name, Version: version, File: dep.file, Line: dep.line, Dev: dep.scope == "test"}
+	pkg := vuln.Package{Ecosystem: Ecosystem, Name: dep.name, Version: version, File: dep.file, Line: dep.line, Dev: dep.scope == "test"}
 	r.graph.Add(strings.Join([]string{dep.name, version, dep.scope, dep.file, strconv.Itoa(dep.line)}, " "), pkg)
 	return true
 }

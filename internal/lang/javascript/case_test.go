@@ -15,10 +15,11 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"salve/internal/inventory"
+	"salve/internal/lang"
 	"salve/internal/lang/javascript"
 	"salve/internal/lang/javascript/npm"
 	"salve/internal/lang/javascript/symbols"
-	"salve/internal/notes"
+	"salve/internal/lang/langtest"
 	"salve/internal/reach"
 	"salve/internal/status"
 	"salve/internal/vuln"
@@ -154,7 +155,7 @@ func (c *testCase) expect(lines ...string) *testCase {
 // check analyses the case, and compares the verdicts with those wanted.
 func (c *testCase) check(t *testing.T) []vuln.Verdict {
 	t.Helper()
-	inv, err := inventory.Scan(t.Context(), inventory.Options{Dir: c.dir})
+	inv, err := inventory.Scan(t.Context(), inventory.Options{Dir: c.dir, Readers: langtest.Readers(t)})
 	must(t, err)
 	packages := inv.Packages()
 	var findings []vuln.Finding
@@ -165,7 +166,7 @@ func (c *testCase) check(t *testing.T) []vuln.Verdict {
 		}
 		findings = append(findings, vuln.Finding{Advisory: w.advisory, Package: packages[at]})
 	}
-	known, err := notes.Load()
+	known, err := lang.Set{javascript.Language}.LoadNotes()
 	must(t, err)
 	registry := npm.New(npm.Config{CacheDir: filepath.Join(c.cache, "npm"), Offline: !c.online})
 	frontEnd := &javascript.FrontEnd{Registry: registry, Fixes: symbols.NewDeriver(registry, nil, filepath.Join(c.cache, "fixes")), Status: status.Discard}

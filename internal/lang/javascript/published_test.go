@@ -7,8 +7,10 @@ import (
 	"slices"
 	"testing"
 
+	"salve/internal/lang"
+	"salve/internal/lang/javascript"
+	"salve/internal/lang/javascript/ecosystem"
 	"salve/internal/notes"
-	"salve/internal/vuln"
 )
 
 // uses holds, for each package with built-in notes, code that meets all of them.
@@ -52,10 +54,10 @@ func (c *testCase) serving(t *testing.T, name, code string) *testCase {
 }
 
 func TestBuiltInNotesHoldInTheirReleases(t *testing.T) {
-	set, err := notes.Load()
+	set, err := lang.Set{javascript.Language}.LoadNotes()
 	must(t, err)
 	byRelease := map[[2]string][]string{}
-	for _, note := range slices.DeleteFunc(set.All(), func(n notes.Note) bool { return n.Ecosystem != vuln.NPM }) {
+	for _, note := range slices.DeleteFunc(set.All(), func(n notes.Note) bool { return n.Ecosystem != ecosystem.NPM }) {
 		for _, version := range note.CheckedIn {
 			release := [2]string{note.Package, version}
 			byRelease[release] = append(byRelease[release], fmt.Sprintf("%s %s true called from the built-in note", note.Package, note.CVE))

@@ -27,9 +27,9 @@ const (
 // Formats returns the Packagist ecosystem's dependency files.
 func Formats() []lockfile.Format {
 	return []lockfile.Format{
-		{Ecosystem: vuln.Packagist, Matches: lockfile.Named("composer.lock"), Read: lockfile.Reader(readLock)},
-		{Ecosystem: vuln.Packagist, Matches: lockfile.Ending("/composer/installed.json"), First: true, Read: lockfile.Reader(readInstalled)},
-		{Ecosystem: vuln.Packagist, Matches: lockfile.Named(manifestName), Manifest: true, Read: lockfile.Reader(readManifest)},
+		{Ecosystem: Ecosystem, Matches: lockfile.Named("composer.lock"), Read: lockfile.Reader(readLock)},
+		{Ecosystem: Ecosystem, Matches: lockfile.Ending("/composer/installed.json"), First: true, Read: lockfile.Reader(readInstalled)},
+		{Ecosystem: Ecosystem, Matches: lockfile.Named(manifestName), Manifest: true, Read: lockfile.Reader(readManifest)},
 	}
 }
 
@@ -59,7 +59,7 @@ func pin(text string) string {
 
 // release returns the entry's package. Where that has no version, why says so.
 func (e entry) release(f lockfile.File, line int) (pkg vuln.Package, why string) {
-	pkg = f.Package(vuln.Packagist, line, strings.ToLower(e.Name), pin(e.Version))
+	pkg = f.Package(Ecosystem, line, strings.ToLower(e.Name), pin(e.Version))
 	switch {
 	case e.Dist.Type == "path":
 		pkg.Version, why = "", "installed from a local folder, which no advisory describes; review that code yourself"
@@ -185,7 +185,7 @@ func readManifest(f lockfile.File) (lockfile.Result, error) {
 		return result, err
 	}
 	for _, r := range requirements {
-		if pkg := f.Package(vuln.Packagist, r.line, r.name, pin(r.constraint)); pkg.Version != "" {
+		if pkg := f.Package(Ecosystem, r.line, r.name, pin(r.constraint)); pkg.Version != "" {
 			pkg.Dev = r.dev
 			result.Packages = append(result.Packages, pkg)
 		}
@@ -209,7 +209,7 @@ func Installs(c deploy.Command) (result lockfile.Result) {
 			constraint = cmp.Or(constraint, operands[i+1])
 		}
 		if path.Dir(name) != "." {
-			result.AddInstall(c, vuln.Packagist, name, pin(constraint))
+			result.AddInstall(c, Ecosystem, name, pin(constraint))
 		}
 	}
 	return result

@@ -12,10 +12,11 @@ import (
 	"testing"
 
 	"salve/internal/inventory"
+	"salve/internal/lang"
 	"salve/internal/lang/python"
+	"salve/internal/lang/python/depfiles"
 	"salve/internal/lang/python/pypi"
 	"salve/internal/lang/python/symbols"
-	"salve/internal/notes"
 	"salve/internal/reach"
 	"salve/internal/status"
 	"salve/internal/vuln"
@@ -91,7 +92,7 @@ func (l layout) analyze(t *testing.T, wants []want) []vuln.Verdict {
 
 // prepare takes the project's inventory, and makes a finding of each want.
 func (l layout) prepare(t *testing.T, wants []want) (*reach.Driver, reach.Project, []vuln.Finding) {
-	inv, err := inventory.Scan(t.Context(), inventory.Options{Dir: l.path("project"), PythonEnv: l.path("site-packages"), Status: status.Discard})
+	inv, err := inventory.Scan(t.Context(), inventory.Options{Dir: l.path("project"), Readers: []inventory.Reader{depfiles.Reader(depfiles.Options{Env: l.path("site-packages")})}, Status: status.Discard})
 	must(t, err)
 	var findings []vuln.Finding
 	var lines string
@@ -109,7 +110,7 @@ func (l layout) prepare(t *testing.T, wants []want) (*reach.Driver, reach.Projec
 		lines += w.note(t, id)
 	}
 	must(t, rewrite(l.path("notes.jsonl"), lines))
-	set, err := notes.Load(l.path("notes.jsonl"))
+	set, err := lang.Set{python.Language}.LoadNotes(l.path("notes.jsonl"))
 	must(t, err)
 	index := l.index(t)
 	frontEnd := &python.FrontEnd{Index: index, Fixes: &symbols.Deriver{Index: index}, Notes: set, CacheDir: l.path("summaries"), Status: status.Discard}

@@ -5,6 +5,8 @@ package python
 import (
 	"context"
 	"fmt"
+	"path"
+	"slices"
 
 	"salve/internal/lang/python/checkout"
 	"salve/internal/lang/python/program"
@@ -13,6 +15,7 @@ import (
 	"salve/internal/lang/python/symbols"
 	"salve/internal/notes"
 	"salve/internal/reach"
+	"salve/internal/source"
 	"salve/internal/status"
 	"salve/internal/vuln"
 )
@@ -47,4 +50,9 @@ func (f *FrontEnd) Units(ctx context.Context, project reach.Project, findings []
 		units = append(units, u)
 	}
 	return units, nil
+}
+
+// TakesAnyRelease implements [reach.Unlocked].
+func (f *FrontEnd) TakesAnyRelease(tree *source.Tree) bool {
+	return slices.ContainsFunc(tree.Files, func(file string) bool { return path.Ext(file) == ".py" || path.Ext(file) == ".ipynb" })
 }

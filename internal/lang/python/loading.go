@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"salve/internal/lang/python/checkout"
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/flow"
 	"salve/internal/lang/python/program"
 	"salve/internal/reach"
@@ -82,7 +83,7 @@ func (u *unit) doubts(solver *flow.Solver) (blind *reach.Gap, assumption string)
 // distribution lacks.
 func mayProvide(o *program.Owner, module string) bool {
 	top, _, _ := strings.Cut(module, ".")
-	return len(o.TopLevel()) == 0 || strings.Contains(o.Package.Name, vuln.PyPI.Normalize(top))
+	return len(o.TopLevel()) == 0 || strings.Contains(o.Package.Name, ecosystem.PyPI.Normalize(top))
 }
 
 func describeLoading(solver *flow.Solver, o *program.Owner) reach.Package {

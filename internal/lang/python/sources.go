@@ -11,6 +11,7 @@ import (
 
 	"salve/internal/download"
 	"salve/internal/inventory"
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/program"
 	"salve/internal/lang/python/pydist"
 	"salve/internal/lang/python/pypi"
@@ -87,16 +88,17 @@ func (f *FrontEnd) sources(ctx context.Context, env environment) sources {
 
 // installed returns the environment's copy of a package, if it is the one declared.
 func installed(group inventory.Group, pkg vuln.Package) *pydist.Distribution {
-	if group.Env == nil {
+	env, ok := group.Env.(*pydist.Env)
+	if !ok {
 		return nil
 	}
 	fromURL := slices.ContainsFunc(group.Unknown, func(unknown vuln.Package) bool { return unknown.Name == pkg.Name })
 	var found *pydist.Distribution
-	for _, dist := range group.Env.Distributions {
+	for _, dist := range env.Distributions {
 		if dist.Name != pkg.Name {
 			continue
 		}
-		order, err := version.Compare(vuln.PyPI, dist.Version, pkg.Version)
+		order, err := version.Compare(ecosystem.PyPI, dist.Version, pkg.Version)
 		same := pkg.Version == "" || dist.Version == pkg.Version || err == nil && order == 0
 		// Two versions in one folder leave it open whose files are there.
 		if found != nil || !same || dist.DirectURL != "" && (!fromURL || isEditable(dist)) {
@@ -119,8 +121,8 @@ func explainMissing(group inventory.Group, pkg vuln.Package, err error) string {
 	if errors.Is(err, download.ErrOffline) {
 		why = "it is not in the cache, and downloads are off"
 	}
-	if group.Env != nil {
-		for _, dist := range group.Env.Distributions {
+	if env, ok := group.Env.(*pydist.Env); ok {
+		for _, dist := range env.Distributions {
 			if dist.Name == pkg.Name && pkg.Version != "" && dist.Version != pkg.Version {
 				return fmt.Sprintf("the environment has %s instead, and %s", dist.Version, why)
 			}

@@ -21,7 +21,7 @@ func copyAt(file string) []vuln.Package {
 		return nil
 	}
 	return []vuln.Package{{
-		Ecosystem: vuln.RubyGems, Name: match[1], Version: match[2], File: file, Line: 1,
+		Ecosystem: Ecosystem, Name: match[1], Version: match[2], File: file, Line: 1,
 		Dev: lockfile.IsForDevelopers(file), Unmanaged: "the project holds a copy that no lockfile lists",
 	}}
 }
@@ -64,7 +64,7 @@ func Installs(c deploy.Command) (result lockfile.Result) {
 		name, version, _ := strings.Cut(operand, ":")
 		version = exactVersion.FindString(strings.TrimLeft(cmp.Or(append(args.Values("-v", "--version"), version)...), "= "))
 		if path.Ext(name) != ".gem" && (name != "bundler" || version != "") {
-			result.AddInstall(c, vuln.RubyGems, name, version)
+			result.AddInstall(c, Ecosystem, name, version)
 		}
 	}
 	return result

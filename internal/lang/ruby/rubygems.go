@@ -25,10 +25,10 @@ import (
 // Formats returns the RubyGems ecosystem's dependency files.
 func Formats() []lockfile.Format {
 	return []lockfile.Format{
-		{Ecosystem: vuln.RubyGems, Matches: isLock, Read: lockfile.Reader(readLock)},
-		{Ecosystem: vuln.RubyGems, Matches: lockfile.Named("Gemfile", "gems.rb"), Manifest: true, Read: lockfile.Reader(readGemfile)},
-		{Ecosystem: vuln.RubyGems, Matches: lockfile.Ending(".gem"), Probe: true, Unopened: true, Read: readArchive},
-		{Ecosystem: vuln.RubyGems, Matches: lockfile.Named("bundle"), Folder: true, Read: readBundle},
+		{Ecosystem: Ecosystem, Matches: isLock, Read: lockfile.Reader(readLock)},
+		{Ecosystem: Ecosystem, Matches: lockfile.Named("Gemfile", "gems.rb"), Manifest: true, Read: lockfile.Reader(readGemfile)},
+		{Ecosystem: Ecosystem, Matches: lockfile.Ending(".gem"), Probe: true, Unopened: true, Read: readArchive},
+		{Ecosystem: Ecosystem, Matches: lockfile.Named("bundle"), Folder: true, Read: readBundle},
 	}
 }
 
@@ -188,7 +188,7 @@ func (s spec) add(f lockfile.File, graph *lockfile.Graph) (why string) {
 	case s.section != "GEM":
 		why = "installed from a " + strings.ToLower(strings.TrimSuffix(s.section, " SOURCE")) + " source; matched as version " + version + ", but its code may differ from that release"
 	}
-	pkg := f.Package(vuln.RubyGems, s.line, s.name, version)
+	pkg := f.Package(Ecosystem, s.line, s.name, version)
 	pkg.Unpublished = s.section != "GEM"
 	graph.Add(s.id(), pkg)
 	return why

@@ -21,9 +21,9 @@ import (
 // Formats returns the crates.io ecosystem's dependency files.
 func Formats() []lockfile.Format {
 	return []lockfile.Format{
-		{Ecosystem: vuln.Cargo, Matches: lockfile.Named("Cargo.lock"), Read: lockfile.Reader(readLock)},
-		{Ecosystem: vuln.Cargo, Matches: lockfile.Named(manifestName), Manifest: true, Read: lockfile.Reader(readManifest)},
-		{Ecosystem: vuln.Cargo, Matches: func(string) bool { return true }, Folder: true, Read: readVendored},
+		{Ecosystem: Ecosystem, Matches: lockfile.Named("Cargo.lock"), Read: lockfile.Reader(readLock)},
+		{Ecosystem: Ecosystem, Matches: lockfile.Named(manifestName), Manifest: true, Read: lockfile.Reader(readManifest)},
+		{Ecosystem: Ecosystem, Matches: func(string) bool { return true }, Folder: true, Read: readVendored},
 	}
 }
 
@@ -113,16 +113,16 @@ func (l *lock) add(c crate) {
 	switch {
 	case member:
 	case c.Source == "":
-		l.graph.Add(c.id(), l.file.Package(vuln.Cargo, c.line, c.Name, ""))
+		l.graph.Add(c.id(), l.file.Package(Ecosystem, c.line, c.Name, ""))
 		l.unchecked(c, "built from a local folder, which no advisory describes; review that code yourself")
 	case strings.HasPrefix(c.Source, "git+"):
-		l.graph.Add(c.id(), l.file.Package(vuln.Cargo, c.line, c.Name, ""))
+		l.graph.Add(c.id(), l.file.Package(Ecosystem, c.line, c.Name, ""))
 		l.unchecked(c, "built from a git repository, which no advisory describes; depend on a published release, or review that code yourself")
 	case !isPublic(c.Source):
-		l.graph.Add(c.id(), l.file.Package(vuln.Cargo, c.line, c.Name, ""))
+		l.graph.Add(c.id(), l.file.Package(Ecosystem, c.line, c.Name, ""))
 		l.unchecked(c, "it comes from a private registry, which no advisory describes; review that code yourself")
 	default:
-		l.graph.Add(c.id(), l.file.Package(vuln.Cargo, c.line, c.Name, c.Version))
+		l.graph.Add(c.id(), l.file.Package(Ecosystem, c.line, c.Name, c.Version))
 	}
 	for _, reference := range c.Dependencies {
 		switch child, ok := l.crates[reference]; {
@@ -143,7 +143,7 @@ func (l *lock) add(c crate) {
 // sparse one. A lockfile names it even where a mirror stands in for it.
 func isPublic(source string) bool {
 	source = strings.TrimSuffix(strings.TrimSuffix(source, "/"), ".git")
-	return strings.HasSuffix(source, "/rust-lang/"+string(vuln.Cargo)+"-index") || strings.HasSuffix(source, "://index."+string(vuln.Cargo))
+	return strings.HasSuffix(source, "/rust-lang/"+string(Ecosystem)+"-index") || strings.HasSuffix(source, "://index."+string(Ecosystem))
 }
 
 func (l *lock) unchecked(c crate, why string) {

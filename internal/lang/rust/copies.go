@@ -35,7 +35,7 @@ func readVendored(f lockfile.File) (lockfile.Result, error) {
 		return lockfile.Result{}, nil
 	}
 	return lockfile.Result{Copies: []vuln.Package{{
-		Ecosystem: vuln.Cargo, Name: own.text("name"), Version: own.text("version"), File: file, Line: 1, Unmanaged: "it is vendored, and no lockfile lists it",
+		Ecosystem: Ecosystem, Name: own.text("name"), Version: own.text("version"), File: file, Line: 1, Unmanaged: "it is vendored, and no lockfile lists it",
 	}}}, nil
 }
 
@@ -55,7 +55,7 @@ func Installs(c deploy.Command) (result lockfile.Result) {
 			version = ""
 		}
 		if len(args.Values("--path")) == 0 {
-			result.AddInstall(c, vuln.Cargo, name, version)
+			result.AddInstall(c, Ecosystem, name, version)
 		}
 	}
 	return result

@@ -13,10 +13,6 @@ import (
 	"time"
 
 	"salve/internal/inventory"
-	golang "salve/internal/lang/golang/managers"
-	node "salve/internal/lang/javascript/managers"
-	pyfiles "salve/internal/lang/python/depfiles"
-	python "salve/internal/lang/python/managers"
 	"salve/internal/secret"
 	"salve/internal/skill/deps/command"
 	"salve/internal/skill/deps/manager"
@@ -68,7 +64,7 @@ func newBench(ctx context.Context, config Config) (_ *bench, err error) {
 	if b.before, err = config.Triage(ctx, config.Dir); err != nil {
 		return nil, err
 	}
-	b.before.Inventory = joined(b.before.Inventory)
+	b.before.Inventory = survey{b.before.Inventory, config.Tools}.joined()
 	task := config.Status.Begin("Copying the project", 0, 0)
 	b.copy, err = scratch.New(ctx, config.Dir, config.Private...)
 	if task.Done(); err != nil {
@@ -79,8 +75,8 @@ func newBench(ctx context.Context, config Config) (_ *bench, err error) {
 		u := &unit{Place: Place{group.Ecosystem, group.Dir}, group: group}
 		runner := b.runner(max(config.Limit, minToolLimit))
 		runner.Dir = filepath.Join(runner.Dir, group.Dir)
-		project := projectOf(b.before.Inventory, group)
-		project.Files, project.Runner = folder(b.copy.Dir), runner
+		project := survey{b.before.Inventory, config.Tools}.projectOf(group)
+		project.Files, project.Runner, project.Test = folder(b.copy.Dir), runner, config.Test
 		project.Root, project.Origin, project.Spare = b.copy.Dir, b.copy.Origin, filepath.Join(b.copy.Spare, strconv.Itoa(i))
 		project.Major, project.Harmless, project.Consent = config.Major, harmless(config.Advisories), config.Consent
 		project.Packages = func(ctx context.Context) ([]vuln.Package, error) {
@@ -90,7 +86,7 @@ func newBench(ctx context.Context, config Config) (_ *bench, err error) {
 			}
 			return r.packages[u.Place], nil
 		}
-		u.Manager = newManager(project, python.Config{Index: config.Index, Interpreter: config.Python, Test: config.Test, Env: b.envOf(group)})
+		u.Manager = config.Tools.New(project)
 		if b.units = append(b.units, u); u.Manager != nil {
 			b.copy.Track(u.Tracked()...)
 		}
@@ -103,58 +99,6 @@ func newBench(ctx context.Context, config Config) (_ *bench, err error) {
 		return nil, err
 	}
 	return b, nil
-}
-
-func newManager(project manager.Project, forPython python.Config) manager.Manager {
-	switch project.Ecosystem {
-	case vuln.PyPI:
-		return python.New(project, forPython)
-	case vuln.Go:
-		return golang.New(project)
-	case vuln.NPM:
-		return node.New(project)
-	}
-	return nil
-}
-
-// envOf returns the project's path of a group's own Python environment, or "".
-func (b *bench) envOf(group inventory.Group) string {
-	if group.Env != nil {
-		if rel, err := filepath.Rel(b.copy.Origin, group.Env.Path); err == nil && filepath.IsLocal(rel) {
-			return rel
-		}
-	}
-	return ""
-}
-
-// listed returns the dependency files of a group: those that give its packages
-// their places, and for Python also those of which it is the nearest group.
-func listed(inv *inventory.Inventory, group inventory.Group) []string {
-	placed := map[string]bool{}
-	for _, pkg := range group.Packages {
-		placed[pkg.File] = true
-		for _, at := range pkg.AlsoIn {
-			placed[at.File] = true
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(inv.Files), func(file string) bool {
-		if !filepath.IsLocal(file) {
-			return true
-		}
-		isPython := pyfiles.Matches(file) || slices.Contains([]string{".txt", ".in"}, path.Ext(file))
-		return !placed[file] && (group.Ecosystem != vuln.PyPI || !isPython || nearest(inv, vuln.PyPI, file) != group.Dir)
-	})
-}
-
-// nearest returns the folder of the ecosystem's group that lies closest above a file.
-func nearest(inv *inventory.Inventory, eco vuln.Ecosystem, file string) string {
-	dir := "."
-	for _, group := range inv.Groups {
-		if group.Ecosystem == eco && strings.HasPrefix(file, group.Dir+"/") && len(group.Dir) >= len(dir) {
-			dir = group.Dir
-		}
-	}
-	return dir
 }
 
 func (b *bench) unit(place Place) *unit {
@@ -179,7 +123,7 @@ func (b *bench) read(ctx context.Context) (*reading, error) {
 	} else if err != nil {
 		return nil, err
 	} else {
-		inv = joined(inv)
+		inv = survey{inv, b.Tools}.joined()
 	}
 	// A file that cannot be read has no findings, which must not pass for a cure.
 	for _, file := range inv.Unreadable {

@@ -6,9 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/mod/module"
-
-	"salve/internal/lang/python/pep508"
 	"salve/internal/version"
 	"salve/internal/vuln"
 )
@@ -84,23 +81,14 @@ func above(pkg vuln.Package, versions []string) []string {
 	if err != nil {
 		return nil
 	}
-	parsed := map[string]version.Version{}
+	parsed, isPrerelease := map[string]version.Version{}, pkg.Ecosystem.Rules().IsPrerelease
 	for _, text := range versions {
 		v, err := version.Parse(pkg.Ecosystem, text)
-		if err == nil && v.Compare(from) > 0 && (!isPrerelease(pkg.Ecosystem, text) || isPrerelease(pkg.Ecosystem, pkg.Version)) {
+		if err == nil && v.Compare(from) > 0 && (!isPrerelease(text) || isPrerelease(pkg.Version)) {
 			parsed[text] = v
 		}
 	}
 	return slices.SortedFunc(maps.Keys(parsed), func(a, b string) int { return parsed[a].Compare(parsed[b]) })
-}
-
-func isPrerelease(eco vuln.Ecosystem, text string) bool {
-	if eco == vuln.PyPI {
-		v, err := pep508.ParseVersion(text)
-		return err == nil && v.Prerelease()
-	}
-	release, _, _ := strings.Cut(text, "+")
-	return strings.Contains(release, "-") && (eco != vuln.Go || !module.IsPseudoVersion("v"+text))
 }
 
 // A tier is some of the wanted findings, and the versions that clear them.

@@ -2,6 +2,7 @@ package deps
 
 import (
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,8 +14,41 @@ import (
 	"salve/internal/vuln"
 )
 
+// A survey is a project's inventory, as the package managers see it.
+type survey struct {
+	*inventory.Inventory
+	tools manager.Tools
+}
+
+// listed returns the dependency files of a group: those that give its packages their
+// places, and those that its tool owns and of which it is the nearest group.
+func listed(inv survey, group inventory.Group) []string {
+	placed := map[string]bool{}
+	for _, pkg := range group.Packages {
+		placed[pkg.File] = true
+		for _, at := range pkg.AlsoIn {
+			placed[at.File] = true
+		}
+	}
+	owns := inv.tools[group.Ecosystem].Owns
+	return slices.DeleteFunc(slices.Clone(inv.Files), func(file string) bool {
+		return !filepath.IsLocal(file) || !placed[file] && (owns == nil || !owns(file) || nearest(inv, group.Ecosystem, file) != group.Dir)
+	})
+}
+
+// nearest returns the folder of the ecosystem's group that lies closest above a file.
+func nearest(inv survey, eco vuln.Ecosystem, file string) string {
+	dir := "."
+	for _, group := range inv.Groups {
+		if group.Ecosystem == eco && strings.HasPrefix(file, group.Dir+"/") && len(group.Dir) >= len(dir) {
+			dir = group.Dir
+		}
+	}
+	return dir
+}
+
 // projectOf returns what the inventory says of a group. The caller adds where the work is done.
-func projectOf(inv *inventory.Inventory, group inventory.Group) manager.Project {
+func (inv survey) projectOf(group inventory.Group) manager.Project {
 	p := manager.Project{Group: group, Listed: listed(inv, group), Deployment: inv.Deployment}
 	speaks := map[string]bool{}
 	for _, c := range inv.Deployment.Commands {
@@ -50,7 +84,7 @@ func givesVersion(c deploy.Command, group inventory.Group) bool {
 
 // deploys reports whether a file, such as a Dockerfile, speaks for a group. One that
 // names dependency files speaks for their groups, and any other for the groups around it.
-func deploys(inv *inventory.Inventory, file string, group inventory.Group) bool {
+func deploys(inv survey, file string, group inventory.Group) bool {
 	if named := groupsNamedBy(inv, file, group); len(named) > 0 {
 		return slices.Contains(named, group.Dir)
 	}
@@ -61,7 +95,7 @@ func deploys(inv *inventory.Inventory, file string, group inventory.Group) bool 
 // groupsNamedBy returns the folders of the groups, of like's ecosystem, in which a
 // file's commands name a dependency file, or run. The top folder is where any command
 // may seem to run, so that says nothing.
-func groupsNamedBy(inv *inventory.Inventory, file string, like inventory.Group) []string {
+func groupsNamedBy(inv survey, file string, like inventory.Group) []string {
 	var files, dirs, named []string
 	for _, c := range inv.Deployment.Commands {
 		if c.Origin != file {
@@ -82,7 +116,7 @@ func groupsNamedBy(inv *inventory.Inventory, file string, like inventory.Group) 
 }
 
 // filesNamedBy returns the project's files among a command's arguments.
-func filesNamedBy(inv *inventory.Inventory, c deploy.Command) []string {
+func filesNamedBy(inv survey, c deploy.Command) []string {
 	var files []string
 	for _, arg := range c.Args[1:] {
 		if _, value, isOption := strings.Cut(arg, "="); isOption {

@@ -193,7 +193,7 @@ func (t *target) whyUntested(s step, installed string, known bool) string {
 	switch {
 	case t.Test == "":
 		return "no --test was given"
-	case isExclusive(first) && first.Place != up.Place:
+	case t.Tools[first.Ecosystem].Exclusive && first.Place != up.Place:
 		return fmt.Sprintf("the tests ran in the environment of %s; run salve fix in %s to test it", t.name(first), up.Dir)
 	case !known, s.To == "", up.Installed:
 		return ""

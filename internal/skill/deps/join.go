@@ -6,44 +6,51 @@ import (
 
 	"salve/internal/deploy"
 	"salve/internal/inventory"
-	"salve/internal/lang/python/managers"
+	"salve/internal/skill/deps/manager"
 	"salve/internal/vuln"
 )
 
 // joined returns the inventory with one group for each set of folders whose requirements
 // files are installed into one environment. Their pins must agree, so they move together.
-func joined(inv *inventory.Inventory) *inventory.Inventory {
-	together := map[string][]string{}
-	var environments []string
-	for _, c := range inv.Deployment.Commands {
-		files := managers.Installs(inv.Deployment, c).Requirements
-		if len(files) == 0 || c.Stage == deploy.Develop {
-			continue
-		}
-		key := environmentOf(inv.Deployment, c)
-		if together[key] == nil {
-			environments = append(environments, key)
-		}
-		together[key] = append(together[key], files...)
-	}
-	result := *inv
-	result.Groups = slices.Clone(inv.Groups)
-	for _, key := range environments {
-		first := -1
-		for i := 0; i < len(result.Groups); i++ {
-			group := result.Groups[i]
-			switch own := listed(&result, group); {
-			case group.Ecosystem != vuln.PyPI || !slices.ContainsFunc(own, func(file string) bool { return slices.Contains(together[key], file) }):
-			case first < 0:
-				first = i
-			case !slices.ContainsFunc(own, managers.IsLock):
-				result.Groups[first] = join(result.Groups[first], group)
-				result.Groups = slices.Delete(result.Groups, i, i+1)
-				i--
+func (inv survey) joined() *inventory.Inventory {
+	result := *inv.Inventory
+	result.Groups, inv.Inventory = slices.Clone(inv.Groups), &result
+	for ecosystem, tool := range inv.tools {
+		for _, files := range installedTogether(inv.Deployment, tool) {
+			first := -1
+			for i := 0; i < len(result.Groups); i++ {
+				group := result.Groups[i]
+				switch own := listed(inv, group); {
+				case group.Ecosystem != ecosystem || !slices.ContainsFunc(own, func(file string) bool { return slices.Contains(files, file) }):
+				case first < 0:
+					first = i
+				case !slices.ContainsFunc(own, tool.IsLock):
+					result.Groups[first] = join(result.Groups[first], group)
+					result.Groups = slices.Delete(result.Groups, i, i+1)
+					i--
+				}
 			}
 		}
 	}
 	return &result
+}
+
+// installedTogether returns the requirements files of each environment that production has.
+func installedTogether(d *deploy.Deployment, tool manager.Tool) (together [][]string) {
+	places := map[string]int{}
+	for _, c := range d.Commands {
+		if tool.Installs == nil || c.Stage == deploy.Develop {
+			continue
+		}
+		if files := tool.Installs(d, c); len(files) > 0 {
+			key := environmentOf(d, c)
+			if _, known := places[key]; !known {
+				places[key], together = len(together), append(together, nil)
+			}
+			together[places[key]] = append(together[places[key]], files...)
+		}
+	}
+	return together
 }
 
 // environmentOf names what a command installs into: the image that it builds, or else

@@ -23,11 +23,8 @@ type doubt struct {
 // witness returns the unit's, unless the tests do not run in its environment.
 func (t *target) witness(u *unit) (manager.Witness, bool) {
 	w, ok := u.Manager.(manager.Witness)
-	return w, ok && t.Test != "" && (!isExclusive(u) || t.inForce(u.Ecosystem) == u)
+	return w, ok && t.Test != "" && (!t.Tools[u.Ecosystem].Exclusive || t.inForce(u.Ecosystem) == u)
 }
-
-// isExclusive reports whether only one environment of the unit's kind can be in force.
-func isExclusive(u *unit) bool { return u.Ecosystem == vuln.PyPI }
 
 func (t *target) inForce(eco vuln.Ecosystem) *unit {
 	return t.active[slices.IndexFunc(t.active, func(u *unit) bool { return u.Ecosystem == eco })]

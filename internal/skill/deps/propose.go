@@ -11,9 +11,8 @@ import (
 	"strings"
 
 	"salve/internal/inventory"
-	"salve/internal/lang/python/managers"
-	"salve/internal/lang/python/pypi"
 	"salve/internal/secret"
+	"salve/internal/skill/deps/manager"
 	"salve/internal/skill/deps/scratch"
 	"salve/internal/vuln"
 )
@@ -24,7 +23,7 @@ type Proposer struct {
 	Dir        string
 	Inventory  *inventory.Inventory
 	Advisories Matcher
-	Index      *pypi.Client
+	Tools      manager.Tools
 	Secrets    *secret.Masker
 }
 
@@ -42,7 +41,7 @@ func (p Proposer) Propose(ctx context.Context, name, pin string) (diff string, r
 		return "", nil, err
 	}
 	defer root.Close()
-	p.Inventory = joined(p.Inventory)
+	p.Inventory = survey{p.Inventory, p.Tools}.joined()
 	files, to := &overlay{root: root}, match[1]
 	err = fmt.Errorf("the project does not depend on %.100q; list_findings gives the names", name)
 	for _, group := range p.Inventory.Groups {
@@ -62,10 +61,10 @@ func (p Proposer) Propose(ctx context.Context, name, pin string) (diff string, r
 }
 
 func (p Proposer) propose(ctx context.Context, files *overlay, group inventory.Group, pkg vuln.Package, to string) ([]string, error) {
-	project := projectOf(p.Inventory, group)
+	project := survey{p.Inventory, p.Tools}.projectOf(group)
 	project.Files, project.Root, project.Major, project.Harmless = files, p.Dir, true, harmless(p.Advisories)
 	project.Packages = func(context.Context) ([]vuln.Package, error) { return group.Packages, nil }
-	m := newManager(project, managers.Config{Index: p.Index})
+	m := p.Tools.New(project)
 	if m == nil {
 		return nil, fmt.Errorf("salve does not upgrade %s packages", pkg.Ecosystem)
 	}

@@ -11,7 +11,6 @@ import (
 
 	"salve/internal/harness"
 	"salve/internal/inventory"
-	"salve/internal/lang/python/pypi"
 	"salve/internal/reach"
 	"salve/internal/secret"
 	"salve/internal/skill/deps/manager"
@@ -32,8 +31,7 @@ type Options struct {
 	Test  string `json:"test,omitempty"`
 	Setup string `json:"setup,omitempty"`
 	// Limit bounds each test run, and each run of a package manager by at least minToolLimit.
-	Limit  time.Duration `json:"limit"`
-	Python string        `json:"python,omitempty"`
+	Limit time.Duration `json:"limit"`
 	// CVEs and Packages choose findings whatever their verdict, and so does All.
 	All      bool     `json:"all,omitempty"`
 	CVEs     []string `json:"cves,omitempty"`
@@ -63,7 +61,7 @@ type Config struct {
 	Triage     func(ctx context.Context, dir string) (*Triage, error)
 	Inventory  func(ctx context.Context, dir string) (*inventory.Inventory, error)
 	Advisories Matcher
-	Index      *pypi.Client
+	Tools      manager.Tools
 	Consent    manager.Consent
 	// StateDir holds the project's lock and journal. Private folders are not copied.
 	StateDir string

@@ -50,7 +50,7 @@ func upgradeOf(item harness.Item) (up upgrade, err error) {
 // newest returns the highest version of the same major one as the lowest.
 func (up upgrade) newest() string {
 	for _, v := range slices.Backward(up.Versions) {
-		if !manager.IsMajor(up.Ecosystem, up.Versions[0], v) {
+		if !up.Ecosystem.Rules().IsMajor(up.Versions[0], v) {
 			return v
 		}
 	}
@@ -164,9 +164,9 @@ func (b *bench) check(up upgrade, before, after *reading, moves []manager.Move) 
 		}
 	}
 	for _, move := range moves {
-		// npm keeps a copy for each parent, and an unpinned version is nobody's choice.
+		// An unpinned version is nobody's choice.
 		pinned := slices.ContainsFunc(before.packages[up.Place], func(p vuln.Package) bool { return p.Name == move.Name && !p.Resolved })
-		if order, err := version.Compare(up.Ecosystem, move.To, move.From); err == nil && order < 0 && pinned && up.Ecosystem != vuln.NPM {
+		if order, err := version.Compare(up.Ecosystem, move.To, move.From); err == nil && order < 0 && pinned && !b.Tools[up.Ecosystem].SeveralVersions {
 			return manager.Block(manager.Downgrade, "it would take %s down from %s to %s", move.Name, move.From, move.To)
 		}
 	}

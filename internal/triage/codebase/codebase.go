@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lang"
 	"salve/internal/reach"
 	"salve/internal/secret"
 	"salve/internal/source"
@@ -41,6 +42,8 @@ type Config struct {
 	Private []string
 	// Sources are the dependencies that an analyzer read.
 	Sources []reach.Source
+	// Languages say where the project may hold copies of Packages.
+	Languages lang.Set
 	// Packages are all the dependencies. Their vendored copies are looked for.
 	Packages []vuln.Package
 	// Secrets masks every text. It may be nil.

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"salve/internal/lang/all"
+	"salve/internal/lang/langtest"
 	"salve/internal/reach"
 	"salve/internal/secret"
 	"salve/internal/textfile"
@@ -165,11 +167,11 @@ func FuzzLines(f *testing.F) {
 
 func TestVendoredSource(t *testing.T) {
 	packages := []vuln.Package{
-		{Ecosystem: vuln.Cargo, Name: "time", Version: "0.1.0", File: "Cargo.lock"},
-		{Ecosystem: vuln.Go, Name: "example.com/m", Version: "1.2.0", File: "svc/go.mod"},
-		{Ecosystem: vuln.NPM, Name: "@a/b", Version: "2.0.0", File: "web/package-lock.json"},
-		{Ecosystem: vuln.RubyGems, Name: "rack", Version: "2.2.3", File: "Gemfile.lock"},
-		{Ecosystem: vuln.NPM, Name: "stale", Version: "1.0.0", File: "package-lock.json"},
+		{Ecosystem: langtest.Cargo, Name: "time", Version: "0.1.0", File: "Cargo.lock"},
+		{Ecosystem: langtest.Go, Name: "example.com/m", Version: "1.2.0", File: "svc/go.mod"},
+		{Ecosystem: langtest.NPM, Name: "@a/b", Version: "2.0.0", File: "web/package-lock.json"},
+		{Ecosystem: langtest.RubyGems, Name: "rack", Version: "2.2.3", File: "Gemfile.lock"},
+		{Ecosystem: langtest.NPM, Name: "stale", Version: "1.0.0", File: "package-lock.json"},
 	}
 	files := []string{"vendor/time/lib.rs", "svc/vendor/example.com/m/m.go", "node_modules/@a/b/b.js", "vendor/bundle/ruby/3.3.0/gems/rack-2.2.3/r.rb"}
 	tree := map[string]string{
@@ -180,7 +182,7 @@ func TestVendoredSource(t *testing.T) {
 	for _, file := range files {
 		tree[file] = "marker"
 	}
-	c := open(t, Config{Dir: write(t, t.TempDir(), tree), Packages: packages})
+	c := open(t, Config{Dir: write(t, t.TempDir(), tree), Packages: packages, Languages: all.Languages()})
 	for i, name := range files {
 		if got := search(t, c, "marker", packages[i].Name); !slices.Equal(got, []string{name + ":1"}) {
 			t.Errorf("%s: found %q", packages[i].Name, got)

@@ -50,23 +50,19 @@ func (c *Codebase) dependencyFiles(ctx context.Context, name string) ([]Path, er
 	return byRelevance(files), nil
 }
 
-// A vendorCopy is where a package manager would put a package, and the text that
-// shows it to be the version in use.
-type vendorCopy struct{ dir, proofFile, proof string }
-
 // vendored returns the project's folder that holds the very version, or "".
 func (c *Codebase) vendored(pkg vuln.Package) string {
 	for base := path.Dir(pkg.File); fs.ValidPath(base); base = path.Dir(base) {
-		for _, candidate := range c.vendorCopies(base, pkg) {
-			at, err := c.Locate(candidate.dir)
+		for _, candidate := range c.config.Languages.Vendored(c.root.FS(), base, pkg) {
+			at, err := c.Locate(candidate.Dir)
 			if err != nil || at.Package != "" {
 				continue
 			}
-			if candidate.proof == "" {
+			if candidate.Proof == "" {
 				return at.File
 			}
-			text, _ := readText(c.root, path.Clean(candidate.proofFile))
-			if bytes.Contains(bytes.ReplaceAll(text, []byte(" "), nil), []byte(candidate.proof)) {
+			text, _ := readText(c.root, path.Clean(candidate.ProofFile))
+			if bytes.Contains(bytes.ReplaceAll(text, []byte(" "), nil), []byte(candidate.Proof)) {
 				return at.File
 			}
 		}
@@ -75,28 +71,4 @@ func (c *Codebase) vendored(pkg vuln.Package) string {
 		}
 	}
 	return ""
-}
-
-func (c *Codebase) vendorCopies(base string, pkg vuln.Package) []vendorCopy {
-	vendor, versioned := path.Join(base, "vendor"), pkg.Name+"-"+pkg.Version
-	var copies []vendorCopy
-	switch pkg.Ecosystem {
-	case vuln.Cargo:
-		dir := path.Join(vendor, pkg.Name)
-		copies = []vendorCopy{{dir: path.Join(vendor, versioned)}, {dir, dir + "/Cargo.toml", "\nversion=\"" + pkg.Version + `"`}}
-	case vuln.Go:
-		copies = []vendorCopy{{path.Join(vendor, pkg.Name), vendor + "/modules.txt", pkg.Name + "v" + strings.TrimPrefix(pkg.Version, "v") + "\n"}}
-	case vuln.NPM:
-		stored := ".pnpm/" + strings.ReplaceAll(label(pkg), "/", "+") + "/node_modules/" + pkg.Name
-		for _, name := range append([]string{pkg.Name, stored}, pkg.ImportAs...) {
-			dir := path.Join(base, "node_modules", name)
-			copies = append(copies, vendorCopy{dir, dir + "/package.json", `"version":"` + pkg.Version + `"`})
-		}
-	case vuln.RubyGems:
-		rubies, _ := fs.ReadDir(c.root.FS(), vendor+"/bundle/ruby")
-		for _, ruby := range rubies {
-			copies = append(copies, vendorCopy{dir: path.Join(vendor, "bundle/ruby", ruby.Name(), "gems", versioned)})
-		}
-	}
-	return copies
 }

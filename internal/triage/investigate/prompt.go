@@ -78,11 +78,8 @@ func importName(f vuln.Finding) string {
 	switch pkg := f.Package; {
 	case len(pkg.ImportAs) > 0:
 		return pkg.ImportAs[0]
-	case pkg.Ecosystem == vuln.Cargo || pkg.Ecosystem == vuln.PyPI:
-		return strings.ReplaceAll(pkg.Name, "-", "_")
-	case pkg.Ecosystem == vuln.Maven:
-		group, _, _ := strings.Cut(pkg.Name, ":")
-		return strings.ReplaceAll(group, "-", ".")
+	case pkg.Ecosystem.Rules().ImportName != nil:
+		return pkg.Ecosystem.Rules().ImportName(pkg.Name)
 	default:
 		return ""
 	}

@@ -14,6 +14,7 @@ import (
 
 	"salve/internal/agent"
 	"salve/internal/download"
+	"salve/internal/lang/all"
 	"salve/internal/notes"
 	"salve/internal/status"
 	"salve/internal/triage/codebase"
@@ -34,7 +35,7 @@ func newBox(t *testing.T, files map[string]string) *Box {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { code.Close() })
-	known, err := notes.Load()
+	known, err := all.Languages().LoadNotes()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -31,7 +31,7 @@ func Findings(n int) []vuln.Finding {
 				ID: fmt.Sprint("CVE-2099-", 1000+i), Aliases: []string{fmt.Sprint("GHSA-test-", i)}, Summary: "Crafted input can run code in " + name,
 				Severity: severities[i%len(severities)], KEV: kev[i%40 == 0], FixedIn: "2.0.1",
 			},
-			Package: vuln.Package{Ecosystem: vuln.PyPI, Name: name, Version: "2.0.0", File: "requirements.txt", Line: i + 1},
+			Package: vuln.Package{Ecosystem: "PyPI", Name: name, Version: "2.0.0", File: "requirements.txt", Line: i + 1},
 			Verdict: vuln.Verdict{Exploitable: vuln.Dismissed, Confidence: vuln.High, Justification: "Nothing imports it.", RecommendedAction: "Upgrade to 2.0.1."},
 		}
 		switch v := &f.Verdict; i % 10 {

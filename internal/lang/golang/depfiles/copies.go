@@ -13,7 +13,7 @@ import (
 
 	"salve/internal/deploy"
 	"salve/internal/inventory/lockfile"
-	"salve/internal/version"
+	"salve/internal/lang/golang/ecosystem"
 	"salve/internal/vuln"
 )
 
@@ -30,7 +30,7 @@ func readVendor(f lockfile.File) (lockfile.Result, error) {
 			continue
 		}
 		result.Copies = append(result.Copies, vuln.Package{
-			Ecosystem: vuln.Go, Name: fields[len(fields)-2], Version: fields[len(fields)-1][1:], File: file, Line: i + 1,
+			Ecosystem: ecosystem.Go, Name: fields[len(fields)-2], Version: fields[len(fields)-1][1:], File: file, Line: i + 1,
 			Unmanaged: "it is vendored at a version that go.mod does not require",
 		})
 	}
@@ -68,12 +68,12 @@ func readProgram(f lockfile.File) (lockfile.Result, error) {
 	}
 	add := func(name, release string) {
 		if semver.IsValid(release) {
-			pkg := f.Package(vuln.Go, 1, name, release[1:])
+			pkg := f.Package(ecosystem.Go, 1, name, release[1:])
 			pkg.Dev, pkg.Unmanaged = lockfile.IsForDevelopers(f.Path), "it is compiled into a program in the project"
 			result.Packages = append(result.Packages, pkg)
 		}
 	}
-	add(stdlib, "v"+version.GoRelease(info.GoVersion))
+	add(stdlib, "v"+ecosystem.Release(info.GoVersion))
 	add(info.Main.Path, info.Main.Version)
 	for _, dep := range info.Deps {
 		if dep.Replace != nil {
@@ -102,7 +102,7 @@ func Installs(c deploy.Command) (result lockfile.Result) {
 		if semver.Canonical(release) != strings.TrimSuffix(release, "+incompatible") {
 			release = ""
 		}
-		result.AddInstall(c, vuln.Go, cmp.Or(forgeModule.FindString(name), strings.TrimSuffix(name, "/")), strings.TrimPrefix(release, "v"))
+		result.AddInstall(c, ecosystem.Go, cmp.Or(forgeModule.FindString(name), strings.TrimSuffix(name, "/")), strings.TrimPrefix(release, "v"))
 	}
 	return result
 }

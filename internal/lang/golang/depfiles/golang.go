@@ -21,7 +21,7 @@ import (
 
 	"salve/internal/deploy"
 	"salve/internal/inventory/lockfile"
-	"salve/internal/version"
+	"salve/internal/lang/golang/ecosystem"
 	"salve/internal/vuln"
 )
 
@@ -43,9 +43,9 @@ func Formats(installed Toolchain, deployment *deploy.Deployment) []lockfile.Form
 		return read(build{file: f, installed: installed, runtimes: runtimes, images: images})
 	}
 	return []lockfile.Format{
-		{Ecosystem: vuln.Go, Matches: lockfile.Named("go.mod"), Read: lockfile.Reader(read)},
-		{Ecosystem: vuln.Go, Matches: lockfile.Named("vendor"), Folder: true, Read: readVendor},
-		{Ecosystem: vuln.Go, Matches: mayBeProgram, Probe: true, Unopened: true, Read: readProgram},
+		{Ecosystem: ecosystem.Go, Matches: lockfile.Named("go.mod"), Read: lockfile.Reader(read)},
+		{Ecosystem: ecosystem.Go, Matches: lockfile.Named("vendor"), Folder: true, Read: readVendor},
+		{Ecosystem: ecosystem.Go, Matches: mayBeProgram, Probe: true, Unopened: true, Read: readProgram},
 	}
 }
 
@@ -94,7 +94,7 @@ func read(b build) (lockfile.Result, error) {
 			b.add(require.Mod, vuln.Location{File: f.Path, Line: line})
 		}
 	}
-	if len(mod.Require) > 0 && (mod.Go == nil || semver.Compare("v"+version.GoRelease(mod.Go.Version), "v1.17.0-0") < 0) {
+	if len(mod.Require) > 0 && (mod.Go == nil || semver.Compare("v"+ecosystem.Release(mod.Go.Version), "v1.17.0-0") < 0) {
 		b.addFromSum()
 	}
 	b.traceVia(mod)
@@ -139,7 +139,7 @@ func (b *build) add(mod module.Version, at vuln.Location) {
 		return
 	}
 	b.added[built.Version] = true
-	pkg := vuln.Package{Ecosystem: vuln.Go, Name: built.Path, Version: strings.TrimPrefix(built.Version.Version, "v"), File: built.at.File, Line: built.at.Line}
+	pkg := vuln.Package{Ecosystem: ecosystem.Go, Name: built.Path, Version: strings.TrimPrefix(built.Version.Version, "v"), File: built.at.File, Line: built.at.Line}
 	if built.Path != mod.Path {
 		pkg.ImportAs = []string{mod.Path}
 		b.unchecked(built.at, mod.Path, "replaced by "+built.Path+", which its advisories do not name; check whether that fork has their fixes")

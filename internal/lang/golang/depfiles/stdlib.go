@@ -10,8 +10,8 @@ import (
 	"golang.org/x/mod/semver"
 
 	"salve/internal/deploy"
+	"salve/internal/lang/golang/ecosystem"
 	"salve/internal/source"
-	"salve/internal/version"
 	"salve/internal/vuln"
 )
 
@@ -33,14 +33,14 @@ var lastPatches = map[string]string{
 func (b *build) addStdlib(mod *modfile.File, work *modfile.WorkFile, workPath string) {
 	minimum, at := "", vuln.Location{File: b.file.Path, Line: 1}
 	if mod.Go != nil {
-		minimum, at.Line = version.GoRelease(mod.Go.Version), mod.Go.Syntax.Start.Line
+		minimum, at.Line = ecosystem.Release(mod.Go.Version), mod.Go.Syntax.Start.Line
 	}
 	var images, chosen, inCI []deploy.Runtime
 	if toolchain, file := mod.Toolchain, b.file.Path; toolchain != nil || work.Toolchain != nil {
 		if work.Toolchain != nil {
 			toolchain, file = work.Toolchain, workPath
 		}
-		chosen = append(chosen, deploy.Runtime{Version: version.GoRelease(toolchain.Name), File: file, Line: toolchain.Syntax.Start.Line})
+		chosen = append(chosen, deploy.Runtime{Version: ecosystem.Release(toolchain.Name), File: file, Line: toolchain.Syntax.Start.Line})
 	}
 	for _, runtime := range b.runtimes {
 		switch {
@@ -62,7 +62,7 @@ func (b *build) addStdlib(mod *modfile.File, work *modfile.WorkFile, workPath st
 		}
 	}
 	if mod.Go != nil && strings.Count(mod.Go.Version, ".") == 2 && !strings.HasSuffix(minimum, ".0") {
-		b.result.Packages = append(b.result.Packages, vuln.Package{Ecosystem: vuln.Go, Name: stdlib, Version: minimum, File: at.File, Line: at.Line, Resolved: true})
+		b.result.Packages = append(b.result.Packages, vuln.Package{Ecosystem: ecosystem.Go, Name: stdlib, Version: minimum, File: at.File, Line: at.Line, Resolved: true})
 		return
 	}
 	b.unchecked(at, stdlib, "the go line is only a minimum; name the release that you build with: `go mod edit -toolchain=$(go env GOVERSION)`")
@@ -90,7 +90,7 @@ func highest(runtime deploy.Runtime) string {
 	if strings.Contains(runtime.Version, "-") {
 		return "v" + runtime.Version
 	}
-	return "v" + version.GoRelease(runtime.Version)
+	return "v" + ecosystem.Release(runtime.Version)
 }
 
 // usable leaves out the releases below the module's minimum, which the go command passes over.
@@ -110,7 +110,7 @@ func newest(runtimes []deploy.Runtime) []deploy.Runtime {
 }
 
 func (b *build) addRelease(runtime deploy.Runtime) {
-	pkg := vuln.Package{Ecosystem: vuln.Go, Name: stdlib, Version: highest(runtime)[1:], File: runtime.File, Line: runtime.Line}
+	pkg := vuln.Package{Ecosystem: ecosystem.Go, Name: stdlib, Version: highest(runtime)[1:], File: runtime.File, Line: runtime.Line}
 	if isSeries(runtime.Version) {
 		patch, ended := lastPatches[runtime.Version]
 		if !ended {

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
 
+	"salve/internal/lang/golang/ecosystem"
 	"salve/internal/skill/deps/command"
 	"salve/internal/skill/deps/edit"
 	"salve/internal/skill/deps/manager"
@@ -122,7 +123,7 @@ func (m *Manager) run(ctx context.Context, args ...string) (string, error) {
 // no parent to raise.
 func (m *Manager) Upgrade(ctx context.Context, goal manager.Goal) ([]string, error) {
 	pkg, to := goal.Package, goal.Versions[0]
-	if !m.Major && manager.IsMajor(vuln.Go, pkg.Version, to) {
+	if !m.Major && ecosystem.Go.Rules().IsMajor(pkg.Version, to) {
 		return nil, manager.BlockMajor(pkg, to)
 	}
 	if pkg.Name == stdlib {

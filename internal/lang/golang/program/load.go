@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"salve/internal/lang/golang/builds"
+	"salve/internal/lang/golang/ecosystem"
 	"salve/internal/lang/golang/gotool"
-	"salve/internal/version"
 	"salve/internal/vuln"
 )
 
@@ -219,7 +219,7 @@ func (l *loader) describe(entry gotool.Package) *Package {
 			pkg.Module = &Module{}
 		}
 	case entry.Standard:
-		pkg.Module = l.module(Module{Name: Stdlib, Version: version.GoRelease(l.settings.Version), Dir: filepath.Join(l.settings.Root, "src")})
+		pkg.Module = l.module(Module{Name: Stdlib, Version: ecosystem.Release(l.settings.Version), Dir: filepath.Join(l.settings.Root, "src")})
 		pkg.Folder = pkg.Path
 		// These are mostly generated tables for each platform, and import only one another.
 		top, _, _ := strings.Cut(pkg.Path, "/")

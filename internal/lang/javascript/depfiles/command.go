@@ -7,7 +7,7 @@ import (
 	"salve/internal/deploy"
 	"salve/internal/download"
 	"salve/internal/inventory/lockfile"
-	"salve/internal/vuln"
+	"salve/internal/lang/javascript/ecosystem"
 )
 
 var managers = []string{"npm", "yarn", "pnpm", "bun", "corepack"}
@@ -41,11 +41,11 @@ func Installs(c deploy.Command) (result lockfile.Result) {
 		case localSource.MatchString(spec) || archiveName.MatchString(spec) && !strings.Contains(spec, "://"):
 		case slices.Contains(managers, name), len(args.Values("-D", "--save-dev", "--dev")) > 0:
 			tool.Stage = deploy.Develop
-			result.AddInstall(tool, vuln.NPM, name, pin(version))
+			result.AddInstall(tool, ecosystem.NPM, name, pin(version))
 		case strings.Contains(spec, "://"):
-			result.AddInstall(c, vuln.NPM, download.Redact(spec), "")
+			result.AddInstall(c, ecosystem.NPM, download.Redact(spec), "")
 		default:
-			result.AddInstall(c, vuln.NPM, name, pin(version))
+			result.AddInstall(c, ecosystem.NPM, name, pin(version))
 		}
 	}
 	return result

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"salve/internal/inventory/lockfile"
-	"salve/internal/vuln"
+	"salve/internal/lang/javascript/ecosystem"
 )
 
 const byDeno = "Deno loads it"
@@ -38,7 +38,7 @@ func readDenoLock(f lockfile.File) (lockfile.Result, error) {
 		// A key is "name@version", then "_" and the peers that it was installed with.
 		name, version := splitName(key)
 		version, _, _ = strings.Cut(version, "_")
-		pkg := f.Package(vuln.NPM, positions.Line(append(keys, key)...), name, pin(version))
+		pkg := f.Package(ecosystem.NPM, positions.Line(append(keys, key)...), name, pin(version))
 		if pkg.Unmanaged = byDeno; pkg.Version == "" {
 			result.Unchecked = append(result.Unchecked, f.Fault(pkg.Line, name, fromRegistry.why("")))
 		} else {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"salve/internal/inventory/lockfile"
+	"salve/internal/lang/javascript/ecosystem"
 	"salve/internal/vuln"
 )
 
@@ -57,7 +58,7 @@ func (in installed) packageAt(location string) vuln.Package {
 	if m.Private == true {
 		version = ""
 	}
-	return vuln.Package{Ecosystem: vuln.NPM, Name: cmp.Or(name, installedName(location)), Version: version, File: m.path, Line: 1}
+	return vuln.Package{Ecosystem: ecosystem.NPM, Name: cmp.Or(name, installedName(location)), Version: version, File: m.path, Line: 1}
 }
 
 // satisfies reports whether a dependency of the project is installed, and at its
@@ -132,7 +133,7 @@ func readModules(f lockfile.File) (lockfile.Result, error) {
 func readBower(f lockfile.File) (lockfile.Result, error) {
 	var result lockfile.Result
 	for _, entry := range f.List(f.Path) {
-		pkg := vuln.Package{Ecosystem: vuln.NPM, Name: libraryName(entry.Name()), File: path.Join(f.Path, entry.Name()), Line: 1,
+		pkg := vuln.Package{Ecosystem: ecosystem.NPM, Name: libraryName(entry.Name()), File: path.Join(f.Path, entry.Name()), Line: 1,
 			Unmanaged: "Bower installed it", Unpublished: true, Dev: lockfile.IsForDevelopers(f.Path)}
 		for _, name := range []string{".bower.json", "bower.json", manifestName} {
 			text, _ := f.Open(path.Join(f.Path, entry.Name(), name))
@@ -165,7 +166,7 @@ func copyOf(f lockfile.File, m *manifest) []vuln.Package {
 	if name == "" || version == "" || !m.isPublishable() {
 		return nil
 	}
-	pkg := f.Package(vuln.NPM, 1, name, version)
+	pkg := f.Package(ecosystem.NPM, 1, name, version)
 	pkg.Unmanaged, pkg.Unpublished, pkg.Dev = copiedIn, true, lockfile.IsForDevelopers(f.Path)
 	return []vuln.Package{pkg}
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"salve/internal/inventory/lockfile"
+	"salve/internal/lang/javascript/ecosystem"
 	"salve/internal/vuln"
 )
 
@@ -56,7 +57,7 @@ type script struct {
 }
 
 func (s script) at(f lockfile.File, line int, how string) vuln.Package {
-	pkg := f.Package(vuln.NPM, line, s.name, s.version)
+	pkg := f.Package(ecosystem.NPM, line, s.name, s.version)
 	pkg.Unmanaged, pkg.Unpublished, pkg.Dev = how, s.guessed, lockfile.IsForDevelopers(f.Path)
 	return pkg
 }

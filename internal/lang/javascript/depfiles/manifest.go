@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"salve/internal/inventory/lockfile"
+	"salve/internal/lang/javascript/ecosystem"
 	"salve/internal/vuln"
 )
 
@@ -132,7 +133,7 @@ func readManifest(f lockfile.File) (lockfile.Result, error) {
 			skip("no exact version, and no lockfile; " + makeLockfile)
 		default:
 			id := dep.section + " " + dep.name
-			t.graph.Add(id, f.Package(vuln.NPM, line, name, pin(spec)))
+			t.graph.Add(id, f.Package(ecosystem.NPM, line, name, pin(spec)))
 			t.direct(dep, id)
 			t.graph.Declare(id, f.Path)
 			unlisted = true

@@ -25,24 +25,24 @@ package depfiles
 
 import (
 	"salve/internal/inventory/lockfile"
-	"salve/internal/vuln"
+	"salve/internal/lang/javascript/ecosystem"
 )
 
 // Formats returns the npm ecosystem's dependency files.
 func Formats() []lockfile.Format {
 	return []lockfile.Format{
-		{Ecosystem: vuln.NPM, Matches: lockfile.Named("package-lock.json", "npm-shrinkwrap.json"), Read: lockfile.Reader(readPackageLock)},
-		{Ecosystem: vuln.NPM, Matches: lockfile.Named("pnpm-lock.yaml"), Read: lockfile.Reader(readPnpm)},
-		{Ecosystem: vuln.NPM, Matches: lockfile.Named("yarn.lock"), Read: lockfile.Reader(readYarn)},
-		{Ecosystem: vuln.NPM, Matches: lockfile.Named("bun.lock"), Read: lockfile.Reader(readBun)},
-		{Ecosystem: vuln.NPM, Matches: lockfile.Named("bun.lockb"), Manifest: true, Read: readBinaryBun},
-		{Ecosystem: vuln.NPM, Matches: lockfile.Named(manifestName), Manifest: true, Read: lockfile.Reader(readManifest)},
-		{Ecosystem: vuln.NPM, Matches: lockfile.Named("deno.lock"), Read: lockfile.Reader(readDenoLock)},
-		{Ecosystem: vuln.NPM, Matches: lockfile.Named("libman.json"), Read: lockfile.Reader(readLibman)},
-		{Ecosystem: vuln.NPM, Matches: lockfile.Named("node_modules"), Folder: true, Read: readModules},
-		{Ecosystem: vuln.NPM, Matches: lockfile.Named("bower_components"), Folder: true, Read: readBower},
-		{Ecosystem: vuln.NPM, Matches: lockfile.Ending(".tgz"), Probe: true, Unopened: true, Read: readTarball},
-		{Ecosystem: vuln.NPM, Matches: mayLoadScripts, Probe: true, Read: readAddresses},
-		{Ecosystem: vuln.NPM, Matches: isScript, Probe: true, Read: readBanners},
+		{Ecosystem: ecosystem.NPM, Matches: lockfile.Named("package-lock.json", "npm-shrinkwrap.json"), Read: lockfile.Reader(readPackageLock)},
+		{Ecosystem: ecosystem.NPM, Matches: lockfile.Named("pnpm-lock.yaml"), Read: lockfile.Reader(readPnpm)},
+		{Ecosystem: ecosystem.NPM, Matches: lockfile.Named("yarn.lock"), Read: lockfile.Reader(readYarn)},
+		{Ecosystem: ecosystem.NPM, Matches: lockfile.Named("bun.lock"), Read: lockfile.Reader(readBun)},
+		{Ecosystem: ecosystem.NPM, Matches: lockfile.Named("bun.lockb"), Manifest: true, Read: readBinaryBun},
+		{Ecosystem: ecosystem.NPM, Matches: lockfile.Named(manifestName), Manifest: true, Read: lockfile.Reader(readManifest)},
+		{Ecosystem: ecosystem.NPM, Matches: lockfile.Named("deno.lock"), Read: lockfile.Reader(readDenoLock)},
+		{Ecosystem: ecosystem.NPM, Matches: lockfile.Named("libman.json"), Read: lockfile.Reader(readLibman)},
+		{Ecosystem: ecosystem.NPM, Matches: lockfile.Named("node_modules"), Folder: true, Read: readModules},
+		{Ecosystem: ecosystem.NPM, Matches: lockfile.Named("bower_components"), Folder: true, Read: readBower},
+		{Ecosystem: ecosystem.NPM, Matches: lockfile.Ending(".tgz"), Probe: true, Unopened: true, Read: readTarball},
+		{Ecosystem: ecosystem.NPM, Matches: mayLoadScripts, Probe: true, Read: readAddresses},
+		{Ecosystem: ecosystem.NPM, Matches: isScript, Probe: true, Read: readBanners},
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"salve/internal/inventory/lockfile"
+	"salve/internal/lang/javascript/ecosystem"
 	"salve/internal/lang/javascript/npm"
 	"salve/internal/vuln"
 )
@@ -47,7 +48,7 @@ func (t *tree) add(p locked) {
 	if p.from != fromRegistry || p.version == "" {
 		t.unchecked(p.line, p.name, p.from.why(p.version))
 	}
-	pkg := t.file.Package(vuln.NPM, p.line, p.name, p.version)
+	pkg := t.file.Package(ecosystem.NPM, p.line, p.name, p.version)
 	pkg.Dev, pkg.Hashes = p.dev, npm.Digests(p.integrity)
 	if p.from != fromRegistry {
 		pkg.Hashes, pkg.Indexes, pkg.Unpublished = nil, []string{npm.NoRegistry}, true
@@ -130,7 +131,7 @@ func (t *tree) addRange(m *manifest, dep dependency, version string) {
 	name, spec := unalias(dep.name, dep.spec)
 	if match := simpleRange.FindStringSubmatch(spec); match != nil && version != "" && dep.section != sectionDev && m.isPublishable() {
 		t.result.Ranges = append(t.result.Ranges, vuln.Range{
-			Ecosystem: vuln.NPM, Name: name, Specifier: spec, Version: version, Lowest: match[1], File: m.path, Line: m.positions.Line(dep.section, dep.name),
+			Ecosystem: ecosystem.NPM, Name: name, Specifier: spec, Version: version, Lowest: match[1], File: m.path, Line: m.positions.Line(dep.section, dep.name),
 		})
 	}
 }

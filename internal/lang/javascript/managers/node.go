@@ -15,6 +15,7 @@ import (
 	"regexp"
 	"slices"
 
+	"salve/internal/lang/javascript/ecosystem"
 	"salve/internal/skill/deps/command"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/vuln"
@@ -180,7 +181,7 @@ func (m *Manager) Upgrade(ctx context.Context, goal manager.Goal) ([]string, err
 // moveScriptPins rewrites commands such as `npm install -g pm2@5.0.0`.
 func (m *Manager) moveScriptPins(goal manager.Goal) error {
 	pkg, to := goal.Package, goal.Versions[0]
-	if !m.Major && slices.Contains(m.Scripts, pkg.File) && manager.IsMajor(vuln.NPM, pkg.Version, to) {
+	if !m.Major && slices.Contains(m.Scripts, pkg.File) && ecosystem.NPM.Rules().IsMajor(pkg.Version, to) {
 		return manager.BlockMajor(pkg, to)
 	}
 	return m.MovePins(pkg, to)
@@ -232,7 +233,7 @@ func (m *Manager) step(ctx context.Context, pkg vuln.Package, versions []string,
 		declarations = slices.DeleteFunc(declarations, func(d declaration) bool { return d.direct })
 	}
 	if len(declarations) > 0 {
-		if !m.Major && manager.IsMajor(vuln.NPM, pkg.Version, versions[0]) {
+		if !m.Major && ecosystem.NPM.Rules().IsMajor(pkg.Version, versions[0]) {
 			return manager.BlockMajor(pkg, versions[0])
 		}
 		ranges, err := m.rangesFor(declarations, versions[0])

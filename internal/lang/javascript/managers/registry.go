@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lang/javascript/ecosystem"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/vuln"
 )
@@ -92,7 +93,7 @@ func (m *Manager) Versions(ctx context.Context, pkg vuln.Package, _ []string) ([
 	}
 	lineGoesOn := !releases[pkg.Version].deprecated()
 	for version, r := range releases {
-		lineGoesOn = lineGoesOn || !r.deprecated() && !manager.IsMajor(vuln.NPM, pkg.Version, version)
+		lineGoesOn = lineGoesOn || !r.deprecated() && !ecosystem.NPM.Rules().IsMajor(pkg.Version, version)
 	}
 	var versions []string
 	for version, r := range releases {

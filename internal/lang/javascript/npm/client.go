@@ -13,9 +13,9 @@ import (
 	"sync"
 
 	"salve/internal/download"
+	"salve/internal/lang/javascript/ecosystem"
 	"salve/internal/status"
 	"salve/internal/version"
-	"salve/internal/vuln"
 )
 
 const (
@@ -165,7 +165,7 @@ func (c *Client) Before(ctx context.Context, r Release) (string, error) {
 		return "", err
 	}
 	lower := func(a, b string) bool {
-		order, err := version.Compare(vuln.NPM, a, b)
+		order, err := version.Compare(ecosystem.NPM, a, b)
 		return err == nil && order < 0
 	}
 	best := ""

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"salve/internal/download"
+	"salve/internal/lang/javascript/ecosystem"
 	"salve/internal/lang/javascript/npm"
 	"salve/internal/vuln"
 )
@@ -235,7 +236,7 @@ func (p *Program) unlisted(from File, name string) *Package {
 	for dir := path.Dir(from.Path); ; dir = path.Dir(dir) {
 		m := p.manifest(from.Package, dir)
 		if m.Dependencies[name] != nil || from.Package.IsProject() && m.DevDependencies[name] != nil || !p.Locked() && len(p.onDisk.versions[name]) > 0 {
-			return p.add(vuln.Package{Ecosystem: vuln.NPM, Name: name, Dev: from.Package.Dev, Indexes: []string{npm.NoRegistry}})
+			return p.add(vuln.Package{Ecosystem: ecosystem.NPM, Name: name, Dev: from.Package.Dev, Indexes: []string{npm.NoRegistry}})
 		}
 		if dir == "." {
 			return nil

@@ -6,8 +6,8 @@ import (
 	"path"
 	"strings"
 
-	"salve/internal/lang/python/pydist"
 	"salve/internal/lang/python/syntax"
+	"salve/internal/source"
 )
 
 // A Project is the uses that a project's own code makes of imported names.
@@ -37,7 +37,7 @@ func ReadProject(dir string) *Project {
 	_ = fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil, name == ".":
-		case entry.IsDir() && (entry.Name()[0] == '.' || entry.Name() == "node_modules" || pydist.IsEnv(path.Join(dir, name))):
+		case entry.IsDir() && (entry.Name()[0] == '.' || entry.Name() == "node_modules" || source.IsEnvironment(path.Join(dir, name))):
 			return fs.SkipDir
 		case entry.Type().IsRegular() && path.Ext(name) == ".py":
 			if source, err := fs.ReadFile(tree, name); err == nil {

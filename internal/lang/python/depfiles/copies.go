@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"salve/internal/inventory/lockfile"
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pydist"
 	"salve/internal/vuln"
 )
@@ -18,18 +19,18 @@ import (
 // outside an environment. Each is read by itself, unlike what [Scan] reads.
 func Formats() []lockfile.Format {
 	return []lockfile.Format{
-		{Ecosystem: vuln.PyPI, Matches: isMetadata, Folder: true, Read: readTarget},
-		{Ecosystem: vuln.PyPI, Matches: lockfile.Named("site-packages", "dist-packages", "__pypackages__"), Folder: true, Read: readSite},
-		{Ecosystem: vuln.PyPI, Matches: lockfile.Ending(".whl", ".egg", ".zip", ".pyz", ".pex", ".tar.gz"), Probe: true, Unopened: true, Read: readArchive},
-		{Ecosystem: vuln.PyPI, Matches: isPackageInfo, Probe: true, Read: readPackageInfo},
-		{Ecosystem: vuln.PyPI, Matches: isVendoredModule, Probe: true, Read: readVendored},
+		{Ecosystem: ecosystem.PyPI, Matches: isMetadata, Folder: true, Read: readTarget},
+		{Ecosystem: ecosystem.PyPI, Matches: lockfile.Named("site-packages", "dist-packages", "__pypackages__"), Folder: true, Read: readSite},
+		{Ecosystem: ecosystem.PyPI, Matches: lockfile.Ending(".whl", ".egg", ".zip", ".pyz", ".pex", ".tar.gz"), Probe: true, Unopened: true, Read: readArchive},
+		{Ecosystem: ecosystem.PyPI, Matches: isPackageInfo, Probe: true, Read: readPackageInfo},
+		{Ecosystem: ecosystem.PyPI, Matches: isVendoredModule, Probe: true, Read: readVendored},
 	}
 }
 
 var isMetadata = lockfile.Ending(".dist-info", ".egg-info")
 
 func copyAt(file, name, version, how string) vuln.Package {
-	return vuln.Package{Ecosystem: vuln.PyPI, Name: vuln.PyPI.Normalize(name), Version: version, File: file, Line: 1, Unmanaged: how, Dev: lockfile.IsTestInput(file)}
+	return vuln.Package{Ecosystem: ecosystem.PyPI, Name: ecosystem.PyPI.Normalize(name), Version: version, File: file, Line: 1, Unmanaged: how, Dev: lockfile.IsTestInput(file)}
 }
 
 // releaseName matches the name of a wheel, an sdist, an egg or a metadata folder.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"salve/internal/inventory/lockfile"
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pep508"
 	"salve/internal/vuln"
 )
@@ -46,7 +47,7 @@ func (d declaration) pin() (string, bool) {
 // release returns the package that d stands for at a version.
 func (d declaration) release(version string) vuln.Package {
 	return vuln.Package{
-		Ecosystem: vuln.PyPI, Name: d.Name, Version: version, File: d.File, Line: d.Line,
+		Ecosystem: ecosystem.PyPI, Name: d.Name, Version: version, File: d.File, Line: d.Line,
 		Dev: d.dev, Hashes: d.hashes, Indexes: d.indexes, Unmanaged: d.unmanaged,
 	}
 }

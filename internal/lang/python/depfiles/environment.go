@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pep508"
 	"salve/internal/lang/python/pydist"
 	"salve/internal/source"
@@ -56,7 +57,7 @@ func (s *scanner) withEnvironments() []*subproject {
 		all = append(all, s.subprojects[dir])
 	}
 	venvs := s.venvs()
-	if s.Env != nil {
+	if s.namedEnv != nil {
 		venvs = []venv{{Dir: "."}}
 	}
 	// The nearest comes first.
@@ -68,13 +69,13 @@ func (s *scanner) withEnvironments() []*subproject {
 		if env == nil {
 			continue
 		}
-		users := slices.DeleteFunc(slices.Clone(all), func(p *subproject) bool { return p.Env != nil || !contains(venv.Dir, p.Dir) })
+		users := slices.DeleteFunc(slices.Clone(all), func(p *subproject) bool { return p.env != nil || !contains(venv.Dir, p.Dir) })
 		if len(users) == 0 {
 			users = []*subproject{newSubproject(venv.Dir)}
 			all = append(all, users[0])
 		}
 		for _, p := range users {
-			p.Env = env
+			p.env = env
 			for _, dist := range env.Distributions {
 				p.installed[dist.Name] = append(p.installed[dist.Name], dist)
 			}
@@ -87,7 +88,7 @@ func (s *scanner) withEnvironments() []*subproject {
 }
 
 func (s *scanner) openEnv(venv venv) *pydist.Env {
-	env := s.Env
+	env := s.namedEnv
 	if env == nil {
 		var err error
 		if env, err = pydist.OpenEnv(filepath.Join(s.Tree.Root, filepath.FromSlash(venv.Path))); err != nil {
@@ -187,7 +188,7 @@ func (p *subproject) follow(dist *pydist.Distribution, d declaration) bool {
 // addUndeclared adds the installed packages that no user of their environment
 // accounts for by name. [scanner.addStale] adds those at another version.
 func (s *scanner) addUndeclared(subprojects []*subproject) {
-	if len(s.Named) > 0 && s.Env == nil {
+	if len(s.Named) > 0 && s.namedEnv == nil {
 		return
 	}
 	type install struct {
@@ -197,15 +198,15 @@ func (s *scanner) addUndeclared(subprojects []*subproject) {
 	declared := map[install]bool{}
 	for _, p := range subprojects {
 		for _, pkg := range slices.Concat(p.Packages, p.Unknown) {
-			declared[install{p.Env, pkg.Name}] = true
+			declared[install{p.env, pkg.Name}] = true
 		}
 		for _, open := range p.pending {
 			for _, d := range open.declarations {
-				declared[install{p.Env, d.Name}] = true
+				declared[install{p.env, d.Name}] = true
 			}
 		}
 		for name := range p.own {
-			declared[install{p.Env, name}] = true
+			declared[install{p.env, name}] = true
 		}
 	}
 	for _, p := range subprojects {
@@ -213,7 +214,7 @@ func (s *scanner) addUndeclared(subprojects []*subproject) {
 			for _, dist := range p.installed[name] {
 				// A second version of an installed name is as real as the first.
 				twin := slices.ContainsFunc(p.installed[name], func(other *pydist.Distribution) bool { return p.added[other] })
-				if !p.added[dist] && (twin || !declared[install{p.Env, name}]) {
+				if !p.added[dist] && (twin || !declared[install{p.env, name}]) {
 					s.addStray(p, dist)
 				}
 			}
@@ -222,7 +223,7 @@ func (s *scanner) addUndeclared(subprojects []*subproject) {
 }
 
 func (s *scanner) addStray(p *subproject, dist *pydist.Distribution) {
-	pkg := vuln.Package{Ecosystem: vuln.PyPI, Name: dist.Name, Version: dist.Version, File: s.relative(dist.MetadataFile), Line: 1}
+	pkg := vuln.Package{Ecosystem: ecosystem.PyPI, Name: dist.Name, Version: dist.Version, File: s.relative(dist.MetadataFile), Line: 1}
 	p.linkInstalled(dist)
 	if dist.DirectURL == "" {
 		p.addInstalled(dist, pkg)
@@ -247,7 +248,7 @@ func (s *scanner) addStray(p *subproject, dist *pydist.Distribution) {
 // addStale adds the installed releases that differ from what every user of their
 // environment declares. Both count: one runs today, and the other after the next install.
 func (s *scanner) addStale(subprojects []*subproject) {
-	if len(s.Named) > 0 && s.Env == nil {
+	if len(s.Named) > 0 && s.namedEnv == nil {
 		return
 	}
 	declared := map[*pydist.Distribution][]vuln.Package{}
@@ -267,7 +268,7 @@ func (s *scanner) addStale(subprojects []*subproject) {
 			return pkg.Version != "" && exactly(pkg.Name, pkg.Version).allows(dist.Version)
 		}) {
 			s.addLoose(vuln.Package{
-				Ecosystem: vuln.PyPI, Name: dist.Name, Version: dist.Version, File: s.relative(dist.MetadataFile), Line: 1,
+				Ecosystem: ecosystem.PyPI, Name: dist.Name, Version: dist.Version, File: s.relative(dist.MetadataFile), Line: 1,
 				Dev: !slices.ContainsFunc(declared[dist], func(pkg vuln.Package) bool { return !pkg.Dev }),
 			}, "it is installed at another version than the project declares")
 		}

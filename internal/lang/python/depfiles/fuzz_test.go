@@ -7,9 +7,9 @@ import (
 	"testing/fstest"
 
 	"salve/internal/deploy"
+	"salve/internal/inventory"
 	"salve/internal/source"
 	"salve/internal/status"
-	"salve/internal/vuln"
 )
 
 // fuzzFile checks that whatever a file holds, each package has a name, a
@@ -27,9 +27,8 @@ func fuzzFile(f *testing.F, name string, seeds ...string) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		result, err := Scan(t.Context(), Project{
+		result, err := Options{}.scan(t.Context(), inventory.Project{
 			Tree: tree, Deployment: deployment, Status: status.Discard,
-			Explain: func(file string, err error) vuln.Unchecked { return vuln.Unchecked{File: file, Why: err.Error()} },
 			Open: func(file string) ([]byte, error) {
 				if file != name {
 					return nil, fs.ErrNotExist
@@ -40,7 +39,7 @@ func fuzzFile(f *testing.F, name string, seeds ...string) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, p := range result.Subprojects {
+		for _, p := range result.Groups {
 			for _, pkg := range p.Packages {
 				if pkg.Name == "" || pkg.Version == "" || pkg.Line < 1 || pkg.Line > strings.Count(text, "\n")+1 {
 					t.Errorf("package %+v", pkg)

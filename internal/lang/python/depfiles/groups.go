@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"salve/internal/inventory/lockfile"
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pep508"
-	"salve/internal/vuln"
 )
 
 // A group is a manifest's main list, one of its extras or a dependency group.
@@ -25,7 +25,7 @@ type entry struct {
 }
 
 func namedGroup(name string) group {
-	return group{name: vuln.PyPI.Normalize(name), dev: isDevName(name)}
+	return group{name: ecosystem.PyPI.Normalize(name), dev: isDevName(name)}
 }
 
 // addGroups declares the groups' requirements. A group that production code

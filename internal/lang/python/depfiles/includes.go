@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/inventory"
 	"salve/internal/vuln"
 )
 
@@ -93,7 +94,7 @@ func (e *expansion) absorb(l *list, as visit) {
 	for _, inc := range l.includes {
 		if err := e.follow(inc, as); err != nil {
 			e.into.faults = append(e.into.faults, vuln.Unchecked{
-				File: inc.File, Line: inc.Line, Why: err.Error(), Fault: errors.Unwrap(err) != nil && e.Explain(inc.File, err).Fault, Dev: as.dev || inc.dev,
+				File: inc.File, Line: inc.Line, Why: err.Error(), Fault: errors.Unwrap(err) != nil && inventory.Explain(inc.File, err).Fault, Dev: as.dev || inc.dev,
 			})
 		}
 	}

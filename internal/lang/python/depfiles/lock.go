@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"salve/internal/inventory/lockfile"
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pep508"
 	"salve/internal/vuln"
 )
@@ -35,7 +36,7 @@ type need struct {
 }
 
 func newLocked(f lockfile.File, line int, name, version string) locked {
-	return locked{Package: f.Package(vuln.PyPI, line, vuln.PyPI.Normalize(strings.TrimSpace(name)), strings.TrimSpace(version))}
+	return locked{Package: f.Package(ecosystem.PyPI, line, ecosystem.PyPI.Normalize(strings.TrimSpace(name)), strings.TrimSpace(version))}
 }
 
 func lockReader(file string) func(lockfile.File) (*lock, error) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"salve/internal/inventory/lockfile"
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pep508"
 	"salve/internal/vuln"
 )
@@ -25,7 +26,7 @@ type poetryTables struct {
 }
 
 func (p *poetryTables) addTo(l *list, f lockfile.File, at *lockfile.Positions) {
-	l.project = cmp.Or(l.project, vuln.PyPI.Normalize(p.Name))
+	l.project = cmp.Or(l.project, ecosystem.PyPI.Normalize(p.Name))
 	l.indexes = append(l.indexes, generalIndexes(p.Source)...)
 	standard := len(l.declarations)
 	tables := dependencyTables{list: l, file: f, at: at, indexes: p.Source}
@@ -102,7 +103,7 @@ func tableDeclaration(name string, value any) (declaration, error) {
 	}
 	for _, extra := range oneOrMany(table["extras"]) {
 		if extra, ok := extra.(string); ok {
-			d.Extras = append(d.Extras, vuln.PyPI.Normalize(extra))
+			d.Extras = append(d.Extras, ecosystem.PyPI.Normalize(extra))
 		}
 	}
 	return d, nil
@@ -161,10 +162,10 @@ func (t *oldFileTables) byName() map[string][]string {
 	for name, files := range t.Files {
 		// PDM's keys are "name version".
 		name, _, _ = strings.Cut(name, " ")
-		hashes[vuln.PyPI.Normalize(name)] = hashesOf(files)
+		hashes[ecosystem.PyPI.Normalize(name)] = hashesOf(files)
 	}
 	for name, digests := range t.Hashes {
-		name = vuln.PyPI.Normalize(name)
+		name = ecosystem.PyPI.Normalize(name)
 		for _, digest := range digests {
 			hashes[name] = append(hashes[name], "sha256:"+digest)
 		}
@@ -212,7 +213,7 @@ func readPoetryLock(f lockfile.File) (*lock, error) {
 			e.origin = originIn(f, map[string]any{p.Source.Type: p.Source.URL})
 		}
 		for _, name := range sortedKeys(p.Dependencies) {
-			e.needs = append(e.needs, need{name: vuln.PyPI.Normalize(name)})
+			e.needs = append(e.needs, need{name: ecosystem.PyPI.Normalize(name)})
 		}
 		l.entries = append(l.entries, e)
 	}

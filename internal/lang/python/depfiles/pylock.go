@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"salve/internal/inventory/lockfile"
-	"salve/internal/vuln"
+	"salve/internal/lang/python/ecosystem"
 )
 
 type pylockFile struct {
@@ -51,7 +51,7 @@ func readPylock(f lockfile.File) (*lock, error) {
 			}
 		}
 		for _, child := range p.Dependencies {
-			e.needs = append(e.needs, need{name: vuln.PyPI.Normalize(child.Name), version: child.Version, dev: e.Dev})
+			e.needs = append(e.needs, need{name: ecosystem.PyPI.Normalize(child.Name), version: child.Version, dev: e.Dev})
 		}
 		l.entries = append(l.entries, e)
 	}

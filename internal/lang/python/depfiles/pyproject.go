@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"salve/internal/inventory/lockfile"
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/vuln"
 )
 
@@ -68,7 +69,7 @@ func readPyproject(f lockfile.File) (*list, error) {
 	}
 	l := &list{}
 	if doc.Project != nil {
-		l.project = vuln.PyPI.Normalize(doc.Project.Name)
+		l.project = ecosystem.PyPI.Normalize(doc.Project.Name)
 	}
 	l.addGroups(f, doc.groups(at))
 	doc.addDynamic(f, at, l)
@@ -95,7 +96,7 @@ func (doc *pyproject) groups(at *lockfile.Positions) []group {
 	add := func(g group, items []any, keys ...any) {
 		for i, item := range items {
 			if name := field(item, "include-group"); name != "" {
-				g.uses = append(g.uses, vuln.PyPI.Normalize(name))
+				g.uses = append(g.uses, ecosystem.PyPI.Normalize(name))
 				continue
 			}
 			text, _ := item.(string)
@@ -162,7 +163,7 @@ func (uv uvTables) applyTo(l *list, f lockfile.File, at *lockfile.Positions) {
 	}
 	sources := map[string][]any{}
 	for _, name := range sortedKeys(uv.Sources) {
-		sources[vuln.PyPI.Normalize(name)] = oneOrMany(uv.Sources[name])
+		sources[ecosystem.PyPI.Normalize(name)] = oneOrMany(uv.Sources[name])
 	}
 	for i := range l.declarations {
 		d := &l.declarations[i]

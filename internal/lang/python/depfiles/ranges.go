@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pep508"
 	"salve/internal/vuln"
 )
@@ -32,7 +33,7 @@ func (p *subproject) ranges() []vuln.Range {
 				continue
 			}
 			r := vuln.Range{
-				Ecosystem: vuln.PyPI, Name: d.Name, Version: byName[d.Name][at].Version, File: d.File, Line: d.Line, Allows: d.allows,
+				Ecosystem: ecosystem.PyPI, Name: d.Name, Version: byName[d.Name][at].Version, File: d.File, Line: d.Line, Allows: d.allows,
 				Specifier: strings.Join(append([]string{d.Specifier}, d.alternatives...), " || "),
 			}
 			if specifier, err := pep508.ParseSpecifier(d.Specifier); err == nil {

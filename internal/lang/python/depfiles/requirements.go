@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"salve/internal/inventory/lockfile"
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pep508"
 	"salve/internal/vuln"
 )
@@ -155,10 +156,10 @@ func parseRequirement(f lockfile.File, line int, text string) (declaration, erro
 	}
 	if target := bareTarget(text); target != "" {
 		if egg := eggFragment.FindStringSubmatch(text); egg != nil {
-			d.Name = vuln.PyPI.Normalize(egg[1])
+			d.Name = ecosystem.PyPI.Normalize(egg[1])
 		} else if name := path.Base(target); strings.HasSuffix(name, ".whl") {
 			name, _, _ = strings.Cut(name, "-")
-			d.Name = vuln.PyPI.Normalize(name)
+			d.Name = ecosystem.PyPI.Normalize(name)
 		}
 		d.origin = originOf(base, target)
 		return d, nil
@@ -196,7 +197,7 @@ func bareTarget(text string) string {
 func invalid(f lockfile.File, line int, text string, err error) vuln.Unchecked {
 	name := ""
 	if match := leadingName.FindStringSubmatch(text[:min(len(text), 200)]); match != nil {
-		name = vuln.PyPI.Normalize(match[1])
+		name = ecosystem.PyPI.Normalize(match[1])
 	}
 	if strings.Contains(text, "${") {
 		return f.Unchecked(line, name, "it depends on an environment variable, which salve does not expand; write the value out")

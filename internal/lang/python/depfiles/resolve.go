@@ -103,8 +103,8 @@ func (s *scanner) request(p *subproject, l *list, round []declaration) pypi.Requ
 var minorVersion = regexp.MustCompile(`^\s*(?:python-)?(\d\.\d+)`)
 
 func (s *scanner) pythonVersion(p *subproject) string {
-	if p.Env != nil && p.Env.Python != "" {
-		return p.Env.Python
+	if p.env != nil && p.env.Python != "" {
+		return p.env.Python
 	}
 	for _, runtime := range s.Deployment.Runtimes("python") {
 		if match := minorVersion.FindStringSubmatch(runtime.Version); match != nil && runtime.Stage == deploy.Run && s.ownerOf(runtime.File) == p.Dir {

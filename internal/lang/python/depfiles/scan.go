@@ -11,63 +11,35 @@ import (
 	"slices"
 	"strings"
 
-	"salve/internal/deploy"
+	"salve/internal/inventory"
 	"salve/internal/inventory/lockfile"
 	"salve/internal/lang/python/pydist"
 	"salve/internal/lang/python/pypi"
-	"salve/internal/source"
-	"salve/internal/status"
 	"salve/internal/vuln"
 )
 
-// A Project is what [Scan] reads.
-type Project struct {
-	Tree       *source.Tree
-	Deployment *deploy.Deployment
-	// Named are requirements files for the whole project, whatever their names.
-	// They are read in place of all that the tree holds.
-	Named []string
-	// Open returns a file's decoded text. It refuses what is outside the project.
-	Open func(path string) ([]byte, error)
-	// Explain words the entry for a file that could not be opened or parsed.
-	Explain func(path string, err error) vuln.Unchecked
-	// Env is the environment that the user named. It serves every subproject.
-	Env *pydist.Env
-	// Distrust keeps the project's own environments from being used.
-	Distrust bool
+// Options say where versions come from that no file pins.
+type Options struct {
+	// Env is the folder of an environment that serves every subproject, or empty.
+	Env string
 	// Resolver may be nil.
 	Resolver   Resolver
 	Resolution pypi.Resolution
-	Status     status.Sink
 }
 
-// A Subproject is one folder's packages. A release may be listed twice.
-type Subproject struct {
-	Dir string
-	// Unknown have no known release.
-	Packages, Unknown []vuln.Package
-	// Folders are the project's own folders that are installed with the packages.
-	Folders []string
-	Env     *pydist.Env
-	// Incomplete is set when it may install packages that are in neither list.
-	Incomplete bool
-}
-
-// A Result is all that [Scan] found, unsorted and with repeats.
-type Result struct {
-	Subprojects []Subproject
-	// Loose are the packages of no subproject, each with Unmanaged set.
-	Loose             []vuln.Package
-	Ranges            []vuln.Range
-	Files, Unreadable []string
-	Unchecked         []vuln.Unchecked
+// Reader returns the reader of Python's dependency files.
+func Reader(options Options) inventory.Reader {
+	return inventory.Reader{Formats: inventory.Always(Formats), Scan: options.scan, Scans: Matches, Explains: IsManifest}
 }
 
 type scanner struct {
-	Project
+	inventory.Project
+	Options
+	// namedEnv is the environment that the user named, or nil.
+	namedEnv *pydist.Env
 	// files are those of the tree that are to be read.
 	files  []string
-	result Result
+	result inventory.Inventory
 	// projectDirs are the folders that have a manifest or a lockfile.
 	projectDirs map[string]bool
 	manifests   map[string][]*list
@@ -87,12 +59,17 @@ type scanner struct {
 	indexAnswered bool
 }
 
-// Scan reads the project. It fails only when ctx ends.
-func Scan(ctx context.Context, project Project) (Result, error) {
+// scan is the [inventory.Reader.Scan]. It fails when ctx ends, or the named environment is none.
+func (o Options) scan(ctx context.Context, project inventory.Project) (_ inventory.Inventory, err error) {
 	s := &scanner{
-		Project: project, projectDirs: map[string]bool{}, manifests: map[string][]*list{},
+		Project: project, Options: o, projectDirs: map[string]bool{}, manifests: map[string][]*list{},
 		parsed: map[string]*list{}, subprojects: map[string]*subproject{}, members: map[string]string{},
 		installedBy: map[string][]install{},
+	}
+	if o.Env != "" {
+		if s.namedEnv, err = pydist.OpenEnv(o.Env); err != nil {
+			return s.result, err
+		}
 	}
 	if len(s.Named) == 0 {
 		s.files = s.Tree.Files
@@ -114,7 +91,7 @@ func Scan(ctx context.Context, project Project) (Result, error) {
 	s.addUndeclared(subprojects)
 	for _, p := range slices.Concat(subprojects, s.loose) {
 		if err := s.resolve(ctx, p); err != nil {
-			return Result{}, err
+			return s.result, err
 		}
 		p.trace()
 		s.result.Unchecked, s.result.Ranges = append(s.result.Unchecked, p.unchecked...), append(s.result.Ranges, p.ranges()...)
@@ -122,7 +99,10 @@ func Scan(ctx context.Context, project Project) (Result, error) {
 	s.addStale(subprojects)
 	s.placeExtraPins()
 	for _, p := range subprojects {
-		s.result.Subprojects = append(s.result.Subprojects, p.Subproject)
+		if p.env != nil {
+			p.Group.Env = p.env
+		}
+		s.result.Groups = append(s.result.Groups, p.Group)
 	}
 	for _, p := range s.loose {
 		for _, pkg := range p.Packages {
@@ -171,7 +151,7 @@ func readFile[T any](s *scanner, file string, read func(lockfile.File) (*T, erro
 
 func (s *scanner) fail(dir, file string, err error) {
 	s.result.Unreadable = append(s.result.Unreadable, file)
-	fault := s.Explain(file, err)
+	fault := inventory.Explain(file, err)
 	fault.Dev = s.isDevFile(file) && isRequirementsFile(file)
 	s.subproject(dir).addFaults([]vuln.Unchecked{fault})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/google/shlex"
 
 	"salve/internal/deploy"
+	"salve/internal/inventory"
 	"salve/internal/inventory/lockfile"
 	"salve/internal/source"
 )
@@ -56,7 +57,7 @@ func (s *scanner) readInlineMetadata(f lockfile.File) {
 	}
 	at, err := decodeTOML(f, &doc)
 	if err != nil {
-		s.result.Unchecked = append(s.result.Unchecked, s.Explain(f.Path, err))
+		s.result.Unchecked = append(s.result.Unchecked, inventory.Explain(f.Path, err))
 		return
 	}
 	l := &list{}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"salve/internal/inventory/lockfile"
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/vuln"
 )
 
@@ -53,7 +54,7 @@ func readSetupCfg(f lockfile.File) (*list, error) {
 	for _, o := range parseINI(string(f.Text)) {
 		switch key := strings.ReplaceAll(o.key, "-", "_"); {
 		case o.section == "metadata" && key == "name" && len(o.values) > 0:
-			l.project = vuln.PyPI.Normalize(o.values[0].text)
+			l.project = ecosystem.PyPI.Normalize(o.values[0].text)
 		case o.section == "options" && key == "install_requires":
 			groups = append(groups, l.fillGroup(f, group{}, o.values))
 		case o.section == "options" && key == "tests_require":

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"salve/internal/inventory/lockfile"
-	"salve/internal/vuln"
+	"salve/internal/lang/python/ecosystem"
 )
 
 // A token is a word, a sign or, when quoted, a string literal's value.
@@ -68,7 +68,7 @@ func readSetupPy(f lockfile.File) (*list, error) {
 	for i := 1; i+2 < len(s.tokens); i++ {
 		key := s.tokens[i]
 		if i > 1 && s.tokens[i-2].is("setup") && key.is("name") && s.isKeyword(i) && s.tokens[i+2].quoted {
-			l.project = vuln.PyPI.Normalize(s.tokens[i+2].text)
+			l.project = ecosystem.PyPI.Normalize(s.tokens[i+2].text)
 		}
 		if key.text != "install_requires" && key.text != "extras_require" || !key.quoted && !s.isKeyword(i) {
 			continue

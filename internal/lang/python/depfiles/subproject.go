@@ -3,14 +3,17 @@ package depfiles
 import (
 	"slices"
 
+	"salve/internal/inventory"
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pep508"
 	"salve/internal/lang/python/pydist"
 	"salve/internal/vuln"
 )
 
-// A subproject is a [Subproject] while its versions are being settled.
+// A subproject is an [inventory.Group] while its versions are being settled.
 type subproject struct {
-	Subproject
+	inventory.Group
+	env                     *pydist.Env
 	locks                   []*lock
 	manifests, requirements []*list
 	installed               map[string][]*pydist.Distribution
@@ -48,8 +51,8 @@ type pinned struct {
 
 func newSubproject(dir string) *subproject {
 	return &subproject{
-		Subproject: Subproject{Dir: dir},
-		installed:  map[string][]*pydist.Distribution{}, pins: map[string][]pinned{},
+		Group:     inventory.Group{Ecosystem: ecosystem.PyPI, Dir: dir},
+		installed: map[string][]*pydist.Distribution{}, pins: map[string][]pinned{},
 		own: map[string]bool{}, direct: map[string]bool{}, unreleased: map[string]bool{}, selective: map[string]bool{},
 		requires: map[string][]string{}, followed: map[followKey]bool{}, added: map[*pydist.Distribution]bool{},
 	}

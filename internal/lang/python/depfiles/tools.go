@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/inventory"
 	"salve/internal/inventory/lockfile"
 	"salve/internal/vuln"
 )
@@ -40,7 +41,7 @@ func (s *scanner) addToolEntries(f lockfile.File, entries []entry) {
 func (s *scanner) addPossibleConstraints(dir, file string, dev bool) {
 	l, err := s.requirementsFile(file)
 	if err != nil {
-		entry := s.Explain(file, err)
+		entry := inventory.Explain(file, err)
 		entry.Dev = dev
 		s.result.Unchecked = append(s.result.Unchecked, entry)
 		return

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"salve/internal/download"
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pypi"
 	"salve/internal/vuln"
 )
@@ -45,7 +46,7 @@ func (s *scanner) explain(r resolution, resolved []pypi.Resolved, unresolved []p
 		_, isPin := cause.pin()
 		u.Pinned = u.Pinned || isPin && cause.Name == u.Name || cause.Name != u.Name && len(r.pins[u.Name]) > 0
 		if !u.Pinned {
-			r.Unknown = append(r.Unknown, vuln.Package{Ecosystem: vuln.PyPI, Name: u.Name, File: cause.File, Line: cause.Line, Dev: cause.dev, Indexes: cause.indexes})
+			r.Unknown = append(r.Unknown, vuln.Package{Ecosystem: ecosystem.PyPI, Name: u.Name, File: cause.File, Line: cause.Line, Dev: cause.dev, Indexes: cause.indexes})
 		}
 		s.unanswered = append(s.unanswered, unanswered{u, cause})
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"salve/internal/inventory/lockfile"
-	"salve/internal/vuln"
+	"salve/internal/lang/python/ecosystem"
 )
 
 type uvEdge struct {
@@ -69,7 +69,7 @@ func readUVLock(f lockfile.File) (*lock, error) {
 
 func (e *locked) addUVEdges(edges []uvEdge, g group) {
 	for _, edge := range edges {
-		e.needs = append(e.needs, need{name: vuln.PyPI.Normalize(edge.Name), version: edge.Version, dev: g.dev})
+		e.needs = append(e.needs, need{name: ecosystem.PyPI.Normalize(edge.Name), version: edge.Version, dev: g.dev})
 	}
 }
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pep508"
-	"salve/internal/vuln"
 )
 
 // annotations reads the "# via" comments that follow one requirement, both the
@@ -41,7 +41,7 @@ func (d *declaration) addParent(text string) {
 		// "-r requirements.in" or "project (pyproject.toml)".
 		d.direct = true
 	case pep508.ValidName(name):
-		d.parents = append(d.parents, vuln.PyPI.Normalize(name))
+		d.parents = append(d.parents, ecosystem.PyPI.Normalize(name))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/program"
 	"salve/internal/lang/python/summary"
 	"salve/internal/vuln"
@@ -14,7 +15,7 @@ import (
 // project's own places come first.
 func (s *Solver) Names(identifiers, except []string) (vuln.Evidence, bool) {
 	for _, o := range append([]*program.Owner{s.program.Project}, s.program.Dependencies...) {
-		if slices.ContainsFunc(except, func(name string) bool { return vuln.PyPI.Normalize(name) == o.Package.Name }) {
+		if slices.ContainsFunc(except, func(name string) bool { return ecosystem.PyPI.Normalize(name) == o.Package.Name }) {
 			continue
 		}
 		for _, identifier := range identifiers {

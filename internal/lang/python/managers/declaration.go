@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pep508"
 	"salve/internal/skill/deps/edit"
-	"salve/internal/vuln"
 )
 
 type span struct{ start, end int }
@@ -78,7 +78,7 @@ func isManifest(name string) bool {
 // declared reads a match of requirement, in a text that starts at offset.
 func (d *document) declared(match []int, offset int) declaration {
 	group := func(n int) span { return span{offset + match[2*n], offset + match[2*n+1]} }
-	found := declaration{name: vuln.PyPI.Normalize(d.text(group(1))), specifier: group(3)}
+	found := declaration{name: ecosystem.PyPI.Normalize(d.text(group(1))), specifier: group(3)}
 	if match[4] >= 0 {
 		if parsed, err := pep508.Parse("x[" + d.text(group(2)) + "]"); err == nil {
 			found.extras = parsed.Extras
@@ -123,7 +123,7 @@ func (d *document) findArguments() {
 		for _, match := range definition.FindAllStringSubmatchIndex(d.Text, -1) {
 			at := span{match[2], match[3]}
 			if !slices.ContainsFunc(d.declarations, func(other declaration) bool { return other.specifier == at }) {
-				d.declarations = append(d.declarations, declaration{name: vuln.PyPI.Normalize(use[1]), specifier: at})
+				d.declarations = append(d.declarations, declaration{name: ecosystem.PyPI.Normalize(use[1]), specifier: at})
 			}
 		}
 	}
@@ -149,12 +149,12 @@ func (d *document) findStrings() {
 			d.addString(content, listKey.MatchString(key) || listTable.MatchString(table))
 		case poetry[1] != "":
 			if key == "version" {
-				d.declarations = append(d.declarations, declaration{name: vuln.PyPI.Normalize(poetry[1]), specifier: content})
+				d.declarations = append(d.declarations, declaration{name: ecosystem.PyPI.Normalize(poetry[1]), specifier: content})
 			}
 		case key == entry || key == "version":
 			line, _, _ := strings.Cut(d.Text[match[1]:], "\n")
 			d.declarations = append(d.declarations, declaration{
-				name: vuln.PyPI.Normalize(entry), specifier: content, whole: span{entryStart, match[1] + len(line)},
+				name: ecosystem.PyPI.Normalize(entry), specifier: content, whole: span{entryStart, match[1] + len(line)},
 			})
 		}
 	}

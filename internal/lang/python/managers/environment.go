@@ -14,14 +14,15 @@ import (
 	"salve/internal/lang/python/pydist"
 	"salve/internal/skill/deps/command"
 	"salve/internal/skill/deps/manager"
+	"salve/internal/source"
 )
 
 var minorVersion = regexp.MustCompile(`^\s*(?:python-)?(\d\.\d+)`)
 
 // statedVersion returns the Python that the project is used with, or "".
 func (m *Manager) statedVersion() string {
-	if m.Group.Env != nil && m.Group.Env.Python != "" {
-		return m.Group.Env.Python
+	if env, ok := m.Env.(*pydist.Env); ok && env.Python != "" {
+		return env.Python
 	}
 	for _, name := range []string{m.Path(".python-version"), m.Path("runtime.txt"), ".python-version"} {
 		data, _ := m.Read(name)
@@ -95,7 +96,7 @@ func (m *Manager) Installed(_ context.Context, name string) string {
 }
 
 func (m *Manager) createOnce(ctx context.Context) error {
-	if pydist.IsEnv(m.venv()) {
+	if source.IsEnvironment(m.venv()) {
 		return nil
 	}
 	return m.create(ctx)
@@ -108,7 +109,7 @@ func (m *Manager) create(ctx context.Context) error {
 		return err
 	}
 	pristine := filepath.Join(m.Spare, "pristine")
-	if pydist.IsEnv(pristine) {
+	if source.IsEnvironment(pristine) {
 		return clone(pristine, m.venv())
 	}
 	args := []string{"-I", "-m", "venv", m.venv()}
@@ -124,9 +125,11 @@ func (m *Manager) create(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if m.Env != "" {
-		// For a test command such as .venv/bin/pytest. Others do without the link.
-		_ = os.Symlink(m.venv(), filepath.Join(m.Root, m.Env))
+	if m.Env != nil {
+		if own, err := filepath.Rel(m.Origin, m.Env.Folder()); err == nil && filepath.IsLocal(own) {
+			// For a test command such as .venv/bin/pytest. Others do without the link.
+			_ = os.Symlink(m.venv(), filepath.Join(m.Root, own))
+		}
 	}
 	return clone(m.venv(), pristine)
 }

@@ -36,10 +36,6 @@ type Config struct {
 	Index *pypi.Client
 	// Interpreter is a program's name or path, or "" to find the project's.
 	Interpreter string
-	// Test is the test command, whose runner the environment must have.
-	Test string
-	// Env is the place of the user's own environment in the project, or "".
-	Env string
 }
 
 // A Manager is the [manager.Manager] of one Python project.

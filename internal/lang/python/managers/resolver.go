@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pep508"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/vuln"
@@ -226,7 +227,7 @@ func (s *solver) bounds() []string {
 		if bounds = append(bounds, name+">="+version); s.Major {
 			continue
 		}
-		if next := successor(version, 1); manager.IsMajor(vuln.PyPI, version, next) {
+		if next := successor(version, 1); ecosystem.PyPI.Rules().IsMajor(version, next) {
 			bounds = append(bounds, name+"<"+next)
 		}
 		for d, found := range s.declarationsOf(name) {
@@ -282,7 +283,7 @@ func (s *solver) runResolver(ctx context.Context, requirements, constraints []st
 	}
 	_ = json.Unmarshal([]byte(out), &report) // what cannot be read is no answer
 	for _, item := range report.Install {
-		answer[vuln.PyPI.Normalize(item.Metadata.Name)] = item.Metadata.Version
+		answer[ecosystem.PyPI.Normalize(item.Metadata.Name)] = item.Metadata.Version
 	}
 	return answer, manager.Explain(err)
 }

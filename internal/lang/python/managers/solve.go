@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pep508"
 	"salve/internal/lang/python/pypi"
 	"salve/internal/skill/deps/manager"
@@ -154,7 +155,7 @@ func (s *solver) ladder(ctx context.Context, name string) ([]string, error) {
 // installer would take any version of it.
 func (s *solver) move(name, to string) error {
 	pkg := s.before[name]
-	if floats := pkg.Resolved && len(pkg.Via) > 0; !s.Major && !floats && manager.IsMajor(vuln.PyPI, pkg.Version, to) {
+	if floats := pkg.Resolved && len(pkg.Via) > 0; !s.Major && !floats && ecosystem.PyPI.Rules().IsMajor(pkg.Version, to) {
 		return manager.BlockMajor(pkg, to)
 	}
 	if s.at[name] = to; !slices.Contains(s.moved, name) {

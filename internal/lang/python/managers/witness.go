@@ -14,6 +14,7 @@ import (
 	"salve/internal/lang/python/pydist"
 	"salve/internal/skill/deps/command"
 	"salve/internal/skill/deps/manager"
+	"salve/internal/source"
 )
 
 // The witness reaches a process in three ways. Salve's own environment loads it from
@@ -84,7 +85,7 @@ func (m *Manager) otherEnvironments() []string {
 		case err != nil || !entry.IsDir() || name == m.Root:
 		case entry.Name() == "node_modules", entry.Name() == ".git":
 			return fs.SkipDir
-		case pydist.IsEnv(name):
+		case source.IsEnvironment(name):
 			found = append(found, name)
 			return fs.SkipDir
 		}

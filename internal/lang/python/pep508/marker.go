@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"salve/internal/vuln"
 )
 
 // An Environment gives the values of marker variables, such as sys_platform.
@@ -60,7 +58,7 @@ func (m *marker) holds(env Environment, extra string) bool {
 		return true
 	}
 	if m.left.variable == "extra" || m.right.variable == "extra" {
-		left, right = vuln.PyPI.Normalize(left), vuln.PyPI.Normalize(right)
+		left, right = Normalize(left), Normalize(right)
 	}
 	return compareValues(left, m.operator, right)
 }

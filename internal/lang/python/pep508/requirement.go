@@ -9,8 +9,6 @@ import (
 	"strings"
 	"sync"
 	"unicode"
-
-	"salve/internal/vuln"
 )
 
 // MaxLength is the size in bytes of the longest requirement that Parse reads.
@@ -47,7 +45,7 @@ func Parse(text string) (Requirement, error) {
 	if name == "" {
 		return Requirement{}, fmt.Errorf("expected a package name, found %s", excerpt(text))
 	}
-	r := Requirement{Name: vuln.PyPI.Normalize(name)}
+	r := Requirement{Name: Normalize(name)}
 	rest, err := r.readExtras(strings.TrimSpace(text[len(name):]))
 	if err != nil {
 		return Requirement{}, err
@@ -92,7 +90,7 @@ func (r *Requirement) readExtras(text string) (string, error) {
 		if !ValidName(extra) {
 			return "", fmt.Errorf("expected the name of an extra, found %s", excerpt(extra))
 		}
-		r.Extras = append(r.Extras, vuln.PyPI.Normalize(extra))
+		r.Extras = append(r.Extras, Normalize(extra))
 	}
 	slices.Sort(r.Extras)
 	r.Extras = slices.Compact(r.Extras)

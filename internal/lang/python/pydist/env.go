@@ -28,6 +28,9 @@ type Env struct {
 	Broken []Broken
 }
 
+// Folder returns the environment's Path.
+func (e *Env) Folder() string { return e.Path }
+
 // Broken is an install that could not be read. Path is absolute.
 type Broken struct {
 	Path string
@@ -44,15 +47,6 @@ var (
 	configVersion = regexp.MustCompile(`(?mi)^\s*version(?:_info)?\s*=\s*(\d+\.\d+)`)
 	folderVersion = regexp.MustCompile(`^(?:python|pypy)(\d+\.\d+)`)
 )
-
-// IsEnv reports whether dir is the prefix of a venv or a conda environment.
-func IsEnv(dir string) bool {
-	return slices.ContainsFunc([]string{"pyvenv.cfg", "conda-meta", "bin/activate_this.py", "Scripts/activate_this.py"},
-		func(marker string) bool {
-			_, err := os.Lstat(filepath.Join(dir, filepath.FromSlash(marker)))
-			return err == nil
-		})
-}
 
 // OpenEnv reads a venv, a conda or system prefix, or a site-packages folder.
 // It follows no link out of path, and never runs the interpreter.

@@ -5,14 +5,14 @@ import (
 	"iter"
 	"strings"
 
-	"salve/internal/vuln"
+	"salve/internal/lang/python/ecosystem"
 )
 
 // Identify returns the normalised name and the version that the text of METADATA or
 // PKG-INFO gives. Either may be empty.
 func Identify(text string) (name, version string) {
 	headers := parseHeaders(text)
-	return vuln.PyPI.Normalize(cmp.Or(headers["name"]...)), cmp.Or(headers["version"]...)
+	return ecosystem.PyPI.Normalize(cmp.Or(headers["name"]...)), cmp.Or(headers["version"]...)
 }
 
 // parseHeaders reads the header block of METADATA or PKG-INFO. Keys are

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"salve/internal/vuln"
+	"salve/internal/lang/python/ecosystem"
 )
 
 // Read reads one .dist-info or .egg-info, whose modules are under root.
@@ -62,7 +62,7 @@ func readInstall(site *folder, metadataDir string) (*install, error) {
 	}
 	headers := parseHeaders(text)
 	in := &install{site: site, metadataDir: metadataDir, Distribution: Distribution{
-		Name:         vuln.PyPI.Normalize(cmp.Or(headers["name"]...)),
+		Name:         ecosystem.PyPI.Normalize(cmp.Or(headers["name"]...)),
 		Version:      cmp.Or(headers["version"]...),
 		Root:         site.root,
 		Requires:     headers["requires-dist"],

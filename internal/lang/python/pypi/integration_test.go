@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"salve/internal/vuln"
+	"salve/internal/lang/python/ecosystem"
 )
 
 func realClient(t *testing.T) *Client {
@@ -50,7 +50,7 @@ func TestResolveAgreesWithPip(t *testing.T) {
 		}
 		want, got := map[string]string{}, map[string]string{}
 		for _, item := range report.Install {
-			want[vuln.PyPI.Normalize(item.Metadata.Name)] = item.Metadata.Version
+			want[ecosystem.PyPI.Normalize(item.Metadata.Name)] = item.Metadata.Version
 		}
 		resolved, unresolved, err := c.Resolve(t.Context(), Request{Requirements: parseAll(t, requirements), Python: string(python)})
 		for _, r := range resolved {

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"salve/internal/download"
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pep508"
 	"salve/internal/lang/python/pypi/simple"
-	"salve/internal/vuln"
 )
 
 // A Version is a release that has a wheel or an sdist.
@@ -73,7 +73,7 @@ func checkName(name string) (string, error) {
 	if !pep508.ValidName(name) {
 		return "", fmt.Errorf("%.60q is not a valid package name", download.Redact(name))
 	}
-	return vuln.PyPI.Normalize(name), nil
+	return ecosystem.PyPI.Normalize(name), nil
 }
 
 // offers returns the versions on all of a scope's sources, ascending.

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pep508"
 	"salve/internal/lang/python/pypi"
 	"salve/internal/version"
-	"salve/internal/vuln"
 )
 
 // A project is a package on its indexes.
@@ -92,12 +92,12 @@ func (p project) changedNativeSources(ctx context.Context, before, after string)
 // releasesAround picks, from ascending versions, the first that has the fix and
 // the last that lacks it. Pre-releases count only if the fix is one.
 func releasesAround(listed []pypi.Version, fixed string) (before, after string, err error) {
-	fix, err := version.Parse(vuln.PyPI, fixed)
+	fix, err := version.Parse(ecosystem.PyPI, fixed)
 	if err != nil {
 		return "", "", err
 	}
 	for _, release := range listed {
-		v, err := version.Parse(vuln.PyPI, release.Version)
+		v, err := version.Parse(ecosystem.PyPI, release.Version)
 		if err != nil || isPrerelease(release.Version) && !isPrerelease(fixed) {
 			continue
 		}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"salve/internal/skill/deps/command"
@@ -83,22 +82,4 @@ func Explain(err error) error {
 		}
 	}
 	return &Blocked{Cause: Conflict, Why: why, Output: output}
-}
-
-// firstYear is the lowest first number of a version that is taken for a date.
-const firstYear = 1990
-
-var releaseNumbers = regexp.MustCompile(`^v?(\d+)(?:\.(\d+))?`)
-
-// IsMajor reports whether a move changes the first number. A year does not
-// count. For npm, as in its caret ranges, the second does while the first is 0.
-func IsMajor(eco vuln.Ecosystem, from, to string) bool {
-	a, b := releaseNumbers.FindStringSubmatch(from), releaseNumbers.FindStringSubmatch(to)
-	if a == nil || b == nil {
-		return true
-	}
-	if first, _ := strconv.Atoi(a[1]); first >= firstYear {
-		return false
-	}
-	return a[1] != b[1] || eco == vuln.NPM && a[1] == "0" && a[2] != b[2]
 }

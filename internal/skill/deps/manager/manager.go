@@ -1,5 +1,5 @@
 // Package manager defines what upgrading takes from an ecosystem's package
-// manager. Its subpackages drive the real tools.
+// manager. Each language drives its own tools.
 package manager
 
 import (
@@ -93,6 +93,8 @@ type Project struct {
 	// Origin is the user's folder, of which Root is a copy.
 	Origin string
 	Runner command.Runner
+	// Test is the user's test command, or empty.
+	Test string
 	// Major allows new major versions, and lifting the project's own upper bounds.
 	Major bool
 	// Packages returns the group's packages as the files have them now.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"salve/internal/lang/python/pydist"
+	"salve/internal/source"
 )
 
 // leftBehind hold history, caches and installed dependencies.
@@ -45,7 +45,7 @@ func (c *Copy) copyProject(ctx context.Context, skip []string) error {
 }
 
 func isEnvironment(name string, entry fs.DirEntry) bool {
-	return !entry.Type().IsRegular() && pydist.IsEnv(name)
+	return !entry.Type().IsRegular() && source.IsEnvironment(name)
 }
 
 // copySiblings copies the repository's files outside the project, which it may

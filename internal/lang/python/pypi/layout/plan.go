@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"salve/internal/vuln"
+	"salve/internal/lang/python/ecosystem"
 )
 
 // notInstalled are top-level names that serve a project's own development.
@@ -15,7 +15,7 @@ var notInstalled = strings.Fields(`test tests testing testsuite unittests doc do
 	sample samples demo demos benchmark benchmarks bench setup ez_setup distribute_setup conftest versioneer noxfile`)
 
 func (p *project) isChore(module string) bool {
-	return slices.Contains(notInstalled, strings.ToLower(module)) && vuln.PyPI.Normalize(module) != p.name
+	return slices.Contains(notInstalled, strings.ToLower(module)) && ecosystem.PyPI.Normalize(module) != p.name
 }
 
 // plan maps each file that an install would hold to its place in the sdist.
@@ -134,7 +134,7 @@ func (p *project) isMapped(dir string) bool {
 
 // namedLike reports whether module is the project's name, or its namespace.
 func (p *project) namedLike(module string) bool {
-	module = vuln.PyPI.Normalize(module)
+	module = ecosystem.PyPI.Normalize(module)
 	return module == p.name || strings.HasPrefix(p.name, module+"-") || slices.Contains([]string{"py", "python-"}, strings.TrimSuffix(p.name, module))
 }
 

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"salve/internal/archive"
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pydist"
 	"salve/internal/textfile"
-	"salve/internal/vuln"
 )
 
 // A project is an unpacked sdist. Its paths are relative to root.
@@ -99,7 +99,7 @@ func (p *project) read(file string) string {
 func (p *project) findEggInfo() {
 	for _, file := range p.Files {
 		stem, ok := strings.CutSuffix(file, ".egg-info/PKG-INFO")
-		if ok && vuln.PyPI.Normalize(path.Base(stem)) == p.name &&
+		if ok && ecosystem.PyPI.Normalize(path.Base(stem)) == p.name &&
 			(p.eggInfo == "" || strings.Count(stem, "/") < strings.Count(p.eggInfo, "/")) {
 			p.eggInfo = path.Dir(file)
 		}

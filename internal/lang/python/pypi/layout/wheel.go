@@ -9,16 +9,16 @@ import (
 	"strings"
 
 	"salve/internal/archive"
+	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pydist"
 	"salve/internal/textfile"
-	"salve/internal/vuln"
 )
 
 // WheelMetadata returns which of a wheel's files is the named package's METADATA.
 func WheelMetadata(name string, files []string) (string, error) {
 	for _, file := range files {
 		dir, ok := strings.CutSuffix(file, ".dist-info/METADATA")
-		if ok && !strings.Contains(dir, "/") && strings.HasPrefix(vuln.PyPI.Normalize(dir), name+"-") {
+		if ok && !strings.Contains(dir, "/") && strings.HasPrefix(ecosystem.PyPI.Normalize(dir), name+"-") {
 			return file, nil
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"salve/internal/vuln"
+	"salve/internal/lang/python/ecosystem"
 )
 
 // A File is a wheel or an sdist that an index lists.
@@ -61,7 +61,7 @@ func versionOf(name, filename string) string {
 	}
 	if strings.HasSuffix(lower, ".whl") {
 		parts := strings.Split(filename, "-")
-		if len(parts) < 5 || len(parts) > 6 || vuln.PyPI.Normalize(parts[0]) != name {
+		if len(parts) < 5 || len(parts) > 6 || ecosystem.PyPI.Normalize(parts[0]) != name {
 			return ""
 		}
 		return strings.ReplaceAll(parts[1], "_", "-")
@@ -82,7 +82,7 @@ func sdistVersion(name, stem string) string {
 		return ""
 	}
 	for i := range min(len(stem), 2*len(name)+1) {
-		if stem[i] == '-' && vuln.PyPI.Normalize(stem[:i]) == name {
+		if stem[i] == '-' && ecosystem.PyPI.Normalize(stem[:i]) == name {
 			if version := strings.TrimPrefix(stem[i+1:], "v"); version != "" && version[0] >= '0' && version[0] <= '9' {
 				return version
 			}

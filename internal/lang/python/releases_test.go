@@ -1,6 +1,6 @@
 //go:build integration
 
-package notes_test
+package python_test
 
 import (
 	"io/fs"
@@ -11,11 +11,12 @@ import (
 	"testing"
 	"unicode"
 
+	"salve/internal/lang"
+	"salve/internal/lang/python"
 	"salve/internal/lang/python/pypi"
 	"salve/internal/lang/python/syntax"
 	"salve/internal/notes"
 	"salve/internal/status"
-	"salve/internal/vuln"
 )
 
 // TestBuiltInSymbolsExist looks for each note's symbols and triggers in the
@@ -25,10 +26,11 @@ func TestBuiltInSymbolsExist(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, note := range builtIn(t).All() {
-		if note.Ecosystem != vuln.PyPI {
-			continue
-		}
+	builtIn, err := lang.Set{python.Language}.LoadNotes()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, note := range builtIn.All() {
 		t.Run(note.Package+"/"+note.CVE, func(t *testing.T) {
 			t.Parallel()
 			seen := map[string]bool{}

@@ -1,4 +1,4 @@
-package version
+package ecosystem
 
 import (
 	"cmp"
@@ -7,14 +7,14 @@ import (
 	"sync"
 )
 
-var goRelease = sync.OnceValue(func() *regexp.Regexp {
+var releaseName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(\d+\.\d+)(\.\d+)?(?:(rc|beta)(\d+))?(?:$|[-+ ])`)
 })
 
-// GoRelease returns a Go release as advisories write it, so that "go1.22rc1" is
+// Release returns a Go release as advisories write it, so that "go1.22rc1" is
 // "1.22.0-rc.1". It returns "" for anything else.
-func GoRelease(name string) string {
-	match := goRelease().FindStringSubmatch(strings.TrimPrefix(name, "go"))
+func Release(name string) string {
+	match := releaseName().FindStringSubmatch(strings.TrimPrefix(name, "go"))
 	if match == nil {
 		return ""
 	}

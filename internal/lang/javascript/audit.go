@@ -1,4 +1,4 @@
-package scanreport
+package javascript
 
 import (
 	"cmp"
@@ -9,7 +9,18 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/inventory/scanreport"
+	"salve/internal/lang/javascript/ecosystem"
 	"salve/internal/vuln"
+)
+
+var (
+	npmAudit = scanreport.Format{Tool: "npm audit", Read: readNPMAudit, Fits: func(top scanreport.Object) bool {
+		return top.Has("auditReportVersion") && top.Has("vulnerabilities")
+	}}
+	npm6Audit = scanreport.Format{Tool: "npm audit", Read: readNPM6Audit, Fits: func(top scanreport.Object) bool {
+		return top.Has("advisories") && top.Has("metadata")
+	}}
 )
 
 // An npmEntry is a package that has flaws, or that depends on one that does.
@@ -21,10 +32,9 @@ type npmEntry struct {
 }
 
 // readNPMAudit reads the report of npm 7 and later, which gives no versions.
-func readNPMAudit(r *Report, text []byte) error {
-	r.Tool = "npm audit"
+func readNPMAudit(r *scanreport.Report, text []byte) error {
 	var doc struct{ Vulnerabilities map[string]npmEntry }
-	if err := Decode(text, &doc); err != nil {
+	if err := scanreport.Decode(text, &doc); err != nil {
 		return err
 	}
 	r.Entries = len(doc.Vulnerabilities)
@@ -33,26 +43,26 @@ func readNPMAudit(r *Report, text []byte) error {
 			var cause string
 			if json.Unmarshal(via, &cause) == nil {
 				if _, listed := doc.Vulnerabilities[cause]; !listed {
-					r.skip(name, fmt.Sprintf("npm audit says that it is vulnerable through %s, and has no entry for that", cause))
+					r.Skip(name, fmt.Sprintf("npm audit says that it is vulnerable through %s, and has no entry for that", cause))
 				}
 				continue
 			}
 			var a struct {
 				Source               json.Number
 				Title, URL, Severity string
-				Range                Range
+				Range                scanreport.Range
 				CVSS                 struct{ Score float64 }
 			}
 			if err := json.Unmarshal(via, &a); err != nil {
 				return fmt.Errorf("an advisory of %s: %w", name, err)
 			}
-			f := Finding{Range: a.Range, Package: vuln.Package{Ecosystem: vuln.NPM, Name: name, Via: npmParents(doc.Vulnerabilities, name)}}
+			f := scanreport.Finding{Range: a.Range, Package: vuln.Package{Ecosystem: ecosystem.NPM, Name: name, Via: npmParents(doc.Vulnerabilities, name)}}
 			f.ID, f.Summary, f.Malware = npmID(a.URL, a.Source), a.Title, isNPMMalware(a.Title)
-			if fixes := a.Range.bounds("<"); len(fixes) == 1 {
+			if fixes := a.Range.Bounds("<"); len(fixes) == 1 {
 				f.FixedIn = fixes[0]
 			}
-			f.rate(a.CVSS.Score, a.Severity)
-			r.add(f)
+			f.Rate(a.CVSS.Score, a.Severity)
+			r.Add(f)
 		}
 	}
 	return nil
@@ -86,8 +96,7 @@ func isNPMMalware(title string) bool {
 }
 
 // readNPM6Audit reads the report of npm 6, which pnpm also writes.
-func readNPM6Audit(r *Report, text []byte) error {
-	r.Tool = "npm audit"
+func readNPM6Audit(r *scanreport.Report, text []byte) error {
 	type install struct {
 		Version string
 		Paths   []string
@@ -97,16 +106,16 @@ func readNPM6Audit(r *Report, text []byte) error {
 		Advisories map[string]struct {
 			ID                             json.Number
 			Title, Overview, URL, Severity string
-			Module                         string `json:"module_name"`
-			GHSA                           string `json:"github_advisory_id"`
-			Vulnerable                     Range  `json:"vulnerable_versions"`
-			Patched                        Range  `json:"patched_versions"`
+			Module                         string           `json:"module_name"`
+			GHSA                           string           `json:"github_advisory_id"`
+			Vulnerable                     scanreport.Range `json:"vulnerable_versions"`
+			Patched                        scanreport.Range `json:"patched_versions"`
 			CVEs                           []string
 			CVSS                           struct{ Score float64 }
 			Findings                       []install
 		}
 	}
-	if err := Decode(text, &doc); err != nil {
+	if err := scanreport.Decode(text, &doc); err != nil {
 		return err
 	}
 	r.Entries = len(doc.Advisories)
@@ -116,17 +125,17 @@ func readNPM6Audit(r *Report, text []byte) error {
 			a.Findings = []install{{}}
 		}
 		for _, found := range a.Findings {
-			f := Finding{Range: a.Vulnerable, Package: vuln.Package{Ecosystem: vuln.NPM, Name: a.Module, Version: found.Version, Dev: found.Dev}}
+			f := scanreport.Finding{Range: a.Vulnerable, Package: vuln.Package{Ecosystem: ecosystem.NPM, Name: a.Module, Version: found.Version, Dev: found.Dev}}
 			if len(found.Paths) > 0 {
 				chain := strings.Split(strings.TrimPrefix(strings.ReplaceAll(found.Paths[0], " ", ""), ".>"), ">")
 				f.Package.Via = chain[:len(chain)-1]
 			}
 			f.Advisory = vuln.Advisory{
 				ID: cmp.Or(a.GHSA, npmID(a.URL, a.ID)), Aliases: a.CVEs, Summary: a.Title, Details: a.Overview,
-				Malware: isNPMMalware(a.Title), FixedIn: nextFix(f.Package, a.Patched.bounds(">=")...),
+				Malware: isNPMMalware(a.Title), FixedIn: scanreport.NextFix(f.Package, a.Patched.Bounds(">=")...),
 			}
-			f.rate(a.CVSS.Score, a.Severity)
-			r.add(f)
+			f.Rate(a.CVSS.Score, a.Severity)
+			r.Add(f)
 		}
 	}
 	return nil

@@ -1,4 +1,4 @@
-package scanreport
+package rust
 
 import (
 	"encoding/json"
@@ -7,11 +7,15 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/inventory/scanreport"
 	"salve/internal/vuln"
 )
 
-func readCargoAudit(r *Report, text []byte) error {
-	r.Tool = "cargo audit"
+var cargoAudit = scanreport.Format{Tool: "cargo audit", Read: readCargoAudit, Fits: func(top scanreport.Object) bool {
+	return top.Has("lockfile") && top.Holds("vulnerabilities", `"list"`)
+}}
+
+func readCargoAudit(r *scanreport.Report, text []byte) error {
 	var doc struct {
 		Vulnerabilities struct {
 			Count int
@@ -26,7 +30,7 @@ func readCargoAudit(r *Report, text []byte) error {
 		}
 		Warnings map[string][]json.RawMessage
 	}
-	if err := Decode(text, &doc); err != nil {
+	if err := scanreport.Decode(text, &doc); err != nil {
 		return err
 	}
 	r.Entries = len(doc.Vulnerabilities.List)
@@ -34,14 +38,14 @@ func readCargoAudit(r *Report, text []byte) error {
 		return fmt.Errorf("it counts %d vulnerabilities and lists %d; generate the report again", count, r.Entries)
 	}
 	for _, v := range doc.Vulnerabilities.List {
-		a, pkg := v.Advisory, vuln.Package{Ecosystem: vuln.Cargo, Name: v.Package.Name, Version: v.Package.Version}
-		r.add(Finding{Package: pkg, Vectors: []string{a.CVSS}, Advisory: vuln.Advisory{
+		a, pkg := v.Advisory, vuln.Package{Ecosystem: Ecosystem, Name: v.Package.Name, Version: v.Package.Version}
+		r.Add(scanreport.Finding{Package: pkg, Vectors: []string{a.CVSS}, Advisory: vuln.Advisory{
 			ID: a.ID, Aliases: a.Aliases, Summary: a.Title, Details: a.Description, Malware: slices.Contains(a.Categories, "malicious"),
-			FixedIn: nextFix(pkg, Range(strings.Join(v.Versions.Patched, "||")).bounds(">=", "^", "=")...),
+			FixedIn: scanreport.NextFix(pkg, scanreport.Range(strings.Join(v.Versions.Patched, "||")).Bounds(">=", "^", "=")...),
 		}})
 	}
 	for _, kind := range slices.Sorted(maps.Keys(doc.Warnings)) {
-		r.passOver(len(doc.Warnings[kind]), fmt.Sprintf("warnings of %s crates", kind))
+		r.PassOver(len(doc.Warnings[kind]), fmt.Sprintf("warnings of %s crates", kind))
 	}
 	return nil
 }

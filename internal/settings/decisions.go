@@ -1,14 +1,14 @@
-package cli
+package settings
 
 import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"salve/internal/settings"
 	"salve/internal/status"
 	"salve/internal/triage"
 	"salve/internal/vuln"
@@ -18,9 +18,23 @@ var decisionKeys = []string{"id", "package", "version", "status", "reason", "exp
 
 const decisionHint = `a decision is a [[decision]] table with id = "CVE-2020-1747", reason = "why" and expires = 2030-01-31`
 
+// Decisions returns the user's own, and those of the policy or else of the project in dir.
+func Decisions(dir, policy string) (user, project []triage.Ruling, err error) {
+	if user, err = readDecisions(UserFile()); err != nil {
+		return nil, nil, err
+	}
+	if policy == "" && !LeavesProject(dir, FileName) {
+		policy = filepath.Join(dir, FileName)
+	}
+	if !SameFile(policy, UserFile()) {
+		project, err = readDecisions(policy)
+	}
+	return user, project, err
+}
+
 // readDecisions returns the decisions in a salve.toml. A missing file has none.
 func readDecisions(path string) ([]triage.Ruling, error) {
-	entries, err := settings.Read(path)
+	entries, err := Read(path)
 	if err != nil {
 		return nil, err
 	}
