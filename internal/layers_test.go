@@ -22,7 +22,7 @@ import (
 var layers = [][]string{
 	{"cli"},
 	{"web", "mcp", "fleet"},
-	{"terminal", "settings", "outfile", "manpage"},
+	{"terminal", "settings", "outfile", "manpage", "timeflag"},
 	{"report"},
 	{"remediate"},
 	{"triage"},

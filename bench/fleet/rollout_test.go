@@ -22,6 +22,7 @@ import (
 	"salve/internal/fleet/fleettest"
 	"salve/internal/harness"
 	"salve/internal/harness/harnesstest"
+	"salve/internal/remediate/rollout"
 	"salve/internal/store"
 	"salve/internal/store/storetest"
 )
@@ -56,13 +57,13 @@ func work(url, address, queue string) error {
 	}
 	return cluster.Serve(ctx, &fleet.Worker{
 		Store: history, Slots: slots, Warn: func(text string) { fmt.Fprintln(os.Stderr, text) },
-		Crew: func(_ context.Context, run string) (*fleet.Crew, error) { return crew(history, run), nil },
+		Join: func(_ context.Context, run string) (*rollout.Runner, error) { return runner(history, run), nil },
 	}, func() { fmt.Println("ready") })
 }
 
-func crew(history *store.Store, run string) *fleet.Crew {
+func runner(history *store.Store, run string) *rollout.Runner {
 	machines := harnesstest.Skill{}
-	c := &fleet.Crew{Job: harness.Job{Skill: machines, Log: harness.StoreLog{Store: history}, Run: run}}
+	c := &rollout.Runner{Job: harness.Job{Skill: machines, Log: harness.StoreLog{Store: history}, Run: run}}
 	for i := range hosts {
 		c.Hosts = append(c.Hosts, fmt.Sprint("host", i))
 		machines[c.Hosts[i]] = &harnesstest.Machine{Updates: harnesstest.Updates(updates), Around: func(method string, _ harness.Change, call func() error) error {
@@ -89,22 +90,22 @@ func startWorker(b *testing.B, settings ...string) (pid int) {
 }
 
 // roll times a rollout with the default stages, checks its log, and returns hosts a minute.
-func roll(b *testing.B, location string, parallel int, follow func(*store.Store, fleet.Rollout) (fleet.Ending, error)) float64 {
+func roll(b *testing.B, location string, parallel int, follow func(*store.Store, rollout.Rollout) (rollout.Result, error)) float64 {
 	ctx := b.Context()
 	history, err := store.Open(ctx, location)
 	must(b, err)
 	defer history.Close()
 	run, err := history.Begin(ctx, "simulate", "fleet")
 	must(b, err)
-	c := crew(history, run)
+	c := runner(history, run)
 	must(b, history.AddRecipe(ctx, run, store.Recipe{Targets: c.Hosts, Spec: []byte("{}"), Options: []byte("{}")}))
 
 	start := time.Now()
-	ending, err := follow(history, fleet.Rollout{
-		Run: run, Hosts: hosts, Parallel: parallel, Step: fleet.Work, Stages: &fleet.Stages{Canaries: 1, Wave: fleet.Share{N: 25, Percent: true}},
+	ending, err := follow(history, rollout.Rollout{
+		Run: run, Hosts: hosts, Parallel: parallel, Step: rollout.Work, Stages: &rollout.Stages{Canaries: 1, Wave: rollout.Share{N: 25, Percent: true}},
 	})
 	rate := hosts / time.Since(start).Minutes()
-	if err != nil || ending != (fleet.Ending{}) {
+	if err != nil || ending != (rollout.Result{}) {
 		b.Fatalf("the rollout ended with %+v and %v", ending, err)
 	}
 	events := 0
@@ -130,8 +131,8 @@ func BenchmarkRollout(b *testing.B) {
 	var peer float64
 	b.Run("one process", func(b *testing.B) {
 		resetPeak(b)
-		peer = roll(b, filepath.Join(b.TempDir(), "salve.db"), slots, func(history *store.Store, r fleet.Rollout) (fleet.Ending, error) {
-			return crew(history, r.Run).Roll(b.Context(), r), nil
+		peer = roll(b, filepath.Join(b.TempDir(), "salve.db"), slots, func(history *store.Store, r rollout.Rollout) (rollout.Result, error) {
+			return runner(history, r.Run).Roll(b.Context(), r), nil
 		})
 		b.ReportMetric(peakMiB(b, os.Getpid()), "MiB")
 	})
@@ -145,7 +146,7 @@ func BenchmarkRollout(b *testing.B) {
 			cluster, err := fleet.Dial(b.Context(), temporal.Address, "bench")
 			must(b, err)
 			defer cluster.Close()
-			rate := roll(b, url, workers*slots, func(_ *store.Store, r fleet.Rollout) (fleet.Ending, error) { return cluster.Roll(b.Context(), r) })
+			rate := roll(b, url, workers*slots, func(_ *store.Store, r rollout.Rollout) (rollout.Result, error) { return cluster.Roll(b.Context(), r) })
 			var largest, busy float64
 			for _, pid := range pids {
 				largest, busy = max(largest, peakMiB(b, pid)), busy+cpuSeconds(b, pid)

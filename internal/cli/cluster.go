@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"salve/internal/fleet"
+	"salve/internal/remediate"
 	"salve/internal/settings"
 	"salve/internal/status"
 	"salve/internal/store"
@@ -18,11 +17,7 @@ import (
 
 const defaultQueue = "salve"
 
-// clusterFlags name the Temporal service that spreads the work. They are stored with a run.
-type clusterFlags struct {
-	Temporal string `json:"temporal,omitempty"`
-	Queue    string `json:"queue,omitempty"`
-}
+type clusterFlags remediate.ClusterOptions
 
 func (f *clusterFlags) addClusterFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.Temporal, "temporal", "", "`ADDRESS` of the Temporal service that workers share, as host:port")
@@ -50,27 +45,14 @@ func warnIfIdle(ctx context.Context, cluster *fleet.Cluster, console *terminal.C
 	}
 }
 
-// rollOnCluster has workers do a rollout, and shows their progress from the log.
-func (r *activeRun) rollOnCluster(ctx context.Context, rollout fleet.Rollout) (fleet.Ending, error) {
-	cluster, err := r.flags.dial(ctx)
+func dialForRollout(ctx context.Context, o remediate.Options, console *terminal.Console) (remediate.Cluster, error) {
+	cluster, err := (*clusterFlags)(&o.ClusterOptions).dial(ctx)
 	if err != nil {
-		return fleet.Ending{}, err
+		return nil, err
 	}
-	defer cluster.Close()
-	warnIfIdle(ctx, cluster, r.console)
-	if rollout.Parallel > fleet.MostAtOnce {
-		r.console.Warn(fmt.Sprintf("--parallel is taken as %d, which is the most that Temporal lets one rollout do at once", fleet.MostAtOnce))
+	warnIfIdle(ctx, cluster, console)
+	if o.Parallel > fleet.MostAtOnce {
+		console.Warn(fmt.Sprintf("--parallel is taken as %d, which is the most that Temporal lets one rollout do at once", fleet.MostAtOnce))
 	}
-	if r.job.Agent != nil {
-		r.console.Warn("--model is not sent to workers; give it to `salve worker`")
-	}
-	if err := os.WriteFile(filepath.Join(r.job.Dir, detachedMark), nil, 0o600); err != nil {
-		return fleet.Ending{}, err
-	}
-	stop, err := r.follow(ctx)
-	if err != nil {
-		return fleet.Ending{}, err
-	}
-	defer stop()
-	return cluster.Roll(ctx, rollout)
+	return cluster, nil
 }

@@ -26,7 +26,6 @@ type fixFlags struct {
 	deps.Options
 	triage triageFlags
 	shared remediateFlags
-	vex    vexOutput
 }
 
 func newFixCommand(console *terminal.Console, languages lang.Set) *cobra.Command {
@@ -63,7 +62,7 @@ project's salve.toml cannot set a command.`,
 				return err
 			}
 			defer run.close()
-			return f.shared.run(cmd.Context(), console, run.remediation(&f.vex))
+			return f.shared.run(cmd.Context(), console, run.work(), f.Dir)
 		},
 	}
 	f.addFlags(cmd)
@@ -85,7 +84,7 @@ func (f *fixFlags) addFlags(cmd *cobra.Command) {
 	addLanguageFlags(cmd, f.triage.Languages, lang.Program)
 	f.shared.addFlags(cmd, formatMarkdown)
 	flags.Lookup("dry-run").Usage = "show the plan and its diff, and change nothing"
-	f.vex.addFlags(cmd)
+	f.shared.vex.addFlags(cmd)
 	flags.StringArrayVar(&f.triage.VEX, "vex", nil, "apply the decisions in this OpenVEX `FILE`; repeatable")
 	f.triage.addAnalysisFlags(cmd)
 }
@@ -114,5 +113,5 @@ func (f *fixFlags) complete(cmd *cobra.Command, args []string, console *terminal
 	case strings.Contains(f.Test+" "+f.Setup, f.Dir+string(filepath.Separator)), strings.Contains(f.Test+" ", f.Dir+" "):
 		return status.WithHint(errors.New("the command names "+f.Dir+", and would so test your files, not the upgrades"), "use relative paths: it runs at the top of a copy of that folder")
 	}
-	return f.vex.check()
+	return f.shared.vex.check()
 }

@@ -4,12 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"os"
 	"path/filepath"
-	"slices"
 
-	"salve/internal/harness"
-	"salve/internal/report"
+	"salve/internal/remediate"
 	"salve/internal/settings"
 	"salve/internal/skill/deps"
 	"salve/internal/status"
@@ -51,52 +48,24 @@ func (r *fixRun) close() {
 	_ = r.release() // the advisories were only read
 }
 
-func (r *fixRun) remediation(vex *vexOutput) remediation {
-	writer := func(own func(*deps.Result, *os.File) error, ofRevert func(*os.File, *harness.Result) error) func(*os.File, *harness.Result) error {
-		return func(out *os.File, result *harness.Result) error {
-			if slices.ContainsFunc(result.Items, func(item harness.ItemResult) bool { return item.Reverted }) {
-				return ofRevert(out, result)
-			}
-			return own(r.skill.Report(result), out)
-		}
-	}
-	options := func(out *os.File) report.Options {
-		return report.Options{Screen: terminal.ScreenOf(out), Verbose: r.console.Verbose, Quiet: r.console.Quiet}
-	}
-	return remediation{
-		kind: fixKind, targets: []string{r.settings.Dir}, settings: r.settings.WithoutSecrets(secrets()), skill: r.skill,
-		caution: "Installing and testing run the project's code, and its dependencies', with your rights.",
-		formats: map[format]func(*os.File, *harness.Result) error{
-			formatText: writer(func(fix *deps.Result, out *os.File) error { return report.FixText(out, fix, options(out)) },
-				func(out *os.File, result *harness.Result) error {
-					return report.RemediationText(out, result, r.skill.Spec(), options(out))
-				}),
-			formatJSON: writer(func(fix *deps.Result, out *os.File) error { return report.FixJSON(out, fix) },
-				func(out *os.File, result *harness.Result) error { return report.RemediationJSON(out, result) }),
-			formatMarkdown: func(out *os.File, result *harness.Result) error {
-				return report.FixMarkdown(out, r.skill.Report(result))
-			},
-		},
-		after: func(result *harness.Result) error {
-			if err := r.skill.Fault(); err != nil {
-				return err
-			}
-			return vex.write(report.FixedByUpgrades(r.skill.Report(result)), r.console)
-		},
+func (r *fixRun) work() remediate.Work {
+	return remediate.Work{
+		Kind: fixKind, Settings: r.settings.WithoutSecrets(secrets()), Skill: r.skill,
+		Caution: "Installing and testing run the project's code, and its dependencies', with your rights.",
 	}
 }
 
-// rebuildFix is the [rebuilder] of a fix.
-func rebuildFix(ctx context.Context, stored json.RawMessage, console *terminal.Console) (remediation, error) {
+// rebuildFix is the [remediate.Rebuilder] of a fix.
+func rebuildFix(ctx context.Context, stored json.RawMessage, console *terminal.Console) (remediate.Work, error) {
 	chosen, err := triage.ParseFixSettings(stored, languagesOf(ctx))
 	if err != nil {
-		return remediation{}, err
+		return remediate.Work{}, err
 	}
 	run, err := newFixRun(ctx, chosen, &consent{ctx: ctx, console: console}, console)
 	if err != nil {
-		return remediation{}, err
+		return remediate.Work{}, err
 	}
-	return run.remediation(&vexOutput{}), nil
+	return run.work(), nil
 }
 
 // consent asks once, if merely choosing versions would run the project's code.

@@ -65,3 +65,11 @@ const (
 func addFormat(cmd *cobra.Command, value *format) {
 	addChoice(cmd, value, "format", []format{formatText, formatJSON}, "`FORMAT` of the result: text or json")
 }
+
+// ifGiven returns a flag's value, or nil if the user left it alone.
+func ifGiven[T any](cmd *cobra.Command, name string, value *T) *T {
+	if !cmd.Flags().Changed(name) {
+		return nil
+	}
+	return value
+}

@@ -14,7 +14,7 @@ import (
 
 	"salve/internal/harness"
 	"salve/internal/host/hosttest"
-	"salve/internal/report"
+	"salve/internal/skill/stig"
 )
 
 // A hardening runs the real command against one test host.
@@ -29,7 +29,7 @@ type hardening struct {
 
 type hardened struct {
 	harness.Result
-	Scores []report.HostScore
+	Scores []stig.HostScore
 	exit   int
 	stderr string
 }

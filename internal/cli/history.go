@@ -3,12 +3,16 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"salve/internal/remediate"
 	"salve/internal/settings"
+	"salve/internal/status"
 	"salve/internal/store"
 )
 
@@ -59,4 +63,38 @@ func openHistory(ctx context.Context) (*store.Store, error) {
 		}
 	}
 	return store.Open(ctx, location)
+}
+
+// withHistory returns a command's body that has the history open. The settings
+// are not applied: a triage's output or limit would mean something else here.
+func withHistory(act func(context.Context, *store.Store, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		history, err := openHistory(cmd.Context())
+		if err != nil {
+			return err
+		}
+		defer history.Close()
+		err = act(cmd.Context(), history, args)
+		if errors.Is(err, store.ErrNoRun) {
+			return status.WithHint(err, "see `salve runs list`")
+		}
+		return err
+	}
+}
+
+// recordedRuns can be read even with an error, which says that they have no folder here.
+func recordedRuns(history *store.Store) (remediate.Runs, error) {
+	path, err := settings.HistoryPath()
+	if err != nil {
+		return remediate.Runs{Store: history}, err
+	}
+	return remediate.Runs{Store: history, Dir: filepath.Join(filepath.Dir(path), "runs")}, nil
+}
+
+// withRuns returns the body of a command that only reads runs.
+func withRuns(act func(context.Context, remediate.Runs, []string) error) func(*cobra.Command, []string) error {
+	return withHistory(func(ctx context.Context, history *store.Store, args []string) error {
+		runs, _ := recordedRuns(history)
+		return act(ctx, runs, args)
+	})
 }

@@ -3,23 +3,22 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"salve/internal/host"
+	"salve/internal/host/ansible"
 	"salve/internal/status"
 	"salve/internal/terminal"
 	"salve/internal/textfile"
+	"salve/internal/timeflag"
 )
 
 const (
 	defaultSettle      = 10 * time.Second
 	maxHealthFileBytes = 1 << 20
-	localName          = "localhost"
 )
 
 // hostFlags say how to reach hosts and how to care for them.
@@ -42,18 +41,18 @@ func (f *hostFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&s.BreakLock, "break-lock", false, "take a host from a run that can no longer be resumed")
 	flags.StringArrayVar(&f.health, "health", nil, "`COMMAND` that exits 0 on a healthy host; may be repeated")
 	flags.StringVar(&f.healthFile, "health-file", "", "YAML `FILE` of commands and HTTP probes, by host")
-	flags.Var((*patience)(&f.settle), "settle", "`TIME` that a host may take to become healthy after a change")
-	flags.Var((*patience)(&f.soak), "soak", "`TIME` for which the services that a change touched must stay healthy")
+	flags.Var((*timeflag.Wait)(&f.settle), "settle", "`TIME` that a host may take to become healthy after a change")
+	flags.Var((*timeflag.Wait)(&f.soak), "soak", "`TIME` for which the services that a change touched must stay healthy")
 	flags.StringSliceVar(&s.NoRestart, "no-restart", nil, "never restart this `UNIT`, or those that match a pattern; may be repeated")
 	flags.StringVar(&s.Drain, "drain", "", "`COMMAND`, run here, that takes $SALVE_HOST out of service")
 	flags.StringVar(&s.Rejoin, "rejoin", "", "`COMMAND`, run here, that puts $SALVE_HOST back in service")
-	flags.Var((*patience)(&s.RebootTimeout), "reboot-timeout", "`TIME` to wait for a host that reboots or is cut off")
+	flags.Var((*timeflag.Wait)(&s.RebootTimeout), "reboot-timeout", "`TIME` to wait for a host that reboots or is cut off")
 	flags.StringVar(&s.Snapshot, "snapshot", "", "checkpoint with a snapshot of this `KIND`: btrfs, which needs --reboot")
 	flags.StringVar(&s.SaveCommand, "save-command", "", "`COMMAND`, run here, that saves $SALVE_HOST as $SALVE_SNAPSHOT_NAME")
 	flags.StringVar(&s.RestoreCommand, "restore-command", "", "`COMMAND`, run here, that restores $SALVE_HOST from $SALVE_SNAPSHOT_NAME")
 }
 
-// resolve returns the hosts that args name, each once, and the settings. These
+// resolve returns the hosts that args name, and the settings. These
 // stand on their own: paths are absolute, and the health file has been read.
 func (f *hostFlags) resolve(cmd *cobra.Command, args []string, console *terminal.Console) ([]string, host.Settings, error) {
 	s := f.settings
@@ -61,18 +60,18 @@ func (f *hostFlags) resolve(cmd *cobra.Command, args []string, console *terminal
 	s.Reboot, _ = cmd.Flags().GetBool("reboot")
 	if len(f.inventory) > 0 && !s.Local {
 		var err error
-		if args, s.Routes, err = readInventory(f.inventory, args, console); err != nil {
+		if args, s.Routes, err = ansible.Resolve(f.inventory, args, console.Warn); err != nil {
 			return nil, s, err
 		}
 	}
-	names, err := hostNames(args, s.Local)
+	names, err := s.Names(args)
 	if address, _ := cmd.Flags().GetString("temporal"); address != "" && (s.Local || s.BreakLock) {
 		err = errors.New("--local and --break-lock cannot go with --temporal")
 	} else if ask, _ := cmd.Flags().GetBool(askPasswordFlag); address != "" && ask {
 		err = status.WithHint(errors.New("no password is sent to workers"), "give --%s or --%s to `salve worker`", askPasswordFlag, passwordCommandFlag)
 	}
 	if err == nil {
-		err = checkHostSettings(&s)
+		err = s.Complete()
 	}
 	if err != nil {
 		if hinted := hostHint(err); status.HintOf(hinted) != "" {
@@ -80,56 +79,13 @@ func (f *hostFlags) resolve(cmd *cobra.Command, args []string, console *terminal
 		}
 		return nil, s, usageError(cmd, err)
 	}
-	if s.SSHConfig != "" && s.SSHConfig != "none" {
-		if _, err := os.Stat(s.SSHConfig); err != nil {
-			return nil, s, fmt.Errorf("cannot read %s: %w", s.SSHConfig, status.Cause(err))
-		}
-		if s.SSHConfig, err = filepath.Abs(s.SSHConfig); err != nil {
-			return nil, s, err
-		}
+	if err := s.FindSSHConfig(); err != nil {
+		return nil, s, err
 	}
 	if s.Health, err = f.healthPlan(cmd, names); err != nil {
 		return nil, s, err
 	}
 	return names, s, supplySudoPassword(cmd, console)
-}
-
-func hostNames(args []string, local bool) ([]string, error) {
-	switch {
-	case local && len(args) > 0:
-		return nil, errors.New("--local works on this machine, so name no host")
-	case local:
-		return []string{localName}, nil
-	case len(args) == 0:
-		return nil, errors.New("name a host, or use --local")
-	}
-	for _, name := range args {
-		if err := host.CheckName(name); err != nil {
-			return nil, err
-		}
-	}
-	return distinctTargets(args), nil
-}
-
-func checkHostSettings(s *host.Settings) error {
-	s.Snapshot = strings.ToLower(s.Snapshot)
-	switch commands := s.SaveCommand != "" || s.RestoreCommand != ""; {
-	case s.Local && s.Reboot:
-		return status.WithHint(errors.New("--local cannot go with --reboot: salve would not be there to verify the host"), "reboot it yourself afterwards, or work on it over ssh")
-	case s.RebootTimeout == 0:
-		return errors.New("--reboot-timeout must be more than 0")
-	case commands && (s.SaveCommand == "" || s.RestoreCommand == ""):
-		return errors.New("--save-command and --restore-command go together")
-	case commands && s.Snapshot != "":
-		return errors.New("use either --snapshot or --save-command")
-	case commands:
-		s.Snapshot = host.SnapshotCommands
-	case s.Snapshot != "" && s.Snapshot != host.SnapshotBtrfs:
-		return fmt.Errorf("unknown --snapshot %q: use btrfs, or --save-command and --restore-command", s.Snapshot)
-	case s.Snapshot != "" && !s.Reboot:
-		return status.WithHint(errors.New("restoring a btrfs snapshot takes a reboot"), "allow it with --reboot")
-	}
-	return nil
 }
 
 func (f *hostFlags) healthPlan(cmd *cobra.Command, names []string) (plan host.HealthPlan, err error) {
@@ -171,17 +127,5 @@ func hostHint(err error) error {
 	if hinted, ok := errors.AsType[hinter](err); ok {
 		return status.WithHint(err, "%s", hinted.Hint())
 	}
-	return err
-}
-
-// A patience is a flag that takes a time, or a number of seconds.
-type patience time.Duration
-
-func (p *patience) String() string { return time.Duration(*p).String() }
-func (p *patience) Type() string   { return "duration" }
-
-func (p *patience) Set(text string) error {
-	d, err := host.ParseDuration(text)
-	*p = patience(d)
 	return err
 }

@@ -1,31 +1,23 @@
 package cli
 
 import (
-	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"salve/internal/advisory"
-	"salve/internal/harness"
 	"salve/internal/inventory/scanreport"
-	"salve/internal/outfile"
+	"salve/internal/remediate"
 	"salve/internal/settings"
 	"salve/internal/skill/hostcve"
-	"salve/internal/status"
 	"salve/internal/terminal"
+	"salve/internal/timeflag"
 	"salve/internal/triage"
 	"salve/internal/vuln"
 )
 
 const (
-	patchKind       = "patch"
 	defaultLockWait = 2 * time.Minute
 	anySeverity     = vuln.Severity("any")
 )
@@ -35,24 +27,8 @@ type patchFlags struct {
 	shared  remediateFlags
 	hosts   hostFlags
 	sources triage.Sources
-	vex     vexOutput
 	skill   hostcve.Settings
 	from    string
-}
-
-// patchSettings are stored with a run. They stand on their own, and hold no secret.
-type patchSettings struct {
-	Version int `json:"version"`
-	hostcve.Settings
-	// OSV, KEV and EPSS are where the scores come from, if that can be said without a password.
-	OSV     string `json:"osv,omitempty"`
-	KEV     string `json:"kev,omitempty"`
-	EPSS    string `json:"epss,omitempty"`
-	Offline bool   `json:"offline,omitempty"`
-	// VEX is where statements on what was fixed are written, and by whom.
-	VEX        string `json:"vex,omitempty"`
-	VEXAuthor  string `json:"vex_author,omitempty"`
-	VEXProduct string `json:"vex_product,omitempty"`
 }
 
 func newPatchCommand(console *terminal.Console) *cobra.Command {
@@ -88,16 +64,15 @@ a key of your own salve.toml.`,
 				return err
 			}
 			console.Quiet = f.shared.quiet
-			names, settings, err := f.settings(cmd, args, console)
+			names, patch, err := f.settings(cmd, args, console)
 			if err != nil {
 				return err
 			}
-			work, err := settings.remediation(cmd.Context(), f.sources, console)
+			work, err := patch.Work(cmd.Context(), feedOpener(console))
 			if err != nil {
 				return err
 			}
-			work.targets = names
-			return hostHint(f.shared.run(cmd.Context(), console, work))
+			return hostHint(f.shared.run(cmd.Context(), console, work, names...))
 		},
 	}
 	f.addFlags(cmd)
@@ -122,19 +97,18 @@ func (f *patchFlags) addFlags(cmd *cobra.Command) {
 	flags.StringSliceVar(&s.DataPackages, "data-package", nil, "treat this `PACKAGE` as one that owns data; repeatable")
 	flags.BoolVar(&s.AllowIrreversible, "allow-irreversible", false, "upgrade a package even if its old version cannot be saved")
 	s.LockWait = defaultLockWait
-	flags.Var((*patience)(&s.LockWait), "lock-wait", "`TIME` to wait for another package manager to finish")
+	flags.Var((*timeflag.Wait)(&s.LockWait), "lock-wait", "`TIME` to wait for another package manager to finish")
 
 	f.shared.addFlags(cmd)
-	f.vex.addFlags(cmd)
+	f.shared.vex.addFlags(cmd)
 	addSourceFlags(cmd, &f.sources)
 }
 
 // settings turns the flags into the hosts' names and the run's settings.
-func (f *patchFlags) settings(cmd *cobra.Command, args []string, console *terminal.Console) (names []string, s patchSettings, err error) {
-	s = patchSettings{
-		Version: 1, Settings: f.skill, Offline: f.sources.Offline, OSV: storableFeed(f.sources.Advisories, ""),
-		KEV: storableFeed(f.sources.KEV, f.sources.Advisories), EPSS: storableFeed(f.sources.EPSS, f.sources.Advisories),
-		VEXAuthor: f.vex.author, VEXProduct: string(f.vex.product),
+func (f *patchFlags) settings(cmd *cobra.Command, args []string, console *terminal.Console) (names []string, s remediate.Patch, err error) {
+	s = remediate.Patch{
+		Settings: f.skill, VEXAuthor: f.shared.vex.author, VEXProduct: string(f.shared.vex.product),
+		Feeds: remediate.Feeds{OSV: f.sources.Advisories, KEV: f.sources.KEV, EPSS: f.sources.EPSS, Offline: f.sources.Offline},
 	}
 	if s.Severity == anySeverity {
 		s.Severity = ""
@@ -145,106 +119,30 @@ func (f *patchFlags) settings(cmd *cobra.Command, args []string, console *termin
 	if names, s.Host, err = f.hosts.resolve(cmd, args, console); err != nil {
 		return nil, s, err
 	}
-	if err := f.vex.check(); err != nil {
+	if err := f.shared.vex.check(); err != nil {
 		return nil, s, err
 	}
-	if f.vex.to != "" && !f.shared.DryRun {
-		if s.VEX, err = filepath.Abs(string(f.vex.to)); err != nil {
+	if f.shared.vex.to != "" && !f.shared.DryRun {
+		if s.VEX, err = filepath.Abs(string(f.shared.vex.to)); err != nil {
 			return nil, s, err
 		}
 	}
 	if f.from != "" {
-		s.Report, err = readHostReport(f.from, console)
+		var read *scanreport.Report
+		if read, err = scanreport.Read(f.from); err == nil {
+			s.Report, err = hostcve.NewReport(f.from, read, console.Warn)
+		}
 	}
 	return names, s, err
 }
 
-// storableFeed returns a KEV or EPSS setting as another process can use it. A URL
-// that may hold a secret is not kept: the scores only order a plan.
-func storableFeed(setting, advisories string) string {
-	switch isURL := strings.Contains(setting, "://"); {
-	case setting == "" && advisories != "", isURL && strings.ContainsAny(setting, "@?"):
-		return advisory.None
-	case isURL || slices.Contains([]string{"", advisory.Default, advisory.None}, setting):
-		return setting
-	}
-	path, err := filepath.Abs(setting)
-	if err != nil {
-		return advisory.None
-	}
-	return path
-}
-
-func readHostReport(path string, console *terminal.Console) (*hostcve.Report, error) {
-	read, err := scanreport.Read(path)
-	if err != nil {
-		return nil, err
-	}
-	for _, notice := range read.Notices {
-		console.Warn(notice)
-	}
-	found := &hostcve.Report{Tool: read.Tool}
-	for _, f := range read.Findings {
-		if f.System {
-			found.Findings = append(found.Findings, hostcve.Finding{IDs: append(f.IDs(), f.Errata...), Package: f.Package.Name, FixedIn: f.FixedIn})
+func feedOpener(console *terminal.Console) remediate.FeedOpener {
+	return func(feeds remediate.Feeds) (*advisory.DB, error) {
+		cache, err := settings.CacheDir()
+		if err != nil {
+			return nil, err
 		}
+		from := triage.Sources{Advisories: feeds.OSV, KEV: feeds.KEV, EPSS: feeds.EPSS, Offline: feeds.Offline}
+		return from.OpenAdvisories(cache, console)
 	}
-	switch others := len(read.Findings) - len(found.Findings); {
-	case read.SBOM:
-		return nil, status.WithHint(fmt.Errorf("%s lists packages, and not their flaws", path), "give a report of Vuls, Trivy or Grype, or leave --from out")
-	case len(read.Findings) == 0 && len(read.Unchecked) > 0:
-		return nil, fmt.Errorf("%s cannot say what to patch: %s", path, read.Unchecked[0].Why)
-	case len(found.Findings) == 0 && others > 0:
-		return nil, status.WithHint(fmt.Errorf("%s has no finding in a package of the operating system", path), "for a project's packages, use `salve triage --from %s`", path)
-	case others > 0:
-		console.Warn(fmt.Sprintf("%s: findings in language packages are left out (%d); `salve triage --from` takes them", path, others))
-	}
-	return found, nil
-}
-
-func rebuildPatch(ctx context.Context, stored json.RawMessage, console *terminal.Console) (remediation, error) {
-	var s patchSettings
-	if err := json.Unmarshal(stored, &s); err != nil {
-		return remediation{}, fmt.Errorf("the run's settings are damaged: %w", err)
-	}
-	if s.Version != 1 {
-		return remediation{}, status.WithHint(errors.New("the run was started by a newer salve"), "upgrade salve")
-	}
-	scores := triage.Sources{Advisories: s.OSV, KEV: s.KEV, EPSS: s.EPSS, Offline: s.Offline}
-	if work, err := s.remediation(ctx, scores, console); err == nil {
-		return work, nil
-	}
-	// The advisories only rate a plan, so a run goes on where they are out of reach.
-	scores.Advisories, scores.Offline = "", true
-	return s.remediation(ctx, scores, console)
-}
-
-// remediation turns settings into work for the harness, on any hosts. The skill
-// can be used until ctx ends.
-func (s patchSettings) remediation(ctx context.Context, scores triage.Sources, console *terminal.Console) (remediation, error) {
-	cache, err := settings.CacheDir()
-	if err != nil {
-		return remediation{}, err
-	}
-	db, err := scores.OpenAdvisories(cache, console)
-	if err != nil {
-		return remediation{}, err
-	}
-	context.AfterFunc(ctx, func() { db.Close() })
-	skill := &hostcve.Skill{Settings: s.Settings, Scorer: db}
-	work := remediation{kind: patchKind, settings: s, skill: skill, exposes: hostcve.Exposes}
-	if s.Host.Snapshot != "" {
-		work.caution = "A revert restores a snapshot of the whole host, and loses what was written there since."
-	}
-	if s.VEX != "" {
-		vex := vexOutput{to: outfile.Path(s.VEX), issuerFlags: issuerFlags{author: s.VEXAuthor, product: productURL(s.VEXProduct)}}
-		work.after = func(result *harness.Result) error {
-			fixes, err := skill.Fixed(context.WithoutCancel(ctx), result)
-			if err != nil {
-				return err
-			}
-			return vex.write(fixes, console)
-		}
-	}
-	return work, nil
 }

@@ -1,16 +1,16 @@
 package cli
 
 import (
-	"errors"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"salve/internal/agent"
-	"salve/internal/fleet"
 	"salve/internal/harness"
 	"salve/internal/outfile"
+	"salve/internal/remediate"
+	"salve/internal/remediate/rollout"
+	"salve/internal/timeflag"
 	"salve/internal/triage/investigate"
 )
 
@@ -18,24 +18,17 @@ const defaultTargetsAtOnce = 4
 
 // remediateFlags are what fix, patch and harden share.
 type remediateFlags struct {
-	runOptions
+	remediate.Options
 	format         format
 	output         outfile.Path
 	quiet, verbose bool
 	model          modelFlags
-	rollout        *rolloutFlags
-}
-
-// runOptions are stored with a run, and apply again when it is resumed.
-type runOptions struct {
-	harness.Options
-	Yes      bool `json:"yes,omitempty"`
-	NoTips   bool `json:"no_tips,omitempty"`
-	Parallel int  `json:"parallel,omitempty"`
-	NoRecord bool `json:"no_record,omitempty"`
-	// Stages is set for a rollout over several hosts.
-	Stages *fleet.Stages `json:"stages,omitempty"`
-	clusterFlags
+	// staging is nil unless the targets are hosts.
+	staging *remediate.Staging
+	// vex is that of a new fix. A patch has its own among its stored settings.
+	vex vexOutput
+	// reverting leaves out of the result what tells of progress.
+	reverting bool
 }
 
 // addFlags defines the shared flags. The formats are those beyond text and json.
@@ -80,60 +73,13 @@ func (f *remediateFlags) addModelFlags(cmd *cobra.Command) {
 func (f *remediateFlags) addHostFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&f.Reboot, "reboot", false, "reboot where a change needs it, and verify again")
-	flags.Var((*deadline)(&f.Until), "until", "start no change that would end after `TIME`, such as 04:30 or 90m")
+	flags.Var((*timeflag.Deadline)(&f.Until), "until", "start no change that would end after `TIME`, such as 04:30 or 90m")
 	flags.IntVar(&f.Parallel, "parallel", defaultTargetsAtOnce, "work on `N` hosts at once")
-	f.addRolloutFlags(cmd)
+	f.staging = &remediate.Staging{Wave: rollout.Share{N: 25, Percent: true}, MaxFailures: rollout.Share{N: 10, Percent: true}}
+	flags.StringVar(&f.staging.Canary, "canary", "1", "the `HOSTS` that go first: how many, or their names")
+	flags.Var(&f.staging.Wave, "wave", "the `SHARE` of the hosts in each wave after that, such as 20 or 10%")
+	flags.Var(&f.staging.MaxFailures, "max-failures", "halt once more than this `SHARE` of the hosts has failed")
+	f.cluster().addClusterFlags(cmd)
 }
 
-func (f *remediateFlags) check() error {
-	if f.MaxAttempts < 1 || f.Budget < 0 || f.Parallel < 0 {
-		return errors.New("--max-attempts must be above 0, and --time-budget and --parallel not below it")
-	}
-	return f.output.Check()
-}
-
-// A deadline is a flag that takes a time of day, a date and time, or a duration.
-type deadline time.Time
-
-func (d *deadline) Type() string { return "time" }
-
-func (d *deadline) String() string {
-	if time.Time(*d).IsZero() {
-		return ""
-	}
-	return time.Time(*d).Format(time.RFC3339)
-}
-
-func (d *deadline) Set(text string) error {
-	at, err := parseDeadline(strings.TrimSpace(text), time.Now())
-	*d = deadline(at)
-	return err
-}
-
-// longestWindow is how far ahead a time of day may lie. Otherwise a run that
-// starts just after its window has closed would get a whole day.
-const longestWindow = 12 * time.Hour
-
-func parseDeadline(text string, now time.Time) (time.Time, error) {
-	if length, err := time.ParseDuration(text); err == nil {
-		return now.Add(length), nil
-	}
-	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04", "2006-01-02T15:04:05"} {
-		if at, err := time.ParseInLocation(layout, strings.ToUpper(text), now.Location()); err == nil {
-			return at, nil
-		}
-	}
-	for _, layout := range []string{"15:04", time.TimeOnly} {
-		clock, err := time.Parse(layout, text)
-		if err != nil {
-			continue
-		}
-		for day := 1; ; day-- {
-			at := time.Date(now.Year(), now.Month(), now.Day()+day, clock.Hour(), clock.Minute(), clock.Second(), 0, now.Location())
-			if at.Sub(now) <= longestWindow {
-				return at, nil
-			}
-		}
-	}
-	return time.Time{}, errors.New("use a time of day (04:30), a date and time (2026-03-01T04:30) or a duration (90m)")
-}
+func (f *remediateFlags) cluster() *clusterFlags { return (*clusterFlags)(&f.ClusterOptions) }

@@ -14,6 +14,7 @@ import (
 
 	"salve/internal/harness"
 	"salve/internal/harness/harnesstest"
+	"salve/internal/remediate"
 	"salve/internal/settings"
 	"salve/internal/status"
 	"salve/internal/terminal"
@@ -31,8 +32,8 @@ type simulator struct {
 func newSimulator(t *testing.T) *simulator {
 	t.Setenv(settings.HomeVariable, t.TempDir())
 	s := &simulator{T: t, machines: harnesstest.Skill{"a": {Updates: harnesstest.Updates(3)}, "b": {Updates: harnesstest.Updates(2)}}}
-	rebuilders["simulate"] = func(context.Context, json.RawMessage, *terminal.Console) (remediation, error) {
-		return remediation{kind: "simulate", skill: s.machines}, nil
+	rebuilders["simulate"] = func(context.Context, json.RawMessage, *terminal.Console) (remediate.Work, error) {
+		return remediate.Work{Kind: "simulate", Skill: s.machines}, nil
 	}
 	t.Cleanup(func() { delete(rebuilders, "simulate") })
 	return s
@@ -56,7 +57,7 @@ func (s *simulator) salve(code int, line string, texts ...string) string {
 	console := terminal.New(open("stdin", s.stdin), open("stderr", ""))
 	var flags remediateFlags
 	simulate := &cobra.Command{Use: "simulate", RunE: func(cmd *cobra.Command, args []string) error {
-		return flags.run(cmd.Context(), console, remediation{kind: "simulate", targets: args, skill: s.machines})
+		return flags.run(cmd.Context(), console, remediate.Work{Kind: "simulate", Skill: s.machines}, args...)
 	}}
 	flags.addFlags(simulate)
 	flags.addHostFlags(simulate)
@@ -206,19 +207,4 @@ func TestARunHasOneProcessAtATime(t *testing.T) {
 		return call()
 	}
 	s.salve(0, "simulate a --yes")
-}
-
-func TestDeadlines(t *testing.T) {
-	now := time.Date(2026, 3, 1, 23, 0, 0, 0, time.UTC)
-	for text, want := range map[string]time.Duration{
-		"90m": 90 * time.Minute, "04:30": 330 * time.Minute, "23:30": 30 * time.Minute, "22:59": -time.Minute,
-		"2026-03-02 23:00": 24 * time.Hour, "2026-03-02t01:00:00+01:00": time.Hour,
-	} {
-		if got, err := parseDeadline(text, now); err != nil || got.Sub(now) != want {
-			t.Errorf("%s: got %v, %v", text, got, err)
-		}
-	}
-	if _, err := parseDeadline("dawn", now); err == nil {
-		t.Error("dawn is taken for a time")
-	}
 }

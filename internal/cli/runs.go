@@ -12,15 +12,13 @@ import (
 
 	"salve/internal/harness"
 	"salve/internal/outfile"
+	"salve/internal/remediate"
 	"salve/internal/report"
 	"salve/internal/status"
 	"salve/internal/store"
 	"salve/internal/terminal"
 	"salve/internal/triage/investigate"
 )
-
-// lastRun stands for the newest run's id.
-const lastRun = "last"
 
 func newRunsCommand(console *terminal.Console) *cobra.Command {
 	// onHosts marks a command that connects to a run's hosts.
@@ -34,46 +32,6 @@ func newRunsCommand(console *terminal.Console) *cobra.Command {
 		newRunsExportCommand(console), onHosts(newRunsPruneCommand(console)), onHosts(newRunsDeleteCommand(console))))
 }
 
-// withHistory returns a command's body that has the history open. The settings
-// are not applied: a triage's output or limit would mean something else here.
-func withHistory(act func(context.Context, *store.Store, []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		history, err := openHistory(cmd.Context())
-		if err != nil {
-			return err
-		}
-		defer history.Close()
-		err = act(cmd.Context(), history, args)
-		if errors.Is(err, store.ErrNoRun) {
-			return status.WithHint(err, "see `salve runs list`")
-		}
-		return err
-	}
-}
-
-func findRuns(ctx context.Context, history *store.Store, ids []string) ([]store.Run, error) {
-	var runs []store.Run
-	for _, id := range ids {
-		if id == lastRun {
-			newest, err := history.Runs(ctx, 1)
-			if err != nil {
-				return nil, err
-			} else if len(newest) > 0 {
-				id = newest[0].ID
-			}
-		}
-		run, err := history.Find(ctx, id)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.ContainsFunc(runs, func(other store.Run) bool { return other.ID == run.ID }) {
-			run.State = trueState(run)
-			runs = append(runs, run)
-		}
-	}
-	return runs, nil
-}
-
 func newRunsListCommand() *cobra.Command {
 	var as format
 	most := limit(20)
@@ -81,11 +39,8 @@ func newRunsListCommand() *cobra.Command {
 		Use:   "list",
 		Short: "List the runs, the newest first",
 		Args:  checkArgs(cobra.NoArgs),
-		RunE: withHistory(func(ctx context.Context, history *store.Store, _ []string) error {
-			runs, err := history.Runs(ctx, int(most))
-			for i := range runs {
-				runs[i].State = trueState(runs[i])
-			}
+		RunE: withRuns(func(ctx context.Context, history remediate.Runs, _ []string) error {
+			runs, err := history.List(ctx, int(most))
 			switch {
 			case err != nil:
 				return err
@@ -112,20 +67,26 @@ func newRunsShowCommand() *cobra.Command {
 		Example: `  salve runs show last
   salve runs show k3x9 --cve CVE-2020-1747`,
 		Args: checkArgs(cobra.ExactArgs(1)),
-		RunE: withHistory(func(ctx context.Context, history *store.Store, args []string) error {
-			runs, err := findRuns(ctx, history, args)
+		RunE: withRuns(func(ctx context.Context, history remediate.Runs, args []string) error {
+			runs, err := history.Find(ctx, args...)
 			if err != nil {
 				return err
 			}
-			if record, err := harness.Load(ctx, history, runs[0]); err == nil {
+			if record, err := harness.Load(ctx, history.Store, runs[0]); err == nil {
 				if len(ids) > 0 {
 					return status.WithHint(errors.New("--cve selects transcripts of a triage"), "use --verbose for the events of a %s", runs[0].Kind)
 				}
-				return showRecord(ctx, history, record, as, verbose)
+				events, err := history.Events(ctx, record)
+				if err != nil {
+					return err
+				} else if as == formatJSON {
+					return report.RecordJSON(os.Stdout, record, events)
+				}
+				return report.RecordText(os.Stdout, record, events, report.Options{Screen: terminal.ScreenOf(os.Stdout), Verbose: verbose})
 			} else if !errors.Is(err, store.ErrNoRecipe) {
 				return err
 			}
-			conversations, err := investigate.Conversations(ctx, history, runs[0])
+			conversations, err := investigate.Conversations(ctx, history.Store, runs[0])
 			if err != nil {
 				return err
 			}
@@ -147,21 +108,6 @@ func newRunsShowCommand() *cobra.Command {
 	return cmd
 }
 
-func showRecord(ctx context.Context, history *store.Store, record *harness.Record, as format, verbose bool) error {
-	var events []harness.Event
-	for _, target := range append([]string{harness.WholeRun}, record.Recipe.Targets...) {
-		more, err := harness.StoreLog{Store: history}.Events(ctx, record.Run.ID, target)
-		if err != nil {
-			return err
-		}
-		events = append(events, more...)
-	}
-	if as == formatJSON {
-		return report.RecordJSON(os.Stdout, record, events)
-	}
-	return report.RecordText(os.Stdout, record, events, report.Options{Screen: terminal.ScreenOf(os.Stdout), Verbose: verbose})
-}
-
 func newRunsExportCommand(console *terminal.Console) *cobra.Command {
 	var to outfile.Path
 	var all bool
@@ -172,10 +118,10 @@ func newRunsExportCommand(console *terminal.Console) *cobra.Command {
 CVE, the verdict, its evidence and the transcript. The verdicts are model-labelled.
 Transcripts hold parts of your code.`,
 		Example: "  salve runs export --output triage.jsonl",
-		RunE: withHistory(func(ctx context.Context, history *store.Store, args []string) error {
-			runs, err := findRuns(ctx, history, args)
+		RunE: withRuns(func(ctx context.Context, history remediate.Runs, args []string) error {
+			runs, err := history.Find(ctx, args...)
 			if len(args) == 0 {
-				runs, err = history.Runs(ctx, 0)
+				runs, err = history.Store.Runs(ctx, 0)
 				slices.Reverse(runs)
 			}
 			if err != nil {
@@ -184,7 +130,7 @@ Transcripts hold parts of your code.`,
 			written, left := 0, 0
 			err = to.Write(func(out *os.File) error {
 				for _, run := range runs {
-					conversations, err := investigate.Conversations(ctx, history, run)
+					conversations, err := investigate.Conversations(ctx, history.Store, run)
 					if err != nil {
 						return err
 					}

@@ -2,30 +2,17 @@ package cli
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
-	"net"
-	"net/http"
 	"net/url"
 	"os"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"salve/internal/remediate"
 	"salve/internal/settings"
-	"salve/internal/status"
 	"salve/internal/terminal"
 	"salve/internal/web"
-)
-
-const (
-	tokenVariable = "SALVE_TOKEN"
-	defaultListen = "127.0.0.1:7258"
-	// shortToken is the length under which a token could be guessed.
-	shortToken = 16
 )
 
 func newServeCommand(console *terminal.Console) *cobra.Command {
@@ -43,51 +30,12 @@ a new one, which is printed as a link. Programs send it as "Authorization: Beare
 			if err := settings.ApplyUser(cmd); err != nil {
 				return err
 			}
-			return serve(cmd.Context(), listen, console)
+			return withRuns(func(ctx context.Context, runs remediate.Runs, _ []string) error {
+				config := web.Config{Store: runs.Store, Token: strings.TrimSpace(os.Getenv(web.TokenVariable)), Version: buildVersion(), State: runs.State, Warn: console.Warn}
+				return web.Serve(ctx, listen, config, func(link *url.URL) { fmt.Println(link) })
+			})(cmd, nil)
 		},
 	}
-	cmd.Flags().StringVar(&listen, "listen", defaultListen, "`ADDRESS` as host:port, or a port on loopback; port 0 picks a free one")
+	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:7258", "`ADDRESS` as host:port, or a port on loopback; port 0 picks a free one")
 	return addStoreFlag(cmd)
-}
-
-func serve(ctx context.Context, listen string, console *terminal.Console) error {
-	history, err := openHistory(ctx)
-	if err != nil {
-		return err
-	}
-	defer history.Close()
-	token, query := strings.TrimSpace(os.Getenv(tokenVariable)), ""
-	if token == "" {
-		token = strings.ToLower(rand.Text())
-		query = "token=" + token
-	}
-	handler, err := web.New(web.Config{Store: history, Token: token, Version: buildVersion(), State: trueState, Warn: console.Warn})
-	if err != nil {
-		return err
-	}
-	if _, err := strconv.Atoi(listen); err == nil || listen == "" {
-		listen = "127.0.0.1:" + listen
-	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", listen)
-	if err != nil {
-		return status.WithHint(err, "choose another address, such as --listen 127.0.0.1:8080")
-	}
-	address := *listener.Addr().(*net.TCPAddr)
-	if !address.IP.IsLoopback() {
-		console.Warn("the dashboard is plain HTTP, so put a proxy with TLS before it")
-	}
-	if len(token) < shortToken {
-		console.Warn(fmt.Sprintf("%s is easy to guess; use %d characters or more", tokenVariable, shortToken))
-	}
-	if address.IP.IsUnspecified() {
-		address.IP = net.IPv4(127, 0, 0, 1)
-	}
-	fmt.Println(&url.URL{Scheme: "http", Host: address.String(), Path: "/", RawQuery: query})
-
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
-	defer context.AfterFunc(ctx, func() { server.Close() })()
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-		return err
-	}
-	return nil
 }

@@ -50,7 +50,7 @@ func TestTriagesAreRecordedAndServed(t *testing.T) {
 	w.holds(w.salve("runs", "list", "--store", "other.db").stdout, "elsewhere", "0 exploitable, 2 undecided")
 
 	address, token, _ := strings.Cut(w.serve(), "?token=")
-	if status, _ := get(t, address+"api/runs", ""); status != http.StatusUnauthorized || !strings.HasPrefix(address, "http://127.0.0.1:") || len(token) < shortToken {
+	if status, _ := get(t, address+"api/runs", ""); status != http.StatusUnauthorized || !strings.HasPrefix(address, "http://127.0.0.1:") || len(token) < 16 {
 		t.Errorf("%s, with the token %q, answers %d", address, token, status)
 	}
 	_, runs := get(t, address+"api/runs", token)

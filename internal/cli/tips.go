@@ -35,23 +35,6 @@ func withMemory(act func(context.Context, *memory.Memory, []string) error) func(
 	})
 }
 
-// findTips returns the tips of the given ids. With none, it returns those in use.
-func findTips(ctx context.Context, m *memory.Memory, ids []string) ([]memory.Tip, error) {
-	if len(ids) == 0 {
-		tips, err := m.Tips(ctx)
-		return slices.DeleteFunc(tips, func(t memory.Tip) bool { return t.Retired != nil }), err
-	}
-	var tips []memory.Tip
-	for _, id := range ids {
-		tip, err := m.Find(ctx, id)
-		if err != nil {
-			return nil, err
-		}
-		tips = append(tips, tip)
-	}
-	return tips, nil
-}
-
 func newTipsListCommand() *cobra.Command {
 	var as format
 	var all bool
@@ -85,7 +68,7 @@ func newTipsShowCommand() *cobra.Command {
 		Long:  "TIP is an id, or the start of one.",
 		Args:  checkArgs(cobra.ExactArgs(1)),
 		RunE: withMemory(func(ctx context.Context, m *memory.Memory, args []string) error {
-			tips, err := findTips(ctx, m, args)
+			tips, err := m.Select(ctx, args)
 			switch {
 			case err != nil:
 				return err
@@ -107,7 +90,7 @@ func newTipsRetireCommand(console *terminal.Console) *cobra.Command {
 		Short: "Take tips out of use for good",
 		Args:  checkArgs(cobra.MinimumNArgs(1)),
 		RunE: withMemory(func(ctx context.Context, m *memory.Memory, args []string) error {
-			tips, err := findTips(ctx, m, args)
+			tips, err := m.Select(ctx, args)
 			for _, tip := range tips {
 				if retired, err := m.Store.RetireTip(ctx, tip.ID, reason); err != nil {
 					return err
@@ -132,7 +115,7 @@ func newTipsExportCommand() *cobra.Command {
 		Long:    "Tips name packages and services, and quote failures. Read them before you share them.",
 		Example: "  salve tips export --output tips.json",
 		RunE: withMemory(func(ctx context.Context, m *memory.Memory, args []string) error {
-			tips, err := findTips(ctx, m, args)
+			tips, err := m.Select(ctx, args)
 			if err != nil {
 				return err
 			}

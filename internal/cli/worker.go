@@ -2,18 +2,12 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"runtime"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"salve/internal/fleet"
-	"salve/internal/lang"
 	"salve/internal/settings"
-	"salve/internal/store"
 	"salve/internal/terminal"
 )
 
@@ -55,7 +49,7 @@ The first interrupt lets each change in hand be verified or reverted.`,
 		},
 	}
 	cmd.Flags().SortFlags = false
-	f.shared.addClusterFlags(cmd)
+	f.shared.cluster().addClusterFlags(cmd)
 	addStoreFlag(cmd)
 	cmd.Flags().IntVar(&f.slots, "slots", defaultSlots, "take `N` hosts or repositories at once")
 	cmd.Flags().IntVar(&f.jobs, "jobs", defaultJobs, "of those, analyse `N` repositories at once")
@@ -68,7 +62,7 @@ The first interrupt lets each change in hand be verified or reverted.`,
 func (f *workerFlags) serve(ctx context.Context, console *terminal.Console) error {
 	// A worker lives long, so no warning is held back as one too many.
 	console.Quiet, console.Verbose = f.shared.quiet, true
-	if err := f.shared.checkCluster(ctx); err != nil {
+	if err := f.shared.cluster().checkCluster(ctx); err != nil {
 		return err
 	}
 	if _, err := f.shared.model.connect(console); err != nil {
@@ -79,70 +73,23 @@ func (f *workerFlags) serve(ctx context.Context, console *terminal.Console) erro
 		return err
 	}
 	defer history.Close()
-	cluster, err := f.shared.dial(ctx)
+	engine, err := f.shared.engine(history, console)
+	if err != nil {
+		return err
+	}
+	cluster, err := f.shared.cluster().dial(ctx)
 	if err != nil {
 		return err
 	}
 	defer cluster.Close()
 	defer context.AfterFunc(ctx, func() { console.Note("stopping after the changes in hand; interrupt again to quit at once") })()
+	triager := subprocess(ctx, history, console)
 	return cluster.Serve(ctx, &fleet.Worker{
 		Store: history, Slots: f.slots, Warn: func(text string) { console.Fail(errors.New(text)) },
-		Crew:   func(ctx context.Context, run string) (*fleet.Crew, error) { return f.crew(ctx, history, run, console) },
-		Triage: f.triager(subprocess(ctx, history, console), languagesOf(ctx), console),
+		Join: engine.Join, Jobs: f.jobs, TakesFlag: func(name string) bool { return isShared(languagesOf(ctx), name) },
+		Triage: func(ctx context.Context, repo fleet.Repository, flags []string) fleet.Triaged {
+			console.Note("triaging %s", repo.Name())
+			return triager.Triage(ctx, repo, flags)
+		},
 	}, func() { console.Note("ready for work on the queue %s", f.shared.Queue) })
-}
-
-func (f *workerFlags) crew(ctx context.Context, history *store.Store, id string, console *terminal.Console) (*fleet.Crew, error) {
-	run, err := history.Find(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	if run.Kind != patchKind && run.Kind != hardenKind {
-		return nil, fmt.Errorf("a worker does not take a %s", run.Kind)
-	}
-	recipe, err := history.Recipe(ctx, run.ID)
-	if err != nil {
-		return nil, err
-	}
-	flags := remediateFlags{model: f.shared.model}
-	if err := json.Unmarshal(recipe.Options, &flags.runOptions); err != nil {
-		return nil, fmt.Errorf("the run is damaged: %w", err)
-	}
-	if flags.Temporal == "" {
-		return nil, errors.New("the run was not started with --temporal")
-	}
-	// The skill serves many tasks, and holds its files until the crew is dropped.
-	lasting, release := context.WithCancel(context.WithoutCancel(ctx))
-	work, err := rebuilders[run.Kind](lasting, recipe.Settings, console)
-	var r *activeRun
-	if err == nil {
-		r, err = flags.prepare(history, run.ID, work, console)
-	}
-	if err != nil {
-		release()
-		return nil, err
-	}
-	crew := r.crew(recipe.Targets)
-	runtime.AddCleanup(crew, func(release context.CancelFunc) { release() }, release)
-	return crew, nil
-}
-
-func (f *workerFlags) triager(child fleet.Subprocess, languages lang.Set, console *terminal.Console) fleet.Triager {
-	turns := make(chan struct{}, f.jobs)
-	return func(ctx context.Context, repo fleet.Repository, flags []string) fleet.Triaged {
-		for _, flag := range flags {
-			name, _, valued := strings.Cut(flag, "=")
-			if name, dashed := strings.CutPrefix(name, "--"); !valued || !dashed || !isShared(languages, name) {
-				return fleet.Triaged{Repository: repo, Error: fmt.Sprintf("a worker does not take the flag %.40q", name)}
-			}
-		}
-		select {
-		case turns <- struct{}{}:
-			defer func() { <-turns }()
-		case <-ctx.Done():
-			return fleet.Triaged{Repository: repo, Error: "interrupted"}
-		}
-		console.Note("triaging %s", repo.Name())
-		return child.Triage(ctx, repo, flags)
-	}
 }

@@ -5,14 +5,16 @@ import (
 	"slices"
 	"time"
 
+	"salve/internal/remediate/rollout"
+
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 )
 
 // An activity cannot outlive its workflow, so a workflow that is due to hand over must
-// wait for its slowest one. Meanwhile it starts its tasks as errands: workflows of
-// their own, which cost more, and which report by a signal to whichever successor is
+// wait for its slowest one. Meanwhile it starts its tasks as child workflows,
+// which cost more, and which report by a signal to whichever successor is
 // running by then.
 
 const (
@@ -24,30 +26,30 @@ const (
 	mostPerTurn = 200
 )
 
-// An errandReport is the report of the errand with that workflow id.
-type errandReport struct {
-	Errand string `json:"errand"`
-	Report report `json:"report"`
+// A childReport is the report of the child with that workflow id.
+type childReport struct {
+	Child  string         `json:"errand"`
+	Report rollout.Report `json:"report"`
 }
 
-// runErrand is the workflow of one task.
-func runErrand(ctx workflow.Context, rollout string, t task) error {
+// runChild is the workflow of one task.
+func runChild(ctx workflow.Context, parent string, t rollout.Task) error {
 	lasting, _ := workflow.NewDisconnectedContext(ctx)
 	r := reportOf(lasting, t, workflow.ExecuteActivity(withActivities(ctx), hostActivity, t))
-	return workflow.SignalExternalWorkflow(lasting, rollout, "", reportSignal, errandReport{workflow.GetInfo(ctx).WorkflowExecution.ID, r}).Get(lasting, nil)
+	return workflow.SignalExternalWorkflow(lasting, parent, "", reportSignal, childReport{workflow.GetInfo(ctx).WorkflowExecution.ID, r}).Get(lasting, nil)
 }
 
 // reportOf waits for a task's activity, and makes a report even of its failure.
-func reportOf(ctx workflow.Context, t task, activity workflow.Future) report {
+func reportOf(ctx workflow.Context, t rollout.Task, activity workflow.Future) rollout.Report {
 	r := lostReport(t)
 	if err := activity.Get(ctx, &r); temporal.IsCanceledError(err) {
-		r.Fate = skipped
+		r.Status = rollout.Skipped
 	}
 	return r
 }
 
-func lostReport(t task) report {
-	return report{Host: t.Host, Name: fmt.Sprintf("host number %d", t.Host+1), Fate: failed}
+func lostReport(t rollout.Task) rollout.Report {
+	return rollout.Report{Host: t.Host, Name: fmt.Sprintf("host number %d", t.Host+1), Status: rollout.Failed}
 }
 
 // activities is the dispatcher of a workflow.
@@ -58,42 +60,42 @@ type activities struct {
 	cancel       func()
 	selector     workflow.Selector
 	// ended holds the reports that are yet to be awaited.
-	ended []report
-	// errands has the ids of those under way.
-	errands []string
-	// tied counts what no successor could await: activities, and errands yet to begin.
+	ended []rollout.Report
+	// children has the ids of those under way.
+	children []string
+	// tied counts what no successor could await: activities, and children yet to begin.
 	tied int
 	// started counts the tasks so far, and burst those since the last wait.
 	started, burst int
 }
 
-func newActivities(ctx workflow.Context, run string, errands []string) *activities {
-	a := &activities{run: run, errands: errands, selector: workflow.NewSelector(ctx)}
+func newActivities(ctx workflow.Context, run string, children []string) *activities {
+	a := &activities{run: run, children: children, selector: workflow.NewSelector(ctx)}
 	a.lasting, _ = workflow.NewDisconnectedContext(withActivities(ctx))
 	a.ctx, a.cancel = workflow.WithCancel(withActivities(ctx))
 	a.selector.AddReceive(workflow.GetSignalChannel(ctx, reportSignal), func(signals workflow.ReceiveChannel, _ bool) {
-		var signal errandReport
+		var signal childReport
 		signals.Receive(a.lasting, &signal)
-		a.endErrand(signal.Errand, signal.Report)
+		a.endChild(signal.Child, signal.Report)
 	})
 	workflow.Go(a.lasting, func(ctx workflow.Context) {
 		a.ctx.Done().Receive(ctx, nil)
-		for _, id := range a.errands {
+		for _, id := range a.children {
 			workflow.RequestCancelExternalWorkflow(ctx, id, "")
 		}
 	})
 	return a
 }
 
-func (a *activities) start(t task) {
+func (a *activities) Start(t rollout.Task) {
 	if a.burst++; a.burst > mostPerTurn {
 		a.burst = 1
 		_ = workflow.Sleep(a.lasting, time.Millisecond) // Nothing cancels it.
 	}
 	a.tied++
 	a.started++
-	if a.dueToHandOver() && !a.stopped() {
-		a.startErrand(t)
+	if a.dueToHandOver() && !a.Stopped() {
+		a.startChild(t)
 		return
 	}
 	a.selector.AddFuture(workflow.ExecuteActivity(a.ctx, hostActivity, t), func(f workflow.Future) {
@@ -102,30 +104,30 @@ func (a *activities) start(t task) {
 	})
 }
 
-func (a *activities) startErrand(t task) {
+func (a *activities) startChild(t rollout.Task) {
 	own := workflow.GetInfo(a.lasting).WorkflowExecution
 	id := fmt.Sprintf("%s-%s-%d", own.ID, own.RunID, a.started)
 	ctx := workflow.WithChildOptions(a.lasting, workflow.ChildWorkflowOptions{WorkflowID: id, ParentClosePolicy: enums.PARENT_CLOSE_POLICY_ABANDON})
-	a.errands = append(a.errands, id)
-	a.selector.AddFuture(workflow.ExecuteChildWorkflow(ctx, errandWorkflow, own.ID, t).GetChildWorkflowExecution(), func(begun workflow.Future) {
+	a.children = append(a.children, id)
+	a.selector.AddFuture(workflow.ExecuteChildWorkflow(ctx, childWorkflow, own.ID, t).GetChildWorkflowExecution(), func(begun workflow.Future) {
 		a.tied--
 		if begun.Get(a.lasting, nil) != nil {
-			a.endErrand(id, lostReport(t))
-		} else if a.stopped() {
+			a.endChild(id, lostReport(t))
+		} else if a.Stopped() {
 			// The earlier request came before there was anything to cancel.
 			workflow.RequestCancelExternalWorkflow(a.lasting, id, "")
 		}
 	})
 }
 
-// endErrand passes over an errand of an earlier rollout of the same run.
-func (a *activities) endErrand(id string, r report) {
-	if i := slices.Index(a.errands, id); i >= 0 {
-		a.errands, a.ended = slices.Delete(a.errands, i, i+1), append(a.ended, r)
+// endChild passes over a child of an earlier rollout of the same run.
+func (a *activities) endChild(id string, r rollout.Report) {
+	if i := slices.Index(a.children, id); i >= 0 {
+		a.children, a.ended = slices.Delete(a.children, i, i+1), append(a.ended, r)
 	}
 }
 
-func (a *activities) await() (r report) {
+func (a *activities) Await() (r rollout.Report) {
 	for len(a.ended) == 0 {
 		if !a.selector.HasPending() {
 			a.burst = 0
@@ -136,27 +138,27 @@ func (a *activities) await() (r report) {
 	return r
 }
 
-func (a *activities) stop()         { a.cancel() }
-func (a *activities) stopped() bool { return a.ctx.Err() != nil }
+func (a *activities) Stop()         { a.cancel() }
+func (a *activities) Stopped() bool { return a.ctx.Err() != nil }
 
-func (a *activities) hasRoom() bool {
+func (a *activities) HasRoom() bool {
 	info := workflow.GetInfo(a.lasting)
 	return info.GetCurrentHistoryLength() < mostEvents && info.GetCurrentHistorySize() < mostHistoryBytes
 }
 
 func (a *activities) dueToHandOver() bool {
-	return workflow.GetInfo(a.lasting).GetContinueAsNewSuggested() || !a.hasRoom()
+	return workflow.GetInfo(a.lasting).GetContinueAsNewSuggested() || !a.HasRoom()
 }
 
-// full is never true of a rollout that is stopped, since its successor would not know.
-func (a *activities) full() bool {
+// Full is never true of a rollout that is stopped, since its successor would not know.
+func (a *activities) Full() bool {
 	for a.selector.HasPending() {
 		a.selector.Select(a.lasting)
 	}
-	return a.dueToHandOver() && a.tied == 0 && len(a.ended) == 0 && !a.stopped()
+	return a.dueToHandOver() && a.tied == 0 && len(a.ended) == 0 && !a.Stopped()
 }
 
-// note does not let a line that cannot be written stop the rollout.
-func (a *activities) note(text string) {
+// Note does not let a line that cannot be written stop the rollout.
+func (a *activities) Note(text string) {
 	_ = workflow.ExecuteActivity(a.lasting, noteActivity, a.run, text).Get(a.lasting, nil)
 }

@@ -1,3 +1,5 @@
+// Package fleet spreads work over Temporal's workers: the hosts of a rollout, and the
+// repositories of a list. A list can also be triaged in this process.
 package fleet
 
 import (
@@ -8,6 +10,8 @@ import (
 	"log/slog"
 	"strings"
 	"time"
+
+	"salve/internal/remediate/rollout"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
@@ -50,11 +54,11 @@ func (c *Cluster) Workers(ctx context.Context) (int, error) {
 	return len(queue.GetPollers()), err
 }
 
-// Roll is [Crew.Roll] on the workers. It joins the run's rollout if that is under
+// Roll is [rollout.Runner.Roll] on the workers. It joins the run's rollout if that is under
 // way, since a rollout outlives the process that started it.
-func (c *Cluster) Roll(ctx context.Context, r Rollout) (ending Ending, err error) {
+func (c *Cluster) Roll(ctx context.Context, r rollout.Rollout) (ending rollout.Result, err error) {
 	r.Parallel = min(r.Parallel, MostAtOnce)
-	err = c.execute(ctx, "salve-"+r.Run+"-"+string(r.Step), rolloutWorkflow, &ending, course{Rollout: r}, []string(nil))
+	err = c.execute(ctx, "salve-"+r.Run+"-"+string(r.Step), rolloutWorkflow, &ending, rollout.Scheduler{Rollout: r}, []string(nil))
 	return ending, err
 }
 

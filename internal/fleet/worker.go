@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -13,16 +14,14 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"salve/internal/harness"
+	"salve/internal/remediate/rollout"
 	"salve/internal/store"
 )
 
 const (
-	// triesPerHost is how often a host that is out of reach is tried, unless it
-	// holds a change that is yet to be verified.
-	triesPerHost = 3
-	heartbeat    = takeover / 10
-	// keptCrews is how many runs a worker keeps ready.
-	keptCrews = 16
+	heartbeat = takeover / 10
+	// keptRunners is how many runs a worker keeps ready.
+	keptRunners = 16
 )
 
 // A Worker does the hosts and the repositories that Temporal hands it.
@@ -30,19 +29,25 @@ type Worker struct {
 	Store *store.Store
 	// Slots is the most tasks at once.
 	Slots int
-	// Crew prepares a run from its record in the store.
-	Crew   func(ctx context.Context, run string) (*Crew, error)
+	// Join prepares a run from its record in the store.
+	Join   func(ctx context.Context, run string) (*rollout.Runner, error)
 	Triage Triager
+	// Jobs is the most triages at once. TakesFlag says which flags a list may give them.
+	Jobs      int
+	TakesFlag func(name string) bool
 	// Warn gets the errors that may not enter Temporal's history.
 	Warn func(string)
 
-	mu    sync.Mutex
-	crews map[string]*Crew
+	// triaging holds a token for each triage under way.
+	triaging chan struct{}
+	mu       sync.Mutex
+	runners  map[string]*rollout.Runner
 }
 
 // Serve works until ctx ends. Each live host's change in hand is then verified or
 // reverted, and the rest of its work is left to another worker.
 func (c *Cluster) Serve(ctx context.Context, w *Worker, ready func()) error {
+	w.triaging = make(chan struct{}, w.Jobs)
 	fatal := make(chan error, 1)
 	poller := worker.New(c.client, c.queue, worker.Options{
 		MaxConcurrentActivityExecutionSize: w.Slots, WorkerStopTimeout: longestTask,
@@ -53,7 +58,7 @@ func (c *Cluster) Serve(ctx context.Context, w *Worker, ready func()) error {
 		BackgroundActivityContext: context.WithoutCancel(ctx),
 	})
 	poller.RegisterWorkflowWithOptions(rollOut, workflow.RegisterOptions{Name: rolloutWorkflow})
-	poller.RegisterWorkflowWithOptions(runErrand, workflow.RegisterOptions{Name: errandWorkflow})
+	poller.RegisterWorkflowWithOptions(runChild, workflow.RegisterOptions{Name: childWorkflow})
 	poller.RegisterWorkflowWithOptions(triageList, workflow.RegisterOptions{Name: listWorkflow})
 	for name, function := range map[string]any{hostActivity: w.host, noteActivity: w.note, closeActivity: w.close, repoActivity: w.repository} {
 		poller.RegisterActivityWithOptions(function, activity.RegisterOptions{Name: name})
@@ -74,7 +79,7 @@ func (c *Cluster) Serve(ctx context.Context, w *Worker, ready func()) error {
 // alive sends heartbeats until its release. Its context ends when the task is
 // cancelled or taken over, or the worker is to stop.
 func alive(ctx context.Context) (_ context.Context, release func()) {
-	task, cancel := context.WithCancel(ctx)
+	running, cancel := context.WithCancel(ctx)
 	released := make(chan struct{})
 	go func() {
 		for stopping := activity.GetWorkerStopChannel(ctx); ; {
@@ -89,7 +94,7 @@ func alive(ctx context.Context) (_ context.Context, release func()) {
 			}
 		}
 	}()
-	return task, func() { close(released); cancel() }
+	return running, func() { close(released); cancel() }
 }
 
 // errStopping has Temporal give a task to another worker.
@@ -108,14 +113,14 @@ func (w *Worker) withheld(run string, err error) error {
 	return errors.New("it failed; the run's log and the worker's output say why")
 }
 
-func (w *Worker) host(activityCtx context.Context, t task) (report, error) {
+func (w *Worker) host(activityCtx context.Context, t rollout.Task) (rollout.Report, error) {
 	ctx, release := alive(activityCtx)
 	defer release()
-	crew, err := w.crew(ctx, t.Run)
+	runner, err := w.runner(ctx, t.Run)
 	if err != nil {
-		return report{}, w.withheld(t.Run, err)
+		return rollout.Report{}, w.withheld(t.Run, err)
 	}
-	r, err := crew.do(ctx, t)
+	r, err := runner.Do(ctx, t)
 	attempt := activity.GetInfo(ctx).Attempt
 	// An earlier attempt may have finished the host, and died before it could report.
 	r.Earlier = r.Earlier && attempt == 1
@@ -124,38 +129,38 @@ func (w *Worker) host(activityCtx context.Context, t task) (report, error) {
 		return r, nil
 	case ctx.Err() != nil:
 		return r, errStopping
-	case attempt < triesPerHost, attempt < mostAttempts && crew.holdsChanges(ctx, r.Name):
+	case attempt < rollout.TriesPerHost, attempt < mostAttempts && holdsChanges(ctx, runner, r.Name):
 		return r, w.withheld(t.Run, fmt.Errorf("%s: %w", r.Name, err))
 	}
 	return r, nil
 }
 
-func (c *Crew) holdsChanges(ctx context.Context, host string) bool {
+func holdsChanges(ctx context.Context, c *rollout.Runner, host string) bool {
 	h, err := c.Job.History(ctx, host)
 	return err != nil || h.Changed()
 }
 
-func (w *Worker) crew(ctx context.Context, run string) (*Crew, error) {
+func (w *Worker) runner(ctx context.Context, run string) (*rollout.Runner, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if crew := w.crews[run]; crew != nil {
-		return crew, nil
+	if runner := w.runners[run]; runner != nil {
+		return runner, nil
 	}
-	crew, err := w.Crew(ctx, run)
+	runner, err := w.Join(ctx, run)
 	if err != nil {
 		return nil, err
 	}
-	if w.crews == nil || len(w.crews) == keptCrews {
-		w.crews = map[string]*Crew{}
+	if w.runners == nil || len(w.runners) == keptRunners {
+		w.runners = map[string]*rollout.Runner{}
 	}
-	w.crews[run] = crew
-	return crew, nil
+	w.runners[run] = runner
+	return runner, nil
 }
 
 func (w *Worker) note(ctx context.Context, run, text string) error {
-	crew, err := w.crew(ctx, run)
+	runner, err := w.runner(ctx, run)
 	if err == nil {
-		err = crew.Job.Note(ctx, text)
+		err = runner.Job.Note(ctx, text)
 	}
 	return w.withheld(run, err)
 }
@@ -173,9 +178,25 @@ func (w *Worker) close(ctx context.Context, id string, interrupted bool) error {
 func (w *Worker) repository(activityCtx context.Context, repo Repository, flags []string) (Triaged, error) {
 	ctx, release := alive(activityCtx)
 	defer release()
-	result := w.Triage(ctx, repo, flags)
+	result := w.triage(ctx, repo, flags)
 	if ctx.Err() != nil && activityCtx.Err() == nil {
 		return result, errStopping
 	}
 	return result, nil
+}
+
+func (w *Worker) triage(ctx context.Context, repo Repository, flags []string) Triaged {
+	for _, flag := range flags {
+		name, _, valued := strings.Cut(flag, "=")
+		if name, dashed := strings.CutPrefix(name, "--"); !valued || !dashed || !w.TakesFlag(name) {
+			return Triaged{Repository: repo, Error: fmt.Sprintf("a worker does not take the flag %.40q", name)}
+		}
+	}
+	select {
+	case w.triaging <- struct{}{}:
+		defer func() { <-w.triaging }()
+		return w.Triage(ctx, repo, flags)
+	case <-ctx.Done():
+		return Triaged{Repository: repo, Error: "interrupted"}
+	}
 }

@@ -3,6 +3,8 @@ package fleet
 import (
 	"time"
 
+	"salve/internal/remediate/rollout"
+
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 )
@@ -11,7 +13,7 @@ import (
 // order of a workflow's commands needs a new name, or running ones cannot replay.
 const (
 	rolloutWorkflow = "salve.rollout.v2"
-	errandWorkflow  = "salve.errand.v1"
+	childWorkflow   = "salve.errand.v1"
 	listWorkflow    = "salve.triage-list.v1"
 	hostActivity    = "salve.host"
 	noteActivity    = "salve.note"
@@ -41,18 +43,18 @@ func withActivities(ctx workflow.Context) workflow.Context {
 }
 
 // rollOut is the workflow of a rollout. Before its history grows too long, it hands
-// its course to a successor, with the errands that are under way.
-func rollOut(ctx workflow.Context, c course, errands []string) (Ending, error) {
-	d := newActivities(ctx, c.Run, errands)
-	if !c.follow(d) {
-		return Ending{}, workflow.NewContinueAsNewError(ctx, rolloutWorkflow, c, d.errands)
+// its scheduler to a successor, with the children that are under way.
+func rollOut(ctx workflow.Context, c rollout.Scheduler, children []string) (rollout.Result, error) {
+	d := newActivities(ctx, c.Run, children)
+	if !c.Follow(d) {
+		return rollout.Result{}, workflow.NewContinueAsNewError(ctx, rolloutWorkflow, c, d.children)
 	}
-	if c.Step == Plan {
-		return c.ending(), nil
+	if c.Step == rollout.Plan {
+		return c.Result(), nil
 	}
 	// The command that started the rollout may be gone by now.
 	err := workflow.ExecuteActivity(d.lasting, closeActivity, c.Run, ctx.Err() != nil).Get(d.lasting, nil)
-	return c.ending(), err
+	return c.Result(), err
 }
 
 // triageList is the workflow of a list of repositories.

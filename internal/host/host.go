@@ -20,32 +20,6 @@ const StateDir = "/var/lib/salve"
 // DefaultRebootTimeout is how long a host may stay away, unless set.
 const DefaultRebootTimeout = 10 * time.Minute
 
-// Settings say how to reach and treat hosts. They are stored with a run, so
-// that a resume needs nothing else.
-type Settings struct {
-	SSHConfig string `json:"ssh_config,omitempty"`
-	Local     bool   `json:"local,omitempty"`
-	// Routes are by host name.
-	Routes map[string]Route `json:"routes,omitempty"`
-	// BreakLock lets [Host.Lock] take a host from another run. It is said anew
-	// each time.
-	BreakLock bool `json:"-"`
-
-	Health    HealthPlan `json:"health,omitzero"`
-	NoRestart []string   `json:"no_restart,omitempty"`
-	Drain     string     `json:"drain,omitempty"`
-	Rejoin    string     `json:"rejoin,omitempty"`
-
-	Reboot bool `json:"reboot,omitempty"`
-	// RebootTimeout also bounds the wait for a connection that dropped.
-	RebootTimeout time.Duration `json:"reboot_timeout,omitempty"`
-
-	// Snapshot is "", [SnapshotBtrfs] or [SnapshotCommands].
-	Snapshot       string `json:"snapshot,omitempty"`
-	SaveCommand    string `json:"save_command,omitempty"`
-	RestoreCommand string `json:"restore_command,omitempty"`
-}
-
 // Facts are what a host said of itself at login.
 type Facts struct {
 	// These are the fields of os-release.

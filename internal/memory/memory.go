@@ -156,3 +156,20 @@ func (m *Memory) retire(ctx context.Context) (retired int, err error) {
 	}
 	return retired, err
 }
+
+// Select returns the tips of the given ids. With none, it returns those in use.
+func (m *Memory) Select(ctx context.Context, ids []string) ([]Tip, error) {
+	if len(ids) == 0 {
+		tips, err := m.Tips(ctx)
+		return slices.DeleteFunc(tips, func(t Tip) bool { return t.Retired != nil }), err
+	}
+	var tips []Tip
+	for _, id := range ids {
+		tip, err := m.Find(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		tips = append(tips, tip)
+	}
+	return tips, nil
+}

@@ -14,9 +14,11 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-// Some joins the first few names, and counts the others.
-func Some(names []string) string {
-	const shown = 4
+// Some is [AtMost] four.
+func Some(names []string) string { return AtMost(4, names) }
+
+// AtMost joins the names. If they are too many to be shown, it counts the last ones.
+func AtMost(shown int, names []string) string {
 	if len(names) > shown {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown-1], ", "), len(names)-shown+1)
 	}

@@ -5,32 +5,19 @@ import (
 	"io"
 
 	"salve/internal/harness"
+	"salve/internal/skill/stig"
 )
 
-// A Score is a host's compliance score from 0 to 100, with the rules it counts.
-type Score struct {
-	Percent float64 `json:"percent"`
-	Passed  int     `json:"passed"`
-	Failed  int     `json:"failed"`
-}
-
-// A HostScore is how a run moved a host's score.
-type HostScore struct {
-	Target string `json:"target"`
-	Before Score  `json:"before"`
-	After  Score  `json:"after"`
-}
-
 // HardeningJSON is [RemediationJSON] with the hosts' scores.
-func HardeningJSON(w io.Writer, result *harness.Result, scores []HostScore) error {
+func HardeningJSON(w io.Writer, result *harness.Result, scores []stig.HostScore) error {
 	return writeJSON(w, struct {
 		*harness.Result
-		Scores []HostScore `json:"scores"`
-	}{result, append([]HostScore{}, scores...)})
+		Scores []stig.HostScore `json:"scores"`
+	}{result, append([]stig.HostScore{}, scores...)})
 }
 
 // ScoresText writes one line for each host.
-func ScoresText(w io.Writer, scores []HostScore) error {
+func ScoresText(w io.Writer, scores []stig.HostScore) error {
 	for _, s := range scores {
 		score := fmt.Sprintf("is %.1f", s.After.Percent)
 		if s.Before != s.After {

@@ -21,8 +21,7 @@ const maxWarnings = 15
 
 // A Console is the [status.Sink] of a command, and reports its last error.
 type Console struct {
-	// Screen describes standard error.
-	Screen   report.Screen
+	screen   report.Screen
 	stdin    *os.File
 	progress *progress
 	// Quiet and Verbose are set before any work starts.
@@ -34,7 +33,7 @@ type Console struct {
 
 // New returns the console on these streams.
 func New(stdin, stderr *os.File) *Console {
-	return &Console{stdin: stdin, Screen: ScreenOf(stderr), progress: newProgress(stderr), warned: map[string]bool{}}
+	return &Console{stdin: stdin, screen: ScreenOf(stderr), progress: newProgress(stderr), warned: map[string]bool{}}
 }
 
 // Warn implements [status.Sink]. It says nothing twice.
@@ -68,7 +67,7 @@ func (c *Console) Note(format string, args ...any) {
 // Trace shows one step of a model's work on a finding, as it happens.
 func (c *Console) Trace(f vuln.Finding, e agent.Event) {
 	if c.Verbose && !c.Quiet {
-		c.progress.print(report.Step(f, e, c.Screen))
+		c.progress.print(report.Step(f, e, c.screen))
 	}
 }
 
@@ -93,8 +92,5 @@ func (c *Console) Fail(err error) {
 }
 
 func (c *Console) say(style report.Style, kind, message string) {
-	c.progress.print("salve: " + c.Screen.Paint(style, kind+":") + " " + report.Safe(message) + "\n")
+	c.progress.print("salve: " + c.screen.Paint(style, kind+":") + " " + report.Safe(message) + "\n")
 }
-
-// Print writes text that is already safe, above any progress bars.
-func (c *Console) Print(text string) { c.progress.print(text) }

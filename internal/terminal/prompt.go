@@ -16,7 +16,7 @@ import (
 // Confirm returns nil only if the user says yes. After a no, the error is a
 // [status.ErrGateFailed].
 func (c *Console) Confirm(ctx context.Context, question string) error {
-	c.Print(report.Safe(question) + " [y/N] ")
+	c.progress.print(report.Safe(question) + " [y/N] ")
 	answers := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(c.stdin).ReadString('\n')
@@ -28,7 +28,7 @@ func (c *Console) Confirm(ctx context.Context, question string) error {
 	case <-ctx.Done():
 	}
 	if answer == "" || !isTerminal(c.stdin) {
-		c.Print("\n")
+		c.progress.print("\n")
 	}
 	switch word := strings.ToLower(strings.TrimSpace(answer)); {
 	case answer == "":
@@ -50,8 +50,8 @@ func (c *Console) Password(ctx context.Context, prompt string) (string, error) {
 	if err != nil {
 		return "", ErrNoTerminal
 	}
-	c.Print(prompt)
-	defer c.Print("\n")
+	c.progress.print(prompt)
+	defer c.progress.print("\n")
 	var password []byte
 	ended := make(chan error, 1)
 	go func() {

@@ -11,20 +11,6 @@ import (
 	"salve/internal/host/packages"
 )
 
-// A Report is what another scanner found on a host.
-type Report struct {
-	Tool     string    `json:"tool"`
-	Findings []Finding `json:"findings"`
-}
-
-// A Finding is one flaw in one installed package.
-type Finding struct {
-	// IDs holds the flaw's id, and then its aliases and errata.
-	IDs     []string `json:"ids"`
-	Package string   `json:"package"`
-	FixedIn string   `json:"fixed_in,omitempty"`
-}
-
 // skip says why an update is not to be tried, if it is not.
 func (s survey) skip(u packages.Update, current []packages.Package) *harness.Failure {
 	names := append(packages.Names(u.Fixes), u.Source)

@@ -27,9 +27,9 @@ type Document struct {
 	SHA256 string `json:"sha256,omitempty"`
 }
 
-// FindDocument returns the file at name on this machine. If there is none, an
+// findDocument returns the file at name on this machine. If there is none, an
 // absolute name is taken to be a path on the hosts.
-func FindDocument(name string) (Document, error) {
+func findDocument(name string) (Document, error) {
 	data, err := textfile.ReadBytes(name, maxDocumentBytes)
 	if errors.Is(err, fs.ErrNotExist) && path.IsAbs(name) {
 		return Document{Path: name}, nil

@@ -22,63 +22,55 @@ var specText []byte
 
 var spec = sync.OnceValue(func() *harness.Spec { return harness.MustParseSpec(specText) })
 
-// DefaultLockoutTimer is how long a host waits for a new login, unless set.
-const DefaultLockoutTimer = 90 * time.Second
-
-// Settings are stored with a run.
-type Settings struct {
-	Host      host.Settings `json:"host"`
-	Profile   string        `json:"profile"`
-	Content   Document      `json:"content"`
-	Tailoring Document      `json:"tailoring,omitzero"`
-	// Rules and SkipRules hold ids, or patterns such as "sshd_*".
-	Rules             []string      `json:"rules,omitempty"`
-	SkipRules         []string      `json:"skip_rules,omitempty"`
-	AllowIrreversible bool          `json:"allow_irreversible,omitempty"`
-	LockoutTimer      time.Duration `json:"lockout_timer,omitempty"`
-}
-
 // A Skill hardens hosts.
 type Skill struct {
 	settings Settings
 
-	mu       sync.Mutex
-	progress map[string]Progress
+	mu     sync.Mutex
+	scores map[string]HostScore
 }
-
-// Progress is how a host's score moved in a run.
-type Progress struct{ Before, After Score }
 
 // New returns the skill.
 func New(settings Settings) *Skill {
 	settings.LockoutTimer = cmp.Or(settings.LockoutTimer, DefaultLockoutTimer)
 	settings.Host.RebootTimeout = cmp.Or(settings.Host.RebootTimeout, host.DefaultRebootTimeout)
-	return &Skill{settings: settings, progress: map[string]Progress{}}
+	return &Skill{settings: settings, scores: map[string]HostScore{}}
 }
 
 // Spec implements [harness.Skill].
 func (*Skill) Spec() *harness.Spec { return spec() }
 
-// Progress returns a host's first score, and the one from its latest plain
-// scan, if this process has made one.
-func (s *Skill) Progress(name string) (Progress, bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	progress, ok := s.progress[name]
-	return progress, ok
-}
-
 func (s *Skill) scored(name string, first *Score, latest Score) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	progress, ok := s.progress[name]
+	score, ok := s.scores[name]
 	if first != nil {
-		progress.Before = *first
+		score.Before = *first
 	} else if !ok {
-		progress.Before = latest
+		score.Before = latest
 	}
-	progress.After = latest
-	s.progress[name] = progress
+	score.Target, score.After = name, latest
+	s.scores[name] = score
+}
+
+// A HostScore is how a run moved a host's score.
+type HostScore struct {
+	Target string `json:"target"`
+	Before Score  `json:"before"`
+	After  Score  `json:"after"`
+}
+
+// Scores returns each host's first score, and the one from its latest plain scan.
+// A host that this process has not scanned is left out.
+func (s *Skill) Scores(result *harness.Result) (scores []HostScore) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, target := range result.Targets {
+		if score, ok := s.scores[target.Name]; ok {
+			scores = append(scores, score)
+		}
+	}
+	return scores
 }
 
 // A target is one open host.

@@ -1,6 +1,6 @@
 //go:build integration && linux
 
-package fleet
+package rollout_test
 
 import (
 	"context"
@@ -10,15 +10,17 @@ import (
 	"testing"
 	"time"
 
+	"salve/internal/fleet"
 	"salve/internal/fleet/fleettest"
 	"salve/internal/harness"
+	"salve/internal/remediate/rollout"
 )
 
 // serve starts a worker for the site. stop returns once it has ended.
-func serve(s *site, cluster *Cluster) (stop func()) {
+func serve(s *site, cluster *fleet.Cluster) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error)
-	worker := &Worker{Store: s.store, Slots: 2, Warn: func(text string) { s.Log(text) }, Crew: func(context.Context, string) (*Crew, error) { return s.crew, nil }}
+	worker := &fleet.Worker{Store: s.store, Slots: 2, Warn: func(text string) { s.Log(text) }, Join: func(context.Context, string) (*rollout.Runner, error) { return s.runner, nil }}
 	go func() { ended <- cluster.Serve(ctx, worker, func() {}) }()
 	return func() {
 		cancel()
@@ -28,8 +30,8 @@ func serve(s *site, cluster *Cluster) (stop func()) {
 	}
 }
 
-func dial(t *testing.T, server *fleettest.Temporal, queue string) *Cluster {
-	cluster, err := Dial(t.Context(), server.Address, queue)
+func dial(t *testing.T, server *fleettest.Temporal, queue string) *fleet.Cluster {
+	cluster, err := fleet.Dial(t.Context(), server.Address, queue)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -69,7 +71,7 @@ func TestRolloutsOnTemporal(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			cluster := dial(t, server, rand.Text())
-			scenario(t, func(ctx context.Context, s *site) Ending {
+			scenario(t, func(ctx context.Context, s *site) rollout.Result {
 				defer serve(s, cluster)()
 				ending, err := cluster.Roll(ctx, s.rollout)
 				if err != nil {
@@ -108,7 +110,7 @@ func TestRolloutsOnTemporal(t *testing.T) {
 			})
 		}
 		defer serve(s, cluster)()
-		if ending, err := cluster.Roll(t.Context(), s.rollout); err != nil || ending != (Ending{}) {
+		if ending, err := cluster.Roll(t.Context(), s.rollout); err != nil || ending != (rollout.Result{}) {
 			t.Errorf("got %+v and %v", ending, err)
 		}
 		s.has(strings.Repeat("3", hosts))
@@ -121,8 +123,8 @@ func TestRolloutsOnTemporal(t *testing.T) {
 		s.rollout.Stages = nil
 		ctx, interrupt := context.WithCancel(t.Context())
 		stopped := make(chan struct{})
-		s.crew.Job.Skill = waitsForStop{s.machines, s.crew.Hosts[slow], stopped}
-		s.rollout.Step = Plan
+		s.runner.Job.Skill = waitsForStop{s.machines, s.runner.Hosts[slow], stopped}
+		s.rollout.Step = rollout.Plan
 		s.before(last, "Scan", func() error { interrupt(); return nil })
 		defer serve(s, cluster)()
 		if _, err := cluster.Roll(ctx, s.rollout); err != nil {
@@ -149,7 +151,7 @@ func TestRolloutsOnTemporal(t *testing.T) {
 			return nil
 		})
 		ending, err := second.Roll(t.Context(), s.rollout)
-		if (<-successor)(); err != nil || ending != (Ending{}) || applied.Load() != 2 {
+		if (<-successor)(); err != nil || ending != (rollout.Result{}) || applied.Load() != 2 {
 			t.Errorf("got %+v and %v, after %d changes", ending, err, applied.Load())
 		}
 		s.has("33")

@@ -1,7 +1,7 @@
-// Package fleet takes a run of the harness over many hosts: a canary first, then
-// waves, within a failure budget. A [Crew] does that in one process. A [Cluster]
-// runs the same course as a Temporal workflow, whose hosts workers do.
-package fleet
+// Package rollout takes a run of the harness over many hosts: a canary first, then
+// waves, within a failure budget. A [Scheduler] decides which host is next, and a
+// [Runner] does the hosts. Package fleet runs the same scheduler on Temporal.
+package rollout
 
 import (
 	"errors"
@@ -47,8 +47,8 @@ const (
 	recheck Step = "recheck"
 )
 
-// A task is one step on one host.
-type task struct {
+// A Task is one step on one host.
+type Task struct {
 	Run string `json:"run"`
 	// Host is a position among the run's hosts.
 	Host        int             `json:"host"`
@@ -62,11 +62,11 @@ type task struct {
 	Canaries []int `json:"canaries,omitempty"`
 }
 
-// A report is all that a rollout learns of a task.
-type report struct {
-	Host int    `json:"host"`
-	Name string `json:"name"`
-	Fate fate   `json:"fate"`
+// A Report is all that a rollout learns of a task.
+type Report struct {
+	Host   int    `json:"host"`
+	Name   string `json:"name"`
+	Status Status `json:"fate"`
 	// Tested is set if a change got as far as the host's health checks.
 	Tested bool `json:"tested,omitempty"`
 	// Changed is set if the host holds a change.
@@ -79,15 +79,17 @@ type report struct {
 	Earlier bool `json:"earlier,omitempty"`
 }
 
-type fate string
+// A Status is how a task ended.
+type Status string
 
+// The statuses. A dispatcher itself reports only the exported ones.
 const (
-	done     fate = "done"     // it is healthy, whatever was left out
-	skipped  fate = "skipped"  // it was interrupted, or has no approved plan
-	waiting  fate = "waiting"  // it has an item that no canary has tried
-	late     fate = "late"     // the window closed before its turn
-	failed   fate = "failed"   // it was out of reach or unhealthy, or its work was cut short
-	stranded fate = "stranded" // it needs a person
+	done        Status = "done"     // it is healthy, whatever was left out
+	Skipped     Status = "skipped"  // it was interrupted, or has no approved plan
+	waiting     Status = "waiting"  // it has an item that no canary has tried
+	late        Status = "late"     // the window closed before its turn
+	Failed      Status = "failed"   // it was out of reach or unhealthy, or its work was cut short
+	needsPerson Status = "stranded" // it needs a person
 )
 
 // A Share is a number of hosts, or a percentage of them. It is also a flag.
@@ -96,8 +98,8 @@ type Share struct {
 	Percent bool `json:"percent,omitempty"`
 }
 
-// of rounds down.
-func (s Share) of(hosts int) int {
+// Of returns the share of that many hosts. It rounds down.
+func (s Share) Of(hosts int) int {
 	if s.Percent {
 		return hosts * s.N / 100
 	}

@@ -1,4 +1,4 @@
-package fleet
+package rollout
 
 import (
 	"context"
@@ -11,8 +11,12 @@ import (
 	"salve/internal/memory"
 )
 
-// A Crew does the hosts of one run, in this process.
-type Crew struct {
+// TriesPerHost is how often a host that is out of reach is tried, unless it holds a
+// change that is yet to be verified.
+const TriesPerHost = 3
+
+// A Runner does the hosts of one run, in this process.
+type Runner struct {
 	// Job's Options and Stop are set for each task.
 	Job   harness.Job
 	Hosts []string
@@ -25,68 +29,68 @@ type Crew struct {
 
 // Roll follows a rollout to its end. When ctx ends, each live host's change in
 // hand is still verified or reverted.
-func (c *Crew) Roll(ctx context.Context, r Rollout) Ending {
+func (rn *Runner) Roll(ctx context.Context, r Rollout) Result {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	progress := course{Rollout: r}
-	progress.follow(&goroutines{crew: c, ctx: ctx, cancel: cancel, reports: make(chan report)})
-	return progress.ending()
+	scheduler := Scheduler{Rollout: r}
+	scheduler.Follow(&goroutines{runner: rn, ctx: ctx, cancel: cancel, reports: make(chan Report)})
+	return scheduler.Result()
 }
 
 // goroutines is the dispatcher of one machine.
 type goroutines struct {
-	crew    *Crew
+	runner  *Runner
 	ctx     context.Context
 	cancel  func()
-	reports chan report
+	reports chan Report
 }
 
-func (g *goroutines) start(t task) {
+func (g *goroutines) Start(t Task) {
 	go func() {
-		r, _ := g.crew.do(g.ctx, t) // The error is in the host's log.
+		r, _ := g.runner.Do(g.ctx, t) // The error is in the host's log.
 		g.reports <- r
 	}()
 }
 
-func (g *goroutines) await() report { return <-g.reports }
-func (g *goroutines) stop()         { g.cancel() }
-func (g *goroutines) stopped() bool { return g.ctx.Err() != nil }
-func (g *goroutines) full() bool    { return false }
-func (g *goroutines) hasRoom() bool { return true }
+func (g *goroutines) Await() Report { return <-g.reports }
+func (g *goroutines) Stop()         { g.cancel() }
+func (g *goroutines) Stopped() bool { return g.ctx.Err() != nil }
+func (g *goroutines) Full() bool    { return false }
+func (g *goroutines) HasRoom() bool { return true }
 
-// note loses its text if the log fails, which the next host then finds out.
-func (g *goroutines) note(text string) { _ = g.crew.Job.Note(context.WithoutCancel(g.ctx), text) }
+// Note loses its text if the log fails, which the next host then finds out.
+func (g *goroutines) Note(text string) { _ = g.runner.Job.Note(context.WithoutCancel(g.ctx), text) }
 
-func (c *Crew) has(host int) error {
-	if host < 0 || host >= len(c.Hosts) {
-		return fmt.Errorf("run %s has no host number %d", c.Job.Run, host)
+func (rn *Runner) has(host int) error {
+	if host < 0 || host >= len(rn.Hosts) {
+		return fmt.Errorf("run %s has no host number %d", rn.Job.Run, host)
 	}
 	return nil
 }
 
-// do returns a report even with an error, after which the task can be repeated.
-func (c *Crew) do(ctx context.Context, t task) (report, error) {
-	if err := c.has(t.Host); err != nil {
-		return report{Host: t.Host, Fate: failed}, err
+// Do returns a report even with an error, after which the task can be repeated.
+func (rn *Runner) Do(ctx context.Context, t Task) (Report, error) {
+	if err := rn.has(t.Host); err != nil {
+		return Report{Host: t.Host, Status: Failed}, err
 	}
-	r := report{Host: t.Host, Name: c.Hosts[t.Host], Fate: skipped}
-	job := c.Job
+	r := Report{Host: t.Host, Name: rn.Hosts[t.Host], Status: Skipped}
+	job := rn.Job
 	job.Options, job.Stop = t.Options, ctx.Done()
 	lasting := context.WithoutCancel(ctx)
 	before, err := job.History(lasting, r.Name)
 	var harms []memory.Harm
 	if err == nil && t.Step == Work {
-		harms, err = c.harms(lasting)
+		harms, err = rn.harms(lasting)
 	}
 	state := before.Summary().State
 	switch until := t.Options.Until; {
 	case err != nil:
-		r.Fate = failed
+		r.Status = Failed
 		return r, err
 	case t.OnlyPlanned && !before.Scanned(), t.Step == Plan && before.Begun():
 		return r, nil
 	case t.Staged && !before.Begun() && !until.IsZero() && time.Now().After(until):
-		r.Fate = late
+		r.Status = late
 		return r, nil
 	}
 	r.Earlier = t.Step != Revert && t.Step != recheck && state != harness.TargetUnfinished
@@ -105,39 +109,39 @@ func (c *Crew) do(ctx context.Context, t task) (report, error) {
 		} else if why := check(ctx, &job, r.Name); why != nil && ctx.Err() == nil {
 			h, err = job.Retract(lasting, r.Name, why)
 		} else {
-			r.Fate, r.Changed = done, true
+			r.Status, r.Changed = done, true
 			return r, nil
 		}
 	default:
-		if h, r.Unproven, err = c.work(ctx, &job, before, t, harms); len(r.Unproven) > 0 {
+		if h, r.Unproven, err = rn.work(ctx, &job, before, t, harms); len(r.Unproven) > 0 {
 			step = Plan
 		}
 	}
 	if step == Work && !r.Earlier && !t.Options.DryRun {
-		err = errors.Join(err, c.remember(lasting, h, harms))
+		err = errors.Join(err, rn.remember(lasting, h, harms))
 	}
-	if c.Ended != nil {
-		c.Ended(lasting, step, h, err)
+	if rn.Ended != nil {
+		rn.Ended(lasting, step, h, err)
 	}
 	r.Harmful = h.Harmful()
 	r.Tested = len(r.Harmful) > 0 || len(h.Kept()) > 0
 	switch state := h.Summary().State; {
 	case state == harness.TargetNeedsPerson:
-		r.Fate = stranded
+		r.Status = needsPerson
 	case errors.Is(err, harness.ErrStopped), err != nil && ctx.Err() != nil:
 	case err != nil, state == harness.TargetHalted:
-		r.Fate = failed
+		r.Status = Failed
 	case len(r.Unproven) > 0:
-		r.Fate = waiting
+		r.Status = waiting
 	default:
-		r.Fate, r.Changed = done, len(h.Kept()) > 0
+		r.Status, r.Changed = done, len(h.Kept()) > 0
 	}
 	return r, err
 }
 
 // check gives a host that does not answer another chance, as the network may be the cause.
 func check(ctx context.Context, job *harness.Job, host string) (err error) {
-	for try := range triesPerHost {
+	for try := range TriesPerHost {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
@@ -151,7 +155,7 @@ func check(ctx context.Context, job *harness.Job, host string) (err error) {
 }
 
 // work does a host's work, unless it returns the items that lack a canary.
-func (c *Crew) work(ctx context.Context, job *harness.Job, h *harness.History, t task, harms []memory.Harm) (_ *harness.History, unproven []string, err error) {
+func (rn *Runner) work(ctx context.Context, job *harness.Job, h *harness.History, t Task, harms []memory.Harm) (_ *harness.History, unproven []string, err error) {
 	host, vetted := h.Summary().Name, t.Vetted && !h.Begun()
 	if !h.Scanned() && (vetted || len(harms) > 0) {
 		if h, err = job.Plan(ctx, host); err != nil {
@@ -160,7 +164,7 @@ func (c *Crew) work(ctx context.Context, job *harness.Job, h *harness.History, t
 	}
 	holds := append(holdsFor(h, harms), t.Holds...)
 	if vetted {
-		unproven, more, err := c.vet(ctx, h, t.Canaries, holds)
+		unproven, more, err := rn.vet(ctx, h, t.Canaries, holds)
 		if err != nil || len(unproven) > 0 {
 			return h, unproven, err
 		}

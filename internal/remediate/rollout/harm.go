@@ -1,4 +1,4 @@
-package fleet
+package rollout
 
 import (
 	"context"
@@ -14,11 +14,11 @@ import (
 // cause right since.
 
 // harms returns none for a skill that works on copies, where a failure costs nothing.
-func (c *Crew) harms(ctx context.Context) ([]memory.Harm, error) {
-	if c.Job.Memory == nil || c.Job.Skill.Spec().Scratch {
+func (rn *Runner) harms(ctx context.Context) ([]memory.Harm, error) {
+	if rn.Job.Memory == nil || rn.Job.Skill.Spec().Scratch {
 		return nil, nil
 	}
-	return c.Job.Memory.Harms(ctx, c.Job.Skill.Spec().Name)
+	return rn.Job.Memory.Harms(ctx, rn.Job.Skill.Spec().Name)
 }
 
 // holdsFor returns what the harms mean for a host's plan.
@@ -42,8 +42,8 @@ func holdsFor(h *harness.History, harms []memory.Harm) (holds []harness.Hold) {
 }
 
 // remember records what has broken a host, and forgets what the host has taken after all.
-func (c *Crew) remember(ctx context.Context, h *harness.History, known []memory.Harm) error {
-	if c.Job.Memory == nil || c.Job.Skill.Spec().Scratch {
+func (rn *Runner) remember(ctx context.Context, h *harness.History, known []memory.Harm) error {
+	if rn.Job.Memory == nil || rn.Job.Skill.Spec().Scratch {
 		return nil
 	}
 	host, harmful := h.Summary().Name, h.Harmful()
@@ -53,15 +53,15 @@ func (c *Crew) remember(ctx context.Context, h *harness.History, known []memory.
 	}
 	for _, harm := range known {
 		if harm.Target == host && !slices.ContainsFunc(harm.IDs, func(id string) bool { return !taken[id] }) {
-			if err := c.Job.Memory.ForgetHarm(ctx, harm, fmt.Sprintf("%s took it in run %s", host, c.Job.Run)); err != nil {
+			if err := rn.Job.Memory.ForgetHarm(ctx, harm, fmt.Sprintf("%s took it in run %s", host, rn.Job.Run)); err != nil {
 				return err
 			}
 		}
 	}
 	for _, unit := range h.Units() {
 		if i := slices.IndexFunc(unit, func(id string) bool { return slices.Contains(harmful, id) }); i >= 0 {
-			harm := memory.Harm{Target: host, Run: c.Job.Run, IDs: unit, Detail: details[unit[i]]}
-			if err := c.Job.Memory.RememberHarm(ctx, c.Job.Skill.Spec().Name, harm); err != nil {
+			harm := memory.Harm{Target: host, Run: rn.Job.Run, IDs: unit, Detail: details[unit[i]]}
+			if err := rn.Job.Memory.RememberHarm(ctx, rn.Job.Skill.Spec().Name, harm); err != nil {
 				return err
 			}
 		}

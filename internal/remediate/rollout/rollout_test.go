@@ -1,4 +1,4 @@
-package fleet
+package rollout_test
 
 import (
 	"context"
@@ -14,6 +14,7 @@ import (
 	"salve/internal/harness"
 	"salve/internal/harness/harnesstest"
 	"salve/internal/memory"
+	"salve/internal/remediate/rollout"
 	"salve/internal/store"
 )
 
@@ -22,13 +23,13 @@ type site struct {
 	*testing.T
 	machines harnesstest.Skill
 	store    *store.Store
-	crew     *Crew
-	rollout  Rollout
+	runner   *rollout.Runner
+	rollout  rollout.Rollout
 	roller   roller
 }
 
 // A roller follows the site's rollout, in this process or on workers.
-type roller func(context.Context, *site) Ending
+type roller func(context.Context, *site) rollout.Result
 
 func newSite(t *testing.T, roll roller, hosts int) *site {
 	history, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "salve.db"))
@@ -36,27 +37,27 @@ func newSite(t *testing.T, roll roller, hosts int) *site {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { history.Close() })
-	s := &site{T: t, machines: harnesstest.Skill{}, store: history, crew: &Crew{}, roller: roll}
+	s := &site{T: t, machines: harnesstest.Skill{}, store: history, runner: &rollout.Runner{}, roller: roll}
 	for i := range hosts {
-		s.crew.Hosts = append(s.crew.Hosts, fmt.Sprint("h", i))
-		s.machines[s.crew.Hosts[i]] = &harnesstest.Machine{Updates: harnesstest.Updates(3)}
+		s.runner.Hosts = append(s.runner.Hosts, fmt.Sprint("h", i))
+		s.machines[s.runner.Hosts[i]] = &harnesstest.Machine{Updates: harnesstest.Updates(3)}
 	}
 	run, err := history.Begin(t.Context(), "simulate", "many")
-	if err := errors.Join(err, history.AddRecipe(t.Context(), run, store.Recipe{Targets: s.crew.Hosts, Spec: []byte("{}"), Options: []byte("{}")})); err != nil {
+	if err := errors.Join(err, history.AddRecipe(t.Context(), run, store.Recipe{Targets: s.runner.Hosts, Spec: []byte("{}"), Options: []byte("{}")})); err != nil {
 		t.Fatal(err)
 	}
-	s.crew.Job = harness.Job{Skill: s.machines, Log: harness.StoreLog{Store: history}, Run: run, Memory: &memory.Memory{Store: history}}
-	s.rollout = Rollout{Run: run, Hosts: hosts, Parallel: 2, Step: Work, Stages: &Stages{Canaries: 1, Wave: Share{N: 3}}}
+	s.runner.Job = harness.Job{Skill: s.machines, Log: harness.StoreLog{Store: history}, Run: run, Memory: &memory.Memory{Store: history}}
+	s.rollout = rollout.Rollout{Run: run, Hosts: hosts, Parallel: 2, Step: rollout.Work, Stages: &rollout.Stages{Canaries: 1, Wave: rollout.Share{N: 3}}}
 	return s
 }
 
-func (s *site) host(i int) *harnesstest.Machine { return s.machines[s.crew.Hosts[i]] }
+func (s *site) host(i int) *harnesstest.Machine { return s.machines[s.runner.Hosts[i]] }
 
 // ends rolls out, and checks the halt and the number of updates on each host.
 func (s *site) ends(halt, installed string) {
 	s.Helper()
 	ending := s.roller(s.Context(), s)
-	if !strings.Contains(ending.Halt, halt) || halt == "" && ending != (Ending{}) {
+	if !strings.Contains(ending.Halt, halt) || halt == "" && ending != (rollout.Result{}) {
 		s.Errorf("the ending is %+v, want %q", ending, halt)
 	}
 	s.has(installed)
@@ -65,7 +66,7 @@ func (s *site) ends(halt, installed string) {
 func (s *site) has(installed string) {
 	s.Helper()
 	got := ""
-	for i := range s.crew.Hosts {
+	for i := range s.runner.Hosts {
 		got += fmt.Sprint(len(s.host(i).Installed))
 	}
 	if got != installed {
@@ -74,7 +75,7 @@ func (s *site) has(installed string) {
 }
 
 func (s *site) events(target string) []harness.Event {
-	events, err := s.crew.Job.Log.Events(s.Context(), s.rollout.Run, target)
+	events, err := s.runner.Job.Log.Events(s.Context(), s.rollout.Run, target)
 	if err != nil {
 		s.Fatal(err)
 	}
@@ -136,7 +137,7 @@ var stageScenarios = map[string]func(*testing.T, roller){
 			s.host(i).Updates[1].Breaks = true
 		}
 		s.ends("", "22222")
-		for _, name := range s.crew.Hosts[1:] {
+		for _, name := range s.runner.Hosts[1:] {
 			h := harness.Replay(name, s.events(name))
 			if item := h.Items()[1]; item.Cause != "held_back" || !strings.Contains(item.Detail, "broke h0") || h.Summary().Reverts > 0 {
 				t.Errorf("%s: %+v", name, item)
@@ -151,7 +152,7 @@ var stageScenarios = map[string]func(*testing.T, roller){
 			}
 		}
 		s.ends("", "0002222")
-		for i, name := range s.crew.Hosts {
+		for i, name := range s.runner.Hosts {
 			if summary := harness.Replay(name, s.events(name)).Summary(); summary.State != harness.TargetFinished || (summary.Reverts > 0) != (i == 3) {
 				t.Errorf("got %+v", summary)
 			}
@@ -176,7 +177,7 @@ var stageScenarios = map[string]func(*testing.T, roller){
 	},
 	"the budget halts": func(t *testing.T, roll roller) {
 		s := newSite(t, roll, 6)
-		s.rollout.Parallel, s.rollout.Stages.MaxFailures = 1, Share{N: 20, Percent: true}
+		s.rollout.Parallel, s.rollout.Stages.MaxFailures = 1, rollout.Share{N: 20, Percent: true}
 		s.before(1, "Scan", func() error { return errors.New(secret) })
 		s.host(3).Updates[2].Breaks = true
 		s.ends("2 hosts failed, the last being h3, and the budget is 1", "303200")
@@ -185,7 +186,7 @@ var stageScenarios = map[string]func(*testing.T, roller){
 	},
 	"a failed revert halts at once": func(t *testing.T, roll roller) {
 		s := newSite(t, roll, 4)
-		s.rollout.Parallel, s.rollout.Stages.MaxFailures = 1, Share{N: 9}
+		s.rollout.Parallel, s.rollout.Stages.MaxFailures = 1, rollout.Share{N: 9}
 		s.host(1).Updates[0].Breaks = true
 		s.before(1, "Restore", func() error { return errors.New(secret) })
 		s.ends("h1 needs a person", "3300")
@@ -200,7 +201,7 @@ var stageScenarios = map[string]func(*testing.T, roller){
 	"only what was planned is done": func(t *testing.T, roll roller) {
 		s := newSite(t, roll, 3)
 		work := s.rollout
-		s.rollout.Step, s.rollout.Stages, s.rollout.Hosts = Plan, nil, 2
+		s.rollout.Step, s.rollout.Stages, s.rollout.Hosts = rollout.Plan, nil, 2
 		s.ends("", "000")
 		s.rollout, s.rollout.OnlyPlanned = work, true
 		s.ends("", "330")
@@ -221,15 +222,15 @@ func TestRolloutsOnOneMachine(t *testing.T) {
 	for name, scenario := range scenarios() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			scenario(t, func(ctx context.Context, s *site) Ending { return s.crew.Roll(ctx, s.rollout) })
+			scenario(t, func(ctx context.Context, s *site) rollout.Result { return s.runner.Roll(ctx, s.rollout) })
 		})
 	}
 }
 
 func TestShares(t *testing.T) {
 	for text, want := range map[string]int{"3": 3, " 10 % ": 4, "100%": 45, "0": 0, "-1": -1, "101%": -1, "half": -1} {
-		var share Share
-		if err := share.Set(text); (err != nil) != (want < 0) || err == nil && share.of(45) != want {
+		var share rollout.Share
+		if err := share.Set(text); (err != nil) != (want < 0) || err == nil && share.Of(45) != want {
 			t.Errorf("%q: got %v, %v", text, share, err)
 		}
 	}

@@ -1,4 +1,4 @@
-package fleet
+package rollout_test
 
 import (
 	"context"
@@ -9,11 +9,12 @@ import (
 
 	"salve/internal/harness"
 	"salve/internal/harness/harnesstest"
+	"salve/internal/remediate/rollout"
 	"salve/internal/store"
 )
 
 func (s *site) history(host int) *harness.History {
-	return harness.Replay(s.crew.Hosts[host], s.events(s.crew.Hosts[host]))
+	return harness.Replay(s.runner.Hosts[host], s.events(s.runner.Hosts[host]))
 }
 
 // item returns how the update with that id fared on a host.
@@ -30,7 +31,7 @@ func (s *site) item(host int, id string) harness.ItemResult {
 
 // tries counts the changes in which the run applied an update to a host.
 func (s *site) tries(host int, id string) (n int) {
-	for _, e := range s.events(s.crew.Hosts[host]) {
+	for _, e := range s.events(s.runner.Hosts[host]) {
 		if e.Kind == harness.Beginning && strings.Contains(strings.Join(e.Keys, " "), id) {
 			n++
 		}
@@ -44,8 +45,8 @@ func (s *site) nextRun(hosts ...string) {
 	if err := errors.Join(err, s.store.AddRecipe(s.Context(), run, store.Recipe{Targets: hosts, Spec: []byte("{}"), Options: []byte("{}")})); err != nil {
 		s.Fatal(err)
 	}
-	s.crew = &Crew{Job: s.crew.Job, Hosts: hosts}
-	s.crew.Job.Run, s.rollout.Run, s.rollout.Hosts = run, run, len(hosts)
+	s.runner = &rollout.Runner{Job: s.runner.Job, Hosts: hosts}
+	s.runner.Job.Run, s.rollout.Run, s.rollout.Hosts = run, run, len(hosts)
 }
 
 func (s *site) add(host int, u harnesstest.Update) {
@@ -72,7 +73,7 @@ func scenarios() map[string]func(*testing.T, roller) {
 var canaryScenarios = map[string]func(*testing.T, roller){
 	"each item has a canary": func(t *testing.T, roll roller) {
 		s := newSite(t, roll, 6)
-		s.rollout.Parallel, s.rollout.Stages.Wave = 5, Share{N: 5}
+		s.rollout.Parallel, s.rollout.Stages.Wave = 5, rollout.Share{N: 5}
 		for _, host := range []int{1, 2} {
 			s.add(host, harnesstest.Update{Item: harness.Item{ID: "bad"}, Breaks: true})
 			s.add(host+2, harnesstest.Update{Item: harness.Item{ID: "good"}})
@@ -131,14 +132,14 @@ var canaryScenarios = map[string]func(*testing.T, roller){
 	},
 	"a late fault restores no snapshot": func(t *testing.T, roll roller) {
 		s := newSite(t, roll, 3)
-		s.crew.Job.Skill = snapshots{s.machines}
+		s.runner.Job.Skill = snapshots{s.machines}
 		s.before(0, "Check", func() error { s.host(0).Sick = true; return nil })
 		s.ends("the canary h0 has failed since", "300")
 	},
 }
 
 func TestWhatBrokeAHostIsRememberedAcrossRuns(t *testing.T) {
-	s := newSite(t, func(ctx context.Context, s *site) Ending { return s.crew.Roll(ctx, s.rollout) }, 3)
+	s := newSite(t, func(ctx context.Context, s *site) rollout.Result { return s.runner.Roll(ctx, s.rollout) }, 3)
 	for i := range 3 {
 		s.host(i).Updates[1].Breaks, s.host(i).Updates[1].Ties = true, []string{"package"}
 	}

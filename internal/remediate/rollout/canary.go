@@ -1,4 +1,4 @@
-package fleet
+package rollout
 
 import (
 	"context"
@@ -14,10 +14,10 @@ const mostCanaries = 3
 
 // vet compares a host's plan with what the canaries have shown. It returns the ids of
 // the items that still need a canary, and holds for those that no canary could install.
-func (c *Crew) vet(ctx context.Context, h *harness.History, canaries []int, holds []harness.Hold) (unproven []string, more []harness.Hold, err error) {
+func (rn *Runner) vet(ctx context.Context, h *harness.History, canaries []int, holds []harness.Hold) (unproven []string, more []harness.Hold, err error) {
 	proven, missed := map[string]bool{}, map[string]int{}
 	for _, canary := range canaries {
-		shown, err := c.shownBy(ctx, canary)
+		shown, err := rn.shownBy(ctx, canary)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -42,14 +42,14 @@ func (c *Crew) vet(ctx context.Context, h *harness.History, canaries []int, hold
 }
 
 // shownBy returns whether a finished canary kept each of the items that it was to try.
-func (c *Crew) shownBy(ctx context.Context, canary int) (map[string]bool, error) {
-	if shown, found := c.shown.Load(canary); found {
+func (rn *Runner) shownBy(ctx context.Context, canary int) (map[string]bool, error) {
+	if shown, found := rn.shown.Load(canary); found {
 		return shown.(map[string]bool), nil
 	}
-	if err := c.has(canary); err != nil {
+	if err := rn.has(canary); err != nil {
 		return nil, err
 	}
-	h, err := c.Job.History(ctx, c.Hosts[canary])
+	h, err := rn.Job.History(ctx, rn.Hosts[canary])
 	if err != nil {
 		return nil, err
 	}
@@ -64,6 +64,6 @@ func (c *Crew) shownBy(ctx context.Context, canary int) (map[string]bool, error)
 			shown[item.ID] = true
 		}
 	}
-	c.shown.Store(canary, shown)
+	rn.shown.Store(canary, shown)
 	return shown, nil
 }

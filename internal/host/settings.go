@@ -1,0 +1,90 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"salve/internal/status"
+)
+
+// Settings say how to reach and treat hosts. They are stored with a run, so
+// that a resume needs nothing else.
+type Settings struct {
+	SSHConfig string `json:"ssh_config,omitempty"`
+	Local     bool   `json:"local,omitempty"`
+	// Routes are by host name.
+	Routes map[string]Route `json:"routes,omitempty"`
+	// BreakLock lets [Host.Lock] take a host from another run. It is said anew
+	// each time.
+	BreakLock bool `json:"-"`
+
+	Health    HealthPlan `json:"health,omitzero"`
+	NoRestart []string   `json:"no_restart,omitempty"`
+	Drain     string     `json:"drain,omitempty"`
+	Rejoin    string     `json:"rejoin,omitempty"`
+
+	Reboot bool `json:"reboot,omitempty"`
+	// RebootTimeout also bounds the wait for a connection that dropped.
+	RebootTimeout time.Duration `json:"reboot_timeout,omitempty"`
+
+	// Snapshot is "", [SnapshotBtrfs] or [SnapshotCommands].
+	Snapshot       string `json:"snapshot,omitempty"`
+	SaveCommand    string `json:"save_command,omitempty"`
+	RestoreCommand string `json:"restore_command,omitempty"`
+}
+
+// Names checks the hosts that the user named, and returns those to work on.
+func (s *Settings) Names(args []string) ([]string, error) {
+	switch {
+	case s.Local && len(args) > 0:
+		return nil, errors.New("--local works on this machine, so name no host")
+	case s.Local:
+		return []string{"localhost"}, nil
+	case len(args) == 0:
+		return nil, errors.New("name a host, or use --local")
+	}
+	for _, name := range args {
+		if err := CheckName(name); err != nil {
+			return nil, err
+		}
+	}
+	return args, nil
+}
+
+// Complete fails for settings that contradict each other, and works out the kind of snapshot.
+func (s *Settings) Complete() error {
+	s.Snapshot = strings.ToLower(s.Snapshot)
+	switch commands := s.SaveCommand != "" || s.RestoreCommand != ""; {
+	case s.Local && s.Reboot:
+		return status.WithHint(errors.New("--local cannot go with --reboot: salve would not be there to verify the host"), "reboot it yourself afterwards, or work on it over ssh")
+	case s.RebootTimeout == 0:
+		return errors.New("--reboot-timeout must be more than 0")
+	case commands && (s.SaveCommand == "" || s.RestoreCommand == ""):
+		return errors.New("--save-command and --restore-command go together")
+	case commands && s.Snapshot != "":
+		return errors.New("use either --snapshot or --save-command")
+	case commands:
+		s.Snapshot = SnapshotCommands
+	case s.Snapshot != "" && s.Snapshot != SnapshotBtrfs:
+		return fmt.Errorf("unknown --snapshot %q: use btrfs, or --save-command and --restore-command", s.Snapshot)
+	case s.Snapshot != "" && !s.Reboot:
+		return status.WithHint(errors.New("restoring a btrfs snapshot takes a reboot"), "allow it with --reboot")
+	}
+	return nil
+}
+
+// FindSSHConfig checks that ssh's configuration exists, and makes its path absolute.
+func (s *Settings) FindSSHConfig() (err error) {
+	if s.SSHConfig == "" || s.SSHConfig == "none" {
+		return nil
+	}
+	if _, err := os.Stat(s.SSHConfig); err != nil {
+		return fmt.Errorf("cannot read %s: %w", s.SSHConfig, status.Cause(err))
+	}
+	s.SSHConfig, err = filepath.Abs(s.SSHConfig)
+	return err
+}
