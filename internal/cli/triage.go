@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"salve/internal/advisory"
 	"salve/internal/lang"
+	"salve/internal/reach"
 	"salve/internal/settings"
 	"salve/internal/status"
 	"salve/internal/terminal"
@@ -21,10 +23,10 @@ import (
 // triageFlags is a triage as the user asked for it.
 type triageFlags struct {
 	triage.Config
-	policy string
-	gate   triage.Gate
-	model  modelFlags
-	tools  toolFlags
+	policy, profile string
+	gate            triage.Gate
+	model           modelFlags
+	tools           toolFlags
 
 	recordFlags
 	listFlags
@@ -119,6 +121,7 @@ func (f *triageFlags) addFlags(cmd *cobra.Command) {
 	f.tools.addFlags(cmd)
 	f.addRecordFlags(cmd)
 	f.addListFlags(cmd)
+	flags.StringVar(&f.profile, "profile", "", "write profiles and the solvers' counters to `DIR`")
 }
 
 func (f *triageFlags) addAnalysisFlags(cmd *cobra.Command) {
@@ -193,7 +196,15 @@ func (f *triageFlags) analyze(ctx context.Context, sink status.Sink) (_ *triage.
 	return triage.Analyze(ctx, f.Config)
 }
 
-func (f *triageFlags) run(ctx context.Context, console *terminal.Console) error {
+func (f *triageFlags) run(ctx context.Context, console *terminal.Console) (err error) {
+	counters := reach.Counters{}
+	if f.profile != "" {
+		stop, failure := startProfile(f.profile)
+		if failure != nil {
+			return fmt.Errorf("cannot profile: %w", failure)
+		}
+		defer func() { err = cmp.Or(stop(counters), err) }()
+	}
 	model, err := f.model.connect(console)
 	if err != nil {
 		return err
@@ -209,6 +220,7 @@ func (f *triageFlags) run(ctx context.Context, console *terminal.Console) error 
 		return err
 	}
 	defer done.Close()
+	counters = done.Counters
 	record := f.beginRecord(ctx, console)
 	defer record.close(ctx, done.Result)
 	if model != nil {

@@ -23,8 +23,9 @@ type Driver struct {
 	Notes    *notes.Set
 	// CacheDir keeps graphs. None are kept if it is empty.
 	CacheDir string
-	// Status may be nil.
-	Status status.Sink
+	// Status and Counters may be nil. Counters gets those of each graph that is built.
+	Status   status.Sink
+	Counters Counters
 
 	// mu guards the units, which read more as they are asked.
 	mu    sync.Mutex
@@ -51,6 +52,9 @@ func (d *Driver) Analyze(ctx context.Context, project Project, findings []vuln.F
 		graph, err := cache(d.CacheDir).graphOf(ctx, unit)
 		if err != nil {
 			return nil, err
+		}
+		if d.Counters != nil {
+			d.Counters.Add(graph.counters)
 		}
 		d.units = append(d.units, builtUnit{unit, graph})
 		for i, verdict := range d.judge(ctx, builtUnit{unit, graph}, findings) {

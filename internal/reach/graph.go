@@ -28,6 +28,7 @@ type Graph struct {
 	// Names holds the strings that the lists above share.
 	Names []string
 
+	counters  Counters
 	nameIndex map[string]Name
 	callers   [][]Call
 }
@@ -209,4 +210,22 @@ func (g *Graph) Package(pkg vuln.Package) *Package {
 		return nil
 	}
 	return &g.Packages[at]
+}
+
+// Counters count a solver's work, and its losses of precision by cause.
+type Counters map[string]int
+
+// Add adds other counters to these.
+func (c Counters) Add(other Counters) {
+	for name, count := range other {
+		c[name] += count
+	}
+}
+
+// Count adds to one of the graph's counters, which are not stored.
+func (g *Graph) Count(name string, count int) {
+	if g.counters == nil {
+		g.counters = Counters{}
+	}
+	g.counters[name] += count
 }

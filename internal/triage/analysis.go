@@ -26,6 +26,8 @@ type Analysis struct {
 	Advisories *advisory.DB
 	// Explorers answer questions about the code that was analysed.
 	Explorers map[vuln.Ecosystem]reach.Explorer
+	// Counters say what work the solvers did. A stored graph adds nothing to them.
+	Counters reach.Counters
 
 	config    Config
 	languages lang.Opened
@@ -36,7 +38,7 @@ type Analysis struct {
 // finding. A bad file among the settings stops it before the work. What cannot be fetched
 // or read of the project does not fail it, but makes the result incomplete.
 func Analyze(ctx context.Context, c Config) (*Analysis, error) {
-	a := &Analysis{config: c, Explorers: map[vuln.Ecosystem]reach.Explorer{}}
+	a := &Analysis{config: c, Explorers: map[vuln.Ecosystem]reach.Explorer{}, Counters: reach.Counters{}}
 	reports, err := c.readReports()
 	if err != nil {
 		return nil, err
@@ -65,7 +67,7 @@ func Analyze(ctx context.Context, c Config) (*Analysis, error) {
 	}
 	for _, l := range a.languages {
 		if l.FrontEnd != nil && !c.NoReach {
-			driver := &reach.Driver{FrontEnd: l.FrontEnd, Notes: a.Notes, CacheDir: filepath.Join(c.CacheDir, "graphs"), Status: c.Status}
+			driver := &reach.Driver{FrontEnd: l.FrontEnd, Notes: a.Notes, CacheDir: filepath.Join(c.CacheDir, "graphs"), Status: c.Status, Counters: a.Counters}
 			opts.Analyzers[l.Ecosystem], a.Explorers[l.Ecosystem] = driver, driver
 		}
 	}
