@@ -163,7 +163,7 @@ func (j *Job) session(ctx context.Context, target string, act func(*session) err
 func (s *session) connected(ctx context.Context, readOnly bool, act func(context.Context) error) error {
 	system, err := s.job.Skill.Open(ctx, Session{
 		Run: s.job.Run, Target: s.target, Dir: filepath.Join(s.job.Dir, s.digest()), ReadOnly: readOnly, Undoing: s.undoing,
-		Baseline: s.baseline, Kept: s.Kept(), Note: func(text string) { s.note(ctx, text) },
+		MayReboot: s.job.Options.Reboot, Baseline: s.baseline, Kept: s.Kept(), Note: func(text string) { s.note(ctx, text) },
 		Warn: func(text string) { _ = s.emit(ctx, Event{Kind: Warned, Text: text}) }, // As with a note.
 	})
 	if err != nil {

@@ -30,6 +30,9 @@ type Session struct {
 	ReadOnly bool
 	// Undoing is set when a person reverts the run, which may be long after it.
 	Undoing bool
+	// MayReboot is [Options.Reboot]. A resume or a revert may allow what the run's
+	// start did not, so a skill cannot tell from its own settings.
+	MayReboot bool
 	// Baseline is what [Target.Baseline] returned, or nil if it has yet to run.
 	Baseline json.RawMessage
 	// Kept holds the verified changes so far, the oldest first.

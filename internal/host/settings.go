@@ -37,6 +37,13 @@ type Settings struct {
 	RestoreCommand string `json:"restore_command,omitempty"`
 }
 
+// AllowingReboot returns the settings for a session that may reboot, if allowed is set.
+// It never forbids what was allowed: restoring a snapshot depends on it.
+func (s Settings) AllowingReboot(allowed bool) Settings {
+	s.Reboot = s.Reboot || allowed
+	return s
+}
+
 // Names checks the hosts that the user named, and returns those to work on.
 func (s *Settings) Names(args []string) ([]string, error) {
 	switch {

@@ -117,6 +117,19 @@ func TestWithoutLeaveToReboot(t *testing.T) {
 	o.sound()
 }
 
+func TestAResumeMayAllowTheRebootThatTheRunDidNot(t *testing.T) {
+	o := rpmOperator(t, dnftest.Upgrade("glibc"))
+	o.sh("mkdir -p /var/lib/salve; ln -s '1 other token 0 someone' /var/lib/salve/lock")
+	e := o.patch().exits(2).says("is locked by run")
+	o.sh("rm /var/lib/salve/lock")
+	o.salve("runs", "resume", e.Run, "--reboot", "--format", "json").exits(0).ends("glibc", harness.Applied, "")
+	o.salve("runs", "revert", e.Run, "--reboot", "--yes", "--format", "json").exits(0)
+	if o.has("glibc", "1"); o.host.Boots() != 3 {
+		t.Errorf("the host booted %d times, want once at first, and once for each --reboot", o.host.Boots())
+	}
+	o.sound()
+}
+
 func TestRevertPutsBackWhatNoMirrorHas(t *testing.T) {
 	const log = "\necho %{version} $0 $1 >>/var/log/scriptlets"
 	scripts := strings.ReplaceAll("%post"+log, "$0", "post") + strings.ReplaceAll("\n%postun"+log, "$0", "postun") +

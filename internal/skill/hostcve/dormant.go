@@ -143,7 +143,7 @@ func (s survey) awaken(item *harness.Item, u packages.Update) {
 	case item.Skip != nil:
 	case item.Reboot == "":
 		item.Skip = &harness.Failure{Outcome: harness.NotAttempted, Cause: causeNotRestarted, Detail: detail}
-	case !s.Settings.Host.Reboot:
+	case !s.session.MayReboot:
 		item.Skip = &harness.Failure{Outcome: harness.NeedsReboot, Detail: detail}
 	}
 }

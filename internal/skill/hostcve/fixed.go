@@ -57,7 +57,7 @@ func (s *Skill) fixedOn(ctx context.Context, name string, items []harness.Item) 
 	if err != nil {
 		return nil, err
 	}
-	t, err := s.connect(ctx, name)
+	t, err := s.connect(ctx, name, false)
 	if err != nil {
 		return nil, err
 	}

@@ -86,7 +86,7 @@ type baseline struct {
 
 // Open connects to a host, and locks it unless the session only reads.
 func (s *Skill) Open(ctx context.Context, session harness.Session) (harness.Target, error) {
-	t, err := s.connect(ctx, session.Target)
+	t, err := s.connect(ctx, session.Target, session.MayReboot)
 	if err != nil {
 		return nil, err
 	}
@@ -146,8 +146,8 @@ func (t *target) updateBaseline(ctx context.Context) error {
 	return nil
 }
 
-func (s *Skill) connect(ctx context.Context, name string) (*target, error) {
-	h, err := host.Connect(ctx, name, s.Settings.Host)
+func (s *Skill) connect(ctx context.Context, name string, mayReboot bool) (*target, error) {
+	h, err := host.Connect(ctx, name, s.Settings.Host.AllowingReboot(mayReboot))
 	if err != nil {
 		return nil, err
 	}

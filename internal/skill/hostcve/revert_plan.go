@@ -16,7 +16,7 @@ func (s *Skill) RestoresLoseData() bool { return s.Settings.Host.Snapshot != "" 
 // PreviewRestores lists the packages that would move, and finds a checkpoint that is gone
 // or a package that has been upgraded again.
 func (s *Skill) PreviewRestores(ctx context.Context, name string, changes []harness.Change) ([][]string, error) {
-	t, err := s.connect(ctx, name)
+	t, err := s.connect(ctx, name, false)
 	if err != nil {
 		return nil, err
 	}

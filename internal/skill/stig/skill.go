@@ -110,7 +110,7 @@ type baseline struct {
 
 // Open implements [harness.Skill].
 func (s *Skill) Open(ctx context.Context, session harness.Session) (harness.Target, error) {
-	h, err := host.Connect(ctx, session.Target, s.settings.Host)
+	h, err := host.Connect(ctx, session.Target, s.settings.Host.AllowingReboot(session.MayReboot))
 	if err != nil {
 		return nil, err
 	}
