@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"salve/internal/textfile"
 )
@@ -84,11 +83,11 @@ func decodeLoosely[T any](raw json.RawMessage) (fields T) {
 // parseRecords reads one record or a list of them. JSON of another kind gives
 // none. When a field has the wrong type it returns the rest, with the error.
 func parseRecords(data []byte) ([]osvRecord, error) {
-	if !utf8.Valid(data) || bytes.HasPrefix(data, []byte("\uFEFF")) || bytes.IndexByte(data, 0) >= 0 {
-		data = textfile.Decode(data)
+	data, err := textfile.Text(data)
+	if err != nil {
+		return nil, err
 	}
 	records := make([]osvRecord, 1)
-	var err error
 	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) {
 		err = json.Unmarshal(data, &records)
 	} else {

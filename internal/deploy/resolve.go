@@ -89,17 +89,11 @@ func candidates(c Command, arg string) []string {
 	return names
 }
 
-func (d *Deployment) glob(pattern string, exists func(string) bool) (found []string) {
-	at := strings.IndexAny(pattern, "*?")
-	if at < 0 {
+func (d *Deployment) glob(pattern string, exists func(string) bool) []string {
+	if !strings.ContainsAny(pattern, "*?") {
 		return nil
 	}
-	for _, file := range d.tree.Below(path.Dir(pattern[:at+1])) {
-		if source.Match(pattern, file) && exists(file) {
-			found = append(found, file)
-		}
-	}
-	return found
+	return slices.DeleteFunc(source.Glob(d.tree.Below, ".", pattern), func(file string) bool { return !exists(file) })
 }
 
 // bySuffix returns the files whose paths share the most trailing parts with arg.

@@ -119,7 +119,7 @@ func (r *reading) isInEnvironment(folder source.Folder) bool {
 }
 
 func (r *reading) read(format lockfile.Format, name string) {
-	file := lockfile.File{Path: name, Open: r.project.open, Glob: r.project.glob, FS: r.project.FS()}
+	file := lockfile.File{Path: name, Open: r.project.open, Files: r.project.Below, FS: r.project.FS()}
 	probe := format.Probe || format.Folder
 	var result lockfile.Result
 	var err error

@@ -5,15 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"salve/internal/inventory/lockfile"
 	"salve/internal/source"
+	"salve/internal/status"
 	"salve/internal/textfile"
 	"salve/internal/vuln"
 )
@@ -40,20 +39,12 @@ func openProject(ctx context.Context, options Options) (*project, error) {
 	return &project{Tree: tree}, err
 }
 
-func realPath(name string) (string, error) {
-	name, err := filepath.Abs(name)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(name)
-}
-
 // admit returns the project paths of the files that the user named. One that is
 // outside the project may include the files beside and under it.
 func (p *project) admit(files []string) ([]string, error) {
 	var paths []string
 	for _, file := range files {
-		dir, err := realPath(filepath.Dir(file))
+		dir, err := source.RealPath(filepath.Dir(file))
 		full := filepath.Join(dir, filepath.Base(file))
 		if err == nil {
 			_, err = textfile.ReadBytes(full, MaxFileSize)
@@ -63,7 +54,7 @@ func (p *project) admit(files []string) ([]string, error) {
 			rel, err = filepath.Rel(p.Root, full)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("cannot read the requirements file %s: %w", file, withoutPath(err))
+			return nil, fmt.Errorf("cannot read the requirements file %s: %w", file, status.Cause(err))
 		}
 		if !filepath.IsLocal(rel) {
 			target, _ := filepath.EvalSymlinks(full)
@@ -75,10 +66,7 @@ func (p *project) admit(files []string) ([]string, error) {
 }
 
 func (p *project) isAdmitted(file string) bool {
-	return slices.ContainsFunc(p.admitted, func(dir string) bool {
-		rel, err := filepath.Rel(dir, file)
-		return err == nil && filepath.IsLocal(rel)
-	})
+	return slices.ContainsFunc(p.admitted, func(dir string) bool { return source.Within(dir, file) })
 }
 
 // open returns the decoded text of the file at a project path.
@@ -92,33 +80,13 @@ func (p *project) open(name string) ([]byte, error) {
 		return nil, errOutside
 	}
 	if file, err = filepath.EvalSymlinks(file); err != nil {
-		return nil, withoutPath(err)
+		return nil, status.Cause(err)
 	}
 	if !p.isAdmitted(file) {
 		return nil, errOutside
 	}
 	text, err = textfile.Read(file, MaxFileSize)
-	return text, withoutPath(err)
-}
-
-// glob returns the files that match a [path.Match] pattern.
-func (p *project) glob(pattern string) []string {
-	dir := "."
-	if at := strings.IndexAny(pattern, `*?[\`); at >= 0 {
-		dir = path.Dir(pattern[:at+1])
-	}
-	return slices.DeleteFunc(slices.Clone(p.Below(dir)), func(file string) bool {
-		matches, _ := path.Match(pattern, file)
-		return !matches
-	})
-}
-
-// withoutPath drops the absolute path, as messages name the project's own.
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
+	return text, status.Cause(err)
 }
 
 // Explain returns the entry for a file that could not be opened or parsed.

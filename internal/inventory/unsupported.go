@@ -2,12 +2,14 @@ package inventory
 
 import (
 	"cmp"
+	"errors"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"salve/internal/source"
+	"salve/internal/textfile"
 	"salve/internal/vuln"
 )
 
@@ -78,7 +80,7 @@ func (k kind) fitsName(file string) bool {
 		if strings.Contains(pattern, "/") {
 			name = path.Join(path.Base(path.Dir(file)), name)
 		}
-		if matches, _ := path.Match(pattern, name); matches {
+		if source.Match(pattern, name) {
 			return true
 		}
 	}
@@ -117,8 +119,8 @@ func (r *reading) fitsContent(k kind, file string) bool {
 	if k.content == "" {
 		return true
 	}
-	text, _ := r.project.open(file) // then only its name speaks for it, which is not enough
-	return regexp.MustCompile(k.content).Match(text[:min(len(text), 1<<20)])
+	text, err := r.project.open(file) // after another error only its name speaks for it, which is not enough
+	return errors.Is(err, textfile.ErrEncoding) || regexp.MustCompile(k.content).Match(text[:min(len(text), 1<<20)])
 }
 
 func (r *reading) hasBeside(file, names string) bool {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"slices"
 	"strings"
 
+	"salve/internal/status"
 	"salve/internal/textfile"
 	"salve/internal/vuln"
 )
@@ -59,15 +59,12 @@ func Load(dialects Dialects, files ...string) (*Set, error) {
 }
 
 func (d Dialects) readFile(path string) ([]Note, error) {
-	text, err := textfile.Read(path, maxFileSize)
+	text, err := textfile.ReadStored(path, maxFileSize)
 	if errors.Is(err, textfile.ErrTooLarge) {
 		return nil, fmt.Errorf("%s: %w; split the notes into several files", path, err)
 	}
 	if err != nil {
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err
-		}
-		return nil, fmt.Errorf("%s: %w; give --notes a readable file with one JSON note on each line", path, err)
+		return nil, fmt.Errorf("%s: %w; give --notes a readable file with one JSON note on each line", path, status.Cause(err))
 	}
 	return d.parse(path, text)
 }

@@ -46,7 +46,7 @@ type Table struct {
 
 // Read returns a file's entries in order. A missing file has none.
 func Read(path string) ([]Entry, error) {
-	text, err := textfile.Read(path, maxSettingsBytes)
+	text, err := textfile.ReadStored(path, maxSettingsBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

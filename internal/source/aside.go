@@ -73,6 +73,14 @@ func byMarker(dir string, entries []fs.DirEntry, distrust bool) (Folder, bool) {
 	return Folder{Path: dir, Kind: Cache}, dir != "." && has(entries, "CACHEDIR.TAG")
 }
 
+// IsSetAside reports whether a walk would pass over a folder of a file system.
+func IsSetAside(fsys fs.FS, dir string) bool {
+	entries, _ := fs.ReadDir(fsys, dir) // one that cannot be listed shows no marker
+	folder, marked := byMarker(dir, entries, false)
+	_, named := byName(dir)
+	return named || marked && !folder.Mixed
+}
+
 // isProjectFile reports whether an entry at the top of an environment is one that
 // no tool puts there.
 func isProjectFile(entry fs.DirEntry) bool {

@@ -45,3 +45,13 @@ func Match(pattern, name string) bool {
 	matches, _ := doublestar.Match(pattern, name)
 	return matches
 }
+
+var escapeGlob = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `{`, `\{`)
+
+// Glob returns the files that fit a pattern, which is relative to a folder. Below
+// lists the files to choose from, as [Tree.Below] does.
+func Glob(below func(dir string) []string, dir, pattern string) []string {
+	pattern = path.Join(escapeGlob.Replace(dir), pattern)
+	base, _ := doublestar.SplitPattern(pattern)
+	return slices.DeleteFunc(slices.Clone(below(base)), func(file string) bool { return !Match(pattern, file) })
+}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"salve/internal/status"
 	"salve/internal/textfile"
 )
 
@@ -81,7 +82,7 @@ func (t *Tree) stat(name string) (real string, info fs.FileInfo, err error) {
 	if err == nil {
 		info, err = fs.Stat(t.fsys, real)
 	}
-	return real, info, withoutPath(err)
+	return real, info, status.Cause(err)
 }
 
 // open opens a regular file. It refuses pipes and devices, which could block or never end.
@@ -94,7 +95,7 @@ func (t *Tree) open(name string) (fs.File, int64, error) {
 		return nil, 0, errNotRegular
 	}
 	file, err := t.fsys.Open(real)
-	return file, info.Size(), withoutPath(err)
+	return file, info.Size(), status.Cause(err)
 }
 
 // Bytes returns the content of a regular file of at most limit bytes. The file
@@ -111,16 +112,16 @@ func (t *Tree) Bytes(name string, limit int64) ([]byte, error) {
 	}
 	data := make([]byte, size)
 	_, err = io.ReadFull(file, data)
-	return data, withoutPath(err)
+	return data, status.Cause(err)
 }
 
-// Text is [Tree.Bytes], decoded by [textfile.Decode].
+// Text is [Tree.Bytes], decoded by [textfile.Text].
 func (t *Tree) Text(name string, limit int64) ([]byte, error) {
 	data, err := t.Bytes(name, limit)
 	if err != nil {
 		return nil, err
 	}
-	return textfile.Decode(data), nil
+	return textfile.Text(data)
 }
 
 // Shebang returns what follows "#!" on a script's first line, or "".

@@ -12,7 +12,6 @@ package source
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -21,6 +20,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"salve/internal/status"
 )
 
 // Options says how a tree is walked.
@@ -64,16 +65,13 @@ type Link struct{ Path, Target string }
 
 // Open walks the project in a folder.
 func Open(ctx context.Context, dir string, options Options) (*Tree, error) {
-	full, err := filepath.Abs(dir)
-	if err == nil {
-		full, err = filepath.EvalSymlinks(full)
-	}
+	full, err := RealPath(dir)
 	var root *os.Root
 	if err == nil {
 		root, err = os.OpenRoot(full)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot open the project %s: %w", dir, withoutPath(err))
+		return nil, fmt.Errorf("cannot open the project %s: %w", dir, status.Cause(err))
 	}
 	return walk(ctx, full, root.FS(), options)
 }
@@ -146,10 +144,17 @@ func IsBelow(name, dir string) bool {
 	return dir == "." || len(name) > len(dir) && name[len(dir)] == '/' && strings.HasPrefix(name, dir)
 }
 
-// withoutPath drops the absolute path, as messages name the project's own.
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
+// RealPath returns a path on the disk as an absolute one with no links in it.
+func RealPath(name string) (string, error) {
+	name, err := filepath.Abs(name)
+	if err != nil {
+		return "", err
 	}
-	return err
+	return filepath.EvalSymlinks(name)
+}
+
+// Within reports whether a path on the disk is a folder, or lies in it. Both are absolute.
+func Within(dir, name string) bool {
+	rel, err := filepath.Rel(dir, name)
+	return err == nil && dir != "" && filepath.IsLocal(rel)
 }

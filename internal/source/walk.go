@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+
+	"salve/internal/status"
 )
 
 // A few links to folders of links can multiply a tree without end. These bound
@@ -33,7 +35,7 @@ func (w *walker) visit(ctx context.Context, dir, real string) error {
 	}
 	entries, err := fs.ReadDir(w.fsys, real)
 	if err != nil {
-		w.Gaps = append(w.Gaps, Gap{Path: dir, Kind: Unreadable, Why: "cannot be listed: " + withoutPath(err).Error()})
+		w.Gaps = append(w.Gaps, Gap{Path: dir, Kind: Unreadable, Why: "cannot be listed: " + status.Cause(err).Error()})
 	}
 	if folder, marked := byMarker(dir, entries, w.options.Distrust); marked {
 		if w.SetAside = append(w.SetAside, folder); !folder.Mixed {

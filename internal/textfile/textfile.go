@@ -1,5 +1,5 @@
-// Package textfile reads text as people save it: with any line end, and in
-// UTF-8, UTF-16, UTF-32 or Windows-1252.
+// Package textfile reads text as people save it: with any line end, in UTF-8 or, after
+// a byte order mark, in UTF-16. It guesses no encoding.
 package textfile
 
 import (
@@ -10,23 +10,25 @@ import (
 	"os"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 )
 
 // ErrTooLarge is wrapped by the error for a file past its size limit.
 var ErrTooLarge = errors.New("file is too large")
 
-// Read returns the text of a regular file of at most limit bytes, as [Decode]
-// gives it.
+// ErrEncoding is the error for a file in UTF-32, or in UTF-16 with no byte order mark.
+var ErrEncoding = errors.New("it is neither UTF-8, nor UTF-16 with a byte order mark; save it as UTF-8")
+
+// Read returns the [Text] of a regular file of at most limit bytes.
 func Read(path string, limit int64) ([]byte, error) {
 	data, err := ReadBytes(path, limit)
 	if err != nil {
 		return nil, err
 	}
-	return Decode(data), nil
+	return Text(data)
 }
 
 // ReadBytes returns the bytes of a regular file of at most limit bytes. It
@@ -54,14 +56,20 @@ func ReadBytes(path string, limit int64) ([]byte, error) {
 	return data, nil
 }
 
-// Decode returns data as UTF-8 with "\n" line ends and no byte order mark.
-// Line numbers are kept.
-func Decode(data []byte) []byte {
-	if from := sniff(data); from != nil {
-		// These decoders replace what they cannot read, and never fail.
-		data, _ = from.NewDecoder().Bytes(data)
+// Text is [Decode], but fails with [ErrEncoding] rather than give a text in which every
+// other character is NUL. Readers would find no word in that, and take it for empty.
+func Text(data []byte) ([]byte, error) {
+	text := Decode(data)
+	if bytes.Count(text[:min(len(text), 4)], []byte{0}) >= 2 {
+		return nil, ErrEncoding
 	}
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	return text, nil
+}
+
+// Decode returns data as UTF-8 with "\n" line ends and no byte order mark. Line numbers
+// are kept, and a byte that is not valid becomes U+FFFD.
+func Decode(data []byte) []byte {
+	data, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // it replaces, and never fails
 	if bytes.IndexByte(data, '\r') < 0 {
 		return data
 	}
@@ -69,23 +77,19 @@ func Decode(data []byte) []byte {
 	return bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
 }
 
-// sniff returns data's encoding, or nil for UTF-8.
-func sniff(data []byte) encoding.Encoding {
-	starts := func(prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) }
-	unmarked := func(zero int) bool {
-		return len(data) >= 4 && data[zero] == 0 && data[zero+2] == 0 && data[1-zero] != 0 && data[3-zero] != 0
+// ReadStored is [Read] for note files and salve.toml alone. The first release took them in
+// UTF-32 and Windows-1252 too, and what users stored with it must still open whole.
+func ReadStored(path string, limit int64) ([]byte, error) {
+	data, err := ReadBytes(path, limit)
+	if err != nil {
+		return nil, err
 	}
-	switch {
-	case starts("\xFF\xFE\x00\x00"):
-		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
-	case starts("\x00\x00\xFE\xFF"):
-		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
-	case starts("\xFF\xFE"), unmarked(1):
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case starts("\xFE\xFF"), unmarked(0):
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	case starts("\xEF\xBB\xBF"), utf8.Valid(data):
-		return nil
+	// These decoders replace what they cannot read, and never fail.
+	switch start := string(data[:min(len(data), 4)]); {
+	case start == "\xFF\xFE\x00\x00", start == "\x00\x00\xFE\xFF":
+		data, _ = utf32.UTF32(utf32.BigEndian, utf32.UseBOM).NewDecoder().Bytes(data)
+	case !utf8.Valid(data):
+		data, _, _ = transform.Bytes(unicode.BOMOverride(charmap.Windows1252.NewDecoder()), data)
 	}
-	return charmap.Windows1252
+	return Text(data)
 }

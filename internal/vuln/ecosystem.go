@@ -29,6 +29,9 @@ type Rules struct {
 	Canonical func(name, version string) string
 	// Public returns a version without the label of a local build.
 	Public func(version string) string
+	// InRange reports whether a range of versions holds one. known is false if either
+	// cannot be read.
+	InRange func(versions, version string) (holds, known bool)
 	// ImportName guesses how code spells a package's name.
 	ImportName func(name string) string
 	// Aliases are the other words that scanners have for the ecosystem or its files.

@@ -89,3 +89,12 @@ func (u Unchecked) Subject() string {
 
 // String says in one line what was not checked, and why.
 func (u Unchecked) String() string { return u.Subject() + ": " + u.Why }
+
+// Files returns the file of each place that declares the package, its own first.
+func (p Package) Files() []string {
+	files := []string{p.File}
+	for _, at := range p.AlsoIn {
+		files = append(files, at.File)
+	}
+	return files
+}

@@ -112,12 +112,12 @@ func (g *Graph) Packages() []vuln.Package {
 	g.markWanted()
 
 	g.place(func(n *node) bool { return n.root })
-	g.placeStrays(func(n *node) bool { return !n.wanted && !n.pkg.Dev })
+	g.placeUnreached(func(n *node) bool { return !n.wanted && !n.pkg.Dev })
 	for _, n := range g.nodes {
 		n.dev = !n.placed && (n.pkg.Dev || !g.DevStated)
 	}
 	g.place(func(n *node) bool { return n.devRoot })
-	g.placeStrays(func(*node) bool { return true })
+	g.placeUnreached(func(*node) bool { return true })
 	return g.merge()
 }
 
@@ -151,9 +151,9 @@ func (g *Graph) markWanted() {
 	}
 }
 
-// placeStrays starts from the chosen nodes with no parent, then breaks into
+// placeUnreached starts from the chosen nodes with no parent, then breaks into
 // each cycle that is left.
-func (g *Graph) placeStrays(chosen func(*node) bool) {
+func (g *Graph) placeUnreached(chosen func(*node) bool) {
 	g.place(func(n *node) bool { return chosen(n) && !n.hasParent })
 	for _, n := range g.nodes {
 		if !n.placed && chosen(n) {

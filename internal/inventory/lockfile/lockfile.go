@@ -4,7 +4,7 @@
 //
 // A file that holds merge-conflict markers, or that nests more than [MaxDepth]
 // levels deep, is refused. A chain of parents is cut in the middle past
-// [MaxVia] names. In a workspace pattern, "**" spans at most 8 folders.
+// [MaxVia] names.
 package lockfile
 
 import (
@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/source"
 	"salve/internal/vuln"
 )
 
@@ -27,9 +28,8 @@ type File struct {
 	// project. It refuses paths that leave the project. For a missing file the
 	// error wraps fs.ErrNotExist.
 	Open func(path string) ([]byte, error)
-	// Glob returns the project's files that match a [path.Match] pattern, as
-	// Open names them. It may be nil; readers then claim less.
-	Glob func(pattern string) []string
+	// Files returns the project's files in a folder, at any depth, as Open names them.
+	Files func(dir string) []string
 	// FS is the whole project, with its installed packages. It may be nil for the
 	// formats that are given their Text.
 	FS fs.FS
@@ -38,6 +38,19 @@ type File struct {
 // Beside returns the project path of a name given relative to the file's folder.
 func (f File) Beside(name ...string) string {
 	return path.Join(path.Dir(f.Path), path.Join(name...))
+}
+
+// Expand returns the project paths that a workspace pattern names, relative to the
+// file's folder. A pattern with no wildcard gives its path even if that is missing.
+// ok is false for the shell's extended patterns, such as "+(a|b)", and for braces.
+func (f File) Expand(pattern string) (files []string, ok bool) {
+	if !strings.ContainsAny(pattern, "*?[{(") {
+		return []string{f.Beside(pattern)}, true
+	}
+	if f.Files == nil || strings.ContainsAny(pattern, "{(") {
+		return nil, false
+	}
+	return source.Glob(f.Files, path.Dir(f.Path), pattern), true
 }
 
 // List returns the entries of a folder of the project, or none if it cannot be read.

@@ -3,9 +3,7 @@ package scanreport
 import (
 	"regexp"
 	"slices"
-	"strings"
 
-	"salve/internal/version"
 	"salve/internal/vuln"
 )
 
@@ -16,15 +14,12 @@ var comparison = regexp.MustCompile(`(>=|<=|<|>|\^|=)\s*(\d[^\s,|<>]*)`)
 
 // MayHold reports whether the range is not shown to leave a package's version out.
 func (r Range) MayHold(pkg vuln.Package) bool {
-	return slices.ContainsFunc(strings.Split(string(r), "||"), func(span string) bool {
-		return !slices.ContainsFunc(comparison.FindAllStringSubmatch(span, -1), func(bound []string) bool {
-			order, err := version.Compare(pkg.Ecosystem, pkg.Version, bound[2])
-			if err != nil || strings.Count(bound[2], ".") < 2 {
-				return false // "<=4.1" takes in every 4.1.x
-			}
-			return map[string]bool{">=": order < 0, ">": order <= 0, "<=": order > 0, "<": order >= 0, "=": order != 0}[bound[1]]
-		})
-	})
+	inRange := pkg.Ecosystem.Rules().InRange
+	if inRange == nil {
+		return true
+	}
+	holds, known := inRange(string(r), pkg.Version)
+	return holds || !known
 }
 
 // Bounds returns the versions that follow any of the operators.

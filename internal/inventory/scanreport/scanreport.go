@@ -103,7 +103,10 @@ func readAll(path string) ([]byte, error) {
 
 // Parse reads a report's bytes. Its packages are placed in the file of that name.
 func Parse(name string, data []byte, formats ...Format) (*Report, error) {
-	text := textfile.Decode(data)
+	text, err := textfile.Text(data)
+	if err != nil {
+		return nil, err
+	}
 	read, err := recognise(text, formats)
 	if err != nil {
 		if documents := unwrap(text); len(documents) > 0 {

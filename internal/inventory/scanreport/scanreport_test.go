@@ -126,6 +126,9 @@ func TestRange(t *testing.T) {
 	}{
 		{">=4.0.0 <4.3.1", "4.1.1", true}, {">=4.0.0 <4.3.1", "4.3.1", false}, {">=4.0.0 <4.3.1", "2.6.8", false},
 		{"<= 2.6.8 || >= 3.0.0 <= 3.0.1", "3.0.1", true}, {"*", "1.0.0", true}, {"<=4.1", "4.1.5", true}, {"<2.0.0", "next", true},
+		{"", "1.0.0", true}, {"<2.0.0", "2.0.0-rc.1", true}, {">=1.0.0 <2.0.0", "1.5.0-beta.1", true}, {"<2.0.0-rc.2", "1.5.0-beta.1", true},
+		{"<2.0.0-rc.2", "2.0.0-rc.1", true}, {"<2.0.0-rc.2", "2.0.0-rc.2", false}, {">=1.0.0-alpha.1 <2.0.0", "1.5.0-beta.1", true},
+		{"*", "0.0.0-alpha.1", true}, {"<1.0.0", "0.0.0-alpha.1", true}, {"<=2.0.0", "2.0.0-rc.1", true}, {">=1.0.0, <2.0.0", "1.5.0", true},
 	} {
 		if got := c.span.MayHold(vuln.Package{Ecosystem: langtest.NPM, Version: c.version}); got != c.want {
 			t.Errorf("%q holds %s: got %t", c.span, c.version, got)

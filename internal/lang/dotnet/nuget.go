@@ -16,6 +16,7 @@ import (
 
 	"salve/internal/deploy"
 	"salve/internal/inventory/lockfile"
+	"salve/internal/source"
 	"salve/internal/vuln"
 )
 
@@ -24,10 +25,7 @@ var projectEndings = []string{".csproj", ".fsproj", ".vbproj"}
 // Formats returns the NuGet ecosystem's dependency files.
 func Formats() []lockfile.Format {
 	named := func(pattern string) func(string) bool {
-		return func(file string) bool {
-			matches, _ := path.Match(pattern, strings.ToLower(path.Base(file)))
-			return matches
-		}
+		return func(file string) bool { return source.Match(pattern, strings.ToLower(path.Base(file))) }
 	}
 	return []lockfile.Format{
 		{Ecosystem: Ecosystem, Matches: named("packages.*lock.json"), Read: lockfile.Reader(readLock)},

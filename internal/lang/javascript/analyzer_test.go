@@ -93,6 +93,11 @@ func TestOtherEncodingsGiveTheSameVerdict(t *testing.T) {
 }
 
 func TestWhatWasNotReadDismissesNothing(t *testing.T) {
+	t.Run("a file in UTF-16 with no byte order mark", func(t *testing.T) {
+		c := layOut(t, "small.txtar")
+		c.write(t, "main.js", strings.Join(strings.Split("require('lib').risky()\n", ""), "\x00")+"\x00")
+		c.expect("lib .risky null").check(t)
+	})
 	t.Run("a file that does not parse", func(t *testing.T) {
 		c := layOut(t, "small.txtar")
 		c.write(t, "other.js", "import * as all from 'lib'\nfunction ( {")

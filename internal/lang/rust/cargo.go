@@ -113,13 +113,10 @@ func (l *lock) add(c crate) {
 	switch {
 	case member:
 	case c.Source == "":
-		l.graph.Add(c.id(), l.file.Package(Ecosystem, c.line, c.Name, ""))
 		l.unchecked(c, "built from a local folder, which no advisory describes; review that code yourself")
 	case strings.HasPrefix(c.Source, "git+"):
-		l.graph.Add(c.id(), l.file.Package(Ecosystem, c.line, c.Name, ""))
 		l.unchecked(c, "built from a git repository, which no advisory describes; depend on a published release, or review that code yourself")
 	case !isPublic(c.Source):
-		l.graph.Add(c.id(), l.file.Package(Ecosystem, c.line, c.Name, ""))
 		l.unchecked(c, "it comes from a private registry, which no advisory describes; review that code yourself")
 	default:
 		l.graph.Add(c.id(), l.file.Package(Ecosystem, c.line, c.Name, c.Version))
@@ -146,7 +143,9 @@ func isPublic(source string) bool {
 	return strings.HasSuffix(source, "/rust-lang/"+string(Ecosystem)+"-index") || strings.HasSuffix(source, "://index."+string(Ecosystem))
 }
 
+// unchecked adds a crate that is no public release, and so only carries edges.
 func (l *lock) unchecked(c crate, why string) {
+	l.graph.Add(c.id(), l.file.Package(Ecosystem, c.line, c.Name, ""))
 	l.result.Unchecked = append(l.result.Unchecked, l.file.Unchecked(c.line, c.Name, why))
 }
 

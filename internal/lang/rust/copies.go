@@ -30,12 +30,12 @@ func readVendored(f lockfile.File) (lockfile.Result, error) {
 	if err != nil {
 		return lockfile.Result{}, err
 	}
-	own := m.content.table("package")
-	if own.text("name") == "" || own.text("version") == "" {
+	own := m.content.At("package")
+	if own.Text("name") == "" || own.Text("version") == "" {
 		return lockfile.Result{}, nil
 	}
 	return lockfile.Result{Copies: []vuln.Package{{
-		Ecosystem: Ecosystem, Name: own.text("name"), Version: own.text("version"), File: file, Line: 1, Unmanaged: "it is vendored, and no lockfile lists it",
+		Ecosystem: Ecosystem, Name: own.Text("name"), Version: own.Text("version"), File: file, Line: 1, Unmanaged: "it is vendored, and no lockfile lists it",
 	}}}, nil
 }
 

@@ -12,33 +12,9 @@ import (
 
 const manifestName = "Cargo.toml"
 
-// A table is a TOML table; any other value reads as an empty one.
-type table map[string]any
-
-func (t table) table(key string) table {
-	inner, _ := t[key].(map[string]any)
-	return inner
-}
-
-func (t table) text(key string) string {
-	text, _ := t[key].(string)
-	return text
-}
-
-func (t table) texts(key string) []string {
-	list, _ := t[key].([]any)
-	var texts []string
-	for _, item := range list {
-		if text, ok := item.(string); ok {
-			texts = append(texts, text)
-		}
-	}
-	return texts
-}
-
 type manifest struct {
 	path         string
-	content      table
+	content      lockfile.Value
 	dependencies []dependency
 }
 
@@ -53,28 +29,28 @@ type dependency struct {
 // the root itself.
 func parseManifest(file string, text []byte, root *manifest) (*manifest, error) {
 	m := &manifest{path: file}
-	positions, err := lockfile.DecodeTOML(text, &m.content)
+	positions, err := lockfile.DecodeTOML(text, &m.content.Any)
 	if err != nil {
 		return nil, err
 	}
 	root = cmp.Or(root, m)
 	m.addDependencies(m.content, root, func(section, name string) int { return positions.Line(section, name) })
-	for target := range m.content.table("target") {
-		m.addDependencies(m.content.table("target").table(target), root,
+	for _, target := range m.content.At("target").Keys() {
+		m.addDependencies(m.content.At("target").At(target), root,
 			func(section, name string) int { return positions.Line("target", target, section, name) })
 	}
 	return m, nil
 }
 
-func (m *manifest) addDependencies(from table, root *manifest, line func(section, name string) int) {
+func (m *manifest) addDependencies(from lockfile.Value, root *manifest, line func(section, name string) int) {
 	for _, section := range []string{"dependencies", "build-dependencies", "build_dependencies", "dev-dependencies", "dev_dependencies"} {
-		for name := range from.table(section) {
-			detail, owner := from.table(section).table(name), m
-			if detail["workspace"] == true {
-				detail, owner = root.content.table("workspace").table("dependencies").table(name), root
+		for _, name := range from.At(section).Keys() {
+			detail, owner := from.At(section).At(name), m
+			if detail.At("workspace").Any == true {
+				detail, owner = root.content.At("workspace", "dependencies").At(name), root
 			}
-			dep := dependency{crate: cmp.Or(detail.text("package"), name), dev: strings.HasPrefix(section, "dev"), line: line(section, name)}
-			if folder := detail.text("path"); folder != "" {
+			dep := dependency{crate: cmp.Or(detail.Text("package"), name), dev: strings.HasPrefix(section, "dev"), line: line(section, name)}
+			if folder := detail.Text("path"); folder != "" {
 				dep.folder = path.Join(path.Dir(owner.path), folder)
 			}
 			m.dependencies = append(m.dependencies, dep)
@@ -135,7 +111,7 @@ func openWorkspace(f lockfile.File) workspace {
 			queue = append(queue, w.listedMembers(f, root)...)
 		}
 		w.manifests = append(w.manifests, m)
-		name := cmp.Or(m.content.table("package").text("name"), m.content.table("project").text("name"))
+		name := cmp.Or(m.content.At("package").Text("name"), m.content.At("project").Text("name"))
 		w.devOnly[name] = m.devOnly()
 		for _, dep := range m.dependencies {
 			// A path dependency below the root is a member without being listed.
@@ -149,7 +125,7 @@ func openWorkspace(f lockfile.File) workspace {
 
 func (w *workspace) listedMembers(f lockfile.File, root *manifest) []string {
 	var files []string
-	for _, pattern := range root.content.table("workspace").texts("members") {
+	for _, pattern := range root.content.At("workspace", "members").Texts() {
 		matches, ok := f.Expand(path.Join(pattern, manifestName))
 		w.complete = w.complete && ok
 		if strings.Contains(pattern, "*") {
@@ -161,7 +137,7 @@ func (w *workspace) listedMembers(f lockfile.File, root *manifest) []string {
 }
 
 func excluded(f lockfile.File, root *manifest, folder string) bool {
-	return slices.ContainsFunc(root.content.table("workspace").texts("exclude"), func(dir string) bool {
+	return slices.ContainsFunc(root.content.At("workspace", "exclude").Texts(), func(dir string) bool {
 		return within(folder, f.Beside(dir))
 	})
 }

@@ -14,20 +14,19 @@ import (
 	"salve/internal/vuln"
 )
 
-// A survey is a project's inventory, as the package managers see it.
-type survey struct {
+// A managedInventory is a project's inventory, as the package managers see it.
+type managedInventory struct {
 	*inventory.Inventory
 	tools manager.Tools
 }
 
 // listed returns the dependency files of a group: those that give its packages their
 // places, and those that its tool owns and of which it is the nearest group.
-func listed(inv survey, group inventory.Group) []string {
+func listed(inv managedInventory, group inventory.Group) []string {
 	placed := map[string]bool{}
 	for _, pkg := range group.Packages {
-		placed[pkg.File] = true
-		for _, at := range pkg.AlsoIn {
-			placed[at.File] = true
+		for _, file := range pkg.Files() {
+			placed[file] = true
 		}
 	}
 	owns := inv.tools[group.Ecosystem].Owns
@@ -37,7 +36,7 @@ func listed(inv survey, group inventory.Group) []string {
 }
 
 // nearest returns the folder of the ecosystem's group that lies closest above a file.
-func nearest(inv survey, eco vuln.Ecosystem, file string) string {
+func nearest(inv managedInventory, eco vuln.Ecosystem, file string) string {
 	dir := "."
 	for _, group := range inv.Groups {
 		if group.Ecosystem == eco && strings.HasPrefix(file, group.Dir+"/") && len(group.Dir) >= len(dir) {
@@ -48,7 +47,7 @@ func nearest(inv survey, eco vuln.Ecosystem, file string) string {
 }
 
 // projectOf returns what the inventory says of a group. The caller adds where the work is done.
-func (inv survey) projectOf(group inventory.Group) manager.Project {
+func (inv managedInventory) projectOf(group inventory.Group) manager.Project {
 	p := manager.Project{Group: group, Listed: listed(inv, group), Deployment: inv.Deployment}
 	speaks := map[string]bool{}
 	for _, c := range inv.Deployment.Commands {
@@ -84,7 +83,7 @@ func givesVersion(c deploy.Command, group inventory.Group) bool {
 
 // deploys reports whether a file, such as a Dockerfile, speaks for a group. One that
 // names dependency files speaks for their groups, and any other for the groups around it.
-func deploys(inv survey, file string, group inventory.Group) bool {
+func deploys(inv managedInventory, file string, group inventory.Group) bool {
 	if named := groupsNamedBy(inv, file, group); len(named) > 0 {
 		return slices.Contains(named, group.Dir)
 	}
@@ -95,7 +94,7 @@ func deploys(inv survey, file string, group inventory.Group) bool {
 // groupsNamedBy returns the folders of the groups, of like's ecosystem, in which a
 // file's commands name a dependency file, or run. The top folder is where any command
 // may seem to run, so that says nothing.
-func groupsNamedBy(inv survey, file string, like inventory.Group) []string {
+func groupsNamedBy(inv managedInventory, file string, like inventory.Group) []string {
 	var files, dirs, named []string
 	for _, c := range inv.Deployment.Commands {
 		if c.Origin != file {
@@ -116,7 +115,7 @@ func groupsNamedBy(inv survey, file string, like inventory.Group) []string {
 }
 
 // filesNamedBy returns the project's files among a command's arguments.
-func filesNamedBy(inv survey, c deploy.Command) []string {
+func filesNamedBy(inv managedInventory, c deploy.Command) []string {
 	var files []string
 	for _, arg := range c.Args[1:] {
 		if _, value, isOption := strings.Cut(arg, "="); isOption {

@@ -40,8 +40,8 @@ func (t *target) Baseline(ctx context.Context) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	base := baseline{Digest: t.bench.start.Digest()}
-	for _, u := range t.bench.units {
+	base := baseline{Digest: t.workspace.start.Digest()}
+	for _, u := range t.workspace.units {
 		upgraded := slices.ContainsFunc(p.items, func(item harness.Item) bool {
 			up, _ := upgradeOf(item) // it was written a moment ago
 			return item.Skip == nil && up.Place == u.Place
@@ -60,7 +60,7 @@ func (t *target) Baseline(ctx context.Context) (json.RawMessage, error) {
 	if err := t.test(ctx); err != nil {
 		return nil, t.unhealthy("the tests fail without any upgrade", err)
 	}
-	t.trials = append(t.trials, trial{state: t.bench.start})
+	t.trials = append(t.trials, trial{state: t.workspace.start})
 	return json.Marshal(base)
 }
 
@@ -104,7 +104,7 @@ func (t *target) install(ctx context.Context, u *unit) error {
 // owns gives a file that no unit lists by that name, as a link's target, to them all.
 func (t *target) owns(u *unit, file string) bool {
 	tracks := func(u *unit) bool { return u.Manager != nil && slices.Contains(u.Tracked(), file) }
-	return tracks(u) || !slices.ContainsFunc(t.bench.units, tracks)
+	return tracks(u) || !slices.ContainsFunc(t.workspace.units, tracks)
 }
 
 // test runs the user's commands, and again if they lacked a test runner.
@@ -120,7 +120,7 @@ func (t *target) test(ctx context.Context) error {
 // testOnce undoes what the commands or an installer did to the dependency files,
 // which is no part of an upgrade.
 func (t *target) testOnce(ctx context.Context) (err error) {
-	defer func() { err = errors.Join(err, t.bench.copy.Restore(t.state())) }()
+	defer func() { err = errors.Join(err, t.workspace.copy.Restore(t.state())) }()
 	runner, err := t.watched()
 	if err != nil {
 		return err
@@ -248,7 +248,7 @@ func (t *target) trial(ctx context.Context) (trial, error) {
 // inspect asks the environments, not the files, which versions were tested.
 func (t *target) inspect(ctx context.Context, installed map[string]string) {
 	for _, s := range t.steps {
-		if inspector, ok := t.bench.unit(s.upgrade.Place).Manager.(manager.Inspector); ok {
+		if inspector, ok := t.workspace.unit(s.upgrade.Place).Manager.(manager.Inspector); ok {
 			installed[s.upgrade.installedKey()] = inspector.Installed(ctx, s.upgrade.Name)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 // joined returns the inventory with one group for each set of folders whose requirements
 // files are installed into one environment. Their pins must agree, so they move together.
-func (inv survey) joined() *inventory.Inventory {
+func (inv managedInventory) joined() *inventory.Inventory {
 	result := *inv.Inventory
 	result.Groups, inv.Inventory = slices.Clone(inv.Groups), &result
 	for ecosystem, tool := range inv.tools {

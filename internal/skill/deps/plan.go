@@ -50,7 +50,7 @@ func needsAction(f vuln.Finding) bool {
 }
 
 // findingsOf returns the findings of a package, from the triage of the user's tree.
-func (b *bench) findingsOf(pkg vuln.Package) []vuln.Finding {
+func (b *workspace) findingsOf(pkg vuln.Package) []vuln.Finding {
 	return slices.DeleteFunc(slices.Clone(b.before.Findings), func(f vuln.Finding) bool {
 		return f.Package.Ecosystem != pkg.Ecosystem || f.Package.Name != pkg.Name || f.Package.Version != pkg.Version
 	})
@@ -58,7 +58,7 @@ func (b *bench) findingsOf(pkg vuln.Package) []vuln.Finding {
 
 // isUnused reports whether triage has proved that nothing loads a direct
 // dependency. A development tool is run, not loaded.
-func (b *bench) isUnused(u *unit, pkg vuln.Package) bool {
+func (b *workspace) isUnused(u *unit, pkg vuln.Package) bool {
 	findings := b.findingsOf(pkg)
 	return len(findings) > 0 && !pkg.Dev && !slices.ContainsFunc(findings, func(f vuln.Finding) bool {
 		return f.Verdict.Reason != vuln.ReasonNotImported || f.Verdict.Confidence != vuln.High
@@ -67,7 +67,7 @@ func (b *bench) isUnused(u *unit, pkg vuln.Package) bool {
 
 // wants puts direct dependencies first, as their upgrades often bring the others
 // along, and then goes by urgency.
-func (b *bench) wants() []want {
+func (b *workspace) wants() []want {
 	var all []want
 	for _, u := range b.units {
 		for _, pkg := range u.group.Packages {
@@ -90,7 +90,7 @@ func (b *bench) wants() []want {
 
 // inFiles handles a version that comes from the user's environment. If the files
 // lead to another with one of the findings, it is that one which must go.
-func (b *bench) inFiles(w want) want {
+func (b *workspace) inFiles(w want) want {
 	if lists(b.first().packages[w.Place], w.pkg) {
 		return w
 	}
@@ -112,7 +112,7 @@ func advisoriesOf(findings []vuln.Finding) []vuln.Advisory {
 	return advisories
 }
 
-func (b *bench) makePlan(ctx context.Context) (*plan, error) {
+func (b *workspace) makePlan(ctx context.Context) (*plan, error) {
 	b.warnOfNames()
 	b.warnOfLoose()
 	wants := b.wants()
@@ -146,7 +146,7 @@ func (b *bench) makePlan(ctx context.Context) (*plan, error) {
 }
 
 // warnOfNames keeps a typing mistake from reading as "nothing to do".
-func (b *bench) warnOfNames() {
+func (b *workspace) warnOfNames() {
 	for _, name := range slices.Concat(b.CVEs, b.Packages) {
 		if !slices.ContainsFunc(b.before.Findings, func(f vuln.Finding) bool { return f.HasID(name) || f.Package.HasName(name) }) {
 			b.Status.Warn(fmt.Sprintf("no finding matches %s", name))
@@ -156,7 +156,7 @@ func (b *bench) warnOfNames() {
 
 // planFor makes the upgrade that clears the most of a package's findings. The
 // others get an item for each kind of obstacle.
-func (b *bench) planFor(ctx context.Context, w want) ([]harness.Item, error) {
+func (b *workspace) planFor(ctx context.Context, w want) ([]harness.Item, error) {
 	obstacles := map[string]*manager.Blocked{}
 	up, err := b.choose(ctx, w, obstacles)
 	if blocked, ok := errors.AsType[*manager.Blocked](err); ok {
@@ -198,7 +198,7 @@ func (w want) upgrade(t tier) upgrade {
 
 // choose leaves the best upgrade that can be made in place, and notes by id what
 // stands in the way of the findings that it does not clear.
-func (b *bench) choose(ctx context.Context, w want, obstacles map[string]*manager.Blocked) (upgrade, error) {
+func (b *workspace) choose(ctx context.Context, w want, obstacles map[string]*manager.Blocked) (upgrade, error) {
 	if w.Manager == nil {
 		return upgrade{}, manager.Block(manager.Unsupported, "salve does not upgrade %s packages", w.Ecosystem)
 	}
@@ -249,7 +249,7 @@ func (b *bench) choose(ctx context.Context, w want, obstacles map[string]*manage
 
 // try gives a second chance to an upgrade whose own requirements have flaws, which
 // a later release may have left behind.
-func (b *bench) try(ctx context.Context, up upgrade) (upgrade, error) {
+func (b *workspace) try(ctx context.Context, up upgrade) (upgrade, error) {
 	r, err := b.apply(ctx, up)
 	if blocked, ok := errors.AsType[*manager.Blocked](err); ok && blocked.Cause == manager.NewFinding && !up.Remove && up.newest() != up.Versions[0] {
 		up = up.from(up.newest())
@@ -264,7 +264,7 @@ func (b *bench) try(ctx context.Context, up upgrade) (upgrade, error) {
 
 // withPassedOver says why a lower release with the fix was not tried. Without that, the
 // obstacle would seem to stand in the way of the version that the advisory names.
-func (b *bench) withPassedOver(blocked *manager.Blocked, pkg vuln.Package, t tier, worse []candidate) *manager.Blocked {
+func (b *workspace) withPassedOver(blocked *manager.Blocked, pkg vuln.Package, t tier, worse []candidate) *manager.Blocked {
 	own := advisoriesOf(b.findingsOf(pkg))
 	for _, c := range worse {
 		i := slices.IndexFunc(c.flaws, func(flaw vuln.Advisory) bool { return !holds(own, flaw) })
@@ -278,7 +278,7 @@ func (b *bench) withPassedOver(blocked *manager.Blocked, pkg vuln.Package, t tie
 	return blocked
 }
 
-func (b *bench) whyNoFix(pkg vuln.Package, f vuln.Finding, worse []candidate) *manager.Blocked {
+func (b *workspace) whyNoFix(pkg vuln.Package, f vuln.Finding, worse []candidate) *manager.Blocked {
 	own := advisoriesOf(b.findingsOf(pkg))
 	for _, c := range slices.Backward(worse) {
 		if i := slices.IndexFunc(c.flaws, func(flaw vuln.Advisory) bool { return !holds(own, flaw) }); i >= 0 && !c.has(f.Advisory) {

@@ -32,7 +32,7 @@ func (t *target) inForce(eco vuln.Ecosystem) *unit {
 
 // watched returns the runner for one run of the user's commands.
 func (t *target) watched() (r command.Runner, err error) {
-	r = t.bench.testRunner(t.active)
+	r = t.workspace.testRunner(t.active)
 	for _, u := range slices.Backward(t.active) {
 		if w, ok := t.witness(u); ok && err == nil {
 			r, err = w.Watch(r)
@@ -56,14 +56,14 @@ func (t *target) supply(ctx context.Context) (again bool, err error) {
 // prove checks that the run which has just passed used the new versions. It fails if
 // the tests took packages from outside the copy, since no run can then tell anything.
 func (t *target) prove(ctx context.Context) (map[string]doubt, error) {
-	now, err := t.bench.read(ctx)
+	now, err := t.workspace.read(ctx)
 	if err != nil {
 		return nil, err
 	}
 	doubts := map[string]doubt{}
 	for _, s := range t.steps {
 		up := s.upgrade
-		w, ok := t.witness(t.bench.unit(up.Place))
+		w, ok := t.witness(t.workspace.unit(up.Place))
 		if !ok {
 			continue
 		}
@@ -71,7 +71,7 @@ func (t *target) prove(ctx context.Context) (map[string]doubt, error) {
 		var current bool
 		uses, unseen := w.Uses(up.Name)
 		for _, use := range uses {
-			inCopy := t.bench.copy.Holds(use.Place)
+			inCopy := t.workspace.copy.Holds(use.Place)
 			switch {
 			case use.Version == "" && inCopy, slices.Contains(up.Versions, use.Version),
 				use.Version != up.From && lists(now.packages[up.Place], vuln.Package{Name: up.Name, Version: use.Version}):
@@ -81,7 +81,7 @@ func (t *target) prove(ctx context.Context) (map[string]doubt, error) {
 					"have them use the programs on PATH and relative paths, or run them with no tool in between",
 					strings.TrimSpace(up.Name+" "+use.Version), use.Place)
 			case use.Version == up.From:
-				p.stale = &manager.Use{Version: use.Version, Place: t.bench.copy.Describe(use.Place)}
+				p.stale = &manager.Use{Version: use.Version, Place: t.workspace.copy.Describe(use.Place)}
 			default:
 				unseen = fmt.Sprintf("the tests ran with %s %s", up.Name, use.Version)
 			}

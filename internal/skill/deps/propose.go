@@ -41,7 +41,7 @@ func (p Proposer) Propose(ctx context.Context, name, pin string) (diff string, r
 		return "", nil, err
 	}
 	defer root.Close()
-	p.Inventory = survey{p.Inventory, p.Tools}.joined()
+	p.Inventory = managedInventory{p.Inventory, p.Tools}.joined()
 	files, to := &overlay{root: root}, match[1]
 	err = fmt.Errorf("the project does not depend on %.100q; list_findings gives the names", name)
 	for _, group := range p.Inventory.Groups {
@@ -61,7 +61,7 @@ func (p Proposer) Propose(ctx context.Context, name, pin string) (diff string, r
 }
 
 func (p Proposer) propose(ctx context.Context, files *overlay, group inventory.Group, pkg vuln.Package, to string) ([]string, error) {
-	project := survey{p.Inventory, p.Tools}.projectOf(group)
+	project := managedInventory{p.Inventory, p.Tools}.projectOf(group)
 	project.Files, project.Root, project.Major, project.Harmless = files, p.Dir, true, harmless(p.Advisories)
 	project.Packages = func(context.Context) ([]vuln.Package, error) { return group.Packages, nil }
 	m := p.Tools.New(project)

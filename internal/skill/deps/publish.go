@@ -75,7 +75,7 @@ func readRecord(name string) (r record, err error) {
 
 // replay brings a new copy to the files that an earlier session had verified.
 func (t *target) replay(base baseline) error {
-	if t.bench.start.Digest() != base.Digest {
+	if t.workspace.start.Digest() != base.Digest {
 		return errors.New("the dependency files have changed since the run began; start a new one with `salve fix`")
 	}
 	steps, err := t.recall(t.session.Kept)
@@ -87,8 +87,8 @@ func (t *target) replay(base baseline) error {
 		s.state = t.state().With(s.Changes)
 		t.steps = append(t.steps, s)
 	}
-	t.active = slices.DeleteFunc(slices.Clone(t.bench.units), func(u *unit) bool { return !slices.Contains(base.Places, u.Place) })
-	return t.bench.copy.Restore(t.state())
+	t.active = slices.DeleteFunc(slices.Clone(t.workspace.units), func(u *unit) bool { return !slices.Contains(base.Places, u.Place) })
+	return t.workspace.copy.Restore(t.state())
 }
 
 func changesOf(steps []step) []scratch.Change {

@@ -74,9 +74,9 @@ type Config struct {
 // which Close removes.
 type Skill struct {
 	Config
-	// bench and plan are made when they are first needed.
-	bench *bench
-	plan  *plan
+	// workspace and plan are made when they are first needed.
+	workspace *workspace
+	plan      *plan
 	// steps are the upgrades that are in place, the oldest first.
 	steps   []step
 	outcome outcome
@@ -92,7 +92,7 @@ func (s *Skill) Spec() *harness.Spec { return spec() }
 
 // Close removes the scratch copy.
 func (s *Skill) Close() {
-	if s.bench != nil {
-		s.bench.copy.Close()
+	if s.workspace != nil {
+		s.workspace.copy.Close()
 	}
 }

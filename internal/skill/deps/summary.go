@@ -43,16 +43,16 @@ func (s *Skill) Report(result *harness.Result) *Result {
 	case s.outcome.published:
 		changes = changesOf(s.steps)
 	case fix.DryRun && s.plan != nil:
-		changes = s.bench.start.Changes(s.plan.end)
+		changes = s.workspace.start.Changes(s.plan.end)
 	}
 	fix.Diff, fix.Files = scratch.Diff(changes, s.Secrets), []string{}
 	for _, c := range changes {
 		fix.Files = append(fix.Files, c.Path)
 	}
-	if s.bench != nil {
-		s.bench.describe(fix)
+	if s.workspace != nil {
+		s.workspace.describe(fix)
 		if s.outcome.published && s.outcome.after != nil {
-			fix.After = tally(append(s.bench.onlyInstalled(fix), s.outcome.after.Findings...))
+			fix.After = tally(append(s.workspace.onlyInstalled(fix), s.outcome.after.Findings...))
 		}
 	}
 	return fix
@@ -81,7 +81,7 @@ func (s *Skill) describe(item harness.ItemResult) Upgrade {
 }
 
 // describe adds what the first triage says.
-func (b *bench) describe(fix *Result) {
+func (b *workspace) describe(fix *Result) {
 	fix.Before = tally(b.before.Findings)
 	var usual []string
 	for _, u := range b.units {
@@ -116,7 +116,7 @@ func inFolder(dir, line string) string {
 
 // onlyInstalled returns the findings that a triage of the copy cannot have, being
 // in the user's environment alone, and that no upgrade has cleared.
-func (b *bench) onlyInstalled(fix *Result) []vuln.Finding {
+func (b *workspace) onlyInstalled(fix *Result) []vuln.Finding {
 	return slices.DeleteFunc(slices.Clone(b.before.Findings), func(f vuln.Finding) bool {
 		return slices.ContainsFunc(b.units, func(u *unit) bool {
 			return slices.ContainsFunc(b.first().findings[u.Place], func(other vuln.Finding) bool {

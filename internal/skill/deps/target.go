@@ -71,8 +71,8 @@ func (t *target) load(ctx context.Context) (err error) {
 	if strings.Contains(t.Test+t.Setup, secret.Withheld) {
 		return errors.New("the run's command held a secret, which was not stored; start a new run with `salve fix`, and pass secrets in the environment")
 	}
-	if t.bench == nil {
-		if t.bench, err = newBench(ctx, t.Config); err != nil {
+	if t.workspace == nil {
+		if t.workspace, err = newWorkspace(ctx, t.Config); err != nil {
 			return err
 		}
 	}
@@ -91,7 +91,7 @@ func (t *target) load(ctx context.Context) (err error) {
 
 func (t *target) planned(ctx context.Context) (p *plan, err error) {
 	if err = t.load(ctx); err == nil && t.plan == nil {
-		t.plan, err = t.bench.makePlan(ctx)
+		t.plan, err = t.workspace.makePlan(ctx)
 	}
 	return t.plan, err
 }
@@ -103,23 +103,23 @@ func (t *target) Scan(ctx context.Context) ([]harness.Item, error) {
 		if err != nil {
 			return nil, err
 		}
-		return p.items, t.checkCommit(ctx, t.bench.start.Changes(p.end))
+		return p.items, t.checkCommit(ctx, t.workspace.start.Changes(p.end))
 	}
 	if err := errors.Join(t.outcome.fault, t.load(ctx)); err != nil {
 		return nil, err
 	}
-	after, err := t.Triage(ctx, t.bench.copy.Dir)
+	after, err := t.Triage(ctx, t.workspace.copy.Dir)
 	if err != nil {
 		return nil, err
 	}
 	t.outcome.after = after
-	now, err := t.bench.read(ctx)
+	now, err := t.workspace.read(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var again []harness.Item
 	for _, s := range t.steps {
-		if _, left := t.bench.remaining(s.upgrade, now); left {
+		if _, left := t.workspace.remaining(s.upgrade, now); left {
 			again = append(again, newItem(s.upgrade, ""))
 		}
 	}
@@ -129,7 +129,7 @@ func (t *target) Scan(ctx context.Context) ([]harness.Item, error) {
 // state returns the files as the steps so far leave them.
 func (s *Skill) state() scratch.State {
 	if len(s.steps) == 0 {
-		return s.bench.start
+		return s.workspace.start
 	}
 	return s.steps[len(s.steps)-1].state
 }
@@ -158,7 +158,7 @@ func (t *target) Apply(ctx context.Context, change harness.Change) error {
 		for _, action := range change.Actions {
 			up = up.from(action.Args["version"])
 		}
-		r, err := t.bench.apply(ctx, up)
+		r, err := t.workspace.apply(ctx, up)
 		if blocked, ok := errors.AsType[*manager.Blocked](err); ok {
 			failure := failureOf(blocked)
 			failure.Suspects = []string{item.Key()}
@@ -203,7 +203,7 @@ func (t *target) Restore(_ context.Context, change harness.Change) error {
 		return err
 	}
 	t.steps = t.steps[:min(steps, len(t.steps))]
-	return t.bench.copy.Restore(t.state())
+	return t.workspace.copy.Restore(t.state())
 }
 
 // VerifyRestored implements [harness.Target]. Those files have passed the tests before.
@@ -211,7 +211,7 @@ func (t *target) VerifyRestored(context.Context, harness.Change) error {
 	if !t.loaded {
 		return nil
 	}
-	now, err := t.bench.copy.State()
+	now, err := t.workspace.copy.State()
 	if err == nil && !now.Equal(t.state()) {
 		err = errors.New("the scratch copy's files are not as they were; your own are untouched")
 	}

@@ -65,7 +65,7 @@ func (up upgrade) from(version string) upgrade {
 
 // remaining returns the package that still has one of the upgrade's findings. Other
 // versions that the project had from the start are the business of other upgrades.
-func (b *bench) remaining(up upgrade, r *reading) (vuln.Package, bool) {
+func (b *workspace) remaining(up upgrade, r *reading) (vuln.Package, bool) {
 	for _, f := range r.findings[up.Place] {
 		if f.Package.Name == up.Name && holds(up.Findings, f.Advisory) &&
 			(f.Package.Version == up.From || !lists(b.first().packages[up.Place], f.Package)) {
@@ -90,7 +90,7 @@ type resolution struct {
 
 // apply makes an upgrade in the copy, and checks it against the advisories. After
 // an error the copy is as it was.
-func (b *bench) apply(ctx context.Context, up upgrade) (resolution, error) {
+func (b *workspace) apply(ctx context.Context, up upgrade) (resolution, error) {
 	before, err := b.read(ctx)
 	if err != nil {
 		return resolution{}, err
@@ -118,7 +118,7 @@ func (b *bench) apply(ctx context.Context, up upgrade) (resolution, error) {
 	return b.resolutions[i], b.resolutions[i].err
 }
 
-func (b *bench) resolve(ctx context.Context, up upgrade, now *reading) (after *reading, remarks []string, err error) {
+func (b *workspace) resolve(ctx context.Context, up upgrade, now *reading) (after *reading, remarks []string, err error) {
 	u := b.unit(up.Place)
 	if u == nil || u.Manager == nil {
 		return nil, nil, manager.Block(manager.Unsupported, "%s no longer has %s packages", up.Dir, up.Ecosystem)
@@ -150,7 +150,7 @@ func (b *bench) resolve(ctx context.Context, up upgrade, now *reading) (after *r
 }
 
 // check refuses a change that leaves the project worse off in some way.
-func (b *bench) check(up upgrade, before, after *reading, moves []manager.Move) error {
+func (b *workspace) check(up upgrade, before, after *reading, moves []manager.Move) error {
 	if up.Installed && before == after {
 		return manager.Block(manager.NotPinned, "only your environment has %s %s, and no file decides its version", up.Name, up.From)
 	}

@@ -5,7 +5,6 @@ package codebase
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -17,6 +16,7 @@ import (
 	"salve/internal/reach"
 	"salve/internal/secret"
 	"salve/internal/source"
+	"salve/internal/status"
 	"salve/internal/textfile"
 	"salve/internal/vuln"
 )
@@ -136,20 +136,23 @@ func (c *Codebase) Locate(name string) (Path, error) {
 	return Path{File: target}, c.refusal(target)
 }
 
-// refusal judges a project's file by its name and its folders' names.
+// refusal judges a project's file by its folders' names, outermost first, and by its own.
 func (c *Codebase) refusal(name string) error {
-	for ; name != "."; name = path.Dir(name) {
-		switch {
-		case isHistory(name) || slices.Contains(c.private, name):
-			return ErrWithheld
-		case holdsSecrets(name):
-			if c.onWithheld != nil {
-				c.onWithheld(name)
-			}
-			return ErrWithheld
-		case c.excluded.Match(name):
-			return ErrExcluded
+	if name == "." {
+		return nil
+	}
+	switch err := c.refusal(path.Dir(name)); {
+	case err != nil:
+		return err
+	case isHistory(name) || slices.Contains(c.private, name):
+		return ErrWithheld
+	case holdsSecrets(name):
+		if c.onWithheld != nil {
+			c.onWithheld(name)
 		}
+		return ErrWithheld
+	case c.excluded.Match(name):
+		return ErrExcluded
 	}
 	return nil
 }
@@ -204,7 +207,7 @@ func readText(root *os.Root, name string) ([]byte, error) {
 	info, err := root.Stat(name)
 	switch {
 	case err != nil:
-		return nil, withoutPath(err)
+		return nil, status.Cause(err)
 	case info.IsDir():
 		return nil, ErrFolder
 	case !info.Mode().IsRegular():
@@ -212,26 +215,16 @@ func readText(root *os.Root, name string) ([]byte, error) {
 	case info.Size() > maxFileBytes:
 		return nil, fmt.Errorf("%w: the limit is %d MiB", textfile.ErrTooLarge, maxFileBytes>>20)
 	}
-	file, err := root.Open(name)
+	data, err := root.ReadFile(name)
 	if err != nil {
-		return nil, withoutPath(err)
+		return nil, status.Cause(err)
 	}
-	defer file.Close()
-	data := make([]byte, info.Size())
-	if _, err := io.ReadFull(file, data); err != nil {
-		return nil, withoutPath(err)
-	}
-	if data = textfile.Decode(data); slices.Contains(data, 0) {
+	if data, err = textfile.Text(data); err != nil && languageOf(name).kind != prose {
+		return nil, err
+	} else if err != nil || slices.Contains(data, 0) {
 		return nil, ErrBinary
 	}
 	return data, nil
-}
-
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
 }
 
 func label(pkg vuln.Package) string { return pkg.Name + "@" + pkg.Version }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"regexp"
+	"slices"
 
 	"salve/internal/textfile"
 )
@@ -44,7 +45,11 @@ type Hit struct {
 func (c *Codebase) Search(ctx context.Context, query Query) (Matches, error) {
 	var found Matches
 	watched := *c
-	watched.onWithheld = func(name string) { found.Withheld = append(found.Withheld, Path{File: name}) }
+	watched.onWithheld = func(name string) {
+		if at := (Path{File: name}); !slices.Contains(found.Withheld, at) {
+			found.Withheld = append(found.Withheld, at)
+		}
+	}
 	files, err := watched.filesOf(ctx, query.Package)
 	if err != nil {
 		return found, err
@@ -62,7 +67,7 @@ func (c *Codebase) Search(ctx context.Context, query Query) (Matches, error) {
 			return found, err
 		}
 		text, err := c.load(at)
-		if (errors.Is(err, textfile.ErrTooLarge) || errors.Is(err, fs.ErrPermission)) && languageOf(at.File).kind == sourceCode {
+		if (errors.Is(err, textfile.ErrTooLarge) || errors.Is(err, textfile.ErrEncoding) || errors.Is(err, fs.ErrPermission)) && languageOf(at.File).kind == sourceCode {
 			found.Skipped = append(found.Skipped, at)
 		}
 		if errors.Is(err, ErrWithheld) {

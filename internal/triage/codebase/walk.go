@@ -9,52 +9,42 @@ import (
 	"path"
 	"slices"
 	"strings"
-)
 
-// installedFolders hold caches or copies of dependencies, as does a folder with
-// one of the installedMarkers in it.
-var (
-	installedFolders = []string{
-		"node_modules", ".pnpm-store", ".yarn", ".next", ".nuxt", "site-packages", "dist-packages", "__pycache__", "__pypackages__",
-		".tox", ".nox", ".eggs", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".cache", ".gradle", ".m2",
-	}
-	installedMarkers = []string{"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", ".cargo-checksum.json"}
+	"salve/internal/source"
+	"salve/internal/status"
 )
-
-func (c *Codebase) isInstalledFolder(dir string) bool {
-	has := func(name string) bool {
-		_, err := c.root.Lstat(path.Join(dir, name))
-		return err == nil
-	}
-	return slices.Contains(installedFolders, path.Base(dir)) || strings.HasSuffix("/"+dir, "/vendor/bundle") ||
-		path.Base(dir) == "vendor" && has("modules.txt") || slices.ContainsFunc(installedMarkers, has)
-}
 
 func (c *Codebase) isInstalled(file string) bool {
 	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
-		if c.isInstalledFolder(dir) {
+		if source.IsSetAside(c.root.FS(), dir) {
 			return true
 		}
 	}
 	return false
 }
 
-// walk lists the files under a folder that may be read, in the order of
-// [Rank]. It follows no link: a file inside the project is
-// found under its own name.
+// walk lists the files under a folder that may be read, in the order of [Rank].
+// A file that links lead to is listed once, under its own name.
 func (c *Codebase) walk(ctx context.Context, top string) ([]Path, error) {
+	folder, err := fs.Sub(c.root.FS(), top)
+	if err != nil {
+		return nil, err
+	}
+	var options source.Options
+	if top == "." {
+		options.Exclude = c.config.Exclude // this only saves time: every file is judged below
+	}
+	tree, err := source.New(ctx, folder, options)
+	if err != nil {
+		return nil, err
+	}
 	var found []Path
-	err := fs.WalkDir(c.root.FS(), top, func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil || name == top:
-		case entry.IsDir() && (c.refusal(name) != nil || c.isInstalledFolder(name)):
-			return fs.SkipDir
-		case entry.Type().IsRegular() && c.refusal(name) == nil && !isGenerated(name):
+	for _, file := range tree.Files {
+		if name := path.Join(top, file); tree.Real(file) == file && c.refusal(name) == nil && !isGenerated(name) {
 			found = append(found, Path{File: name})
 		}
-		return ctx.Err()
-	})
-	return byRelevance(found), err
+	}
+	return byRelevance(found), nil
 }
 
 func byRelevance(files []Path) []Path {
@@ -131,5 +121,5 @@ func (c *Codebase) List(name string) ([]string, error) {
 			names = append(names, name)
 		}
 	}
-	return names, withoutPath(err)
+	return names, status.Cause(err)
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"unicode/utf16"
 
 	"salve/internal/inventory/lockfile"
+	"salve/internal/source"
 	"salve/internal/textfile"
 )
 
@@ -27,7 +27,7 @@ func (files Files) Read(formats []lockfile.Format, file string) (lockfile.Result
 	if at < 0 {
 		return lockfile.Result{}, fmt.Errorf("no format matches %s", file)
 	}
-	return formats[at].Read(lockfile.File{Path: file, Text: textfile.Decode([]byte(files[file])), Open: files.open, Glob: files.glob})
+	return formats[at].Read(lockfile.File{Path: file, Text: textfile.Decode([]byte(files[file])), Open: files.open, Files: files.below})
 }
 
 func (files Files) open(file string) ([]byte, error) {
@@ -38,11 +38,8 @@ func (files Files) open(file string) ([]byte, error) {
 	return textfile.Decode([]byte(text)), nil
 }
 
-func (files Files) glob(pattern string) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(file string) bool {
-		matched, _ := path.Match(pattern, file)
-		return !matched
-	})
+func (files Files) below(dir string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(file string) bool { return !source.IsBelow(file, dir) })
 }
 
 // A Case is a project, the file to read, and what should come of it.

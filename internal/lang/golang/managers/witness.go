@@ -12,6 +12,7 @@ import (
 
 	"salve/internal/skill/deps/command"
 	"salve/internal/skill/deps/manager"
+	"salve/internal/source"
 )
 
 // recordingGo stands before the go command on PATH. It writes down its folder and its arguments.
@@ -65,11 +66,11 @@ func (m *Manager) Uses(name string) (uses []manager.Use, unseen string) {
 		}
 		data, _ := os.ReadFile(file) // the go command has failed on it too
 		switch mod, _ := modfile.Parse(file, data, nil); {
-		case file == ownFile, filepath.Base(file) == "go.work" && manager.Within(filepath.Dir(file), ownFile):
+		case file == ownFile, filepath.Base(file) == "go.work" && source.Within(filepath.Dir(file), ownFile):
 			uses = append(uses, manager.Use{Place: file})
 		case err == nil && own.Module != nil && modfile.ModulePath(data) == own.Module.Mod.Path && mod != nil:
 			uses = append(uses, manager.Use{Version: requiredVersion(mod, name), Place: file})
-		case filepath.Base(file) == "go.work" && m.InProject(file) && !manager.Within(m.Root, file):
+		case filepath.Base(file) == "go.work" && m.InProject(file) && !source.Within(m.Root, file):
 			uses = append(uses, manager.Use{Place: file})
 		}
 	}

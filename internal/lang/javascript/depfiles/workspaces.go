@@ -3,6 +3,8 @@ package depfiles
 import (
 	"path"
 	"strings"
+
+	"salve/internal/inventory/lockfile"
 )
 
 // workspaceManifests returns the package.json beside the lockfile and those of
@@ -14,7 +16,7 @@ func (t *tree) workspaceManifests() (manifests []*manifest, complete bool) {
 	}
 	manifests, complete = []*manifest{root}, true
 	members := map[string]bool{}
-	for _, pattern := range root.workspacePatterns() {
+	for _, pattern := range WorkspacePatterns(root.Workspaces) {
 		pattern, negated := strings.CutPrefix(pattern, "!")
 		files, ok := t.file.Expand(path.Join(pattern, manifestName))
 		complete = complete && ok
@@ -35,18 +37,8 @@ func (t *tree) workspaceManifests() (manifests []*manifest, complete bool) {
 	return manifests, complete
 }
 
-// workspacePatterns reads both a list and {"packages": list}.
-func (m *manifest) workspacePatterns() []string {
-	value := m.Workspaces
-	if object, ok := value.(map[string]any); ok {
-		value = object["packages"]
-	}
-	list, _ := value.([]any)
-	var patterns []string
-	for _, item := range list {
-		if pattern, ok := item.(string); ok {
-			patterns = append(patterns, pattern)
-		}
-	}
-	return patterns
+// WorkspacePatterns reads a manifest's "workspaces": a list, or {"packages": list}.
+func WorkspacePatterns(workspaces any) []string {
+	value := lockfile.Value{Any: workspaces}
+	return append(value.Texts(), value.At("packages").Texts()...)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"salve/internal/deploy"
+	"salve/internal/lang/javascript/ecosystem"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/textfile"
 	"salve/internal/vuln"
@@ -37,7 +38,8 @@ func (r release) nodeRange() string {
 }
 
 func (r release) runsOn(runtime deploy.Runtime) bool {
-	return !isRange(r.nodeRange()) || satisfies(r.nodeRange(), manager.Newest(runtime))
+	holds, known := ecosystem.InRange(r.nodeRange(), manager.Newest(runtime))
+	return holds || !known
 }
 
 // checkEngine fails if the deployment cannot run a release, and could run the one in use.

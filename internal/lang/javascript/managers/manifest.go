@@ -2,10 +2,9 @@ package managers
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"regexp"
 	"slices"
@@ -180,21 +179,12 @@ func (m *Manager) drop(d declaration) error {
 
 // keeping runs a step, and then puts the files back as they were, or removes them.
 func (m *Manager) keeping(files []string, step func() error) error {
-	kept := map[string][]byte{}
-	for _, name := range files {
-		data, err := m.Read(name)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		kept[name] = data
+	restore, err := m.Remember(files)
+	if err != nil {
+		return err
 	}
 	failure := step()
-	for name, data := range kept {
-		if err := m.Write(name, data); err != nil {
-			return err
-		}
-	}
-	return failure
+	return cmp.Or(restore(), failure)
 }
 
 // amend sets a nested member of the root manifest, with no care for its layout.

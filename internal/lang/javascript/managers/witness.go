@@ -11,6 +11,7 @@ import (
 
 	"salve/internal/skill/deps/command"
 	"salve/internal/skill/deps/manager"
+	"salve/internal/source"
 )
 
 //go:embed witness.cjs
@@ -37,14 +38,14 @@ func (m *Manager) Uses(name string) (uses []manager.Use, unseen string) {
 			}
 			seen[place] = true
 			use, found := installedFrom(place, name)
-			switch inOrigin := manager.Within(origin, place) && !manager.Within(m.Root, place); {
+			switch inOrigin := source.Within(origin, place) && !source.Within(m.Root, place); {
 			case inOrigin && by == "main" && isPackageManager(place):
 				continue
 			case inOrigin && !found:
 				use = manager.Use{Place: origin}
-			case manager.Within(own, place) && !found:
+			case source.Within(own, place) && !found:
 				use = manager.Use{Place: own} // it is nested, or Yarn keeps it in an archive
-			case !found, manager.Within(m.Root, place) && !manager.Within(own, place) && !manager.Within(own, use.Place):
+			case !found, source.Within(m.Root, place) && !source.Within(own, place) && !source.Within(own, use.Place):
 				continue
 			}
 			if !slices.Contains(uses, use) {

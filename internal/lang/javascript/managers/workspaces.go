@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"salve/internal/lang/javascript/depfiles"
 	"salve/internal/source"
 	"salve/internal/textfile"
 )
@@ -49,10 +50,8 @@ func (m *Manager) workspacePatterns() []string {
 	if data, err := m.Read(m.Path(pnpmWorkspace)); err == nil && yaml.Unmarshal(textfile.Decode(data), &listed) == nil {
 		return listed.Packages
 	}
-	var manifest struct{ Workspaces json.RawMessage }
+	var manifest struct{ Workspaces any }
 	data, _ := m.Read(m.Path(manifestName))
-	if json.Unmarshal(textfile.Decode(data), &manifest) == nil && json.Unmarshal(manifest.Workspaces, &listed.Packages) != nil {
-		_ = json.Unmarshal(manifest.Workspaces, &listed) // the other form, or none
-	}
-	return listed.Packages
+	_ = json.Unmarshal(textfile.Decode(data), &manifest) // the package manager reports a broken file
+	return depfiles.WorkspacePatterns(manifest.Workspaces)
 }

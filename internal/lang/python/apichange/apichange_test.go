@@ -79,7 +79,7 @@ func TestCompare(t *testing.T) {
 		sources, _ := fs.Glob(os.DirFS(root), "lib/*.py")
 		return &pydist.Distribution{Name: "lib", Version: "2", Root: root, Files: sources}
 	}
-	got := apichange.ReadProject(filepath.Join(dir, "project")).Compare(t.Context(), release("old"), release("new"), nil)
+	got := apichange.ReadProject(t.Context(), filepath.Join(dir, "project")).Compare(t.Context(), release("old"), release("new"), nil)
 	want := []string{
 		"upset.py:2 uses lib.escape, which is gone in lib 2",
 		"upset.py:3 uses lib.urls, which is gone in lib 2",

@@ -1,8 +1,7 @@
 package apichange
 
 import (
-	"io/fs"
-	"os"
+	"context"
 	"path"
 	"strings"
 
@@ -30,24 +29,21 @@ type use struct {
 }
 
 // ReadProject parses the Python files under dir, its tests too. It passes over
-// those that it cannot read, and over environments and hidden folders.
-func ReadProject(dir string) *Project {
+// those that it cannot read, and over hidden folders.
+func ReadProject(ctx context.Context, dir string) *Project {
 	p := &Project{calls: map[site]*syntax.Node{}}
-	tree := os.DirFS(dir)
-	_ = fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil, name == ".":
-		case entry.IsDir() && (entry.Name()[0] == '.' || entry.Name() == "node_modules" || source.IsEnvironment(path.Join(dir, name))):
-			return fs.SkipDir
-		case entry.Type().IsRegular() && path.Ext(name) == ".py":
-			if source, err := fs.ReadFile(tree, name); err == nil {
-				if module, err := syntax.Parse(source); err == nil {
-					p.read(name, module)
-				}
+	tree, err := source.Open(ctx, dir, source.Options{Exclude: []string{".*"}})
+	if err != nil {
+		return p
+	}
+	for _, name := range tree.Files {
+		if path.Ext(name) == ".py" && tree.Real(name) == name {
+			code, _ := tree.Bytes(name, syntax.MaxSize)
+			if module, err := syntax.Parse(code); err == nil {
+				p.read(name, module)
 			}
 		}
-		return nil
-	})
+	}
 	return p
 }
 

@@ -90,6 +90,30 @@ func installArguments(words []string) (args lockfile.Arguments, isolated, ok boo
 	return args, false, true
 }
 
+func requirementOptions(args lockfile.Arguments) []string {
+	return args.Values("-r", "--requirement", "--requirements")
+}
+
+func constraintOptions(c deploy.Command, args lockfile.Arguments) []string {
+	return append(args.Values("-c", "--constraint", "--constraints", "--override", "--overrides"),
+		strings.Fields(c.Env["PIP_CONSTRAINT"]+" "+c.Env["UV_CONSTRAINT"])...)
+}
+
+// InstalledBy returns the project's files that a command installs from, and is bound by.
+func InstalledBy(d *deploy.Deployment, c deploy.Command) (requirements, constraints []string) {
+	args, _, ok := installArguments(c.Args)
+	if !ok {
+		return nil, nil
+	}
+	resolve := func(names []string) (files []string) {
+		for _, name := range names {
+			files = append(files, d.Resolve(c, name)...)
+		}
+		return files
+	}
+	return resolve(requirementOptions(args)), resolve(constraintOptions(c, args))
+}
+
 // readCommands finds the installs among the project's commands. It must run before
 // any file is parsed, as a command's constraints become part of the files it names.
 func (s *scanner) readCommands() {
@@ -102,11 +126,10 @@ func (s *scanner) readCommands() {
 		for _, operand := range slices.Concat(args.Operands, args.Values("-e", "--editable")) {
 			s.readOperand(&in, operand)
 		}
-		for _, name := range args.Values("-r", "--requirement", "--requirements") {
+		for _, name := range requirementOptions(args) {
 			in.files = append(in.files, s.filesNamed(&in, name, &in.inline.declarations)...)
 		}
-		for _, name := range slices.Concat(args.Values("-c", "--constraint", "--constraints", "--override", "--overrides"),
-			strings.Fields(c.Env["PIP_CONSTRAINT"]+" "+c.Env["UV_CONSTRAINT"])) {
+		for _, name := range constraintOptions(c, args) {
 			for _, file := range s.filesNamed(&in, name, &in.inline.constraints) {
 				in.constraints = append(in.constraints, include{Location: vuln.Location{File: c.File, Line: c.Line}, target: name, file: file, constraint: true})
 			}

@@ -92,7 +92,7 @@ func tableDeclaration(name string, value any) (declaration, error) {
 	}
 	var d declaration
 	for _, alternative := range alternativeBar.Split(cmp.Or(constraint, field(value, "version")), -1) {
-		r, err := pep508.Parse(name + " " + poetrySpecifier(alternative))
+		r, err := pep508.Parse(name + " " + PoetrySpecifier(alternative))
 		if err != nil {
 			return declaration{}, err
 		}
@@ -115,8 +115,8 @@ var (
 	releaseNumbers = regexp.MustCompile(`^\d{1,9}(\.\d{1,9})*`)
 )
 
-// poetrySpecifier translates one of Poetry's constraints to PEP 440.
-func poetrySpecifier(constraint string) string {
+// PoetrySpecifier translates one of Poetry's constraints to PEP 440.
+func PoetrySpecifier(constraint string) string {
 	var clauses []string
 	for _, match := range poetryClause.FindAllStringSubmatch(constraint, -1) {
 		switch operator, version := match[1], match[2]; {

@@ -8,7 +8,7 @@ func TestPoetrySpecifier(t *testing.T) {
 		"~1.2.3": ">=1.2.3,<1.3", "~1": ">=1,<2", "^2.0b1": ">=2.0b1,<3", "~=1.2": "~=1.2",
 		"*": "", "1.2.*": "==1.2.*", "1.2": "==1.2", ">= 1.2 <2": ">=1.2,<2", ">=1, !=1.5": ">=1,!=1.5",
 	} {
-		if got := poetrySpecifier(constraint); got != want {
+		if got := PoetrySpecifier(constraint); got != want {
 			t.Errorf("%q gives %q, want %q", constraint, got, want)
 		}
 	}

@@ -221,18 +221,6 @@ func generalIndexes(indexes []namedIndex) []string {
 }
 
 // field returns a table's string value, or "".
-func field(table any, key string) string {
-	values, _ := table.(map[string]any)
-	text, _ := values[key].(string)
-	return text
-}
+func field(table any, key string) string { return lockfile.Value{Any: table}.Text(key) }
 
-func oneOrMany(value any) []any {
-	switch value := value.(type) {
-	case nil:
-		return nil
-	case []any:
-		return value
-	}
-	return []any{value}
-}
+func oneOrMany(value any) []any { return lockfile.Value{Any: value}.Items() }

@@ -6,37 +6,19 @@ import (
 
 	"salve/internal/inventory/lockfile"
 	"salve/internal/lang/python/ecosystem"
+	"salve/internal/lang/python/ini"
 	"salve/internal/vuln"
 )
 
-// An iniOption is a key of setup.cfg, with each line of its value.
-type iniOption struct {
-	section, key string
-	values       []entry
-}
-
-func parseINI(text string) []iniOption {
-	var options []iniOption
-	section, number, keyIndent := "", 0, -1
-	for line := range strings.Lines(text) {
-		number++
-		code, _ := cutComment(line)
-		indent := len(code) - len(strings.TrimLeft(code, " \t"))
-		switch code = strings.TrimSpace(code); {
-		case code == "" || code[0] == ';':
-			continue
-		case keyIndent >= 0 && indent > keyIndent:
-		case code[0] == '[':
-			section, keyIndent = strings.ToLower(strings.Trim(code, "[] ")), -1
-			continue
-		default:
-			end := strings.IndexAny(code+"=", "=:")
-			options = append(options, iniOption{section: section, key: strings.ToLower(strings.TrimSpace(code[:end]))})
-			code, keyIndent = strings.TrimSpace(code[min(end+1, len(code)):]), indent
-		}
-		if last := &options[len(options)-1]; code != "" {
-			last.values = append(last.values, entry{number, code})
-		}
+// parseINI reads setup.cfg or tox.ini without its comments, and with its names in lower case.
+func parseINI(text string) []ini.Option {
+	lines := strings.Split(text, "\n")
+	for i := range lines {
+		lines[i], _ = cutComment(lines[i])
+	}
+	options, _ := ini.Options(strings.Join(lines, "\n")) // a bad line is some other tool's concern
+	for i, o := range options {
+		options[i].Section, options[i].Key = strings.ToLower(o.Section), strings.ToLower(o.Key)
 	}
 	return options
 }
@@ -52,15 +34,15 @@ func readSetupCfg(f lockfile.File) (*list, error) {
 	l := &list{}
 	var groups []group
 	for _, o := range parseINI(string(f.Text)) {
-		switch key := strings.ReplaceAll(o.key, "-", "_"); {
-		case o.section == "metadata" && key == "name" && len(o.values) > 0:
-			l.project = ecosystem.PyPI.Normalize(o.values[0].text)
-		case o.section == "options" && key == "install_requires":
-			groups = append(groups, l.fillGroup(f, group{}, o.values))
-		case o.section == "options" && key == "tests_require":
-			groups = append(groups, l.fillGroup(f, namedGroup("tests"), o.values))
-		case o.section == "options.extras_require":
-			groups = append(groups, l.fillGroup(f, namedGroup(o.key), o.values))
+		switch key := strings.ReplaceAll(o.Key, "-", "_"); {
+		case o.Section == "metadata" && key == "name" && len(o.Values) > 0:
+			l.project = ecosystem.PyPI.Normalize(o.Values[0].Text)
+		case o.Section == "options" && key == "install_requires":
+			groups = append(groups, l.fillGroup(f, group{}, o.Values))
+		case o.Section == "options" && key == "tests_require":
+			groups = append(groups, l.fillGroup(f, namedGroup("tests"), o.Values))
+		case o.Section == "options.extras_require":
+			groups = append(groups, l.fillGroup(f, namedGroup(o.Key), o.Values))
 		}
 	}
 	if len(groups) == 0 {
@@ -70,19 +52,19 @@ func readSetupCfg(f lockfile.File) (*list, error) {
 	return l, nil
 }
 
-func (l *list) fillGroup(f lockfile.File, g group, values []entry) group {
+func (l *list) fillGroup(f lockfile.File, g group, values []ini.Line) group {
 	for _, value := range values {
-		if files, ok := strings.CutPrefix(value.text, "file:"); ok {
+		if files, ok := strings.CutPrefix(value.Text, "file:"); ok {
 			for file := range strings.SplitSeq(files, ",") {
-				at := vuln.Location{File: f.Path, Line: value.line}
+				at := vuln.Location{File: f.Path, Line: value.Number}
 				l.includes = append(l.includes, include{Location: at, target: strings.TrimSpace(file), dev: g.dev})
 			}
 			continue
 		}
 		// A value on one line may be a list with semicolons between its items.
-		for i, part := range strings.Split(value.text, ";") {
+		for i, part := range strings.Split(value.Text, ";") {
 			if i == 0 || !markerStart.MatchString(part) && strings.TrimSpace(part) != "" {
-				g.entries = append(g.entries, entry{value.line, part})
+				g.entries = append(g.entries, entry{value.Number, part})
 			} else if last := &g.entries[len(g.entries)-1]; !strings.Contains(last.text, ";") {
 				last.text += ";" + part
 			}

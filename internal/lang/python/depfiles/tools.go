@@ -77,13 +77,13 @@ func (s *scanner) readTools() {
 
 func toxEntries(f lockfile.File) (entries []entry) {
 	for _, o := range parseINI(string(f.Text)) {
-		for _, value := range o.values {
+		for _, value := range o.Values {
 			// A line may start with the environments that it is for, as in "py311,lint: a==1".
-			if _, requirement, found := strings.Cut(value.text, ":"); found {
-				value.text = requirement
+			if _, requirement, found := strings.Cut(value.Text, ":"); found {
+				value.Text = requirement
 			}
-			if o.key == "deps" || o.key == "requires" {
-				entries = append(entries, value)
+			if o.Key == "deps" || o.Key == "requires" {
+				entries = append(entries, entry{value.Number, value.Text})
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package depfiles
 
 import (
 	"bytes"
+	"errors"
 	"path"
 	"regexp"
 	"slices"
@@ -9,6 +10,8 @@ import (
 
 	"salve/internal/inventory/lockfile"
 	"salve/internal/lang/python/pep508"
+	"salve/internal/textfile"
+	"salve/internal/vuln"
 )
 
 // maxUnnamedSize is the size in bytes of the largest file that is tried as a
@@ -82,6 +85,9 @@ func (s *scanner) readUnnamed() {
 			continue
 		}
 		text, err := s.Tree.Text(file, maxUnnamedSize)
+		if errors.Is(err, textfile.ErrEncoding) && path.Ext(file) != "" && path.Ext(file) != ".lock" {
+			s.result.Unchecked = append(s.result.Unchecked, vuln.Unchecked{File: file, Why: "it may list requirements, but " + err.Error()})
+		}
 		if err != nil || !isList(lockfile.File{Path: file, Text: text}) {
 			continue
 		}

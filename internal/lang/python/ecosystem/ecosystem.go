@@ -12,7 +12,7 @@ import (
 
 // PyPI is the ecosystem of the Python Package Index.
 var PyPI = vuln.Define("PyPI", vuln.Rules{
-	ParseVersion: version.OSVOrder("PyPI", asPEP440),
+	ParseVersion: parseVersion,
 	IsPrerelease: isPrerelease,
 	IsMajor:      version.ChangesFirstNumber,
 	PURLType:     "pypi",
@@ -22,6 +22,15 @@ var PyPI = vuln.Define("PyPI", vuln.Rules{
 	Aliases:      strings.Fields("python pip pipenv poetry uv pylock python-pkg"),
 	ToPURL:       toPURL,
 })
+
+type ordered struct{ pep508.Version }
+
+func (v ordered) Compare(other vuln.Version) int { return v.Version.Compare(other.(ordered).Version) }
+
+func parseVersion(text string) (vuln.Version, bool) {
+	v, err := pep508.ParseLegacyVersion(text)
+	return ordered{v}, err == nil
+}
 
 func isPrerelease(text string) bool {
 	v, err := pep508.ParseVersion(text)

@@ -13,7 +13,7 @@ import (
 // Breaks implements [manager.Forecaster]. A release that cannot be had gives no warning.
 func (m *Manager) Breaks(ctx context.Context, moves []manager.Move, calls reach.Explorer) []string {
 	if m.code == nil {
-		m.code = apichange.ReadProject(m.Root)
+		m.code = apichange.ReadProject(ctx, m.Root)
 	}
 	var warnings []string
 	for _, move := range moves {

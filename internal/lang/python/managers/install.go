@@ -158,7 +158,7 @@ func (m *Manager) installRest(ctx context.Context) error {
 		i := slices.IndexFunc(env.Distributions, func(dist *pydist.Distribution) bool { return dist.Name == pkg.Name })
 		isOnly := !slices.ContainsFunc(packages, func(other vuln.Package) bool { return other.Name == pkg.Name && other.Version != pkg.Version })
 		isWanted := i >= 0 && env.Distributions[i].Version != pkg.Version && env.Distributions[i].DirectURL == "" ||
-			i < 0 && slices.ContainsFunc(places(pkg), m.isScript)
+			i < 0 && slices.ContainsFunc(pkg.Files(), m.isScript)
 		if isOnly && isWanted && !pkg.Dev && !pkg.Resolved {
 			pins = append(pins, pkg.Name+"=="+pkg.Version)
 		}

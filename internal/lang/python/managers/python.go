@@ -130,16 +130,8 @@ func (m *Manager) documents() ([]*document, error) {
 	return all, nil
 }
 
-func places(pkg vuln.Package) []string {
-	files := []string{pkg.File}
-	for _, at := range pkg.AlsoIn {
-		files = append(files, at.File)
-	}
-	return files
-}
-
 func checkSupported(pkg vuln.Package) error {
-	for _, file := range places(pkg) {
+	for _, file := range pkg.Files() {
 		if tool := otherTool(file, pkg.Name); tool != "" {
 			return manager.Block(manager.Unsupported, "salve does not rewrite %s; use %s", file, tool)
 		}

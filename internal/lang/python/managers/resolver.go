@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -30,7 +29,7 @@ func isArguable(err error) bool {
 // upgradeAnyWay tries the smallest change first. If nothing works, the error is that one's.
 func (m *Manager) upgradeAnyWay(ctx context.Context, goal manager.Goal) error {
 	ways := []func(*solver, context.Context) error{(*solver).solve, (*solver).leaveToLock, (*solver).followResolver}
-	restore, err := m.remember()
+	restore, err := m.Remember(m.Tracked())
 	if err != nil {
 		return err
 	}
@@ -69,22 +68,6 @@ func (s *solver) checkOwnBounds(ctx context.Context) error {
 	return nil
 }
 
-// remember returns a function that puts the files back as they are now.
-func (m *Manager) remember() (restore func() error, err error) {
-	files := map[string][]byte{}
-	for _, name := range m.Tracked() {
-		if files[name], err = m.Read(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-	}
-	return func() (err error) {
-		for name, data := range files {
-			err = errors.Join(err, m.Write(name, data))
-		}
-		return err
-	}, nil
-}
-
 // write carries the moves into every file.
 func (s *solver) write(ctx context.Context) error {
 	if err := s.checkAdded(ctx); err != nil {
@@ -112,7 +95,7 @@ func (s *solver) leaveToLock(ctx context.Context) error {
 	locked, err := s.Packages(ctx)
 	for _, pkg := range locked {
 		old, listed := s.before[pkg.Name]
-		if err == nil && listed && slices.ContainsFunc(places(pkg), IsLock) && !isAmong(s.packages, pkg) && pkg.Version != old.Version {
+		if err == nil && listed && slices.ContainsFunc(pkg.Files(), IsLock) && !isAmong(s.packages, pkg) && pkg.Version != old.Version {
 			err = s.move(pkg.Name, pkg.Version)
 		}
 	}
@@ -126,9 +109,9 @@ func isAmong(packages []vuln.Package, pkg vuln.Package) bool {
 // followResolver has pip or uv find versions that agree, with every pin loosened, and
 // then makes only those of its moves that some requirement calls for.
 func (s *solver) followResolver(ctx context.Context) error {
-	answer, err := s.askResolver(ctx, s.ladders[s.goal][:1])
-	if errors.Is(err, errNoAnswer) && len(s.ladders[s.goal]) > 1 {
-		answer, err = s.askResolver(ctx, s.ladders[s.goal])
+	answer, err := s.askResolver(ctx, s.candidates[s.goal][:1])
+	if errors.Is(err, errNoAnswer) && len(s.candidates[s.goal]) > 1 {
+		answer, err = s.askResolver(ctx, s.candidates[s.goal])
 	}
 	if err != nil {
 		return err
@@ -163,7 +146,7 @@ func (s *solver) askResolver(ctx context.Context, goalVersions []string) (map[st
 	for _, name := range roots {
 		versions, err := goalVersions, error(nil)
 		if name != s.goal {
-			versions, err = s.ladder(ctx, name)
+			versions, err = s.higherCandidates(ctx, name)
 			versions = append([]string{s.at[name]}, versions...)
 		}
 		var only string

@@ -38,8 +38,8 @@ type solver struct {
 	at     map[string]string
 	// moved lists those that were raised, the goal first.
 	moved []string
-	// ladders has the versions that each package may take, ascending.
-	ladders map[string][]string
+	// candidates has the versions that each package may take, ascending.
+	candidates map[string][]string
 	// asked has the extras that other packages ask of each.
 	asked map[string][]string
 	// raiseFloor also moves the goal's lower bounds, for want of a pin.
@@ -63,11 +63,11 @@ func (m *Manager) newSolver(ctx context.Context, goal vuln.Package) (*solver, er
 	}
 	s := &solver{
 		Manager: m, documents: documents, packages: packages, asked: map[string][]string{}, goal: goal.Name, raiseFloor: goal.Resolved,
-		before: map[string]vuln.Package{}, at: map[string]string{}, ladders: map[string][]string{},
+		before: map[string]vuln.Package{}, at: map[string]string{}, candidates: map[string][]string{},
 	}
 	// Of several versions, the one that is installed with the goal counts.
 	for _, pkg := range append(slices.Clone(packages), goal) {
-		if _, seen := s.before[pkg.Name]; !seen || slices.Contains(places(pkg), goal.File) {
+		if _, seen := s.before[pkg.Name]; !seen || slices.Contains(pkg.Files(), goal.File) {
 			s.before[pkg.Name], s.at[pkg.Name] = pkg, pkg.Version
 		}
 	}
@@ -83,10 +83,10 @@ func (m *Manager) begin(ctx context.Context, goal manager.Goal) (*solver, error)
 	if err != nil {
 		return nil, err
 	}
-	if s.ladders[s.goal], err = s.usable(ctx, goal.Package, goal.Versions); err != nil {
+	if s.candidates[s.goal], err = s.usable(ctx, goal.Package, goal.Versions); err != nil {
 		return nil, err
 	}
-	return s, s.move(s.goal, s.ladders[s.goal][0])
+	return s, s.move(s.goal, s.candidates[s.goal][0])
 }
 
 func (s *solver) solve(ctx context.Context) error {
@@ -134,8 +134,8 @@ func (s *solver) usable(ctx context.Context, pkg vuln.Package, versions []string
 	return fit, nil
 }
 
-func (s *solver) ladder(ctx context.Context, name string) ([]string, error) {
-	if _, known := s.ladders[name]; !known {
+func (s *solver) higherCandidates(ctx context.Context, name string) ([]string, error) {
+	if _, known := s.candidates[name]; !known {
 		versions, err := s.Versions(ctx, s.before[name], nil)
 		if err == nil {
 			versions, err = s.Harmless(ctx, s.before[name], versions)
@@ -146,9 +146,9 @@ func (s *solver) ladder(ctx context.Context, name string) ([]string, error) {
 		if _, blocked := errors.AsType[*manager.Blocked](err); err != nil && !blocked {
 			return nil, err
 		}
-		s.ladders[name] = versions
+		s.candidates[name] = versions
 	}
-	return s.ladders[name][slices.Index(s.ladders[name], s.at[name])+1:], nil
+	return s.candidates[name][slices.Index(s.candidates[name], s.at[name])+1:], nil
 }
 
 // move needs no leave for a package that nothing pins or even names, since an
@@ -172,7 +172,7 @@ func (s *solver) isBroken(e edge) bool {
 
 // mend raises the child if the parent wants a newer one, and else the parent.
 func (s *solver) mend(ctx context.Context, e edge) error {
-	higher, err := s.ladder(ctx, e.Name)
+	higher, err := s.higherCandidates(ctx, e.Name)
 	if err != nil {
 		return err
 	}
@@ -184,7 +184,7 @@ func (s *solver) mend(ctx context.Context, e edge) error {
 	if refusal := s.whyNot(ctx, e); refusal != nil {
 		return because(demand, refusal)
 	}
-	parents, err := s.ladder(ctx, e.parent)
+	parents, err := s.higherCandidates(ctx, e.parent)
 	if err != nil {
 		return err
 	}
@@ -212,7 +212,7 @@ func (s *solver) mend(ctx context.Context, e edge) error {
 // whyNot returns the runtime that stands in the way of every release which an edge asks for, or nil.
 func (s *solver) whyNot(ctx context.Context, e edge) error {
 	child := s.before[e.Name]
-	versions, _ := s.Versions(ctx, child, nil) // the ladder has reported any error
+	versions, _ := s.Versions(ctx, child, nil) // higherCandidates has reported any error
 	if versions = slices.DeleteFunc(versions, func(v string) bool { return !e.Allows(v) }); len(versions) == 0 || !slices.Contains(s.moved, e.parent) {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"salve/internal/lang/python/depfiles"
 	"salve/internal/lang/python/pep508"
 	"salve/internal/skill/deps/edit"
 )
@@ -47,21 +48,7 @@ func (s specifier) branch(version string) ([]clause, bool) {
 }
 
 func (c clause) allows(version string) bool {
-	text := c.operator + c.version
-	numbers := strings.Split(c.version, ".")
-	switch c.operator {
-	case "", "=":
-		text = "==" + c.version
-	case "^":
-		kept := slices.IndexFunc(numbers, func(n string) bool { return n != "0" }) + 1
-		if kept == 0 {
-			kept = len(numbers)
-		}
-		text = ">=" + c.version + ",<" + successor(c.version, kept)
-	case "~":
-		text = ">=" + c.version + ",<" + successor(c.version, min(2, len(numbers)))
-	}
-	return pep508.Requirement{Specifier: text}.Allows(version)
+	return pep508.Requirement{Specifier: depfiles.PoetrySpecifier(c.operator + c.version)}.Allows(version)
 }
 
 func (c clause) isCap() bool { return c.operator == "<" || c.operator == "<=" }

@@ -3,7 +3,6 @@ package managers
 import (
 	"path"
 
-	"salve/internal/deploy"
 	"salve/internal/lang/python/depfiles"
 	"salve/internal/skill/deps/manager"
 )
@@ -16,7 +15,7 @@ func Tool(config Config) *manager.Tool {
 		Owns: func(file string) bool {
 			return depfiles.Matches(file) || path.Ext(file) == ".txt" || path.Ext(file) == ".in"
 		},
-		Installs: func(d *deploy.Deployment, c deploy.Command) []string { return Installs(d, c).Requirements },
+		Installs: requirementsOf,
 		IsLock:   IsLock,
 	}
 }

@@ -21,13 +21,40 @@ type Version struct {
 	local          []string
 }
 
-var versionPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^v?(?:(\d+)!)?(\d+(?:\.\d+)*)` +
-		`(?:[-_.]?(alpha|a|beta|b|preview|pre|c|rc)[-_.]?(\d*))?` +
-		`(?:-(\d+)|[-_.]?(post|rev|r)[-_.]?(\d*))?` +
-		`(?:[-_.]?(dev)[-_.]?(\d*))?` +
-		`(?:\+([a-z0-9]+(?:[-_.][a-z0-9]+)*))?$`)
-})
+// publicVersion matches a version in lower case, up to its local part.
+const publicVersion = `^v?(?:(\d+)!)?(\d+(?:\.\d+)*)` +
+	`(?:[-_.]?(alpha|a|beta|b|preview|pre|c|rc)[-_.]?(\d*))?` +
+	`(?:-(\d+)|[-_.]?(post|rev|r)[-_.]?(\d*))?` +
+	`(?:[-_.]?(dev)[-_.]?(\d*))?`
+
+var (
+	versionPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(publicVersion + `(?:\+([a-z0-9]+(?:[-_.][a-z0-9]+)*))?$`)
+	})
+	longestPublicVersion = sync.OnceValue(func() *regexp.Regexp {
+		pattern := regexp.MustCompile(publicVersion)
+		pattern.Longest()
+		return pattern
+	})
+)
+
+// ParseLegacyVersion is [ParseVersion], but what follows the valid start of an invalid
+// version becomes its local part, so "2.0.0-final" sorts just above 2.0.0. Installers put
+// such versions below all others, which would make a range that ends at one affect nothing.
+func ParseLegacyVersion(text string) (Version, error) {
+	if v, err := ParseVersion(text); err == nil {
+		return v, nil
+	}
+	isLetter := func(r rune) bool { return 'a' <= r && r <= 'z' }
+	text = strings.ToLower(text)
+	public := longestPublicVersion().FindString(text)
+	if strings.IndexFunc(text[len(public):], isLetter) == 0 {
+		// The match ended inside a word, as at the "r" of "1.0-release".
+		public = longestPublicVersion().FindString(strings.TrimRightFunc(public, isLetter))
+	}
+	local := strings.FieldsFunc(text[len(public):], func(r rune) bool { return !isLetter(r) && (r < '0' || r > '9') })
+	return ParseVersion(strings.TrimSuffix(public+"+"+strings.Join(local, "."), "+"))
+}
 
 // ParseVersion reads a version in any spelling that PEP 440 accepts.
 func ParseVersion(text string) (Version, error) {

@@ -102,22 +102,25 @@ func (r *Reader) reading(m *Module) (read func() *Code, started bool) {
 }
 
 func (r *Reader) source(path string, data []byte) *Code {
-	var err error
+	text, err := textfile.Text(data)
+	if err != nil {
+		return unreadable(err)
+	}
 	code := data
 	switch {
 	case strings.EqualFold(filepath.Ext(path), ".ipynb"):
-		code, err = notebookCode(textfile.Decode(data))
+		code, err = notebookCode(text)
 	case strings.HasSuffix(path, ".pth"):
-		code = startupCode(textfile.Decode(data))
+		code = startupCode(text)
 	case bytes.IndexByte(data, 0) >= 0:
-		code = textfile.Decode(data)
+		code = text
 	}
 	var module *summary.Module
 	if err == nil {
 		module, err = r.cache.Summarize(code)
 	}
 	if err != nil {
-		return &Code{Text: sourceText(bytes.ReplaceAll(textfile.Decode(data), []byte(`\n`), []byte(" "))), Problem: fmt.Sprintf("does not parse (%v)", err)}
+		return &Code{Text: sourceText(bytes.ReplaceAll(text, []byte(`\n`), []byte(" "))), Problem: fmt.Sprintf("does not parse (%v)", err)}
 	}
 	return &Code{Summary: module}
 }

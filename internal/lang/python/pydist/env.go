@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/source"
 	"salve/internal/textfile"
 )
 
@@ -51,7 +52,7 @@ var (
 // OpenEnv reads a venv, a conda or system prefix, or a site-packages folder.
 // It follows no link out of path, and never runs the interpreter.
 func OpenEnv(path string) (*Env, error) {
-	prefix, err := realPath(path)
+	prefix, err := source.RealPath(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the Python environment: %w", err)
 	}
@@ -88,7 +89,7 @@ func findSites(prefix string) []string {
 		matches, _ := fs.Glob(os.DirFS(prefix), pattern)
 		for _, match := range matches {
 			site, err := filepath.EvalSymlinks(filepath.Join(prefix, match))
-			if err != nil || !within(prefix, site) {
+			if err != nil || !source.Within(prefix, site) {
 				continue
 			}
 			info, err := os.Stat(site)

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"salve/internal/source"
 )
 
 var (
@@ -87,7 +89,7 @@ func (in *install) addScript(name string) {
 		return
 	}
 	file := in.site.abs(name)
-	if target, err := realPath(file); err == nil && target == file && isRegular(file) {
+	if target, err := source.RealPath(file); err == nil && target == file && isRegular(file) {
 		in.Scripts = append(in.Scripts, file)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"salve/internal/source"
 	"salve/internal/textfile"
 )
 
@@ -36,20 +37,6 @@ type folder struct {
 // newFolder takes an absolute path with no links in it.
 func newFolder(root string) *folder {
 	return &folder{root: root, listings: map[string]map[string]entryKind{}}
-}
-
-func realPath(name string) (string, error) {
-	name, err := filepath.Abs(name)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(name)
-}
-
-// within reports whether name is root or lies under it. Both are real paths.
-func within(root, name string) bool {
-	rel, err := filepath.Rel(root, name)
-	return err == nil && filepath.IsLocal(rel)
 }
 
 func (f *folder) abs(name string) string {
@@ -102,7 +89,7 @@ func (f *folder) list(dir string) map[string]entryKind {
 
 func (f *folder) linksToOwnFile(name string) bool {
 	target, err := filepath.EvalSymlinks(f.abs(name))
-	return err == nil && within(f.root, target) && isRegular(target)
+	return err == nil && source.Within(f.root, target) && isRegular(target)
 }
 
 func (f *folder) read(name string) (string, error) {

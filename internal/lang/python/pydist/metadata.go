@@ -11,13 +11,13 @@ import (
 // Identify returns the normalised name and the version that the text of METADATA or
 // PKG-INFO gives. Either may be empty.
 func Identify(text string) (name, version string) {
-	headers := parseHeaders(text)
+	headers := ParseHeaders(text)
 	return ecosystem.PyPI.Normalize(cmp.Or(headers["name"]...)), cmp.Or(headers["version"]...)
 }
 
-// parseHeaders reads the header block of METADATA or PKG-INFO. Keys are
+// ParseHeaders reads the header block of METADATA or PKG-INFO. Keys are
 // lowered. It is laxer than a mail parser, as old build tools were.
-func parseHeaders(text string) map[string][]string {
+func ParseHeaders(text string) map[string][]string {
 	headers := map[string][]string{}
 	var key string
 	var value strings.Builder
@@ -81,16 +81,16 @@ func parseRequiresTxt(text string) []string {
 func parseEntryPoints(text string) []EntryPoint {
 	var points []EntryPoint
 	for group, line := range sections(text) {
-		name, target, ok := strings.Cut(line, "=")
-		if !ok {
-			continue
+		if name, target, ok := strings.Cut(line, "="); ok {
+			points = append(points, NewEntryPoint(group, name, target))
 		}
-		target, _, _ = strings.Cut(target, "[")
-		module, attr, _ := strings.Cut(target, ":")
-		points = append(points, EntryPoint{
-			Group: group, Name: strings.TrimSpace(name),
-			Module: strings.TrimSpace(module), Attr: strings.TrimSpace(attr),
-		})
 	}
 	return points
+}
+
+// NewEntryPoint reads a target such as "module:function [extra]".
+func NewEntryPoint(group, name, target string) EntryPoint {
+	target, _, _ = strings.Cut(target, "[")
+	module, attr, _ := strings.Cut(target, ":")
+	return EntryPoint{Group: group, Name: strings.TrimSpace(name), Module: strings.TrimSpace(module), Attr: strings.TrimSpace(attr)}
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"salve/internal/source"
 )
 
 func write(t testing.TB, root string, files map[string]string) string {
@@ -47,8 +49,8 @@ func TestReadWheelInstall(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	prefix, _ = realPath(prefix)
-	site, _ = realPath(site)
+	prefix, _ = source.RealPath(prefix)
+	site, _ = source.RealPath(site)
 	want := &Distribution{
 		Name: "a-b", Version: "1", Root: site, Files: []string{"a.pth", "a/cli.py", "a/x,y.py"}, Requires: []string{"c>=1"},
 		EntryPoints: []EntryPoint{{"console_scripts", "run", "a.cli", "main"}}, Scripts: []string{filepath.Join(prefix, "bin/tool")},
@@ -125,7 +127,7 @@ func FuzzMetadata(f *testing.F) {
 	f.Add("Name: a\n b\n[x:y]\nk = m:a [e]\n\"a,b\",,\n../x,,\n")
 	site := newFolder(write(f, f.TempDir(), map[string]string{"a/b.py": ""}))
 	f.Fuzz(func(t *testing.T, text string) {
-		parseHeaders(text)
+		ParseHeaders(text)
 		parseRequiresTxt(text)
 		in := &install{site: site, metadataDir: "a.dist-info"}
 		in.EntryPoints = parseEntryPoints(text)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"salve/internal/lang/python/ecosystem"
+	"salve/internal/source"
 )
 
 // Read reads one .dist-info or .egg-info, whose modules are under root.
@@ -26,7 +27,7 @@ func Read(root, metadataDir string) (*Distribution, error) {
 			return nil, err
 		}
 	}
-	root, err := realPath(root)
+	root, err := source.RealPath(root)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +61,7 @@ func readInstall(site *folder, metadataDir string) (*install, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read its metadata: %w", err)
 	}
-	headers := parseHeaders(text)
+	headers := ParseHeaders(text)
 	in := &install{site: site, metadataDir: metadataDir, Distribution: Distribution{
 		Name:         ecosystem.PyPI.Normalize(cmp.Or(headers["name"]...)),
 		Version:      cmp.Or(headers["version"]...),

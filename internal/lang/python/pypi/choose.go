@@ -56,8 +56,8 @@ func kindOf(file simple.File) kind {
 	return otherWheel
 }
 
-// oddness counts the ways in which a file departs from the commonest platform.
-func oddness(file simple.File) int {
+// platformDistance counts the ways in which a file departs from the commonest platform.
+func platformDistance(file simple.File) int {
 	count := 0
 	for _, usual := range []bool{
 		!file.Yanked,
@@ -90,7 +90,7 @@ func newestPython(file simple.File) int {
 
 // byPreference is a total order, so the choice does not depend on the listing's.
 func byPreference(a, b simple.File) int {
-	if order := cmp.Or(cmp.Compare(kindOf(a), kindOf(b)), cmp.Compare(oddness(a), oddness(b))); order != 0 {
+	if order := cmp.Or(cmp.Compare(kindOf(a), kindOf(b)), cmp.Compare(platformDistance(a), platformDistance(b))); order != 0 {
 		return order
 	}
 	return cmp.Or(cmp.Compare(newestPython(b), newestPython(a)), strings.Compare(b.Filename, a.Filename))

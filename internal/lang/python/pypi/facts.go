@@ -176,5 +176,5 @@ func (c catalog) options(needs []need, t target) []pep508.Version {
 	return nil
 }
 
-// missingComma matches the joint in ">=0.1.4<1", which old installers accepted.
+// missingComma matches where a comma is missing from ">=0.1.4<1", which old installers accepted.
 var missingComma = regexp.MustCompile(`(\d)([<>])`)

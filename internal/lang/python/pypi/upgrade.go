@@ -4,17 +4,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
-	"salve/internal/download"
 	"salve/internal/lang/python/pep508"
 )
-
-// maxHashedSize bounds a file that is downloaded only for its digest.
-const maxHashedSize = 2 << 30
 
 // Requires returns what a release is known to require, without building it.
 func (c *Client) Requires(ctx context.Context, name, version string, indexes []string) ([]pep508.Requirement, error) {
@@ -50,7 +44,7 @@ func (c *Client) Hashes(ctx context.Context, name, version string, indexes []str
 	for _, file := range files {
 		if algorithm, _, _ := strings.Cut(file.Digest, ":"); !slices.Contains([]string{"sha256", "sha384", "sha512"}, algorithm) {
 			digest := sha256.New()
-			if err := c.copyFile(ctx, digest, file.URL); err != nil {
+			if err := c.fetch(ctx, artifact{File: file}, digest); err != nil {
 				return nil, fmt.Errorf("%s: %w", file.Filename, err)
 			}
 			file.Digest = fmt.Sprintf("sha256:%x", digest.Sum(nil))
@@ -59,18 +53,4 @@ func (c *Client) Hashes(ctx context.Context, name, version string, indexes []str
 	}
 	slices.Sort(hashes)
 	return slices.Compact(hashes), nil
-}
-
-func (c *Client) copyFile(ctx context.Context, w io.Writer, address string) error {
-	if localPath(address) == "" {
-		_, err := c.net.save(ctx, download.Request{URL: address, Limit: maxHashedSize}, w)
-		return err
-	}
-	file, err := os.Open(localPath(address))
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	_, err = io.Copy(w, file)
-	return err
 }

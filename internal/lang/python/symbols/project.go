@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"salve/internal/lang/python/ecosystem"
-	"salve/internal/lang/python/pep508"
 	"salve/internal/lang/python/pypi"
 	"salve/internal/version"
 )
@@ -96,6 +95,7 @@ func releasesAround(listed []pypi.Version, fixed string) (before, after string, 
 	if err != nil {
 		return "", "", err
 	}
+	isPrerelease := ecosystem.PyPI.Rules().IsPrerelease
 	for _, release := range listed {
 		v, err := version.Parse(ecosystem.PyPI, release.Version)
 		if err != nil || isPrerelease(release.Version) && !isPrerelease(fixed) {
@@ -111,9 +111,4 @@ func releasesAround(listed []pypi.Version, fixed string) (before, after string, 
 		}
 	}
 	return "", "", errors.New("the package index does not have the fixed release")
-}
-
-func isPrerelease(text string) bool {
-	v, err := pep508.ParseVersion(text)
-	return err == nil && v.Prerelease()
 }

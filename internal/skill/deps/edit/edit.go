@@ -32,10 +32,14 @@ type Change struct {
 	With       string
 }
 
-// Open reads data in UTF-8, UTF-16, UTF-32 or any superset of ASCII.
+// Open reads data in any superset of ASCII or, after a byte order mark, in UTF-16.
 func Open(data []byte) *File {
-	f := &File{data: data, newline: "\n", offsets: make([]int32, 0, len(data)+1)}
-	f.width, f.order = sniff(data)
+	f := &File{data: data, width: 1, newline: "\n", offsets: make([]int32, 0, len(data)+1)}
+	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
+		if len(data) >= 2 && order.Uint16(data) == '\uFEFF' {
+			f.width, f.order = 2, order
+		}
+	}
 	var text []byte
 	at := 0
 	if mark := f.encode("\uFEFF"); bytes.HasPrefix(data, mark) {
@@ -89,11 +93,8 @@ func (f *File) WholeLines(start, end int) Change {
 }
 
 func (f *File) unit(at int) rune {
-	switch f.width {
-	case 2:
+	if f.width == 2 {
 		return rune(f.order.Uint16(f.data[at:]))
-	case 4:
-		return rune(f.order.Uint32(f.data[at:]))
 	}
 	return rune(f.data[at])
 }
@@ -109,32 +110,9 @@ func (f *File) next(at int) (r rune, size int) {
 }
 
 func (f *File) encode(text string) []byte {
-	// Neither fails on a slice of fixed-size numbers.
-	switch f.width {
-	case 2:
-		data, _ := binary.Append(nil, f.order, utf16.Encode([]rune(text)))
-		return data
-	case 4:
-		data, _ := binary.Append(nil, f.order, []rune(text))
+	if f.width == 2 {
+		data, _ := binary.Append(nil, f.order, utf16.Encode([]rune(text))) // it takes any fixed-size numbers
 		return data
 	}
 	return []byte(text)
-}
-
-func sniff(data []byte) (width int, order binary.ByteOrder) {
-	starts := func(prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) }
-	unmarked := func(zero int) bool {
-		return len(data) >= 4 && data[zero] == 0 && data[zero+2] == 0 && data[1-zero] != 0 && data[3-zero] != 0
-	}
-	switch {
-	case starts("\xFF\xFE\x00\x00"):
-		return 4, binary.LittleEndian
-	case starts("\x00\x00\xFE\xFF"):
-		return 4, binary.BigEndian
-	case starts("\xFF\xFE"), unmarked(1):
-		return 2, binary.LittleEndian
-	case starts("\xFE\xFF"), unmarked(0):
-		return 2, binary.BigEndian
-	}
-	return 1, nil
 }

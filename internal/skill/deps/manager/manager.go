@@ -4,7 +4,9 @@ package manager
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 
 	"salve/internal/deploy"
@@ -121,6 +123,23 @@ func (p Project) Path(name string) string { return path.Join(p.Dir, name) }
 func (p Project) Has(name string) bool {
 	_, err := p.Read(p.Path(name))
 	return err == nil
+}
+
+// Remember returns a function that puts the files back as they are now. It removes
+// those that do not exist now.
+func (p Project) Remember(files []string) (restore func() error, err error) {
+	kept := map[string][]byte{}
+	for _, name := range files {
+		if kept[name], err = p.Read(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return func() (err error) {
+		for name, data := range kept {
+			err = errors.Join(err, p.Write(name, data))
+		}
+		return err
+	}, nil
 }
 
 // Needs fails unless a program is installed. The file is the reason for it.

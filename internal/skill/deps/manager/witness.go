@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"salve/internal/skill/deps/command"
+	"salve/internal/source"
 )
 
 // A Witness finds out which copies of packages a run of the tests has used. An
@@ -29,14 +30,10 @@ type Use struct {
 	Place string
 }
 
-// Within reports whether a path is a folder, or lies in it. Both are absolute.
-func Within(dir, name string) bool {
-	rel, err := filepath.Rel(dir, name)
-	return err == nil && dir != "" && filepath.IsLocal(rel)
-}
-
 // InProject reports whether a path lies in the copy, or in the user's own tree.
-func (p Project) InProject(name string) bool { return Within(p.Root, name) || Within(p.Origin, name) }
+func (p Project) InProject(name string) bool {
+	return source.Within(p.Root, name) || source.Within(p.Origin, name)
+}
 
 // A Record is a folder in which the processes of one test run say what they did.
 type Record string

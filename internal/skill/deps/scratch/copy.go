@@ -19,7 +19,7 @@ var leftBehind = strings.Fields(`.git .hg .svn .bzr .jj node_modules .pnpm-store
 
 func (c *Copy) copyProject(ctx context.Context, skip []string) error {
 	for i, name := range skip {
-		skip[i], _ = realPath(name) // what does not exist needs no skipping
+		skip[i], _ = source.RealPath(name) // what does not exist needs no skipping
 	}
 	return filepath.WalkDir(c.Origin, func(name string, entry fs.DirEntry, err error) error {
 		target, _ := c.mapped(name)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"salve/internal/skill/deps/command"
+	"salve/internal/source"
 )
 
 // gitPlaces would lead git to another repository than the one it runs in.
@@ -31,7 +32,7 @@ type Commit struct {
 
 // OpenRepository fails unless git tracks some file under dir.
 func OpenRepository(ctx context.Context, dir string) (*Repository, error) {
-	dir, err := realPath(dir)
+	dir, err := source.RealPath(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +45,7 @@ func OpenRepository(ctx context.Context, dir string) (*Repository, error) {
 		return nil, errors.New("no file of the project is committed")
 	}
 	r.top, r.prefix, _ = strings.Cut(places, "\n")
-	r.top, err = realPath(r.top)
+	r.top, err = source.RealPath(r.top)
 	r.runner.Dir = r.top
 	return r, err
 }

@@ -13,6 +13,8 @@ import (
 	"slices"
 
 	"github.com/gofrs/flock"
+
+	"salve/internal/source"
 )
 
 const (
@@ -39,7 +41,7 @@ type journal struct {
 // Hold locks the project in dir, with a file in the folder state. If a run was
 // killed while it replaced files, Hold puts them back, and returns their paths.
 func Hold(dir, state string) (tree *Tree, restored []string, err error) {
-	if dir, err = realPath(dir); err != nil {
+	if dir, err = source.RealPath(dir); err != nil {
 		return nil, nil, err
 	}
 	if err := os.MkdirAll(state, 0o700); err != nil {

@@ -18,6 +18,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"salve/internal/skill/deps/command"
+	"salve/internal/source"
 )
 
 const (
@@ -43,7 +44,7 @@ type Copy struct {
 // New copies the project in dir, except the folders in skip. If it is part of a
 // git repository, the rest of the repository's files are there to be read too.
 func New(ctx context.Context, dir string, skip ...string) (_ *Copy, err error) {
-	origin, err := realPath(dir)
+	origin, err := source.RealPath(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +62,7 @@ func New(ctx context.Context, dir string, skip ...string) (_ *Copy, err error) {
 	if _, err := c.lock.TryLock(); err != nil {
 		return nil, err
 	}
-	if home, err = realPath(home); err != nil {
+	if home, err = source.RealPath(home); err != nil {
 		return nil, err
 	}
 	repo, _ := OpenRepository(ctx, origin) // a project needs none
@@ -120,14 +121,6 @@ func remove(dir string) {
 		return nil
 	})
 	_ = os.RemoveAll(dir)
-}
-
-func realPath(name string) (string, error) {
-	name, err := filepath.Abs(name)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(name)
 }
 
 // mapped returns the place in the copy of a path in the user's tree.

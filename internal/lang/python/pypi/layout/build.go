@@ -8,8 +8,11 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"salve/internal/inventory/lockfile"
+	"salve/internal/lang/python/ini"
 	"salve/internal/lang/python/pydist"
-	"salve/internal/lang/python/pypi/ini"
+	"salve/internal/lang/python/setuppy"
+	"salve/internal/lang/python/syntax"
 )
 
 // A build is what pyproject.toml, setup.cfg and setup.py say without being run.
@@ -68,12 +71,59 @@ func (b *build) addExtra(extra string, requires []string) {
 	}
 }
 
-func (b *build) addEntryPoint(group, name, target string) {
-	target, _, _ = strings.Cut(target, "[")
-	module, attr, _ := strings.Cut(target, ":")
-	b.entryPoints = append(b.entryPoints, pydist.EntryPoint{
-		Group: group, Name: strings.TrimSpace(name), Module: strings.TrimSpace(module), Attr: strings.TrimSpace(attr),
-	})
+func (b *build) readSetupPy(text string) {
+	s, err := setuppy.Parse([]byte(text))
+	switch {
+	case err != nil:
+		b.doubt, b.computedRequires = "its setup.py cannot be read", true
+		return
+	case s.Mentions("use_2to3", "build_py_2to3"):
+		b.doubt = "its build converts its code from Python 2"
+	case s.Quotes("build_py"):
+		b.doubt = "its build has a step of its own that may add modules"
+	}
+	b.compiles = s.Mentions("ext_modules", "cffi_modules", "rust_extensions") || len(s.Calls("Extension", "cythonize", "add_extension")) > 0
+	b.customised = s.Mentions("cmdclass", "distclass")
+	b.discovers = s.Mentions("find_packages", "find_namespace_packages")
+	b.computedEntryPoints = s.Mentions("entry_points")
+
+	// A variable of the keyword's name counts too, as it may be handed on after a change.
+	values := func(keyword string) []*syntax.Node {
+		all := s.Assignments(keyword)
+		for _, argument := range s.Arguments(keyword) {
+			if !slices.Contains(all, argument.Value) {
+				all = append(all, argument.Value)
+			}
+		}
+		return all
+	}
+	literals := func(keyword string) (texts []string, computed bool) {
+		for _, value := range values(keyword) {
+			items, complete := setuppy.Strings(value)
+			if !complete {
+				items, computed = nil, true
+			}
+			for _, item := range items {
+				texts = append(texts, item.Text)
+			}
+		}
+		return texts, computed || len(s.Assignments(keyword)) > 0 && s.MayChange(keyword)
+	}
+	for _, value := range values("package_dir") {
+		items, _ := s.Items(value)
+		for _, item := range items {
+			if item.Value.Kind == syntax.String {
+				b.packageDirs[item.Key] = item.Value.Text
+			}
+		}
+	}
+	for _, keyword := range []string{"packages", "py_modules"} {
+		names, _ := literals(keyword)
+		b.addModules(names...)
+	}
+	b.scripts, b.computedScripts = literals("scripts")
+	b.requires, b.computedRequires = literals("install_requires")
+	b.computedRequires = b.computedRequires || s.Mentions("extras_require") || len(s.Arguments("pbr")) > 0
 }
 
 func (b *build) readSetupCfg(text string) {
@@ -103,116 +153,80 @@ func (b *build) readSetupCfg(text string) {
 		for _, group := range slices.Sorted(maps.Keys(groups)) {
 			for _, line := range lines(groups[group]) {
 				name, target, _ := strings.Cut(line, "=")
-				b.addEntryPoint(group, name, target)
+				b.entryPoints = append(b.entryPoints, pydist.NewEntryPoint(group, name, target))
 			}
 		}
 	}
 }
 
-// A node is a TOML value. Build backends disagree on shapes, so a wrong shape
-// reads as nothing.
-type node struct{ value any }
-
-func (n node) at(keys ...string) node {
-	for _, key := range keys {
-		table, _ := n.value.(map[string]any)
-		n = node{table[key]}
-	}
-	return n
-}
-
-func (n node) keys() []string {
-	table, _ := n.value.(map[string]any)
-	return slices.Sorted(maps.Keys(table))
-}
-
-func (n node) items() []any {
-	if list, ok := n.value.([]any); ok {
-		return list
-	}
-	return []any{n.value}
-}
-
-func (n node) strings() []string {
-	var list []string
-	for _, item := range n.items() {
-		if text, ok := item.(string); ok {
-			list = append(list, text)
-		}
-	}
-	return list
-}
-
-func (n node) text() string { return strings.Join(n.strings(), "") }
-
 func (b *build) readPyproject(text string) {
-	var root node
-	if err := toml.Unmarshal([]byte(text), &root.value); err != nil {
+	var root lockfile.Value
+	if err := toml.Unmarshal([]byte(text), &root.Any); err != nil {
 		b.doubt, b.computedRequires = "its pyproject.toml cannot be read", true
 		return
 	}
-	project, tool := root.at("project"), root.at("tool")
-	b.requires = append(b.requires, project.at("dependencies").strings()...)
-	for _, extra := range project.at("optional-dependencies").keys() {
-		b.addExtra(extra, project.at("optional-dependencies", extra).strings())
+	project, tool := root.At("project"), root.At("tool")
+	b.requires = append(b.requires, project.At("dependencies").Texts()...)
+	for _, extra := range project.At("optional-dependencies").Keys() {
+		b.addExtra(extra, project.At("optional-dependencies", extra).Texts())
 	}
-	dynamic := slices.Contains(project.at("dynamic").strings(), "dependencies")
-	b.computedRequires = b.computedRequires || dynamic || len(tool.at("poetry", "dependencies").keys()) > 1
+	dynamic := slices.Contains(project.At("dynamic").Texts(), "dependencies")
+	b.computedRequires = b.computedRequires || dynamic || len(tool.At("poetry", "dependencies").Keys()) > 1
 
-	addGroup := func(group string, table node) {
-		for _, name := range table.keys() {
-			b.addEntryPoint(group, name, table.at(name).text()+table.at(name, "callable").text())
+	addGroup := func(group string, table lockfile.Value) {
+		for _, name := range table.Keys() {
+			b.entryPoints = append(b.entryPoints, pydist.NewEntryPoint(group, name, table.At(name).Text()+table.At(name, "callable").Text()))
 		}
 	}
-	for _, table := range []node{project, tool.at("poetry"), tool.at("flit")} {
-		addGroup("console_scripts", table.at("scripts"))
-		addGroup("gui_scripts", table.at("gui-scripts"))
+	for _, table := range []lockfile.Value{project, tool.At("poetry"), tool.At("flit")} {
+		addGroup("console_scripts", table.At("scripts"))
+		addGroup("gui_scripts", table.At("gui-scripts"))
 		for _, key := range []string{"entry-points", "entrypoints", "plugins"} {
-			for _, group := range table.at(key).keys() {
-				addGroup(group, table.at(key, group))
+			for _, group := range table.At(key).Keys() {
+				addGroup(group, table.At(key, group))
 			}
 		}
 	}
 	b.readBackends(tool)
-	backend := root.at("build-system", "build-backend").text() + " " + root.at("build-system", "requires").text()
+	backend := root.At("build-system", "build-backend").Text() + " " + strings.Join(root.At("build-system", "requires").Texts(), "")
 	for _, compiler := range []string{"maturin", "meson", "scikit", "cython", "setuptools-rust", "setuptools_rust", "pybind11", "cmake"} {
 		b.compiles = b.compiles || strings.Contains(strings.ToLower(backend), compiler)
 	}
 }
 
 // readBackends reads where each build backend is told to find the code.
-func (b *build) readBackends(tool node) {
-	setuptools := tool.at("setuptools")
-	for _, pkg := range setuptools.at("package-dir").keys() {
-		b.packageDirs[pkg] = setuptools.at("package-dir", pkg).text()
+func (b *build) readBackends(tool lockfile.Value) {
+	setuptools := tool.At("setuptools")
+	for _, pkg := range setuptools.At("package-dir").Keys() {
+		b.packageDirs[pkg] = setuptools.At("package-dir", pkg).Text()
 	}
-	b.discovers = b.discovers || setuptools.at("packages", "find").value != nil
-	b.scripts = append(b.scripts, setuptools.at("script-files").strings()...)
-	b.compiles = b.compiles || setuptools.at("ext-modules").value != nil
-	for _, dirs := range []node{
-		setuptools.at("packages", "find", "where"), tool.at("maturin", "python-source"),
-		tool.at("pdm", "build", "package-dir"), tool.at("uv", "build-backend", "module-root"),
+	b.discovers = b.discovers || setuptools.At("packages", "find").Any != nil
+	b.scripts = append(b.scripts, setuptools.At("script-files").Texts()...)
+	b.compiles = b.compiles || setuptools.At("ext-modules").Any != nil
+	for _, dirs := range []lockfile.Value{
+		setuptools.At("packages", "find", "where"), tool.At("maturin", "python-source"),
+		tool.At("pdm", "build", "package-dir"), tool.At("uv", "build-backend", "module-root"),
 	} {
-		b.bases = append(b.bases, dirs.strings()...)
+		b.bases = append(b.bases, dirs.Texts()...)
 	}
-	for _, names := range []node{
-		setuptools.at("packages"), setuptools.at("py-modules"), tool.at("flit", "module", "name"),
-		tool.at("flit", "metadata", "module"), tool.at("uv", "build-backend", "module-name"),
+	for _, names := range []lockfile.Value{
+		setuptools.At("packages"), setuptools.At("py-modules"), tool.At("flit", "module", "name"),
+		tool.At("flit", "metadata", "module"), tool.At("uv", "build-backend", "module-name"),
 	} {
-		b.addModules(names.strings()...)
+		b.addModules(names.Texts()...)
 	}
-	for _, hatch := range []node{tool.at("hatch", "build"), tool.at("hatch", "build", "targets", "wheel")} {
-		b.addPaths(hatch.at("packages").strings()...)
-		b.bases = append(b.bases, hatch.at("sources").strings()...)
-		if hatch.at("hooks", "custom").value != nil || hatch.at("force-include").value != nil {
+	for _, hatch := range []lockfile.Value{tool.At("hatch", "build"), tool.At("hatch", "build", "targets", "wheel")} {
+		b.addPaths(hatch.At("packages").Texts()...)
+		b.bases = append(b.bases, hatch.At("sources").Texts()...)
+		if hatch.At("hooks", "custom").Any != nil || hatch.At("force-include").Any != nil {
 			b.doubt = "its build adds files of its own"
 		}
 	}
-	for _, item := range tool.at("poetry", "packages").items() {
-		b.bases = append(b.bases, node{item}.at("from").strings()...)
-		b.addModules(node{item}.at("include").strings()...)
+	for _, item := range tool.At("poetry", "packages").Items() {
+		b.bases = append(b.bases, lockfile.Value{Any: item}.At("from").Texts()...)
+		b.addModules(lockfile.Value{Any: item}.At("include").Texts()...)
 	}
-	if script := tool.at("poetry", "build"); script.text()+script.at("script").text() != "" {
+	if script := tool.At("poetry", "build"); script.Text()+script.At("script").Text() != "" {
 		b.doubt = "its build runs a script of its own"
 	}
 }

@@ -52,24 +52,12 @@ func (r *Release) doubt(why string) {
 
 // ParseMetadata reads a METADATA or PKG-INFO file.
 func ParseMetadata(data []byte) Metadata {
-	text := string(textfile.Decode(data))
+	headers := pydist.ParseHeaders(string(textfile.Decode(data)))
 	return Metadata{
-		Name:           strings.Join(field(text, "Name"), ""),
-		RequiresPython: strings.Join(field(text, "Requires-Python"), ","),
-		Requires:       field(text, "Requires-Dist"),
+		Name:           strings.Join(headers["name"], ""),
+		RequiresPython: strings.Join(headers["requires-python"], ","),
+		Requires:       headers["requires-dist"],
 	}
-}
-
-// field returns the values of one header.
-func field(text, name string) []string {
-	headers, _, _ := strings.Cut(strings.TrimLeft(text, "\n"), "\n\n")
-	var values []string
-	for line := range strings.Lines(strings.NewReplacer("\n ", " ", "\n\t", " ").Replace(headers)) {
-		if key, value, _ := strings.Cut(line, ":"); strings.EqualFold(key, name) {
-			values = append(values, strings.TrimSpace(value))
-		}
-	}
-	return values
 }
 
 func move(from, to string) error {

@@ -124,8 +124,9 @@ func (p *project) readMetadata() {
 		r.doubt("only running its setup.py would tell its entry points")
 	}
 	// From version 2.2 on, a field that is not marked dynamic is final.
-	final := cmp.Or(field(info, "Metadata-Version")...) >= "2.2" &&
-		!slices.ContainsFunc(field(info, "Dynamic"), func(name string) bool { return strings.EqualFold(name, "Requires-Dist") })
+	headers := pydist.ParseHeaders(info)
+	final := cmp.Or(headers["metadata-version"]...) >= "2.2" &&
+		!slices.ContainsFunc(headers["dynamic"], func(name string) bool { return strings.EqualFold(name, "Requires-Dist") })
 	if len(r.Requires) == 0 && !final {
 		r.Requires, r.Computed = p.build.requires, p.build.computedRequires
 	}

@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"strings"
 
-	"salve/internal/lang/python/pypi/ini"
+	"salve/internal/lang/python/ini"
 )
 
 // pipFiles returns pip's files, weakest first. A venv's own pip.conf is left

@@ -24,8 +24,8 @@ import (
 // minToolLimit keeps a short limit on the tests from cutting an install off.
 const minToolLimit = 30 * time.Minute
 
-// A bench is the scratch copy, and what is known of each state that it was in.
-type bench struct {
+// A workspace is the scratch copy, and what is known of each state that it was in.
+type workspace struct {
 	Config
 	copy *scratch.Copy
 	// before is the triage of the user's tree, and start the copy's first state.
@@ -59,12 +59,12 @@ type reading struct {
 	findings map[Place][]vuln.Finding
 }
 
-func newBench(ctx context.Context, config Config) (_ *bench, err error) {
-	b := &bench{Config: config}
+func newWorkspace(ctx context.Context, config Config) (_ *workspace, err error) {
+	b := &workspace{Config: config}
 	if b.before, err = config.Triage(ctx, config.Dir); err != nil {
 		return nil, err
 	}
-	b.before.Inventory = survey{b.before.Inventory, config.Tools}.joined()
+	b.before.Inventory = managedInventory{b.before.Inventory, config.Tools}.joined()
 	task := config.Status.Begin("Copying the project", 0, 0)
 	b.copy, err = scratch.New(ctx, config.Dir, config.Private...)
 	if task.Done(); err != nil {
@@ -75,7 +75,7 @@ func newBench(ctx context.Context, config Config) (_ *bench, err error) {
 		u := &unit{Place: Place{group.Ecosystem, group.Dir}, group: group}
 		runner := b.runner(max(config.Limit, minToolLimit))
 		runner.Dir = filepath.Join(runner.Dir, group.Dir)
-		project := survey{b.before.Inventory, config.Tools}.projectOf(group)
+		project := managedInventory{b.before.Inventory, config.Tools}.projectOf(group)
 		project.Files, project.Runner, project.Test = folder(b.copy.Dir), runner, config.Test
 		project.Root, project.Origin, project.Spare = b.copy.Dir, b.copy.Origin, filepath.Join(b.copy.Spare, strconv.Itoa(i))
 		project.Major, project.Harmless, project.Consent = config.Major, harmless(config.Advisories), config.Consent
@@ -101,7 +101,7 @@ func newBench(ctx context.Context, config Config) (_ *bench, err error) {
 	return b, nil
 }
 
-func (b *bench) unit(place Place) *unit {
+func (b *workspace) unit(place Place) *unit {
 	if i := slices.IndexFunc(b.units, func(u *unit) bool { return u.Place == place }); i >= 0 {
 		return b.units[i]
 	}
@@ -109,7 +109,7 @@ func (b *bench) unit(place Place) *unit {
 }
 
 // read takes the inventory of the copy as it is, and matches it.
-func (b *bench) read(ctx context.Context) (*reading, error) {
+func (b *workspace) read(ctx context.Context) (*reading, error) {
 	state, err := b.copy.State()
 	if err != nil {
 		return nil, err
@@ -123,7 +123,7 @@ func (b *bench) read(ctx context.Context) (*reading, error) {
 	} else if err != nil {
 		return nil, err
 	} else {
-		inv = survey{inv, b.Tools}.joined()
+		inv = managedInventory{inv, b.Tools}.joined()
 	}
 	// A file that cannot be read has no findings, which must not pass for a cure.
 	for _, file := range inv.Unreadable {
@@ -144,11 +144,11 @@ func (b *bench) read(ctx context.Context) (*reading, error) {
 }
 
 // first returns the reading of the copy before any change.
-func (b *bench) first() *reading { return b.readings[0] }
+func (b *workspace) first() *reading { return b.readings[0] }
 
 // withProjectSecrets adds those that the tests are given by the user's commands or
 // by a .env file, and may print with nothing to mark them.
-func (b *bench) withProjectSecrets() *secret.Masker {
+func (b *workspace) withProjectSecrets() *secret.Masker {
 	secrets := b.Secrets.Learn(b.Test).Learn(b.Setup)
 	dirs := []string{"."}
 	for _, group := range b.before.Inventory.Groups {
@@ -166,7 +166,7 @@ func (b *bench) withProjectSecrets() *secret.Masker {
 	return secrets
 }
 
-func (b *bench) runner(limit time.Duration) command.Runner {
+func (b *workspace) runner(limit time.Duration) command.Runner {
 	r := b.copy.Runner(limit)
 	r.Secrets = b.Secrets
 	return r
@@ -174,7 +174,7 @@ func (b *bench) runner(limit time.Duration) command.Runner {
 
 // testRunner returns the runner for the user's commands, in the units' environments.
 // Of one ecosystem's, that of the first unit is in force.
-func (b *bench) testRunner(units []*unit) command.Runner {
+func (b *workspace) testRunner(units []*unit) command.Runner {
 	r := b.runner(b.Limit)
 	for _, u := range slices.Backward(units) {
 		r = u.Activate(r)
