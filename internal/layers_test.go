@@ -22,7 +22,7 @@ import (
 var layers = [][]string{
 	{"cli"},
 	{"web", "mcp", "fleet"},
-	{"terminal", "settings", "outfile", "manpage", "timeflag"},
+	{"terminal", "settings", "outfile", "manpage", "flagvalue"},
 	{"report"},
 	{"remediate"},
 	{"triage"},

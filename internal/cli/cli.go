@@ -11,11 +11,11 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/spf13/cobra"
+
 	"salve/internal/lang"
 	"salve/internal/status"
 	"salve/internal/terminal"
-
-	"github.com/spf13/cobra"
 )
 
 // Main runs the command that the process's arguments name, and returns its

@@ -3,10 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,18 +13,19 @@ import (
 	"salve/internal/settings"
 	"salve/internal/terminal"
 	"salve/internal/triage"
-	"salve/internal/vuln"
 )
 
 func newDBCommand(console *terminal.Console) *cobra.Command {
-	update := newIndexCommand(console, updateIndexes)
+	update := newIndexCommand(console, func(ctx context.Context, db *advisory.DB, names []string) ([]advisory.SourceStatus, error) {
+		return db.UpdateNamed(ctx, names)
+	})
 	update.Use, update.Short = "update [ECOSYSTEM...]", "Bring the advisory data up to date"
 	update.Long = `Update fetches what has changed in the named ecosystems, in KEV and in EPSS.
 Given none, it takes those already indexed, or all of them the first time.`
 	update.Example = `  salve db update
   salve db update PyPI npm
   salve db update --advisories ./osv --kev kev.json`
-	update.ValidArgsFunction = cobra.FixedCompletions(ecosystemNames(), cobra.ShellCompDirectiveNoFileComp)
+	update.ValidArgsFunction = cobra.FixedCompletions(advisory.EcosystemNames(), cobra.ShellCompDirectiveNoFileComp)
 
 	status := newIndexCommand(console, func(ctx context.Context, db *advisory.DB, _ []string) ([]advisory.SourceStatus, error) {
 		return db.Status(ctx)
@@ -73,25 +71,4 @@ func newIndexCommand(console *terminal.Console, act func(context.Context, *advis
 	addSourceFlags(cmd, &from)
 	addFormat(cmd, &as)
 	return cmd
-}
-
-func updateIndexes(ctx context.Context, db *advisory.DB, names []string) ([]advisory.SourceStatus, error) {
-	known := ecosystemNames()
-	var ecosystems []vuln.Ecosystem
-	for _, name := range names {
-		i := slices.IndexFunc(known, func(candidate string) bool { return strings.EqualFold(candidate, name) })
-		if i < 0 {
-			return nil, fmt.Errorf("%q is not an ecosystem; use one of %s", name, strings.Join(known, ", "))
-		}
-		ecosystems = append(ecosystems, vuln.Ecosystem(known[i]))
-	}
-	return db.Update(ctx, ecosystems)
-}
-
-func ecosystemNames() []string {
-	var names []string
-	for _, ecosystem := range vuln.Ecosystems() {
-		names = append(names, string(ecosystem))
-	}
-	return names
 }

@@ -3,11 +3,12 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"salve/internal/flagvalue"
+	"salve/internal/host"
 	"salve/internal/remediate"
 	"salve/internal/settings"
 	"salve/internal/skill/stig"
 	"salve/internal/terminal"
-	"salve/internal/timeflag"
 )
 
 func newHardenCommand(console *terminal.Console) *cobra.Command {
@@ -49,7 +50,7 @@ your own salve.toml.`,
 			if err := s.FindDocuments(); err != nil {
 				return err
 			}
-			return hostHint(shared.run(cmd.Context(), console, remediate.Harden(s), names...))
+			return host.ShowHint(shared.run(cmd.Context(), console, remediate.Harden(s), names...))
 		},
 	}
 	flags := cmd.Flags()
@@ -61,7 +62,7 @@ your own salve.toml.`,
 	flags.StringSliceVar(&s.SkipRules, "skip-rule", nil, "leave the rule of this `ID` or pattern alone; may be repeated")
 	flags.BoolVar(&s.AllowIrreversible, "allow-irreversible", false, "also run the fixes that the checkpoint cannot undo")
 	s.LockoutTimer = stig.DefaultLockoutTimer
-	flags.Var((*timeflag.Wait)(&s.LockoutTimer), "lockout-timer", "`TIME` after which a host undoes a change, unless salve has logged in anew")
+	flags.Var((*flagvalue.Wait)(&s.LockoutTimer), "lockout-timer", "`TIME` after which a host undoes a change, unless salve has logged in anew")
 	hosts.register(cmd)
 	shared.addHostFlags(cmd)
 	shared.addFlags(cmd)

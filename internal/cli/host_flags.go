@@ -2,51 +2,43 @@ package cli
 
 import (
 	"errors"
-	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"salve/internal/flagvalue"
 	"salve/internal/host"
 	"salve/internal/host/ansible"
 	"salve/internal/status"
 	"salve/internal/terminal"
-	"salve/internal/textfile"
-	"salve/internal/timeflag"
-)
-
-const (
-	defaultSettle      = 10 * time.Second
-	maxHealthFileBytes = 1 << 20
 )
 
 // hostFlags say how to reach hosts and how to care for them.
 type hostFlags struct {
-	settings   host.Settings
-	inventory  []string
-	health     []string
-	healthFile string
-	settle     time.Duration
-	soak       time.Duration
+	settings     host.Settings
+	inventory    []string
+	health       host.HealthOptions
+	settle, soak time.Duration
 }
 
 func (f *hostFlags) register(cmd *cobra.Command) {
 	flags, s := cmd.Flags(), &f.settings
-	f.settle, f.soak, s.RebootTimeout = defaultSettle, host.DefaultSoak, host.DefaultRebootTimeout
+	f.settle, f.soak, s.RebootTimeout = host.DefaultSettle, host.DefaultSoak, host.DefaultRebootTimeout
 	flags.StringArrayVarP(&f.inventory, "inventory", "i", nil, "Ansible inventory `FILE` or folder, whose hosts and groups the arguments name; may be repeated")
 	flags.StringVar(&s.SSHConfig, "ssh-config", "", "ssh's configuration `FILE`, in place of your own")
 	addSudoFlags(cmd)
 	flags.BoolVar(&s.Local, "local", false, "work on this machine, without ssh")
 	flags.BoolVar(&s.BreakLock, "break-lock", false, "take a host from a run that can no longer be resumed")
-	flags.StringArrayVar(&f.health, "health", nil, "`COMMAND` that exits 0 on a healthy host; may be repeated")
-	flags.StringVar(&f.healthFile, "health-file", "", "YAML `FILE` of commands and HTTP probes, by host")
-	flags.Var((*timeflag.Wait)(&f.settle), "settle", "`TIME` that a host may take to become healthy after a change")
-	flags.Var((*timeflag.Wait)(&f.soak), "soak", "`TIME` for which the services that a change touched must stay healthy")
+	flags.StringArrayVar(&f.health.Commands, "health", nil, "`COMMAND` that exits 0 on a healthy host; may be repeated")
+	flags.StringVar(&f.health.File, "health-file", "", "YAML `FILE` of commands and HTTP probes, by host")
+	flags.Var((*flagvalue.Wait)(&f.settle), "settle", "`TIME` that a host may take to become healthy after a change")
+	flags.Var((*flagvalue.Wait)(&f.soak), "soak", "`TIME` for which the services that a change touched must stay healthy")
 	flags.StringSliceVar(&s.NoRestart, "no-restart", nil, "never restart this `UNIT`, or those that match a pattern; may be repeated")
 	flags.StringVar(&s.Drain, "drain", "", "`COMMAND`, run here, that takes $SALVE_HOST out of service")
 	flags.StringVar(&s.Rejoin, "rejoin", "", "`COMMAND`, run here, that puts $SALVE_HOST back in service")
-	flags.Var((*timeflag.Wait)(&s.RebootTimeout), "reboot-timeout", "`TIME` to wait for a host that reboots or is cut off")
+	flags.Var((*flagvalue.Wait)(&s.RebootTimeout), "reboot-timeout", "`TIME` to wait for a host that reboots or is cut off")
 	flags.StringVar(&s.Snapshot, "snapshot", "", "checkpoint with a snapshot of this `KIND`: btrfs, which needs --reboot")
 	flags.StringVar(&s.SaveCommand, "save-command", "", "`COMMAND`, run here, that saves $SALVE_HOST as $SALVE_SNAPSHOT_NAME")
 	flags.StringVar(&s.RestoreCommand, "restore-command", "", "`COMMAND`, run here, that restores $SALVE_HOST from $SALVE_SNAPSHOT_NAME")
@@ -74,7 +66,7 @@ func (f *hostFlags) resolve(cmd *cobra.Command, args []string, console *terminal
 		err = s.Complete()
 	}
 	if err != nil {
-		if hinted := hostHint(err); status.HintOf(hinted) != "" {
+		if hinted := host.ShowHint(err); status.HintOf(hinted) != "" {
 			return nil, s, hinted
 		}
 		return nil, s, usageError(cmd, err)
@@ -82,50 +74,12 @@ func (f *hostFlags) resolve(cmd *cobra.Command, args []string, console *terminal
 	if err := s.FindSSHConfig(); err != nil {
 		return nil, s, err
 	}
-	if s.Health, err = f.healthPlan(cmd, names); err != nil {
+	if slices.ContainsFunc(f.health.Commands, func(command string) bool { return strings.TrimSpace(command) == "" }) {
+		return nil, s, usageError(cmd, errors.New("--health is empty, and would always pass"))
+	}
+	f.health.Settle, f.health.Soak = flagvalue.IfGiven(cmd, "settle", &f.settle), flagvalue.IfGiven(cmd, "soak", &f.soak)
+	if s.Health, err = f.health.Plan(names); err != nil {
 		return nil, s, err
 	}
 	return names, s, supplySudoPassword(cmd, console)
-}
-
-func (f *hostFlags) healthPlan(cmd *cobra.Command, names []string) (plan host.HealthPlan, err error) {
-	if f.healthFile != "" {
-		text, err := textfile.Read(f.healthFile, maxHealthFileBytes)
-		if err != nil {
-			return plan, fmt.Errorf("cannot read %s: %w", f.healthFile, status.Cause(err))
-		}
-		if plan, err = host.ParseHealthFile(text); err != nil {
-			return plan, status.WithHint(fmt.Errorf("%s: %w", f.healthFile, err), "the file lists checks under `commands:` and `probes:`; see docs/health.md")
-		}
-	}
-	for _, command := range f.health {
-		if strings.TrimSpace(command) == "" {
-			return plan, usageError(cmd, errors.New("--health is empty, and would always pass"))
-		}
-		plan.All.Commands = append(plan.All.Commands, host.CommandCheck{Run: command})
-	}
-	if plan.All.Settle == 0 || cmd.Flags().Changed("settle") {
-		plan.All.Settle = f.settle
-	}
-	if plan.All.Soak == 0 || cmd.Flags().Changed("soak") {
-		plan.All.Soak = f.soak
-	}
-	for _, name := range names {
-		if f.healthFile != "" && plan.For(name).Empty() {
-			return plan, status.WithHint(fmt.Errorf("%s has no check for %s", f.healthFile, name), "add the host under `hosts:`, or add checks for all hosts")
-		}
-	}
-	return plan, nil
-}
-
-// hostHint shows the next step that an error of the host package knows.
-func hostHint(err error) error {
-	type hinter interface {
-		error
-		Hint() string
-	}
-	if hinted, ok := errors.AsType[hinter](err); ok {
-		return status.WithHint(err, "%s", hinted.Hint())
-	}
-	return err
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/advisory"
+	"salve/internal/flagvalue"
 	"salve/internal/lang"
 	"salve/internal/mcp"
 	"salve/internal/status"
@@ -58,7 +59,7 @@ dependencies' source. Let the assistant start it, with a setting such as:
 		},
 	}
 	cmd.Flags().SortFlags = false
-	addChoice(cmd, &f.gate, "fail-on", triage.Gates, "the `GATE` that the summary reports on")
+	flagvalue.AddChoice(cmd, &f.gate, "fail-on", triage.Gates, "the `GATE` that the summary reports on")
 	f.addAnalysisFlags(cmd)
 	f.tools.addFlags(cmd)
 	return cmd

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/agent"
+	"salve/internal/flagvalue"
 	"salve/internal/llm"
 	"salve/internal/status"
 	"salve/internal/terminal"
@@ -33,15 +34,15 @@ type modelFlags struct {
 	askAgain    bool
 	limits      agent.Limits
 	parallel    int
-	maxFindings limit
+	maxFindings flagvalue.Limit
 }
 
 func (m *modelFlags) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&m.name, "model", "", "let the model of this `NAME` investigate findings")
 	flags.StringVar(&m.url, "model-url", "", "its OpenAI-compatible API's base `URL`")
-	addChoice(cmd, &m.mode, "agent", []agent.Mode{agent.Auto, agent.Tools, agent.ReAct, agentOff}, "`MODE`: auto, tools, react or off")
-	addChoice(cmd, &m.scope, "ask", investigate.Scopes, "`WHICH` findings to send: open, undecided or all")
+	flagvalue.AddChoice(cmd, &m.mode, "agent", []agent.Mode{agent.Auto, agent.Tools, agent.ReAct, agentOff}, "`MODE`: auto, tools, react or off")
+	flagvalue.AddChoice(cmd, &m.scope, "ask", investigate.Scopes, "`WHICH` findings to send: open, undecided or all")
 	flags.BoolVar(&m.askAgain, "ask-again", false, "do not use the model's cached answers")
 	flags.IntVar(&m.limits.Steps, "max-steps", agent.DefaultSteps, "at most `N` replies for each finding")
 	flags.IntVar(&m.limits.Tokens, "max-tokens", agent.DefaultTokens, "at most `N` tokens for each finding")

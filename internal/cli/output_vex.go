@@ -4,12 +4,11 @@ import (
 	"errors"
 	"os"
 	"strconv"
-	"strings"
 	"time"
 
-	"github.com/package-url/packageurl-go"
 	"github.com/spf13/cobra"
 
+	"salve/internal/flagvalue"
 	"salve/internal/outfile"
 	"salve/internal/report"
 	"salve/internal/status"
@@ -20,7 +19,7 @@ import (
 // issuerFlags say who stands behind VEX statements, and what they are about.
 type issuerFlags struct {
 	author  string
-	product productURL
+	product flagvalue.PackageURL
 }
 
 func (f *issuerFlags) addIssuerFlags(cmd *cobra.Command) {
@@ -35,21 +34,6 @@ func (f *issuerFlags) issuer() report.Issuer {
 		now = time.Unix(int64(seconds), 0)
 	}
 	return report.Issuer{Version: buildVersion(), Time: now, Author: f.author, Product: string(f.product)}
-}
-
-// A productURL is a flag that takes a package URL.
-type productURL string
-
-func (p *productURL) String() string { return string(*p) }
-func (p *productURL) Type() string   { return "string" }
-
-func (p *productURL) Set(text string) error {
-	purl, err := packageurl.FromString(strings.TrimSpace(text))
-	if err != nil {
-		return errors.New("use a package URL, such as pkg:oci/shop or pkg:pypi/shop@1.0")
-	}
-	*p = productURL(purl.ToString())
-	return nil
 }
 
 // A vexOutput is where a command that fixes things says so in OpenVEX. Its

@@ -7,12 +7,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/advisory"
+	"salve/internal/flagvalue"
+	"salve/internal/host"
 	"salve/internal/inventory/scanreport"
 	"salve/internal/remediate"
 	"salve/internal/settings"
 	"salve/internal/skill/hostcve"
 	"salve/internal/terminal"
-	"salve/internal/timeflag"
 	"salve/internal/triage"
 	"salve/internal/vuln"
 )
@@ -72,7 +73,7 @@ a key of your own salve.toml.`,
 			if err != nil {
 				return err
 			}
-			return hostHint(f.shared.run(cmd.Context(), console, work, names...))
+			return host.ShowHint(f.shared.run(cmd.Context(), console, work, names...))
 		},
 	}
 	f.addFlags(cmd)
@@ -86,7 +87,7 @@ func (f *patchFlags) addFlags(cmd *cobra.Command) {
 	f.shared.addHostFlags(cmd)
 
 	severities := []vuln.Severity{anySeverity, vuln.SeverityLow, vuln.SeverityMedium, vuln.SeverityHigh, vuln.SeverityCritical}
-	addChoice(cmd, &s.Severity, "severity", severities, "only advisories of this `LEVEL` or worse: low, medium, high or critical")
+	flagvalue.AddChoice(cmd, &s.Severity, "severity", severities, "only advisories of this `LEVEL` or worse: low, medium, high or critical")
 	flags.StringSliceVar(&s.Advisories, "advisory", nil, "only this advisory or CVE `ID`; repeatable")
 	flags.StringSliceVar(&s.Packages, "package", nil, "only the package of this `NAME` or pattern; repeatable")
 	flags.StringSliceVar(&s.Exclude, "exclude-package", nil, "never change the package of this `NAME` or pattern; repeatable")
@@ -97,7 +98,7 @@ func (f *patchFlags) addFlags(cmd *cobra.Command) {
 	flags.StringSliceVar(&s.DataPackages, "data-package", nil, "treat this `PACKAGE` as one that owns data; repeatable")
 	flags.BoolVar(&s.AllowIrreversible, "allow-irreversible", false, "upgrade a package even if its old version cannot be saved")
 	s.LockWait = defaultLockWait
-	flags.Var((*timeflag.Wait)(&s.LockWait), "lock-wait", "`TIME` to wait for another package manager to finish")
+	flags.Var((*flagvalue.Wait)(&s.LockWait), "lock-wait", "`TIME` to wait for another package manager to finish")
 
 	f.shared.addFlags(cmd)
 	f.shared.vex.addFlags(cmd)

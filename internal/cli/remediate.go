@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/agent"
+	"salve/internal/fleet"
 	"salve/internal/harness"
 	"salve/internal/remediate"
 	"salve/internal/report"
@@ -39,7 +40,7 @@ func (f *remediateFlags) engine(history *store.Store, console *terminal.Console)
 		},
 		NewAgent: func() (*agent.Agent, error) { return f.newAgent(console) },
 		Dial: func(ctx context.Context, o remediate.Options) (remediate.Cluster, error) {
-			return dialForRollout(ctx, o, console)
+			return fleet.DialForRun(ctx, o, console)
 		},
 	}
 	for kind, rebuild := range rebuilders {
@@ -64,7 +65,7 @@ func (f *remediateFlags) newAgent(console *terminal.Console) (*agent.Agent, erro
 // run starts a new run. Its error sets the exit code.
 func (f *remediateFlags) run(ctx context.Context, console *terminal.Console, work remediate.Work, targets ...string) error {
 	console.Quiet, console.Verbose = f.quiet, f.verbose
-	if err := cmp.Or(f.Check(), f.output.Check(), f.cluster().checkCluster(ctx)); err != nil {
+	if err := cmp.Or(f.Check(), f.output.Check(), checkCluster(ctx, f.Temporal)); err != nil {
 		return err
 	}
 	history, err := openHistory(ctx)

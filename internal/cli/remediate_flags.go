@@ -1,16 +1,14 @@
 package cli
 
 import (
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"salve/internal/agent"
+	"salve/internal/flagvalue"
 	"salve/internal/harness"
 	"salve/internal/outfile"
 	"salve/internal/remediate"
 	"salve/internal/remediate/rollout"
-	"salve/internal/timeflag"
 	"salve/internal/triage/investigate"
 )
 
@@ -48,11 +46,7 @@ func (f *remediateFlags) addReportFlags(cmd *cobra.Command, more ...format) {
 	flags := cmd.Flags()
 	flags.BoolVarP(&f.Yes, "yes", "y", false, "do not ask before making changes")
 	formats := append([]format{formatText, formatJSON}, more...)
-	var names []string
-	for _, name := range formats {
-		names = append(names, string(name))
-	}
-	addChoice(cmd, &f.format, "format", formats, "`FORMAT` of the result: "+strings.Join(names, ", "))
+	flagvalue.AddChoice(cmd, &f.format, "format", formats, "`FORMAT` of the result: "+formatNames(formats))
 	flags.StringVarP((*string)(&f.output), "output", "o", "", "write the result to `FILE`")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show every step")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "no progress or warnings; as text, only the summary")
@@ -63,7 +57,7 @@ func (f *remediateFlags) addModelFlags(cmd *cobra.Command) {
 	m.scope, m.parallel = investigate.Open, 1
 	flags.StringVar(&m.name, "model", "", "let the model of this `NAME` work on what fails")
 	flags.StringVar(&m.url, "model-url", "", "its OpenAI-compatible API's base `URL`")
-	addChoice(cmd, &m.mode, "agent", []agent.Mode{agent.Auto, agent.Tools, agent.ReAct, agentOff}, "`MODE`: auto, tools, react or off")
+	flagvalue.AddChoice(cmd, &m.mode, "agent", []agent.Mode{agent.Auto, agent.Tools, agent.ReAct, agentOff}, "`MODE`: auto, tools, react or off")
 	flags.IntVar(&m.limits.Steps, "max-steps", agent.DefaultSteps, "at most `N` replies for each question to the model")
 	flags.IntVar(&m.limits.Tokens, "max-tokens", agent.DefaultTokens, "at most `N` tokens for each question")
 	flags.DurationVar(&m.limits.Time, "max-time", agent.DefaultTime, "at most this `TIME` for each question")
@@ -73,13 +67,11 @@ func (f *remediateFlags) addModelFlags(cmd *cobra.Command) {
 func (f *remediateFlags) addHostFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&f.Reboot, "reboot", false, "reboot where a change needs it, and verify again")
-	flags.Var((*timeflag.Deadline)(&f.Until), "until", "start no change that would end after `TIME`, such as 04:30 or 90m")
+	flags.Var((*flagvalue.Deadline)(&f.Until), "until", "start no change that would end after `TIME`, such as 04:30 or 90m")
 	flags.IntVar(&f.Parallel, "parallel", defaultTargetsAtOnce, "work on `N` hosts at once")
 	f.staging = &remediate.Staging{Wave: rollout.Share{N: 25, Percent: true}, MaxFailures: rollout.Share{N: 10, Percent: true}}
 	flags.StringVar(&f.staging.Canary, "canary", "1", "the `HOSTS` that go first: how many, or their names")
 	flags.Var(&f.staging.Wave, "wave", "the `SHARE` of the hosts in each wave after that, such as 20 or 10%")
 	flags.Var(&f.staging.MaxFailures, "max-failures", "halt once more than this `SHARE` of the hosts has failed")
-	f.cluster().addClusterFlags(cmd)
+	addClusterFlags(cmd, &f.ClusterOptions)
 }
-
-func (f *remediateFlags) cluster() *clusterFlags { return (*clusterFlags)(&f.ClusterOptions) }

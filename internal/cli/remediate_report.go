@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"salve/internal/flagvalue"
 	"salve/internal/harness"
 	"salve/internal/outfile"
 	"salve/internal/remediate"
@@ -68,7 +69,7 @@ func (f *remediateFlags) writeFixed(ctx context.Context, work remediate.Work, re
 			if err != nil {
 				return err
 			}
-			return (&vexOutput{outfile.Path(p.VEX), issuerFlags{p.VEXAuthor, productURL(p.VEXProduct)}}).write(fixes, console)
+			return (&vexOutput{outfile.Path(p.VEX), issuerFlags{p.VEXAuthor, flagvalue.PackageURL(p.VEXProduct)}}).write(fixes, console)
 		}
 	}
 	return nil

@@ -3,13 +3,14 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
+	"io"
 	"os"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"salve/internal/flagvalue"
 	"salve/internal/harness"
 	"salve/internal/outfile"
 	"salve/internal/remediate"
@@ -34,21 +35,16 @@ func newRunsCommand(console *terminal.Console) *cobra.Command {
 
 func newRunsListCommand() *cobra.Command {
 	var as format
-	most := limit(20)
+	most := flagvalue.Limit(20)
 	cmd := &cobra.Command{
 		Use:   "list",
 		Short: "List the runs, the newest first",
 		Args:  checkArgs(cobra.NoArgs),
 		RunE: withRuns(func(ctx context.Context, history remediate.Runs, _ []string) error {
 			runs, err := history.List(ctx, int(most))
-			switch {
-			case err != nil:
-				return err
-			case as == formatJSON:
-				return report.RunsJSON(os.Stdout, runs)
-			default:
-				return report.RunsText(os.Stdout, runs, time.Now(), terminal.ScreenOf(os.Stdout))
-			}
+			return show(as, runs, err, report.RunsJSON, func(w io.Writer, runs []store.Run, screen report.Screen) error {
+				return report.RunsText(w, runs, time.Now(), screen)
+			})
 		}),
 	}
 	addFormat(cmd, &as)
@@ -86,15 +82,9 @@ func newRunsShowCommand() *cobra.Command {
 			} else if !errors.Is(err, store.ErrNoRecipe) {
 				return err
 			}
-			conversations, err := investigate.Conversations(ctx, history.Store, runs[0])
+			conversations, err := investigate.ConversationsOn(ctx, history.Store, runs[0], ids)
 			if err != nil {
 				return err
-			}
-			if len(ids) > 0 {
-				conversations = slices.DeleteFunc(conversations, func(c investigate.Conversation) bool { return !slices.ContainsFunc(ids, c.Finding.HasID) })
-				if len(conversations) == 0 {
-					return fmt.Errorf("run %s has no transcript on %s", runs[0].ID, ids[0])
-				}
 			}
 			if as == formatJSON {
 				return report.RunJSON(os.Stdout, runs[0], conversations)
@@ -127,21 +117,10 @@ Transcripts hold parts of your code.`,
 			if err != nil {
 				return err
 			}
-			written, left := 0, 0
-			err = to.Write(func(out *os.File) error {
-				for _, run := range runs {
-					conversations, err := investigate.Conversations(ctx, history.Store, run)
-					if err != nil {
-						return err
-					}
-					total := len(conversations)
-					conversations = slices.DeleteFunc(conversations, func(c investigate.Conversation) bool { return !all && !c.Sound() })
-					written, left = written+len(conversations), left+total-len(conversations)
-					if err := report.Examples(out, conversations); err != nil {
-						return err
-					}
-				}
-				return nil
+			var written, left int
+			err = to.Write(func(out *os.File) (err error) {
+				written, left, err = investigate.Export(ctx, history.Store, runs, all, func(c []investigate.Conversation) error { return report.Examples(out, c) })
+				return err
 			})
 			switch {
 			case err != nil:

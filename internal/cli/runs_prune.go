@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"salve/internal/flagvalue"
 	"salve/internal/remediate"
 	"salve/internal/terminal"
-	"salve/internal/timeflag"
 )
 
 const forceUsage = "also delete an unfinished run, or one whose checkpoints are out of reach"
@@ -40,8 +40,8 @@ a pruned run cannot be reverted. Tips are kept.`,
 			return engine.Prune(ctx, with)
 		}),
 	}
-	cmd.Flags().Var((*timeflag.Period)(&with.OlderThan), "older-than", "delete runs that began this `TIME` ago or more, such as 7d or 12h")
-	cmd.Flags().Var((*limit)(&with.Keep), "keep", "keep the newest `N` runs, whatever their age")
+	cmd.Flags().Var((*flagvalue.Period)(&with.OlderThan), "older-than", "delete runs that began this `TIME` ago or more, such as 7d or 12h")
+	cmd.Flags().Var((*flagvalue.Limit)(&with.Keep), "keep", "keep the newest `N` runs, whatever their age")
 	cmd.Flags().BoolVar(&with.DryRun, "dry-run", false, "only list the runs")
 	cmd.Flags().BoolVar(&with.Force, "force", false, forceUsage)
 	return cmd

@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"salve/internal/flagvalue"
 	"salve/internal/remediate"
 	"salve/internal/remediate/rollout"
 	"salve/internal/report"
 	"salve/internal/status"
 	"salve/internal/terminal"
-	"salve/internal/timeflag"
 )
 
 func newRunsResumeCommand(console *terminal.Console) *cobra.Command {
@@ -29,11 +29,11 @@ RUN is an id, the start of one, or "last" for the newest such run.`,
 	}
 	cmd.RunE = f.withEngine(console, func(ctx context.Context, engine *remediate.Engine, args []string) error {
 		return engine.Resume(ctx, args[0], remediate.ResumeOptions{
-			Yes: f.Yes, Until: ifGiven(cmd, "until", &f.Until), Reboot: ifGiven(cmd, "reboot", &f.Reboot), MaxFailures: ifGiven(cmd, "max-failures", &budget),
+			Yes: f.Yes, Until: flagvalue.IfGiven(cmd, "until", &f.Until), Reboot: flagvalue.IfGiven(cmd, "reboot", &f.Reboot), MaxFailures: flagvalue.IfGiven(cmd, "max-failures", &budget),
 		})
 	})
 	cmd.Flags().SortFlags = false
-	cmd.Flags().Var((*timeflag.Deadline)(&f.Until), "until", "a new end for the window, such as 04:30 or 90m, as a `TIME`")
+	cmd.Flags().Var((*flagvalue.Deadline)(&f.Until), "until", "a new end for the window, such as 04:30 or 90m, as a `TIME`")
 	cmd.Flags().BoolVar(&f.Reboot, "reboot", false, "allow reboots (default: as the run did)")
 	cmd.Flags().Var(&budget, "max-failures", "a new failure budget for a rollout, as a `SHARE` such as 3 or 10%")
 	f.addReportFlags(cmd)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"salve/internal/flagvalue"
 	"salve/internal/lang"
 	"salve/internal/secret"
 	"salve/internal/settings"
@@ -27,7 +28,7 @@ func addSourceFlags(cmd *cobra.Command, s *triage.Sources) {
 func addLanguageFlags(cmd *cobra.Command, languages lang.Set, kind lang.Kind) {
 	for _, s := range languages.Settings(kind) {
 		if kind == lang.Choice {
-			addChoice(cmd, new(string), s.Name, s.Choices, s.Usage)
+			flagvalue.AddChoice(cmd, new(string), s.Name, s.Choices, s.Usage)
 		} else {
 			cmd.Flags().String(s.Name, "", s.Usage)
 		}

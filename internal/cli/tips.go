@@ -3,7 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
+	"io"
 	"os"
 	"slices"
 
@@ -15,10 +15,7 @@ import (
 	"salve/internal/status"
 	"salve/internal/store"
 	"salve/internal/terminal"
-	"salve/internal/textfile"
 )
-
-const maxTipsBytes = 8 << 20
 
 func newTipsCommand(console *terminal.Console) *cobra.Command {
 	return addStoreFlag(commandGroup("tips", "Look at and manage what salve has learned from failures",
@@ -45,14 +42,7 @@ func newTipsListCommand() *cobra.Command {
 		RunE: withMemory(func(ctx context.Context, m *memory.Memory, _ []string) error {
 			tips, err := m.Tips(ctx)
 			tips = slices.DeleteFunc(tips, func(t memory.Tip) bool { return t.Retired != nil && !all })
-			switch {
-			case err != nil:
-				return err
-			case as == formatJSON:
-				return report.TipsJSON(os.Stdout, tips)
-			default:
-				return report.TipsText(os.Stdout, tips, terminal.ScreenOf(os.Stdout))
-			}
+			return show(as, tips, err, report.TipsJSON, report.TipsText)
 		}),
 	}
 	addFormat(cmd, &as)
@@ -69,14 +59,9 @@ func newTipsShowCommand() *cobra.Command {
 		Args:  checkArgs(cobra.ExactArgs(1)),
 		RunE: withMemory(func(ctx context.Context, m *memory.Memory, args []string) error {
 			tips, err := m.Select(ctx, args)
-			switch {
-			case err != nil:
-				return err
-			case as == formatJSON:
-				return report.TipsJSON(os.Stdout, tips)
-			default:
-				return report.TipText(os.Stdout, tips[0], terminal.ScreenOf(os.Stdout))
-			}
+			return show(as, tips, err, report.TipsJSON, func(w io.Writer, tips []memory.Tip, screen report.Screen) error {
+				return report.TipText(w, tips[0], screen)
+			})
 		}),
 	}
 	addFormat(cmd, &as)
@@ -135,21 +120,9 @@ adds none. A tip can only choose among a skill's own actions, and what it leads
 to is verified like any other change.`,
 		Args: checkArgs(cobra.MinimumNArgs(1)),
 		RunE: withMemory(func(ctx context.Context, m *memory.Memory, paths []string) error {
-			var lessons []memory.Lesson
-			for _, path := range paths {
-				text, err := textfile.Read(path, maxTipsBytes)
-				if err != nil {
-					return fmt.Errorf("cannot read %s: %w", path, status.Cause(err))
-				}
-				more, err := memory.ReadLessons(text)
-				if err != nil {
-					return status.WithHint(fmt.Errorf("%s: %w", path, err), "nothing was imported; `salve tips export` shows the form")
-				}
-				lessons = append(lessons, more...)
-			}
-			done, err := m.Consolidate(ctx, lessons, nil)
+			read, added, err := m.Import(ctx, paths)
 			if err == nil {
-				console.Note("tips read: %d, of which new: %d", len(lessons), max(0, done.Added-done.Merged))
+				console.Note("tips read: %d, of which new: %d", read, added)
 			}
 			return err
 		}),

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/advisory"
+	"salve/internal/flagvalue"
 	"salve/internal/lang"
 	"salve/internal/reach"
 	"salve/internal/settings"
@@ -104,9 +105,9 @@ Each flag is also a variable (SALVE_FAIL_ON) and a key of salve.toml (fail-on).`
 func (f *triageFlags) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	addChoice(cmd, &f.gate, "fail-on", triage.Gates, "the `GATE`; see above")
+	flagvalue.AddChoice(cmd, &f.gate, "fail-on", triage.Gates, "the `GATE`; see above")
 	severities := []vuln.Severity{vuln.SeverityLow, vuln.SeverityMedium, vuln.SeverityHigh, vuln.SeverityCritical}
-	addChoice(cmd, &f.MinSeverity, "min-severity", severities, "fail only from this `SEVERITY` up")
+	flagvalue.AddChoice(cmd, &f.MinSeverity, "min-severity", severities, "fail only from this `SEVERITY` up")
 	flags.StringVar(&f.Baseline, "baseline", "", "fail only on what is new since this JSON `REPORT`")
 	flags.StringArrayVar(&f.VEX, "vex", nil, "apply the decisions in this OpenVEX `FILE`; repeatable")
 	flags.StringVar(&f.policy, "policy", "", "use this trusted `FILE` in place of the project's "+settings.FileName)

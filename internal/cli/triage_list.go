@@ -13,9 +13,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"salve/internal/flagvalue"
 	"salve/internal/fleet"
 	"salve/internal/lang"
 	"salve/internal/outfile"
+	"salve/internal/remediate"
 	"salve/internal/report"
 	"salve/internal/settings"
 	"salve/internal/status"
@@ -43,14 +45,14 @@ var (
 // listFlags make a triage one of many repositories.
 type listFlags struct {
 	repos string
-	jobs  limit
-	clusterFlags
+	jobs  flagvalue.Limit
+	remediate.ClusterOptions
 }
 
 func (f *listFlags) addListFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.repos, "repos", "", "triage each git URL or folder listed in `FILE`")
 	cmd.Flags().Var(&f.jobs, "jobs", "triage `N` repositories at once (default 2, or 200 with --temporal)")
-	f.addClusterFlags(cmd)
+	addClusterFlags(cmd, &f.ClusterOptions)
 }
 
 // givenFlags returns the values on the command line, before any setting is applied.
@@ -69,7 +71,7 @@ func (f *triageFlags) runList(cmd *cobra.Command, args []string, given map[strin
 	ctx := cmd.Context()
 	console.Quiet, console.Verbose = f.quiet, f.verbose
 	list, err := f.readList(cmd, args, given)
-	if err := cmp.Or(err, f.checkCluster(ctx), f.output.Check()); err != nil {
+	if err := cmp.Or(err, checkCluster(ctx, f.Temporal), f.output.Check()); err != nil {
 		return err
 	}
 	history, err := openHistory(ctx)
@@ -137,12 +139,12 @@ func (f *triageFlags) readList(cmd *cobra.Command, args []string, given map[stri
 
 func (f *triageFlags) triageAll(ctx context.Context, list fleet.List, history *store.Store, console *terminal.Console) ([]fleet.Triaged, error) {
 	if f.Temporal != "" {
-		cluster, err := f.dial(ctx)
+		cluster, err := fleet.Dial(ctx, f.Temporal, f.Queue)
 		if err != nil {
 			return nil, err
 		}
 		defer cluster.Close()
-		warnIfIdle(ctx, cluster, console)
+		cluster.WarnIfIdle(ctx, console)
 		defer console.Begin("Triaging on the workers", 0, status.Items).Done()
 		list.Parallel = cmp.Or(int(f.jobs), defaultClusterJobs)
 		return cluster.Triage(ctx, list)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"salve/internal/flagvalue"
 	"salve/internal/outfile"
 	"salve/internal/report"
 	"salve/internal/status"
@@ -28,8 +29,8 @@ const fewFindings = 5
 type reportFlags struct {
 	format                        format
 	output                        outfile.Path
-	reports                       reportList
-	limit                         limit
+	reports                       []target
+	limit                         flagvalue.Limit
 	quiet, verbose, showDismissed bool
 
 	issuerFlags
@@ -38,14 +39,14 @@ type reportFlags struct {
 
 func (f *reportFlags) addReportFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	addChoice(cmd, &f.format, "format", triageFormats, "`FORMAT` of the result: "+formatNames())
+	flagvalue.AddChoice(cmd, &f.format, "format", triageFormats, "`FORMAT` of the result: "+formatNames(triageFormats))
 	flags.StringVarP((*string)(&f.output), "output", "o", "", "write the result to `FILE`")
-	flags.Var(&f.reports, "report", "also write `FORMAT=FILE`; repeatable")
+	flags.Var(flagvalue.List(&f.reports, parseTarget), "report", "also write `FORMAT=FILE`; repeatable")
 	flags.Var(&f.limit, "limit", "list the `N` most urgent findings; the gate sees all")
 	flags.BoolVar(&f.showDismissed, "show-dismissed", false, "list the dismissed findings, with their proofs")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show whole paths and justifications, and a model's steps")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "no progress or warnings; as text, only the summary")
-	addChoice(cmd, &f.proof, "vex-confidence", []vuln.Confidence{vuln.High, vuln.Medium}, "least `CONFIDENCE` for not_affected: high or medium")
+	flagvalue.AddChoice(cmd, &f.proof, "vex-confidence", []vuln.Confidence{vuln.High, vuln.Medium}, "least `CONFIDENCE` for not_affected: high or medium")
 	f.addIssuerFlags(cmd)
 }
 

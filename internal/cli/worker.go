@@ -49,7 +49,7 @@ The first interrupt lets each change in hand be verified or reverted.`,
 		},
 	}
 	cmd.Flags().SortFlags = false
-	f.shared.cluster().addClusterFlags(cmd)
+	addClusterFlags(cmd, &f.shared.ClusterOptions)
 	addStoreFlag(cmd)
 	cmd.Flags().IntVar(&f.slots, "slots", defaultSlots, "take `N` hosts or repositories at once")
 	cmd.Flags().IntVar(&f.jobs, "jobs", defaultJobs, "of those, analyse `N` repositories at once")
@@ -62,7 +62,7 @@ The first interrupt lets each change in hand be verified or reverted.`,
 func (f *workerFlags) serve(ctx context.Context, console *terminal.Console) error {
 	// A worker lives long, so no warning is held back as one too many.
 	console.Quiet, console.Verbose = f.shared.quiet, true
-	if err := f.shared.cluster().checkCluster(ctx); err != nil {
+	if err := checkCluster(ctx, f.shared.Temporal); err != nil {
 		return err
 	}
 	if _, err := f.shared.model.connect(console); err != nil {
@@ -77,7 +77,7 @@ func (f *workerFlags) serve(ctx context.Context, console *terminal.Console) erro
 	if err != nil {
 		return err
 	}
-	cluster, err := f.shared.cluster().dial(ctx)
+	cluster, err := fleet.Dial(ctx, f.shared.Temporal, f.shared.Queue)
 	if err != nil {
 		return err
 	}

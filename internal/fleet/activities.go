@@ -5,11 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"salve/internal/remediate/rollout"
-
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
+
+	"salve/internal/remediate/rollout"
 )
 
 // An activity cannot outlive its workflow, so a workflow that is due to hand over must

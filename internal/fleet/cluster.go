@@ -11,16 +11,21 @@ import (
 	"strings"
 	"time"
 
-	"salve/internal/remediate/rollout"
-
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/temporal"
+
+	"salve/internal/remediate"
+	"salve/internal/remediate/rollout"
+	"salve/internal/status"
 )
 
-const dialPatience = 15 * time.Second
+const (
+	dialTimeout = 15 * time.Second
+	dialHint    = "check the address; the namespace, TLS and the API key come from TEMPORAL_* variables"
+)
 
 // A Cluster is a Temporal service, and the queue on it that workers share.
 type Cluster struct {
@@ -33,14 +38,14 @@ type Cluster struct {
 func Dial(ctx context.Context, address, queue string) (*Cluster, error) {
 	options, err := envconfig.LoadDefaultClientOptions()
 	if err != nil {
-		return nil, fmt.Errorf("cannot use Temporal's settings: %w", err)
+		return nil, status.WithHint(fmt.Errorf("cannot use Temporal's settings: %w", err), dialHint)
 	}
 	options.HostPort, options.Logger = address, log.NewStructuredLogger(slog.New(slog.DiscardHandler))
-	ctx, cancel := context.WithTimeout(ctx, dialPatience)
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	c, err := client.DialContext(ctx, options)
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach Temporal at %s: %w", address, err)
+		return nil, status.WithHint(fmt.Errorf("cannot reach Temporal at %s: %w", address, err), dialHint)
 	}
 	return &Cluster{c, queue}, nil
 }
@@ -54,10 +59,30 @@ func (c *Cluster) Workers(ctx context.Context) (int, error) {
 	return len(queue.GetPollers()), err
 }
 
+// WarnIfIdle tells the user if work would wait, since no worker is running.
+func (c *Cluster) WarnIfIdle(ctx context.Context, sink status.Sink) {
+	if workers, err := c.Workers(ctx); err == nil && workers == 0 {
+		sink.Warn("no worker is running, so the work waits; start `salve worker` with the same --temporal, --queue and --store")
+	}
+}
+
+// DialForRun is [Dial] for the remediation engine. It warns of what will hold the run up.
+func DialForRun(ctx context.Context, o remediate.Options, sink status.Sink) (remediate.Cluster, error) {
+	c, err := Dial(ctx, o.Temporal, o.Queue)
+	if err != nil {
+		return nil, err
+	}
+	c.WarnIfIdle(ctx, sink)
+	if o.Parallel > mostAtOnce {
+		sink.Warn(fmt.Sprintf("--parallel is taken as %d, which is the most that Temporal lets one rollout do at once", mostAtOnce))
+	}
+	return c, nil
+}
+
 // Roll is [rollout.Runner.Roll] on the workers. It joins the run's rollout if that is under
 // way, since a rollout outlives the process that started it.
 func (c *Cluster) Roll(ctx context.Context, r rollout.Rollout) (ending rollout.Result, err error) {
-	r.Parallel = min(r.Parallel, MostAtOnce)
+	r.Parallel = min(r.Parallel, mostAtOnce)
 	err = c.execute(ctx, "salve-"+r.Run+"-"+string(r.Step), rolloutWorkflow, &ending, rollout.Scheduler{Rollout: r}, []string(nil))
 	return ending, err
 }

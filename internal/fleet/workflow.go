@@ -3,10 +3,10 @@ package fleet
 import (
 	"time"
 
-	"salve/internal/remediate/rollout"
-
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
+
+	"salve/internal/remediate/rollout"
 )
 
 // The names under which workers offer the workflows and activities. A change to the
@@ -21,9 +21,9 @@ const (
 	repoActivity    = "salve.repository"
 )
 
-// MostAtOnce caps the tasks that one workflow has under way. Temporal allows it 2,000
+// mostAtOnce caps the tasks that one workflow has under way. Temporal allows it 2,000
 // pending activities, and fails it beyond that.
-const MostAtOnce = 1900
+const mostAtOnce = 1900
 
 const (
 	// takeover is how long a worker may be silent before another gets its work.
@@ -63,7 +63,7 @@ func triageList(ctx workflow.Context, list List) ([]Triaged, error) {
 	results := list.untried()
 	selector, running := workflow.NewSelector(ctx), 0
 	for next := 0; running > 0 || next < len(results) && ctx.Err() == nil; {
-		if next == len(results) || ctx.Err() != nil || running >= min(max(list.Parallel, 1), MostAtOnce) {
+		if next == len(results) || ctx.Err() != nil || running >= min(max(list.Parallel, 1), mostAtOnce) {
 			selector.Select(ctx)
 			running--
 			continue

@@ -15,9 +15,9 @@ type File struct {
 	Copy string `json:"copy,omitempty"`
 }
 
-// account logs the files that the restores under way have left or saved, before
+// logForeignFiles logs the files that the restores under way have left or saved, before
 // their checkpoints are discarded.
-func (s *session) account(ctx context.Context) error {
+func (s *session) logForeignFiles(ctx context.Context) error {
 	sharer, shares := s.system.(Sharer)
 	if !shares {
 		return nil

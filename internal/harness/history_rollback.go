@@ -37,7 +37,7 @@ func (h *History) restart(e Event) {
 				item.judge(e.Verdict)
 			}
 		}
-		h.prove()
+		h.markBootVerified()
 		h.boot = nil
 	case e.Kind == RollingBack:
 		h.reopen(e)
@@ -50,8 +50,8 @@ func (h *History) restart(e Event) {
 	}
 }
 
-// prove records a healthy boot with the kept changes in place.
-func (h *History) prove() {
+// markBootVerified records a healthy boot with the kept changes in place.
+func (h *History) markBootVerified() {
 	for i := range h.kept {
 		h.kept[i].proven = true
 	}
@@ -90,7 +90,7 @@ func (h *History) endRollback(e Event) {
 		h.suspects = nil
 	}
 	if r.boot != nil {
-		h.prove()
+		h.markBootVerified()
 	}
 	h.rollback = nil
 	if h.firstWaiting() == len(h.kept) {

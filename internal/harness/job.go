@@ -209,8 +209,8 @@ func (s *session) note(ctx context.Context, text string) {
 	_ = s.emit(ctx, Event{Kind: Noted, Text: text})
 }
 
-// bracket logs a step before and after it.
-func (s *session) bracket(ctx context.Context, before, after Kind, step func(context.Context) error) error {
+// logAround logs a step before and after it.
+func (s *session) logAround(ctx context.Context, before, after Kind, step func(context.Context) error) error {
 	if err := s.emit(ctx, Event{Kind: before}); err != nil {
 		return err
 	}

@@ -63,7 +63,7 @@ func required(field, text string) error {
 	return nil
 }
 
-func (s *session) chooseInvariants(ctx context.Context, c hardCase) Event {
+func (s *session) chooseInvariants(ctx context.Context, c retryCase) Event {
 	type answer struct {
 		Invariants []Action `json:"invariants"`
 		Others     []string `json:"others"`
@@ -80,7 +80,7 @@ func (s *session) chooseInvariants(ctx context.Context, c hardCase) Event {
 	return Event{By: byModel, Actions: a.Invariants, Text: remark(strings.Join(a.Others, "; "))}
 }
 
-func (s *session) askWorker(ctx context.Context, c hardCase) (approach, bool) {
+func (s *session) askWorker(ctx context.Context, c retryCase) (approach, bool) {
 	type answer struct {
 		Actions   []Action `json:"actions"`
 		Mechanism string   `json:"mechanism"`
@@ -108,7 +108,7 @@ func (s *session) askWorker(ctx context.Context, c hardCase) (approach, bool) {
 	return next, true
 }
 
-func (s *session) reflect(ctx context.Context, c hardCase) Event {
+func (s *session) reflect(ctx context.Context, c retryCase) Event {
 	type answer struct {
 		Explanation string `json:"explanation"`
 	}
@@ -119,7 +119,7 @@ func (s *session) reflect(ctx context.Context, c hardCase) Event {
 	return e
 }
 
-func (s *session) decide(ctx context.Context, c hardCase, why string) Event {
+func (s *session) decide(ctx context.Context, c retryCase, why string) Event {
 	type answer struct {
 		Decision Decision `json:"decision"`
 		Reason   string   `json:"reason"`

@@ -129,7 +129,7 @@ func (s *session) logDeferrals(ctx context.Context) error {
 // a bisection has no more need of returns to the batch.
 func (s *session) advance(ctx context.Context, pending []*entry) error {
 	if stuck := filter(s.stuck, (*entry).pending); len(stuck) > 0 {
-		return s.struggle(ctx, stuck)
+		return s.retry(ctx, stuck)
 	}
 	if suspects := unitsOf(filter(s.suspects, func(e *entry) bool { return slices.Contains(pending, e) && len(e.attempts) == 0 })); len(suspects) > 0 {
 		if len(suspects) > 1 {
@@ -147,8 +147,8 @@ func (s *session) advance(ctx context.Context, pending []*entry) error {
 			hard = firstOf(hard, unit)
 			continue
 		}
-		tipped, foreseen := s.foresee(ctx, unit)
-		if !foreseen && !s.onProbation(unit) && !slices.ContainsFunc(unit, func(e *entry) bool { return e.Alone || e.isolated }) {
+		tipped, foreseen := s.approachFromTips(ctx, unit)
+		if !foreseen && !s.triedOnlyOnce(unit) && !slices.ContainsFunc(unit, func(e *entry) bool { return e.Alone || e.isolated }) {
 			batch = append(batch, unit...)
 		} else if alone == nil {
 			alone, first = unit, tipped
@@ -160,7 +160,7 @@ func (s *session) advance(ctx context.Context, pending []*entry) error {
 	case alone != nil:
 		return s.change(ctx, alone, first)
 	}
-	return s.struggle(ctx, hard)
+	return s.retry(ctx, hard)
 }
 
 // firstHalf returns the first half of the units, up to one that must go alone.

@@ -62,21 +62,21 @@ func outputTool(attempts []*attempt) agent.Tool {
 	}
 }
 
-func (s *session) invariantsTask(c hardCase) agent.Task {
+func (s *session) invariantsTask(c retryCase) agent.Task {
 	rules := "List the invariants that must survive any further attempt. These can be checked:\n" + catalogue(s.spec.Invariants) +
 		"State any that cannot be checked in words, under others."
 	answer := objectSchema(schema{"invariants": callsSchema(s.spec.Invariants), "others": schema{"type": "array", "items": textSchema, "maxItems": 4}}, "invariants")
 	return s.task("Architect", s.spec.Prompts.Architect, rules, s.brief(c), answer, c.attempts)
 }
 
-func (s *session) decisionTask(c hardCase, why string) agent.Task {
+func (s *session) decisionTask(c retryCase, why string) agent.Task {
 	rules := "Decide: CONTINUE to build on the latest attempt, PIVOT to try another strategy, or ESCALATE to hand over to a person. " +
 		"In the reason, say what to try next or what the person should do. The Worker has these actions:\n" + catalogue(s.spec.Actions)
 	answer := objectSchema(schema{"decision": schema{"enum": []Decision{Continue, Pivot, Escalate}}, "reason": textSchema}, "decision", "reason")
 	return s.task("Architect", s.spec.Prompts.Architect, rules, s.brief(c)+"\nYou are asked because of this: "+why+".", answer, c.attempts)
 }
 
-func (s *session) workerTask(c hardCase) agent.Task {
+func (s *session) workerTask(c retryCase) agent.Task {
 	var rules strings.Builder
 	rules.WriteString("Answer with the actions for the next attempt, and the mechanism: why they should work. These are all the actions:\n")
 	rules.WriteString(catalogue(s.spec.Actions))
@@ -94,7 +94,7 @@ func (s *session) workerTask(c hardCase) agent.Task {
 	return s.task("Worker", s.spec.Prompts.Worker, rules.String(), prompt, answer, c.attempts)
 }
 
-func (s *session) reflectorTask(c hardCase) agent.Task {
+func (s *session) reflectorTask(c retryCase) agent.Task {
 	return s.task("Reflector", s.spec.Prompts.Reflector, "Explain in two sentences why the latest attempt failed.",
 		s.brief(c), objectSchema(schema{"explanation": textSchema}, "explanation"), c.attempts)
 }
@@ -129,7 +129,7 @@ func catalogue(declared []ActionSpec) string {
 }
 
 // brief tells of the items, their attempts, and the tips that bear on them.
-func (s *session) brief(c hardCase) string {
+func (s *session) brief(c retryCase) string {
 	var text strings.Builder
 	for _, e := range c.entries[:min(len(c.entries), shownItems)] {
 		fmt.Fprintf(&text, "The %s: %s. %s\n", s.spec.Labels.Item, e.key, remark(e.Title))

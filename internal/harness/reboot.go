@@ -82,9 +82,9 @@ func (s *session) verifyReboot(ctx context.Context) error {
 	return s.startRollback(ctx, s.kept[min(from, s.firstSuspected(failure)):], failure)
 }
 
-// onTrial reports whether the latest change may break the boot, and has not been
+// awaitsTrialBoot reports whether the latest change may break the boot, and has not been
 // through one. The work never ends there, however late it is.
-func (h *History) onTrial() bool {
+func (h *History) awaitsTrialBoot() bool {
 	return len(h.kept) > 0 && last(h.kept).waits && slices.ContainsFunc(last(h.kept).entries, func(e *entry) bool { return e.bootSuspect })
 }
 

@@ -41,7 +41,7 @@ func (j *Job) Retract(ctx context.Context, target string, why error) (*History, 
 				return err
 			}
 			if s.mustDrain() {
-				if err := s.bracket(ctx, Draining, Drained, s.system.(Drainer).Drain); err != nil {
+				if err := s.logAround(ctx, Draining, Drained, s.system.(Drainer).Drain); err != nil {
 					return err
 				}
 			}

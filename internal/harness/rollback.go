@@ -36,7 +36,7 @@ func named(entries []*entry, f *Failure) []*entry {
 func (s *session) continueRollback(ctx context.Context) error {
 	r := s.rollback
 	going := entriesOf(slices.Concat(s.kept[r.keep:], r.restored))
-	strand := func(err error) error { return s.strand(ctx, going, r.failure, err) }
+	strand := func(err error) error { return s.leaveToPerson(ctx, going, r.failure, err) }
 	if len(s.kept) > r.keep {
 		newest := last(s.kept)
 		if err := s.system.Restore(ctx, newest.Change); err != nil {
@@ -61,11 +61,11 @@ func (s *session) continueRollback(ctx context.Context) error {
 	}
 	if err := s.system.VerifyRestored(ctx, last(r.restored).Change); err != nil {
 		if older := s.olderSuspects(err); len(older) > 0 {
-			return s.startRollback(ctx, older, r.widened(asFailure(err)))
+			return s.startRollback(ctx, older, r.withSuspectsOf(asFailure(err)))
 		}
 		return strand(err)
 	}
-	if err := s.account(ctx); err != nil {
+	if err := s.logForeignFiles(ctx); err != nil {
 		return err
 	}
 	if err := s.emit(ctx, s.rolledBack(going)); err != nil {
@@ -95,8 +95,8 @@ func (s *session) olderSuspects(err error) []keptChange {
 	return nil
 }
 
-// widened returns the rollback's failure, with the suspects of a later one.
-func (r *rollback) widened(later *Failure) *Failure {
+// withSuspectsOf returns the rollback's failure, with the suspects of a later one.
+func (r *rollback) withSuspectsOf(later *Failure) *Failure {
 	if r.failure == nil {
 		return nil
 	}

@@ -23,7 +23,7 @@ func (s *session) standingInvariants() Event {
 	return stated
 }
 
-func (s *session) nextByRules(ctx context.Context, c hardCase) (approach, bool) {
+func (s *session) nextByRules(ctx context.Context, c retryCase) (approach, bool) {
 	for _, candidate := range s.candidates(c) {
 		if !c.tried(candidate.actions) && s.permit(ctx, candidate.actions, c.entries) == nil {
 			return candidate, true
@@ -34,7 +34,7 @@ func (s *session) nextByRules(ctx context.Context, c hardCase) (approach, bool) 
 
 // candidates lists approaches, the most promising first: tips, then a next step
 // from an attempt that got further, then the skill's strategies in their order.
-func (s *session) candidates(c hardCase) []approach {
+func (s *session) candidates(c retryCase) []approach {
 	var all []approach
 	plain := plainFailure(c.attempts)
 	for _, tip := range c.tips {
@@ -80,7 +80,7 @@ func (s *session) fit(strategy Strategy, f *Failure) (approach, bool) {
 	return next, true
 }
 
-func (s *session) reflectByRules(c hardCase) string {
+func (s *session) reflectByRules(c retryCase) string {
 	f := c.failure()
 	if explanation := strings.TrimSpace(s.spec.Causes[f.Cause].Explanation); explanation != "" {
 		return explanation
@@ -88,7 +88,7 @@ func (s *session) reflectByRules(c hardCase) string {
 	return fmt.Sprintf("%s: %s", s.spec.Label(f.Outcome), f.Detail)
 }
 
-func (s *session) decideByRules(ctx context.Context, c hardCase, why string) Event {
+func (s *session) decideByRules(ctx context.Context, c retryCase, why string) Event {
 	next, found := s.nextByRules(ctx, c)
 	switch latest := last(c.attempts); {
 	case !found:

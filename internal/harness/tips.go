@@ -56,9 +56,9 @@ func (s *session) follow(tip memory.Tip, f *Failure) approach {
 	return next
 }
 
-// foresee returns the approach that these very items needed elsewhere, which saves
+// approachFromTips returns the approach that these very items needed elsewhere, which saves
 // failing first. An action that needs a cause has none until they have failed here.
-func (s *session) foresee(ctx context.Context, unit []*entry) (approach, bool) {
+func (s *session) approachFromTips(ctx context.Context, unit []*entry) (approach, bool) {
 	if len(s.tips) == 0 || unit[0].tries() > 0 {
 		return approach{}, false
 	}
@@ -87,7 +87,7 @@ func (s *session) consolidate(ctx context.Context) {
 		for _, a := range e.further {
 			score := scoreOf(a, e.settled.Outcome)
 			for _, tip := range a.tips {
-				if e.wasFair(a) {
+				if e.testedTip(a) {
 					uses = append(uses, memory.Use{Tip: tip, Attempt: a.change, Category: e.Category, Score: score})
 				}
 			}
@@ -108,9 +108,9 @@ func (s *session) consolidate(ctx context.Context) {
 	}
 }
 
-// wasFair reports whether an attempt tested its tip. A fault of the whole target
+// testedTip reports whether an attempt tested its tip. A fault of the whole target
 // does not, unless that is what the tip was to cure.
-func (e *entry) wasFair(a *attempt) bool {
+func (e *entry) testedTip(a *attempt) bool {
 	if a.failure == nil || !a.failure.TargetWide {
 		return true
 	}

@@ -98,7 +98,7 @@ func (s *session) restore(ctx context.Context) error {
 	t := s.open
 	failure := t.attempt.failure
 	if err := s.system.Restore(ctx, t.Change); err != nil {
-		return s.strand(ctx, t.entries, failure, err)
+		return s.leaveToPerson(ctx, t.entries, failure, err)
 	}
 	// The fault may be that of an earlier change, which showed only now.
 	if older := s.kept[s.firstSuspected(failure):]; len(older) > 0 && len(named(t.entries, failure)) == 0 && failure.Outcome == HealthFailure {
@@ -108,9 +108,9 @@ func (s *session) restore(ctx context.Context) error {
 		if older := s.olderSuspects(err); len(older) > 0 {
 			return s.startRollback(ctx, older, asFailure(err))
 		}
-		return s.strand(ctx, t.entries, failure, err)
+		return s.leaveToPerson(ctx, t.entries, failure, err)
 	}
-	if err := s.account(ctx); err != nil {
+	if err := s.logForeignFiles(ctx); err != nil {
 		return err
 	}
 	if err := s.emit(ctx, Event{Kind: Reverted, Change: t.ID, Keys: keysOf(t.entries)}); err != nil {
@@ -120,13 +120,13 @@ func (s *session) restore(ctx context.Context) error {
 	return nil
 }
 
-// strand stops the work at a revert that failed, and leaves the target to a person.
-func (s *session) strand(ctx context.Context, entries []*entry, why *Failure, err error) error {
+// leaveToPerson stops the work at a revert that failed, and leaves the target to a person.
+func (s *session) leaveToPerson(ctx context.Context, entries []*entry, why *Failure, err error) error {
 	text := "the revert failed: " + err.Error()
 	if why != nil {
 		text = why.Detail + "; then " + text
 	}
-	_ = s.account(ctx) // The target may be out of reach. Its checkpoints stay, for the next try.
+	_ = s.logForeignFiles(ctx) // The target may be out of reach. Its checkpoints stay, for the next try.
 	return s.emit(ctx, Event{Kind: Halted, Outcome: RevertFailed, Keys: keysOf(entries), Text: text})
 }
 

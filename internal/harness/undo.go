@@ -24,7 +24,7 @@ func (j *Job) Revert(ctx context.Context, target string) (*History, error) {
 
 func (s *session) undo(ctx context.Context) error {
 	if publisher, ok := s.system.(Publisher); !ok {
-		if err := s.unwind(ctx); err != nil {
+		if err := s.restoreAll(ctx); err != nil {
 			return err
 		}
 	} else if s.publishing {
@@ -46,8 +46,8 @@ func (s *session) undo(ctx context.Context) error {
 	return s.emit(ctx, Event{Kind: Undone})
 }
 
-// unwind restores every change, the newest first.
-func (s *session) unwind(ctx context.Context) error {
+// restoreAll restores every change, the newest first.
+func (s *session) restoreAll(ctx context.Context) error {
 	for halt := s.halt; s.open != nil || s.rollback != nil || len(s.kept) > 0; {
 		var err error
 		switch {
@@ -56,7 +56,7 @@ func (s *session) unwind(ctx context.Context) error {
 		case s.rollback != nil:
 			err = s.continueRollback(ctx)
 		case s.mustDrain():
-			err = s.bracket(ctx, Draining, Drained, s.system.(Drainer).Drain)
+			err = s.logAround(ctx, Draining, Drained, s.system.(Drainer).Drain)
 		default:
 			err = s.startRollback(ctx, s.kept, nil)
 		}

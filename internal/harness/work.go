@@ -30,7 +30,7 @@ func (s *session) step(ctx context.Context) error {
 		return s.continueRollback(ctx)
 	case s.boot != nil:
 		return s.verifyReboot(ctx)
-	case s.onTrial():
+	case s.awaitsTrialBoot():
 		return s.tryBoot(ctx)
 	}
 	if err := s.logDeferrals(ctx); err != nil {
@@ -172,7 +172,7 @@ func (s *session) rejoin(ctx context.Context) error {
 	if !drains || s.drain == "" || s.drain == Rejoined {
 		return nil
 	}
-	return s.bracket(ctx, Rejoining, Rejoined, drainer.Rejoin)
+	return s.logAround(ctx, Rejoining, Rejoined, drainer.Rejoin)
 }
 
 // close rejoins first, so that a scan that fails cannot keep a healthy target
@@ -188,7 +188,7 @@ func (s *session) close(ctx context.Context) error {
 	}
 	if publisher, ok := s.system.(Publisher); ok && len(s.kept) > 0 && !s.published {
 		publish := func(ctx context.Context) error { return publisher.Publish(ctx, s.Kept()) }
-		if err := s.bracket(ctx, Publishing, Published, publish); err != nil {
+		if err := s.logAround(ctx, Publishing, Published, publish); err != nil {
 			return err
 		}
 	}

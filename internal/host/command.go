@@ -64,7 +64,7 @@ func (h *Host) Run(ctx context.Context, c Command) (Result, error) {
 // Output returns what c prints, or an [*ExitError]. It is for commands that
 // are safe to repeat, since it does so when the connection drops.
 func (h *Host) Output(ctx context.Context, c Command) (string, error) {
-	result, err := h.persist(ctx, c)
+	result, err := h.runWithReconnect(ctx, c)
 	if err != nil {
 		return "", err
 	}
@@ -78,14 +78,14 @@ func (h *Host) FreshLogin(ctx context.Context) error {
 	return cmp.Or(err, result.Err())
 }
 
-// persist runs c again each time that contact is lost, until the host has been
+// runWithReconnect runs c again each time that contact is lost, until the host has been
 // away for longer than a reboot may take.
-func (h *Host) persist(ctx context.Context, c Command) (Result, error) {
+func (h *Host) runWithReconnect(ctx context.Context, c Command) (Result, error) {
 	var lost time.Time
 	for delay := 100 * time.Millisecond; ; delay = min(2*delay, 3*time.Second) {
 		began := time.Now()
 		result, err := h.Run(ctx, c)
-		if !passing(err) {
+		if !isTransient(err) {
 			return result, err
 		}
 		if lost.IsZero() || time.Since(began) > 2*connectTimeout {

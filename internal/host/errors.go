@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"salve/internal/status"
 )
 
 // ErrUnreachable means that a command could not be started as root, or that
@@ -74,8 +76,8 @@ func refusal(name, said string) error {
 	return &accessError{message: fmt.Sprintf("cannot reach %s: %s", name, said), hint: fmt.Sprintf("check that `ssh %s true` works", name)}
 }
 
-// passing reports whether err is a loss of contact that may end by itself.
-func passing(err error) bool {
+// isTransient reports whether err is a loss of contact that may end by itself.
+func isTransient(err error) bool {
 	access, ok := errors.AsType[*accessError](err)
 	return ok && !access.lasting
 }
@@ -108,4 +110,16 @@ func lastLines(text string, n int) string {
 		return strings.ToValidUTF8(joined[:limit], "") + "..."
 	}
 	return joined
+}
+
+// ShowHint makes the next step that an error of this package knows the one that the user sees.
+func ShowHint(err error) error {
+	type hinter interface {
+		error
+		Hint() string
+	}
+	if hinted, ok := errors.AsType[hinter](err); ok {
+		return status.WithHint(err, "%s", hinted.Hint())
+	}
+	return err
 }

@@ -96,8 +96,8 @@ func (p Problem) IsConfig() bool { return p.kind == badConfig }
 // IsDown reports whether the unit has stopped, failed or crashed.
 func (p Problem) IsDown() bool { return p.kind == down }
 
-// lasts reports whether waiting cannot help.
-func (p Problem) lasts() bool { return p.kind != notReady && p.kind != failedCheck }
+// isPermanent reports whether waiting cannot help.
+func (p Problem) isPermanent() bool { return p.kind != notReady && p.kind != failedCheck }
 
 // LoginCheck is the [Problem.Check] of a host that lets no new connection in.
 const LoginCheck = "a new login"
@@ -132,7 +132,7 @@ func (h *Host) runChecks(ctx context.Context, checks Checks) ([]Problem, error) 
 	for _, check := range checks.Commands {
 		command := Script(check.Run)
 		command.Timeout = cmp.Or(check.Timeout, defaultCheckTimeout)
-		result, err := h.persist(ctx, command)
+		result, err := h.runWithReconnect(ctx, command)
 		switch {
 		case err != nil:
 			return nil, err

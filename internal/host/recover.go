@@ -28,7 +28,7 @@ func (w *Watch) Recover(ctx context.Context) (err error) {
 	}
 	var units []string
 	for _, p := range problems {
-		if p.lasts() {
+		if p.isPermanent() {
 			units = append(units, p.Unit)
 		}
 	}

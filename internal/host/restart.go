@@ -34,7 +34,7 @@ func (h *Host) StaleUnits(ctx context.Context, changed ...string) ([]string, err
 	if h.Has("needrestart") {
 		// It adds interpreters whose scripts changed. If it fails, /proc must do.
 		group.Go(func() (err error) {
-			listed, err = h.persist(ctx, Cmd("needrestart", "-b", "-l", "-r", "l"))
+			listed, err = h.runWithReconnect(ctx, Cmd("needrestart", "-b", "-l", "-r", "l"))
 			return err
 		})
 	}

@@ -127,7 +127,7 @@ func (w *Watch) VerifyRevert(ctx context.Context, reverts []Revert) ([]Problem, 
 		}
 		if len(undone) > 0 {
 			w.Note("the host is not healthy yet, so these are saved and undone too: " + strings.Join(undone, ", "))
-			if err = w.renew(ctx, undone, problems); err == nil {
+			if err = w.restartAffected(ctx, undone, problems); err == nil {
 				problems, err = w.verify(ctx, len(left) == 0)
 			}
 		}
@@ -148,7 +148,7 @@ func (w *Watch) VerifyRevert(ctx context.Context, reverts []Revert) ([]Problem, 
 // verify gives services the longest time if nothing else is left to try. After a
 // boot it soaks, since an older change may be what made the last boot fail.
 func (w *Watch) verify(ctx context.Context, lastResort bool) ([]Problem, error) {
-	allowed := w.h.allowances()
+	allowed := w.h.startTimeouts()
 	problems, err := w.settle(ctx, func(unit string) time.Duration {
 		if lastResort {
 			return max(lastStart, allowed(unit))
@@ -161,8 +161,8 @@ func (w *Watch) verify(ctx context.Context, lastResort bool) ([]Problem, error) 
 	return w.Soak(ctx)
 }
 
-// renew restarts the services that may have read the files.
-func (w *Watch) renew(ctx context.Context, files []string, problems []Problem) error {
+// restartAffected restarts the services that may have read the files.
+func (w *Watch) restartAffected(ctx context.Context, files []string, problems []Problem) error {
 	units := slices.DeleteFunc(slices.Clone(w.Before.Running), func(unit string) bool {
 		troubled := slices.ContainsFunc(problems, func(p Problem) bool {
 			return p.Unit == unit || p.isCheck() && slices.Contains(w.touched, unit)

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"salve/internal/status"
+	"salve/internal/textfile"
 )
 
 // Settings say how to reach and treat hosts. They are stored with a run, so
@@ -94,4 +96,41 @@ func (s *Settings) FindSSHConfig() (err error) {
 	}
 	s.SSHConfig, err = filepath.Abs(s.SSHConfig)
 	return err
+}
+
+// DefaultSettle is how long a host may take to become healthy, unless set.
+const DefaultSettle = 10 * time.Second
+
+const maxHealthFileBytes = 1 << 20
+
+// HealthOptions are the user's own checks.
+type HealthOptions struct {
+	File     string
+	Commands []string
+	// Settle and Soak replace the file's times, unless they are nil.
+	Settle, Soak *time.Duration
+}
+
+// Plan reads the file. It fails if the file leaves one of the hosts without a check.
+func (o HealthOptions) Plan(names []string) (plan HealthPlan, err error) {
+	if o.File != "" {
+		text, err := textfile.Read(o.File, maxHealthFileBytes)
+		if err != nil {
+			return plan, fmt.Errorf("cannot read %s: %w", o.File, status.Cause(err))
+		}
+		if plan, err = ParseHealthFile(text); err != nil {
+			return plan, status.WithHint(fmt.Errorf("%s: %w", o.File, err), "the file lists checks under `commands:` and `probes:`; see docs/health.md")
+		}
+	}
+	for _, command := range o.Commands {
+		plan.All.Commands = append(plan.All.Commands, CommandCheck{Run: command})
+	}
+	settle, soak := cmp.Or(plan.All.Settle, DefaultSettle), cmp.Or(plan.All.Soak, DefaultSoak)
+	plan.All.Settle, plan.All.Soak = *cmp.Or(o.Settle, &settle), *cmp.Or(o.Soak, &soak)
+	for _, name := range names {
+		if o.File != "" && plan.For(name).Empty() {
+			return plan, status.WithHint(fmt.Errorf("%s has no check for %s", o.File, name), "add the host under `hosts:`, or add checks for all hosts")
+		}
+	}
+	return plan, nil
 }

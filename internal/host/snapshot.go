@@ -69,7 +69,7 @@ func (s commandSnapshots) Restore(ctx context.Context, name string) error {
 done`
 	wait := Script(booted)
 	wait.Timeout = max(s.settings.RebootTimeout, time.Second)
-	if _, err := s.persist(ctx, wait); err != nil {
+	if _, err := s.runWithReconnect(ctx, wait); err != nil {
 		return fmt.Errorf("%s did not come back from its restore: %w", s.name, err)
 	}
 	return s.relock(ctx)

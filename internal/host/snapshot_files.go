@@ -25,9 +25,9 @@ rm -rf "$dir/carried"`
 	carriedPattern = "etc-*.tar"
 )
 
-// CarryOff saves the files of /etc that are newer than a file on the host, in a folder
+// SaveNewerFiles saves the files of /etc that are newer than a file on the host, in a folder
 // on this machine. A host that does not answer is restored all the same.
-func (h *Host) CarryOff(ctx context.Context, newerThan, folder string) error {
+func (h *Host) SaveNewerFiles(ctx context.Context, newerThan, folder string) error {
 	command := Script(carryOffScript, newerThan)
 	command.Timeout = time.Minute
 	result, _ := h.Run(ctx, command)
@@ -41,8 +41,8 @@ func (h *Host) CarryOff(ctx context.Context, newerThan, folder string) error {
 	return os.WriteFile(filepath.Join(folder, fmt.Sprintf("etc-%.8x.tar", sha256.Sum256(archive))), archive, 0o600)
 }
 
-// CarryBack puts what [Host.CarryOff] saved among the files that a revert has displaced.
-func (h *Host) CarryBack(ctx context.Context, r Revert, folder string) error {
+// ReturnNewerFiles puts what [Host.SaveNewerFiles] saved among the files that a revert has displaced.
+func (h *Host) ReturnNewerFiles(ctx context.Context, r Revert, folder string) error {
 	entries, _ := os.ReadDir(folder) // It is absent unless something was saved.
 	for _, entry := range entries {
 		if !matchesAny([]string{carriedPattern}, entry.Name()) {

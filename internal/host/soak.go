@@ -27,7 +27,7 @@ const (
 // not. It waits for the settling time, and beyond that for services that are alive
 // and may still be starting.
 func (w *Watch) Settle(ctx context.Context) ([]Problem, error) {
-	return w.settle(ctx, w.h.allowances())
+	return w.settle(ctx, w.h.startTimeouts())
 }
 
 func (w *Watch) settle(ctx context.Context, allowed func(unit string) time.Duration) ([]Problem, error) {
@@ -70,7 +70,7 @@ func (w *Watch) settle(ctx context.Context, allowed func(unit string) time.Durat
 // awaitable reports whether the services that are starting could end every problem.
 func awaitable(problems []Problem, starting []string) bool {
 	return len(starting) > 0 && !slices.ContainsFunc(problems, func(p Problem) bool {
-		return p.lasts() || p.Unit != "" && !slices.Contains(starting, p.Unit)
+		return p.isPermanent() || p.Unit != "" && !slices.Contains(starting, p.Unit)
 	})
 }
 
@@ -116,8 +116,8 @@ func (h *Host) learnStart(unit string, took time.Duration) bool {
 	return true
 }
 
-// allowances returns how long each service may take, by what is known now.
-func (h *Host) allowances() func(string) time.Duration {
+// startTimeouts returns how long each service may take, by what is known now.
+func (h *Host) startTimeouts() func(string) time.Duration {
 	settle, known := h.settings.Health.For(h.name).Settle, map[any]any{}
 	h.startTimes.Range(func(unit, took any) bool { known[unit] = took; return true })
 	return func(unit string) time.Duration {
@@ -151,7 +151,7 @@ func (w *Watch) Soak(ctx context.Context) ([]Problem, error) {
 		problems = append(w.crashes(w.settled, w.touched), problems...)
 		switch {
 		case len(problems) == 0:
-		case doubt == nil && !slices.ContainsFunc(problems, Problem.lasts):
+		case doubt == nil && !slices.ContainsFunc(problems, Problem.isPermanent):
 			doubt, owed, over = problems, benefitOfDoubt, false
 		default:
 			for i := range problems {
@@ -163,15 +163,15 @@ func (w *Watch) Soak(ctx context.Context) ([]Problem, error) {
 	if doubt != nil {
 		w.Warn(fmt.Sprintf("A check failed once after a change, and passed from then on: %s", doubt[0]))
 	}
-	return nil, w.pardonCrashes(ctx)
+	return nil, w.ignoreEarlierCrashes(ctx)
 }
 
-// pardonedPath lists the invocations that followed a crash, and then lasted a soak.
-const pardonedPath = "/run/salve/pardoned"
+// ignoredCrashesPath lists the invocations that followed a crash, and then lasted a soak.
+const ignoredCrashesPath = "/run/salve/pardoned"
 
-// pardonCrashes keeps [Watch.Recheck] from counting crashes that came before the soak.
-func (w *Watch) pardonCrashes(ctx context.Context) error {
-	args := []string{pardonedPath}
+// ignoreEarlierCrashes keeps [Watch.Recheck] from counting crashes that came before the soak.
+func (w *Watch) ignoreEarlierCrashes(ctx context.Context) error {
+	args := []string{ignoredCrashesPath}
 	for _, unit := range w.touched {
 		if service := w.now.Services[unit]; service.Restarts > 0 {
 			args = append(args, service.Invocation)
@@ -214,7 +214,7 @@ func (w *Watch) Recheck(ctx context.Context) ([]Problem, error) {
 	if err != nil || len(problems) > 0 {
 		return problems, err
 	}
-	pardoned, err := w.h.Output(ctx, Script(`[ ! -f "$1" ] || cat "$1"`, pardonedPath))
+	pardoned, err := w.h.Output(ctx, Script(`[ ! -f "$1" ] || cat "$1"`, ignoredCrashesPath))
 	return slices.DeleteFunc(w.crashes(w.Before, w.touched), func(p Problem) bool {
 		return slices.Contains(strings.Fields(pardoned), w.now.Services[p.Unit].Invocation)
 	}), err

@@ -101,7 +101,7 @@ func (h *Host) follow(ctx context.Context, id string, c Command) (Result, error)
 	if err := checkPlain("transaction", id); err != nil {
 		return Result{}, err
 	}
-	result, err := h.persist(ctx, c)
+	result, err := h.runWithReconnect(ctx, c)
 	if err != nil {
 		return Result{}, err
 	}

@@ -77,7 +77,7 @@ func TestOnlyAStartingServiceIsWaitedFor(t *testing.T) {
 	h := &Host{settings: Settings{Health: HealthPlan{All: Checks{Settle: 10 * time.Second}}}}
 	h.learnStart("slow", 25*time.Second)
 	h.learnStart("slow", time.Second)
-	if allowed := h.allowances(); allowed("slow") != time.Minute || allowed("unseen") != firstStart {
+	if allowed := h.startTimeouts(); allowed("slow") != time.Minute || allowed("unseen") != firstStart {
 		t.Errorf("got %s and %s", allowed("slow"), allowed("unseen"))
 	}
 }

@@ -2,9 +2,13 @@ package memory
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+
+	"salve/internal/status"
+	"salve/internal/textfile"
 )
 
 // formatVersion is that of exported tips.
@@ -46,4 +50,25 @@ func ReadLessons(text []byte) ([]Lesson, error) {
 		}
 	}
 	return lessons, nil
+}
+
+const maxTipsBytes = 8 << 20
+
+// Import adds the tips of exported files, and counts those read and those that were
+// new. If one is not valid, it adds none.
+func (m *Memory) Import(ctx context.Context, paths []string) (read, added int, err error) {
+	var lessons []Lesson
+	for _, path := range paths {
+		text, err := textfile.Read(path, maxTipsBytes)
+		if err != nil {
+			return 0, 0, fmt.Errorf("cannot read %s: %w", path, status.Cause(err))
+		}
+		more, err := ReadLessons(text)
+		if err != nil {
+			return 0, 0, status.WithHint(fmt.Errorf("%s: %w", path, err), "nothing was imported; `salve tips export` shows the form")
+		}
+		lessons = append(lessons, more...)
+	}
+	done, err := m.Consolidate(ctx, lessons, nil)
+	return len(lessons), max(0, done.Added-done.Merged), err
 }

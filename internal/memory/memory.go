@@ -129,10 +129,10 @@ func (m *Memory) merge(ctx context.Context) (merged int, err error) {
 	tips, err := m.Tips(ctx)
 	originals := map[string]string{}
 	for _, tip := range tips {
-		switch original, seen := originals[tip.gist()]; {
+		switch original, seen := originals[tip.duplicateKey()]; {
 		case tip.Retired != nil:
 		case !seen:
-			originals[tip.gist()] = tip.ID
+			originals[tip.duplicateKey()] = tip.ID
 		default:
 			if err := m.Store.MergeTip(ctx, tip.ID, original); err != nil {
 				return merged, err

@@ -98,12 +98,12 @@ func (l Lesson) Check() error {
 
 // id is the same wherever and however often the lesson is learned.
 func (l Lesson) id() string {
-	sum := sha256.Sum256(encode([]any{l.gist(), l.When.Items, l.When.Packages}))
+	sum := sha256.Sum256(encode([]any{l.duplicateKey(), l.When.Items, l.When.Packages}))
 	return hex.EncodeToString(sum[:5])
 }
 
-// gist is the same for duplicates: the same cure for the same kind of failure.
-func (l Lesson) gist() string {
+// duplicateKey is the same for duplicates: the same cure for the same kind of failure.
+func (l Lesson) duplicateKey() string {
 	parts := []any{l.Skill, l.When.Cause}
 	if len(l.Actions) == 0 {
 		parts = append(parts, l.Strategy, l.Mechanism)

@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"salve/internal/status"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"salve/internal/status"
 )
 
 // A policy stands in for the project's salve.toml, which is then not read. It is

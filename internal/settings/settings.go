@@ -14,10 +14,10 @@ import (
 	"slices"
 	"strings"
 
-	"salve/internal/status"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"salve/internal/status"
 )
 
 // projectSettings are all that a project's salve.toml may set. The project is

@@ -131,9 +131,9 @@ func libraryNames(file string) []string {
 	return []string{file, path.Join(path.Dir(file), stem+".so."+major)}
 }
 
-// awaken completes the item of a dormant update. With leave to reboot it becomes a
+// completeDormant completes the item of a dormant update. If reboots are allowed it becomes a
 // change that installs nothing, and waits for its group's reboot like any other.
-func (s survey) awaken(item *harness.Item, u packages.Update) {
+func (s survey) completeDormant(item *harness.Item, u packages.Update) {
 	detail := "it is installed, and in force only after a reboot"
 	if units := s.stale[u.Source]; len(units) > 0 {
 		detail = "it is installed, and the old code still runs in " + abridge(units, ", ")

@@ -30,7 +30,7 @@ func (t *target) Evaluate(ctx context.Context, c harness.Change) (verdict harnes
 	}
 	var (
 		pending []packages.Update
-		word    rebootWord
+		word    rebootAdvice
 		scan    errgroup.Group
 	)
 	scan.Go(func() (err error) { pending, err = t.manager.Pending(ctx, installed, false); return err })
@@ -74,8 +74,8 @@ func (t *target) pending(ctx context.Context, installed packages.Inventory) ([]p
 }
 
 // settle puts a change in force, and waits for the host to become healthy.
-func (tx *transaction) settle(ctx context.Context, installed packages.Inventory, rebooted bool) (r reach, watch *host.Watch, restarts host.Restarts, err error) {
-	if r, err = tx.reach(ctx, installed); err != nil {
+func (tx *transaction) settle(ctx context.Context, installed packages.Inventory, rebooted bool) (r footprint, watch *host.Watch, restarts host.Restarts, err error) {
+	if r, err = tx.footprint(ctx, installed); err != nil {
 		return r, nil, restarts, err
 	}
 	watch = tx.host.Watch(r.Scope)
@@ -116,7 +116,7 @@ func (tx *transaction) checkDiff(ctx context.Context, installed packages.Invento
 
 // staleUnits leaves out those that were stale before the run, unless they use
 // the change's packages: they are not in the plan, and not this run's doing.
-func (tx *transaction) staleUnits(ctx context.Context, r reach) ([]string, error) {
+func (tx *transaction) staleUnits(ctx context.Context, r footprint) ([]string, error) {
 	stale, err := tx.host.StaleUnits(ctx, r.Files...)
 	return slices.DeleteFunc(stale, func(unit string) bool {
 		return slices.Contains(tx.baseline.Stale, unit) && !slices.Contains(r.Units, unit)
@@ -124,7 +124,7 @@ func (tx *transaction) staleUnits(ctx context.Context, r reach) ([]string, error
 }
 
 // restart renews the services that run old code, and stops those that should not run.
-func (tx *transaction) restart(ctx context.Context, r reach, watch *host.Watch) (host.Restarts, error) {
+func (tx *transaction) restart(ctx context.Context, r footprint, watch *host.Watch) (host.Restarts, error) {
 	if len(r.Units)+len(r.Edited) > 0 || r.started {
 		if err := watch.KeepStopped(ctx); err != nil {
 			return host.Restarts{}, err
@@ -149,8 +149,8 @@ func (tx *transaction) restart(ctx context.Context, r reach, watch *host.Watch) 
 	return restarts, err
 }
 
-// A rebootWord is what the host says of the need for a reboot.
-type rebootWord struct {
+// A rebootAdvice is what the host says of the need for a reboot.
+type rebootAdvice struct {
 	// waiting holds the units that still run old code.
 	waiting []string
 	// asking holds the packages that have asked for a reboot.
@@ -166,16 +166,16 @@ const rebootScript = `
 	if [ -e "$running" ] && [ "$running" != "$newest" ]; then echo /boot; fi
 	cat /run/reboot-required.pkgs 2>/dev/null || :`
 
-func (t *target) askAboutReboot(ctx context.Context) (rebootWord, error) {
+func (t *target) askAboutReboot(ctx context.Context) (rebootAdvice, error) {
 	text, err := t.shell.Output(ctx, rebootScript)
 	words := strings.Fields(text)
 	// dnf's scan sees the running kernel by itself.
-	return rebootWord{asking: words, oldKernel: t.manager.Format() == packages.Deb && slices.Contains(words, "/boot")}, err
+	return rebootAdvice{asking: words, oldKernel: t.manager.Format() == packages.Deb && slices.Contains(words, "/boot")}, err
 }
 
 // judge gives each item of a healthy change its outcome. An item that is not
 // fixed fails the change, unless that would also undo a sibling that is.
-func judge(all []work, installed packages.Inventory, pending []packages.Update, word rebootWord, rebooted bool) (harness.Verdict, error) {
+func judge(all []work, installed packages.Inventory, pending []packages.Update, word rebootAdvice, rebooted bool) (harness.Verdict, error) {
 	verdict := harness.Verdict{Except: map[string]harness.Outcome{}}
 	var unfixed []work
 	var fixedSources, details []string

@@ -12,11 +12,11 @@ import (
 	"salve/internal/host/packages"
 )
 
-// This file tells the host's health checks what a change has touched, and lays
-// their problems at the door of its items.
+// This file tells the host's health checks what a change has touched, and works out
+// which of its items caused their problems.
 
-// A reach is what a transaction has touched.
-type reach struct {
+// A footprint is what a transaction has touched.
+type footprint struct {
 	host.Scope
 	// restarted holds the services that have started on its packages.
 	// renewed holds those that salve has just restarted itself.
@@ -25,11 +25,11 @@ type reach struct {
 	started bool
 }
 
-// reach reads it from the host, with the packages as they are now.
-func (tx *transaction) reach(ctx context.Context, installed packages.Inventory) (reach, error) {
+// footprint reads it from the host, with the packages as they are now.
+func (tx *transaction) footprint(ctx context.Context, installed packages.Inventory) (footprint, error) {
 	trace, err := tx.checkpoint.Trace(ctx)
 	if err != nil {
-		return reach{}, err
+		return footprint{}, err
 	}
 	var changed []packages.Package
 	for _, name := range tx.checkpoint.Names() {
@@ -37,9 +37,9 @@ func (tx *transaction) reach(ctx context.Context, installed packages.Inventory) 
 	}
 	files, err := tx.manager.Files(ctx, changed)
 	if err != nil {
-		return reach{}, err
+		return footprint{}, err
 	}
-	r := reach{Scope: host.Scope{
+	r := footprint{Scope: host.Scope{
 		Before: tx.before(), Earlier: tx.earlier, Files: slices.Concat(slices.Collect(maps.Values(files))...), Edited: trace.Edited,
 		Scripts: tx.checkpoint.Scripts, Note: tx.note, Warn: tx.warn,
 	}}
@@ -59,7 +59,7 @@ func (tx *transaction) reach(ctx context.Context, installed packages.Inventory) 
 }
 
 // running returns those of the units that ran before the change.
-func (r reach) running(units []string) []string {
+func (r footprint) running(units []string) []string {
 	return slices.DeleteFunc(slices.Clone(units), func(unit string) bool { return !slices.Contains(r.Before.Running, unit) })
 }
 
@@ -132,7 +132,7 @@ func (t *target) keptWork() []work { return slices.Concat(slices.Collect(maps.Va
 
 // unhealthy is the failure of a change. Earlier changes are suspected after a boot,
 // and if the services in trouble are none of this one's.
-func (tx *transaction) unhealthy(problems []host.Problem, r reach, rebooted bool) error {
+func (tx *transaction) unhealthy(problems []host.Problem, r footprint, rebooted bool) error {
 	candidates := tx.work
 	if rebooted || !slices.ContainsFunc(problems, func(p host.Problem) bool { return slices.Contains(r.Units, p.Unit) }) {
 		candidates = append(tx.keptWork(), tx.work...)

@@ -36,13 +36,13 @@ func (t *target) Restore(ctx context.Context, c harness.Change) error {
 			return err
 		}
 	}
-	r, err := tx.reachNow(ctx)
+	r, err := tx.currentFootprint(ctx)
 	if err != nil {
 		return err
 	}
 	t.restored = sortedSet(append(t.restored, r.Units...))
 	if touched {
-		if err := tx.renew(ctx, r); err != nil {
+		if err := tx.restartAffected(ctx, r); err != nil {
 			return err
 		}
 		if err := tx.checkpoint.Forget(ctx); err != nil {
@@ -53,7 +53,7 @@ func (t *target) Restore(ctx context.Context, c harness.Change) error {
 }
 
 func (tx *transaction) restoreSnapshot(ctx context.Context) error {
-	if err := tx.host.CarryOff(ctx, tx.checkpoint.Revert().Dir+"/inventory.json", tx.session.Dir); err != nil {
+	if err := tx.host.SaveNewerFiles(ctx, tx.checkpoint.Revert().Dir+"/inventory.json", tx.session.Dir); err != nil {
 		return err
 	}
 	if err := tx.snapshots.Restore(ctx, tx.checkpoint.ID); err != nil {
@@ -62,17 +62,17 @@ func (tx *transaction) restoreSnapshot(ctx context.Context) error {
 	return tx.checkpoint.Forget(ctx)
 }
 
-func (tx *transaction) reachNow(ctx context.Context) (reach, error) {
+func (tx *transaction) currentFootprint(ctx context.Context) (footprint, error) {
 	installed, err := tx.manager.Installed(ctx)
 	if err != nil {
-		return reach{}, err
+		return footprint{}, err
 	}
-	return tx.reach(ctx, installed)
+	return tx.footprint(ctx, installed)
 }
 
-// renew restarts the services that may have the new code or configuration
+// restartAffected restarts the services that may have the new code or configuration
 // loaded. Whether they came back is for the health checks to say.
-func (tx *transaction) renew(ctx context.Context, r reach) error {
+func (tx *transaction) restartAffected(ctx context.Context, r footprint) error {
 	if err := tx.host.Watch(r.Scope).KeepStopped(ctx); err != nil {
 		return err
 	}
@@ -95,13 +95,13 @@ func (t *target) VerifyRestored(ctx context.Context, c harness.Change) error {
 		return err
 	}
 	t.unverified = true
-	if err := t.host.CarryBack(ctx, tx.checkpoint.Revert(), t.session.Dir); err != nil {
+	if err := t.host.ReturnNewerFiles(ctx, tx.checkpoint.Revert(), t.session.Dir); err != nil {
 		return err
 	}
 	if err := tx.checkpoint.Verify(ctx); err != nil {
 		return err
 	}
-	r, err := tx.reachNow(ctx)
+	r, err := tx.currentFootprint(ctx)
 	if err != nil {
 		return err
 	}

@@ -196,7 +196,7 @@ func (s survey) item(u packages.Update, score vuln.Advisory) (harness.Item, erro
 		item.Notes = append(item.Notes, "passes --severity, since it may be worse than is known")
 	}
 	if u.Installed {
-		s.awaken(&item, u)
+		s.completeDormant(&item, u)
 	}
 	var err error
 	item.Data, err = json.Marshal(w)

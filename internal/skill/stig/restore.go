@@ -52,7 +52,7 @@ func (t *target) Restore(ctx context.Context, change harness.Change) error {
 // restoreSnapshot first lets the checkpoint do what it can, since a host that
 // refuses salve could not be rebooted into its snapshot. That may well fail.
 func (t *target) restoreSnapshot(ctx context.Context, change harness.Change) error {
-	if err := t.CarryOff(ctx, dirOf(change)+"/program", t.session.Dir); err != nil {
+	if err := t.SaveNewerFiles(ctx, dirOf(change)+"/program", t.session.Dir); err != nil {
 		return err
 	}
 	if t.settings.Host.Snapshot == host.SnapshotBtrfs {
@@ -69,7 +69,7 @@ func (t *target) VerifyRestored(ctx context.Context, change harness.Change) erro
 	if err != nil {
 		return err
 	}
-	if err := t.CarryBack(ctx, revertOf(change), t.session.Dir); err != nil {
+	if err := t.ReturnNewerFiles(ctx, revertOf(change), t.session.Dir); err != nil {
 		return err
 	}
 	if _, err := t.Output(ctx, call(dirOf(change), "verify", dirOf(change))); err != nil {

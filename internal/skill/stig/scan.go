@@ -80,7 +80,7 @@ func (t *target) placeContent(ctx context.Context) error {
 func (t *target) scanFailure(ctx context.Context, exit *host.ExitError) error {
 	content := t.arguments[len(t.arguments)-1]
 	if !strings.Contains(exit.Stderr, "profile matching") && !strings.Contains(exit.Stderr, "Multiple matches") {
-		said := strings.ReplaceAll(complaint(exit), content, t.settings.Content.Path)
+		said := strings.ReplaceAll(firstError(exit), content, t.settings.Content.Path)
 		return host.Hinted(fmt.Errorf("OpenSCAP's scan failed: %s", said), "--content must be SCAP content that the host's oscap can read, such as a source data stream (*-ds.xml)")
 	}
 	listed, _ := t.Output(ctx, host.Cmd("oscap", "info", "--profiles", content))
@@ -96,8 +96,8 @@ func (t *target) scanFailure(ctx context.Context, exit *host.ExitError) error {
 // An oscapError ends with the place in oscap's own source.
 var oscapError = regexp.MustCompile(`(?m)^(?:OpenSCAP Error: )?(.{1,300}\S)\s+\[[\w./-]+\.c:\d+\]$`)
 
-// complaint returns oscap's first error, from which the others follow.
-func complaint(exit *host.ExitError) string {
+// firstError returns oscap's first error, from which the others follow.
+func firstError(exit *host.ExitError) string {
 	if match := oscapError.FindStringSubmatch(exit.Stderr); match != nil {
 		return match[1]
 	}

@@ -20,25 +20,25 @@ const (
 	byModel = "model"
 )
 
-// A hardCase is items that have failed by themselves, as the roles see them.
-type hardCase struct {
+// A retryCase is items that have failed by themselves, as the roles see them.
+type retryCase struct {
 	entries  []*entry
 	attempts []*attempt
 	tips     []memory.Tip
 }
 
-func (c hardCase) failure() *Failure { return last(c.attempts).failure }
+func (c retryCase) failure() *Failure { return last(c.attempts).failure }
 
 // tried reports whether a strategy with these actions has failed already.
-func (c hardCase) tried(actions []Action) bool {
+func (c retryCase) tried(actions []Action) bool {
 	return slices.ContainsFunc(c.attempts, func(a *attempt) bool { return a.strategy != "" && signature(a.actions) == signature(actions) })
 }
 
-// struggle takes one step in the loop of roles. Whoever plays them, code decides
+// retry takes one step in the loop of roles. Whoever plays them, code decides
 // when each speaks, what may be tried, and how the items end.
-func (s *session) struggle(ctx context.Context, entries []*entry) error {
+func (s *session) retry(ctx context.Context, entries []*entry) error {
 	lead := entries[0]
-	c := hardCase{entries: entries, attempts: lead.attempts}
+	c := retryCase{entries: entries, attempts: lead.attempts}
 	c.tips = memory.Recall(s.tips, s.spec.Name, conditionsOf(entries, plainFailure(c.attempts)))
 	switch {
 	case last(c.attempts).reflection == "":
@@ -47,7 +47,7 @@ func (s *session) struggle(ctx context.Context, entries []*entry) error {
 		return s.escalate(ctx, c)
 	case lead.tries() >= cmp.Or(s.job.Options.MaxAttempts, DefaultMaxAttempts):
 		return s.emit(ctx, c.decided(byRules, Escalate, "the retry cap is reached"))
-	case c.failure().Outcome == HealthFailure && s.onProbation(entries):
+	case c.failure().Outcome == HealthFailure && s.triedOnlyOnce(entries):
 		return s.emit(ctx, c.decided(byRules, Escalate, "it has broken the target before"))
 	case !slices.ContainsFunc(c.attempts, isPlain):
 		return s.change(ctx, entries, approach{}) // a tip was followed from the start, and failed
@@ -66,12 +66,12 @@ func (s *session) struggle(ctx context.Context, entries []*entry) error {
 
 func isPlain(a *attempt) bool { return a.strategy == "" }
 
-func (c hardCase) decided(by string, decision Decision, why string) Event {
+func (c retryCase) decided(by string, decision Decision, why string) Event {
 	return Event{Kind: Decided, Keys: keysOf(c.entries), By: by, Decision: decision, Text: why}
 }
 
 // needsReview says why the Architect should look again, if so.
-func (c hardCase) needsReview() string {
+func (c retryCase) needsReview() string {
 	recent := c.attempts[c.entries[0].reviewed:]
 	n := len(recent)
 	switch {
@@ -114,7 +114,7 @@ func verdictOn(attempts []*attempt) *Failure {
 	return &verdict
 }
 
-func (s *session) escalate(ctx context.Context, c hardCase) error {
+func (s *session) escalate(ctx context.Context, c retryCase) error {
 	f := verdictOn(c.attempts)
 	advice := s.spec.Causes[f.Cause].Advice
 	if decision := c.entries[0].decision; decision.By == byModel {
@@ -143,7 +143,7 @@ func (s *session) guard(ctx context.Context, entries []*entry, stated Event) err
 
 // propose returns the next approach that passes the fence. A model that has none
 // cannot drop the items that way: the rules then take its turn.
-func (s *session) propose(ctx context.Context, c hardCase) (approach, bool) {
+func (s *session) propose(ctx context.Context, c retryCase) (approach, bool) {
 	if s.job.Agent != nil && len(s.spec.Actions) > 0 {
 		if next, ok := s.askWorker(ctx, c); ok {
 			return next, true

@@ -19,8 +19,8 @@ func (h *History) Units() [][]string {
 	return units
 }
 
-// onProbation reports whether any of the items has a hold that lets it be tried once.
-func (s *session) onProbation(entries []*entry) bool {
+// triedOnlyOnce reports whether any of the items has a hold that lets it be tried once.
+func (s *session) triedOnlyOnce(entries []*entry) bool {
 	return slices.ContainsFunc(s.holds, func(hold Hold) bool {
 		return hold.Once && slices.ContainsFunc(entries, func(e *entry) bool { return e.key == hold.Key || e.ID == hold.Key })
 	})

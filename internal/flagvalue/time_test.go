@@ -1,4 +1,4 @@
-package timeflag
+package flagvalue
 
 import (
 	"testing"

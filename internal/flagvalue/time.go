@@ -1,5 +1,4 @@
-// Package timeflag reads times as people write them in flags.
-package timeflag
+package flagvalue
 
 import (
 	"errors"
