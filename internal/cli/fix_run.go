@@ -6,6 +6,7 @@ import (
 	"errors"
 	"path/filepath"
 
+	"salve/internal/limit"
 	"salve/internal/remediate"
 	"salve/internal/settings"
 	"salve/internal/skill/deps"
@@ -61,6 +62,8 @@ func rebuildFix(ctx context.Context, stored json.RawMessage, console *terminal.C
 	if err != nil {
 		return remediate.Work{}, err
 	}
+	chosen.Limits = limit.Default()
+	limitCollector(chosen.Limits)
 	run, err := newFixRun(ctx, chosen, &consent{ctx: ctx, console: console}, console)
 	if err != nil {
 		return remediate.Work{}, err

@@ -95,7 +95,7 @@ Each flag is also a variable (SALVE_FAIL_ON) and a key of salve.toml (fail-on).`
 			if err := f.complete(cmd, args, console); err != nil {
 				return err
 			}
-			return f.run(cmd.Context(), console)
+			return promptly(cmd.Context(), func() error { return f.run(cmd.Context(), console) })
 		},
 	}
 	f.addFlags(cmd)
@@ -133,6 +133,7 @@ func (f *triageFlags) addAnalysisFlags(cmd *cobra.Command) {
 	flags.BoolVar(&f.NoResolve, "no-resolve", false, "leave unpinned requirements unchecked")
 	flags.BoolVar(&f.NoReach, "no-reach", false, "only match versions; read no code")
 	flags.BoolVar(&f.AllowIncomplete, "allow-incomplete", false, "accept a result that a fault has left incomplete")
+	addLimitFlags(cmd, &f.Limits)
 	addNotesFlag(cmd, &f.Notes)
 
 	addSourceFlags(cmd, &f.Sources)
@@ -183,6 +184,7 @@ func (f *triageFlags) complete(cmd *cobra.Command, args []string, console *termi
 		console.Note("%s sets %s", source, strings.Join(taken, "; "))
 	}
 	f.Settings, f.Distrust = languageSettings(cmd), f.policy != ""
+	limitCollector(f.Limits)
 	return f.checkOutputs()
 }
 

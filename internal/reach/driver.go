@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"salve/internal/limit"
 	"salve/internal/notes"
 	"salve/internal/source"
 	"salve/internal/status"
@@ -26,10 +27,14 @@ type Driver struct {
 	// Status and Counters may be nil. Counters gets those of each graph that is built.
 	Status   status.Sink
 	Counters Counters
+	// Budget bounds the analysis. A unit that exceeds it is judged by its [Fallback].
+	Budget limit.Budget
 
 	// mu guards the units, which read more as they are asked.
 	mu    sync.Mutex
 	units []builtUnit
+	// exceeded is the first limit that the last analysis ran into, or nil.
+	exceeded *limit.Exceeded
 }
 
 type builtUnit struct {
@@ -42,31 +47,61 @@ type builtUnit struct {
 func (d *Driver) Analyze(ctx context.Context, project Project, findings []vuln.Finding) ([]vuln.Verdict, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	units, err := d.FrontEnd.Units(ctx, project, findings)
+	d.units, d.exceeded = nil, nil
+	var units []Unit
+	exceeded, err := d.within(ctx, d.Budget.WithGrace(), func(ctx context.Context) (err error) {
+		units, err = d.FrontEnd.Units(ctx, project, findings)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
+	unjudged := "The version is affected; it belongs to no subproject that was analysed."
+	if exceeded != nil {
+		units, unjudged = nil, stoppedBy(exceeded)
+	}
 	verdicts := make([]vuln.Verdict, len(findings))
-	d.units = nil
 	for _, unit := range units {
-		graph, err := cache(d.CacheDir).graphOf(ctx, unit)
+		decided, err := d.decide(ctx, unit, findings)
 		if err != nil {
 			return nil, err
 		}
-		if d.Counters != nil {
-			d.Counters.Add(graph.counters)
-		}
-		d.units = append(d.units, builtUnit{unit, graph})
-		for i, verdict := range d.judge(ctx, builtUnit{unit, graph}, findings) {
+		for i, verdict := range decided {
 			verdicts[i] = worse(verdicts[i], forOutput(findings[i].Advisory, verdict))
 		}
 	}
 	for i := range verdicts {
 		if verdicts[i].Reason == "" {
-			verdicts[i] = Undecided(vuln.ReasonNotAnalyzed, "The version is affected; it belongs to no subproject that was analysed.", nil)
+			verdicts[i] = Undecided(vuln.ReasonNotAnalyzed, unjudged, nil)
 		}
 	}
 	return verdicts, ctx.Err()
+}
+
+// decide returns the verdicts on the findings in a unit's packages, by their index.
+func (d *Driver) decide(ctx context.Context, unit Unit, findings []vuln.Finding) (verdicts map[int]vuln.Verdict, _ error) {
+	var graph *Graph
+	exceeded, err := d.within(ctx, d.Budget, func(ctx context.Context) (err error) {
+		graph, err = cache(d.CacheDir).graphOf(ctx, unit)
+		return err
+	})
+	if err == nil && exceeded == nil {
+		if d.Counters != nil {
+			d.Counters.Add(graph.counters)
+		}
+		exceeded, err = d.within(ctx, d.Budget.WithGrace(), func(ctx context.Context) error {
+			verdicts = d.judge(ctx, builtUnit{unit, graph}, findings)
+			return nil
+		})
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case exceeded != nil:
+		return d.fallBack(ctx, unit, findings, exceeded), nil
+	}
+	d.units = append(d.units, builtUnit{unit, graph})
+	return verdicts, nil
 }
 
 // judge returns the verdicts on the findings in a unit's packages, by their index. Fixes
@@ -139,6 +174,9 @@ func (d *Driver) Routes(ctx context.Context, symbol string) (all []Route) {
 	defer d.mu.Unlock()
 	for _, unit := range d.units {
 		for _, route := range unit.Routes(ctx, unit.graph, symbol) {
+			if d.exceeded != nil && route.Path.Phase == Unreached {
+				continue // a unit that has no graph may hold a path
+			}
 			route.Steps = unit.graph.Evidence(route.Path.Trail)
 			route.Caveat = cmp.Or(route.Caveat, caveats[route.Path.Phase])
 			if at := slices.IndexFunc(all, func(known Route) bool { return known.Symbol == route.Symbol }); at < 0 {

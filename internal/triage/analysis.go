@@ -39,6 +39,7 @@ type Analysis struct {
 // or read of the project does not fail it, but makes the result incomplete.
 func Analyze(ctx context.Context, c Config) (*Analysis, error) {
 	a := &Analysis{config: c, Explorers: map[vuln.Ecosystem]reach.Explorer{}, Counters: reach.Counters{}}
+	budget := c.Limits.Start()
 	reports, err := c.readReports()
 	if err != nil {
 		return nil, err
@@ -67,7 +68,7 @@ func Analyze(ctx context.Context, c Config) (*Analysis, error) {
 	}
 	for _, l := range a.languages {
 		if l.FrontEnd != nil && !c.NoReach {
-			driver := &reach.Driver{FrontEnd: l.FrontEnd, Notes: a.Notes, CacheDir: filepath.Join(c.CacheDir, "graphs"), Status: c.Status, Counters: a.Counters}
+			driver := &reach.Driver{FrontEnd: l.FrontEnd, Notes: a.Notes, CacheDir: filepath.Join(c.CacheDir, "graphs"), Status: c.Status, Counters: a.Counters, Budget: budget}
 			opts.Analyzers[l.Ecosystem], a.Explorers[l.Ecosystem] = driver, driver
 		}
 	}

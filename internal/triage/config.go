@@ -5,6 +5,7 @@ import (
 
 	"salve/internal/advisory"
 	"salve/internal/lang"
+	"salve/internal/limit"
 	"salve/internal/notes"
 	"salve/internal/secret"
 	"salve/internal/status"
@@ -56,6 +57,8 @@ type Inputs struct {
 	AllowIncomplete bool `json:"allow_incomplete,omitempty"`
 	// Settings holds the values of the languages' own settings, by name.
 	Settings map[string]string `json:"-"`
+	// Limits belong to the machine and not to a run, so they are not stored.
+	Limits limit.Limits `json:"-"`
 }
 
 // Sources say where salve's knowledge comes from.

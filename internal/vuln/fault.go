@@ -27,6 +27,8 @@ const (
 	FaultSource FaultKind = "source"
 	// FaultAnalysis: a language's analysis failed.
 	FaultAnalysis FaultKind = "analysis"
+	// FaultLimit: the analysis exceeded its memory or time, and fell back to what can be loaded.
+	FaultLimit FaultKind = "limit"
 	// FaultFix: the releases or the commit of a flaw's fix could not be fetched.
 	FaultFix FaultKind = "fix"
 	// FaultKEV: CISA's catalogue could not be read.

@@ -33,6 +33,9 @@ import (
 // The flaw is symbols joined by commas, which follow the package's name, or
 // "fix:version", or the id of a note. The verdict is true, false, null, or "kept" for any but false.
 type testCase struct {
+	// fallback holds the last check's verdicts with no time to solve.
+	fallback []vuln.Verdict
+
 	dir, cache string
 	wants      []want
 	online     bool
@@ -177,6 +180,7 @@ func (c *testCase) check(t *testing.T) []vuln.Verdict {
 	if kept, err := driver.Analyze(t.Context(), project, findings); !reflect.DeepEqual(kept, verdicts) {
 		t.Errorf("the stored graph gives other verdicts: %v\n%+v\n%+v", err, verdicts, kept)
 	}
+	c.fallback = checkFallback(t, frontEnd, project, findings, verdicts)
 	for i, w := range c.wants {
 		v := verdicts[i]
 		answer, _ := v.Exploitable.MarshalJSON()

@@ -36,6 +36,7 @@ func checkVerdicts(t *testing.T, c testCase) {
 	for i, w := range c.wants {
 		w.check(t, verdicts[i])
 	}
+	checkFallback(t, l, c.wants, verdicts)
 	for range 2 {
 		if again := l.analyze(t, c.wants); !reflect.DeepEqual(again, verdicts) {
 			t.Errorf("two runs differ:\n%+v\n%+v", verdicts, again)
