@@ -2,7 +2,6 @@ package advisory
 
 import (
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -68,7 +67,7 @@ func (f feed) build(ctx context.Context, d *draft, old *index) error {
 		stamp := f.fileStamp()
 		data, err := textfile.ReadBytes(f.from.path, maxFeedSize)
 		if err != nil {
-			return fmt.Errorf("%s: %w", f.from, cmp.Or(pathCause(err), err))
+			return fmt.Errorf("%s: %w", f.from, status.Cause(err))
 		}
 		return f.fill(ctx, d, data, stamp)
 	}
@@ -91,14 +90,6 @@ func (f feed) fetch(ctx context.Context, address string, d *draft, old *index) e
 		return d.copyOf(ctx, old)
 	}
 	return f.fill(ctx, d, resp.Body, resp.Header.Get("ETag"))
-}
-
-// pathCause returns a file error without its path, or nil for any other error.
-func pathCause(err error) error {
-	if failed, ok := errors.AsType[*os.PathError](err); ok {
-		return failed.Err
-	}
-	return nil
 }
 
 func (f feed) fill(ctx context.Context, d *draft, data []byte, stamp string) error {

@@ -43,13 +43,13 @@ type source interface {
 	build(ctx context.Context, d *draft, old *index) error
 }
 
-// An urge is the reason for a refresh.
-type urge int
+// A refreshReason says why an index is refreshed.
+type refreshReason int
 
 const (
-	ifDue    urge = iota // the index was missing or out of date when last seen
-	onDemand             // the user asked
-	damaged              // a query failed, so the index cannot be built upon
+	ifDue    refreshReason = iota // the index was missing or out of date when last seen
+	onDemand                      // the user asked
+	damaged                       // a query failed, so the index cannot be built upon
 )
 
 func (db *DB) pathOf(src source) string {
@@ -118,7 +118,7 @@ func within(then, now time.Time, limit time.Duration) bool {
 }
 
 // refresh brings the index up to date, under a lock that other processes honour.
-func (db *DB) refresh(ctx context.Context, src source, why urge) (*index, error) {
+func (db *DB) refresh(ctx context.Context, src source, why refreshReason) (*index, error) {
 	path := db.pathOf(src)
 	_ = db.release(path)
 	lock, err := db.lock(ctx, path, src.name())

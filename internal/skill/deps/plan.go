@@ -50,16 +50,16 @@ func needsAction(f vuln.Finding) bool {
 }
 
 // findingsOf returns the findings of a package, from the triage of the user's tree.
-func (b *workspace) findingsOf(pkg vuln.Package) []vuln.Finding {
-	return slices.DeleteFunc(slices.Clone(b.before.Findings), func(f vuln.Finding) bool {
+func (ws *workspace) findingsOf(pkg vuln.Package) []vuln.Finding {
+	return slices.DeleteFunc(slices.Clone(ws.before.Findings), func(f vuln.Finding) bool {
 		return f.Package.Ecosystem != pkg.Ecosystem || f.Package.Name != pkg.Name || f.Package.Version != pkg.Version
 	})
 }
 
 // isUnused reports whether triage has proved that nothing loads a direct
 // dependency. A development tool is run, not loaded.
-func (b *workspace) isUnused(u *unit, pkg vuln.Package) bool {
-	findings := b.findingsOf(pkg)
+func (ws *workspace) isUnused(u *unit, pkg vuln.Package) bool {
+	findings := ws.findingsOf(pkg)
 	return len(findings) > 0 && !pkg.Dev && !slices.ContainsFunc(findings, func(f vuln.Finding) bool {
 		return f.Verdict.Reason != vuln.ReasonNotImported || f.Verdict.Confidence != vuln.High
 	}) && u.Manager != nil && u.Direct(pkg)
@@ -67,22 +67,22 @@ func (b *workspace) isUnused(u *unit, pkg vuln.Package) bool {
 
 // wants puts direct dependencies first, as their upgrades often bring the others
 // along, and then goes by urgency.
-func (b *workspace) wants() []want {
+func (ws *workspace) wants() []want {
 	var all []want
-	for _, u := range b.units {
+	for _, u := range ws.units {
 		for _, pkg := range u.group.Packages {
-			w := want{unit: u, pkg: pkg, findings: b.findingsOf(pkg)}
-			named := len(b.CVEs)+len(b.Packages) == 0 || slices.ContainsFunc(w.findings, b.chooses)
-			if w.remove = b.RemoveUnused && named && b.isUnused(u, pkg); !w.remove {
-				w.findings = slices.DeleteFunc(w.findings, func(f vuln.Finding) bool { return !b.chooses(f) })
+			w := want{unit: u, pkg: pkg, findings: ws.findingsOf(pkg)}
+			named := len(ws.CVEs)+len(ws.Packages) == 0 || slices.ContainsFunc(w.findings, ws.chooses)
+			if w.remove = ws.RemoveUnused && named && ws.isUnused(u, pkg); !w.remove {
+				w.findings = slices.DeleteFunc(w.findings, func(f vuln.Finding) bool { return !ws.chooses(f) })
 			}
 			if len(w.findings) > 0 {
-				all = append(all, b.inFiles(w))
+				all = append(all, ws.inFiles(w))
 			}
 		}
 	}
 	urgency := func(w want) int {
-		return slices.IndexFunc(b.before.Findings, func(f vuln.Finding) bool { return f.ID == w.findings[0].ID })
+		return slices.IndexFunc(ws.before.Findings, func(f vuln.Finding) bool { return f.ID == w.findings[0].ID })
 	}
 	slices.SortStableFunc(all, func(x, y want) int { return cmp.Or(len(x.pkg.Via)-len(y.pkg.Via), urgency(x)-urgency(y)) })
 	return all
@@ -90,11 +90,11 @@ func (b *workspace) wants() []want {
 
 // inFiles handles a version that comes from the user's environment. If the files
 // lead to another with one of the findings, it is that one which must go.
-func (b *workspace) inFiles(w want) want {
-	if lists(b.first().packages[w.Place], w.pkg) {
+func (ws *workspace) inFiles(w want) want {
+	if lists(ws.first().packages[w.Place], w.pkg) {
 		return w
 	}
-	for _, f := range b.first().findings[w.Place] {
+	for _, f := range ws.first().findings[w.Place] {
 		if f.Package.Name == w.pkg.Name && holds(advisoriesOf(w.findings), f.Advisory) && !lists(w.group.Packages, f.Package) {
 			w.pkg = f.Package
 			return w
@@ -112,22 +112,22 @@ func advisoriesOf(findings []vuln.Finding) []vuln.Advisory {
 	return advisories
 }
 
-func (b *workspace) makePlan(ctx context.Context) (*plan, error) {
-	b.warnOfNames()
-	b.warnOfLoose()
-	wants := b.wants()
-	for _, u := range b.units {
+func (ws *workspace) makePlan(ctx context.Context) (*plan, error) {
+	ws.warnOfNames()
+	ws.warnOfLoose()
+	wants := ws.wants()
+	for _, u := range ws.units {
 		if u.Manager != nil && slices.ContainsFunc(wants, func(w want) bool { return w.unit == u }) {
 			if err := u.Check(ctx); err != nil {
 				return nil, err
 			}
 		}
 	}
-	task := b.Status.Begin("Choosing versions", int64(len(wants)), status.Items)
+	task := ws.Status.Begin("Choosing versions", int64(len(wants)), status.Items)
 	defer task.Done()
 	p := &plan{}
 	for _, w := range wants {
-		items, err := b.planFor(ctx, w)
+		items, err := ws.planFor(ctx, w)
 		if err != nil {
 			return nil, err
 		}
@@ -139,26 +139,26 @@ func (b *workspace) makePlan(ctx context.Context) (*plan, error) {
 		task.Add(1)
 	}
 	var err error
-	if p.end, err = b.copy.State(); err != nil {
+	if p.end, err = ws.copy.State(); err != nil {
 		return nil, err
 	}
-	return p, b.copy.Restore(b.start)
+	return p, ws.copy.Restore(ws.start)
 }
 
 // warnOfNames keeps a typing mistake from reading as "nothing to do".
-func (b *workspace) warnOfNames() {
-	for _, name := range slices.Concat(b.CVEs, b.Packages) {
-		if !slices.ContainsFunc(b.before.Findings, func(f vuln.Finding) bool { return f.HasID(name) || f.Package.HasName(name) }) {
-			b.Status.Warn(fmt.Sprintf("no finding matches %s", name))
+func (ws *workspace) warnOfNames() {
+	for _, name := range slices.Concat(ws.CVEs, ws.Packages) {
+		if !slices.ContainsFunc(ws.before.Findings, func(f vuln.Finding) bool { return f.HasID(name) || f.Package.HasName(name) }) {
+			ws.Status.Warn(fmt.Sprintf("no finding matches %s", name))
 		}
 	}
 }
 
 // planFor makes the upgrade that clears the most of a package's findings. The
 // others get an item for each kind of obstacle.
-func (b *workspace) planFor(ctx context.Context, w want) ([]harness.Item, error) {
+func (ws *workspace) planFor(ctx context.Context, w want) ([]harness.Item, error) {
 	obstacles := map[string]*manager.Blocked{}
-	up, err := b.choose(ctx, w, obstacles)
+	up, err := ws.choose(ctx, w, obstacles)
 	if blocked, ok := errors.AsType[*manager.Blocked](err); ok {
 		for _, f := range w.findings {
 			obstacles[f.ID] = blocked
@@ -169,7 +169,7 @@ func (b *workspace) planFor(ctx context.Context, w want) ([]harness.Item, error)
 	var items []harness.Item
 	if len(up.Findings) > 0 {
 		if forecaster, ok := w.Manager.(manager.Forecaster); ok && !up.Remove {
-			up.Breaks = forecaster.Breaks(ctx, up.Planned.Moves, b.before.Explorers[w.Ecosystem])
+			up.Breaks = forecaster.Breaks(ctx, up.Planned.Moves, ws.before.Explorers[w.Ecosystem])
 		}
 		items = append(items, newItem(up, ""))
 	}
@@ -198,39 +198,39 @@ func (w want) upgrade(t tier) upgrade {
 
 // choose leaves the best upgrade that can be made in place, and notes by id what
 // stands in the way of the findings that it does not clear.
-func (b *workspace) choose(ctx context.Context, w want, obstacles map[string]*manager.Blocked) (upgrade, error) {
+func (ws *workspace) choose(ctx context.Context, w want, obstacles map[string]*manager.Blocked) (upgrade, error) {
 	if w.Manager == nil {
 		return upgrade{}, manager.Block(manager.Unsupported, "salve does not upgrade %s packages", w.Ecosystem)
 	}
 	if w.remove {
 		up := w.upgrade(tier{findings: w.findings})
 		up.Remove = true
-		return b.try(ctx, up)
+		return ws.try(ctx, up)
 	}
 	var fixes []string
-	for _, f := range b.findingsOf(w.pkg) {
+	for _, f := range ws.findingsOf(w.pkg) {
 		fixes = append(append(fixes, f.FixVersions...), f.FixedIn)
 	}
 	versions, err := w.Versions(ctx, w.pkg, fixes)
 	if err != nil {
 		return upgrade{}, err
 	}
-	clean, worse, err := candidates(ctx, b.Advisories, w.pkg, versions)
+	clean, worse, err := candidates(ctx, ws.Advisories, w.pkg, versions)
 	if err != nil {
 		return upgrade{}, err
 	}
 	for _, f := range w.findings {
-		obstacles[f.ID] = b.whyNoFix(w.pkg, f, worse)
+		obstacles[f.ID] = ws.whyNoFix(w.pkg, f, worse)
 	}
 	conflicts := 0
 	for _, t := range tiers(w.findings, clean) {
-		up, err := b.try(ctx, w.upgrade(t))
+		up, err := ws.try(ctx, w.upgrade(t))
 		blocked, ok := errors.AsType[*manager.Blocked](err)
 		if !ok {
 			return up, err
 		}
 		if blocked.Cause == manager.Conflict || blocked.Cause == manager.ParentCap || blocked.Cause == manager.Runtime {
-			blocked = b.withPassedOver(blocked, w.pkg, t, worse)
+			blocked = ws.withPassedOver(blocked, w.pkg, t, worse)
 		}
 		for _, f := range t.findings {
 			// Of the obstacles of one kind, that to clearing the most tells the most.
@@ -249,11 +249,11 @@ func (b *workspace) choose(ctx context.Context, w want, obstacles map[string]*ma
 
 // try gives a second chance to an upgrade whose own requirements have flaws, which
 // a later release may have left behind.
-func (b *workspace) try(ctx context.Context, up upgrade) (upgrade, error) {
-	r, err := b.apply(ctx, up)
+func (ws *workspace) try(ctx context.Context, up upgrade) (upgrade, error) {
+	r, err := ws.apply(ctx, up)
 	if blocked, ok := errors.AsType[*manager.Blocked](err); ok && blocked.Cause == manager.NewFinding && !up.Remove && up.newest() != up.Versions[0] {
 		up = up.from(up.newest())
-		r, err = b.apply(ctx, up)
+		r, err = ws.apply(ctx, up)
 	}
 	if err != nil {
 		return upgrade{}, err
@@ -264,8 +264,8 @@ func (b *workspace) try(ctx context.Context, up upgrade) (upgrade, error) {
 
 // withPassedOver says why a lower release with the fix was not tried. Without that, the
 // obstacle would seem to stand in the way of the version that the advisory names.
-func (b *workspace) withPassedOver(blocked *manager.Blocked, pkg vuln.Package, t tier, worse []candidate) *manager.Blocked {
-	own := advisoriesOf(b.findingsOf(pkg))
+func (ws *workspace) withPassedOver(blocked *manager.Blocked, pkg vuln.Package, t tier, worse []candidate) *manager.Blocked {
+	own := advisoriesOf(ws.findingsOf(pkg))
 	for _, c := range worse {
 		i := slices.IndexFunc(c.flaws, func(flaw vuln.Advisory) bool { return !holds(own, flaw) })
 		isLower := above(pkg, []string{c.version, t.versions[0]})[0] == c.version
@@ -278,8 +278,8 @@ func (b *workspace) withPassedOver(blocked *manager.Blocked, pkg vuln.Package, t
 	return blocked
 }
 
-func (b *workspace) whyNoFix(pkg vuln.Package, f vuln.Finding, worse []candidate) *manager.Blocked {
-	own := advisoriesOf(b.findingsOf(pkg))
+func (ws *workspace) whyNoFix(pkg vuln.Package, f vuln.Finding, worse []candidate) *manager.Blocked {
+	own := advisoriesOf(ws.findingsOf(pkg))
 	for _, c := range slices.Backward(worse) {
 		if i := slices.IndexFunc(c.flaws, func(flaw vuln.Advisory) bool { return !holds(own, flaw) }); i >= 0 && !c.has(f.Advisory) {
 			return &manager.Blocked{Cause: manager.NewFinding, Why: fmt.Sprintf("each fixed release has a flaw that %s lacks, such as %s in %s", pkg.Version, c.flaws[i].ID, c.version)}

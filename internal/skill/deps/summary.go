@@ -81,10 +81,10 @@ func (s *Skill) describe(item harness.ItemResult) Upgrade {
 }
 
 // describe adds what the first triage says.
-func (b *workspace) describe(fix *Result) {
-	fix.Before = tally(b.before.Findings)
+func (ws *workspace) describe(fix *Result) {
+	fix.Before = tally(ws.before.Findings)
 	var usual []string
-	for _, u := range b.units {
+	for _, u := range ws.units {
 		if u.Manager != nil && !slices.Contains(usual, u.UsualTest()) && slices.ContainsFunc(fix.Items, func(item Upgrade) bool {
 			return item.Item.Skip == nil && u.Place == Place{item.Ecosystem, item.Dir}
 		}) {
@@ -92,16 +92,16 @@ func (b *workspace) describe(fix *Result) {
 		}
 		for _, pkg := range u.group.Packages {
 			removed := slices.ContainsFunc(fix.Items, func(item Upgrade) bool { return item.Name == pkg.Name && item.To == "" })
-			if (!b.RemoveUnused || !removed) && b.isUnused(u, pkg) {
+			if (!ws.RemoveUnused || !removed) && ws.isUnused(u, pkg) {
 				fix.Unused = append(fix.Unused, pkg)
 			}
 		}
 	}
-	if b.Test == "" {
+	if ws.Test == "" {
 		fix.SuggestedTest = strings.Join(usual, " && ")
 	}
-	for _, f := range b.before.Findings {
-		if !b.chooses(f) {
+	for _, f := range ws.before.Findings {
+		if !ws.chooses(f) {
 			fix.PassedOver++
 		}
 	}
@@ -116,10 +116,10 @@ func inFolder(dir, line string) string {
 
 // onlyInstalled returns the findings that a triage of the copy cannot have, being
 // in the user's environment alone, and that no upgrade has cleared.
-func (b *workspace) onlyInstalled(fix *Result) []vuln.Finding {
-	return slices.DeleteFunc(slices.Clone(b.before.Findings), func(f vuln.Finding) bool {
-		return slices.ContainsFunc(b.units, func(u *unit) bool {
-			return slices.ContainsFunc(b.first().findings[u.Place], func(other vuln.Finding) bool {
+func (ws *workspace) onlyInstalled(fix *Result) []vuln.Finding {
+	return slices.DeleteFunc(slices.Clone(ws.before.Findings), func(f vuln.Finding) bool {
+		return slices.ContainsFunc(ws.units, func(u *unit) bool {
+			return slices.ContainsFunc(ws.first().findings[u.Place], func(other vuln.Finding) bool {
 				return other.Package.Name == f.Package.Name && other.ID == f.ID
 			})
 		}) || slices.ContainsFunc(fix.Items, func(item Upgrade) bool {

@@ -65,10 +65,10 @@ func (up upgrade) from(version string) upgrade {
 
 // remaining returns the package that still has one of the upgrade's findings. Other
 // versions that the project had from the start are the business of other upgrades.
-func (b *workspace) remaining(up upgrade, r *reading) (vuln.Package, bool) {
+func (ws *workspace) remaining(up upgrade, r *reading) (vuln.Package, bool) {
 	for _, f := range r.findings[up.Place] {
 		if f.Package.Name == up.Name && holds(up.Findings, f.Advisory) &&
-			(f.Package.Version == up.From || !lists(b.first().packages[up.Place], f.Package)) {
+			(f.Package.Version == up.From || !lists(ws.first().packages[up.Place], f.Package)) {
 			return f.Package, true
 		}
 	}
@@ -90,45 +90,45 @@ type resolution struct {
 
 // apply makes an upgrade in the copy, and checks it against the advisories. After
 // an error the copy is as it was.
-func (b *workspace) apply(ctx context.Context, up upgrade) (resolution, error) {
-	before, err := b.read(ctx)
+func (ws *workspace) apply(ctx context.Context, up upgrade) (resolution, error) {
+	before, err := ws.read(ctx)
 	if err != nil {
 		return resolution{}, err
 	}
 	key := fmt.Sprint(up.Place, up.Name, up.From, up.Versions, up.Remove, len(up.Findings))
-	i := slices.IndexFunc(b.resolutions, func(r resolution) bool { return r.key == key && r.from.Equal(before.state) })
+	i := slices.IndexFunc(ws.resolutions, func(r resolution) bool { return r.key == key && r.from.Equal(before.state) })
 	if i < 0 {
 		r := resolution{from: before.state, to: before.state, key: key}
 		var after *reading
-		if after, r.Remarks, r.err = b.resolve(ctx, up, before); r.err == nil {
+		if after, r.Remarks, r.err = ws.resolve(ctx, up, before); r.err == nil {
 			r.to = after.state
 			r.To, r.Moves = movesOf(up, before, after)
-			r.err = b.check(up, before, after, r.Moves)
+			r.err = ws.check(up, before, after, r.Moves)
 		}
 		if _, blocked := errors.AsType[*manager.Blocked](r.err); r.err != nil && !blocked {
-			return resolution{}, errors.Join(r.err, b.copy.Restore(before.state))
+			return resolution{}, errors.Join(r.err, ws.copy.Restore(before.state))
 		} else if blocked {
 			r.to = before.state
 		}
-		i, b.resolutions = len(b.resolutions), append(b.resolutions, r)
+		i, ws.resolutions = len(ws.resolutions), append(ws.resolutions, r)
 	}
-	if err := b.copy.Restore(b.resolutions[i].to); err != nil {
+	if err := ws.copy.Restore(ws.resolutions[i].to); err != nil {
 		return resolution{}, err
 	}
-	return b.resolutions[i], b.resolutions[i].err
+	return ws.resolutions[i], ws.resolutions[i].err
 }
 
-func (b *workspace) resolve(ctx context.Context, up upgrade, now *reading) (after *reading, remarks []string, err error) {
-	u := b.unit(up.Place)
+func (ws *workspace) resolve(ctx context.Context, up upgrade, now *reading) (after *reading, remarks []string, err error) {
+	u := ws.unit(up.Place)
 	if u == nil || u.Manager == nil {
 		return nil, nil, manager.Block(manager.Unsupported, "%s no longer has %s packages", up.Dir, up.Ecosystem)
 	}
-	pkg, left := b.remaining(up, now)
+	pkg, left := ws.remaining(up, now)
 	if i := slices.IndexFunc(u.group.Packages, func(p vuln.Package) bool { return p.Name == up.Name && p.Version == up.From }); up.Installed && i >= 0 {
 		pkg, left = u.group.Packages[i], true
 		pkg.Resolved = true
 	}
-	for done := []vuln.Package{}; left; pkg, left = b.remaining(up, now) {
+	for done := []vuln.Package{}; left; pkg, left = ws.remaining(up, now) {
 		versions := above(pkg, up.Versions)
 		switch {
 		case lists(done, pkg), len(versions) == 0 && !up.Remove:
@@ -139,7 +139,7 @@ func (b *workspace) resolve(ctx context.Context, up upgrade, now *reading) (afte
 			remarks, err = u.Upgrade(ctx, manager.Goal{Package: pkg, Versions: versions})
 		}
 		if err == nil {
-			now, err = b.read(ctx)
+			now, err = ws.read(ctx)
 		}
 		if err != nil {
 			return nil, nil, err
@@ -150,13 +150,13 @@ func (b *workspace) resolve(ctx context.Context, up upgrade, now *reading) (afte
 }
 
 // check refuses a change that leaves the project worse off in some way.
-func (b *workspace) check(up upgrade, before, after *reading, moves []manager.Move) error {
+func (ws *workspace) check(up upgrade, before, after *reading, moves []manager.Move) error {
 	if up.Installed && before == after {
 		return manager.Block(manager.NotPinned, "only your environment has %s %s, and no file decides its version", up.Name, up.From)
 	}
 	for place, findings := range after.findings {
 		for _, f := range findings {
-			if !slices.ContainsFunc(b.first().findings[place], func(old vuln.Finding) bool {
+			if !slices.ContainsFunc(ws.first().findings[place], func(old vuln.Finding) bool {
 				return old.Package.Name == f.Package.Name && slices.ContainsFunc(f.IDs(), old.HasID)
 			}) {
 				return manager.Block(manager.NewFinding, "it would bring %s in %s %s", f.ID, f.Package.Name, f.Package.Version)
@@ -166,7 +166,7 @@ func (b *workspace) check(up upgrade, before, after *reading, moves []manager.Mo
 	for _, move := range moves {
 		// An unpinned version is nobody's choice.
 		pinned := slices.ContainsFunc(before.packages[up.Place], func(p vuln.Package) bool { return p.Name == move.Name && !p.Resolved })
-		if order, err := version.Compare(up.Ecosystem, move.To, move.From); err == nil && order < 0 && pinned && !b.Tools[up.Ecosystem].SeveralVersions {
+		if order, err := version.Compare(up.Ecosystem, move.To, move.From); err == nil && order < 0 && pinned && !ws.Tools[up.Ecosystem].SeveralVersions {
 			return manager.Block(manager.Downgrade, "it would take %s down from %s to %s", move.Name, move.From, move.To)
 		}
 	}

@@ -60,74 +60,74 @@ type reading struct {
 }
 
 func newWorkspace(ctx context.Context, config Config) (_ *workspace, err error) {
-	b := &workspace{Config: config}
-	if b.before, err = config.Triage(ctx, config.Dir); err != nil {
+	ws := &workspace{Config: config}
+	if ws.before, err = config.Triage(ctx, config.Dir); err != nil {
 		return nil, err
 	}
-	b.before.Inventory = managedInventory{b.before.Inventory, config.Tools}.joined()
+	ws.before.Inventory = managedInventory{ws.before.Inventory, config.Tools}.joined()
 	task := config.Status.Begin("Copying the project", 0, 0)
-	b.copy, err = scratch.New(ctx, config.Dir, config.Private...)
+	ws.copy, err = scratch.New(ctx, config.Dir, config.Private...)
 	if task.Done(); err != nil {
 		return nil, err
 	}
-	b.Secrets = b.withProjectSecrets()
-	for i, group := range b.before.Inventory.Groups {
+	ws.Secrets = ws.withProjectSecrets()
+	for i, group := range ws.before.Inventory.Groups {
 		u := &unit{Place: Place{group.Ecosystem, group.Dir}, group: group}
-		runner := b.runner(max(config.Limit, minToolLimit))
+		runner := ws.runner(max(config.Limit, minToolLimit))
 		runner.Dir = filepath.Join(runner.Dir, group.Dir)
-		project := managedInventory{b.before.Inventory, config.Tools}.projectOf(group)
-		project.Files, project.Runner, project.Test = folder(b.copy.Dir), runner, config.Test
-		project.Root, project.Origin, project.Spare = b.copy.Dir, b.copy.Origin, filepath.Join(b.copy.Spare, strconv.Itoa(i))
+		project := managedInventory{ws.before.Inventory, config.Tools}.projectOf(group)
+		project.Files, project.Runner, project.Test = folder(ws.copy.Dir), runner, config.Test
+		project.Root, project.Origin, project.Spare = ws.copy.Dir, ws.copy.Origin, filepath.Join(ws.copy.Spare, strconv.Itoa(i))
 		project.Major, project.Harmless, project.Consent = config.Major, harmless(config.Advisories), config.Consent
 		project.Packages = func(ctx context.Context) ([]vuln.Package, error) {
-			r, err := b.read(ctx)
+			r, err := ws.read(ctx)
 			if err != nil {
 				return nil, err
 			}
 			return r.packages[u.Place], nil
 		}
 		u.Manager = config.Tools.New(project)
-		if b.units = append(b.units, u); u.Manager != nil {
-			b.copy.Track(u.Tracked()...)
+		if ws.units = append(ws.units, u); u.Manager != nil {
+			ws.copy.Track(u.Tracked()...)
 		}
 	}
-	if b.start, err = b.copy.State(); err == nil {
-		_, err = b.read(ctx)
+	if ws.start, err = ws.copy.State(); err == nil {
+		_, err = ws.read(ctx)
 	}
 	if err != nil {
-		b.copy.Close()
+		ws.copy.Close()
 		return nil, err
 	}
-	return b, nil
+	return ws, nil
 }
 
-func (b *workspace) unit(place Place) *unit {
-	if i := slices.IndexFunc(b.units, func(u *unit) bool { return u.Place == place }); i >= 0 {
-		return b.units[i]
+func (ws *workspace) unit(place Place) *unit {
+	if i := slices.IndexFunc(ws.units, func(u *unit) bool { return u.Place == place }); i >= 0 {
+		return ws.units[i]
 	}
 	return nil
 }
 
 // read takes the inventory of the copy as it is, and matches it.
-func (b *workspace) read(ctx context.Context) (*reading, error) {
-	state, err := b.copy.State()
+func (ws *workspace) read(ctx context.Context) (*reading, error) {
+	state, err := ws.copy.State()
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(b.readings, func(r *reading) bool { return r.state.Equal(state) }); i >= 0 {
-		return b.readings[i], nil
+	if i := slices.IndexFunc(ws.readings, func(r *reading) bool { return r.state.Equal(state) }); i >= 0 {
+		return ws.readings[i], nil
 	}
-	inv, err := b.Inventory(ctx, b.copy.Dir)
+	inv, err := ws.Inventory(ctx, ws.copy.Dir)
 	if errors.Is(err, inventory.ErrNoDependencyFiles) {
 		inv = &inventory.Inventory{} // an environment was all that the project had
 	} else if err != nil {
 		return nil, err
 	} else {
-		inv = managedInventory{inv, b.Tools}.joined()
+		inv = managedInventory{inv, ws.Tools}.joined()
 	}
 	// A file that cannot be read has no findings, which must not pass for a cure.
 	for _, file := range inv.Unreadable {
-		if state[file] != b.start[file] {
+		if state[file] != ws.start[file] {
 			return nil, manager.Block(manager.Conflict, "salve cannot read %s after the change", file)
 		}
 	}
@@ -135,30 +135,30 @@ func (b *workspace) read(ctx context.Context) (*reading, error) {
 	for _, group := range inv.Groups {
 		place := Place{group.Ecosystem, group.Dir}
 		r.packages[place] = group.Packages
-		if r.findings[place], err = b.Advisories.Match(ctx, group.Packages); err != nil {
+		if r.findings[place], err = ws.Advisories.Match(ctx, group.Packages); err != nil {
 			return nil, err
 		}
 	}
-	b.readings = append(b.readings, r)
+	ws.readings = append(ws.readings, r)
 	return r, nil
 }
 
 // first returns the reading of the copy before any change.
-func (b *workspace) first() *reading { return b.readings[0] }
+func (ws *workspace) first() *reading { return ws.readings[0] }
 
 // withProjectSecrets adds those that the tests are given by the user's commands or
 // by a .env file, and may print with nothing to mark them.
-func (b *workspace) withProjectSecrets() *secret.Masker {
-	secrets := b.Secrets.Learn(b.Test).Learn(b.Setup)
+func (ws *workspace) withProjectSecrets() *secret.Masker {
+	secrets := ws.Secrets.Learn(ws.Test).Learn(ws.Setup)
 	dirs := []string{"."}
-	for _, group := range b.before.Inventory.Groups {
+	for _, group := range ws.before.Inventory.Groups {
 		dirs = append(dirs, group.Dir)
 	}
 	for _, dir := range slices.Compact(slices.Sorted(slices.Values(dirs))) {
-		entries, _ := os.ReadDir(filepath.Join(b.copy.Dir, dir)) // nor could the tests read it
+		entries, _ := os.ReadDir(filepath.Join(ws.copy.Dir, dir)) // nor could the tests read it
 		for _, entry := range entries {
 			if name := entry.Name(); strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") || name == ".npmrc" {
-				data, _ := folder(b.copy.Dir).Read(path.Join(dir, name))
+				data, _ := folder(ws.copy.Dir).Read(path.Join(dir, name))
 				secrets = secrets.Learn(string(textfile.Decode(data)))
 			}
 		}
@@ -166,16 +166,16 @@ func (b *workspace) withProjectSecrets() *secret.Masker {
 	return secrets
 }
 
-func (b *workspace) runner(limit time.Duration) command.Runner {
-	r := b.copy.Runner(limit)
-	r.Secrets = b.Secrets
+func (ws *workspace) runner(limit time.Duration) command.Runner {
+	r := ws.copy.Runner(limit)
+	r.Secrets = ws.Secrets
 	return r
 }
 
 // testRunner returns the runner for the user's commands, in the units' environments.
 // Of one ecosystem's, that of the first unit is in force.
-func (b *workspace) testRunner(units []*unit) command.Runner {
-	r := b.runner(b.Limit)
+func (ws *workspace) testRunner(units []*unit) command.Runner {
+	r := ws.runner(ws.Limit)
 	for _, u := range slices.Backward(units) {
 		r = u.Activate(r)
 	}

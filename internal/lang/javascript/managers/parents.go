@@ -13,11 +13,7 @@ import (
 
 // raiseParent moves a parent to a release that allows one of the wanted versions of its child.
 func (m *Manager) raiseParent(ctx context.Context, parent, child vuln.Package, wanted []string, steps *int) error {
-	releases, err := m.releases(ctx, parent)
-	if err != nil {
-		return err
-	}
-	versions, err := m.raisable(ctx, parent)
+	versions, releases, err := m.raisable(ctx, parent)
 	if err != nil {
 		return err
 	}
@@ -54,11 +50,7 @@ func (m *Manager) shed(ctx context.Context, pkg vuln.Package, steps *int) error 
 		return cmp.Or(err, errKept)
 	}
 	parent := locked[i]
-	releases, err := m.releases(ctx, parent)
-	if err != nil {
-		return err
-	}
-	versions, err := m.raisable(ctx, parent)
+	versions, releases, err := m.raisable(ctx, parent)
 	if err != nil {
 		return err
 	}
@@ -72,11 +64,13 @@ func (m *Manager) shed(ctx context.Context, pkg vuln.Package, steps *int) error 
 	return m.raise(ctx, manager.Goal{Package: parent, Versions: versions}, steps)
 }
 
-// raisable returns the later releases that a package may take, ascending.
-func (m *Manager) raisable(ctx context.Context, pkg vuln.Package) ([]string, error) {
-	versions, err := m.Versions(ctx, pkg, nil)
-	if err != nil {
-		return nil, err
+// raisable returns the later versions that a package may take, ascending, and their releases.
+func (m *Manager) raisable(ctx context.Context, pkg vuln.Package) (versions []string, releases map[string]release, err error) {
+	if releases, err = m.releases(ctx, pkg); err == nil {
+		versions, err = m.Versions(ctx, pkg, nil)
 	}
-	return m.Harmless(ctx, pkg, versions)
+	if err == nil {
+		versions, err = m.Harmless(ctx, pkg, versions)
+	}
+	return versions, releases, err
 }

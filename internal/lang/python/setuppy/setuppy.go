@@ -99,7 +99,7 @@ func (s *Script) Assignments(name string) (values []*syntax.Node) {
 // assigned returns the value of the assignment whose target n is, or nil.
 func (s *Script) assigned(n *syntax.Node) *syntax.Node {
 	statement := s.parent[n]
-	if value := statement.Kids[len(statement.Kids)-1]; value != n && (statement.Kind == syntax.Assign || statement.Kind == syntax.AnnAssign) {
+	if value := statement.Kids[len(statement.Kids)-1]; value != n && (statement.Kind == syntax.Assign || statement.Kind == syntax.AnnAssign && statement.Kids[0] == n) {
 		return value
 	}
 	return nil
@@ -118,11 +118,16 @@ func (s *Script) MayChange(name string) bool {
 // changed it. It returns any other expression as it is.
 func (s *Script) resolve(n *syntax.Node) *syntax.Node {
 	if n != nil && n.Kind == syntax.Name {
-		if values := s.Assignments(n.Text); len(values) == 1 && !s.MayChange(n.Text) {
+		if values := s.Assignments(n.Text); len(values) == 1 && !s.MayChange(n.Text) && !s.isShared(values[0]) {
 			return values[0]
 		}
 	}
 	return n
+}
+
+// isShared reports whether a value is assigned to several variables at once.
+func (s *Script) isShared(value *syntax.Node) bool {
+	return s.parent[value].Kind == syntax.Assign && len(s.parent[value].Kids) > 2
 }
 
 // Strings returns the strings that a list, a tuple or a set starts with, and whether they

@@ -6,9 +6,8 @@ import (
 	"salve/internal/reach/fixdiff"
 )
 
-// patchedSymbols returns the symbols that a commit changes. It applies each
-// patch to the vulnerable release and undoes it in the fixed one, and believes
-// the side that fits better. Patches that fit neither add nothing.
+// patchedSymbols returns the symbols that a commit changes. Patches that fit neither
+// release add nothing.
 func (p pair) patchedSymbols(patches []fixdiff.Patch) []string {
 	var names []string
 	for _, patch := range patches {
@@ -21,20 +20,9 @@ func (p pair) patchedSymbols(patches []fixdiff.Patch) []string {
 		if beforeErr != nil || afterErr != nil {
 			continue
 		}
-		done, doneFit := patch.Apply(string(before))
-		undone, undoneFit := patch.Reverse().Apply(string(after))
-		attempts := [][2][]byte{{before, []byte(done)}, {[]byte(undone), after}}
-		if undoneFit > doneFit {
-			attempts[0], attempts[1] = attempts[1], attempts[0]
-		}
-		for _, texts := range attempts {
-			// Half of a patch can leave a file that does not parse.
-			if symbols, err := compareModule(file, texts[0], texts[1]); err == nil {
-				for _, symbol := range symbols {
-					names = append(names, symbol.Name)
-				}
-				break
-			}
+		compare := func(before, after []byte) ([]Symbol, error) { return compareModule(file, before, after) }
+		for _, symbol := range patch.Symbols(before, after, compare) {
+			names = append(names, symbol.Name)
 		}
 	}
 	return union(names)

@@ -133,10 +133,7 @@ func (c *Copy) mapped(name string) (string, bool) {
 }
 
 // Holds reports whether a path lies in the copy, or in one of its environments.
-func (c *Copy) Holds(name string) bool {
-	rel, err := filepath.Rel(filepath.Dir(c.Spare), name)
-	return err == nil && filepath.IsLocal(rel)
-}
+func (c *Copy) Holds(name string) bool { return source.Within(filepath.Dir(c.Spare), name) }
 
 // Describe names a place that the copy holds, for a user who never sees the copy.
 func (c *Copy) Describe(name string) string {
