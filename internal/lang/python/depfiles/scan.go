@@ -100,7 +100,7 @@ func (o Options) scan(ctx context.Context, project inventory.Project) (_ invento
 	s.placeExtraPins()
 	for _, p := range subprojects {
 		if p.env != nil {
-			p.Group.Env = p.env
+			p.Env = p.env
 		}
 		s.result.Groups = append(s.result.Groups, p.Group)
 	}

@@ -51,13 +51,15 @@ func readSetupPy(f lockfile.File) (*list, error) {
 			computed(argument.Line, "extras_require is not a plain list")
 		}
 	}
+	explained := len(stated) > 0
 	for _, call := range calls {
 		for _, argument := range call.Kids[1:] {
 			switch {
 			case argument.Kind != syntax.Keyword:
 			case argument.Text == "name" && argument.Kids[0].Kind == syntax.String:
 				l.project = ecosystem.PyPI.Normalize(argument.Kids[0].Text)
-			case argument.Text == "" && len(stated) == 0:
+			case argument.Text == "" && !explained:
+				explained = true
 				computed(int(argument.Line), "the arguments of setup() are computed")
 			}
 		}
