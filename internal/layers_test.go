@@ -35,7 +35,7 @@ var layers = [][]string{
 	{"download", "archive", "deploy"},
 	{"source"},
 	{"version"},
-	{"secret", "textfile", "status", "prose", "limit"},
+	{"secret", "textfile", "status", "prose", "limit", "cachedir"},
 	{"vuln"},
 }
 

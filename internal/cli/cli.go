@@ -51,6 +51,7 @@ func newRootCommand(console *terminal.Console, languages lang.Set) *cobra.Comman
 		newNotesCommand(console),
 		newTipsCommand(console),
 		newDBCommand(console),
+		newCacheCommand(console),
 		newServeCommand(console),
 		newMCPCommand(console, languages),
 		newWorkerCommand(console),

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/advisory"
+	"salve/internal/cachedir"
 	"salve/internal/report"
 	"salve/internal/settings"
 	"salve/internal/terminal"
@@ -51,6 +52,7 @@ func newIndexCommand(console *terminal.Console, act func(context.Context, *advis
 			if err != nil {
 				return err
 			}
+			defer cachedir.Dir(cache).Lease().End()
 			db, err := from.OpenAdvisories(cache, console)
 			if err != nil {
 				return err

@@ -56,6 +56,7 @@ project's salve.toml cannot set a command.`,
 			if err := f.complete(cmd, args, console); err != nil {
 				return err
 			}
+			defer maintainCache(cmd.Context(), f.triage.maxCache, time.Now(), console)
 			chosen := triage.FixSettings{Options: f.Options, Inputs: f.triage.Inputs}.Absolute(languages)
 			run, err := newFixRun(cmd.Context(), chosen, &consent{ctx: cmd.Context(), console: console, given: f.shared.Yes}, console)
 			if err != nil {

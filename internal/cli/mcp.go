@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -39,6 +40,7 @@ dependencies' source. Let the assistant start it, with a setting such as:
 				return err
 			}
 			open := func(ctx context.Context, sink status.Sink) (*mcp.Project, error) {
+				defer maintainCache(ctx, f.maxCache, time.Now(), sink)
 				done, err := f.analyze(ctx, sink)
 				if err != nil {
 					return nil, err

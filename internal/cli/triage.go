@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -25,6 +26,7 @@ import (
 type triageFlags struct {
 	triage.Config
 	policy, profile string
+	maxCache        int64
 	gate            triage.Gate
 	model           modelFlags
 	tools           toolFlags
@@ -134,6 +136,7 @@ func (f *triageFlags) addAnalysisFlags(cmd *cobra.Command) {
 	flags.BoolVar(&f.NoReach, "no-reach", false, "only match versions; read no code")
 	flags.BoolVar(&f.AllowIncomplete, "allow-incomplete", false, "accept a result that a fault has left incomplete")
 	addLimitFlags(cmd, &f.Limits)
+	addCacheFlag(cmd, &f.maxCache)
 	addNotesFlag(cmd, &f.Notes)
 
 	addSourceFlags(cmd, &f.Sources)
@@ -218,6 +221,7 @@ func (f *triageFlags) run(ctx context.Context, console *terminal.Console) (err e
 			return err
 		}
 	}
+	defer maintainCache(ctx, f.maxCache, time.Now(), console)
 	done, err := f.analyze(ctx, console)
 	if err != nil {
 		return err

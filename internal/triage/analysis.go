@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"salve/internal/advisory"
+	"salve/internal/cachedir"
 	"salve/internal/inventory"
 	"salve/internal/inventory/scanreport"
 	"salve/internal/lang"
@@ -40,6 +41,7 @@ type Analysis struct {
 func Analyze(ctx context.Context, c Config) (*Analysis, error) {
 	a := &Analysis{config: c, Explorers: map[vuln.Ecosystem]reach.Explorer{}, Counters: reach.Counters{}}
 	budget := c.Limits.Start()
+	defer cachedir.Dir(c.CacheDir).Lease().End()
 	reports, err := c.readReports()
 	if err != nil {
 		return nil, err

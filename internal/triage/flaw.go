@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"salve/internal/advisory"
+	"salve/internal/cachedir"
 	"salve/internal/lang"
 	"salve/internal/notes"
 	"salve/internal/reach/fixdiff"
@@ -43,6 +44,7 @@ func FindFlaws(ctx context.Context, c Config, id, ecosystem string) ([]Flaw, err
 	if err != nil {
 		return nil, err
 	}
+	defer cachedir.Dir(c.CacheDir).Lease().End()
 	db, err := c.OpenAdvisories(c.CacheDir, c.Status)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/cachedir"
 	"salve/internal/inventory"
 	"salve/internal/lang"
 	"salve/internal/skill/deps"
@@ -26,6 +27,7 @@ func (c Config) ForUpgrades(options deps.Options) (_ deps.Config, release func()
 	if err != nil {
 		return deps.Config{}, nil, err
 	}
+	lease := cachedir.Dir(c.CacheDir).Lease()
 	return deps.Config{
 		Options: options, Advisories: db, Tools: languages.Tools(), Status: c.Status, Secrets: c.Secrets,
 		StateDir: filepath.Join(c.StateDir, "projects"), Private: []string{c.CacheDir, c.StateDir},
@@ -47,7 +49,10 @@ func (c Config) ForUpgrades(options deps.Options) (_ deps.Config, release func()
 			}
 			return copied.takeInventory(ctx, languages)
 		},
-	}, db.Close, nil
+	}, func() error {
+		lease.End()
+		return db.Close()
+	}, nil
 }
 
 // ofCopy returns the silent triage of a copy of the project, which the folders that the

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"salve/internal/archive"
+	"salve/internal/cachedir"
 	"salve/internal/download"
 )
 
@@ -34,6 +35,7 @@ func (c *Client) Source(ctx context.Context, r Release) (string, error) {
 	}
 	sum := sha256.Sum256([]byte(r.Name + " " + r.Version + " " + identity))
 	dir := filepath.Join(c.config.CacheDir, fmt.Sprintf("%x", sum[:16]))
+	cachedir.Use(dir)
 	if _, err := os.Stat(dir); err == nil {
 		return dir, nil
 	}
@@ -46,6 +48,7 @@ func (c *Client) Source(ctx context.Context, r Release) (string, error) {
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}
+	defer cachedir.Use(dir)
 	return dir, c.install(ctx, r, dir)
 }
 
