@@ -13,6 +13,9 @@ type Distribution struct {
 	// Files are the distribution's own files under Root, slash-separated and
 	// sorted, without its metadata folder or __pycache__.
 	Files []string
+	// Unread holds those of them that were not downloaded, such as native libraries, each
+	// with its size and CRC. They are not on disk.
+	Unread map[string]string
 	// Requires holds its requirements as PEP 508 strings, markers included.
 	Requires []string
 	// EntryPoints holds every group, console_scripts too.

@@ -79,15 +79,8 @@ func (c *Client) metadataBeside(ctx context.Context, a artifact) (layout.Metadat
 
 // metadataByRange reads METADATA out of a wheel with range requests.
 func (c *Client) metadataByRange(ctx context.Context, name string, a artifact) ([]byte, error) {
-	remote := &remoteFile{request: func(span string) ([]byte, string, error) {
-		var body bytes.Buffer
-		resp, err := c.net.save(ctx, download.Request{URL: a.URL, Header: http.Header{"Range": {"bytes=" + span}}, Limit: maxRangeSize}, &body)
-		if err != nil {
-			return nil, "", err
-		}
-		return body.Bytes(), resp.Header.Get("Content-Range"), nil
-	}}
-	if err := remote.extend(fmt.Sprintf("-%d", rangeSize)); err != nil {
+	remote := c.remoteFile(ctx, a, maxRangeSize)
+	if err := remote.readEnd(); err != nil {
 		return nil, err
 	}
 	wheel, err := zip.NewReader(remote, remote.size)
@@ -120,6 +113,22 @@ type remoteFile struct {
 	size, held int64
 	parts      []filePart
 }
+
+// remoteFile returns an artifact's file. From a server without ranges, it takes one of up to maxWhole bytes.
+func (c *Client) remoteFile(ctx context.Context, a artifact, maxWhole int64) *remoteFile {
+	limit := maxWhole
+	return &remoteFile{request: func(span string) ([]byte, string, error) {
+		var body bytes.Buffer
+		resp, err := c.net.save(ctx, download.Request{URL: a.URL, Header: http.Header{"Range": {"bytes=" + span}}, Limit: limit}, &body)
+		if limit = maxRangeSize; err != nil {
+			return nil, "", err
+		}
+		return body.Bytes(), resp.Header.Get("Content-Range"), nil
+	}}
+}
+
+// readEnd reads the end of the file, and so learns its size.
+func (f *remoteFile) readEnd() error { return f.extend(fmt.Sprintf("-%d", rangeSize)) }
 
 type filePart struct {
 	offset int64

@@ -1,6 +1,7 @@
 package pypi
 
 import (
+	"archive/zip"
 	"bytes"
 	"cmp"
 	"context"
@@ -12,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"salve/internal/cachedir"
 	"salve/internal/download"
 	"salve/internal/lang/python/pydist"
 	"salve/internal/lang/python/pypi/layout"
@@ -33,7 +35,7 @@ func (c *Client) distribution(ctx context.Context, name, version string, a artif
 		Name: name, Version: version, Root: filepath.Join(dir, layout.SiteDir),
 		Files: release.Files, Requires: release.Requires, EntryPoints: release.EntryPoints, Partial: release.Partial,
 	}
-	dist.Configures = release.Configures
+	dist.Configures, dist.Unread = release.Configures, release.Unread
 	for _, script := range release.Scripts {
 		dist.Scripts = append(dist.Scripts, filepath.Join(dir, layout.ScriptsDir, script))
 	}
@@ -46,33 +48,53 @@ func (c *Client) releaseDir(name string, a artifact) string {
 
 // unpacked returns the folder that holds an artifact's release, and its manifest.
 func (c *Client) unpacked(ctx context.Context, name string, a artifact) (dir string, release *layout.Release, err error) {
-	dir = c.releaseDir(name, a)
-	defer c.busy.lock(dir)()
-	if release = readManifest(dir); release != nil {
-		return dir, release, nil
+	// Parts of a file cannot be checked against its digest, so they stand only for their URL.
+	whole, parts := c.releaseDir(name, a), c.cache.path("releases", name, append(a.key(), a.URL, "parts")...)
+	defer c.busy.lock(whole)()
+	for _, dir := range []string{whole, parts} {
+		cachedir.Use(dir)
+		if release = readManifest(dir); release != nil {
+			return dir, release, nil
+		}
 	}
 	lay := layout.Wheel
 	if kindOf(a.File) == sdist {
 		lay = layout.Sdist
 	}
-	err = c.withDownload(ctx, a, func(file, scratch string) error {
+	install := func(file, scratch string, unread []*zip.FileHeader) error {
 		draft := filepath.Join(scratch, "release")
 		if release, err = lay(ctx, name, file, draft); err != nil {
 			return fmt.Errorf("%s: %w", a.Filename, err)
 		}
+		if dir = whole; len(unread) > 0 {
+			dir = parts
+			release.AddUnread(unread)
+		}
 		if err := writeManifest(draft, release); err != nil {
 			return err
 		}
-		if publish(draft, dir) == nil || readManifest(dir) != nil { // Another process may have won.
-			return nil
-		}
-		_ = os.Rename(dir, filepath.Join(scratch, "damaged"))
-		if err := publish(draft, dir); err != nil && readManifest(dir) == nil {
-			return err
-		}
-		return nil
-	})
+		return publishRelease(draft, dir, scratch)
+	}
+	if err = errWhole; a.mayHoldBulk() {
+		err = c.withParts(ctx, a, install)
+	}
+	if errors.Is(err, errWhole) {
+		err = c.withDownload(ctx, a, func(file, scratch string) error { return install(file, scratch, nil) })
+	}
 	return dir, release, err
+}
+
+// publishRelease moves a draft into place. A damaged release there goes to scratch.
+func publishRelease(draft, dir, scratch string) error {
+	defer cachedir.Use(dir)
+	if publish(draft, dir) == nil || readManifest(dir) != nil { // Another process may have won.
+		return nil
+	}
+	_ = os.Rename(dir, filepath.Join(scratch, "damaged"))
+	if err := publish(draft, dir); err != nil && readManifest(dir) == nil {
+		return err
+	}
+	return nil
 }
 
 // withDownload passes use a verified copy of the artifact, and scratch space.

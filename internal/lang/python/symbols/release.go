@@ -40,7 +40,7 @@ func (p pair) compare(ctx context.Context) (difference, error) {
 		if role == roleNone || isGenerated(file, files) {
 			continue
 		}
-		same, err := sameBytes(locate(p.before, file), locate(p.after, file))
+		same, err := p.same(file)
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return diff, fmt.Errorf("comparing %s: %w", file, err)
 		}

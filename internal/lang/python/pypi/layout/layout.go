@@ -40,8 +40,9 @@ type Release struct {
 	Files       []string            `json:"-"`
 	Scripts     []string            `json:",omitempty"`
 	EntryPoints []pydist.EntryPoint `json:",omitempty"`
-	// Partial is as in [pydist.Distribution].
-	Partial string `json:",omitempty"`
+	// Partial and Unread are as in [pydist.Distribution].
+	Partial string            `json:",omitempty"`
+	Unread  map[string]string `json:",omitempty"`
 }
 
 func (r *Release) doubt(why string) {
