@@ -30,20 +30,29 @@ type analysis struct {
 	// blind is unread code that could reach any module, or nil.
 	blind *mention.Gap
 	// assumption is what every dismissal has to assume, or empty.
-	assumption string
+	assumption   string
+	belowRuntime map[*program.Package]bool
 }
 
-func (f *FrontEnd) analyse(ctx context.Context, q question) (_ *analysis, err error) {
+// read loads a build, and finds its bound.
+func (f *FrontEnd) read(ctx context.Context, q question) (_ *analysis, err error) {
+	defer f.Status.Begin("Reading Go packages", 0, status.Items).Done()
 	a := &analysis{question: q}
-	task := f.Status.Begin("Reading Go packages", 0, status.Items)
-	a.program, err = program.Load(ctx, q.Request)
-	if task.Done(); err != nil {
+	if a.program, err = program.Load(ctx, q.Request); err != nil {
 		return nil, err
 	}
-	defer f.Status.Begin("Following calls", 0, status.Items).Done()
-	a.bound, a.templates = mention.Walk(a.program), templates.New(q.Tree.Tree, a.program)
-	if a.graph, err = calls.Build(ctx, a.program, a.bound, a.templates); err != nil {
+	if a.bound, err = mention.Walk(ctx, a.program); err != nil {
 		return nil, err
+	}
+	a.templates, a.gaps = templates.New(q.Tree.Tree, a.program), a.bound.Gaps()
+	return a, nil
+}
+
+// follow gives a build that was read its call graph. It fails only when ctx ends.
+func (f *FrontEnd) follow(ctx context.Context, a *analysis, d depth) (err error) {
+	defer f.Status.Begin("Following calls", 0, status.Items).Done()
+	if a.graph, err = calls.Build(ctx, a.program, a.bound, a.bound.Excerpt(ctx, d.follows), a.templates); err != nil {
+		return err
 	}
 	a.variants = a.bound.Variants(func(file *program.File) bool { return file.Package.Own }, anyFile, a.calls)
 	a.gaps = a.bound.Gaps()
@@ -67,11 +76,11 @@ func (f *FrontEnd) analyse(ctx context.Context, q question) (_ *analysis, err er
 	case a.graph.Fault != "":
 		a.blind = &mention.Gap{Why: a.graph.Fault}
 	case !slices.ContainsFunc(a.program.Packages, func(pkg *program.Package) bool { return pkg.Root }):
-		a.blind = &mention.Gap{Why: q.file() + " has no Go code that could use it"}
+		a.blind = &mention.Gap{Why: a.file() + " has no Go code that could use it"}
 	case len(a.gaps) > 0:
 		a.assumption = fmt.Sprintf("the code of tests and of other builds does not use it: %s", a.gaps[0].Why)
 	}
-	return a, nil
+	return nil
 }
 
 func anyFile(*program.File) bool { return true }
@@ -89,15 +98,7 @@ func (a *analysis) lacksDownloads() bool {
 	return slices.ContainsFunc(a.gaps, func(gap mention.Gap) bool { return gap.Package.Absent })
 }
 
-func (a *analysis) packagesOf(module string) []*program.Package {
-	var all []*program.Package
-	for _, pkg := range a.program.Packages {
-		if pkg.Module != nil && pkg.Module.Name == module {
-			all = append(all, pkg)
-		}
-	}
-	return all
-}
+func (a *analysis) packagesOf(module string) []*program.Package { return a.program.PackagesOf(module) }
 
 // firstImport returns the import of a module that is the most certain to ship, or nil.
 func (a *analysis) firstImport(module string) *mention.Decl {
@@ -119,9 +120,7 @@ func (a *analysis) describe(required vuln.Package) reach.Package {
 	if first != nil {
 		pkg.Steps = a.bound.Trail(first).Steps
 	}
-	unread := slices.IndexFunc(a.gaps, func(gap mention.Gap) bool {
-		return gap.Phase < mention.Tooling && gap.Package.Module != nil && gap.Package.Module.Name == name && gap.Package.Fault != ""
-	})
+	unread := a.unreadIn(name)
 	switch {
 	case first == nil && name == program.Stdlib && a.blind == nil: // the runtime is always there
 	case first == nil && a.mayBeInPlugin(required):
@@ -140,6 +139,19 @@ func (a *analysis) describe(required vuln.Package) reach.Package {
 		pkg.Phase, pkg.Says = reach.Unreached, fmt.Sprintf("The build selects %s %s, so this version is never compiled.", name, first.Package.Module.Version)
 	}
 	return pkg
+}
+
+// unreadIn returns the index of the first gap that is a package of a module which production needs, or -1.
+func (a *analysis) unreadIn(module string) int {
+	return slices.IndexFunc(a.gaps, func(gap mention.Gap) bool {
+		return gap.Phase < mention.Tooling && gap.Package.Module != nil && gap.Package.Module.Name == module && gap.Package.Fault != ""
+	})
+}
+
+// mayShip reports whether a product may hold a module, which is known before any call is followed.
+func (a *analysis) mayShip(module string) bool {
+	first := a.firstImport(module)
+	return first == nil && module == program.Stdlib || first != nil && a.bound.Phase(first) < mention.Tooling && a.unreadIn(module) < 0
 }
 
 // source returns the files that were read of a module, under the version that was read.

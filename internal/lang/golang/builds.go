@@ -42,11 +42,9 @@ func (u *unit) weighBuilds(ctx context.Context, g *reach.Graph, plain *analysis,
 		if !wanted {
 			continue
 		}
-		q := plain.question
-		q.Build = build
 		var other *analysis
 		if len(analysed) <= maxBuilds {
-			other, _ = u.frontEnd.analyse(ctx, q) // without it, what may be reached stays open
+			other = u.analyseBuild(ctx, build, plain.inBound(lookups)) // without it, what may be reached stays open
 		}
 		if other == nil || other.graph.Fault != "" {
 			mayLead(g, lookups, leads, build.String()+" has it, and could not be analysed")
@@ -76,6 +74,17 @@ func (u *unit) weighBuilds(ctx context.Context, g *reach.Graph, plain *analysis,
 		}
 		mayLead(g, lookups, plain.leads(adds, anyFile, lookups), "the settings in "+reach.List(files)+" may select it")
 	}
+}
+
+// analyseBuild follows the calls of another build. It returns nil if that cannot be read.
+func (u *unit) analyseBuild(ctx context.Context, build builds.Build, open []*lookup) *analysis {
+	q := u.question
+	q.Build, q.BuildOnly = build, true
+	other, err := u.frontEnd.read(ctx, q)
+	if err != nil || u.frontEnd.follow(ctx, other, other.depthFor(open)) != nil {
+		return nil
+	}
+	return other
 }
 
 func mayLead(g *reach.Graph, lookups []*lookup, leads map[*lookup]mention.Trail, why string) {

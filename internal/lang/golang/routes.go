@@ -18,10 +18,11 @@ func (u *unit) Routes(ctx context.Context, g *reach.Graph, symbol string) []reac
 		return routes
 	}
 	if u.explored == nil {
-		var err error
-		if u.explored, err = u.frontEnd.analyse(ctx, u.question); err != nil {
+		a, err := u.frontEnd.read(ctx, u.question)
+		if err != nil || u.frontEnd.follow(ctx, a, everything) != nil {
 			return nil
 		}
+		u.explored = a
 	}
 	return u.explored.routes(g, symbol)
 }

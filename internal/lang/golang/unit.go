@@ -104,7 +104,12 @@ func (u *unit) Covers(ctx context.Context) bool {
 func (u *unit) Build(ctx context.Context) (*reach.Graph, error) {
 	g := &reach.Graph{}
 	u.table = table{Answers: map[string]answer{}, Fitting: map[string]bool{}, Routes: map[string][]reach.Route{}, Inputs: map[string]string{}}
-	plain, err := u.frontEnd.analyse(ctx, u.question)
+	var lookups []*lookup
+	plain, err := u.frontEnd.read(ctx, u.question)
+	if err == nil {
+		lookups = u.locateAll(ctx, plain)
+		err = u.frontEnd.follow(ctx, plain, plain.depthFor(lookups))
+	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -126,7 +131,7 @@ func (u *unit) Build(ctx context.Context) (*reach.Graph, error) {
 	if read := plain.packagesOf(program.Stdlib); len(read) > 0 {
 		g.Packages = append(g.Packages, plain.describe(vuln.Package{Ecosystem: ecosystem.Go, Name: program.Stdlib, Version: read[0].Module.Version}))
 	}
-	u.searchAll(ctx, g, plain)
+	u.searchAll(ctx, g, plain, lookups)
 	names := slices.Clip(plain.program.Unlisted)
 	if plain.templates.Used {
 		names = append(names, allTemplates)
@@ -139,14 +144,13 @@ func (u *unit) Build(ctx context.Context) (*reach.Graph, error) {
 	return g, ctx.Err()
 }
 
-// searchAll fills the table with the search for each finding in a module that is loaded.
-func (u *unit) searchAll(ctx context.Context, g *reach.Graph, plain *analysis) {
-	var lookups []*lookup
+// locateAll returns the flaw of each finding in a module that may ship.
+func (u *unit) locateAll(ctx context.Context, plain *analysis) (lookups []*lookup) {
 	var fetches errgroup.Group
 	fetches.SetLimit(parallelFetches)
 	for _, f := range u.findings {
 		u.table.Answers[u.keyOf(f)] = answer{}
-		if pkg := g.Package(f.Package); pkg.Unread != "" || pkg.Phase != reach.Production {
+		if !plain.mayShip(f.Package.Name) {
 			continue
 		}
 		l := &lookup{finding: f}
@@ -161,6 +165,15 @@ func (u *unit) searchAll(ctx context.Context, g *reach.Graph, plain *analysis) {
 		})
 	}
 	_ = fetches.Wait() // a failure is part of the flaw
+	return lookups
+}
+
+// searchAll fills the table with the search for each flaw in a release that is loaded.
+func (u *unit) searchAll(ctx context.Context, g *reach.Graph, plain *analysis, lookups []*lookup) {
+	lookups = slices.DeleteFunc(lookups, func(l *lookup) bool {
+		pkg := g.Package(l.finding.Package)
+		return pkg.Unread != "" || pkg.Phase != reach.Production
+	})
 	located := map[*lookup]string{}
 	for _, l := range lookups {
 		if l.flaw.Note == nil {

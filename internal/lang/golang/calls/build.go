@@ -6,21 +6,14 @@ package calls
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"go/types"
-	"maps"
-	"runtime"
-	"slices"
-	"sync/atomic"
 
-	"golang.org/x/tools/go/callgraph"
-	"golang.org/x/tools/go/callgraph/cha"
-	"golang.org/x/tools/go/callgraph/vta"
 	"golang.org/x/tools/go/ssa"
 
 	"salve/internal/lang/golang/mention"
 	"salve/internal/lang/golang/program"
 	"salve/internal/lang/golang/templates"
+	"salve/internal/lang/golang/typeflow"
 )
 
 type builder struct {
@@ -28,9 +21,11 @@ type builder struct {
 	units   []*unit
 	byTypes map[*types.Package]*unit
 	ssa     *ssa.Program
+	flow    *typeflow.Analysis
 	// roots are the project's functions. Of those, the entries are the ones that
 	// the runtime or another module can call.
 	roots, entries []*ssa.Function
+	isEntry        map[*ssa.Function]bool
 	// named holds the functions that opaque code names.
 	named map[*ssa.Function][]call
 	// methods holds those of this build that have a body, by name.
@@ -45,217 +40,111 @@ type builder struct {
 	opaqueMethods []opaqueMethod
 
 	symbols, fullNames map[*ssa.Function]string
+	unseen             map[*ssa.Function][]call
 }
 
-// Build returns the graph, which is partial if its Fault is set. It fails only
-// when ctx ends.
-func Build(ctx context.Context, prog *program.Program, bound *mention.Bound, texts *templates.Set) (*Graph, error) {
+// Build returns the graph of an excerpt, which is partial if its Fault is set. It
+// releases the program's source. It fails only when ctx ends, and then returns at once.
+func Build(ctx context.Context, prog *program.Program, bound *mention.Bound, excerpt *mention.Excerpt, texts *templates.Set) (*Graph, error) {
 	b := &builder{
 		program: prog, units: order(prog, bound), byTypes: map[*types.Package]*unit{},
 		named: map[*ssa.Function][]call{}, methods: map[string][]*ssa.Function{},
+		isEntry: map[*ssa.Function]bool{}, unseen: map[*ssa.Function][]call{},
 		symbols: map[*ssa.Function]string{}, fullNames: map[*ssa.Function]string{},
 		doubtful: map[*ssa.Function][]call{}, templates: texts, hidden: bound.HiddenCalls(), ends: map[string]*ssa.Function{},
 	}
 	for _, hidden := range b.hidden {
 		b.ends[hidden.From], b.ends[hidden.To] = nil, nil
 	}
-	// The first result counts. A worker that panics can leave others waiting for it.
-	results := make(chan *Graph, runtime.GOMAXPROCS(0)+1)
-	guard := func() {
-		if cause := recover(); cause != nil {
-			results <- &Graph{Fault: fmt.Sprintf("its calls could not be followed (%v)", cause)}
-		}
+	for _, u := range b.units {
+		u.files = excerpt.Files(u.Package)
 	}
+	prog.Release()
+	// Neither the type checker nor SSA can be stopped within a package, so they are not waited for.
+	result := make(chan *Graph, 1)
 	go func() {
-		defer guard()
-		if checkAll(ctx, prog, b.units); ctx.Err() != nil {
-			return
-		}
-		fault := b.translate(ctx, guard)
-		if ctx.Err() == nil {
-			g := b.link(b.resolve())
-			g.Fault = fault
-			results <- g
+		defer func() {
+			if cause := recover(); cause != nil {
+				result <- &Graph{Fault: crash{cause}.Error()}
+			}
+		}()
+		if g, err := b.build(ctx); err == nil {
+			result <- g
+		} else {
+			result <- &Graph{Fault: err.Error()}
 		}
 	}()
 	select {
-	case g := <-results:
+	case g := <-result:
 		return g, ctx.Err()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 }
 
-// translate builds SSA, and returns the first reason that a package has none.
-func (b *builder) translate(ctx context.Context, guard func()) (fault string) {
-	b.ssa = ssa.NewProgram(b.program.Fset, ssa.InstantiateGenerics)
-	packages := make([]*ssa.Package, len(b.units))
-	for i, u := range b.units {
-		b.byTypes[u.types] = u
-		if fault = cmp.Or(fault, u.fault); u.fault != "" {
-			u.files, u.info = nil, nil
-		}
-		packages[i] = b.ssa.CreatePackage(u.types, u.files, u.info, true)
+func (b *builder) build(ctx context.Context) (*Graph, error) {
+	if err := b.translate(ctx); err != nil {
+		return nil, err
+	}
+	b.flow = typeflow.New(b.ssa)
+	fault := ""
+	for _, u := range b.units {
+		b.byTypes[u.types], fault = u, cmp.Or(fault, u.fault)
 	}
 	for _, u := range b.units {
-		for _, imported := range u.types.Imports() {
-			if b.ssa.Package(imported) == nil { // "C", or one that is missing
-				b.ssa.CreatePackage(imported, nil, nil, false)
-			}
+		if err := b.flow.Add(ctx, b.survey(u)...); err != nil {
+			return nil, err
 		}
-	}
-	var next atomic.Int64
-	finished := make(chan struct{})
-	workers := runtime.GOMAXPROCS(0)
-	for range workers {
-		go func() {
-			defer guard()
-			for i := next.Add(1) - 1; i < int64(len(packages)) && ctx.Err() == nil; i = next.Add(1) - 1 {
-				packages[i].Build()
-			}
-			finished <- struct{}{}
-		}()
-	}
-	for range workers {
-		<-finished
-	}
-	for i, u := range b.units {
-		if u.info != nil {
-			b.survey(u, packages[i])
-		}
-		u.info, u.files = nil, nil
 	}
 	b.addHidden()
-	return fault
+	targets, err := b.resolve(ctx)
+	if err != nil {
+		return nil, err
+	}
+	g := b.link(ctx, targets)
+	g.Fault = fault
+	return g, ctx.Err()
 }
 
-// survey notes a package's roots and methods, and what its opaque code names.
-func (b *builder) survey(u *unit, pkg *ssa.Package) {
-	initializer := pkg.Func(mention.Init)
-	root := u.Root && u.RootRole == program.Built
+// survey notes a package's roots and methods, and what its opaque code names. It returns its functions.
+func (b *builder) survey(u *unit) []*ssa.Function {
+	if u.initializer == nil {
+		return nil
+	}
+	funcs, root := []*ssa.Function{u.initializer}, u.Root && u.RootRole == program.Built
 	if root {
-		b.roots, b.entries = append(b.roots, initializer), append(b.entries, initializer)
+		b.roots, b.entries = append(b.roots, u.initializer), append(b.entries, u.initializer)
+		b.isEntry[u.initializer] = true
 	}
 	note := func(fn *ssa.Function, owner *types.Func) {
 		for _, name := range u.opaque[owner] {
-			object := u.info.Uses[name].(*types.Func).Origin()
-			if callee := b.ssa.FuncValue(object); callee != nil {
-				b.named[fn] = append(b.named[fn], call{callee, name.Pos(), guessOpaque})
+			if callee := b.ssa.FuncValue(name.object); callee != nil {
+				b.named[fn] = append(b.named[fn], call{callee, name.at, guessOpaque})
 			} else if !u.Std() {
-				b.opaqueMethods = append(b.opaqueMethods, opaqueMethod{fn, object, name.Pos()})
+				b.opaqueMethods = append(b.opaqueMethods, opaqueMethod{fn, name.object, name.at})
 			}
 		}
 	}
-	note(initializer, nil)
-	b.ends[u.Path] = initializer
-	for decl := range funcDecls(u.files) {
-		object, _ := u.info.Defs[decl.Name].(*types.Func)
-		if object == nil || object.Name() == "_" {
-			continue
-		}
-		fn := b.ssa.FuncValue(object)
-		if fn == nil {
-			continue
-		}
+	note(u.initializer, nil)
+	b.ends[u.Path] = u.initializer
+	for _, d := range u.declared {
+		fn, object := d.fn, d.fn.Object().(*types.Func)
+		funcs = append(funcs, fn)
 		note(fn, object)
-		if _, wanted := b.ends[u.Path+"."+program.FuncName(decl)]; wanted {
-			b.ends[u.Path+"."+program.FuncName(decl)] = fn
+		if _, wanted := b.ends[u.Path+"."+d.name]; wanted {
+			b.ends[u.Path+"."+d.name] = fn
 		}
-		if decl.Recv != nil && decl.Body != nil {
+		if fn.Signature.Recv() != nil && fn.Blocks != nil {
 			b.methods[object.Name()] = append(b.methods[object.Name()], fn)
 		}
 		isMain := u.Name == "main"
-		entry := isMain && program.FuncName(decl) == "main" || (!isMain || u.Plugin) && object.Exported()
+		entry := isMain && d.name == "main" || (!isMain || u.Plugin) && object.Exported()
 		if root && (u.Own || entry) {
 			b.roots = append(b.roots, fn)
 		}
 		if root && entry {
-			b.entries = append(b.entries, fn)
+			b.entries, b.isEntry[fn] = append(b.entries, fn), true
 		}
 	}
-}
-
-// resolve finds the targets of dynamic calls. The second round leaves out the
-// values that only unreachable code makes.
-func (b *builder) resolve() *callgraph.Graph {
-	all := cha.CallGraph(b.ssa)
-	analysed := setOf(b.slice(all))
-	first := vta.CallGraph(analysed, all)
-	// What doubtful calls lead to may make more of them.
-	const rounds = 3
-	funcs, fixed := b.slice(first), maps.Clone(b.doubtful)
-	for range rounds {
-		b.doubtful = b.findDoubts(funcs, first)
-		for fn, calls := range fixed {
-			b.doubtful[fn] = append(b.doubtful[fn], calls...)
-		}
-		before := len(funcs)
-		for grown := true; grown; {
-			funcs, grown = b.slice(first), false
-			for _, fn := range funcs {
-				if !analysed[fn] {
-					analysed[fn], grown = true, true
-					copyCalls(first, all, fn)
-				}
-			}
-		}
-		if !slices.ContainsFunc(funcs[min(before, len(funcs)):], b.mayAddDoubts) {
-			break
-		}
-	}
-	return vta.CallGraph(setOf(funcs), first)
-}
-
-// copyCalls gives a function that the first round did not see all the callees that its types allow.
-func copyCalls(to, from *callgraph.Graph, fn *ssa.Function) {
-	if node := from.Nodes[fn]; node != nil {
-		for _, edge := range node.Out {
-			callgraph.AddEdge(to.CreateNode(fn), edge.Site, to.CreateNode(edge.Callee.Func))
-		}
-	}
-}
-
-func setOf(funcs []*ssa.Function) map[*ssa.Function]bool {
-	set := make(map[*ssa.Function]bool, len(funcs))
-	for _, fn := range funcs {
-		set[fn] = true
-	}
-	return set
-}
-
-// slice returns the functions that the roots call or hold as values, the nearest
-// first. Those that only doubtful calls lead to come last.
-func (b *builder) slice(g *callgraph.Graph) []*ssa.Function {
-	seen := map[*ssa.Function]bool{}
-	var queue []*ssa.Function
-	add := func(fn *ssa.Function) {
-		if !seen[fn] {
-			seen[fn], queue = true, append(queue, fn)
-		}
-	}
-	for _, fn := range b.roots {
-		add(fn)
-	}
-	for next, doubted := 0, 0; doubted < len(queue); {
-		if next == len(queue) {
-			for _, c := range b.doubtful[queue[doubted]] {
-				add(c.callee)
-			}
-			doubted++
-			continue
-		}
-		fn := queue[next]
-		if next++; g.Nodes[fn] != nil {
-			for _, edge := range g.Nodes[fn].Out {
-				add(edge.Callee.Func)
-			}
-		}
-		for _, held := range functionOperands(fn) {
-			add(held)
-		}
-		for _, c := range b.unseenCalls(fn) {
-			add(c.callee)
-		}
-	}
-	return queue
+	return funcs
 }

@@ -1,16 +1,14 @@
 package calls
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
-	"runtime"
-	"slices"
 	"strings"
-	"sync"
+
+	"golang.org/x/tools/go/ssa"
 
 	"salve/internal/lang/golang/gotool"
 	"salve/internal/lang/golang/mention"
@@ -25,7 +23,7 @@ type unit struct {
 
 	types *types.Package
 	info  *types.Info
-	// files are copies, whose functions may lose their bodies.
+	// files are excerpts, and are dropped once the package has its SSA.
 	files []*ast.File
 	// fault says why it does not compile, or is empty.
 	fault string
@@ -33,7 +31,17 @@ type unit struct {
 	murky bool
 	// opaque holds the code that does, which SSA cannot take, with the functions
 	// that it names. The key nil stands for initial values.
-	opaque map[*types.Func][]*ast.Ident
+	opaque map[*types.Func][]naming
+
+	initializer *ssa.Function
+	// declared holds its functions and methods, in the order of the source.
+	declared []declared
+}
+
+// A naming is a place where code names a function.
+type naming struct {
+	object *types.Func
+	at     token.Pos
 }
 
 // order returns the packages of this platform's build, each after its imports.
@@ -68,26 +76,6 @@ func order(prog *program.Program, bound *mention.Bound) []*unit {
 	return sorted
 }
 
-// checkAll gives the packages their types, on every core.
-func checkAll(ctx context.Context, prog *program.Program, units []*unit) {
-	var all sync.WaitGroup
-	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
-	for _, u := range units {
-		all.Go(func() {
-			defer close(u.done)
-			for _, imported := range u.imports {
-				<-imported.done
-			}
-			cores <- struct{}{}
-			defer func() { <-cores }()
-			if ctx.Err() == nil {
-				u.check(prog)
-			}
-		})
-	}
-	all.Wait()
-}
-
 // Import implements [types.Importer].
 func (u *unit) Import(path string) (*types.Package, error) {
 	if imported := u.imports[path]; imported != nil && imported.Name != "" {
@@ -96,9 +84,17 @@ func (u *unit) Import(path string) (*types.Package, error) {
 	return nil, errors.New("this platform's build lacks it")
 }
 
+func newInfo() *types.Info {
+	return &types.Info{
+		Types: map[ast.Expr]types.TypeAndValue{}, Instances: map[*ast.Ident]types.Instance{},
+		Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{}, Implicits: map[ast.Node]types.Object{},
+		Selections: map[*ast.SelectorExpr]*types.Selection{}, FileVersions: map[*ast.File]string{},
+	}
+}
+
 func (u *unit) check(prog *program.Program) {
 	if u.Path == "unsafe" {
-		u.types = types.Unsafe
+		u.types, u.files = types.Unsafe, nil
 		return
 	}
 	u.types = types.NewPackage(u.Path, u.Name)
@@ -107,21 +103,12 @@ func (u *unit) check(prog *program.Program) {
 			u.fault = fmt.Sprintf("the types of %s could not be checked (%v)", u.Path, cause)
 		}
 	}()
-	for _, file := range u.Files {
-		if file.Role == program.Built && file.Syntax != nil {
-			u.files = append(u.files, copyFuncs(file.Syntax))
-		}
-	}
-	u.info = &types.Info{
-		Types: map[ast.Expr]types.TypeAndValue{}, Instances: map[*ast.Ident]types.Instance{},
-		Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{}, Implicits: map[ast.Node]types.Object{},
-		Selections: map[*ast.SelectorExpr]*types.Selection{}, Scopes: map[ast.Node]*types.Scope{}, FileVersions: map[*ast.File]string{},
-	}
+	u.info = newInfo()
 	var faults []token.Pos
 	config := &types.Config{Importer: u, FakeImportC: true, Sizes: types.SizesFor("gc", prog.Arch), Error: func(err error) {
 		fault, _ := errors.AsType[types.Error](err)
 		switch {
-		case fault.Soft && !u.Root: // such as an unused import, which hides no call
+		case fault.Soft && !(u.Root && u.Own): // such as an import that the excerpt does not use
 		case u.Cgo: // C's declarations are unknown
 			faults = append(faults, fault.Pos)
 		case u.fault == "":
@@ -136,17 +123,4 @@ func (u *unit) check(prog *program.Program) {
 	if u.murky && u.fault == "" {
 		u.setAside(faults)
 	}
-}
-
-// copyFuncs copies a file down to its functions. Those that nothing can run stay
-// too: the values that they make add paths, which govulncheck reports.
-func copyFuncs(file *ast.File) *ast.File {
-	twin := *file
-	twin.Decls = slices.Clone(file.Decls)
-	for i, decl := range twin.Decls {
-		if fn, ok := decl.(*ast.FuncDecl); ok {
-			twin.Decls[i] = new(*fn)
-		}
-	}
-	return &twin
 }

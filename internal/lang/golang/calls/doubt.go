@@ -2,11 +2,13 @@ package calls
 
 import (
 	"cmp"
+	"context"
 	"go/types"
 	"slices"
 	"sync"
 
-	"golang.org/x/tools/go/callgraph"
+	"salve/internal/lang/golang/typeflow"
+
 	"golang.org/x/tools/go/ssa"
 )
 
@@ -29,8 +31,8 @@ type reflector struct {
 }
 
 // findDoubts returns the doubtful calls of each of the functions.
-func (b *builder) findDoubts(funcs []*ssa.Function, g *callgraph.Graph) map[*ssa.Function][]call {
-	f, found := b.newFlows(funcs, g), map[*ssa.Function][]call{}
+func (b *builder) findDoubts(ctx context.Context, funcs []*ssa.Function, targets *typeflow.Resolution) map[*ssa.Function][]call {
+	f, found := b.newFlows(ctx, funcs, targets), map[*ssa.Function][]call{}
 	for i, fn := range funcs {
 		f.rank[fn] = i
 	}
@@ -40,7 +42,7 @@ func (b *builder) findDoubts(funcs []*ssa.Function, g *callgraph.Graph) map[*ssa
 	injects := false
 	for _, fn := range funcs {
 		u := b.unitOf(fn)
-		if u == nil || u.Std() && (u.Partial || u.Path == "reflect" || isTemplatePackage(u.Path)) {
+		if u == nil || ctx.Err() != nil || u.Std() && (u.Partial || u.Path == "reflect" || isTemplatePackage(u.Path)) {
 			continue
 		}
 		if reflectors[u] == nil {
@@ -61,7 +63,7 @@ func (b *builder) findDoubts(funcs []*ssa.Function, g *callgraph.Graph) map[*ssa
 			case name == "TypeAssert" && len(site.Common().StaticCallee().TypeArgs()) > 0:
 				r.sites = append(r.sites, site)
 				r.assert(site.Common().StaticCallee().TypeArgs()[0])
-			case name == "" && !u.Std() && site.Common().StaticCallee() == nil && len(f.callees[site]) == 0:
+			case name == "" && !u.Std() && site.Common().StaticCallee() == nil && len(f.targets.Callees(site)) == 0:
 				unresolved = append(unresolved, site)
 			case name == "Call" || name == "CallSlice" || name == "Set":
 				injects = injects || !u.Std()
@@ -108,7 +110,7 @@ func (r *reflector) assert(t types.Type) {
 func (f *flows) siteDoubts(site ssa.CallInstruction) []call {
 	args := operandsOf(site.Common())
 	reached := func(fits func(*ssa.Function) bool) bool {
-		return len(args) > 0 && slices.ContainsFunc(f.callees[site], fits)
+		return len(args) > 0 && slices.ContainsFunc(f.targets.Callees(site), fits)
 	}
 	switch name := reflectionCalled(site); {
 	case name == "MethodByName", name == "Method", name == "Methods":

@@ -87,7 +87,7 @@ func (e *exposure) add(t types.Type) {
 
 // methods returns the exported methods that are wanted, of all that is exposed.
 func (e *exposure) methods(wanted func(receiver types.Type, name string) bool) (found []*ssa.Function) {
-	for ; e.opened < len(e.types); e.opened++ {
+	for ; e.opened < len(e.types) && e.ctx.Err() == nil; e.opened++ {
 		t := e.types[e.opened]
 		if e.parts || e.results {
 			e.open(t)

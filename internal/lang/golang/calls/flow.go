@@ -1,12 +1,14 @@
 package calls
 
 import (
+	"context"
 	"go/token"
 	"go/types"
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/callgraph"
+	"salve/internal/lang/golang/typeflow"
+
 	"golang.org/x/tools/go/ssa"
 )
 
@@ -16,8 +18,10 @@ import (
 // analysis, it sees through reflect.Value and the containers of package sync.
 type flows struct {
 	*builder
+	// ctx cuts every answer short when it ends.
+	ctx     context.Context
 	callers map[*ssa.Function][]ssa.CallInstruction
-	callees map[ssa.CallInstruction][]*ssa.Function
+	targets *typeflow.Resolution
 	// closures holds where each function literal's free variables are bound.
 	closures map[*ssa.Function][]*ssa.MakeClosure
 	// stored holds what is written to each place: a field, or the value that makes a variable or a container.
@@ -32,25 +36,30 @@ type flows struct {
 	nesting int
 }
 
-func (b *builder) newFlows(funcs []*ssa.Function, g *callgraph.Graph) *flows {
+func (b *builder) newFlows(ctx context.Context, funcs []*ssa.Function, targets *typeflow.Resolution) *flows {
 	f := &flows{
-		builder: b, callers: map[*ssa.Function][]ssa.CallInstruction{}, callees: map[ssa.CallInstruction][]*ssa.Function{},
+		builder: b, ctx: ctx, callers: map[*ssa.Function][]ssa.CallInstruction{}, targets: targets,
 		closures: map[*ssa.Function][]*ssa.MakeClosure{}, stored: map[any][]ssa.Value{}, lent: map[any]bool{}, rank: map[*ssa.Function]int{},
 	}
 	for _, fn := range funcs {
-		if node := g.Nodes[fn]; node != nil {
-			for _, edge := range node.Out {
-				f.callers[edge.Callee.Func] = append(f.callers[edge.Callee.Func], edge.Site)
-				f.callees[edge.Site] = append(f.callees[edge.Site], edge.Callee.Func)
-			}
+		if ctx.Err() != nil {
+			break
 		}
 		for instr := range instructions(fn) {
-			if closure, ok := instr.(*ssa.MakeClosure); ok {
-				f.closures[functionIn(closure)] = append(f.closures[functionIn(closure)], closure)
+			switch instr := instr.(type) {
+			case *ssa.MakeClosure:
+				f.closures[functionIn(instr)] = append(f.closures[functionIn(instr)], instr)
+			case ssa.CallInstruction:
+				for _, callee := range targets.Callees(instr) {
+					f.callers[callee] = append(f.callers[callee], instr)
+				}
 			}
 		}
 	}
 	for _, fn := range funcs {
+		if ctx.Err() != nil {
+			break
+		}
 		if pkg := packageOf(fn); pkg != "runtime" && pkg != "reflect" && !isTemplatePackage(pkg) {
 			for instr := range instructions(fn) {
 				f.record(instr)
@@ -144,7 +153,7 @@ func (f *flows) places(v ssa.Value, depth int, yield func(any)) {
 // trace visits each value or field that may flow into from. It looks behind those
 // for which visit returns true. seen is shared by the traces that answer one question.
 func (f *flows) trace(from any, seen map[any]bool, visit func(any) bool) {
-	for stack := []any{from}; len(stack) > 0; {
+	for stack := []any{from}; len(stack) > 0 && f.ctx.Err() == nil; {
 		node := stack[len(stack)-1]
 		if stack = stack[:len(stack)-1]; seen[node] {
 			continue
@@ -222,7 +231,7 @@ func (f *flows) results(call *ssa.Call, index int) (all []ssa.Value) {
 	if f.passesOn(call) {
 		return operandsOf(call.Common())
 	}
-	for _, callee := range f.callees[call] {
+	for _, callee := range f.targets.Callees(call) {
 		for _, block := range callee.Blocks {
 			if ret, ok := block.Instrs[len(block.Instrs)-1].(*ssa.Return); ok && index < len(ret.Results) {
 				all = append(all, ret.Results[index])

@@ -2,15 +2,16 @@ package calls
 
 import (
 	"cmp"
+	"context"
 	"go/token"
 	"go/types"
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/callgraph"
 	"golang.org/x/tools/go/ssa"
 
 	"salve/internal/lang/golang/program"
+	"salve/internal/lang/golang/typeflow"
 	"salve/internal/reach/shortest"
 )
 
@@ -24,32 +25,32 @@ const doubtCost = 1 << 24
 type linker struct {
 	*builder
 	*Graph
-	targets *callgraph.Graph
+	targets *typeflow.Resolution
 	ids     map[*ssa.Function]shortest.Node
 	funcs   []*ssa.Function
 	// linked counts the funcs whose calls have been added.
 	linked int
 }
 
-func (b *builder) link(targets *callgraph.Graph) *Graph {
+func (b *builder) link(ctx context.Context, targets *typeflow.Resolution) *Graph {
 	l := &linker{
 		builder: b, targets: targets, ids: map[*ssa.Function]shortest.Node{}, funcs: []*ssa.Function{nil}, linked: 1,
 		Graph: &Graph{source: b.program, nodes: make([]node, 1), bySymbol: map[string][]shortest.Node{}},
 	}
-	l.expand(b.entries)
+	l.expand(ctx, b.entries)
 	used := len(l.nodes)
-	l.expand(b.roots)
+	l.expand(ctx, b.roots)
 	certain := len(l.nodes)
 	for id := 1; id < len(l.funcs); id++ {
 		for _, c := range b.doubtful[l.funcs[id]] {
 			l.edges = append(l.edges, shortest.Edge[step]{From: shortest.Node(id), To: l.id(c.callee), Cost: doubtCost, Label: step{c.at, c.guess, true}})
 		}
-		l.expand(nil)
+		l.expand(ctx, nil)
 	}
 	// A path starts at the project's last line, however that is reached.
 	for id, n := range l.nodes[:certain] {
 		switch {
-		case n.command.File != "" && slices.Contains(b.entries, l.funcs[id]): // a dependency's program
+		case n.command.File != "" && b.isEntry[l.funcs[id]]: // a dependency's program
 			l.add(shortest.Start, shortest.Node(id), token.NoPos, "")
 		case n.own && id < used:
 			l.add(shortest.Start, shortest.Node(id), token.NoPos, "")
@@ -61,11 +62,11 @@ func (b *builder) link(targets *callgraph.Graph) *Graph {
 	return l.Graph
 }
 
-func (l *linker) expand(from []*ssa.Function) {
+func (l *linker) expand(ctx context.Context, from []*ssa.Function) {
 	for _, fn := range from {
 		l.id(fn)
 	}
-	for ; l.linked < len(l.funcs); l.linked++ {
+	for ; l.linked < len(l.funcs) && ctx.Err() == nil; l.linked++ {
 		for _, c := range l.callsOf(l.funcs[l.linked]) {
 			l.add(shortest.Node(l.linked), l.id(c.callee), c.at, c.guess)
 		}
@@ -98,19 +99,13 @@ func (l *linker) id(fn *ssa.Function) shortest.Node {
 }
 
 func (l *linker) callsOf(fn *ssa.Function) []call {
-	bySite := map[ssa.CallInstruction][]*ssa.Function{}
-	if node := l.targets.Nodes[fn]; node != nil {
-		for _, edge := range node.Out {
-			bySite[edge.Site] = append(bySite[edge.Site], edge.Callee.Func)
-		}
-	}
 	var calls []call
 	for instr := range instructions(fn) {
 		site, isCall := instr.(ssa.CallInstruction)
 		if !isCall {
 			continue
 		}
-		callees, guess := bySite[site], ""
+		callees, guess := slices.Clone(l.targets.Callees(site)), ""
 		if len(callees) > 1 {
 			slices.SortFunc(callees, func(a, b *ssa.Function) int { return cmp.Compare(l.fullName(a), l.fullName(b)) })
 			if slices.ContainsFunc(callees, func(other *ssa.Function) bool { return l.symbol(other) != l.symbol(callees[0]) }) {

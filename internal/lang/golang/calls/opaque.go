@@ -10,15 +10,15 @@ import (
 // setAside takes out the code whose types are not all known. Running cgo would
 // give them, but it hands the project's flags to a C compiler.
 func (u *unit) setAside(faults []token.Pos) {
-	u.opaque = map[*types.Func][]*ast.Ident{}
+	u.opaque = map[*types.Func][]naming{}
 	hide := func(owner *types.Func, code ast.Node) bool {
 		if !slices.ContainsFunc(faults, func(at token.Pos) bool { return code.Pos() <= at && at < code.End() }) && u.typed(code) {
 			return false
 		}
 		for node := range ast.Preorder(code) {
 			if name, ok := node.(*ast.Ident); ok {
-				if _, isFunc := u.info.Uses[name].(*types.Func); isFunc {
-					u.opaque[owner] = append(u.opaque[owner], name)
+				if object, isFunc := u.info.Uses[name].(*types.Func); isFunc {
+					u.opaque[owner] = append(u.opaque[owner], naming{object.Origin(), name.Pos()})
 				}
 			}
 		}

@@ -46,7 +46,7 @@ func (f *flows) textOf(value ssa.Value) (t text) {
 		case *ssa.Alloc:
 			t.outside = f.lent[v] || isBytes(v.Type().Underlying().(*types.Pointer).Elem()) && len(f.stored[v]) == 0
 		case *ssa.Parameter:
-			t.outside = len(f.callers[v.Parent()]) == 0 && !isWrapper(v.Parent()) || slices.Contains(f.entries, v.Parent())
+			t.outside = len(f.callers[v.Parent()]) == 0 && !isWrapper(v.Parent()) || f.isEntry[v.Parent()]
 		case *ssa.Global:
 			t.outside = f.lent[v] || v.Pkg.Pkg.Path() == "os"
 			t.embedded = t.embedded || len(f.stored[v]) == 0
@@ -73,7 +73,7 @@ func (f *flows) readCall(call *ssa.Call, t *text) bool {
 	if _, builtin := call.Call.Value.(*ssa.Builtin); builtin {
 		return true
 	}
-	callees := f.callees[call]
+	callees := f.targets.Callees(call)
 	if !slices.ContainsFunc(callees, f.isStd) {
 		t.outside = len(callees) == 0
 		return true

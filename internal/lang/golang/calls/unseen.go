@@ -32,12 +32,17 @@ const (
 // unseenCalls returns what a function may cause to be called where type analysis
 // cannot see it: through reflection, the runtime's timers, or C.
 func (b *builder) unseenCalls(fn *ssa.Function) []call {
-	calls := slices.Clone(b.named[fn])
+	calls, known := b.unseen[fn]
+	if known {
+		return calls
+	}
+	calls = slices.Clone(b.named[fn])
 	own := b.isOwn(fn)
-	for instr, held := range functionOperands(fn) {
-		site, isCall := instr.(ssa.CallInstruction)
-		if own && (!isCall || site.Common().Value != held) {
-			calls = append(calls, call{held, cmp.Or(instr.Pos(), fn.Pos(), held.Pos()), guessValue})
+	if own {
+		for instr, held := range functionOperands(fn) {
+			if site, isCall := instr.(ssa.CallInstruction); !isCall || site.Common().Value != held {
+				calls = append(calls, call{held, cmp.Or(instr.Pos(), fn.Pos(), held.Pos()), guessValue})
+			}
 		}
 	}
 	for instr := range instructions(fn) {
@@ -50,6 +55,7 @@ func (b *builder) unseenCalls(fn *ssa.Function) []call {
 			calls = append(append(calls, b.callbacks(instr)...), b.codecCalls(instr)...)
 		}
 	}
+	b.unseen[fn] = calls
 	return calls
 }
 

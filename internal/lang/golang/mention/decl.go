@@ -9,6 +9,7 @@ package mention
 import (
 	"go/ast"
 	"go/token"
+	"slices"
 	"strings"
 
 	"salve/internal/lang/golang/program"
@@ -40,12 +41,16 @@ type Decl struct {
 	Name string
 	Kind Kind
 
-	syntax []ast.Node
+	// piece is nil for a Startup and a whole package.
+	piece *program.Piece
 	// methods are a type's, and receivers are the types of a method.
 	methods, receivers []*Decl
 	// links are what runs when it is called, by //go:linkname.
 	links []*Decl
 	uses  *uses
+	// live is nil until it is, and taken is set once it is in the [Excerpt].
+	live  *arrival
+	taken bool
 }
 
 // Symbol returns the declaration's full name.
@@ -76,9 +81,10 @@ func (d *Decl) selector() selector {
 
 // A scope is one package's declarations.
 type scope struct {
-	whole  *Decl
-	all    []*Decl
-	byName map[string][]*Decl
+	whole *Decl
+	// blank holds those named "_", and all the others.
+	all, blank []*Decl
+	byName     map[string][]*Decl
 }
 
 // An index holds a program's declarations.
@@ -98,7 +104,7 @@ func newIndex(prog *program.Program) *index {
 		s := &scope{whole: &Decl{Package: pkg, Kind: whole}, byName: map[string][]*Decl{}}
 		ix.scopes[pkg] = s
 		for _, file := range pkg.Files {
-			ix.addFile(s, file)
+			s.addFile(file)
 		}
 		for _, d := range s.all {
 			if owner, method, isMethod := strings.Cut(d.Name, "."); isMethod {
@@ -107,7 +113,7 @@ func newIndex(prog *program.Program) *index {
 				for _, receiver := range d.receivers {
 					receiver.methods = append(receiver.methods, d)
 					// Declared on an alias, it is still the method of the type behind it.
-					if receiver.Name != owner && !receiver.syntax[0].(*ast.TypeSpec).Assign.IsValid() {
+					if receiver.Name != owner && !receiver.piece.Assigns {
 						d.Name = receiver.Name + "." + method
 						s.byName[d.Name] = append(s.byName[d.Name], d)
 					}
@@ -125,46 +131,66 @@ func newIndex(prog *program.Program) *index {
 	return ix
 }
 
-func (ix *index) addFile(s *scope, file *program.File) {
-	add := func(name string, kind Kind, syntax ...ast.Node) *Decl {
-		d := &Decl{Package: file.Package, File: file, Name: name, Kind: kind, syntax: syntax}
-		if name != "_" {
+func (s *scope) addFile(file *program.File) {
+	add := func(name string, kind Kind, piece *program.Piece) {
+		if d := (&Decl{Package: file.Package, File: file, Name: name, Kind: kind, piece: piece}); name == "_" {
+			s.blank = append(s.blank, d)
+		} else {
 			s.all, s.byName[name] = append(s.all, d), append(s.byName[name], d)
 		}
-		return d
 	}
-	startup := add(Init, Startup)
-	if file.Syntax == nil {
-		return
-	}
-	for _, decl := range file.Syntax.Decls {
-		switch decl := decl.(type) {
-		case *ast.FuncDecl:
-			if name := program.FuncName(decl); name == Init {
-				startup.syntax = append(startup.syntax, decl)
-			} else {
-				add(name, Function, decl)
-			}
-		case *ast.GenDecl:
-			var inherited ast.Node // a constant with no value repeats the one above
-			for _, spec := range decl.Specs {
-				switch spec := spec.(type) {
-				case *ast.TypeSpec:
-					add(spec.Name.Name, Type, spec)
-				case *ast.ValueSpec:
-					if len(spec.Values) > 0 || spec.Type != nil || inherited == nil {
-						inherited = spec
-					}
-					for _, name := range spec.Names {
-						add(name.Name, Value, inherited)
-					}
-					if decl.Tok == token.VAR && len(spec.Values) > 0 {
-						startup.syntax = append(startup.syntax, spec)
-					}
-				}
+	add(Init, Startup, nil)
+	for i := range file.Pieces {
+		piece := &file.Pieces[i]
+		for _, name := range piece.Names {
+			switch {
+			case isInit(piece):
+			case piece.Keyword == token.FUNC:
+				add(name, Function, piece)
+			case piece.Keyword == token.TYPE:
+				add(name, Type, piece)
+			default:
+				add(name, Value, piece)
 			}
 		}
 	}
+}
+
+func isInit(piece *program.Piece) bool { return piece.Keyword == token.FUNC && piece.Names[0] == Init }
+
+// startupPieces returns a file's init functions and initial values.
+func startupPieces(file *program.File) (pieces []*program.Piece) {
+	for i := range file.Pieces {
+		if piece := &file.Pieces[i]; isInit(piece) || piece.Keyword == token.VAR && piece.Assigns {
+			pieces = append(pieces, piece)
+		}
+	}
+	return pieces
+}
+
+// syntax parses a declaration. A part that does not parse is nil.
+func (d *Decl) syntax() (nodes []ast.Node) {
+	if d.Kind == Startup {
+		for _, piece := range startupPieces(d.File) {
+			nodes = append(nodes, piece.Syntax())
+		}
+		return nodes
+	}
+	group, ok := d.piece.Syntax().(*ast.GenDecl)
+	if !ok || group.Tok != token.CONST {
+		return []ast.Node{d.piece.Syntax()}
+	}
+	var inherited ast.Node // a constant with no value repeats the one above
+	for _, spec := range group.Specs {
+		spec := spec.(*ast.ValueSpec)
+		if len(spec.Values) > 0 || inherited == nil {
+			inherited = spec
+		}
+		if slices.ContainsFunc(spec.Names, func(name *ast.Ident) bool { return name.Name == d.Name }) {
+			break
+		}
+	}
+	return []ast.Node{inherited}
 }
 
 // typesNamed returns the types with a name, and those that it is an alias of.
@@ -177,8 +203,8 @@ func (s *scope) typesNamed(name string) []*Decl {
 				continue
 			}
 			found = append(found, d)
-			if spec := d.syntax[0].(*ast.TypeSpec); spec.Assign.IsValid() {
-				for node := range ast.Preorder(spec.Type) {
+			if d.piece.Assigns && d.piece.Syntax() != nil {
+				for node := range ast.Preorder(d.piece.Syntax().(*ast.GenDecl).Specs[0].(*ast.TypeSpec).Type) {
 					if target, ok := node.(*ast.Ident); ok && !seen[target.Name] {
 						seen[target.Name], names = true, append(names, target.Name)
 					}

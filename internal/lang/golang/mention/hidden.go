@@ -1,7 +1,6 @@
 package mention
 
 import (
-	"go/ast"
 	"go/token"
 	"slices"
 
@@ -21,10 +20,10 @@ type HiddenCall struct {
 func (b *Bound) HiddenCalls() (calls []HiddenCall) {
 	add := func(from *Decl, to []*Decl, linked bool) {
 		for _, d := range to {
-			if d.Kind == Function && d.File.Role == program.Built && d.hasBody() && (!from.Package.Std() || !d.Package.Std()) {
-				at := d.syntax[0].Pos()
+			if d.Kind == Function && d.File.Role == program.Built && d.piece.HasBody() && (!from.Package.Std() || !d.Package.Std()) {
+				at := d.piece.Pos()
 				if linked {
-					at = from.syntax[0].Pos()
+					at = from.piece.Pos()
 				}
 				calls = append(calls, HiddenCall{from.Symbol(), d.Symbol(), at, linked})
 			}
@@ -33,7 +32,7 @@ func (b *Bound) HiddenCalls() (calls []HiddenCall) {
 	for _, d := range b.order {
 		switch {
 		case b.Phase(d) > Reflected || d.File != nil && d.File.Role != program.Built:
-		case d.Kind == Function && !d.hasBody():
+		case d.Kind == Function && !d.piece.HasBody():
 			add(d, d.links, true)
 		case d.Kind == Startup:
 			for _, name := range d.File.Exports {
@@ -47,5 +46,3 @@ func (b *Bound) HiddenCalls() (calls []HiddenCall) {
 	}
 	return calls
 }
-
-func (d *Decl) hasBody() bool { return d.syntax[0].(*ast.FuncDecl).Body != nil }

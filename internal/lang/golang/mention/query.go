@@ -3,8 +3,8 @@ package mention
 import (
 	"cmp"
 	"fmt"
-	"go/ast"
 	"slices"
+	"sort"
 
 	"salve/internal/lang/golang/program"
 	"salve/internal/vuln"
@@ -21,8 +21,8 @@ func (b *Bound) Import(pkg *program.Package) *Decl { return b.scopes[pkg].whole 
 
 // Phase returns the first phase in which a declaration is live.
 func (b *Bound) Phase(d *Decl) Phase {
-	if a, ok := b.live[d]; ok {
-		return a.phase
+	if d.live != nil {
+		return d.live.phase
 	}
 	return Dead
 }
@@ -38,18 +38,20 @@ type Trail struct {
 }
 
 // Trail returns the way to a live declaration, from the project's last line on it.
-func (b *Bound) Trail(d *Decl) Trail { return b.trail(b.live, d) }
+func (b *Bound) Trail(d *Decl) Trail {
+	return b.trail(func(d *Decl) arrival { return *cmp.Or(d.live, &arrival{}) }, d)
+}
 
-func (ix *index) trail(live map[*Decl]arrival, d *Decl) Trail {
+func (ix *index) trail(live func(*Decl) arrival, d *Decl) Trail {
 	var t Trail
-	for own := false; d != nil; d = live[d].from {
+	for own := false; d != nil; d = live(d).from {
 		if d.File != nil && d.File.Role == program.OtherBuild {
 			t.Build = d.File.Path()
 			if d.File.Selection.Rule != nil {
 				t.Build += fmt.Sprintf(" (%s)", d.File.Selection.Rule)
 			}
 		}
-		if a := live[d]; a.at.IsValid() && !own {
+		if a := live(d); a.at.IsValid() && !own {
 			step := ix.program.Step(a.at, d.Symbol())
 			step.Guess, own = a.guess, step.Package == ""
 			t.Steps = append(t.Steps, step)
@@ -96,10 +98,11 @@ func (b *Bound) Users(d *Decl) []*Decl {
 
 // runs reports whether a use is more than a part of some variable's declaration.
 func (d *Decl) runs(u use[*Decl]) bool {
-	return d.Kind != Startup || slices.ContainsFunc(d.syntax, func(node ast.Node) bool {
-		_, isFunc := node.(*ast.FuncDecl)
-		return isFunc && node.Pos() <= u.at && u.at < node.End()
-	})
+	if d.Kind != Startup {
+		return true
+	}
+	at := sort.Search(len(d.File.Pieces), func(i int) bool { return u.at < d.File.Pieces[i].End() })
+	return at < len(d.File.Pieces) && isInit(&d.File.Pieces[at])
 }
 
 // A Gap is code that some phase needs, and that was not read.
@@ -126,7 +129,7 @@ func (b *Bound) Gaps() []Gap {
 		}
 		if gap.Why != "" {
 			gap.Steps = b.Trail(d).Steps
-			for step := d; step != nil; step = b.live[step].from {
+			for step := d; step != nil; step = step.live.from {
 				if step.File != nil && step.File.Role == program.OtherBuild {
 					gap.Through = append(gap.Through, step.File)
 				}

@@ -57,20 +57,32 @@ func (ix *index) usesOf(d *Decl) *uses {
 			d.uses.add(token.NoPos, own.byName[name]...)
 		}
 	}
-	if len(d.syntax) == 0 {
-		return d.uses
+	if d.piece != nil {
+		d.uses.add(d.piece.Pos(), d.links...)
 	}
-	d.uses.add(d.syntax[0].Pos(), d.links...)
-	r := reader{uses: d.uses, decl: d, imports: ix.importsOf(d.File), own: own}
-	for _, node := range d.syntax {
-		ast.Walk(&r, node)
+	ix.collect(d.uses, d, d.syntax()...)
+	return d.uses
+}
+
+// usesIn reads other syntax in a declaration's file.
+func (ix *index) usesIn(d *Decl, syntax ast.Node) *uses {
+	found := &uses{}
+	ix.collect(found, d, syntax)
+	return found
+}
+
+func (ix *index) collect(into *uses, d *Decl, syntax ...ast.Node) {
+	r := reader{uses: into, decl: d, imports: ix.importsOf(d.File), own: ix.scopes[d.Package]}
+	for _, node := range syntax {
+		if node != nil {
+			ast.Walk(&r, node)
+		}
 	}
 	for _, q := range r.qualified {
 		if r.shadowed[q.X.(*ast.Ident).Name] {
 			r.selects(q.Sel.Name, q.Sel.Pos())
 		}
 	}
-	return d.uses
 }
 
 // imports holds a file's imported packages by their local name, "." too.

@@ -39,7 +39,7 @@ func (b *Bound) Variants(fits, beside func(*program.File) bool, called func(*Dec
 		// A value that only such a file makes may be handed to code that calls its methods.
 		if from := v.live[d].from; from == nil || from.File != nil && from.File.Role == program.OtherBuild || b.Phase(d) > Built {
 			for _, method := range d.methods {
-				arrive(arrival{to: method, from: d, at: method.syntax[0].Pos(), guess: guessByName})
+				arrive(arrival{to: method, from: d, at: method.piece.Pos(), guess: guessByName})
 			}
 		}
 		for _, u := range d.uses.selectors {
@@ -56,7 +56,7 @@ func (v *Variants) Trail(d *Decl) (Trail, bool) {
 	if _, ok := v.live[d]; !ok {
 		return Trail{}, false
 	}
-	return v.trail(v.live, d), true
+	return v.trail(func(d *Decl) arrival { return v.live[d] }, d), true
 }
 
 // remember asks once about each file of another build, and refuses all other files.

@@ -1,6 +1,7 @@
 package mention
 
 import (
+	"context"
 	"go/token"
 
 	"salve/internal/lang/golang/program"
@@ -45,7 +46,6 @@ const (
 type walk struct {
 	*index
 	phase Phase
-	live  map[*Decl]arrival
 	// order lists the live declarations. Those from next on are still to be read.
 	order []*Decl
 	next  int
@@ -63,15 +63,15 @@ type Bound struct {
 	users map[*Decl][]*Decl
 }
 
-// Walk finds the bound. All the project's code is a root.
-func Walk(prog *program.Program) *Bound {
-	w := &walk{index: newIndex(prog), live: map[*Decl]arrival{}, selected: map[selector]arrival{}}
+// Walk finds the bound. All the project's code is a root. It fails only when ctx ends.
+func Walk(ctx context.Context, prog *program.Program) (*Bound, error) {
+	w := &walk{index: newIndex(prog), selected: map[selector]arrival{}}
 	for _, pkg := range prog.Packages {
 		if !pkg.Root {
 			continue
 		}
 		roots := []*Decl{w.scopes[pkg].whole}
-		if pkg.Own {
+		if pkg.Own || pkg.Plugin || pkg.Name != "main" {
 			roots = append(roots, w.scopes[pkg].all...)
 		}
 		for _, d := range roots {
@@ -91,14 +91,17 @@ func Walk(prog *program.Program) *Bound {
 			w.reflectAll()
 		}
 		for ; w.next < len(w.order); w.next++ {
+			if ctx.Err() != nil {
+				return nil, ctx.Err()
+			}
 			w.read(w.order[w.next])
 		}
 	}
-	return &Bound{walk: w}
+	return &Bound{walk: w}, nil
 }
 
 func (w *walk) arrive(a arrival) {
-	if _, known := w.live[a.to]; known {
+	if a.to.live != nil {
 		return
 	}
 	if file := a.to.File; file != nil && phaseOf(file.Role) > w.phase {
@@ -106,7 +109,7 @@ func (w *walk) arrive(a arrival) {
 		return
 	}
 	a.phase = w.phase
-	w.live[a.to], w.order = a, append(w.order, a.to)
+	a.to.live, w.order = new(a), append(w.order, a.to)
 }
 
 func (w *walk) read(d *Decl) {
@@ -136,7 +139,7 @@ func (w *walk) read(d *Decl) {
 
 func (w *walk) hasReceiver(method *Decl) bool {
 	for _, receiver := range method.receivers {
-		if _, ok := w.live[receiver]; ok {
+		if receiver.live != nil {
 			return true
 		}
 	}

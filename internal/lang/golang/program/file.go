@@ -58,17 +58,17 @@ func (l *loader) readPackage(pkg *Package, entry gotool.Package) {
 		}
 	}
 	add(Built, slices.Concat(entry.GoFiles, entry.CgoFiles)...)
-	if !pkg.Partial {
+	if !pkg.Partial && !l.BuildOnly {
 		add(OtherBuild, entry.IgnoredGoFiles...)
 	}
 	if pkg.withTests {
 		add(Built, entry.TestGoFiles...) // the external tests are a package of their own
-	} else {
+	} else if !l.BuildOnly {
 		add(Tooling, slices.Concat(entry.TestGoFiles, entry.XTestGoFiles)...)
 	}
 	for _, file := range pkg.Files {
-		if file.Syntax != nil && file.Role != Tooling {
-			pkg.Name = cmp.Or(pkg.Name, file.Syntax.Name.Name)
+		if file.Header != nil && file.Role != Tooling {
+			pkg.Name = cmp.Or(pkg.Name, file.Header.Name.Name)
 		}
 	}
 	for _, name := range pkg.Assets {
@@ -90,11 +90,22 @@ func explain(file *File, err error) string {
 }
 
 func (l *loader) parse(file *File, text []byte) error {
-	syntax, err := parser.ParseFile(l.Fset, file.Path(), text, parser.SkipObjectResolution)
+	syntax, err := parser.ParseFile(l.Fset, file.Path(), text, parser.ImportsOnly|parser.SkipObjectResolution)
 	if err != nil {
 		return err
 	}
-	file.Syntax = syntax
+	pieces, ok := outline(file, text, int(syntax.End()-syntax.FileStart))
+	if !ok {
+		return syntaxError(text)
+	}
+	l.Fset.File(syntax.FileStart).SetLinesForContent(text)
+	file.text, file.base = text, syntax.FileStart
+	for i := range pieces {
+		if file.Package.Own && pieces[i].Syntax() == nil {
+			return syntaxError(text)
+		}
+	}
+	file.Header, file.Pieces = syntax, slices.Clone(pieces)
 	for _, spec := range syntax.Imports {
 		imported := Import{Pos: spec.Pos()}
 		imported.Path, _ = strconv.Unquote(spec.Path.Value) // the parser has checked it

@@ -30,6 +30,8 @@ type Request struct {
 	// Plan is how the project is built, and Build the one whose files are [Built].
 	Plan  builds.Plan
 	Build builds.Build
+	// BuildOnly leaves out the files of other builds, and tests and tools.
+	BuildOnly bool
 }
 
 type loader struct {
@@ -57,8 +59,9 @@ func Load(ctx context.Context, r Request) (*Program, error) {
 	defer os.RemoveAll(scratch)
 	l := &loader{
 		Request: r, settings: settings, modules: map[[2]string]*Module{}, asked: map[string]bool{}, folders: map[string]bool{},
-		Program: &Program{Fset: token.NewFileSet(), Arch: r.Build.Arch, byPath: map[string]*Package{}, byFile: map[*token.File]*File{}},
+		Program: &Program{Fset: token.NewFileSet(), Arch: r.Build.Arch, byPath: map[string]*Package{}, byModule: map[string][]*Package{}, byFile: map[*token.File]*File{}},
 	}
+	l.Fset.AddFile("", -1, longestPrefix)
 	if l.at, err = r.Tree.place(r.Unit, scratch); err != nil {
 		return nil, err
 	}
@@ -77,7 +80,10 @@ func Load(ctx context.Context, r Request) (*Program, error) {
 		return nil, err
 	}
 	// The go command follows only this platform's imports, and no test's.
-	tools := r.Tree.tools(r.Unit)
+	var tools []string
+	if !r.BuildOnly {
+		tools = r.Tree.tools(r.Unit)
+	}
 	for patterns = slices.Concat(l.unlisted(tools), l.unlisted(l.imports())); len(patterns) > 0; patterns = l.unlisted(l.imports()) {
 		if err := l.load(ctx, patterns); err != nil {
 			return nil, err
@@ -199,11 +205,13 @@ func (l *loader) load(ctx context.Context, patterns []string) error {
 
 func (l *loader) register(pkg *Package) {
 	for _, file := range pkg.Files {
-		if file.Syntax != nil {
-			l.byFile[l.Fset.File(file.Syntax.FileStart)] = file
+		if file.Header != nil {
+			l.byFile[l.Fset.File(file.base)] = file
 		}
 	}
-	l.Packages = append(l.Packages, pkg)
+	if l.Packages = append(l.Packages, pkg); pkg.Module != nil {
+		l.byModule[pkg.Module.Name] = append(l.byModule[pkg.Module.Name], pkg)
+	}
 }
 
 // describe says whose a package is, and whether it can be read.

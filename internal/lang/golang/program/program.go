@@ -14,7 +14,7 @@ import (
 // Stdlib is the module name that advisories give the standard library.
 const Stdlib = "stdlib"
 
-// A Program is parsed source.
+// A Program is source, split into declarations that are parsed on demand.
 type Program struct {
 	Fset *token.FileSet
 	// Packages is in the order of loading, which is stable.
@@ -27,8 +27,9 @@ type Program struct {
 	// does not list them, such as vendored ones.
 	Unlisted []string
 
-	byPath map[string]*Package
-	byFile map[*token.File]*File
+	byPath   map[string]*Package
+	byModule map[string][]*Package
+	byFile   map[*token.File]*File
 }
 
 // A Module is a dependency as it is built, after any replacement.
@@ -98,14 +99,20 @@ type File struct {
 	Role    Role
 	// Selection decides which builds compile it.
 	Selection builds.File
-	// Syntax is nil if Fault says why.
-	Syntax  *ast.File
+	// Header is its package clause and imports, and Pieces the rest. Fault says why it
+	// was not read. In a dependency's file, that may show only as a piece is parsed.
+	Header  *ast.File
+	Pieces  []Piece
 	Fault   string
 	Imports []Import
 	// Links pairs a local name with the "path.name" that //go:linkname joins it to.
 	Links [][2]string
 	// Exports are the functions that C code can call.
 	Exports []string
+
+	text []byte
+	// base is the position of its first byte.
+	base token.Pos
 }
 
 // An Import is one line of a file's imports.
@@ -117,6 +124,9 @@ type Import struct {
 
 // Package returns the package with an import path, or nil.
 func (p *Program) Package(path string) *Package { return p.byPath[path] }
+
+// PackagesOf returns the packages of a module, by its name.
+func (p *Program) PackagesOf(module string) []*Package { return p.byModule[module] }
 
 // FileAt returns the file that holds a position, or nil.
 func (p *Program) FileAt(pos token.Pos) *File { return p.byFile[p.Fset.File(pos)] }
