@@ -130,6 +130,20 @@ func TestAResumeMayAllowTheRebootThatTheRunDidNot(t *testing.T) {
 	o.sound()
 }
 
+func TestPruneFreesTheCheckpointsOnTheHost(t *testing.T) {
+	o := rpmOperator(t, dnftest.Clean(1))
+	const saved = "find /var/lib/salve -name '*lib01*'"
+	e := o.patch().exits(0)
+	if o.sh(saved) == "" {
+		t.Fatal("the old package was not saved")
+	}
+	o.salve("runs", "prune", "--older-than", "0d").exits(0).says("deleted run " + e.Run)
+	if left := o.sh(saved); left != "" {
+		t.Errorf("the host still has %s", left)
+	}
+	o.has("lib01", "2")
+}
+
 func TestRevertPutsBackWhatNoMirrorHas(t *testing.T) {
 	const log = "\necho %{version} $0 $1 >>/var/log/scriptlets"
 	scripts := strings.ReplaceAll("%post"+log, "$0", "post") + strings.ReplaceAll("\n%postun"+log, "$0", "postun") +
