@@ -77,6 +77,21 @@ runs:
         key: ${{ steps.cache.outputs.cache-primary-key }}
 
     # Inputs travel as variables, so that none can become part of a script.
+    - id: index
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/.github/action/index"
+      env:
+        INPUT_SALVE: ${{ inputs.salve || format('{0}/salve-bin/salve', runner.temp) }}
+        INPUT_PATH: ${{ inputs.path }}
+
+    # An index from an earlier day needs only the records that have changed since.
+    - id: index-cache
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ steps.index.outputs.path }}
+        key: ${{ steps.index.outputs.prefix }}${{ steps.index.outputs.day }}
+        restore-keys: ${{ steps.index.outputs.prefix }}
+
     - id: triage
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/.github/action/triage"
@@ -90,6 +105,13 @@ runs:
         INPUT_BASE: ${{ inputs.base }}
         INPUT_ARGS: ${{ inputs.args }}
         GITHUB_TOKEN: ${{ inputs.token }}
+
+    # An incomplete triage may lack an index, and a key can be saved only once.
+    - if: steps.index-cache.outputs.cache-hit != 'true' && steps.triage.outputs.incomplete == 'false'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ steps.index.outputs.path }}
+        key: ${{ steps.index-cache.outputs.cache-primary-key }}
 
     # Code scanning would close the alerts that an incomplete triage lacks.
     - if: inputs.upload-sarif == 'true' && steps.triage.outputs.incomplete != 'true'

@@ -62,34 +62,32 @@ func (b bucket) address(file string) string {
 	return address
 }
 
-// replace builds the index from the ecosystem's archive.
+// replace builds the index from the ecosystem's archive, or goes on with one that was interrupted.
 func (b bucket) replace(ctx context.Context, d *draft, old *index) error {
-	file, err := os.Create(d.scratch("zip"))
-	if err != nil {
-		return err
+	identity := func() string {
+		info, _ := os.Stat(d.scratch("zip")) // an absent one is no draft's
+		return stamp([]localFile{{archiveName, info}})
 	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	request := download.Request{URL: b.address(archiveName), Limit: maxArchiveSize, Label: "Downloading " + b.name() + " advisories"}
-	if old != nil && within(old.meta.Built, d.meta.Fetched, rebuildAfter) {
-		request.Header = ifChanged(old)
+	if !d.resume(ctx, identity()) {
+		resp, err := b.download(ctx, d.scratch("zip"), old, d.meta.Fetched)
+		if err != nil {
+			_ = os.Remove(d.scratch("zip"))
+			return err
+		}
+		if resp.NotModified && old != nil {
+			return d.copyOf(ctx, old)
+		}
+		if err := d.create(ctx, recordSchema); err != nil {
+			return err
+		}
+		d.meta.Stamp, d.meta.Progress = resp.Header.Get("ETag"), &progress{Inputs: identity()}
 	}
-	resp, err := b.client.Save(ctx, request, file)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	if resp.NotModified && old != nil {
-		return d.copyOf(ctx, old)
-	}
-	shown := download.Redact(request.URL)
-	archive, inputs, err := openArchive(file.Name(), shown)
+	shown := download.Redact(b.address(archiveName))
+	archive, inputs, err := openArchive(d.scratch("zip"), shown)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = archive.Close() }()
-	if err := d.create(ctx, recordSchema); err != nil {
-		return err
-	}
-	d.meta.Stamp = resp.Header.Get("ETag")
 	if err := ingest(ctx, d, b.eco, inputs, b.status); err != nil {
 		return err
 	}
@@ -97,6 +95,19 @@ func (b bucket) replace(ctx context.Context, d *draft, old *index) error {
 		return fmt.Errorf("%s holds no readable %s record; check the source", shown, b.eco)
 	}
 	return nil
+}
+
+func (b bucket) download(ctx context.Context, path string, old *index, now time.Time) (*download.Response, error) {
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	request := download.Request{URL: b.address(archiveName), Limit: maxArchiveSize, Label: "Downloading " + b.name() + " advisories"}
+	if old != nil && within(old.meta.Built, now, rebuildAfter) {
+		request.Header = ifChanged(old)
+	}
+	resp, err := b.client.Save(ctx, request, file)
+	return resp, errors.Join(err, file.Close())
 }
 
 // ifChanged returns the header that asks for a file only if it is not the one indexed.

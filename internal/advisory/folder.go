@@ -52,10 +52,12 @@ func (f folder) build(ctx context.Context, d *draft, _ *index) error {
 		defer func() { _ = archive.Close() }()
 		archived = append(archived, inputs...)
 	}
-	if err := d.create(ctx, recordSchema); err != nil {
-		return err
+	if !d.resume(ctx, stamp(files)) {
+		if err := d.create(ctx, recordSchema); err != nil {
+			return err
+		}
+		d.meta.Stamp, d.meta.Snapshot, d.meta.Progress = stamp(files), len(archived) > 0, &progress{Inputs: stamp(files)}
 	}
-	d.meta.Stamp, d.meta.Snapshot = stamp(files), len(archived) > 0
 	return ingest(ctx, d, f.eco, append(archived, loose...), f.status)
 }
 

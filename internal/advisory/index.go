@@ -49,6 +49,8 @@ type meta struct {
 	// Faults counts the files that could not be read in full. FirstFaults describes some.
 	Faults      int
 	FirstFaults []string
+	// Progress is set in a draft that can be resumed.
+	Progress *progress `json:",omitempty"`
 }
 
 // saw notes a date of the data. One in the future is a publisher's mistake.
@@ -193,8 +195,8 @@ func (d *draft) copyOf(ctx context.Context, old *index) error {
 }
 
 func (d *draft) begin(ctx context.Context) (err error) {
-	// A draft that fails is thrown away, so it needs no journal.
-	const options = "_pragma=journal_mode(off)&_pragma=synchronous(off)&_pragma=cache_size(-16000)"
+	// The journal takes the draft of a killed process back to its last checkpoint.
+	const options = "_pragma=journal_mode(delete)&_pragma=temp_store(memory)&_pragma=synchronous(off)&_pragma=cache_size(-16000)"
 	if d.sql, err = connect(d.scratch("new"), options); err != nil {
 		return err
 	}
@@ -204,14 +206,8 @@ func (d *draft) begin(ctx context.Context) (err error) {
 
 // publish puts the draft in place of the old index, in one step.
 func (d *draft) publish(ctx context.Context) error {
-	text, err := json.Marshal(d.meta)
-	if err != nil {
-		return err
-	}
-	if _, err := d.tx.ExecContext(ctx, `UPDATE meta SET json = ?`, text); err != nil {
-		return err
-	}
-	if err := errors.Join(d.tx.Commit(), d.sql.Close()); err != nil {
+	d.meta.Progress = nil
+	if err := errors.Join(d.commit(ctx), d.sql.Close()); err != nil {
 		return err
 	}
 	file, err := os.OpenFile(d.scratch("new"), os.O_RDWR, 0)
@@ -225,6 +221,12 @@ func (d *draft) publish(ctx context.Context) error {
 }
 
 func (d *draft) discard() {
+	d.close()
+	_ = os.Remove(d.scratch("new"))
+	_ = os.Remove(d.scratch("new-journal"))
+}
+
+func (d *draft) close() {
 	if d.tx != nil {
 		_ = d.tx.Rollback()
 	}
@@ -232,5 +234,4 @@ func (d *draft) discard() {
 		_ = d.sql.Close()
 	}
 	d.tx, d.sql = nil, nil
-	_ = os.Remove(d.scratch("new"))
 }

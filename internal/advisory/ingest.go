@@ -100,18 +100,43 @@ type digest struct {
 	fault    string
 }
 
-// ingest adds the inputs' records of one ecosystem to the draft. All cores
-// parse, and one goroutine writes.
+// ingest adds the inputs' records of one ecosystem to the draft. One that has a progress
+// goes on from there, and is committed after each batch.
 func ingest(ctx context.Context, d *draft, eco vuln.Ecosystem, inputs []input, sink status.Sink) error {
-	task := sink.Begin("Indexing "+string(eco)+" advisories", int64(len(inputs)), status.Items)
+	task := sink.Begin(indexingLabel+string(eco)+" advisories", int64(len(inputs)), status.Items)
 	defer task.Done()
-	writer, err := newRecordWriter(ctx, d)
-	if err != nil {
+	writer, done := &recordWriter{draft: d, written: map[string]precedence{}}, 0
+	if d.meta.Progress != nil {
+		done = d.meta.Progress.Done
+		task.Add(int64(done))
+		if err := writer.recall(ctx, d.tx); err != nil {
+			return err
+		}
+	}
+	for ; done < len(inputs); done += checkpointEvery {
+		if d.meta.Progress != nil {
+			d.meta.Progress.Done = done
+			if err := d.checkpoint(ctx); err != nil {
+				return fmt.Errorf("writing %s: %w", d.final, err)
+			}
+		}
+		if err := ingestBatch(ctx, writer, eco, inputs[:min(done+checkpointEvery, len(inputs))], done, task); err != nil {
+			return err
+		}
+	}
+	return writer.finish(ctx)
+}
+
+// ingestBatch adds the inputs from first on. All cores parse, and one goroutine writes.
+func ingestBatch(ctx context.Context, writer *recordWriter, eco vuln.Ecosystem, inputs []input, first int, task status.Task) error {
+	d := writer.draft
+	if err := writer.prepare(ctx); err != nil {
 		return err
 	}
 	group, groupCtx := errgroup.WithContext(ctx)
 	digests := make(chan digest, 256)
 	var next atomic.Int64
+	next.Store(int64(first))
 	var parsers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		parsers.Add(1)
@@ -153,7 +178,7 @@ func ingest(ctx context.Context, d *draft, eco vuln.Ecosystem, inputs []input, s
 	d.meta.Faults += len(faults)
 	faults = slices.Sorted(slices.Values(append(faults, d.meta.FirstFaults...)))
 	d.meta.FirstFaults = faults[:min(len(faults), faultsShown)]
-	return writer.finish(ctx)
+	return nil
 }
 
 func (r reducer) digest(in input) (digest, error) {

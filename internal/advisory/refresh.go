@@ -138,7 +138,7 @@ func (db *DB) refresh(ctx context.Context, src source, why refreshReason) (*inde
 		old = nil
 	}
 	d := &draft{final: path, meta: meta{Fetched: db.now().UTC()}}
-	defer d.discard()
+	defer d.abandon(ctx)
 	err = src.build(ctx, d, old)
 	_ = db.release(path)
 	if err == nil {
@@ -158,7 +158,7 @@ func (db *DB) lock(ctx context.Context, path, name string) (*flock.Flock, error)
 	lock := flock.New(path + ".lock")
 	held, err := lock.TryLock()
 	if err == nil && !held {
-		defer db.status.Begin("Waiting for another salve to index "+name, 0, status.Items).Done()
+		defer db.status.Begin(waitingLabel+name, 0, status.Items).Done()
 		_, err = lock.TryLockContext(ctx, 25*time.Millisecond)
 	}
 	return lock, err

@@ -76,13 +76,14 @@ type precedence struct {
 	position int
 }
 
-func newRecordWriter(ctx context.Context, d *draft) (*recordWriter, error) {
-	w := &recordWriter{draft: d, written: map[string]precedence{}}
+// prepare readies the writer for the draft's current transaction.
+func (w *recordWriter) prepare(ctx context.Context) error {
+	d := w.draft
 	var errs [3]error
 	w.record, errs[0] = d.tx.PrepareContext(ctx, `INSERT OR REPLACE INTO record VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
 	w.entry, errs[1] = d.tx.PrepareContext(ctx, `INSERT INTO entry VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`)
 	w.alias, errs[2] = d.tx.PrepareContext(ctx, `INSERT OR IGNORE INTO alias VALUES (?, ?)`)
-	return w, errors.Join(errs[:]...)
+	return errors.Join(errs[:]...)
 }
 
 func (w *recordWriter) add(ctx context.Context, from digest) error {

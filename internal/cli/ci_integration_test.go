@@ -49,7 +49,7 @@ func TestWorkflowsPassTheLinters(t *testing.T) {
 		{"ACTIONLINT", "-shellcheck", os.Getenv("SHELLCHECK")},
 		{"ACTIONLINT", "examples/ci/github.yml"},
 		{"ACTIONLINT", "-stdin-filename", ".github/workflows/example.yml", "-"},
-		{"SHELLCHECK", ".github/action/triage", "make/apt-install", "make/build-release", "make/check-release", "examples/fleet/trial"},
+		{"SHELLCHECK", ".github/action/triage", ".github/action/index", "make/apt-install", "make/build-release", "make/check-release", "examples/fleet/trial"},
 	} {
 		cmd := exec.Command(os.Getenv(args[0]), args[1:]...)
 		cmd.Dir, cmd.Stdin = checkoutRoot, bytes.NewReader(bytes.ReplaceAll(example, []byte("OWNER/salve@REF"), []byte("./")))

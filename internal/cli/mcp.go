@@ -53,7 +53,7 @@ dependencies' source. Let the assistant start it, with a setting such as:
 				release := func() error { return errors.Join(tools.Code.Close(), done.Close()) }
 				return &mcp.Project{Result: done.Result, Advisories: done.Advisories, Tools: tools, Close: release}, nil
 			}
-			config := mcp.Config{Version: buildVersion(), Open: open, Gate: f.gate, NoNotes: f.tools.noRAG, Status: console}
+			config := mcp.Config{Version: buildVersion(), Open: open, Gate: f.gate, NoNotes: f.tools.noRAG, Timeout: f.Limits.Time, Status: console}
 			err = promptly(cmd.Context(), func() error { return mcp.Serve(cmd.Context(), config) })
 			if cmd.Context().Err() != nil {
 				return nil // a signal is how many clients end a server

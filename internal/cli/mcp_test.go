@@ -1,11 +1,18 @@
 package cli
 
 import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -85,4 +92,35 @@ func TestMCPSurvivesAFailedTriage(t *testing.T) {
 	_, call := w.connect("advisories")
 	w.holds(call("triage", nil), "error: the triage failed")
 	w.holds(call("list_findings", nil), "error: the triage failed")
+}
+
+func TestMCPAnswersWhileAdvisoriesAreIndexed(t *testing.T) {
+	w := newWorkspace(t)
+	var archive bytes.Buffer
+	packer := zip.NewWriter(&archive)
+	if err := errors.Join(packer.AddFS(os.DirFS(filepath.Join(w.dir, "advisories"))), packer.Close()); err != nil {
+		t.Fatal(err)
+	}
+	var downloads atomic.Int32
+	held, release := context.WithCancel(t.Context())
+	bucket := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		downloads.Add(1)
+		w.(http.Flusher).Flush()
+		<-held.Done()
+		w.Write(archive.Bytes())
+	}))
+	defer bucket.Close()
+	defer release()
+	_, call := w.connect("python", "--no-reach", "--no-resolve", "--python-env", "site", "--advisories", bucket.URL, "--offline=false", "--timeout", "100ms")
+	for _, tool := range []string{"triage", "list_findings"} {
+		w.holds(call(tool, nil), "Downloading PyPI advisories", "goes on in the background")
+	}
+	release()
+	answer := call("triage", nil)
+	for strings.Contains(answer, "goes on in the background") {
+		answer = call("triage", nil)
+	}
+	if w.holds(answer, `"id":"TEST-1"`); downloads.Load() != 1 {
+		t.Errorf("%d downloads", downloads.Load())
+	}
 }

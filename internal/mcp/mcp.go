@@ -4,9 +4,9 @@ package mcp
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -43,6 +43,8 @@ type Config struct {
 	Gate triage.Gate
 	// NoNotes is set when the project's tools will have no Notes.
 	NoNotes bool
+	// Timeout, if it is short, bounds how long a call waits for advisories to be indexed.
+	Timeout time.Duration
 	Status  status.Sink
 }
 
@@ -51,12 +53,17 @@ type server struct {
 	// mu is held for each call, since a triage replaces what the others use.
 	mu      sync.Mutex
 	project *Project
+	// pending is a triage that a call did not wait for, or nil. It ends with lifetime.
+	pending  *run
+	lifetime context.Context
 }
 
 // Serve answers on standard input and output until the client leaves.
 func Serve(ctx context.Context, config Config) error {
-	s := &server{Config: config}
+	lifetime, end := context.WithCancel(ctx)
+	s := &server{Config: config, lifetime: lifetime}
 	defer s.release()
+	defer end()
 	protocol := sdk.NewServer(&sdk.Implementation{Name: "salve", Version: config.Version}, &sdk.ServerOptions{Instructions: instructions})
 	s.offer(protocol, s.triageTool(), s.triageTool().Call)
 
@@ -90,7 +97,7 @@ func (s *server) offer(protocol *sdk.Server, tool agent.Tool, call func(context.
 
 func (s *server) call(ctx context.Context, name string, arguments json.RawMessage) (string, error) {
 	if s.project == nil {
-		if err := s.refresh(ctx, s.Status); err != nil {
+		if _, err := s.refresh(ctx); err != nil {
 			return "", err
 		}
 	}
@@ -104,23 +111,12 @@ func (s *server) call(ctx context.Context, name string, arguments json.RawMessag
 	return text, err
 }
 
-func (s *server) refresh(ctx context.Context, sink status.Sink) error {
-	project, err := s.Open(ctx, sink)
-	if err != nil {
-		return fmt.Errorf("the triage failed: %w", err)
-	}
-	if s.project != nil {
-		// NVD's rate limit spans triages.
-		project.Tools.NVD = s.project.Tools.NVD
-		_ = s.project.Close() // it was only read
-	}
-	s.project = project
-	return nil
-}
-
 func (s *server) release() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.pending != nil {
+		s.pending.close()
+	}
 	if s.project != nil {
 		_ = s.project.Close() // it was only read
 	}

@@ -37,8 +37,8 @@ func (s *server) triageTool() agent.Tool {
 }
 
 func (s *server) triage(ctx context.Context, args agent.Args) (string, error) {
-	sink := &recorder{Sink: s.Status}
-	if err := s.refresh(ctx, sink); err != nil {
+	sink, err := s.refresh(ctx)
+	if err != nil {
 		return "", err
 	}
 	filter := triage.Filter{CVEs: strings.Fields(args.String("cve_id")), Packages: strings.Fields(args.String("package"))}

@@ -54,6 +54,9 @@ func (c *Console) Begin(label string, total int64, unit status.Unit) status.Task
 	if c.Quiet {
 		return status.Discard.Begin(label, total, unit)
 	}
+	if !c.progress.enabled {
+		return c.logged(label, total, unit)
+	}
 	return c.progress.begin(label, total, unit)
 }
 

@@ -42,9 +42,6 @@ type task struct {
 }
 
 func (p *progress) begin(label string, total int64, unit status.Unit) status.Task {
-	if !p.enabled {
-		return status.Discard.Begin(label, total, unit)
-	}
 	t := &task{progress: p, label: report.Safe(label), total: total, unit: unit}
 	p.mu.Lock()
 	defer p.mu.Unlock()
