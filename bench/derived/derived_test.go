@@ -9,6 +9,7 @@ import (
 	"testing/fstest"
 
 	"salve/internal/lang/python/symbols"
+	"salve/internal/reach/fixdiff"
 	"salve/internal/vuln"
 )
 
@@ -82,7 +83,7 @@ func TestHiddenRecord(t *testing.T) {
 }
 
 func TestTally(t *testing.T) {
-	fix := &symbols.Fix{Changed: []symbols.Symbol{{Change: symbols.Modified}, {Change: symbols.Added}}}
+	fix := &symbols.Fix{Changed: []symbols.Symbol{{Change: fixdiff.Modified}, {Change: fixdiff.Added}}}
 	trials := []trial{
 		{advisory: "A", fix: fix, verdict: vuln.Verdict{Exploitable: vuln.Exploitable}},
 		{advisory: "B"},

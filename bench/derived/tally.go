@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"salve/internal/lang/python/symbols"
+	"salve/internal/reach/fixdiff"
 	"salve/internal/report"
 	"salve/internal/vuln"
 )
@@ -64,7 +65,7 @@ func tallyOf(trials []trial) tally {
 // derivedSize leaves out what the fix adds, since the vulnerable release lacks it.
 func derivedSize(fix *symbols.Fix) (size int) {
 	for _, symbol := range fix.Changed {
-		if symbol.Change != symbols.Added {
+		if symbol.Change != fixdiff.Added {
 			size++
 		}
 	}

@@ -1,7 +1,6 @@
 package python
 
 import (
-	"cmp"
 	"context"
 	"path"
 	"path/filepath"
@@ -11,20 +10,11 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"salve/internal/lang/python/pydist"
-	"salve/internal/lang/python/summary"
 	"salve/internal/lang/python/symbols"
 	"salve/internal/reach"
 	"salve/internal/textfile"
 	"salve/internal/vuln"
 )
-
-// A change is a hunk, with the function or class that it lies in.
-type change struct {
-	reach.Hunk
-	// symbol is the module's name for top-level code, and empty outside Python.
-	symbol string
-	rank   int
-}
 
 // Hunks implements [reach.FrontEnd].
 func (f *FrontEnd) Hunks(ctx context.Context, finding vuln.Finding) ([]reach.Hunk, error) {
@@ -37,11 +27,8 @@ func (f *FrontEnd) Hunks(ctx context.Context, finding vuln.Finding) ([]reach.Hun
 	if err != nil {
 		return nil, err
 	}
-	var changed []string
-	for _, symbol := range fix.Changed {
-		changed = append(changed, symbol.Name)
-	}
-	var changes []change
+	changed := fix.ChangedNames()
+	var changes []reach.Hunk
 	for _, file := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.Files, after.Files)))) {
 		if overlaps(moduleOf(file), changed) || slices.Contains(slices.Concat(fix.Data, fix.Native, fix.Unparsed), file) {
 			changes = append(changes, diffFile(before, after, file)...)
@@ -49,31 +36,7 @@ func (f *FrontEnd) Hunks(ctx context.Context, finding vuln.Finding) ([]reach.Hun
 	}
 
 	note, _ := f.Notes.For(finding.Package, finding.Advisory)
-	rank(changes, slices.Concat(fix.Commit, note.Symbols, finding.Symbols, symbols.Named(finding.Advisory, changed)), changed)
-	hunks := make([]reach.Hunk, len(changes))
-	for i, c := range changes {
-		hunks[i] = c.Hunk
-	}
-	return hunks, nil
-}
-
-// rank sorts the changes: those in suspected symbols, those in the functions that
-// they call, those in other changed code, and last what may be only comments.
-func rank(changes []change, suspected, changed []string) {
-	var core strings.Builder
-	isSuspected := func(c change) bool {
-		return slices.ContainsFunc(suspected, func(name string) bool { return within(c.symbol, name) })
-	}
-	for _, c := range changes {
-		if isSuspected(c) {
-			core.WriteString(c.Text)
-		}
-	}
-	for i, c := range changes {
-		tests := []bool{isSuspected(c), strings.Contains(core.String(), summary.LastPart(c.symbol)+"(") && c.symbol != "", slices.Contains(changed, c.symbol), true}
-		changes[i].rank = slices.Index(tests, true)
-	}
-	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Compare(a.rank, b.rank) })
+	return reach.RankHunks(changes, slices.Concat(fix.Commit, note.Symbols, finding.Symbols, symbols.Named(finding.Advisory, changed)), changed), nil
 }
 
 // moduleOf returns "" for a file that is not Python.
@@ -84,14 +47,13 @@ func moduleOf(file string) string {
 	return strings.ReplaceAll(strings.TrimSuffix(strings.TrimSuffix(file, ".py"), "/__init__"), "/", ".")
 }
 
-func within(symbol, outer string) bool { return strings.HasPrefix(symbol+".", outer+".") }
-
 func overlaps(module string, symbols []string) bool {
-	return slices.ContainsFunc(symbols, func(symbol string) bool { return within(symbol, module) })
+	return slices.ContainsFunc(symbols, func(symbol string) bool { return strings.HasPrefix(symbol+".", module+".") })
 }
 
-// diffFile returns nothing for a file that is binary, too large or unreadable.
-func diffFile(before, after *pydist.Distribution, file string) []change {
+// diffFile returns nothing for a file that is binary, too large or unreadable. A hunk in
+// top-level code has the module's name.
+func diffFile(before, after *pydist.Distribution, file string) []reach.Hunk {
 	var texts [2]string
 	for i, dist := range []*pydist.Distribution{before, after} {
 		if !slices.Contains(dist.Files, file) {
@@ -104,17 +66,15 @@ func diffFile(before, after *pydist.Distribution, file string) []change {
 		texts[i] = string(text)
 	}
 	old := strings.Split(texts[0], "\n")
-	var changes []change
-	for text, hunk := range reach.Diff(file, before.Version, after.Version, texts[0], texts[1]) {
-		c := change{Hunk: text}
+	var changes []reach.Hunk
+	for c, hunk := range reach.Diff(file, before.Version, after.Version, texts[0], texts[1]) {
 		if module := moduleOf(file); module != "" {
 			first := slices.IndexFunc(hunk.Lines, func(l udiff.Line) bool { return l.Kind != udiff.Equal && strings.TrimSpace(l.Content) != "" })
 			if first < 0 {
 				continue
 			}
 			above := min(max(hunk.FromLine-1, 0)+leadingContext(hunk), len(old))
-			c.symbol = strings.Join(append([]string{module}, scopes(append(old[:above:above], hunk.Lines[first].Content))...), ".")
-			c.Label(c.symbol)
+			c.Label(strings.Join(append([]string{module}, scopes(append(old[:above:above], hunk.Lines[first].Content))...), "."))
 		}
 		changes = append(changes, c)
 	}

@@ -23,7 +23,7 @@ func TestFixHunksNameTheirFunction(t *testing.T) {
 		return d
 	}
 	changes := diffFile(dist("1", before), dist("2", after), "lib.py")
-	if len(changes) != 2 || changes[0].symbol != "lib" || changes[1].symbol != "lib.Loader.load" {
+	if len(changes) != 2 || changes[0].Symbol != "lib" || changes[1].Symbol != "lib.Loader.load" {
 		t.Fatalf("got %+v", changes)
 	}
 	diff := changes[0].Header + changes[0].Text + changes[1].Text

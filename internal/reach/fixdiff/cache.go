@@ -2,14 +2,10 @@ package fixdiff
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"sync"
 	"time"
+
+	"salve/internal/store/jsoncache"
 )
 
 // A Cache keeps results in memory and as JSON files. It is safe for concurrent
@@ -54,8 +50,8 @@ func (c *Cache[T]) Get(ctx context.Context, key string, compute func() (value T,
 	if s.done {
 		return s.Value, s.err
 	}
-	old, found := c.load(key)
-	if found && !old.expired() {
+	old, found := jsoncache.Get[stored[T]](jsoncache.Dir(c.Dir), key)
+	if found = found && old.Format == c.Format; found && !old.expired() {
 		s.done, s.stored = true, old
 		return s.Value, nil
 	}
@@ -64,8 +60,11 @@ func (c *Cache[T]) Get(ctx context.Context, key string, compute func() (value T,
 	case ctx.Err() != nil:
 		return none, ctx.Err() // the next caller may have more time
 	case err == nil:
-		s.Value = value
-		c.store(key, value, lifetime)
+		s.stored = stored[T]{Format: c.Format, Value: value}
+		if lifetime != 0 {
+			s.Expires = time.Now().Add(lifetime)
+		}
+		jsoncache.Put(jsoncache.Dir(c.Dir), key, s.stored)
 	case found:
 		s.stored = old
 	default:
@@ -76,37 +75,3 @@ func (c *Cache[T]) Get(ctx context.Context, key string, compute func() (value T,
 }
 
 func (s stored[T]) expired() bool { return !s.Expires.IsZero() && time.Now().After(s.Expires) }
-
-// path hashes the key, which may hold an index's credentials.
-func (c *Cache[T]) path(key string) string {
-	sum := sha256.Sum256([]byte(key))
-	return filepath.Join(c.Dir, fmt.Sprintf("%x.json", sum[:16]))
-}
-
-func (c *Cache[T]) load(key string) (s stored[T], found bool) {
-	if c.Dir == "" {
-		return s, false
-	}
-	data, err := os.ReadFile(c.path(key))
-	found = err == nil && json.Unmarshal(data, &s) == nil && s.Format == c.Format
-	return s, found
-}
-
-func (c *Cache[T]) store(key string, value T, lifetime time.Duration) {
-	s := stored[T]{Format: c.Format, Value: value}
-	if lifetime != 0 {
-		s.Expires = time.Now().Add(lifetime)
-	}
-	data, err := json.Marshal(s)
-	if err != nil || c.Dir == "" || os.MkdirAll(c.Dir, 0o700) != nil {
-		return
-	}
-	file, err := os.CreateTemp(c.Dir, "partial-")
-	if err != nil {
-		return
-	}
-	_, err = file.Write(data)
-	if errors.Join(err, file.Close()) != nil || os.Rename(file.Name(), c.path(key)) != nil {
-		_ = os.Remove(file.Name())
-	}
-}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
 )
@@ -27,7 +28,8 @@ func TestCacheAcrossRuns(t *testing.T) {
 	expect("another format", run(2, "c", -time.Hour, nil), "c")
 	expect("expired, and failing", run(2, "", 0, failure), "c")
 	expect("expired", run(2, "d", 0, nil), "d")
-	if err := os.WriteFile((&Cache[string]{Dir: dir}).path("key"), []byte(`{"format":2,"val`), 0o600); err != nil {
+	files, _ := filepath.Glob(filepath.Join(dir, "*.json"))
+	if err := os.WriteFile(files[0], []byte(`{"format":2,"val`), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	expect("damaged", run(2, "e", 0, nil), "e")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 )
 
 const (
-	// retryAfter is how long a commit that its host would not give is left alone.
+	// retryAfter is how long a result stands that lacks something for a passing cause.
 	retryAfter = 24 * time.Hour
 	// maxCommits bounds the requests for one advisory. Most extra commits are
 	// the same fix on other branches.
@@ -44,17 +45,32 @@ type Fix struct {
 	Unparsed []string `json:"unparsed"`
 }
 
+// ChangedNames returns the names of the changed symbols.
+func (f *Fix) ChangedNames() []string {
+	var names []string
+	for _, symbol := range f.Changed {
+		names = append(names, symbol.Name)
+	}
+	return names
+}
+
 // A Difference is what one release changed since the one before it.
 type Difference struct {
 	Before, After          string
 	Changed                []Symbol
 	Native, Data, Unparsed []string
+	// Rebuilt lists the binaries whose bytes differ, as they do after most builds.
+	Rebuilt []string
+	// Provisional is set if a part is missing for a passing cause, so that a later run compares again.
+	Provisional bool `json:"-"`
 }
 
 // Releases compares the releases of one package.
 type Releases interface {
-	// Key identifies the package and the place that it comes from.
-	Key() string
+	// Key identifies a release and the place that it comes from. It is never shown.
+	Key(version string) string
+	// Label names a release in messages.
+	Label(version string) string
 	// Compare returns what a release changed since the one before it.
 	Compare(ctx context.Context, fixed string) (Difference, error)
 	// Patched returns the symbols that a commit's patches change in a pair of releases.
@@ -90,12 +106,15 @@ func (d *Deriver) Derive(ctx context.Context, releases Releases, adv vuln.Adviso
 	}
 	fix := &Fix{}
 	for _, version := range versions {
-		diff, err := d.differences.Get(ctx, releases.Key()+" "+version, func() (Difference, time.Duration, error) {
+		diff, err := d.differences.Get(ctx, releases.Key(version), func() (Difference, time.Duration, error) {
 			diff, err := releases.Compare(ctx, version)
+			if diff.Provisional {
+				return diff, retryAfter, err
+			}
 			return diff, 0, err
 		})
 		if err != nil {
-			err = fmt.Errorf("comparing %s with the release before it: %w", version, err)
+			err = fmt.Errorf("comparing %s with the release before it: %w", releases.Label(version), err)
 			ReportFailure(ctx, adv, err)
 			return nil, err
 		}
@@ -105,11 +124,24 @@ func (d *Deriver) Derive(ctx context.Context, releases Releases, adv vuln.Adviso
 		fix.Native = union(fix.Native, diff.Native)
 		fix.Data = union(fix.Data, diff.Data)
 		fix.Unparsed = union(fix.Unparsed, diff.Unparsed)
+		if len(diff.Rebuilt) > 0 && blamesBundledCode(adv) {
+			fix.Native = union(fix.Native, diff.Rebuilt)
+		}
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	return fix, nil
+}
+
+// blamesBundledCode reports whether the flaw may lie in a library that is linked
+// into the package's binaries, where no source of its own would show the fix.
+func blamesBundledCode(adv vuln.Advisory) bool {
+	// " lib" is for names such as libxml2.
+	text := strings.ReplaceAll(strings.ToLower(" "+adv.Summary+" "+adv.Details), " librar", "")
+	return slices.ContainsFunc([]string{"bundle", "vendor", "statically", "wheel", "openssl", " lib"}, func(clue string) bool {
+		return strings.Contains(text, clue)
+	})
 }
 
 // ReportFailure reports a fault if an advisory's fix is unknown because a download failed.
@@ -144,7 +176,7 @@ func (d *Deriver) commitSymbols(ctx context.Context, releases Releases, diff Dif
 	}
 	for _, address := range addresses {
 		// Without the commit, the releases' difference stands alone.
-		found, _ := d.commits.Get(ctx, releases.Key()+" "+diff.After+" "+address, func() ([]string, time.Duration, error) {
+		found, _ := d.commits.Get(ctx, releases.Key(diff.After)+" "+address, func() ([]string, time.Duration, error) {
 			patches, err := d.forges.Fetch(ctx, address)
 			if errors.Is(err, ErrNoDiff) {
 				return nil, retryAfter, nil

@@ -126,7 +126,8 @@ func TestAFailingForgeIsShownAndAskedOnce(t *testing.T) {
 // oneRelease has one pair of releases, in which any commit changes lib.load.
 type oneRelease struct{ err error }
 
-func (oneRelease) Key() string { return "lib" }
+func (oneRelease) Key(version string) string   { return version }
+func (oneRelease) Label(version string) string { return version }
 
 func (r oneRelease) Compare(context.Context, string) (Difference, error) {
 	return Difference{Before: "1", After: "2"}, r.err

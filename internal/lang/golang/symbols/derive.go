@@ -65,7 +65,9 @@ type releases struct {
 	untagged string
 }
 
-func (r releases) Key() string { return r.module + " " + r.untagged }
+func (r releases) Key(version string) string { return r.module + " " + r.untagged + " " + version }
+
+func (r releases) Label(version string) string { return version }
 
 func (r releases) Compare(ctx context.Context, fixed string) (fixdiff.Difference, error) {
 	after := "v" + strings.TrimPrefix(fixed, "v")

@@ -2,7 +2,6 @@ package symbols
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"go/ast"
 	"go/parser"
@@ -19,14 +18,7 @@ import (
 	"salve/internal/vuln"
 )
 
-// A change is a hunk, with the function that it starts in.
-type change struct {
-	reach.Hunk
-	symbol string
-}
-
-// Hunks returns what a fix changed in Go files: first in the suspected functions,
-// then in the others, and last outside any.
+// Hunks returns what a fix changed in Go files, in the order of [reach.RankHunks].
 func (d *Deriver) Hunks(ctx context.Context, pkg vuln.Package, adv vuln.Advisory, suspected []string) ([]reach.Hunk, error) {
 	fix, err := d.Derive(ctx, pkg, adv)
 	if err != nil {
@@ -41,7 +33,7 @@ func (d *Deriver) Hunks(ctx context.Context, pkg vuln.Package, adv vuln.Advisory
 	if err != nil {
 		return nil, err
 	}
-	var changes []change
+	var changes []reach.Hunk
 	for _, folder := range slices.Sorted(maps.Keys(byFolder)) {
 		for _, name := range byFolder[folder] {
 			if path.Ext(name) == ".go" {
@@ -49,24 +41,14 @@ func (d *Deriver) Hunks(ctx context.Context, pkg vuln.Package, adv vuln.Advisory
 			}
 		}
 	}
-	var changed []string
-	for _, symbol := range fix.Changed {
-		changed = append(changed, symbol.Name)
-	}
+	changed := fix.ChangedNames()
 	suspected = slices.Concat(suspected, fix.Commit, Named(adv, changed))
-	rank := func(c change) int {
-		isChanged := slices.Contains(changed, c.symbol)
-		return slices.Index([]bool{isChanged && slices.Contains(suspected, c.symbol), isChanged, true}, true)
-	}
-	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Compare(rank(a), rank(b)) })
-	hunks := make([]reach.Hunk, len(changes))
-	for i, c := range changes {
-		hunks[i] = c.Hunk
-	}
-	return hunks, nil
+	// A suspected function that differs only in its comments is no part of the fix.
+	suspected = slices.DeleteFunc(suspected, func(name string) bool { return !slices.Contains(changed, name) })
+	return reach.RankHunks(changes, suspected, changed), nil
 }
 
-func (p pair) diffFile(from, to, name string) []change {
+func (p pair) diffFile(from, to, name string) []reach.Hunk {
 	texts := p.read(name)
 	if bytes.Equal(texts[0], texts[1]) || max(len(texts[0]), len(texts[1])) > reach.MaxDiffedBytes {
 		return nil
@@ -74,14 +56,12 @@ func (p pair) diffFile(from, to, name string) []change {
 	before, after := string(texts[0]), string(texts[1])
 	fset := token.NewFileSet()
 	syntax, _ := parser.ParseFile(fset, name, before, parser.SkipObjectResolution) // a part is enough for labels
-	var changes []change
-	for text, hunk := range reach.Diff(name, from, to, before, after) {
-		c := change{Hunk: text}
+	var changes []reach.Hunk
+	for c, hunk := range reach.Diff(name, from, to, before, after) {
 		line := hunk.FromLine + slices.IndexFunc(hunk.Lines, func(l udiff.Line) bool { return l.Kind != udiff.Equal })
 		for _, decl := range syntax.Decls {
 			if fn, ok := decl.(*ast.FuncDecl); ok && fset.PositionFor(fn.Pos(), false).Line <= line && line <= fset.PositionFor(fn.End(), false).Line {
-				c.symbol = path.Join(p.module, path.Dir(name)) + "." + program.FuncName(fn)
-				c.Label(c.symbol)
+				c.Label(path.Join(p.module, path.Dir(name)) + "." + program.FuncName(fn))
 			}
 		}
 		changes = append(changes, c)

@@ -64,7 +64,9 @@ type releases struct {
 	name     string
 }
 
-func (r releases) Key() string { return r.name }
+func (r releases) Key(version string) string { return r.name + " " + version }
+
+func (r releases) Label(version string) string { return version }
 
 func (r releases) Compare(ctx context.Context, fixed string) (fixdiff.Difference, error) {
 	before, err := r.registry.Before(ctx, npm.Release{Name: r.name, Version: fixed})

@@ -1,7 +1,6 @@
 package symbols
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -13,8 +12,7 @@ import (
 	"salve/internal/vuln"
 )
 
-// Hunks returns the text of a fix: first what lies in the symbols that the commit
-// or the advisory points to, then other changed code, and last the rest.
+// Hunks returns the text of a fix, in the order of [reach.RankHunks].
 func (d *Deriver) Hunks(ctx context.Context, name string, adv vuln.Advisory) ([]reach.Hunk, error) {
 	fix, err := d.Derive(ctx, name, adv)
 	if err != nil {
@@ -25,12 +23,8 @@ func (d *Deriver) Hunks(ctx context.Context, name string, adv vuln.Advisory) ([]
 	if err != nil {
 		return nil, err
 	}
-	var changed []string
-	for _, symbol := range fix.Changed {
-		changed = append(changed, symbol.Name)
-	}
-	suspected := slices.Concat(fix.Commit, Named(adv, changed))
-	var all []change
+	changed := fix.ChangedNames()
+	var all []reach.Hunk
 	for _, file := range p.files() {
 		module := program.ModuleName(name, file)
 		if slices.Contains(fix.Data, file) || slices.Contains(fix.Native, file) ||
@@ -38,25 +32,12 @@ func (d *Deriver) Hunks(ctx context.Context, name string, adv vuln.Advisory) ([]
 			all = append(all, p.diffFile(file)...)
 		}
 	}
-	rank := func(c change) int {
-		return slices.Index([]bool{slices.Contains(suspected, c.symbol), slices.Contains(changed, c.symbol), true}, true)
-	}
-	slices.SortStableFunc(all, func(a, b change) int { return cmp.Compare(rank(a), rank(b)) })
-	hunks := make([]reach.Hunk, len(all))
-	for i, c := range all {
-		hunks[i] = c.Hunk
-	}
-	return hunks, nil
+	return reach.RankHunks(all, slices.Concat(fix.Commit, Named(adv, changed)), changed), nil
 }
 
-// A change is a hunk, with the last named function that starts above it.
-type change struct {
-	reach.Hunk
-	symbol string
-}
-
-// diffFile returns nothing for a file that is binary, minified or too large.
-func (p pair) diffFile(file string) []change {
+// diffFile returns nothing for a file that is binary, minified or too large. A hunk
+// is labelled with the last named function that starts above it.
+func (p pair) diffFile(file string) []reach.Hunk {
 	texts, err := p.texts(file)
 	if err != nil || max(len(texts[0]), len(texts[1])) > reach.MaxDiffedBytes || slices.Contains(texts[0], 0) {
 		return nil
@@ -68,16 +49,13 @@ func (p pair) diffFile(file string) []change {
 			return nil
 		}
 	}
-	var changes []change
-	for text, hunk := range reach.Diff(file, p[0].Version, p[1].Version, string(texts[0]), string(texts[1])) {
-		c := change{Hunk: text}
-		for _, f := range functions {
+	var changes []reach.Hunk
+	for c, hunk := range reach.Diff(file, p[0].Version, p[1].Version, string(texts[0]), string(texts[1])) {
+		for _, f := range slices.Backward(functions) {
 			if f.Name != "" && int(f.Line) <= hunk.FromLine+reach.ContextLines {
-				c.symbol = program.ModuleName(p[0].Name, file) + "." + f.Name
+				c.Label(program.ModuleName(p[0].Name, file) + "." + f.Name)
+				break
 			}
-		}
-		if c.symbol != "" {
-			c.Label(c.symbol)
 		}
 		changes = append(changes, c)
 	}

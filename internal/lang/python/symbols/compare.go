@@ -22,14 +22,14 @@ func compareModule(file string, before, after []byte) ([]Symbol, error) {
 		switch {
 		// An import that comes or goes with the code that uses it is no change of
 		// its own. It is one if it hides a builtin, or is in a package's interface.
-		case s.Change == Added && now.onlyImports(s.Name) && !was.uses(s.Name),
-			s.Change == Removed && was.onlyImports(s.Name) && !now.uses(s.Name) && !was.exports(s.Name):
+		case s.Change == fixdiff.Added && now.onlyImports(s.Name) && !was.uses(s.Name),
+			s.Change == fixdiff.Removed && was.onlyImports(s.Name) && !now.uses(s.Name) && !was.exports(s.Name):
 			continue
-		case s.Kind == Module && len(before) > 0 && len(after) > 0:
-			s.Change = Modified
-		case s.Change == Added && s.Kind != Module:
+		case s.Kind == fixdiff.Module && len(before) > 0 && len(after) > 0:
+			s.Change = fixdiff.Modified
+		case s.Change == fixdiff.Added && s.Kind != fixdiff.Module:
 			if class := overriddenClass(was, now, s.Name); class != "" {
-				changed = append(changed, Symbol{Name: class, Kind: Class, Change: Modified})
+				changed = append(changed, Symbol{Name: class, Kind: fixdiff.Class, Change: fixdiff.Modified})
 			}
 		}
 		changed = append(changed, s)
@@ -45,7 +45,7 @@ func overriddenClass(was, now *module, added string) string {
 	class, member := added[:dot], added[dot+1:]
 	special := strings.HasPrefix(member, "__") && strings.HasSuffix(member, "__") && member != "__slots__"
 	helper := now.form.attributes[member] && !was.form.attributes[member]
-	if was.table[class].Kind == Class && (special || was.inherits[class] && !helper) {
+	if was.table[class].Kind == fixdiff.Class && (special || was.inherits[class] && !helper) {
 		return class
 	}
 	return ""

@@ -21,6 +21,7 @@ import (
 
 	"salve/internal/download"
 	"salve/internal/lang/python/pypi"
+	"salve/internal/reach/fixdiff"
 	"salve/internal/vuln"
 )
 
@@ -120,9 +121,9 @@ func TestDerive(t *testing.T) {
 	want := &Fix{
 		Releases: []string{"1.0..1.1"},
 		Changed: []Symbol{
-			{Name: "demo.core.LIMIT", Kind: Value, Change: Modified},
-			{Name: "demo.core.load", Kind: Function, Change: Modified},
-			{Name: "demo.new.Guard", Kind: Class, Change: Added},
+			{Name: "demo.core.LIMIT", Kind: fixdiff.Value, Change: fixdiff.Modified},
+			{Name: "demo.core.load", Kind: fixdiff.Function, Change: fixdiff.Modified},
+			{Name: "demo.new.Guard", Kind: fixdiff.Class, Change: fixdiff.Added},
 		},
 		Commit: []string{"demo.core.load"}, Data: []string{"demo/ca.pem"}, Unparsed: []string{"demo/odd.py"},
 	}

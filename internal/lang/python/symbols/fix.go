@@ -13,22 +13,3 @@ const NativeUnknown = "native code that may have changed"
 // A Symbol is named from its module down, as in
 // "yaml.constructor.FullConstructor.find_python_name".
 type Symbol = fixdiff.Symbol
-
-type (
-	// A Kind says what a symbol stands for.
-	Kind = fixdiff.Kind
-	// A Change says what the fixed release did to a symbol.
-	Change = fixdiff.Change
-)
-
-// The kinds of symbol, and the changes.
-const (
-	Function = fixdiff.Function
-	Value    = fixdiff.Value
-	Class    = fixdiff.Class
-	Module   = fixdiff.Module
-
-	Modified = fixdiff.Modified
-	Added    = fixdiff.Added
-	Removed  = fixdiff.Removed
-)

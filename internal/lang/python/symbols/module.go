@@ -47,7 +47,7 @@ func readModule(file string, source []byte) (*module, error) {
 		inherits: map[string]bool{},
 		form:     form{used: map[string]bool{}, attributes: map[string]bool{}},
 	}
-	m.block(scope{name: m.name, kind: Module}, tree)
+	m.block(scope{name: m.name, kind: fixdiff.Module}, tree)
 	return m, nil
 }
 
@@ -76,10 +76,10 @@ func (m *module) block(in scope, block *syntax.Node) {
 func (m *module) statement(in scope, n *syntax.Node) {
 	switch n.Kind {
 	case syntax.FunctionDef:
-		m.define(in.name+"."+n.Text, Function, m.encode(in, n))
+		m.define(in.name+"."+n.Text, fixdiff.Function, m.encode(in, n))
 	case syntax.ClassDef:
-		class := scope{name: in.name + "." + n.Text, kind: Class}
-		m.define(class.name, Class, m.encode(in, n.Kids[0], bases(n)))
+		class := scope{name: in.name + "." + n.Text, kind: fixdiff.Class}
+		m.define(class.name, fixdiff.Class, m.encode(in, n.Kids[0], bases(n)))
 		if len(bases(n).Kids) > 0 {
 			m.inherits[class.name] = true
 		}
@@ -95,7 +95,7 @@ func (m *module) statement(in scope, n *syntax.Node) {
 			if name == in.name {
 				m.define(name, in.kind, digest[:])
 			} else {
-				m.define(name, Value, digest[:])
+				m.define(name, fixdiff.Value, digest[:])
 			}
 		}
 	}
@@ -154,7 +154,7 @@ func (m *module) importStatement(in scope, n *syntax.Node) {
 			m.define(in.name, in.kind, []byte(target))
 		} else if earlier := m.imports[name]; len(earlier) == 0 || earlier[len(earlier)-1] != target {
 			m.imports[name] = append(earlier, target)
-			m.table.Add(name, Value, slices.Concat(in.guard, []byte(target)))
+			m.table.Add(name, fixdiff.Value, slices.Concat(in.guard, []byte(target)))
 		}
 	}
 }

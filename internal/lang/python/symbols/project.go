@@ -3,12 +3,11 @@ package symbols
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
-	"time"
 
 	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pypi"
+	"salve/internal/reach/fixdiff"
 	"salve/internal/version"
 )
 
@@ -19,43 +18,48 @@ type project struct {
 	indexes []string
 }
 
-// key names a cached result about the project.
-func (p project) key(parts ...string) string {
-	return strings.Join(slices.Concat([]string{p.name}, parts, p.indexes), "\n")
+func (p project) Key(version string) string {
+	return strings.Join(append([]string{p.name, version}, p.indexes...), "\n")
 }
 
-// differenceAt compares the release that has a fix with the one before it. The
-// lifetime is as [fixdiff.Cache] takes it.
-func (p project) differenceAt(ctx context.Context, fixed string) (diff difference, lifetime time.Duration, err error) {
+func (p project) Label(version string) string { return p.name + " " + version }
+
+func (p project) Compare(ctx context.Context, fixed string) (diff fixdiff.Difference, err error) {
 	listed, err := p.index.Versions(ctx, p.name, p.indexes)
 	if err != nil {
-		return diff, 0, err
+		return diff, err
 	}
 	before, after, err := releasesAround(listed, fixed)
 	if err != nil {
-		return diff, 0, err
+		return diff, err
 	}
 	releases, err := p.unpack(ctx, before, after)
 	if err != nil {
-		return diff, 0, err
+		return diff, err
 	}
 	diff, err = releases.compare(ctx)
 	diff.Before, diff.After = before, after
 	if err != nil || !releases.hasNativeCode() {
-		return diff, 0, err
+		return diff, err
 	}
 	sources, err := p.changedNativeSources(ctx, before, after)
 	if err != nil {
 		sources = []string{NativeUnknown}
-		if !errors.Is(err, pypi.ErrNoSdist) && !errors.Is(err, errNoSources) {
-			lifetime = retryAfter
-		}
+		diff.Provisional = !errors.Is(err, pypi.ErrNoSdist) && !errors.Is(err, errNoSources)
 	}
 	if errors.Is(err, errNoSources) && len(diff.Rebuilt) == 0 {
 		sources = nil // such as the launchers that pip ships unchanged
 	}
 	diff.Native = union(diff.Native, sources)
-	return diff, lifetime, nil
+	return diff, nil
+}
+
+func (p project) Patched(ctx context.Context, diff fixdiff.Difference, patches []fixdiff.Patch) ([]string, error) {
+	releases, err := p.unpack(ctx, diff.Before, diff.After)
+	if err != nil {
+		return nil, err
+	}
+	return releases.patchedSymbols(patches), nil
 }
 
 func (p project) unpack(ctx context.Context, before, after string) (releases pair, err error) {

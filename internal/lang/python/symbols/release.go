@@ -18,21 +18,12 @@ import (
 	"salve/internal/textfile"
 )
 
-// A difference is what changed between two releases.
-type difference struct {
-	Before, After          string
-	Changed                []Symbol
-	Native, Data, Unparsed []string
-	// Rebuilt lists the binaries whose bytes differ, as they do after most builds.
-	Rebuilt []string
-}
-
 // A pair is the last vulnerable release and the first fixed one, unpacked.
 type pair struct{ before, after *pydist.Distribution }
 
 // compare reads the files of two releases, and parses those that differ.
-func (p pair) compare(ctx context.Context) (difference, error) {
-	var diff difference
+func (p pair) compare(ctx context.Context) (fixdiff.Difference, error) {
+	var diff fixdiff.Difference
 	var changed [][]Symbol
 	files := union(p.before.Files, p.after.Files)
 	for _, file := range files {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"salve/internal/lang/python/syntax"
+	"salve/internal/reach/fixdiff"
 )
 
 // subjects returns the symbols that a simple statement defines or acts on: the
@@ -93,12 +94,12 @@ func isLabel(in scope, name string, value *syntax.Node) bool {
 	case "__author__", "__author_email__", "__build__", "__commit_id__", "__copyright__", "__credits__", "__date__",
 		"__description__", "__email__", "__license__", "__maintainer__", "__revision__", "__url__",
 		"__version__", "__version_info__", "__version_tuple__":
-		return in.kind == Module
+		return in.kind == fixdiff.Module
 	}
 	switch strings.ToLower(strings.Trim(name, "_")) {
 	case "version", "version_info", "version_tuple", "version_json", "version_string", "commit_id", "git_revision":
 		// A bare number is more likely the version of a protocol or a file format.
-		return in.kind == Module && (value.Kind == syntax.String || value.Kind == syntax.Tuple || value.Text == "None")
+		return in.kind == fixdiff.Module && (value.Kind == syntax.String || value.Kind == syntax.Tuple || value.Text == "None")
 	}
 	return false
 }
