@@ -1,12 +1,14 @@
 package entry
 
 import (
+	"io"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"salve/internal/deploy"
+	"salve/internal/source"
 )
 
 var (
@@ -26,10 +28,13 @@ func (f *finder) readDocuments() {
 			continue
 		}
 		raw, err := f.tree.Text(file, MaxFileSize)
+		if err != nil {
+			f.addUnreadDocument(file, ending, err)
+			continue
+		}
 		text := string(raw)
-		head := text[:min(len(text), 1000)]
-		isNotebook := strings.HasPrefix(head, "---") && holds(head, []string{"jupytext:", "kernelspec:", "jupyter:", "marimo-version:"}) || ending == ".pmd"
-		if err != nil || ending == ".md" && !isNotebook && !strings.Contains(text, "{code-cell}") && !f.Production[file] {
+		isNotebook := hasNotebookHeader(text) || ending == ".pmd"
+		if ending == ".md" && !isNotebook && !strings.Contains(text, "{code-cell}") && !f.Production[file] {
 			continue
 		}
 		var code strings.Builder
@@ -55,4 +60,34 @@ func (f *finder) readDocuments() {
 		}
 		f.addInline(file, 1, code.String(), stage)
 	}
+}
+
+// headerBytes is how far into a document its header is looked for.
+const headerBytes = 1000
+
+func hasNotebookHeader(text string) bool {
+	head := text[:min(len(text), headerBytes)]
+	return strings.HasPrefix(head, "---") && holds(head, []string{"jupytext:", "kernelspec:", "jupyter:", "marimo-version:"})
+}
+
+// addUnreadDocument records a gap, unless only development would run the document, or it is
+// Markdown that nothing starts and whose start shows no header, as every notebook has.
+func (f *finder) addUnreadDocument(file, ending string, cause error) {
+	if f.isTooling(file) || ending == ".md" && !f.Production[file] && f.lacksHeader(file) {
+		return
+	}
+	gap := &source.Gap{Path: file, Kind: source.Unreadable, Why: "may hold cells that run, and cannot be read: " + cause.Error()}
+	f.Absent = append(f.Absent, Absence{Path: file, Gap: gap})
+}
+
+// lacksHeader is false unless a file's first bytes can be had, and start no "---". The longest
+// start is that of UTF-32: a byte order mark and a dash, of four bytes each.
+func (f *finder) lacksHeader(name string) bool {
+	file, err := f.tree.FS().Open(name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, err := io.ReadAll(io.LimitReader(file, 8))
+	return err == nil && !slices.Contains(start, '-')
 }

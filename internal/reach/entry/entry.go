@@ -45,7 +45,8 @@ type Evidence struct {
 	// Scripts holds the files that an interpreter is told to run, whatever their ending.
 	Scripts map[string]bool
 	Inline  []Inline
-	// Absent lists what production commands run, and the checkout lacks.
+	// Absent lists what production commands run and the checkout lacks, and the documents
+	// that may run and cannot be read.
 	Absent []Absence
 }
 
@@ -60,11 +61,12 @@ type Inline struct {
 	Filled bool
 }
 
-// An Absence is a path that a command names, and that is not in the checkout.
+// An Absence is a path that a command names, and that is not in the checkout, or a
+// document whose cells cannot be read.
 type Absence struct {
 	Path string
-	// Gap is the submodule or the link that would hold it. If there is none, a
-	// build is expected to write or fetch it.
+	// Gap is the submodule or the link that would hold it, or the document. If there is
+	// none, a build is expected to write or fetch it.
 	Gap *source.Gap
 	By  deploy.Command
 }
