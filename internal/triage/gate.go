@@ -1,9 +1,7 @@
 package triage
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"salve/internal/vuln"
 )
@@ -23,18 +21,6 @@ const (
 
 // Gates lists every gate, the default first.
 var Gates = []Gate{GateUrgent, GateHigh, GateExploitable, GateUndecided, GateAny, GateNever}
-
-// ParseGate returns the gate of that name, in any letter case.
-func ParseGate(name string) (Gate, error) {
-	if gate := Gate(strings.ToLower(name)); slices.Contains(Gates, gate) {
-		return gate, nil
-	}
-	names := make([]string, len(Gates))
-	for i, gate := range Gates {
-		names[i] = string(gate)
-	}
-	return "", fmt.Errorf("%q is not a gate; use one of %s", name, strings.Join(names, ", "))
-}
 
 // Failures returns the findings that fail the gate.
 func (g Gate) Failures(findings []vuln.Finding) []vuln.Finding {

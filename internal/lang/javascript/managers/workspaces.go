@@ -1,10 +1,11 @@
 package managers
 
 import (
+	"context"
 	"encoding/json"
-	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,30 +19,28 @@ import (
 // findManifests returns the root's package.json, and those of its workspaces.
 func (m *Manager) findManifests() []string {
 	manifests := []string{m.Path(manifestName)}
-	var wanted, unwanted []string
-	for _, pattern := range m.workspacePatterns() {
-		if rest, negated := strings.CutPrefix(pattern, "!"); negated {
-			unwanted = append(unwanted, path.Join(m.Dir, rest, manifestName))
-		} else {
-			wanted = append(wanted, path.Join(m.Dir, pattern, manifestName))
-		}
-	}
-	// A pattern that salve cannot read leaves its workspaces' ranges as they are.
-	included, _ := source.ParseGlobs(wanted)
-	excluded, _ := source.ParseGlobs(unwanted)
-	if len(wanted) == 0 {
+	patterns := m.workspacePatterns()
+	if len(patterns) == 0 {
 		return manifests
 	}
-	_ = fs.WalkDir(os.DirFS(m.Root), m.Dir, func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-		case entry.IsDir() && (entry.Name() == "node_modules" || entry.Name() == ".git"):
-			return fs.SkipDir
-		case isManifest(name) && included.Match(name) && !excluded.Match(name) && !slices.Contains(manifests, name):
-			manifests = append(manifests, name)
+	// A package manager heeds no marker file. A walk fails only if it is cancelled.
+	tree, _ := source.New(context.Background(), os.DirFS(filepath.Join(m.Root, m.Dir)), source.Options{Distrust: true})
+	var wanted, unwanted []string
+	for _, pattern := range patterns {
+		// A pattern that salve cannot read leaves its workspaces' ranges as they are.
+		pattern, negated := strings.CutPrefix(pattern, "!")
+		if found := source.Glob(tree.Below, ".", path.Join(pattern, manifestName)); negated {
+			unwanted = append(unwanted, found...)
+		} else {
+			wanted = append(wanted, found...)
 		}
-		return nil
-	})
+	}
+	for _, name := range tree.Files {
+		// Behind a link to a folder, a manifest would be edited twice.
+		if dir := path.Dir(name); dir != "." && tree.Real(dir) == dir && slices.Contains(wanted, name) && !slices.Contains(unwanted, name) {
+			manifests = append(manifests, m.Path(name))
+		}
+	}
 	return manifests
 }
 
