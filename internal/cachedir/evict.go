@@ -113,6 +113,8 @@ type ledger struct {
 const (
 	longRun  = 5
 	manyRuns = 100
+	// No run shorter than this counts as long.
+	quickRun = 10 * time.Second
 )
 
 // Maintain trims the cache if that is due after a run of that length.
@@ -123,7 +125,7 @@ func (d Dir) Maintain(ctx context.Context, limit int64, run time.Duration) error
 	var last ledger
 	text, _ := os.ReadFile(d.path(ledgerFile))
 	_ = json.Unmarshal(text, &last) // without a ledger, a trim is due
-	due := last.Limit != limit || run >= longRun*last.Cost || last.Work+run >= manyRuns*last.Cost
+	due := last.Limit != limit || run >= max(longRun*last.Cost, quickRun) || last.Work+run >= manyRuns*last.Cost
 	if last.Work += run; due {
 		last.Limit, last.Work = limit, 0
 	}

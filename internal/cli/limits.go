@@ -29,7 +29,7 @@ func limitCollector(limits limit.Limits) {
 }
 
 // tidyTime is how long interrupted work gets to return.
-const tidyTime = 1200 * time.Millisecond
+const tidyTime = 700 * time.Millisecond
 
 // promptly runs work that changes nothing but whole files, and so can be abandoned. After a
 // signal it does not wait for a step that cannot be interrupted, such as one large parse.
