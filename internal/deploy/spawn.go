@@ -24,8 +24,11 @@ var (
 		`proc_open|fork|os\.execute|open3\.\w+|create_subprocess_\w+|command(context)?|command::new|processbuilder|process\.start|system\.cmd|run_path|run_module)\s*\(\s*(\w+,\s*)?[\[(]?\s*[frb]?|bash_command\s*=\s*f?|\$)$`)
 	// messageCall matches the code before the first literal of a message, which often tells people what to run.
 	messageCall = regexp.MustCompile(`(\b(console|log|logger|logging)\.\w+|\bprint|\bPrint(ln|f)?|\bsecho|\becho|Error|Exception)\([^()\n]*\s*[frb]?$`)
-	literal     = regexp.MustCompile("(?s)" + `(?m:^[ \t]*(?:#|//)[^\n]*)|"""(.*?)"""|'''(.*?)'''|"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'|` + "`([^`]*)`" +
-		`|\b(sys\.executable|process\.execPath)\b`)
+	// spawnWords and messageWords are parts of all that those two match, in lower case. They spare most matching.
+	spawnWords   = strings.Fields("process check_ popen system spawn exec passthru proc_open fork open3 command run_ $")
+	messageWords = strings.Fields("console log print echo error exception")
+	unescape     = strings.NewReplacer("sys.executable", "python", "process.execPath", "node", `\n`, "\n", `\"`, `"`, `\'`, "'")
+	fillIn       = strings.NewReplacer("{python}", "python", "${node}", "node", "#{", "${")
 	// placeholder matches what is put into a format string.
 	placeholder = regexp.MustCompile(`\$?\{[^{}\s]*\}|%s`)
 	scriptPath  = regexp.MustCompile(`^[\w./${}-]+\.(py|[cm]?[jt]s|sh)$`)
@@ -63,37 +66,34 @@ func (d *Deployment) readSpawned() *Deployment {
 func (r *reader) readLiterals(text string, s scope) {
 	var words []string
 	called, message, end, line := false, false, 0, 1
-	for _, at := range literal.FindAllStringSubmatchIndex(text, -1) {
-		between := text[end:at[0]]
+	for found := range literals(text) {
+		between := text[end:found.start]
 		line += strings.Count(between, "\n")
-		if value, isLiteral := literalValue(text, at); isLiteral {
-			calls := spawnCall.MatchString(between[max(0, len(between)-80):])
-			calls = calls || text[at[0]] == '`' && runsBackquotes(s.file)
+		if !found.isComment {
+			calls := endsIn(between, spawnWords, spawnCall) || text[found.start] == '`' && runsBackquotes(s.file)
 			if len(words) > 0 && (calls || !continuesList(between)) {
 				r.runLiterals(words, called, s)
 				words = nil
 			}
 			// A message goes on until a bracket opens or closes.
-			message = !calls && (messageCall.MatchString(between[max(0, len(between)-80):]) || message && !strings.ContainsAny(between, "()"))
+			message = !calls && (endsIn(between, messageWords, messageCall) || message && !strings.ContainsAny(between, "()"))
 			if len(words) == 0 {
 				called, s.line = calls, line
 			}
 			if !message {
-				words = append(words, value)
+				words = append(words, unescape.Replace(found.value))
 			}
 		}
-		line, end = line+strings.Count(text[at[0]:at[1]], "\n"), at[1]
+		line, end = line+strings.Count(text[found.start:found.end], "\n"), found.end
 	}
 	r.runLiterals(words, called, s)
 }
 
-func literalValue(text string, at []int) (string, bool) {
-	for group := 2; group < len(at); group += 2 {
-		if at[group] >= 0 {
-			return strings.NewReplacer("sys.executable", "python", "process.execPath", "node", `\n`, "\n", `\"`, `"`, `\'`, "'").Replace(text[at[group]:at[group+1]]), true
-		}
-	}
-	return "", false
+// endsIn reports whether code ends in a call that a pattern matches, which holds one of the words.
+func endsIn(code string, words []string, call *regexp.Regexp) bool {
+	code = code[max(0, len(code)-80):]
+	lower := strings.ToLower(code)
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) }) && call.MatchString(code)
 }
 
 // continuesList reports whether the code between two literals keeps them in one call.
@@ -108,7 +108,7 @@ func continuesList(between string) bool {
 // start with an interpreter. Otherwise only the scripts among them may be started.
 func (r *reader) runLiterals(words []string, called bool, s scope) {
 	for i, word := range words {
-		word = strings.NewReplacer("{python}", "python", "${node}", "node", "#{", "${").Replace(word)
+		word = fillIn.Replace(word)
 		program, _, isLine := strings.Cut(strings.TrimLeft(word, " \n"), " ")
 		starts := i == 0 && called || launchers.MatchString(programName(program)) && !slices.Contains(plainWords, program) && (isLine || i+1 < len(words))
 		switch {

@@ -35,7 +35,7 @@ func openProject(ctx context.Context, options Options) (*project, error) {
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("%s is a file: name the project's folder, or pass a requirements file with --requirements", dir)
 	}
-	tree, err := source.Open(ctx, dir, source.Options{Exclude: options.Exclude, Distrust: options.Distrust})
+	tree, err := source.Open(ctx, dir, source.Options{Exclude: options.Exclude, Distrust: options.Distrust, Remember: options.Remember})
 	return &project{Tree: tree}, err
 }
 

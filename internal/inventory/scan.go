@@ -29,6 +29,8 @@ type Options struct {
 	// Distrust is for a project that may be hiding something. Environments inside
 	// it are not used, and no marker file keeps a folder from being read.
 	Distrust bool
+	// Remember is as in [source.Options].
+	Remember bool
 	// MayBeEmpty makes a project with no dependency file no error.
 	MayBeEmpty bool
 	// Status may be nil.

@@ -53,5 +53,13 @@ var escapeGlob = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`,
 func Glob(below func(dir string) []string, dir, pattern string) []string {
 	pattern = path.Join(escapeGlob.Replace(dir), pattern)
 	base, _ := doublestar.SplitPattern(pattern)
-	return slices.DeleteFunc(slices.Clone(below(base)), func(file string) bool { return !Match(pattern, file) })
+	// Most files are ruled out by the pattern's plain end.
+	end := pattern[strings.LastIndexAny(pattern, `*?]}\/`)+1:]
+	var found []string
+	for _, file := range below(base) {
+		if strings.HasSuffix(file, end) && Match(pattern, file) {
+			found = append(found, file)
+		}
+	}
+	return found
 }

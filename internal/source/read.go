@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -87,21 +88,35 @@ func (t *Tree) stat(name string) (real string, info fs.FileInfo, err error) {
 
 // open opens a regular file. It refuses pipes and devices, which could block or never end.
 func (t *Tree) open(name string) (fs.File, int64, error) {
-	real, info, err := t.stat(name)
-	if err != nil {
-		return nil, 0, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, 0, errNotRegular
+	real := t.Real(name)
+	if !t.Has(name) { // the walk saw that a listed file is regular
+		var info fs.FileInfo
+		var err error
+		if real, info, err = t.stat(name); err != nil {
+			return nil, 0, err
+		} else if !info.Mode().IsRegular() {
+			return nil, 0, errNotRegular
+		}
 	}
 	file, err := t.fsys.Open(real)
-	return file, info.Size(), status.Cause(err)
+	if err != nil {
+		return nil, 0, status.Cause(err)
+	}
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		_ = file.Close() // it was only opened
+		return nil, 0, cmp.Or(status.Cause(err), errNotRegular)
+	}
+	return file, info.Size(), nil
 }
 
 // Bytes returns the content of a regular file of at most limit bytes. The file
 // need not be listed. Errors do not repeat its name; one for a larger file wraps
 // [textfile.ErrTooLarge].
 func (t *Tree) Bytes(name string, limit int64) ([]byte, error) {
+	if data, ok := t.memory.Load().get(name); ok && int64(len(data)) <= limit {
+		return data, nil
+	}
 	file, size, err := t.open(name)
 	if err != nil {
 		return nil, err
@@ -111,7 +126,9 @@ func (t *Tree) Bytes(name string, limit int64) ([]byte, error) {
 		return nil, fmt.Errorf("%w: %d bytes, and the limit is %d", textfile.ErrTooLarge, size, limit)
 	}
 	data := make([]byte, size)
-	_, err = io.ReadFull(file, data)
+	if _, err = io.ReadFull(file, data); err == nil {
+		t.memory.Load().put(name, data)
+	}
 	return data, status.Cause(err)
 }
 

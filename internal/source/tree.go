@@ -20,6 +20,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"salve/internal/status"
 )
@@ -31,6 +32,9 @@ type Options struct {
 	// Distrust is for a project that may be hiding something: no marker file,
 	// such as pyvenv.cfg or CACHEDIR.TAG, keeps a folder from being read.
 	Distrust bool
+	// Remember makes the tree read each file only once, as far as there is room, until
+	// [Tree.Forget]. It is for work that passes over the project several times.
+	Remember bool
 }
 
 // A Tree is a project's files. It is read-only, and safe for concurrent use.
@@ -58,6 +62,7 @@ type Tree struct {
 	real    map[string]string
 	folders map[string]bool
 	ignores func() map[string][]IgnoreRule
+	memory  atomic.Pointer[memory]
 }
 
 // A Link is a symbolic link. Its Target need not exist.
@@ -89,6 +94,9 @@ func walk(ctx context.Context, root string, fsys fs.FS, options Options) (*Tree,
 	}
 	t := &Tree{Root: root, fsys: fsys, options: options, exclude: exclude, real: map[string]string{}, folders: map[string]bool{}}
 	t.ignores = sync.OnceValue(t.readIgnoreRules)
+	if options.Remember {
+		t.memory.Store(&memory{files: map[string][]byte{}})
+	}
 	w := &walker{Tree: t}
 	if err := w.visit(ctx, ".", "."); err != nil {
 		return nil, err

@@ -67,9 +67,12 @@ func Text(data []byte) ([]byte, error) {
 }
 
 // Decode returns data as UTF-8 with "\n" line ends and no byte order mark. Line numbers
-// are kept, and a byte that is not valid becomes U+FFFD.
+// are kept, and a byte that is not valid becomes U+FFFD. The result may share data's bytes.
 func Decode(data []byte) []byte {
-	data, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // it replaces, and never fails
+	// Plain UTF-8 would come out as it is, and most files are that.
+	if !utf8.Valid(data) || bytes.HasPrefix(data, []byte("\uFEFF")) {
+		data, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // it replaces, and never fails
+	}
 	if bytes.IndexByte(data, '\r') < 0 {
 		return data
 	}

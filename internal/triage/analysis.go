@@ -55,9 +55,10 @@ func Analyze(ctx context.Context, c Config) (*Analysis, error) {
 	if a.languages, err = c.openLanguages(a.Notes); err != nil {
 		return nil, err
 	}
-	if a.Inventory, err = c.takeInventory(ctx, a.languages); err != nil {
+	if a.Inventory, err = c.takeInventory(ctx, a.languages, !c.NoReach); err != nil {
 		return nil, err
 	}
+	defer a.Inventory.Tree.Forget()
 	if a.Advisories, err = c.OpenAdvisories(c.CacheDir, c.Status); err != nil {
 		return nil, err
 	}
@@ -87,10 +88,11 @@ func Analyze(ctx context.Context, c Config) (*Analysis, error) {
 // Close releases the advisory data.
 func (a *Analysis) Close() error { return a.Advisories.Close() }
 
-func (c Config) takeInventory(ctx context.Context, languages lang.Opened) (*inventory.Inventory, error) {
+// takeInventory scans the project. remember is for a tree whose files will be read again.
+func (c Config) takeInventory(ctx context.Context, languages lang.Opened, remember bool) (*inventory.Inventory, error) {
 	inv, err := inventory.Scan(ctx, inventory.Options{
 		Dir: c.Dir, Readers: languages.Readers(), Requirements: c.Requirements, Exclude: c.Exclude,
-		Distrust: c.Distrust, MayBeEmpty: len(c.From) > 0, Status: c.Status,
+		Distrust: c.Distrust, Remember: remember, MayBeEmpty: len(c.From) > 0, Status: c.Status,
 	})
 	if errors.Is(err, inventory.ErrNoDependencyFiles) {
 		hint := "name the project's folder, or add --requirements FILE"

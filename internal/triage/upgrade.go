@@ -47,7 +47,7 @@ func (c Config) ForUpgrades(options deps.Options) (_ deps.Config, release func()
 			if err != nil {
 				return nil, err
 			}
-			return copied.takeInventory(ctx, languages)
+			return copied.takeInventory(ctx, languages, false)
 		},
 	}, func() error {
 		lease.End()

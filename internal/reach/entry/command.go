@@ -63,14 +63,16 @@ func (f *finder) start(c deploy.Command, word string, isModule bool) {
 		if len(found) > 0 || name == "" || name == "." || strings.ContainsAny(name, " *") {
 			break
 		}
+		// A bare word is more often a subcommand than a folder.
+		var folders []string
+		if name == stem && strings.Contains(name, "/") || f.isInterpreter(c.Args[0]) {
+			folders = f.deployment.ResolveFolder(c, name)
+		}
 		for _, ending := range f.Endings {
 			found = append(found, f.deployment.Resolve(c, name+ending)...)
-			// A bare word is more often a subcommand than a folder.
-			if name == stem && strings.Contains(name, "/") || f.isInterpreter(c.Args[0]) {
-				for _, dir := range f.deployment.ResolveFolder(c, name) {
-					if main := path.Join(dir, f.FolderMain+ending); f.tree.Has(main) {
-						found = append(found, main)
-					}
+			for _, dir := range folders {
+				if main := path.Join(dir, f.FolderMain+ending); f.tree.Has(main) {
+					found = append(found, main)
 				}
 			}
 		}
