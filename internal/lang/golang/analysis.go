@@ -54,6 +54,12 @@ func (f *FrontEnd) follow(ctx context.Context, a *analysis, d depth) (err error)
 	if a.graph, err = calls.Build(ctx, a.program, a.bound, a.bound.Excerpt(ctx, d.follows), a.templates); err != nil {
 		return err
 	}
+	a.weighGaps()
+	return nil
+}
+
+// weighGaps finds what unread code means for all of a build's dismissals.
+func (a *analysis) weighGaps() {
 	a.variants = a.bound.Variants(func(file *program.File) bool { return file.Package.Own }, anyFile, a.calls)
 	a.gaps = a.bound.Gaps()
 	// The project's other builds count as its own. A dependency's may never be made.
@@ -80,7 +86,6 @@ func (f *FrontEnd) follow(ctx context.Context, a *analysis, d depth) (err error)
 	case len(a.gaps) > 0:
 		a.assumption = fmt.Sprintf("the code of tests and of other builds does not use it: %s", a.gaps[0].Why)
 	}
-	return nil
 }
 
 func anyFile(*program.File) bool { return true }

@@ -18,6 +18,7 @@ import (
 
 type builder struct {
 	program *program.Program
+	excerpt mention.Excerpt
 	units   []*unit
 	byTypes map[*types.Package]*unit
 	ssa     *ssa.Program
@@ -45,9 +46,9 @@ type builder struct {
 
 // Build returns the graph of an excerpt, which is partial if its Fault is set. It
 // releases the program's source. It fails only when ctx ends, and then returns at once.
-func Build(ctx context.Context, prog *program.Program, bound *mention.Bound, excerpt *mention.Excerpt, texts *templates.Set) (*Graph, error) {
+func Build(ctx context.Context, prog *program.Program, bound *mention.Bound, excerpt mention.Excerpt, texts *templates.Set) (*Graph, error) {
 	b := &builder{
-		program: prog, units: order(prog, bound), byTypes: map[*types.Package]*unit{},
+		program: prog, excerpt: excerpt, units: order(prog, bound), byTypes: map[*types.Package]*unit{},
 		named: map[*ssa.Function][]call{}, methods: map[string][]*ssa.Function{},
 		isEntry: map[*ssa.Function]bool{}, unseen: map[*ssa.Function][]call{},
 		symbols: map[*ssa.Function]string{}, fullNames: map[*ssa.Function]string{},
@@ -56,10 +57,13 @@ func Build(ctx context.Context, prog *program.Program, bound *mention.Bound, exc
 	for _, hidden := range b.hidden {
 		b.ends[hidden.From], b.ends[hidden.To] = nil, nil
 	}
-	for _, u := range b.units {
-		u.files = excerpt.Files(u.Package)
+	for _, pkg := range prog.Packages {
+		for _, file := range pkg.Files {
+			if _, needed := excerpt[file]; !needed {
+				file.Release()
+			}
+		}
 	}
-	prog.Release()
 	// Neither the type checker nor SSA can be stopped within a package, so they are not waited for.
 	result := make(chan *Graph, 1)
 	go func() {

@@ -1,6 +1,7 @@
 package calls
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/ast"
@@ -23,7 +24,7 @@ type unit struct {
 
 	types *types.Package
 	info  *types.Info
-	// files are excerpts, and are dropped once the package has its SSA.
+	// files are its excerpt, and are dropped once the package has its SSA.
 	files []*ast.File
 	// fault says why it does not compile, or is empty.
 	fault string
@@ -92,9 +93,9 @@ func newInfo() *types.Info {
 	}
 }
 
-func (u *unit) check(prog *program.Program) {
+func (u *unit) check(prog *program.Program, excerpt mention.Excerpt) {
 	if u.Path == "unsafe" {
-		u.types, u.files = types.Unsafe, nil
+		u.types = types.Unsafe
 		return
 	}
 	u.types = types.NewPackage(u.Path, u.Name)
@@ -103,6 +104,16 @@ func (u *unit) check(prog *program.Program) {
 			u.fault = fmt.Sprintf("the types of %s could not be checked (%v)", u.Path, cause)
 		}
 	}()
+	for _, file := range u.Files {
+		if pieces, ok := excerpt[file]; ok {
+			if syntax := file.Parse(pieces); syntax != nil {
+				u.files = append(u.files, syntax)
+			} else {
+				u.fault = cmp.Or(u.fault, file.Fault)
+			}
+			file.Release()
+		}
+	}
 	u.info = newInfo()
 	var faults []token.Pos
 	config := &types.Config{Importer: u, FakeImportC: true, Sizes: types.SizesFor("gc", prog.Arch), Error: func(err error) {

@@ -142,9 +142,7 @@ func (e *exposure) openResults(fn *ssa.Function, signature *types.Signature) {
 	if e.add(signature.Results().At(0).Type()); fn == nil {
 		return
 	}
-	for _, block := range fn.Blocks {
-		if ret, ok := block.Instrs[len(block.Instrs)-1].(*ssa.Return); ok {
-			e.follow(ret.Results[0])
-		}
+	for ret := range returns(fn) {
+		e.follow(ret.Results[0])
 	}
 }

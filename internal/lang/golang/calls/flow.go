@@ -232,8 +232,8 @@ func (f *flows) results(call *ssa.Call, index int) (all []ssa.Value) {
 		return operandsOf(call.Common())
 	}
 	for _, callee := range f.targets.Callees(call) {
-		for _, block := range callee.Blocks {
-			if ret, ok := block.Instrs[len(block.Instrs)-1].(*ssa.Return); ok && index < len(ret.Results) {
+		for ret := range returns(callee) {
+			if index < len(ret.Results) {
 				all = append(all, ret.Results[index])
 			}
 		}

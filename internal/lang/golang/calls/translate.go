@@ -44,7 +44,7 @@ func (b *builder) translate(ctx context.Context) error {
 			cores <- struct{}{}
 			defer func() { <-cores }()
 			if ctx.Err() == nil {
-				u.check(b.program)
+				u.check(b.program, b.excerpt)
 			}
 			if ctx.Err() == nil {
 				u.translate(b.ssa, &packages)
@@ -82,6 +82,7 @@ func (u *unit) translate(prog *ssa.Program, packages *sync.RWMutex) {
 		return
 	}
 	u.initializer = pkg.Func(mention.Init)
+	thin(u.initializer)
 	// An instance of a generic function is built from its syntax, when another package needs it.
 	generic := newInfo()
 	for decl := range funcDecls(u.files) {
@@ -89,6 +90,7 @@ func (u *unit) translate(prog *ssa.Program, packages *sync.RWMutex) {
 		if object == nil || object.Name() == "_" || prog.FuncValue(object) == nil {
 			continue
 		}
+		thin(prog.FuncValue(object))
 		u.declared = append(u.declared, declared{prog.FuncValue(object), program.FuncName(decl)})
 		if signature := object.Signature(); signature.TypeParams().Len()+signature.RecvTypeParams().Len() > 0 {
 			copyInfo(generic, u.info, decl)

@@ -9,7 +9,6 @@ package mention
 import (
 	"go/ast"
 	"go/token"
-	"slices"
 	"strings"
 
 	"salve/internal/lang/golang/program"
@@ -19,7 +18,7 @@ import (
 const Init = "init"
 
 // A Kind says what a declaration is.
-type Kind int
+type Kind uint8
 
 // The kinds.
 const (
@@ -43,14 +42,19 @@ type Decl struct {
 
 	// piece is nil for a Startup and a whole package.
 	piece *program.Piece
-	// methods are a type's, and receivers are the types of a method.
-	methods, receivers []*Decl
-	// links are what runs when it is called, by //go:linkname.
-	links []*Decl
-	uses  *uses
-	// live is nil until it is, and taken is set once it is in the [Excerpt].
-	live  *arrival
-	taken bool
+	// related are a type's methods, a method's types, the parts of a Startup, or all
+	// the constants of a piece.
+	related []*Decl
+	uses    *uses
+	// live is nil until it is.
+	live *arrival
+}
+
+func (d *Decl) methods() []*Decl {
+	if d.Kind != Type {
+		return nil
+	}
+	return d.related
 }
 
 // Symbol returns the declaration's full name.
@@ -82,9 +86,10 @@ func (d *Decl) selector() selector {
 // A scope is one package's declarations.
 type scope struct {
 	whole *Decl
-	// blank holds those named "_", and all the others.
-	all, blank []*Decl
-	byName     map[string][]*Decl
+	all   []*Decl
+	// unnamed holds those that no code can name: "_" and the init functions.
+	unnamed []*Decl
+	byName  map[string][]*Decl
 }
 
 // An index holds a program's declarations.
@@ -93,12 +98,20 @@ type index struct {
 	scopes  map[*program.Package]*scope
 	methods map[selector][]*Decl
 	imports map[*program.File]imports
+	// links holds what runs when a function is called, by //go:linkname.
+	links map[*Decl][]*Decl
+	// asked holds the packages whose interfaces have a method, or that look it up.
+	asked  map[selector]map[*program.Package]bool
+	sights map[*program.Package]sight
+	// scratch is where the uses of one declaration are collected.
+	scratch uses
 }
 
 func newIndex(prog *program.Program) *index {
 	ix := &index{
 		program: prog, scopes: map[*program.Package]*scope{},
 		methods: map[selector][]*Decl{}, imports: map[*program.File]imports{},
+		links: map[*Decl][]*Decl{}, asked: map[selector]map[*program.Package]bool{}, sights: map[*program.Package]sight{},
 	}
 	for _, pkg := range prog.Packages {
 		s := &scope{whole: &Decl{Package: pkg, Kind: whole}, byName: map[string][]*Decl{}}
@@ -109,9 +122,9 @@ func newIndex(prog *program.Program) *index {
 		for _, d := range s.all {
 			if owner, method, isMethod := strings.Cut(d.Name, "."); isMethod {
 				ix.methods[d.selector()] = append(ix.methods[d.selector()], d)
-				d.receivers = s.typesNamed(owner)
-				for _, receiver := range d.receivers {
-					receiver.methods = append(receiver.methods, d)
+				d.related = s.typesNamed(owner)
+				for _, receiver := range d.related {
+					receiver.related = append(receiver.related, d)
 					// Declared on an alias, it is still the method of the type behind it.
 					if receiver.Name != owner && !receiver.piece.Assigns {
 						d.Name = receiver.Name + "." + method
@@ -132,66 +145,39 @@ func newIndex(prog *program.Program) *index {
 }
 
 func (s *scope) addFile(file *program.File) {
-	add := func(name string, kind Kind, piece *program.Piece) {
-		if d := (&Decl{Package: file.Package, File: file, Name: name, Kind: kind, piece: piece}); name == "_" {
-			s.blank = append(s.blank, d)
+	add := func(name string, kind Kind, piece *program.Piece) *Decl {
+		d := &Decl{Package: file.Package, File: file, Name: name, Kind: kind, piece: piece}
+		if name == "_" || name == Init && kind != Startup {
+			s.unnamed = append(s.unnamed, d)
 		} else {
 			s.all, s.byName[name] = append(s.all, d), append(s.byName[name], d)
 		}
+		return d
 	}
-	add(Init, Startup, nil)
+	startup := add(Init, Startup, nil)
 	for i := range file.Pieces {
-		piece := &file.Pieces[i]
-		for _, name := range piece.Names {
-			switch {
-			case isInit(piece):
-			case piece.Keyword == token.FUNC:
-				add(name, Function, piece)
-			case piece.Keyword == token.TYPE:
-				add(name, Type, piece)
-			default:
-				add(name, Value, piece)
+		piece, kind := &file.Pieces[i], Value
+		if piece.Keyword == token.FUNC {
+			kind = Function
+		} else if piece.Keyword == token.TYPE {
+			kind = Type
+		}
+		var decls []*Decl
+		for name := range piece.Names() {
+			decls = append(decls, add(name, kind, piece))
+		}
+		if isInit(piece) || piece.Keyword == token.VAR && piece.Assigns {
+			startup.related = append(startup.related, decls[0])
+		}
+		if piece.Keyword == token.CONST && len(decls) > 1 {
+			for _, d := range decls {
+				d.related = decls
 			}
 		}
 	}
 }
 
-func isInit(piece *program.Piece) bool { return piece.Keyword == token.FUNC && piece.Names[0] == Init }
-
-// startupPieces returns a file's init functions and initial values.
-func startupPieces(file *program.File) (pieces []*program.Piece) {
-	for i := range file.Pieces {
-		if piece := &file.Pieces[i]; isInit(piece) || piece.Keyword == token.VAR && piece.Assigns {
-			pieces = append(pieces, piece)
-		}
-	}
-	return pieces
-}
-
-// syntax parses a declaration. A part that does not parse is nil.
-func (d *Decl) syntax() (nodes []ast.Node) {
-	if d.Kind == Startup {
-		for _, piece := range startupPieces(d.File) {
-			nodes = append(nodes, piece.Syntax())
-		}
-		return nodes
-	}
-	group, ok := d.piece.Syntax().(*ast.GenDecl)
-	if !ok || group.Tok != token.CONST {
-		return []ast.Node{d.piece.Syntax()}
-	}
-	var inherited ast.Node // a constant with no value repeats the one above
-	for _, spec := range group.Specs {
-		spec := spec.(*ast.ValueSpec)
-		if len(spec.Values) > 0 || inherited == nil {
-			inherited = spec
-		}
-		if slices.ContainsFunc(spec.Names, func(name *ast.Ident) bool { return name.Name == d.Name }) {
-			break
-		}
-	}
-	return []ast.Node{inherited}
-}
+func isInit(piece *program.Piece) bool { return piece.Keyword == token.FUNC && piece.Name == Init }
 
 // typesNamed returns the types with a name, and those that it is an alias of.
 func (s *scope) typesNamed(name string) []*Decl {
@@ -203,8 +189,11 @@ func (s *scope) typesNamed(name string) []*Decl {
 				continue
 			}
 			found = append(found, d)
-			if d.piece.Assigns && d.piece.Syntax() != nil {
-				for node := range ast.Preorder(d.piece.Syntax().(*ast.GenDecl).Specs[0].(*ast.TypeSpec).Type) {
+			if !d.piece.Assigns {
+				continue
+			}
+			if alias, ok := d.piece.Parse().(*ast.GenDecl); ok {
+				for node := range ast.Preorder(alias.Specs[0].(*ast.TypeSpec).Type) {
 					if target, ok := node.(*ast.Ident); ok && !seen[target.Name] {
 						seen[target.Name], names = true, append(names, target.Name)
 					}
@@ -215,6 +204,8 @@ func (s *scope) typesNamed(name string) []*Decl {
 	return found
 }
 
+var withoutPointer = strings.NewReplacer("(", "", "*", "", ")", "")
+
 // qualified returns the declarations of a linker's name, such as "a/b.(*T).M".
 func (ix *index) qualified(name string) []*Decl {
 	folder := strings.LastIndex(name, "/") + 1
@@ -223,7 +214,7 @@ func (ix *index) qualified(name string) []*Decl {
 			continue
 		}
 		if pkg := ix.program.Package(strings.ReplaceAll(name[:i], "%2e", ".")); pkg != nil {
-			if found := ix.scopes[pkg].byName[strings.NewReplacer("(", "", "*", "", ")", "").Replace(name[i+1:])]; found != nil {
+			if found := ix.scopes[pkg].byName[withoutPointer.Replace(name[i+1:])]; found != nil {
 				return found
 			}
 		}
@@ -234,9 +225,9 @@ func (ix *index) qualified(name string) []*Decl {
 // link joins two names. Either may be the one with the body.
 func (ix *index) link(local, remote []*Decl) {
 	for _, d := range local {
-		d.links = append(d.links, remote...)
+		ix.links[d] = append(ix.links[d], remote...)
 	}
 	for _, d := range remote {
-		d.links = append(d.links, local...)
+		ix.links[d] = append(ix.links[d], local...)
 	}
 }

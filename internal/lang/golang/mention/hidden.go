@@ -33,7 +33,7 @@ func (b *Bound) HiddenCalls() (calls []HiddenCall) {
 		switch {
 		case b.Phase(d) > Reflected || d.File != nil && d.File.Role != program.Built:
 		case d.Kind == Function && !d.piece.HasBody():
-			add(d, d.links, true)
+			add(d, b.links[d], true)
 		case d.Kind == Startup:
 			for _, name := range d.File.Exports {
 				add(d, b.Named(d.Package, name), false)

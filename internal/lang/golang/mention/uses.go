@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"path"
+	"slices"
 	"strconv"
 
 	"salve/internal/lang/golang/program"
@@ -35,10 +36,9 @@ func (ix *index) usesOf(d *Decl) *uses {
 	if d.uses != nil {
 		return d.uses
 	}
-	d.uses = &uses{}
-	own := ix.scopes[d.Package]
-	switch d.Kind {
-	case whole:
+	switch own := ix.scopes[d.Package]; {
+	case d.Kind == whole:
+		d.uses = &uses{}
 		d.uses.add(token.NoPos, own.byName[Init]...)
 		if d.Package.Name == "main" {
 			d.uses.add(token.NoPos, own.byName["main"]...)
@@ -46,43 +46,74 @@ func (ix *index) usesOf(d *Decl) *uses {
 		for _, name := range d.Package.Foreign {
 			d.uses.add(token.NoPos, ix.qualified(name)...)
 		}
-		return d.uses
-	case Startup:
-		for _, imported := range d.File.Imports {
-			if pkg := ix.program.Package(imported.Path); pkg != nil {
-				d.uses.add(imported.Pos, ix.scopes[pkg].whole)
-			}
-		}
-		for _, name := range d.File.Exports {
-			d.uses.add(token.NoPos, own.byName[name]...)
-		}
+	case d.Kind == Startup:
+		d.uses = ix.usesOfStartup(d)
+	case d.Kind == Value && d.related != nil:
+		ix.readConstants(d.related)
+	default:
+		d.uses = ix.usesIn(d, d.piece.Parse())
 	}
-	if d.piece != nil {
-		d.uses.add(d.piece.Pos(), d.links...)
-	}
-	ix.collect(d.uses, d, d.syntax()...)
 	return d.uses
 }
 
-// usesIn reads other syntax in a declaration's file.
-func (ix *index) usesIn(d *Decl, syntax ast.Node) *uses {
-	found := &uses{}
-	ix.collect(found, d, syntax)
-	return found
+func (ix *index) usesOfStartup(d *Decl) *uses {
+	all := &uses{}
+	for _, imported := range d.File.Imports {
+		if pkg := ix.program.Package(imported.Path); pkg != nil {
+			all.add(imported.Pos, ix.scopes[pkg].whole)
+		}
+	}
+	for _, name := range d.File.Exports {
+		all.add(token.NoPos, ix.scopes[d.Package].byName[name]...)
+	}
+	for _, part := range d.related {
+		named := ix.usesOf(part)
+		all.decls, all.selectors, all.reflects = append(all.decls, named.decls...), append(all.selectors, named.selectors...), cmp.Or(all.reflects, named.reflects)
+	}
+	return all
 }
 
-func (ix *index) collect(into *uses, d *Decl, syntax ...ast.Node) {
-	r := reader{uses: into, decl: d, imports: ix.importsOf(d.File), own: ix.scopes[d.Package]}
-	for _, node := range syntax {
-		if node != nil {
-			ast.Walk(&r, node)
+// readConstants reads all those of one piece.
+func (ix *index) readConstants(decls []*Decl) {
+	var inherited ast.Node // a constant with no value repeats the one above
+	if group, ok := decls[0].piece.Parse().(*ast.GenDecl); ok {
+		for _, spec := range group.Specs {
+			spec := spec.(*ast.ValueSpec)
+			if len(spec.Values) > 0 || inherited == nil {
+				inherited = spec
+			}
+			for range spec.Names {
+				decls[0].uses, decls = ix.usesIn(decls[0], inherited), decls[1:]
+			}
 		}
+	}
+	for _, d := range decls {
+		d.uses = &uses{}
+	}
+}
+
+// usesIn returns the first use of each name in some syntax of a declaration's, which may be nil.
+func (ix *index) usesIn(d *Decl, syntax ast.Node) *uses {
+	ix.scratch = uses{decls: ix.scratch.decls[:0], selectors: ix.scratch.selectors[:0]}
+	r := reader{uses: &ix.scratch, index: ix, decl: d, imports: ix.importsOf(d.File), own: ix.scopes[d.Package]}
+	if r.add(d.piece.Pos(), ix.links[d]...); syntax != nil {
+		ast.Walk(&r, syntax)
 	}
 	for _, q := range r.qualified {
 		if r.shadowed[q.X.(*ast.Ident).Name] {
 			r.selects(q.Sel.Name, q.Sel.Pos())
 		}
 	}
+	return &uses{firstUses(r.decls), firstUses(r.selectors), r.reflects}
+}
+
+func firstUses[T comparable](all []use[T]) []use[T] {
+	seen := map[T]bool{}
+	return slices.Clone(slices.DeleteFunc(all, func(u use[T]) bool {
+		repeated := seen[u.of]
+		seen[u.of] = true
+		return repeated
+	}))
 }
 
 // imports holds a file's imported packages by their local name, "." too.
@@ -107,6 +138,7 @@ func (ix *index) importsOf(file *program.File) imports {
 // hides, which can only make more code live.
 type reader struct {
 	*uses
+	index   *index
 	decl    *Decl
 	own     *scope
 	imports imports
@@ -129,6 +161,12 @@ func (r *reader) Visit(node ast.Node) ast.Visitor {
 			ast.Walk(r, node.Body)
 		}
 		return nil
+	case *ast.InterfaceType:
+		for _, method := range node.Methods.List {
+			for _, name := range method.Names {
+				r.index.ask(r.decl.Package, name.Name)
+			}
+		}
 	case *ast.Field:
 		for _, name := range node.Names {
 			r.shadow(name.Name)
@@ -194,6 +232,7 @@ func (r *reader) looksUp(fun *ast.SelectorExpr, args []ast.Expr) bool {
 		if literal, ok := args[0].(*ast.BasicLit); ok {
 			method, _ := strconv.Unquote(literal.Value)
 			r.selects(method, literal.Pos())
+			r.index.ask(r.decl.Package, method)
 			return true
 		}
 	case name == "Method" && len(args) == 1, name == "Methods" && len(args) == 0:

@@ -38,12 +38,12 @@ func (b *Bound) Variants(fits, beside func(*program.File) bool, called func(*Dec
 		}
 		// A value that only such a file makes may be handed to code that calls its methods.
 		if from := v.live[d].from; from == nil || from.File != nil && from.File.Role == program.OtherBuild || b.Phase(d) > Built {
-			for _, method := range d.methods {
+			for _, method := range d.methods() {
 				arrive(arrival{to: method, from: d, at: method.piece.Pos(), guess: guessByName})
 			}
 		}
 		for _, u := range d.uses.selectors {
-			for _, method := range b.methods[u.of] {
+			for _, method := range b.selectable(d.Package, u.of) {
 				arrive(arrival{to: method, from: d, at: u.at, guess: guessByName})
 			}
 		}

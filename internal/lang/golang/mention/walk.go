@@ -9,7 +9,7 @@ import (
 
 // A Phase says what it takes for a declaration to be live. Each includes those
 // before it.
-type Phase int
+type Phase uint8
 
 // The phases.
 const (
@@ -128,7 +128,7 @@ func (w *walk) read(d *Decl) {
 			}
 		}
 	}
-	for _, method := range d.methods {
+	for _, method := range d.methods() {
 		w.offer(method)
 	}
 	if uses.reflects.IsValid() && w.reflection == nil {
@@ -138,7 +138,7 @@ func (w *walk) read(d *Decl) {
 }
 
 func (w *walk) hasReceiver(method *Decl) bool {
-	for _, receiver := range method.receivers {
+	for _, receiver := range method.related {
 		if receiver.live != nil {
 			return true
 		}
@@ -164,7 +164,7 @@ func (w *walk) reflectAll() {
 		return
 	}
 	for _, d := range w.order {
-		for _, method := range d.methods {
+		for _, method := range d.methods() {
 			w.offer(method)
 		}
 	}

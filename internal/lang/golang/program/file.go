@@ -67,8 +67,8 @@ func (l *loader) readPackage(pkg *Package, entry gotool.Package) {
 		add(Tooling, slices.Concat(entry.TestGoFiles, entry.XTestGoFiles)...)
 	}
 	for _, file := range pkg.Files {
-		if file.Header != nil && file.Role != Tooling {
-			pkg.Name = cmp.Or(pkg.Name, file.Header.Name.Name)
+		if file.Role != Tooling {
+			pkg.Name = cmp.Or(pkg.Name, file.PackageName)
 		}
 	}
 	for _, name := range pkg.Assets {
@@ -94,18 +94,16 @@ func (l *loader) parse(file *File, text []byte) error {
 	if err != nil {
 		return err
 	}
-	pieces, ok := outline(file, text, int(syntax.End()-syntax.FileStart))
-	if !ok {
-		return syntaxError(text)
-	}
-	l.Fset.File(syntax.FileStart).SetLinesForContent(text)
-	file.text, file.base = text, syntax.FileStart
-	for i := range pieces {
-		if file.Package.Own && pieces[i].Syntax() == nil {
+	headerEnd := int(syntax.End() - syntax.FileStart)
+	if !l.ImportsOnly {
+		pieces, ok := outline(file, text, headerEnd)
+		if !ok {
 			return syntaxError(text)
 		}
+		file.text, file.Pieces = text, slices.Clone(pieces)
+		l.Fset.File(syntax.FileStart).SetLinesForContent(text)
 	}
-	file.Header, file.Pieces = syntax, slices.Clone(pieces)
+	file.PackageName, file.base, file.headerEnd = syntax.Name.Name, syntax.FileStart, int32(headerEnd)
 	for _, spec := range syntax.Imports {
 		imported := Import{Pos: spec.Pos()}
 		imported.Path, _ = strconv.Unquote(spec.Path.Value) // the parser has checked it
@@ -186,6 +184,8 @@ var assemblyName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`([\w∕·]*)·(\w+)(?:<\w+>)?\(SB\)`)
 })
 
+var assemblyPath = strings.NewReplacer("∕", "/", "·", ".")
+
 func assemblyNames(own string, text []byte) []string {
 	var names []string
 	for line := range bytes.Lines(text) {
@@ -193,7 +193,7 @@ func assemblyNames(own string, text []byte) []string {
 			continue
 		}
 		for _, match := range assemblyName().FindAllSubmatch(line, -1) {
-			pkg := strings.NewReplacer("∕", "/", "·", ".").Replace(string(match[1]))
+			pkg := assemblyPath.Replace(string(match[1]))
 			names = append(names, cmp.Or(pkg, own)+"."+string(match[2]))
 		}
 	}

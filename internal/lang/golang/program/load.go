@@ -32,6 +32,8 @@ type Request struct {
 	Build builds.Build
 	// BuildOnly leaves out the files of other builds, and tests and tools.
 	BuildOnly bool
+	// ImportsOnly leaves out every file's pieces, and keeps no text.
+	ImportsOnly bool
 }
 
 type loader struct {
@@ -205,7 +207,7 @@ func (l *loader) load(ctx context.Context, patterns []string) error {
 
 func (l *loader) register(pkg *Package) {
 	for _, file := range pkg.Files {
-		if file.Header != nil {
+		if file.base.IsValid() {
 			l.byFile[l.Fset.File(file.base)] = file
 		}
 	}

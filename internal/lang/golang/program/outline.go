@@ -3,6 +3,7 @@ package program
 import (
 	"bytes"
 	"go/token"
+	"strings"
 )
 
 // An outliner splits a file into its top-level declarations without parsing them. Most
@@ -40,7 +41,7 @@ func outline(file *File, text []byte, from int) ([]Piece, bool) {
 			if o.next(); o.kind == '(' {
 				o.group(keyword, start)
 			} else {
-				o.spec(keyword).start = start
+				o.spec(keyword).start = int32(start)
 			}
 		default:
 			o.failed = true
@@ -54,7 +55,7 @@ func (o *outliner) spelling() string { return string(o.text[o.start:o.end]) }
 func (o *outliner) atEnd() bool { return o.kind == ';' || o.kind == endOfText }
 
 func (o *outliner) function() {
-	piece := Piece{File: o.file, Keyword: token.FUNC, start: o.start}
+	piece := Piece{File: o.file, Keyword: token.FUNC, start: int32(o.start)}
 	name := ""
 	if o.next(); o.kind == '(' {
 		// The receiver's type is the last name before any type parameters.
@@ -69,12 +70,12 @@ func (o *outliner) function() {
 		o.next()
 	}
 	o.failed = o.failed || o.kind != word
-	piece.Names = []string{name + o.spelling()}
+	piece.Name = name + o.spelling()
 	for isType := false; !o.atEnd(); o.next() {
 		if o.kind != '{' || isType {
-			piece.body = o.end
+			piece.body = int32(o.end)
 		}
-		piece.end, isType = o.end, o.kind == word && (o.spelling() == "struct" || o.spelling() == "interface")
+		piece.end, isType = int32(o.end), o.kind == word && (o.spelling() == "struct" || o.spelling() == "interface")
 	}
 	o.pieces = append(o.pieces, piece)
 }
@@ -87,7 +88,7 @@ func (o *outliner) inside() *outliner {
 // group adds each line of a group, but keeps together constants that depend on their place.
 func (o *outliner) group(keyword token.Token, start int) {
 	lines, together := o.inside(), keyword == token.CONST && bytes.Contains(o.text[o.start:o.end], []byte("iota"))
-	whole := Piece{File: o.file, Keyword: keyword, start: start, end: o.end}
+	whole := Piece{File: o.file, Keyword: keyword, start: int32(start), end: int32(o.end)}
 	for lines.next(); lines.kind != endOfText && !lines.failed; lines.next() {
 		if lines.kind != ';' {
 			line := lines.spec(keyword)
@@ -98,24 +99,28 @@ func (o *outliner) group(keyword token.Token, start int) {
 		o.pieces = append(o.pieces, lines.pieces...)
 		return
 	}
+	var names []string
 	for _, line := range lines.pieces {
-		whole.Names = append(whole.Names, line.Names...)
+		names = append(names, line.Name)
 	}
-	o.pieces = append(o.pieces, whole)
+	if whole.Name = strings.Join(names, ","); len(names) > 0 {
+		o.pieces = append(o.pieces, whole)
+	}
 }
 
 func (o *outliner) spec(keyword token.Token) *Piece {
-	piece := Piece{File: o.file, Keyword: keyword, start: o.start}
+	piece := Piece{File: o.file, Keyword: keyword, start: int32(o.start)}
 	for {
 		o.failed = o.failed || o.kind != word
-		piece.Names, piece.end = append(piece.Names, o.spelling()), o.end
+		piece.Name, piece.end = piece.Name+o.spelling(), int32(o.end)
 		if o.next(); o.kind != ',' {
 			break
 		}
+		piece.Name += ","
 		o.next()
 	}
 	for ; !o.atEnd(); o.next() {
-		piece.end, piece.Assigns = o.end, piece.Assigns || o.kind == '='
+		piece.end, piece.Assigns = int32(o.end), piece.Assigns || o.kind == '='
 	}
 	o.pieces = append(o.pieces, piece)
 	return &o.pieces[len(o.pieces)-1]

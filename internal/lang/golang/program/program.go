@@ -99,12 +99,12 @@ type File struct {
 	Role    Role
 	// Selection decides which builds compile it.
 	Selection builds.File
-	// Header is its package clause and imports, and Pieces the rest. Fault says why it
-	// was not read. In a dependency's file, that may show only as a piece is parsed.
-	Header  *ast.File
-	Pieces  []Piece
-	Fault   string
-	Imports []Import
+	// Pieces is what follows its imports. Fault says why it was not read, which may
+	// show only as a piece is parsed. PackageName is empty if nothing of it was read.
+	PackageName string
+	Pieces      []Piece
+	Fault       string
+	Imports     []Import
 	// Links pairs a local name with the "path.name" that //go:linkname joins it to.
 	Links [][2]string
 	// Exports are the functions that C code can call.
@@ -112,7 +112,8 @@ type File struct {
 
 	text []byte
 	// base is the position of its first byte.
-	base token.Pos
+	base      token.Pos
+	headerEnd int32
 }
 
 // An Import is one line of a file's imports.
