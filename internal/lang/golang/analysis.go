@@ -30,14 +30,17 @@ type analysis struct {
 	// blind is unread code that could reach any module, or nil.
 	blind *mention.Gap
 	// assumption is what every dismissal has to assume, or empty.
-	assumption   string
+	assumption string
+
+	// These hold answers that are asked for many times.
+	targets      map[[2]string]target
 	belowRuntime map[*program.Package]bool
 }
 
 // read loads a build, and finds its bound.
 func (f *FrontEnd) read(ctx context.Context, q question) (_ *analysis, err error) {
 	defer f.Status.Begin("Reading Go packages", 0, status.Items).Done()
-	a := &analysis{question: q}
+	a := &analysis{question: q, targets: map[[2]string]target{}}
 	if a.program, err = program.Load(ctx, q.Request); err != nil {
 		return nil, err
 	}

@@ -29,6 +29,14 @@ func (t target) exists() bool { return len(t.decls) > 0 || t.idle }
 // locate finds a symbol: an import path, then at most a type and a name. As the
 // path may hold dots too, the longest one that the module has counts.
 func (a *analysis) locate(of vuln.Package, symbol string) target {
+	key := [2]string{of.Name, symbol}
+	if _, known := a.targets[key]; !known {
+		a.targets[key] = a.find(of, symbol)
+	}
+	return a.targets[key]
+}
+
+func (a *analysis) find(of vuln.Package, symbol string) target {
 	packages := a.packagesOf(of.Name)
 	module := &program.Module{Name: of.Name, Dir: filepath.Join(a.settings.Root, "src")}
 	if len(packages) > 0 {
@@ -42,7 +50,7 @@ func (a *analysis) locate(of vuln.Package, symbol string) target {
 	for end, parts := len(symbol), 0; end > strings.LastIndex(symbol, "/") && end > 0 && parts <= 2; end, parts = strings.LastIndex(symbol[:end], "."), parts+1 {
 		pkg := a.program.Package(symbol[:end])
 		switch {
-		case !slices.Contains(packages, pkg) || a.bound.Phase(a.bound.Import(pkg)) == mention.Dead:
+		case pkg == nil || pkg.Module == nil || pkg.Module.Name != of.Name || a.bound.Phase(a.bound.Import(pkg)) == mention.Dead:
 			found.idle = found.idle || holds(module, symbol[:end])
 		case end == len(symbol) || pkg.Fault != "":
 			return target{pkg: pkg, whole: true, decls: append([]*mention.Decl{a.bound.Import(pkg)}, a.bound.Decls(pkg)...)}

@@ -85,11 +85,13 @@ func (u *unit) Import(path string) (*types.Package, error) {
 	return nil, errors.New("this platform's build lacks it")
 }
 
-func newInfo() *types.Info {
+// newInfo has room for the code in a text of some length. Growing its maps would
+// take a tenth of a check's time.
+func newInfo(length int) *types.Info {
 	return &types.Info{
-		Types: map[ast.Expr]types.TypeAndValue{}, Instances: map[*ast.Ident]types.Instance{},
-		Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{}, Implicits: map[ast.Node]types.Object{},
-		Selections: map[*ast.SelectorExpr]*types.Selection{}, FileVersions: map[*ast.File]string{},
+		Types: make(map[ast.Expr]types.TypeAndValue, length/16), Uses: make(map[*ast.Ident]types.Object, length/24),
+		Defs: make(map[*ast.Ident]types.Object, length/128), Instances: map[*ast.Ident]types.Instance{}, Implicits: map[ast.Node]types.Object{},
+		Selections: make(map[*ast.SelectorExpr]*types.Selection, length/128), FileVersions: map[*ast.File]string{},
 	}
 }
 
@@ -104,6 +106,7 @@ func (u *unit) check(prog *program.Program, excerpt mention.Excerpt) {
 			u.fault = fmt.Sprintf("the types of %s could not be checked (%v)", u.Path, cause)
 		}
 	}()
+	length := 0
 	for _, file := range u.Files {
 		if pieces, ok := excerpt[file]; ok {
 			if syntax := file.Parse(pieces); syntax != nil {
@@ -111,10 +114,15 @@ func (u *unit) check(prog *program.Program, excerpt mention.Excerpt) {
 			} else {
 				u.fault = cmp.Or(u.fault, file.Fault)
 			}
+			for _, piece := range pieces {
+				if piece.Keyword == token.FUNC {
+					length += len(piece.Text())
+				}
+			}
 			file.Release()
 		}
 	}
-	u.info = newInfo()
+	u.info = newInfo(length)
 	var faults []token.Pos
 	config := &types.Config{Importer: u, FakeImportC: true, Sizes: types.SizesFor("gc", prog.Arch), Error: func(err error) {
 		fault, _ := errors.AsType[types.Error](err)

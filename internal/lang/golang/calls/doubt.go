@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"salve/internal/lang/golang/origins"
 	"salve/internal/lang/golang/typeflow"
 
 	"golang.org/x/tools/go/ssa"
@@ -38,7 +39,7 @@ func (b *builder) findDoubts(ctx context.Context, funcs []*ssa.Function, targets
 	}
 	f.decoded = sync.OnceValue(func() map[*types.Var]bool { return f.decodedFields(funcs) })
 	reflectors := map[*unit]*reflector{}
-	var unresolved []ssa.CallInstruction
+	var untargeted []ssa.CallInstruction
 	injects := false
 	for _, fn := range funcs {
 		u := b.unitOf(fn)
@@ -64,7 +65,7 @@ func (b *builder) findDoubts(ctx context.Context, funcs []*ssa.Function, targets
 				r.sites = append(r.sites, site)
 				r.assert(site.Common().StaticCallee().TypeArgs()[0])
 			case name == "" && !u.Std() && site.Common().StaticCallee() == nil && len(f.targets.Callees(site)) == 0:
-				unresolved = append(unresolved, site)
+				untargeted = append(untargeted, site)
 			case name == "Call" || name == "CallSlice" || name == "Set":
 				injects = injects || !u.Std()
 			}
@@ -94,8 +95,11 @@ func (b *builder) findDoubts(ctx context.Context, funcs []*ssa.Function, targets
 			f.reflectorDoubts(r, found)
 		}
 	}
-	boxed := sync.OnceValue(func() []types.Type { return f.boxed(funcs).types })
-	for _, site := range unresolved {
+	boxed := sync.OnceValue(func() []*shape { return f.boxed(funcs).types })
+	for _, site := range untargeted {
+		if ctx.Err() != nil {
+			break
+		}
 		found[site.Parent()] = append(found[site.Parent()], f.unresolvedCalls(site, injects, boxed)...)
 	}
 	return found
@@ -150,49 +154,66 @@ func (f *flows) reflectorDoubts(r *reflector, found map[*ssa.Function][]call) {
 	for _, site := range r.sites {
 		e.follow(cmp.Or(append(slices.Clip(site.Common().Args), site.Common().Value)...))
 	}
+	askedWith := map[string][]*types.Interface{}
+	for _, asked := range r.asserted {
+		for method := range asked.Methods() {
+			askedWith[method.Name()] = append(askedWith[method.Name()], asked)
+		}
+	}
 	methods := e.methods(func(receiver types.Type, name string) bool {
-		return slices.ContainsFunc(r.asserted, func(asked *types.Interface) bool { return declares(asked, name) && types.Implements(receiver, asked) })
+		return slices.ContainsFunc(askedWith[name], func(asked *types.Interface) bool { return types.Implements(receiver, asked) })
 	})
 	// Any site will do, but one in a function that is surely called is best.
 	site := slices.MinFunc(r.sites, func(a, b ssa.CallInstruction) int { return f.rank[a.Parent()] - f.rank[b.Parent()] })
 	found[site.Parent()] = append(found[site.Parent()], doubts(methods, site, "reflection hands its receiver to code that calls it")...)
 }
 
-func declares(asked *types.Interface, name string) bool {
-	for method := range asked.Methods() {
-		if method.Name() == name {
-			return true
-		}
-	}
-	return false
+// unresolved is all that decides the targets of such a call.
+type unresolved struct {
+	held *origins.Set
+	// called is the type of the interface or the function.
+	called   types.Type
+	method   string
+	injected bool
 }
 
 // unresolvedCalls returns the targets of a dynamic call to which type analysis sees no
 // value flow. One may come through atomic.Value or the like. If injects is set,
 // reflection may pass any value, as it does for dependency injection.
-func (f *flows) unresolvedCalls(site ssa.CallInstruction, injects bool, boxed func() []types.Type) []call {
+func (f *flows) unresolvedCalls(site ssa.CallInstruction, injects bool, boxed func() []*shape) []call {
 	common := site.Common()
 	if _, builtin := common.Value.(*ssa.Builtin); builtin {
 		return nil
 	}
-	const why = "its value may get here through reflection or unsafe code"
-	e := f.newExposure()
-	if e.follow(common.Value); !common.IsInvoke() {
-		return doubts(slices.DeleteFunc(e.funcs, func(fn *ssa.Function) bool { return !types.Identical(fn.Signature, common.Signature()) }), site, why)
+	key := unresolved{held: f.heldBy(common.Value), called: common.Value.Type()}
+	if common.IsInvoke() {
+		// Too much fits an interface of the standard library's for that to say anything.
+		declarer := f.byTypes[common.Method.Pkg()]
+		key.method, key.injected = common.Method.Name(), injects && f.isOwn(site.Parent()) && declarer != nil && !declarer.Std()
 	}
-	asked, ok := common.Value.Type().Underlying().(*types.Interface)
+	if _, known := f.resolved[key]; !known {
+		f.resolved[key] = f.targetsOf(key, common.Signature(), boxed)
+	}
+	return doubts(f.resolved[key], site, "its value may get here through reflection or unsafe code")
+}
+
+func (f *flows) targetsOf(call unresolved, signature *types.Signature, boxed func() []*shape) []*ssa.Function {
+	e := f.newExposure()
+	if e.addAll(call.held); call.method == "" {
+		return slices.DeleteFunc(e.funcs, func(fn *ssa.Function) bool { return !types.Identical(fn.Signature, signature) })
+	}
+	asked, ok := call.called.Underlying().(*types.Interface)
 	if !ok {
 		return nil
 	}
-	// Too much fits an interface of the standard library's for that to say anything.
-	if declarer := f.byTypes[common.Method.Pkg()]; injects && f.isOwn(site.Parent()) && declarer != nil && !declarer.Std() {
+	if call.injected {
 		for _, t := range boxed() {
 			e.add(t)
 		}
 	}
-	return doubts(e.methods(func(receiver types.Type, name string) bool {
-		return name == common.Method.Name() && types.Implements(receiver, asked)
-	}), site, why)
+	return e.methods(func(receiver types.Type, name string) bool {
+		return name == call.method && types.Implements(receiver, asked)
+	})
 }
 
 // boxed returns the types that code outside the standard library puts into interfaces, with what such functions return.
@@ -201,7 +222,7 @@ func (f *flows) boxed(funcs []*ssa.Function) *exposure {
 	for _, fn := range funcs {
 		for instr := range instructions(fn) {
 			if box, ok := instr.(*ssa.MakeInterface); ok && !f.isStd(fn) {
-				e.add(box.X.Type())
+				e.add(f.shapeOf(box.X.Type()))
 				if signature, isFunc := box.X.Type().Underlying().(*types.Signature); isFunc {
 					e.openResults(nil, signature)
 				}

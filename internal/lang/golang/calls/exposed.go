@@ -3,106 +3,78 @@ package calls
 import (
 	"go/token"
 	"go/types"
-	"slices"
 
 	"golang.org/x/tools/go/ssa"
-	"golang.org/x/tools/go/types/typeutil"
+
+	"salve/internal/lang/golang/origins"
 )
 
 // An exposure is the types and functions that some code gets hold of without
 // naming them: those in an interface or a reflect.Value, and their parts.
 type exposure struct {
 	*flows
-	types []types.Type
+	types []*shape
 	funcs []*ssa.Function
 	// parts is set once the code is seen to look into fields and elements, and results
 	// once it uses what methods return.
 	parts, results bool
 
-	known typeutil.Map
-	seen  map[any]bool
-	// opened counts the types whose parts have been added.
-	opened int
+	known    origins.Seen
+	followed map[*origins.Set]bool
+	// opened counts the types whose parts have been added, and called the functions whose results have.
+	opened, called int
 }
 
-func (f *flows) newExposure() *exposure { return &exposure{flows: f, seen: map[any]bool{}} }
-
-// partGetters are the methods of package reflect that lead from a value to its parts.
-var partGetters = []string{"Field", "FieldByName", "FieldByNameFunc", "FieldByIndex", "FieldByIndexErr", "Fields", "Index", "MapIndex", "MapRange", "MapKeys", "Seq", "Seq2"}
+func (f *flows) newExposure() *exposure {
+	return &exposure{flows: f, followed: map[*origins.Set]bool{}}
+}
 
 // follow adds what a value or a field may hold.
-func (e *exposure) follow(from any) {
-	e.trace(from, e.seen, func(node any) bool {
-		switch v := node.(type) {
-		case *ssa.Function, *ssa.MakeClosure:
-			e.funcs = append(e.funcs, functionIn(v.(ssa.Value)))
-			return false
-		case *ssa.MakeInterface:
-			e.add(v.X.Type())
-		case *ssa.Call:
-			name := reflectionCalled(v)
-			e.results = e.results || name == "Call" || name == "CallSlice"
-			e.parts = e.parts || slices.Contains(partGetters, name)
-			if callee := v.Call.StaticCallee(); name == "TypeFor" && callee != nil && len(callee.TypeArgs()) > 0 {
-				e.add(callee.TypeArgs()[0])
-			}
+func (e *exposure) follow(from any) { e.addAll(e.heldBy(from)) }
+
+func (e *exposure) addAll(held *origins.Set) {
+	if e.followed[held] {
+		return
+	}
+	e.followed[held] = true
+	for origin := range e.known.AddAll(held) {
+		switch content := e.contents[origin].(type) {
+		case *shape:
+			e.types = append(e.types, content)
+		case *ssa.Function:
+			e.funcs = append(e.funcs, content)
+		default:
+			e.parts, e.results = e.parts || origin == partsTaken, e.results || origin == resultsTaken
 		}
-		typed, ok := node.(interface{ Type() types.Type })
-		return !ok || hidesType(typed.Type(), 0)
-	})
+	}
 }
 
-// hidesType reports whether a value's static type leaves open what it holds, other than in fields.
-func hidesType(t types.Type, depth int) bool {
-	const deepest = 6 // types can hold themselves
-	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil {
-		if pkg := named.Obj().Pkg().Path(); pkg == "reflect" || pkg == "sync" || pkg == "sync/atomic" {
-			return true
-		}
-	}
-	switch t := t.Underlying().(type) {
-	case *types.Basic:
-		return t.Kind() == types.UnsafePointer
-	case *types.Struct:
-		return false
-	case *types.Map:
-		return depth < deepest && (hidesType(t.Key(), depth+1) || hidesType(t.Elem(), depth+1))
-	case interface{ Elem() types.Type }:
-		return depth < deepest && hidesType(t.Elem(), depth+1)
-	}
-	return true
-}
-
-func (e *exposure) add(t types.Type) {
-	for range 4 {
-		if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
-			t = pointer.Elem()
-		}
-	}
-	if t = types.Unalias(t); !types.IsInterface(t) && e.known.At(t) == nil {
-		e.known.Set(t, true)
-		e.types = append(e.types, t)
+// add takes nil for an interface.
+func (e *exposure) add(s *shape) {
+	if s != nil && e.known.Add(s.origin) {
+		e.types = append(e.types, s)
 	}
 }
 
 // methods returns the exported methods that are wanted, of all that is exposed.
 func (e *exposure) methods(wanted func(receiver types.Type, name string) bool) (found []*ssa.Function) {
 	for ; e.opened < len(e.types) && e.ctx.Err() == nil; e.opened++ {
-		t := e.types[e.opened]
+		s := e.types[e.opened]
 		if e.parts || e.results {
-			e.open(t)
+			e.open(s)
 		}
-		receiver := types.NewPointer(t)
-		for selection := range e.ssa.MethodSets.MethodSet(receiver).Methods() {
-			if name := selection.Obj().Name(); !token.IsExported(name) || !wanted(receiver, name) {
+		for i := range e.exportedOf(s) {
+			m := &s.exported[i]
+			if !wanted(s.pointer, m.name) {
 				continue
 			}
-			method := e.ssa.MethodValue(selection)
-			if method == nil {
-				continue
+			if m.fn == nil {
+				if m.fn = e.ssa.MethodValue(m.selection); m.fn == nil {
+					continue
+				}
 			}
-			if found = append(found, method); e.results {
-				e.openResults(e.ssa.FuncValue(selection.Obj().(*types.Func).Origin()), method.Signature)
+			if found = append(found, m.fn); e.results {
+				e.openResults(e.ssa.FuncValue(m.selection.Obj().(*types.Func).Origin()), m.fn.Signature)
 			}
 		}
 	}
@@ -110,26 +82,16 @@ func (e *exposure) methods(wanted func(receiver types.Type, name string) bool) (
 }
 
 // open adds the parts of a type that reflection can use.
-func (e *exposure) open(t types.Type) {
-	switch t := t.Underlying().(type) {
-	case *types.Struct:
-		for field := range t.Fields() {
-			if field.Exported() || field.Embedded() {
-				e.add(field.Type())
-				e.follow(field.Origin())
-			}
+func (e *exposure) open(s *shape) {
+	for _, part := range e.partsOf(s) {
+		if e.add(part.shape); part.held != nil {
+			e.addAll(part.held)
 		}
-	case *types.Map:
-		e.add(t.Key())
-		e.add(t.Elem())
-	case interface{ Elem() types.Type }:
-		e.add(t.Elem())
-	case *types.Signature:
-		if e.results {
-			e.openResults(nil, t)
-			for _, fn := range e.funcs {
-				e.openResults(fn, fn.Signature)
-			}
+	}
+	if signature, ok := s.Underlying().(*types.Signature); ok && e.results {
+		e.openResults(nil, signature)
+		for ; e.called < len(e.funcs); e.called++ {
+			e.openResults(e.funcs[e.called], e.funcs[e.called].Signature)
 		}
 	}
 }
@@ -139,10 +101,88 @@ func (e *exposure) openResults(fn *ssa.Function, signature *types.Signature) {
 		return
 	}
 	// A second result is an error.
-	if e.add(signature.Results().At(0).Type()); fn == nil {
-		return
+	result := signature.Results().At(0).Type()
+	if e.add(e.shapeOf(result)); fn != nil && hidesType(result, 0) {
+		for ret := range returns(fn) {
+			e.follow(ret.Results[0])
+		}
 	}
-	for ret := range returns(fn) {
-		e.follow(ret.Results[0])
+}
+
+// A shape is a concrete type, whatever the pointers before it, with what reflection finds in it.
+type shape struct {
+	types.Type
+	origin int32
+	// These are nil until they are asked for.
+	pointer  types.Type
+	exported []exportedMethod
+	parts    []part
+}
+
+type exportedMethod struct {
+	name      string
+	selection *types.Selection
+	fn        *ssa.Function
+}
+
+// A part is a field, a key or an element. held is set for a field.
+type part struct {
+	shape *shape
+	held  *origins.Set
+}
+
+// shapeOf returns nil for an interface.
+func (f *flows) shapeOf(t types.Type) *shape {
+	for range 4 {
+		if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
+			t = pointer.Elem()
+		}
 	}
+	if t = types.Unalias(t); types.IsInterface(t) {
+		return nil
+	}
+	s, _ := f.shapes.At(t).(*shape)
+	if s == nil {
+		s = &shape{Type: t, origin: int32(len(f.contents))}
+		f.contents = append(f.contents, s)
+		f.shapes.Set(t, s)
+	}
+	return s
+}
+
+func (f *flows) exportedOf(s *shape) []exportedMethod {
+	if s.pointer == nil {
+		s.pointer = types.NewPointer(s.Type)
+		for selection := range f.ssa.MethodSets.MethodSet(s.pointer).Methods() {
+			if name := selection.Obj().Name(); token.IsExported(name) {
+				s.exported = append(s.exported, exportedMethod{name: name, selection: selection})
+			}
+		}
+	}
+	return s.exported
+}
+
+func (f *flows) partsOf(s *shape) []part {
+	if s.parts != nil {
+		return s.parts
+	}
+	s.parts = []part{}
+	switch t := s.Underlying().(type) {
+	case *types.Struct:
+		for field := range t.Fields() {
+			if !field.Exported() && !field.Embedded() {
+				continue
+			}
+			p := part{shape: f.shapeOf(field.Type())}
+			if hidesType(field.Type(), 0) {
+				p.held = f.heldBy(field.Origin())
+			}
+			s.parts = append(s.parts, p)
+		}
+	case *types.Map:
+		s.parts = []part{{shape: f.shapeOf(t.Key())}, {shape: f.shapeOf(t.Elem())}}
+	case interface{ Elem() types.Type }:
+		s.parts = []part{{shape: f.shapeOf(t.Elem())}}
+	}
+	return s.parts
 }

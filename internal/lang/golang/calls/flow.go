@@ -34,12 +34,17 @@ type flows struct {
 	rank map[*ssa.Function]int
 	// nesting counts the traces of text that wait for the current one.
 	nesting int
+	holdings
+	// resolved holds the targets of the calls to which type analysis sees no value flow.
+	resolved map[unresolved][]*ssa.Function
 }
 
 func (b *builder) newFlows(ctx context.Context, funcs []*ssa.Function, targets *typeflow.Resolution) *flows {
 	f := &flows{
 		builder: b, ctx: ctx, callers: map[*ssa.Function][]ssa.CallInstruction{}, targets: targets,
 		closures: map[*ssa.Function][]*ssa.MakeClosure{}, stored: map[any][]ssa.Value{}, lent: map[any]bool{}, rank: map[*ssa.Function]int{},
+		holdings: holdings{ids: map[any]int32{}, contents: make([]any, firstContent), functions: map[*ssa.Function]int32{}},
+		resolved: map[unresolved][]*ssa.Function{},
 	}
 	for _, fn := range funcs {
 		if ctx.Err() != nil {
@@ -151,24 +156,32 @@ func (f *flows) places(v ssa.Value, depth int, yield func(any)) {
 }
 
 // trace visits each value or field that may flow into from. It looks behind those
-// for which visit returns true. seen is shared by the traces that answer one question.
-func (f *flows) trace(from any, seen map[any]bool, visit func(any) bool) {
+// for which visit returns true.
+func (f *flows) trace(from any, visit func(any) bool) {
+	seen := map[any]bool{}
 	for stack := []any{from}; len(stack) > 0 && f.ctx.Err() == nil; {
 		node := stack[len(stack)-1]
 		if stack = stack[:len(stack)-1]; seen[node] {
 			continue
 		}
-		if seen[node] = true; !visit(node) {
-			continue
+		if seen[node] = true; visit(node) {
+			f.behind(node, func(from any) { stack = append(stack, from) })
 		}
-		switch node.(type) {
-		case *ssa.FieldAddr, *ssa.Field:
-			stack = append(stack, fieldOf(node.(ssa.Value)))
-			continue
-		}
-		for _, v := range slices.Concat(f.stored[node], f.inputs(node)) {
-			stack = append(stack, v)
-		}
+	}
+}
+
+// behind yields the values and fields that flow straight into one.
+func (f *flows) behind(node any, yield func(any)) {
+	switch node.(type) {
+	case *ssa.FieldAddr, *ssa.Field:
+		yield(fieldOf(node.(ssa.Value)))
+		return
+	}
+	for _, v := range f.stored[node] {
+		yield(v)
+	}
+	for _, v := range f.inputs(node) {
+		yield(v)
 	}
 }
 
@@ -204,8 +217,13 @@ func (f *flows) inputs(node any) []ssa.Value {
 func (f *flows) arguments(param *ssa.Parameter) (all []ssa.Value) {
 	at := slices.Index(param.Parent().Params, param)
 	for _, site := range f.callers[param.Parent()] {
-		if args := operandsOf(site.Common()); at < len(args) {
-			all = append(all, args[at])
+		switch call := site.Common(); {
+		case call.IsInvoke() && at == 0:
+			all = append(all, call.Value)
+		case call.IsInvoke() && at <= len(call.Args):
+			all = append(all, call.Args[at-1])
+		case at < len(call.Args):
+			all = append(all, call.Args[at])
 		}
 	}
 	return all

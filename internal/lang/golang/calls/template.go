@@ -43,7 +43,7 @@ func (f *flows) templateSource(site ssa.CallInstruction, e *exposure) (source te
 		return templates.Source{Outside: true}
 	}
 	parsed := false
-	f.trace(site.Common().Args[0], map[any]bool{}, func(node any) bool {
+	f.trace(site.Common().Args[0], func(node any) bool {
 		if typed, ok := node.(interface{ Type() types.Type }); ok && !hidesType(typed.Type(), 0) && !strings.Contains(typed.Type().Underlying().String(), "/template.Template") {
 			return false
 		}

@@ -28,7 +28,7 @@ var (
 
 // textOf returns what a string, or a list of them, may be.
 func (f *flows) textOf(value ssa.Value) (t text) {
-	f.trace(value, map[any]bool{}, func(node any) bool {
+	f.trace(value, func(node any) bool {
 		if typed, ok := node.(interface{ Type() types.Type }); t.outside || ok && isNumeric(typed.Type()) {
 			return false
 		}
@@ -115,8 +115,8 @@ func (f *flows) pathOf(value ssa.Value) []string {
 func (f *flows) isEmbedded(value ssa.Value) bool {
 	e := f.newExposure()
 	e.follow(value)
-	isNamed := func(names ...string) func(types.Type) bool {
-		return func(t types.Type) bool { return slices.Contains(names, t.String()) }
+	isNamed := func(names ...string) func(*shape) bool {
+		return func(t *shape) bool { return slices.Contains(names, t.String()) }
 	}
 	return slices.ContainsFunc(e.types, isNamed("embed.FS")) && len(slices.DeleteFunc(e.types, isNamed("embed.FS", "io/fs.subFS"))) == 0
 }

@@ -84,7 +84,7 @@ func (u *unit) translate(prog *ssa.Program, packages *sync.RWMutex) {
 	u.initializer = pkg.Func(mention.Init)
 	thin(u.initializer)
 	// An instance of a generic function is built from its syntax, when another package needs it.
-	generic := newInfo()
+	generic := newInfo(0)
 	for decl := range funcDecls(u.files) {
 		object, _ := u.info.Defs[decl.Name].(*types.Func)
 		if object == nil || object.Name() == "_" || prog.FuncValue(object) == nil {

@@ -15,8 +15,13 @@ func (b *Bound) Variants(fits, beside func(*program.File) bool, called func(*Dec
 	v := &Variants{b.index, map[*Decl]arrival{}}
 	var queue []*Decl
 	starts, passes := remember(fits), remember(beside)
+	// Whether a declaration is let in does not depend on the way to it.
+	tried, selected := map[*Decl]bool{}, map[selection]bool{}
 	arrive := func(a arrival) {
-		if _, known := v.live[a.to]; !known && b.Phase(a.to) <= Reflected && (a.to.File == nil || starts(a.to.File) || passes(a.to.File) || a.to.File.Role == program.Built && !called(a.to)) {
+		if b.Phase(a.to) > Reflected || tried[a.to] {
+			return
+		}
+		if tried[a.to] = true; a.to.File == nil || starts(a.to.File) || passes(a.to.File) || a.to.File.Role == program.Built && !called(a.to) {
 			v.live[a.to], queue = a, append(queue, a.to)
 		}
 	}
@@ -43,12 +48,23 @@ func (b *Bound) Variants(fits, beside func(*program.File) bool, called func(*Dec
 			}
 		}
 		for _, u := range d.uses.selectors {
-			for _, method := range b.selectable(d.Package, u.of) {
+			if selected[selection{name: u.of}] || selected[selection{d.Package, u.of}] {
+				continue
+			}
+			methods := b.selectable(d.Package, u.of)
+			selected[selection{d.Package, u.of}], selected[selection{name: u.of}] = true, len(methods) == len(b.methods[u.of])
+			for _, method := range methods {
 				arrive(arrival{to: method, from: d, at: u.at, guess: guessByName})
 			}
 		}
 	}
 	return v
+}
+
+// A selection is a package's use of a name. With no package it stands for every method of that name.
+type selection struct {
+	by   *program.Package
+	name selector
 }
 
 // Trail returns the way to a declaration, if there is one.
@@ -63,8 +79,11 @@ func (v *Variants) Trail(d *Decl) (Trail, bool) {
 func remember(fits func(*program.File) bool) func(*program.File) bool {
 	asked := map[*program.File]bool{}
 	return func(file *program.File) bool {
+		if file.Role != program.OtherBuild {
+			return false
+		}
 		if _, known := asked[file]; !known {
-			asked[file] = file.Role == program.OtherBuild && fits(file)
+			asked[file] = fits(file)
 		}
 		return asked[file]
 	}

@@ -18,8 +18,10 @@ type outliner struct {
 	start, end int
 	// endsLine is set if a line break after the current token is a semicolon.
 	endsLine bool
-	pieces   []Piece
-	failed   bool
+	// depth counts the brackets around the text.
+	depth  int
+	pieces []Piece
+	failed bool
 }
 
 const (
@@ -63,7 +65,7 @@ func (o *outliner) function() {
 		for receiver.next(); receiver.kind != endOfText && receiver.kind != '['; receiver.next() {
 			if receiver.kind == word {
 				name = receiver.spelling() + "."
-			} else if receiver.kind == '(' {
+			} else if receiver.kind == '(' && receiver.depth < deepestBracket {
 				receiver = receiver.inside()
 			}
 		}
@@ -82,7 +84,7 @@ func (o *outliner) function() {
 
 // inside returns an outliner for what the current bracket holds.
 func (o *outliner) inside() *outliner {
-	return &outliner{file: o.file, text: o.text[:max(o.end-1, o.start+1)], end: o.start + 1}
+	return &outliner{file: o.file, text: o.text[:max(o.end-1, o.start+1)], end: o.start + 1, depth: o.depth + 1}
 }
 
 // group adds each line of a group, but keeps together constants that depend on their place.

@@ -6,10 +6,16 @@ import (
 	"strconv"
 )
 
+// deepestBracket bounds how often a text is read, which is once for each bracket around it.
+const deepestBracket = 12
+
 // blankTables overwrites all but one element of each list or map of nothing but numbers,
 // and leaves its type as it is. Such tables are a third of the text of many programs, and
 // they neither name nor call anything.
 func blankTables(o *outliner) {
+	if o.depth > deepestBracket {
+		return
+	}
 	// list is the bracket that starts the type before the current token, if that is a list's or a map's.
 	var list []byte
 	for o.next(); o.kind != endOfText; {
@@ -66,6 +72,9 @@ func (o *outliner) isNumeric() bool {
 		return o.text[o.start] <= '9'
 	case '{':
 		inner := *o.inside()
+		if inner.depth > deepestBracket {
+			return false
+		}
 		for inner.next(); inner.kind != endOfText; inner.next() {
 			if !inner.isNumeric() {
 				return false

@@ -18,6 +18,8 @@ import (
 	"iter"
 	"slices"
 
+	"salve/internal/lang/golang/origins"
+
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
 )
@@ -156,21 +158,21 @@ func (r *Resolution) Refine(ctx context.Context, funcs []*ssa.Function) (*Resolu
 		}
 	}
 	type question struct {
-		flowing *set
+		flowing *origins.Set
 		among   *Targets
 	}
-	solver, answers := newSolver(ctx, g, a.origins), map[question]*Targets{}
+	solver, answers := g.solver(ctx), map[question]*Targets{}
 	refined := &Resolution{analysis: a, bySite: make([]*Targets, len(a.sites))}
 	for _, fn := range funcs {
 		for _, s := range a.functions[fn].sites {
-			q := question{solver.flowingTo(s.value), r.of(s)}
+			q := question{solver.Flowing(int32(s.value)), r.of(s)}
 			if ctx.Err() != nil {
 				return nil, ctx.Err()
 			}
 			if answers[q] == nil {
 				answers[q] = &Targets{}
 				for _, target := range q.among.Funcs {
-					if q.flowing.has(a.nodes[a.functions[target].selectedBy].origin) {
+					if q.flowing.Has(a.nodes[a.functions[target].selectedBy].origin) {
 						answers[q].Funcs = append(answers[q].Funcs, target)
 					}
 				}

@@ -1,13 +1,15 @@
-package typeflow
+package origins
 
 import (
 	"cmp"
 	"hash/maphash"
+	"iter"
+	"math/bits"
 	"slices"
 )
 
-// A set holds origins, as a sparse bit vector. It never changes, and equal sets are one value.
-type set struct {
+// A Set holds origins, as a sparse bit vector. It never changes, and equal sets are one value.
+type Set struct {
 	blocks []block
 	// round is the last union that it was added to.
 	round int
@@ -18,25 +20,58 @@ type block struct {
 	bits  uint64
 }
 
-func (s *set) has(origin int32) bool {
+// Has reports whether it holds an origin.
+func (s *Set) Has(origin int32) bool {
 	at, found := slices.BinarySearchFunc(s.blocks, origin/64, func(b block, index int32) int { return cmp.Compare(b.index, index) })
 	return found && s.blocks[at].bits&(1<<(origin%64)) != 0
+}
+
+// Seen is a set that grows. The zero Seen is empty.
+type Seen struct{ words []uint64 }
+
+// Add reports whether an origin is new.
+func (s *Seen) Add(origin int32) bool {
+	s.words = grown(s.words, origin/64)
+	before := s.words[origin/64]
+	s.words[origin/64] |= 1 << (origin % 64)
+	return s.words[origin/64] != before
+}
+
+// AddAll adds a set's origins as it yields those that are new, in order.
+func (s *Seen) AddAll(set *Set) iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		for _, b := range set.blocks {
+			s.words = grown(s.words, b.index)
+			for added := b.bits &^ s.words[b.index]; added != 0; added &= added - 1 {
+				if s.words[b.index] |= added & -added; !yield(b.index*64 + int32(bits.TrailingZeros64(added))) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func grown(words []uint64, index int32) []uint64 {
+	if int(index) < len(words) {
+		return words
+	}
+	return append(words, make([]uint64, int(index)+1-len(words))...)
 }
 
 // unions builds sets, one at a time.
 type unions struct {
 	round  int
-	inputs []*set
+	inputs []*Set
 	// words is all zero between two unions, and used lists those that are not.
 	words  []uint64
 	used   []int32
 	blocks []block
 	seed   maphash.Seed
-	known  map[uint64][]*set
+	known  map[uint64][]*Set
 }
 
-func newUnions(origins int32) *unions {
-	return &unions{round: 1, words: make([]uint64, origins/64+1), seed: maphash.MakeSeed(), known: map[uint64][]*set{}}
+func newUnions() *unions {
+	return &unions{round: 1, seed: maphash.MakeSeed(), known: map[uint64][]*Set{}}
 }
 
 func (u *unions) addOrigin(origin int32) {
@@ -46,21 +81,21 @@ func (u *unions) addOrigin(origin int32) {
 }
 
 func (u *unions) addBlock(b block) {
-	if u.words[b.index] == 0 {
+	if u.words = grown(u.words, b.index); u.words[b.index] == 0 {
 		u.used = append(u.used, b.index)
 	}
 	u.words[b.index] |= b.bits
 }
 
 // addSet takes nil for the empty set.
-func (u *unions) addSet(s *set) {
+func (u *unions) addSet(s *Set) {
 	if s != nil && s.round != u.round && len(s.blocks) > 0 {
 		s.round, u.inputs = u.round, append(u.inputs, s)
 	}
 }
 
 // finish returns the union of what has been added since the last call.
-func (u *unions) finish() *set {
+func (u *unions) finish() *Set {
 	inputs := u.inputs
 	if u.round, u.inputs = u.round+1, inputs[:0]; len(inputs) == 1 && len(u.used) == 0 {
 		return inputs[0]
@@ -84,7 +119,7 @@ func (u *unions) finish() *set {
 			return s
 		}
 	}
-	s := &set{blocks: slices.Clone(u.blocks)}
+	s := &Set{blocks: slices.Clone(u.blocks)}
 	u.known[hash] = append(u.known[hash], s)
 	return s
 }

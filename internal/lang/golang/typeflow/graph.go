@@ -3,6 +3,8 @@ package typeflow
 import (
 	"context"
 	"go/types"
+
+	"salve/internal/lang/golang/origins"
 )
 
 // A graph is the nodes and edges of one round.
@@ -77,76 +79,19 @@ func (g *graph) newHub(a *Analysis, s *site, targets *Targets) *hub {
 	return h
 }
 
-// A solver finds the origins that flow to a node, and visits only the nodes behind those
-// that are asked for. It runs Tarjan's algorithm against the edges, so each cycle gets one set.
-type solver struct {
-	ctx   context.Context
-	nodes []nodeFacts
+// solver returns one for the graph as it is now.
+func (g *graph) solver(ctx context.Context) *origins.Solver {
 	// The edges into node n come from sources[first[n]:first[n+1]].
-	first   []int32
-	sources []node
-	// sets is nil for a node until it is solved.
-	sets  []*set
-	union *unions
-	// depth is a node's place on the stack, from 1 up.
-	depth []int32
-	stack []node
-}
-
-func newSolver(ctx context.Context, g *graph, origins int32) *solver {
-	s := &solver{
-		ctx: ctx, nodes: g.nodes, first: make([]int32, len(g.nodes)+1), sources: make([]node, len(g.edges)),
-		sets: make([]*set, len(g.nodes)), union: newUnions(origins), depth: make([]int32, len(g.nodes)),
+	first, sources, nodes := make([]int32, len(g.nodes)+1), make([]int32, len(g.edges)), g.nodes
+	for _, e := range g.edges {
+		first[e.to]++
+	}
+	for n := range nodes {
+		first[n+1] += first[n]
 	}
 	for _, e := range g.edges {
-		s.first[e.to]++
+		first[e.to]--
+		sources[first[e.to]] = int32(e.from)
 	}
-	for n := range g.nodes {
-		s.first[n+1] += s.first[n]
-	}
-	for _, e := range g.edges {
-		s.first[e.to]--
-		s.sources[s.first[e.to]] = e.from
-	}
-	return s
-}
-
-// flowingTo returns nil once the context has ended.
-func (s *solver) flowingTo(n node) *set {
-	if s.sets[n] == nil {
-		s.visit(n)
-	}
-	return s.sets[n]
-}
-
-// visit returns the lowest place on the stack that flows to n.
-func (s *solver) visit(n node) int32 {
-	s.stack = append(s.stack, n)
-	s.depth[n] = int32(len(s.stack))
-	lowest := s.depth[n]
-	for _, from := range s.sources[s.first[n]:s.first[n+1]] {
-		switch {
-		case s.sets[from] != nil:
-		case s.depth[from] == 0:
-			lowest = min(lowest, s.visit(from))
-		default:
-			lowest = min(lowest, s.depth[from])
-		}
-	}
-	if lowest < s.depth[n] || s.ctx.Err() != nil {
-		return lowest
-	}
-	cycle := s.stack[lowest-1:]
-	for _, member := range cycle {
-		s.union.addOrigin(s.nodes[member].origin)
-		for _, from := range s.sources[s.first[member]:s.first[member+1]] {
-			s.union.addSet(s.sets[from])
-		}
-	}
-	flowing := s.union.finish()
-	for _, member := range cycle {
-		s.sets[member] = flowing
-	}
-	s.stack = s.stack[:lowest-1]
-	return lowest
+	return origins.NewSolver(ctx, func(n int32) (int32, []int32) { return nodes[n].origin, sources[first[n]:first[n+1]] })
 }
