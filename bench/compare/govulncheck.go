@@ -29,9 +29,9 @@ func compareGo(out io.Writer, t *tools, dirs []string) error {
 	if err := unzip(filepath.Join(t.data, "govulndb.zip"), db); err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "median of %d runs, %d cores, %s/%s\n", t.runs, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
+	fmt.Fprintf(out, "CPU seconds and peak memory, median of %d runs, %d cores, %s/%s\n", t.runs, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "project\tgovulncheck\tfirst run\tratio\trepeat\tspeed-up\treachable\texploitable too\tsymbol-less\texploitable\tdismissed\tundecided")
+	fmt.Fprintln(table, "project\tgovulncheck\tfirst run\tCPU ratio\tmemory ratio\tcall graph kept\trepeat\treachable\texploitable too\tsymbol-less\texploitable\tdismissed\tundecided")
 	var differences []string
 	failures := 0
 	for _, dir := range dirs {
@@ -48,9 +48,10 @@ func compareGo(out io.Writer, t *tools, dirs []string) error {
 			return err
 		}
 		lacking, bare := reached.notExploitable(findings), reached.symbolless(findings)
-		peer, first, repeat := measured[0].wall.Seconds(), measured[1].wall.Seconds(), measured[2].wall.Seconds()
-		fmt.Fprintf(table, "%s\t%.1f s, %.0f MB\t%.1f s, %.0f MB\t%.2f\t%.2f s, %.0f MB\t%.0fx\t%d\t%d\t%d\t%d\t%d\t%d\n", filepath.Base(dir),
-			peer, measured[0].megabytes(), first, measured[1].megabytes(), first/peer, repeat, measured[2].megabytes(), peer/repeat,
+		peer, first, kept, repeat := measured[0], measured[1], measured[2], measured[3]
+		spent := func(m measurement) string { return fmt.Sprintf("%.1f s, %.0f MB", m.cpu.Seconds(), m.megabytes()) }
+		fmt.Fprintf(table, "%s\t%s\t%s\t%.2f\t%.2f\t%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\n", filepath.Base(dir),
+			spent(peer), spent(first), first.cpu.Seconds()/peer.cpu.Seconds(), first.megabytes()/peer.megabytes(), spent(kept), spent(repeat),
 			len(reached.calls), len(reached.calls)-len(lacking),
 			bare[vuln.Exploitable]+bare[vuln.Dismissed]+bare[vuln.Undecided], bare[vuln.Exploitable], bare[vuln.Dismissed], bare[vuln.Undecided])
 		for _, l := range lacking {
@@ -73,12 +74,15 @@ func compareGo(out io.Writer, t *tools, dirs []string) error {
 	return nil
 }
 
-// measureGo times govulncheck, a triage with no graph or fixes kept, and its repeat.
+// measureGo times govulncheck, a triage with no graph or fixes kept, one that has only the
+// call graphs, as after a new advisory, and one that has everything.
 func (t *tools) measureGo(dir, db string) ([]measurement, error) {
 	peer := command{label: "govulncheck", argv: []string{t.govulncheckPath, "-C", dir, "-db", "file://" + db, "-format", "json", "./..."}, exitCodes: []int{0}}
 	first := t.salve("first run", dir, "--offline")
 	first.before = t.forget("go", "graphs")
-	return t.measure(peer, first, t.salve("repeat", dir, "--offline"))
+	kept := t.salve("call graph kept", dir, "--offline")
+	kept.before = t.forget("graphs")
+	return t.measure(peer, first, kept, t.salve("repeat", dir, "--offline"))
 }
 
 func (t *tools) goFindings(dir string) ([]vuln.Finding, error) {

@@ -84,7 +84,8 @@ func (t *tools) scanner(dir string, flags ...string) command {
 
 // A cost is what one run took.
 type cost struct {
-	wall      time.Duration
+	// cpu is user and system time, with that of the programs which it started.
+	wall, cpu time.Duration
 	peakBytes int64
 }
 
@@ -120,7 +121,7 @@ func (t *tools) run(c command) (output string, _ cost, err error) {
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}
-	return file.Name(), cost{wall, int64(peak)}, nil //nolint:unconvert // Maxrss has 32 bits on some platforms.
+	return file.Name(), cost{wall, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), int64(peak)}, nil //nolint:unconvert // Maxrss has 32 bits on some platforms.
 }
 
 // A measurement is a command's median time and highest peak memory.
@@ -135,7 +136,7 @@ type measurement struct {
 // turns, so that a change in the machine's load falls on all alike.
 func (t *tools) measure(commands ...command) ([]measurement, error) {
 	results := make([]measurement, len(commands))
-	walls := make([][]time.Duration, len(commands))
+	walls, cpus := make([][]time.Duration, len(commands)), make([][]time.Duration, len(commands))
 	for round := range 1 + t.runs {
 		for i, c := range commands {
 			output, spent, err := t.run(c)
@@ -147,7 +148,7 @@ func (t *tools) measure(commands ...command) ([]measurement, error) {
 				results[i] = measurement{command: c, output: output}
 				continue
 			}
-			walls[i] = append(walls[i], spent.wall)
+			walls[i], cpus[i] = append(walls[i], spent.wall), append(cpus[i], spent.cpu)
 			results[i].peakBytes = max(results[i].peakBytes, spent.peakBytes)
 			if err := os.Remove(output); err != nil {
 				return nil, err
@@ -156,7 +157,8 @@ func (t *tools) measure(commands ...command) ([]measurement, error) {
 	}
 	for i := range results {
 		slices.Sort(walls[i])
-		results[i].wall = walls[i][len(walls[i])/2]
+		slices.Sort(cpus[i])
+		results[i].wall, results[i].cpu = walls[i][len(walls[i])/2], cpus[i][len(cpus[i])/2]
 	}
 	return results, nil
 }

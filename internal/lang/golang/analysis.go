@@ -31,6 +31,9 @@ type analysis struct {
 	blind *mention.Gap
 	// assumption is what every dismissal has to assume, or empty.
 	assumption string
+	// exploring is set if any symbol may be asked for, and not only the flaws'.
+	exploring bool
+	counters  reach.Counters
 
 	// These hold answers that are asked for many times.
 	targets      map[[2]string]target
@@ -40,7 +43,7 @@ type analysis struct {
 // read loads a build, and finds its bound.
 func (f *FrontEnd) read(ctx context.Context, q question) (_ *analysis, err error) {
 	defer f.Status.Begin("Reading Go packages", 0, status.Items).Done()
-	a := &analysis{question: q, targets: map[[2]string]target{}}
+	a := &analysis{question: q, targets: map[[2]string]target{}, counters: reach.Counters{}}
 	if a.program, err = program.Load(ctx, q.Request); err != nil {
 		return nil, err
 	}
@@ -54,7 +57,7 @@ func (f *FrontEnd) read(ctx context.Context, q question) (_ *analysis, err error
 // follow gives a build that was read its call graph. It fails only when ctx ends.
 func (f *FrontEnd) follow(ctx context.Context, a *analysis, d depth) (err error) {
 	defer f.Status.Begin("Following calls", 0, status.Items).Done()
-	if a.graph, err = calls.Build(ctx, a.program, a.bound, a.bound.Excerpt(ctx, d.follows), a.templates); err != nil {
+	if a.graph, err = f.graphOf(ctx, a, d); err != nil {
 		return err
 	}
 	a.weighGaps()

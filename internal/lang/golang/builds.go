@@ -53,6 +53,7 @@ func (u *unit) weighBuilds(ctx context.Context, g *reach.Graph, plain *analysis,
 			continue
 		}
 		analysed = append(analysed, build)
+		plain.counters.Add(other.counters)
 		plain.templates.Used = plain.templates.Used || other.templates.Used
 		for _, l := range plain.inBound(lookups) {
 			// Only a path counts: what else is in doubt, the plain build has shown.
@@ -103,13 +104,20 @@ func (a *analysis) inBound(lookups []*lookup) []*lookup {
 	})
 }
 
-// leads returns, for each of those, a way to its flaw from the files that another build adds.
+// leads returns, for each of those, a way to its flaw from the files that another build
+// adds. beside says which files that build may have.
 func (a *analysis) leads(adds, beside func(*program.File) bool, lookups []*lookup) map[*lookup]mention.Trail {
 	open, trails := a.inBound(lookups), map[*lookup]mention.Trail{}
 	if len(open) == 0 {
 		return nil
 	}
-	variants := a.bound.Variants(adds, beside, a.calls)
+	lacks := map[*program.File]bool{}
+	variants := a.bound.Variants(adds, beside, func(d *mention.Decl) bool {
+		if _, known := lacks[d.File]; !known {
+			lacks[d.File] = !beside(d.File) && a.Build.Compiles(d.File.Selection)
+		}
+		return lacks[d.File] || a.calls(d)
+	})
 	for _, l := range open {
 		for _, d := range a.suspects(l.finding.Package, l.flaw) {
 			if trail, ok := variants.Trail(d); ok && trails[l].Build == "" {

@@ -41,6 +41,8 @@ type testCase struct {
 	exclude    []string
 	notes      []string
 	commands   []string
+	// counters, if set, gets those of each analysis.
+	counters reach.Counters
 }
 
 type want struct {
@@ -68,27 +70,27 @@ func parseWant(line string) want {
 	return w
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func write(t *testing.T, name, text string) {
+func write(t testing.TB, name, text string) {
 	t.Helper()
 	must(t, os.MkdirAll(filepath.Dir(name), 0o700))
 	must(t, os.WriteFile(name, []byte(text), 0o600))
 }
 
 // layOut writes a case, and points the go command at its proxy and an empty module cache.
-func layOut(t *testing.T, name string) *testCase {
+func layOut(t testing.TB, name string) *testCase {
 	archive, err := txtar.ParseFile(filepath.Join("testdata", name+".txtar"))
 	must(t, err)
 	return layOutArchive(t, archive)
 }
 
-func layOutArchive(t *testing.T, archive *txtar.Archive) *testCase {
+func layOutArchive(t testing.TB, archive *txtar.Archive) *testCase {
 	root := t.TempDir()
 	c := &testCase{dir: filepath.Join(root, "project"), cache: filepath.Join(root, "cache")}
 	for line := range strings.Lines(string(archive.Comment)) {
@@ -129,7 +131,7 @@ func layOutArchive(t *testing.T, archive *txtar.Archive) *testCase {
 }
 
 // publish puts a release on the proxy, and returns its lines of go.sum.
-func publish(t *testing.T, root string, release module.Version) string {
+func publish(t testing.TB, root string, release module.Version) string {
 	source, base := filepath.Join(root, "source", release.String()), filepath.Join(root, "proxy", release.Path, "@v", release.Version)
 	mod, _ := os.ReadFile(filepath.Join(source, "go.mod"))
 	text := cmp.Or(string(mod), "module "+release.Path+"\ngo 1.18\n")
@@ -148,15 +150,15 @@ func publish(t *testing.T, root string, release module.Version) string {
 	return fmt.Sprintf("%s %s %s\n%[1]s %[2]s/go.mod %[4]s\n", release.Path, release.Version, codeSum, modSum)
 }
 
-func (c *testCase) analyzer(t *testing.T) *reach.Driver {
+func (c *testCase) analyzer(t testing.TB) *reach.Driver {
 	known, err := lang.Set{golang.Language}.LoadNotes(c.notes...)
 	must(t, err)
 	tool := gotool.New(c.offline)
-	frontEnd := &golang.FrontEnd{Tool: tool, Fixes: symbols.NewDeriver(tool, nil, filepath.Join(c.cache, "fixes")), Notes: known, Status: status.Discard}
-	return &reach.Driver{FrontEnd: frontEnd, Notes: known, CacheDir: filepath.Join(c.cache, "graphs")}
+	frontEnd := &golang.FrontEnd{Tool: tool, Fixes: symbols.NewDeriver(tool, nil, filepath.Join(c.cache, "fixes")), Notes: known, Status: status.Discard, CacheDir: c.cache}
+	return &reach.Driver{FrontEnd: frontEnd, Notes: known, CacheDir: filepath.Join(c.cache, "graphs"), Counters: c.counters}
 }
 
-func (c *testCase) findings(t *testing.T) (reach.Project, []vuln.Finding) {
+func (c *testCase) findings(t testing.TB) (reach.Project, []vuln.Finding) {
 	languages, err := lang.Set{golang.Language}.Open(lang.Config{Offline: true})
 	must(t, err)
 	inv, err := inventory.Scan(t.Context(), inventory.Options{Dir: c.dir, Exclude: c.exclude, Readers: languages.Readers()})
@@ -174,7 +176,7 @@ func (c *testCase) findings(t *testing.T) (reach.Project, []vuln.Finding) {
 }
 
 // check analyses the case, and compares the verdicts with those wanted.
-func (c *testCase) check(t *testing.T) []vuln.Verdict {
+func (c *testCase) check(t testing.TB) []vuln.Verdict {
 	t.Helper()
 	project, findings := c.findings(t)
 	verdicts, err := c.analyzer(t).Analyze(t.Context(), project, findings)

@@ -27,6 +27,8 @@ type FrontEnd struct {
 	Fixes  *symbols.Deriver
 	Notes  *notes.Set
 	Status status.Sink
+	// CacheDir keeps call graphs. None are kept if it is empty.
+	CacheDir string
 }
 
 // Units implements [reach.FrontEnd]. It gives one unit for each module or workspace.

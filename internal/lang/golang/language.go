@@ -36,7 +36,7 @@ func open(c lang.Config) (lang.Parts, error) {
 			Formats:  func(d *deploy.Deployment) []lockfile.Format { return depfiles.Formats(installed, d) },
 			Installs: depfiles.Installs,
 		},
-		FrontEnd: &FrontEnd{Tool: tool, Fixes: fixes, Notes: c.Notes, Status: c.Status},
+		FrontEnd: &FrontEnd{Tool: tool, Fixes: fixes, Notes: c.Notes, Status: c.Status, CacheDir: filepath.Join(c.CacheDir, "go")},
 		DeriveFix: func(ctx context.Context, pkg string, flaw vuln.Advisory) (*fixdiff.Fix, error) {
 			return fixes.Derive(ctx, vuln.Package{Name: pkg}, flaw)
 		},

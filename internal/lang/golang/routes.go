@@ -19,7 +19,10 @@ func (u *unit) Routes(ctx context.Context, g *reach.Graph, symbol string) []reac
 	}
 	if u.explored == nil {
 		a, err := u.frontEnd.read(ctx, u.question)
-		if err != nil || u.frontEnd.follow(ctx, a, everything) != nil {
+		if err != nil {
+			return nil
+		}
+		if a.exploring = true; u.frontEnd.follow(ctx, a, everything) != nil {
 			return nil
 		}
 		u.explored = a

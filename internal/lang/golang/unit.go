@@ -81,7 +81,7 @@ func (u *unit) Table() any { return &u.table }
 // Key counts only which releases the module cache has, since that never changes one.
 func (u *unit) Key(context.Context) *reach.Key {
 	key := reach.NewKey("go", u.Tree.Root, u.file())
-	key.Add(u.settings, u.Tree.Digest, u.Unit, u.Plan)
+	key.Add(u.settings, u.Tree.Digest(u.Unit), u.Unit, u.Plan)
 	for _, pkg := range u.Required {
 		key.Add(pkg.Name, pkg.Version, pkg.Via)
 		key.AddFile(u.Tool.CacheFile(module.Version{Path: pkg.Name, Version: "v" + pkg.Version}, ".ziphash"))
@@ -90,12 +90,7 @@ func (u *unit) Key(context.Context) *reach.Key {
 }
 
 func (u *unit) Covers(ctx context.Context) bool {
-	for name, digest := range u.table.Inputs {
-		if u.digestOf(name) != digest {
-			return false
-		}
-	}
-	return !slices.ContainsFunc(u.findings, func(f vuln.Finding) bool {
+	return u.isUnchanged(u.table.Inputs) && !slices.ContainsFunc(u.findings, func(f vuln.Finding) bool {
 		kept, known := u.table.Answers[u.keyOf(f)]
 		return !known || kept.Located != "" && kept.Located != digestOf(u.frontEnd.Locate(ctx, f))
 	})
@@ -132,12 +127,9 @@ func (u *unit) Build(ctx context.Context) (*reach.Graph, error) {
 		g.Packages = append(g.Packages, plain.describe(vuln.Package{Ecosystem: ecosystem.Go, Name: program.Stdlib, Version: read[0].Module.Version}))
 	}
 	u.searchAll(ctx, g, plain, lookups)
-	names := slices.Clip(plain.program.Unlisted)
-	if plain.templates.Used {
-		names = append(names, allTemplates)
-	}
-	for _, name := range names {
-		u.table.Inputs[name] = u.digestOf(name)
+	u.table.Inputs = plain.inputs()
+	for name, count := range plain.counters {
+		g.Count(name, count)
 	}
 	// A download that failed may work the next time.
 	g.Incomplete = plain.reportUndownloaded(ctx) || !u.Tool.Offline() && plain.lacksDownloads()

@@ -45,7 +45,7 @@ type builder struct {
 }
 
 // Build returns the graph of an excerpt, which is partial if its Fault is set. It
-// releases the program's source. It fails only when ctx ends, and then returns at once.
+// frees the excerpt's text. It fails only when ctx ends, and then returns at once.
 func Build(ctx context.Context, prog *program.Program, bound *mention.Bound, excerpt mention.Excerpt, texts *templates.Set) (*Graph, error) {
 	b := &builder{
 		program: prog, excerpt: excerpt, units: order(prog, bound), byTypes: map[*types.Package]*unit{},
@@ -56,13 +56,6 @@ func Build(ctx context.Context, prog *program.Program, bound *mention.Bound, exc
 	}
 	for _, hidden := range b.hidden {
 		b.ends[hidden.From], b.ends[hidden.To] = nil, nil
-	}
-	for _, pkg := range prog.Packages {
-		for _, file := range pkg.Files {
-			if _, needed := excerpt[file]; !needed {
-				file.Release()
-			}
-		}
 	}
 	// Neither the type checker nor SSA can be stopped within a package, so they are not waited for.
 	result := make(chan *Graph, 1)

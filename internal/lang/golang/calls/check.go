@@ -131,7 +131,7 @@ func (u *unit) check(prog *program.Program, excerpt mention.Excerpt) {
 		case u.Cgo: // C's declarations are unknown
 			faults = append(faults, fault.Pos)
 		case u.fault == "":
-			u.fault = fmt.Sprintf("%s does not compile (%s: %s)", u.Path, prog.Fset.PositionFor(fault.Pos, false), gotool.Brief(fault.Msg))
+			u.fault = fmt.Sprintf("%s does not compile (%s: %s)", u.Path, prog.Place(fault.Pos), gotool.Brief(fault.Msg))
 		}
 	}}
 	_ = types.NewChecker(config, prog.Fset, u.types, u.info).Files(u.files) // reported above

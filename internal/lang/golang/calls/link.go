@@ -24,7 +24,8 @@ const doubtCost = 1 << 24
 // A linker turns SSA's functions into a [Graph]'s nodes, in a stable order.
 type linker struct {
 	*builder
-	*Graph
+	nodes   []node
+	edges   []shortest.Edge[step]
 	targets *typeflow.Resolution
 	ids     map[*ssa.Function]shortest.Node
 	funcs   []*ssa.Function
@@ -35,7 +36,7 @@ type linker struct {
 func (b *builder) link(ctx context.Context, targets *typeflow.Resolution) *Graph {
 	l := &linker{
 		builder: b, targets: targets, ids: map[*ssa.Function]shortest.Node{}, funcs: []*ssa.Function{nil}, linked: 1,
-		Graph: &Graph{source: b.program, nodes: make([]node, 1), bySymbol: map[string][]shortest.Node{}},
+		nodes: make([]node, 1),
 	}
 	l.expand(ctx, b.entries)
 	used := len(l.nodes)
@@ -50,16 +51,33 @@ func (b *builder) link(ctx context.Context, targets *typeflow.Resolution) *Graph
 	// A path starts at the project's last line, however that is reached.
 	for id, n := range l.nodes[:certain] {
 		switch {
-		case n.command.File != "" && b.isEntry[l.funcs[id]]: // a dependency's program
+		case n.Command != nil && b.isEntry[l.funcs[id]]: // a dependency's program
 			l.add(shortest.Start, shortest.Node(id), token.NoPos, "")
-		case n.own && id < used:
+		case n.Own && id < used:
 			l.add(shortest.Start, shortest.Node(id), token.NoPos, "")
-		case n.own:
+		case n.Own:
 			l.add(shortest.Start, shortest.Node(id), token.NoPos, guessUncalled)
 		}
 	}
-	l.paths = shortest.Search(l.edges, len(l.nodes))
-	return l.Graph
+	paths, counters := shortest.Search(l.edges, len(l.nodes)), map[string]int{"go.graphs.built": 1, "go.functions.reached": len(l.nodes) - 1}
+	counters["go.functions.known"], counters["go.flow.nodes"] = b.flow.Size()
+	var kept []shortest.Edge[step]
+	for _, edge := range l.edges {
+		if last, _ := paths.Last(edge.To); last == edge || isResolved(l.nodes, edge) {
+			kept = append(kept, edge)
+		}
+		switch {
+		case edge.Label.Doubtful:
+			counters["go.calls.doubtful"]++
+		case edge.Label.Guess != "":
+			counters["go.calls.guessed"]++
+		default:
+			counters["go.calls.resolved"]++
+		}
+	}
+	g := newGraph(b.program, l.nodes, kept)
+	g.Counters = counters
+	return g
 }
 
 func (l *linker) expand(ctx context.Context, from []*ssa.Function) {
@@ -74,7 +92,7 @@ func (l *linker) expand(ctx context.Context, from []*ssa.Function) {
 }
 
 func (l *linker) add(from, to shortest.Node, at token.Pos, guess string) {
-	edge := shortest.Edge[step]{From: from, To: to, Cost: 1, Label: step{at: at, guess: guess}}
+	edge := shortest.Edge[step]{From: from, To: to, Cost: 1, Label: step{At: at, Guess: guess}}
 	if guess != "" {
 		edge.Cost = guessCost
 	}
@@ -87,14 +105,11 @@ func (l *linker) id(fn *ssa.Function) shortest.Node {
 		return id
 	}
 	id = shortest.Node(len(l.funcs))
-	n := node{symbol: l.symbol(fn), own: l.isOwn(fn)}
-	if u := l.unitOf(fn); u != nil {
-		n.command = u.StartedAt
+	n := node{Symbol: l.symbol(fn), Own: l.isOwn(fn), Wrapper: isWrapper(fn)}
+	if u := l.unitOf(fn); u != nil && u.StartedAt.File != "" {
+		n.Command = &u.StartedAt
 	}
 	l.ids[fn], l.funcs, l.nodes = id, append(l.funcs, fn), append(l.nodes, n)
-	if !isWrapper(fn) {
-		l.bySymbol[n.symbol] = append(l.bySymbol[n.symbol], id)
-	}
 	return id
 }
 

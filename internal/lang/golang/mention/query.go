@@ -16,6 +16,36 @@ func (b *Bound) Named(pkg *program.Package, name string) []*Decl { return b.scop
 // Decls returns all of a package's declarations.
 func (b *Bound) Decls(pkg *program.Package) []*Decl { return b.scopes[pkg].all }
 
+// ForgetDead frees the dead declarations, but for those to keep. No excerpt can be taken after it.
+func (b *Bound) ForgetDead(keep map[*Decl]bool) {
+	needed := func(decls []*Decl) []*Decl {
+		return slices.Collect(func(yield func(*Decl) bool) {
+			for _, d := range decls {
+				if (d.live != nil || keep[d]) && !yield(d) {
+					return
+				}
+			}
+		})
+	}
+	for _, s := range b.scopes {
+		byName := map[string][]*Decl{}
+		for name, decls := range s.byName {
+			if decls = needed(decls); decls != nil {
+				byName[name] = decls
+			}
+		}
+		s.all, s.byName, s.unnamed = needed(s.all), byName, nil
+		for _, d := range s.all {
+			if d.Kind == Type {
+				d.related = needed(d.related)
+			}
+		}
+	}
+	for name, methods := range b.methods {
+		b.methods[name] = needed(methods)
+	}
+}
+
 // Import returns what stands for the import of a package.
 func (b *Bound) Import(pkg *program.Package) *Decl { return b.scopes[pkg].whole }
 

@@ -8,10 +8,11 @@ type Variants struct {
 	live map[*Decl]arrival
 }
 
-// Variants walks from the files that fit, through those that may be built with them. It stops at the functions that are called in
-// this build too, whose calls are known exactly, and follows no selector in the
-// standard library, where every common name is selected.
-func (b *Bound) Variants(fits, beside func(*program.File) bool, called func(*Decl) bool) *Variants {
+// Variants walks from the files that fit, through those that may be built with them. Of this
+// build's declarations, it stops at those that stops accepts, such as the functions whose
+// calls are known exactly. It follows no selector in the standard library, where every
+// common name is selected.
+func (b *Bound) Variants(fits, beside func(*program.File) bool, stops func(*Decl) bool) *Variants {
 	v := &Variants{b.index, map[*Decl]arrival{}}
 	var queue []*Decl
 	starts, passes := remember(fits), remember(beside)
@@ -21,7 +22,7 @@ func (b *Bound) Variants(fits, beside func(*program.File) bool, called func(*Dec
 		if b.Phase(a.to) > Reflected || tried[a.to] {
 			return
 		}
-		if tried[a.to] = true; a.to.File == nil || starts(a.to.File) || passes(a.to.File) || a.to.File.Role == program.Built && !called(a.to) {
+		if tried[a.to] = true; a.to.File == nil || starts(a.to.File) || passes(a.to.File) || a.to.File.Role == program.Built && !stops(a.to) {
 			v.live[a.to], queue = a, append(queue, a.to)
 		}
 	}

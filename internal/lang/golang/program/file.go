@@ -100,8 +100,7 @@ func (l *loader) parse(file *File, text []byte) error {
 		if !ok {
 			return syntaxError(text)
 		}
-		file.text, file.Pieces = text, slices.Clone(pieces)
-		l.Fset.File(syntax.FileStart).SetLinesForContent(text)
+		file.text, file.Pieces, file.breaks = text, slices.Clone(pieces), lineBreaks(text)
 	}
 	file.PackageName, file.base, file.headerEnd = syntax.Name.Name, syntax.FileStart, int32(headerEnd)
 	for _, spec := range syntax.Imports {

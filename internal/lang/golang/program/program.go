@@ -3,9 +3,12 @@
 package program
 
 import (
+	"bytes"
+	"fmt"
 	"go/ast"
 	"go/token"
 	"path"
+	"slices"
 
 	"salve/internal/lang/golang/builds"
 	"salve/internal/vuln"
@@ -114,6 +117,8 @@ type File struct {
 	// base is the position of its first byte.
 	base      token.Pos
 	headerEnd int32
+	// breaks holds the offset of each line's end.
+	breaks []int32
 }
 
 // An Import is one line of a file's imports.
@@ -135,13 +140,39 @@ func (p *Program) FileAt(pos token.Pos) *File { return p.byFile[p.Fset.File(pos)
 // Step returns the evidence that symbol is used at a position in one of the files.
 func (p *Program) Step(pos token.Pos, symbol string) vuln.Evidence {
 	file := p.FileAt(pos)
-	// A //line comment could name any file.
-	step := vuln.Evidence{File: file.Path(), Line: p.Fset.PositionFor(pos, false).Line, Symbol: symbol}
+	step := vuln.Evidence{File: file.Path(), Line: file.lineOf(pos), Symbol: symbol}
 	if pkg := file.Package; !pkg.Own {
 		step.Package = pkg.Module.Name + "@" + pkg.Module.Version
 	}
 	return step
 }
+
+// Place returns a position as "file:line".
+func (p *Program) Place(pos token.Pos) string {
+	file := p.FileAt(pos)
+	if file == nil {
+		return "-"
+	}
+	return fmt.Sprintf("%s:%d", file.Path(), file.lineOf(pos))
+}
+
+// lineOf takes no notice of //line comments, which could name any file.
+func (f *File) lineOf(pos token.Pos) int {
+	before, _ := slices.BinarySearch(f.breaks, int32(pos-f.base))
+	return before + 1
+}
+
+func lineBreaks(text []byte) []int32 {
+	breaks, end := make([]int32, 0, bytes.Count(text, []byte("\n"))+1), 0
+	for line := range bytes.Lines(text) {
+		end += len(line)
+		breaks = append(breaks, int32(end-1))
+	}
+	return breaks
+}
+
+// Size returns the length of its text, until that is released.
+func (f *File) Size() int { return len(f.text) }
 
 // Path is relative to the project if the package is Own, else to its module.
 func (f *File) Path() string { return path.Join(f.Package.Folder, f.Name) }

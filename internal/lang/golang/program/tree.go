@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"salve/internal/source"
 )
@@ -20,8 +21,9 @@ var errOutside = errors.New("it is outside the project; triage a folder that hol
 // A Tree is the Go code among a project's files.
 type Tree struct {
 	*source.Tree
-	// Digest changes when any of the listed code does. See [Tree.DigestOf] for the rest.
-	Digest string
+	// digests holds that of each module's listed code, by its folder, and layout that of what bears on them all.
+	digests map[string]string
+	layout  string
 	// folders hold Go files, and modules hold a go.mod.
 	folders []string
 	modules map[string]bool
@@ -29,31 +31,45 @@ type Tree struct {
 
 // Index finds a project's Go code. It passes over the absolute folders in skip.
 func Index(files *source.Tree, skip ...string) *Tree {
-	t, hash, seen := &Tree{Tree: files, modules: map[string]bool{}}, sha256.New(), map[string]bool{}
+	t, layout, seen := &Tree{Tree: files, modules: map[string]bool{}, digests: map[string]string{}}, sha256.New(), map[string]bool{}
 	skipped := func(name string) bool {
 		return slices.ContainsFunc(skip, func(full string) bool {
 			dir, inside := t.relative(full)
 			return inside && source.IsBelow(name, dir)
 		})
 	}
-	for _, name := range files.Files {
-		if !bearsOnBuild(name) || skipped(name) {
-			continue
-		}
-		fmt.Fprintf(hash, "%q %s\n", name, t.DigestOf(name))
+	names := slices.DeleteFunc(slices.Clone(files.Files), func(name string) bool { return !bearsOnBuild(name) || skipped(name) })
+	for _, name := range names {
 		switch folder := path.Dir(name); {
 		case path.Base(name) == "go.mod":
 			t.modules[folder] = true
-			fmt.Fprintln(hash, t.DigestOf(path.Join(folder, "vendor/modules.txt")))
-		case path.Base(name) == "go.work":
-			fmt.Fprintln(hash, t.DigestOf(path.Join(folder, "vendor/modules.txt")))
+			fmt.Fprintf(layout, "%q\n", name)
+		case strings.HasPrefix(path.Base(name), "go.work"):
+			fmt.Fprintf(layout, "%q %s %s\n", name, t.DigestOf(name), t.DigestOf(path.Join(folder, "vendor/modules.txt")))
 		case path.Ext(name) == ".go" && !seen[folder] && files.Real(folder) == folder:
 			seen[folder], t.folders = true, append(t.folders, folder)
 		}
 	}
-	fmt.Fprintf(hash, "%q %q %v", files.Links, files.Excluded, files.Gaps)
-	t.Digest = fmt.Sprintf("%x", hash.Sum(nil))
+	for _, name := range names {
+		module := t.moduleOf(path.Dir(name))
+		t.digests[module] = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %q %s", t.digests[module], name, t.DigestOf(name))))
+	}
+	fmt.Fprintf(layout, "%q %q %v %s", files.Links, files.Excluded, files.Gaps, t.digests[""])
+	t.layout = fmt.Sprintf("%x", layout.Sum(nil))
 	return t
+}
+
+// Digest changes when any listed code does that a unit can build: its modules', and that of
+// the folders which it takes in a dependency's place. See [Tree.DigestOf] for the rest.
+func (t *Tree) Digest(unit Unit) string {
+	hash := sha256.New()
+	fmt.Fprintln(hash, t.layout)
+	for _, folder := range t.foldersOf(unit) {
+		fmt.Fprintln(hash, t.digests[t.moduleOf(folder)], t.digests[t.moduleOf(t.Real(folder))])
+		// These count even where the tree leaves them out.
+		fmt.Fprintln(hash, t.DigestOf(path.Join(folder, "go.mod")), t.DigestOf(path.Join(folder, "vendor/modules.txt")))
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
 // DigestOf identifies the content of a file, or the code in a folder, listed or not.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -56,6 +57,44 @@ func (t *Tree) readWork(dir string) (*modfile.WorkFile, error) {
 		return nil, err
 	}
 	return modfile.ParseWork("go.work", text, nil)
+}
+
+// foldersOf returns those of the project that a unit uses as modules.
+func (t *Tree) foldersOf(unit Unit) []string {
+	folders := slices.Clone(unit.Modules)
+	add := func(dir, target string) {
+		if !filepath.IsAbs(target) {
+			target = t.absolute(dir, target)
+		}
+		if folder, inside := t.relative(target); inside {
+			folders = append(folders, folder)
+		}
+	}
+	addReplaced := func(dir string, lines []*modfile.Replace) {
+		for _, line := range lines {
+			if line.New.Version == "" {
+				add(dir, line.New.Path)
+			}
+		}
+	}
+	if work, err := t.readWork(unit.Dir); unit.Workspace && err == nil {
+		for _, use := range work.Use {
+			add(unit.Dir, use.Path)
+		}
+		folders = slices.Compact(slices.Sorted(slices.Values(folders)))
+	}
+	for _, module := range folders {
+		text, _ := t.read(module, "go.mod") // the go command reports a fault
+		if mod, err := modfile.Parse("go.mod", text, nil); err == nil {
+			addReplaced(module, mod.Replace)
+		} else { // it may be written for a newer release, and replace any
+			return slices.Sorted(maps.Keys(t.modules))
+		}
+	}
+	if work, err := t.readWork(unit.Dir); unit.Workspace && err == nil {
+		addReplaced(unit.Dir, work.Replace)
+	}
+	return folders
 }
 
 // place returns where to run the go command for a unit. That command updates
