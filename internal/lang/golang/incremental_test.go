@@ -62,7 +62,7 @@ func TestKeptDismissalFallsWithAReplacedModule(t *testing.T) {
 
 const demand = `-- go.mod --
 module example.com/app
-go 1.22.1
+go 1.22
 toolchain go1.22.1
 require (
 	example.com/lib v1.0.0
