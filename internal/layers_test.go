@@ -36,7 +36,7 @@ var layers = [][]string{
 	{"source"},
 	{"version"},
 	{"secret", "textfile", "status", "prose", "limit", "cachedir"},
-	{"vuln"},
+	{"vuln", "lists"},
 }
 
 // strangers lists what a folder must not reach even through others. The

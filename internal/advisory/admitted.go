@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"salve/internal/lists"
 	"salve/internal/vuln"
 )
 
@@ -64,6 +65,6 @@ func (o *order) admitted(r vuln.Range, entries []*entry) vuln.AffectedRange {
 			found.IDs = append(found.IDs, e.ids[max(0, slices.IndexFunc(e.ids, isCVE))])
 		}
 	}
-	found.IDs = sortedSet(found.IDs)
+	found.IDs = lists.Set(found.IDs)
 	return found
 }

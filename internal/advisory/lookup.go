@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lists"
 	"salve/internal/status"
 	"salve/internal/vuln"
 )
@@ -83,7 +84,7 @@ func (ix *index) lookup(ctx context.Context, eco vuln.Ecosystem, id string) ([]A
 	o := newOrder(base)
 	isID := func(other string) bool { return strings.EqualFold(other, id) }
 	found := []Affected{}
-	for _, name := range sortedSet(names) {
+	for _, name := range lists.Set(names) {
 		entries, err := ix.entriesIn(ctx, eco, name)
 		if err != nil {
 			return nil, err

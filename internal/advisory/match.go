@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"salve/internal/download"
+	"salve/internal/lists"
 	"salve/internal/version"
 	"salve/internal/vuln"
 )
@@ -27,9 +28,7 @@ func (db *DB) Match(ctx context.Context, packages []vuln.Package) ([]vuln.Findin
 	db.uncovered, db.unordered = nil, nil
 	var ecosystems []vuln.Ecosystem
 	for _, pkg := range packages {
-		if !slices.Contains(ecosystems, pkg.Ecosystem) {
-			ecosystems = append(ecosystems, pkg.Ecosystem)
-		}
+		ecosystems = lists.AppendNew(ecosystems, pkg.Ecosystem)
 	}
 	results := make([]matched, len(packages))
 	for _, eco := range ecosystems {

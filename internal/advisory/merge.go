@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lists"
 	"salve/internal/vuln"
 )
 
@@ -41,8 +42,8 @@ func (ix *index) merge(ctx context.Context, o *order, f *flaw, at point) (vuln.A
 	slices.SortStableFunc(merged.FixVersions, func(a, b string) int { return compare(o.parse(a), o.parse(b)) })
 
 	merged.ID = f.name()
-	merged.Aliases = slices.DeleteFunc(sortedSet(ids), func(id string) bool { return id == merged.ID })
-	merged.Symbols = sortedSet(merged.Symbols)
+	merged.Aliases = slices.DeleteFunc(lists.Set(ids), func(id string) bool { return id == merged.ID })
+	merged.Symbols = lists.Set(merged.Symbols)
 	merged.FixCommits = distinct(merged.FixCommits)
 	merged.Details = strings.Join(distinct(details), "\n\n")
 	if merged.Summary == "" {
@@ -81,11 +82,6 @@ func compareIDs(a, b string) int {
 		strings.Compare(strings.TrimRight(a, digits), strings.TrimRight(b, digits)),
 		len(a)-len(b),
 		strings.Compare(a, b))
-}
-
-func sortedSet(items []string) []string {
-	slices.Sort(items)
-	return slices.Compact(items)
 }
 
 // summarize returns the first sentence of a description, cut to one line.

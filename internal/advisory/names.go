@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lists"
 	"salve/internal/vuln"
 )
 
@@ -25,9 +26,5 @@ func (db *DB) UpdateNamed(ctx context.Context, names []string) ([]SourceStatus, 
 
 // EcosystemNames returns [Ecosystems] as text.
 func EcosystemNames() []string {
-	var names []string
-	for _, ecosystem := range vuln.Ecosystems() {
-		names = append(names, string(ecosystem))
-	}
-	return names
+	return lists.Map(vuln.Ecosystems(), func(ecosystem vuln.Ecosystem) string { return string(ecosystem) })
 }

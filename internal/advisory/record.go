@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"salve/internal/lists"
 	"salve/internal/vuln"
 )
 
@@ -169,12 +170,5 @@ func tidyIDs(ids []string) []string {
 	return ids
 }
 
-// distinct drops empty and repeated items in place, and keeps the order.
-func distinct(items []string) []string {
-	seen := make(map[string]bool, len(items))
-	return slices.DeleteFunc(items, func(item string) bool {
-		repeated := seen[item]
-		seen[item] = true
-		return repeated || item == ""
-	})
-}
+// distinct drops empty and repeated items, and keeps the order.
+func distinct(items []string) []string { return lists.Without(lists.Distinct(items), []string{""}) }

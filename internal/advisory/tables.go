@@ -6,6 +6,8 @@ import (
 	"errors"
 	"strings"
 	"time"
+
+	"salve/internal/lists"
 )
 
 // recordSchema keeps a package's entries together and small, so that matching
@@ -105,10 +107,7 @@ func (w *recordWriter) add(ctx context.Context, from digest) error {
 }
 
 func (w *recordWriter) insert(ctx context.Context, rec *record) error {
-	var names []string
-	for _, e := range rec.entries {
-		names = append(names, e.name)
-	}
+	names := lists.Map(rec.entries, func(e *entry) string { return e.name })
 	ids, errata := joinList(rec.ids), joinList(rec.errata)
 	result, err := w.record.ExecContext(ctx, rec.ids[0], rec.modified.Unix(), rec.withdrawn, ids, joinList(distinct(names)),
 		int64(rec.rating.basis), rec.rating.score, rec.malware, rec.summary, joinList(rec.commits), rec.details)

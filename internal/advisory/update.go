@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"salve/internal/download"
+	"salve/internal/lists"
 	"salve/internal/vuln"
 )
 
@@ -90,10 +91,7 @@ func (db *DB) update(ctx context.Context, src source) (SourceStatus, error) {
 func (db *DB) Status(ctx context.Context) ([]SourceStatus, error) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
-	var sources []source
-	for _, eco := range db.indexed(ctx) {
-		sources = append(sources, db.osvSource(eco))
-	}
+	sources := lists.Map(db.indexed(ctx), db.osvSource)
 	for _, feed := range db.feeds {
 		sources = append(sources, feed)
 	}

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"salve/internal/lists"
 )
 
 // A move is what a reply amounts to: calls, an answer, or neither.
@@ -138,9 +140,5 @@ func thoughtIn(text string) string {
 }
 
 func answersIn(text string) []json.RawMessage {
-	var answers []json.RawMessage
-	for _, object := range findObjects(text) {
-		answers = append(answers, toJSON(object))
-	}
-	return answers
+	return lists.Map(findObjects(text), func(object map[string]any) json.RawMessage { return toJSON(object) })
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/lang"
+	"salve/internal/lists"
 	"salve/internal/status"
 	"salve/internal/terminal"
 )
@@ -93,10 +94,7 @@ func commandGroup(name, short string, commands ...*cobra.Command) *cobra.Command
 			return usageError(cmd, err)
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var names []string
-			for _, command := range commands {
-				names = append(names, command.Name())
-			}
+			names := lists.Map(commands, (*cobra.Command).Name)
 			return usageError(cmd, fmt.Errorf("name a command: %s", strings.Join(names, ", ")))
 		},
 	}

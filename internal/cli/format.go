@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/flagvalue"
+	"salve/internal/lists"
 	"salve/internal/outfile"
 	"salve/internal/report"
 	"salve/internal/terminal"
@@ -33,11 +34,7 @@ const (
 var triageFormats = []format{formatText, formatJSON, formatSARIF, formatOpenVEX, formatCycloneDX, formatMarkdown, formatHTML, formatGitHub}
 
 func formatNames(formats []format) string {
-	var names []string
-	for _, name := range formats {
-		names = append(names, string(name))
-	}
-	return strings.Join(names, ", ")
+	return strings.Join(lists.Map(formats, func(name format) string { return string(name) }), ", ")
 }
 
 // A target is one report to write.

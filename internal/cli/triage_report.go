@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/flagvalue"
+	"salve/internal/lists"
 	"salve/internal/outfile"
 	"salve/internal/report"
 	"salve/internal/status"
@@ -57,11 +58,7 @@ func (f *reportFlags) targets() []target {
 
 // outputPaths returns the files that the run writes.
 func (f *reportFlags) outputPaths() []string {
-	var paths []string
-	for _, t := range f.targets() {
-		paths = append(paths, string(t.output))
-	}
-	return paths
+	return lists.Map(f.targets(), func(t target) string { return string(t.output) })
 }
 
 // checkOutputs fails now if writing would fail after all the work.

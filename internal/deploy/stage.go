@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"salve/internal/lists"
 )
 
 // A Stage says when a command runs. The higher, the nearer to production.
@@ -49,7 +51,7 @@ var (
 func IsForDevelopment(file string) bool {
 	dir, base := path.Split(strings.ToLower(file))
 	return slices.Contains(developFiles, base) ||
-		slices.ContainsFunc(strings.Split(dir, "/"), func(name string) bool { return slices.Contains(developFolders, name) })
+		lists.Overlap(strings.Split(dir, "/"), developFolders)
 }
 
 // stageOfName returns the stage presumed of a script or a target that nothing starts.

@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"salve/internal/lists"
 )
 
 // MaxRepositories keeps a list and its results within one workflow's limits.
@@ -108,9 +110,7 @@ func ParseList(text, dir string) ([]Repository, error) {
 		if err := repo.check(); err != nil {
 			return nil, fmt.Errorf("line %d: %w", i+1, err)
 		}
-		if !slices.Contains(all, repo) {
-			all = append(all, repo)
-		}
+		all = lists.AppendNew(all, repo)
 		if len(all) > MaxRepositories {
 			return nil, fmt.Errorf("it has more than %d repositories; split it", MaxRepositories)
 		}

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"salve/internal/lists"
 )
 
 const (
@@ -77,10 +79,7 @@ func namesOf(declared []ActionSpec) []string {
 
 // String shows the action as a call, without its cause.
 func (a Action) String() string {
-	var args []string
-	for _, name := range slices.Sorted(maps.Keys(a.Args)) {
-		args = append(args, name+"="+a.Args[name])
-	}
+	args := lists.Map(slices.Sorted(maps.Keys(a.Args)), func(name string) string { return name + "=" + a.Args[name] })
 	if len(args) == 0 {
 		return a.Name
 	}
@@ -89,11 +88,7 @@ func (a Action) String() string {
 
 // signature is the same for lists of actions that do the same.
 func signature(actions []Action) string {
-	var calls []string
-	for _, a := range actions {
-		calls = append(calls, a.String())
-	}
-	return strings.Join(calls, ", ")
+	return strings.Join(lists.Map(actions, Action.String), ", ")
 }
 
 // withActions returns list, and then those of more that it lacks.

@@ -2,8 +2,9 @@ package harness
 
 import (
 	"encoding/json"
-	"slices"
 	"time"
+
+	"salve/internal/lists"
 )
 
 // A History is the state of the work on one target. It follows from the events
@@ -143,9 +144,7 @@ func (h *History) apply(e Event) {
 	case Accounted:
 		h.counts.addFiles(e.Files)
 	case Warned:
-		if !slices.Contains(h.counts.Warnings, e.Text) {
-			h.counts.Warnings = append(h.counts.Warnings, e.Text)
-		}
+		h.counts.Warnings = lists.AppendNew(h.counts.Warnings, e.Text)
 	case Publishing:
 		h.publishing = true
 	case Published:
@@ -211,19 +210,11 @@ func (h *History) needsPerson() bool {
 func last[T any](list []T) T { return list[len(list)-1] }
 
 func itemsOf(entries []*entry) []Item {
-	items := make([]Item, len(entries))
-	for i, e := range entries {
-		items[i] = e.Item
-	}
-	return items
+	return lists.Map(entries, func(e *entry) Item { return e.Item })
 }
 
 func keysOf(entries []*entry) []string {
-	keys := make([]string, len(entries))
-	for i, e := range entries {
-		keys[i] = e.key
-	}
-	return keys
+	return lists.Map(entries, func(e *entry) string { return e.key })
 }
 
 func entriesOf(changes []keptChange) (entries []*entry) {

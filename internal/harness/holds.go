@@ -1,6 +1,10 @@
 package harness
 
-import "slices"
+import (
+	"slices"
+
+	"salve/internal/lists"
+)
 
 // HeldBack is the cause for an item that a [Hold] kept from being tried.
 const HeldBack = "held_back"
@@ -10,11 +14,7 @@ const HeldBack = "held_back"
 func (h *History) Units() [][]string {
 	var units [][]string
 	for _, unit := range unitsOf(filter(h.entries, func(e *entry) bool { return e.Skip == nil })) {
-		ids := make([]string, len(unit))
-		for i, e := range unit {
-			ids[i] = e.ID
-		}
-		units = append(units, ids)
+		units = append(units, lists.Map(unit, func(e *entry) string { return e.ID }))
 	}
 	return units
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"salve/internal/lists"
 )
 
 // A Result is a run as `--format json` shows it. Its lists are never null.
@@ -160,11 +162,7 @@ func (h *History) Summary() TargetResult {
 
 // Kept returns the verified changes that are in place, the oldest first.
 func (h *History) Kept() []Change {
-	var changes []Change
-	for _, c := range h.kept {
-		changes = append(changes, c.Change)
-	}
-	return changes
+	return lists.Map(h.kept, func(c keptChange) Change { return c.Change })
 }
 
 // Harmful returns the ids of the items that broke the target, and that no

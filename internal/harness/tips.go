@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"salve/internal/lists"
 	"salve/internal/memory"
 )
 
@@ -32,7 +33,7 @@ func conditionsOf(entries []*entry, f *Failure) memory.Conditions {
 		c.Items, c.Packages = append(c.Items, e.key), append(c.Packages, e.Packages...)
 	}
 	slices.Sort(c.Items)
-	c.Packages = slices.Compact(slices.Sorted(slices.Values(c.Packages)))
+	c.Packages = lists.Set(c.Packages)
 	return c
 }
 

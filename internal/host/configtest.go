@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"go.yaml.in/yaml/v3"
+
+	"salve/internal/lists"
 )
 
 // A configTest finds a configuration that a program would refuse at its next
@@ -46,7 +48,7 @@ func (t configTest) reads(file string) bool {
 // configTestsOf returns the tests of the units and of the files.
 func configTestsOf(units, files []string) []configTest {
 	return slices.DeleteFunc(slices.Clone(configTests()), func(t configTest) bool {
-		return !t.Always && len(common(t.Units, units)) == 0 && !slices.ContainsFunc(files, t.reads)
+		return !t.Always && !lists.Overlap(t.Units, units) && !slices.ContainsFunc(files, t.reads)
 	})
 }
 

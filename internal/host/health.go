@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"salve/internal/lists"
 )
 
 // A HealthPlan holds the user's health checks.
@@ -50,7 +52,7 @@ func (p HealthPlan) For(name string) Checks {
 			patterns = append(patterns, pattern)
 		}
 	}
-	for _, pattern := range sortedSet(patterns) {
+	for _, pattern := range lists.Set(patterns) {
 		own := p.Hosts[pattern]
 		checks.Commands = append(checks.Commands, own.Commands...)
 		checks.Probes = append(checks.Probes, own.Probes...)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -154,11 +155,8 @@ func readKeys(mapping *yaml.Node, keys readers) error {
 		if read := keys[strings.ToLower(key.Value)]; read != nil {
 			return read(value)
 		}
-		var known []string
-		for name := range keys {
-			known = append(known, name)
-		}
-		return errorAt(key, "unknown key %q; use %s, and quote a command that holds a colon", key.Value, strings.Join(sortedSet(known), ", "))
+		known := slices.Sorted(maps.Keys(keys))
+		return errorAt(key, "unknown key %q; use %s, and quote a command that holds a colon", key.Value, strings.Join(known, ", "))
 	})
 }
 

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"salve/internal/lists"
 )
 
 // An interpreter reads its libraries and closes them, so /proc does not show which
@@ -93,7 +95,7 @@ func (h *Host) ProcessesUsing(ctx context.Context, files []string) ([]Process, e
 		code[withoutUsr(file)] = !notCode.MatchString(file)
 	}
 	for _, p := range services {
-		p.Read = slices.DeleteFunc(without(append(slices.Concat(p.named(), p.jars), "/usr/lib/systemd/system/"+p.Unit), p.Files), func(file string) bool { return !code[withoutUsr(file)] })
+		p.Read = slices.DeleteFunc(lists.Without(append(slices.Concat(p.named(), p.jars), "/usr/lib/systemd/system/"+p.Unit), p.Files), func(file string) bool { return !code[withoutUsr(file)] })
 	}
 	for _, in := range interpreters {
 		users := slices.DeleteFunc(slices.Clone(services), func(p *Process) bool { return !in.runs(*p) })
@@ -104,7 +106,7 @@ func (h *Host) ProcessesUsing(ctx context.Context, files []string) ([]Process, e
 		}
 	}
 	for _, p := range services {
-		p.Files = sortedSet(append(p.Files, p.Read...))
+		p.Files = lists.Set(p.Files, p.Read)
 	}
 	return processes, nil
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"salve/internal/lists"
 )
 
 // A Process is a program that runs on the host itself, not in a container.
@@ -106,7 +108,7 @@ func parseProcesses(output string) ([]Process, error) {
 	var processes []Process
 	for _, pid := range slices.Sorted(maps.Keys(byPID)) {
 		if p := byPID[pid]; len(p.Files) > 0 {
-			p.Files, p.Stale = sortedSet(p.Files), sortedSet(p.Stale)
+			p.Files, p.Stale = lists.Set(p.Files), lists.Set(p.Stale)
 			processes = append(processes, *p)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"salve/internal/lists"
 )
 
 // This file puts units back as they were before a change. Whether that worked is
@@ -32,8 +34,8 @@ func (w *Watch) Recover(ctx context.Context) (err error) {
 			units = append(units, p.Unit)
 		}
 	}
-	units = sortedSet(units)
-	return w.h.runForUnits(ctx, recoverScript, common(units, w.now.Masked), common(units, w.now.Failed), common(units, w.Before.Running))
+	units = lists.Set(units)
+	return w.h.runForUnits(ctx, recoverScript, lists.Common(units, w.now.Masked), lists.Common(units, w.now.Failed), lists.Common(units, w.Before.Running))
 }
 
 // StartDisabled starts, if the host has rebooted, the services that ran although they
@@ -66,11 +68,11 @@ func (w *Watch) KeepStopped(ctx context.Context) (err error) {
 		return err
 	}
 	before, now := w.Before, w.now
-	started := slices.DeleteFunc(common(before.Stopped, now.Active), func(unit string) bool {
+	started := slices.DeleteFunc(lists.Common(before.Stopped, now.Active), func(unit string) bool {
 		service, is := now.Services[unit]
-		return is && (!slices.Contains(now.Running, unit) || len(common(service.Triggers, before.Active)) > 0)
+		return is && (!slices.Contains(now.Running, unit) || lists.Overlap(service.Triggers, before.Active))
 	})
-	enabled := common(before.Stopped, without(now.Enabled, before.Enabled))
+	enabled := lists.Common(before.Stopped, lists.Without(now.Enabled, before.Enabled))
 	if len(started)+len(enabled) == 0 {
 		return nil
 	}
@@ -89,7 +91,7 @@ func (w *Watch) KeepStopped(ctx context.Context) (err error) {
 		return nil
 	}
 	result, err := w.h.Transact(ctx, "", w.h.unitCommand(stopScript, started, enabled))
-	for _, unit := range sortedSet(strings.Fields(result.Stdout)) {
+	for _, unit := range lists.Set(strings.Fields(result.Stdout)) {
 		w.Warn(fmt.Sprintf("A package's script started or enabled %s, which was stopped. Salve has put it back as it was.", unit))
 	}
 	return err

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"salve/internal/lists"
 )
 
 // managerUnit is the unit of systemd itself, which is restarted in place.
@@ -54,7 +56,7 @@ func (h *Host) StaleUnits(ctx context.Context, changed ...string) ([]string, err
 			units = append(units, unit)
 		}
 	}
-	return sortedSet(slices.DeleteFunc(units, func(unit string) bool { return !restartable(unit) })), err
+	return lists.Set(slices.DeleteFunc(units, func(unit string) bool { return !restartable(unit) })), err
 }
 
 // olderScript reads lines of a unit and a file. It prints the running units that
@@ -79,7 +81,7 @@ func (h *Host) olderThanTheirCode(ctx context.Context, processes []Process) ([]s
 		return nil, nil
 	}
 	command := Script(olderScript)
-	command.Stdin = []byte(strings.Join(sortedSet(lines), ""))
+	command.Stdin = []byte(strings.Join(lists.Set(lines), ""))
 	output, err := h.Output(ctx, command)
 	return strings.Fields(output), err
 }
@@ -105,7 +107,7 @@ type Restarts struct {
 // systemd itself is left out.
 func (h *Host) PlanRestarts(units []string) Restarts {
 	var plan Restarts
-	for _, unit := range sortedSet(slices.Clone(units)) {
+	for _, unit := range lists.Set(units) {
 		short := strings.TrimSuffix(unit, ".service")
 		switch {
 		case !restartable(unit):
@@ -141,11 +143,11 @@ done`
 // configuration fails its test is left running, as it could not start again.
 func (h *Host) Restart(ctx context.Context, units []string) (Restarts, error) {
 	done := h.PlanRestarts(units)
-	tests := slices.DeleteFunc(slices.Clone(configTests()), func(t configTest) bool { return len(common(t.Units, done.Restarted)) == 0 })
+	tests := slices.DeleteFunc(slices.Clone(configTests()), func(t configTest) bool { return !lists.Overlap(t.Units, done.Restarted) })
 	invalid, err := h.testConfigs(ctx, tests)
 	for _, p := range invalid {
 		done.Failed = append(done.Failed, Problem{Check: p.Unit, Detail: "was left running, as its configuration " + p.Detail, Unit: p.Unit, kind: badConfig})
-		done.Restarted = without(done.Restarted, []string{p.Unit})
+		done.Restarted = lists.Without(done.Restarted, []string{p.Unit})
 	}
 	if err != nil || len(done.Restarted) == 0 {
 		return done, err
@@ -162,7 +164,7 @@ func (h *Host) Restart(ctx context.Context, units []string) (Restarts, error) {
 	for line := range strings.Lines(result.Stdout) {
 		unit, detail, _ := strings.Cut(strings.TrimSpace(line), " ")
 		done.Failed = append(done.Failed, Problem{Check: unit, Detail: strings.TrimSuffix(detail, ":"), Unit: unit, kind: down})
-		done.Restarted = without(done.Restarted, []string{unit})
+		done.Restarted = lists.Without(done.Restarted, []string{unit})
 	}
 	if slices.ContainsFunc(done.Restarted, isSSHD) {
 		if err := h.FreshLogin(ctx); err != nil {

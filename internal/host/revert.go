@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"salve/internal/lists"
 )
 
 // RevertFunctions are shell functions for the scripts that undo a change.
@@ -55,15 +57,10 @@ func (h *Host) ForeignFiles(ctx context.Context, r Revert) ([]ForeignFile, error
 	if err != nil {
 		return nil, err
 	}
-	var files []ForeignFile
-	for _, file := range part[0] {
-		files = append(files, ForeignFile{Path: file})
-	}
+	files := lists.Map(part[0], func(file string) ForeignFile { return ForeignFile{Path: file} })
 	for pair := range slices.Chunk(part[1], 2) {
 		file := ForeignFile{Path: pair[0], Undone: true, Copy: pair[len(pair)-1]}
-		if !slices.Contains(files, file) {
-			files = append(files, file)
-		}
+		files = lists.AppendNew(files, file)
 	}
 	return files, nil
 }
@@ -121,7 +118,7 @@ func (w *Watch) VerifyRevert(ctx context.Context, reverts []Revert) ([]Problem, 
 				return nil, fmt.Errorf("cannot set %s aside: %w", strings.Join(files, ", "), err)
 			}
 			undone, aside[r] = append(undone, files...), append(aside[r], files...)
-			if left[r] = without(left[r], files); len(left[r]) == 0 {
+			if left[r] = lists.Without(left[r], files); len(left[r]) == 0 {
 				delete(left, r)
 			}
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"salve/internal/lists"
 )
 
 // DefaultSoak is how long the services that a change touched must stay healthy.
@@ -53,7 +55,7 @@ func (w *Watch) settle(ctx context.Context, allowed func(unit string) time.Durat
 		if waited < w.checks.Settle || earlier == nil {
 			began = w.now
 		}
-		starting := slices.DeleteFunc(common(w.touched, w.now.Active), func(unit string) bool {
+		starting := slices.DeleteFunc(lists.Common(w.touched, w.now.Active), func(unit string) bool {
 			return w.checks.Settle == 0 || waited >= allowed(unit) || w.now.Services[unit].Invocation != began.Services[unit].Invocation
 		})
 		if waited >= w.checks.Settle && !awaitable(problems, starting) {

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"salve/internal/lists"
 )
 
 // A State is what runs on a host. Its lists are sorted. Its JSON is a stored
@@ -156,9 +158,9 @@ func parseState(output string) (State, error) {
 		kind, unit, _ := strings.Cut(line, " ")
 		files[kind] = append(files[kind], unit)
 	}
-	s.Running, s.Failed, s.Active, s.Ports = sortedSet(s.Running), sortedSet(s.Failed), sortedSet(s.Active), sortedSet(s.Ports)
-	s.Masked, s.Enabled = sortedSet(files["masked"]), sortedSet(files["enabled"])
-	s.Stopped = without(sortedSet(files["installed"]), slices.Concat(s.Active, s.Failed))
+	s.Running, s.Failed, s.Active, s.Ports = lists.Set(s.Running), lists.Set(s.Failed), lists.Set(s.Active), lists.Set(s.Ports)
+	s.Masked, s.Enabled = lists.Set(files["masked"]), lists.Set(files["enabled"])
+	s.Stopped = lists.Without(lists.Set(files["installed"]), slices.Concat(s.Active, s.Failed))
 	return s, nil
 }
 
@@ -216,16 +218,3 @@ func parseSockets(lines []string) []socket {
 	}
 	return sockets
 }
-
-func sortedSet(list []string) []string {
-	slices.Sort(list)
-	return slices.Compact(list)
-}
-
-// without returns the elements of list that are not in others.
-func without(list, others []string) []string {
-	return slices.DeleteFunc(slices.Clone(list), func(s string) bool { return slices.Contains(others, s) })
-}
-
-// common returns the elements of list that are in others.
-func common(list, others []string) []string { return without(list, without(list, others)) }

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+
+	"salve/internal/lists"
 )
 
 // A Scope says what a change may have affected. That decides which services are
@@ -89,7 +91,7 @@ func (w *Watch) damage(ctx context.Context) ([]Problem, error) {
 		units  []string
 		detail string
 		kind   problemKind
-	}{{without(now.Failed, before.Failed), "has failed", down}, {without(now.Masked, before.Masked), "was masked", broken}} {
+	}{{lists.Without(now.Failed, before.Failed), "has failed", down}, {lists.Without(now.Masked, before.Masked), "was masked", broken}} {
 		for _, unit := range news.units {
 			if w.cycles(unit) {
 				continue
@@ -101,7 +103,7 @@ func (w *Watch) damage(ctx context.Context) ([]Problem, error) {
 			}
 		}
 	}
-	for _, unit := range without(before.Running, slices.Concat(now.Running, now.Failed)) {
+	for _, unit := range lists.Without(before.Running, slices.Concat(now.Running, now.Failed)) {
 		switch {
 		case w.excused(unit):
 		case slices.Contains(now.Active, unit):
@@ -110,7 +112,7 @@ func (w *Watch) damage(ctx context.Context) ([]Problem, error) {
 			problems = append(problems, Problem{Check: unit, Detail: "no longer runs", Unit: unit, kind: down})
 		}
 	}
-	for _, port := range without(before.Ports, now.Ports) {
+	for _, port := range lists.Without(before.Ports, now.Ports) {
 		if owner := before.Owners[port]; !w.excused(owner) {
 			problems = append(problems, Problem{Check: port, Detail: "no longer listens", Unit: owner, kind: notReady})
 		}
@@ -130,11 +132,11 @@ func (w *Watch) cycles(unit string) bool {
 }
 
 func (w *Watch) findTouched(ctx context.Context) error {
-	touched := common(w.Units, slices.Concat(w.Before.Running, w.now.Running))
+	touched := lists.Common(w.Units, slices.Concat(w.Before.Running, w.now.Running))
 	if w.Wide {
-		touched = append(touched, without(w.now.Running, slices.Concat(w.Before.Active, w.Before.Running, w.Before.Failed))...)
+		touched = append(touched, lists.Without(w.now.Running, slices.Concat(w.Before.Active, w.Before.Running, w.Before.Failed))...)
 	}
-	for _, unit := range without(w.Before.Running, w.touched) {
+	for _, unit := range lists.Without(w.Before.Running, w.touched) {
 		was, is := w.Before.Services[unit], w.now.Services[unit]
 		switch {
 		case w.rebooted():
@@ -150,6 +152,6 @@ func (w *Watch) findTouched(ctx context.Context) error {
 		}
 		touched = append(touched, unit)
 	}
-	w.touched = sortedSet(append(w.touched, touched...))
+	w.touched = lists.Set(w.touched, touched)
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"salve/internal/deploy"
+	"salve/internal/lists"
 	"salve/internal/source"
 	"salve/internal/vuln"
 )
@@ -120,19 +121,6 @@ func fold(copies []*vuln.Package) vuln.Package {
 	pkg.AlsoIn = slices.DeleteFunc(slices.Compact(pkg.AlsoIn), func(at vuln.Location) bool {
 		return at.File == pkg.File && at.Line == pkg.Line
 	})
-	pkg.ImportAs, pkg.Hashes, pkg.Indexes = distinct(pkg.ImportAs), distinct(pkg.Hashes), distinct(pkg.Indexes)
+	pkg.ImportAs, pkg.Hashes, pkg.Indexes = lists.Distinct(pkg.ImportAs), lists.Distinct(pkg.Hashes), lists.Distinct(pkg.Indexes)
 	return pkg
-}
-
-// distinct drops repeats, and keeps the order.
-func distinct(list []string) []string {
-	if len(list) < 2 {
-		return list
-	}
-	seen := make(map[string]bool, len(list))
-	return slices.DeleteFunc(list, func(item string) bool {
-		repeat := seen[item]
-		seen[item] = true
-		return repeat
-	})
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"salve/internal/deploy"
+	"salve/internal/lists"
 	"salve/internal/status"
 	"salve/internal/vuln"
 )
@@ -129,7 +130,5 @@ func productionFirst(dev bool) int {
 	return 0
 }
 
-func sortedSet(list []string) []string {
-	slices.Sort(list)
-	return append([]string{}, slices.Compact(list)...)
-}
+// sortedSet is never nil.
+func sortedSet(list []string) []string { return append([]string{}, lists.Set(list)...) }

@@ -5,11 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
 	"salve/internal/agent"
+	"salve/internal/lists"
 	"salve/internal/report"
 	"salve/internal/status"
 	"salve/internal/triage"
@@ -74,9 +74,7 @@ func (r *recorder) Warn(message string) {
 	r.Sink.Warn(message)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !slices.Contains(r.warnings, message) {
-		r.warnings = append(r.warnings, message)
-	}
+	r.warnings = lists.AppendNew(r.warnings, message)
 }
 
 func (r *recorder) all() []string {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"salve/internal/lists"
 )
 
 // harmCause marks the tips that cure nothing, and warn of items instead. As tips
@@ -23,7 +25,7 @@ type Harm struct {
 
 // RememberHarm records a harm, unless one that stands says the same.
 func (m *Memory) RememberHarm(ctx context.Context, skill string, harm Harm) error {
-	harm.IDs = union(harm.IDs, nil)
+	harm.IDs = lists.Set(harm.IDs)
 	known, err := m.Harms(ctx, skill)
 	if err != nil || slices.ContainsFunc(known, func(other Harm) bool { return other.Target == harm.Target && slices.Equal(other.IDs, harm.IDs) }) {
 		return err

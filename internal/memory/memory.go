@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lists"
 	"salve/internal/store"
 )
 
@@ -55,7 +56,7 @@ func (m *Memory) Tips(ctx context.Context) ([]Tip, error) {
 		at, merged := place[row.MergedInto]
 		if merged {
 			when := &tips[at].When
-			when.Items, when.Packages = union(when.Items, tip.When.Items), union(when.Packages, tip.When.Packages)
+			when.Items, when.Packages = lists.Set(when.Items, tip.When.Items), lists.Set(when.Packages, tip.When.Packages)
 		} else {
 			at, tips = len(tips), append(tips, tip)
 		}
@@ -67,10 +68,6 @@ func (m *Memory) Tips(ctx context.Context) ([]Tip, error) {
 		tip.ByCategory[c.Category] = tip.ByCategory[c.Category].plus(c.Uses, c.Sum)
 	}
 	return tips, nil
-}
-
-func union(a, b []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }
 
 // Find returns the one tip whose id starts with prefix, in any letter case.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"salve/internal/lists"
 )
 
 const (
@@ -71,7 +73,7 @@ func (c Conditions) similarity(failure Conditions) float64 {
 
 // words leaves out numbers, since versions differ between like failures.
 func words(text string) []string {
-	return union(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) }), nil)
+	return lists.Set(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) }))
 }
 
 func pairs(facts map[string]string) (all []string) {
@@ -83,12 +85,12 @@ func pairs(facts map[string]string) (all []string) {
 
 // jaccard takes lists without repeats, of which the first is not empty.
 func jaccard(a, b []string) float64 {
-	either := len(union(a, b))
+	either := len(lists.Set(a, b))
 	return float64(len(a)+len(b)-either) / float64(either)
 }
 
 func anyShared(a, b []string) float64 {
-	if slices.ContainsFunc(b, func(s string) bool { return slices.Contains(a, s) }) {
+	if lists.Overlap(b, a) {
 		return 1
 	}
 	return 0

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"salve/internal/lists"
 )
 
 // A field is a member of a JSON object, and the variable that takes its value:
@@ -83,11 +85,7 @@ func decodeObject(object []byte, fields []field) error {
 }
 
 func fieldNames(fields []field) string {
-	names := make([]string, len(fields))
-	for i, f := range fields {
-		names[i] = f.name
-	}
-	return strings.Join(names, ", ")
+	return strings.Join(lists.Map(fields, func(f field) string { return f.name }), ", ")
 }
 
 // decode reads the field's value. Null is the same as leaving the field out,

@@ -1,6 +1,10 @@
 package notes
 
-import "slices"
+import (
+	"slices"
+
+	"salve/internal/lists"
+)
 
 // join returns one note for a finding that two notes describe, as happens when
 // alias records chain two flaws. It dismisses nothing that either would keep.
@@ -32,7 +36,7 @@ func join(a, b Note) Note {
 	}
 	if len(a.Symbols) > 0 && len(b.Symbols) > 0 {
 		joined.Symbols = union(a.Symbols, b.Symbols)
-		joined.DirectSymbols = without(union(a.DirectSymbols, b.DirectSymbols), joined.Symbols)
+		joined.DirectSymbols = lists.Without(union(a.DirectSymbols, b.DirectSymbols), joined.Symbols)
 		joined.Condition = append(clausesApartFrom(a, b.AllSymbols()), clausesApartFrom(b, a.AllSymbols())...)
 	}
 	return joined
@@ -46,7 +50,7 @@ func clausesApartFrom(note Note, shared []string) []Clause {
 		if len(clause.On) == 0 {
 			clause.On = note.AllSymbols()
 		}
-		clause.On = without(clause.On, shared)
+		clause.On = lists.Without(clause.On, shared)
 		if len(clause.On) > 0 {
 			clauses = append(clauses, clause)
 		}
@@ -62,9 +66,5 @@ func joinText(a, separator, b string) string {
 }
 
 func union(a, b []string) []string {
-	return append(slices.Clone(a), without(b, a)...)
-}
-
-func without(list, unwanted []string) []string {
-	return slices.DeleteFunc(slices.Clone(list), func(item string) bool { return slices.Contains(unwanted, item) })
+	return append(slices.Clone(a), lists.Without(b, a)...)
 }

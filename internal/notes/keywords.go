@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"salve/internal/lists"
 )
 
 // BM25's usual constants: how fast repeats stop counting, and how much a long
@@ -44,7 +46,7 @@ func NewKeywords(notes []Note) *Keywords {
 // Search returns up to n notes that share a word with the query, the best first.
 func (k *Keywords) Search(query string, n int) []Note {
 	scores := make([]float64, len(k.notes))
-	for _, word := range slices.Compact(slices.Sorted(slices.Values(words(query)))) {
+	for _, word := range lists.Set(words(query)) {
 		holders := float64(len(k.counts[word]))
 		rarity := math.Log(1 + (float64(len(k.notes))-holders+0.5)/(holders+0.5))
 		for i, count := range k.counts[word] {

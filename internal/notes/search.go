@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"unicode"
 
+	"salve/internal/lists"
 	"salve/internal/status"
 )
 
@@ -85,9 +86,6 @@ func (s *Searcher) rank(ctx context.Context, query string) []Note {
 			fused[note.key()] += 1 / float64(fusionOffset+place)
 		}
 	}
-	scores := make([]float64, len(s.notes))
-	for i, note := range s.notes {
-		scores[i] = fused[note.key()]
-	}
+	scores := lists.Map(s.notes, func(note Note) float64 { return fused[note.key()] })
 	return best(s.notes, scores, fusionDepth)
 }

@@ -14,6 +14,7 @@ import (
 
 	"salve/internal/agent"
 	"salve/internal/harness"
+	"salve/internal/lists"
 	"salve/internal/prose"
 	"salve/internal/remediate/rollout"
 	"salve/internal/secret"
@@ -107,7 +108,7 @@ func (o Options) Check() error {
 // Start records a new run and does it. A run that is declined leaves no record.
 // With no staging, the targets are taken as they come.
 func (e *Engine) Start(ctx context.Context, work Work, targets []string, options Options, staging *Staging) (err error) {
-	if targets, options.Stages, err = staging.arrange(distinct(targets)); err != nil {
+	if targets, options.Stages, err = staging.arrange(lists.Distinct(targets)); err != nil {
 		return err
 	}
 	id, err := e.record(ctx, work, targets, options)

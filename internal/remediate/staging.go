@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"salve/internal/lists"
 	"salve/internal/remediate/rollout"
 	"salve/internal/status"
 )
@@ -28,24 +29,14 @@ func (s *Staging) arrange(targets []string) ([]string, *rollout.Stages, error) {
 	}
 	canaries, err := strconv.Atoi(strings.TrimSpace(s.Canary))
 	if err != nil || canaries < 0 {
-		names := distinct(strings.FieldsFunc(s.Canary, func(r rune) bool { return r == ',' || r == ' ' }))
+		names := lists.Distinct(strings.FieldsFunc(s.Canary, func(r rune) bool { return r == ',' || r == ' ' }))
 		if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(targets, name) }) {
 			return nil, nil, status.WithHint(fmt.Errorf("--canary %q is neither a number nor hosts of this run", s.Canary), "the hosts are %s", someTargets(targets))
 		}
-		canaries, targets = len(names), distinct(slices.Concat(names, targets))
+		canaries, targets = len(names), lists.Distinct(slices.Concat(names, targets))
 	}
 	if len(targets) < 2 {
 		return targets, nil, nil
 	}
 	return targets, &rollout.Stages{Canaries: canaries, Wave: s.Wave, MaxFailures: s.MaxFailures}, nil
-}
-
-func distinct(targets []string) (once []string) {
-	seen := map[string]bool{}
-	for _, target := range targets {
-		if !seen[target] {
-			seen[target], once = true, append(once, target)
-		}
-	}
-	return once
 }

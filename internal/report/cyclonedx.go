@@ -7,6 +7,7 @@ import (
 
 	cdx "github.com/CycloneDX/cyclonedx-go"
 
+	"salve/internal/lists"
 	"salve/internal/vuln"
 )
 
@@ -59,11 +60,7 @@ func (d Document) allPackages() []vuln.Package {
 	for _, f := range d.Findings {
 		all = append(all, f.Package)
 	}
-	var distinct []vuln.Package
-	for _, same := range groupBy(all, PackageURL) {
-		distinct = append(distinct, same[0])
-	}
-	return distinct
+	return lists.DistinctBy(all, PackageURL)
 }
 
 func (d Document) cdxMetadata() *cdx.Metadata {
@@ -137,11 +134,8 @@ func cdxDependencies(packages []vuln.Package) []cdx.Dependency {
 		return projectRef
 	}
 	dependencies := []cdx.Dependency{}
-	for _, siblings := range groupBy(packages, parent) {
-		var children []string
-		for _, pkg := range siblings {
-			children = append(children, PackageURL(pkg))
-		}
+	for _, siblings := range lists.GroupBy(packages, parent) {
+		children := lists.Map(siblings, PackageURL)
 		dependencies = append(dependencies, cdx.Dependency{Ref: parent(siblings[0]), Dependencies: &children})
 	}
 	return dependencies

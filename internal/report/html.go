@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"salve/internal/lists"
 	"salve/internal/prose"
 	"salve/internal/vuln"
 )
@@ -90,7 +91,7 @@ func (d Document) HTML(w io.Writer) error {
 		page.Rows = append(page.Rows, d.htmlFinding(f))
 		page.Ecosystems = append(page.Ecosystems, string(f.Package.Ecosystem))
 	}
-	page.Ecosystems = sortedSet(page.Ecosystems)
+	page.Ecosystems = lists.Set(page.Ecosystems)
 	if open := page.Outcome.Exploitable + page.Outcome.Undecided; open > 0 && open <= roomyFindings {
 		page.Rows[0].Unfolded = true
 	}
@@ -136,7 +137,7 @@ func funnel(findings []vuln.Finding) []funnelStage {
 // upgrades lists the packages that have open findings, the most urgent first.
 func upgrades(findings []vuln.Finding) []htmlUpgrade {
 	var all []htmlUpgrade
-	for _, same := range groupBy(findings, releaseOf) {
+	for _, same := range lists.GroupBy(findings, releaseOf) {
 		open := slices.DeleteFunc(slices.Clone(same), func(f vuln.Finding) bool { return !isOpen(f) })
 		if len(open) > 0 {
 			pkg := same[0].Package

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"salve/internal/lists"
 	"salve/internal/prose"
 	"salve/internal/vuln"
 )
@@ -19,10 +20,7 @@ const (
 
 // faultLines returns the first faults' causes, and a count of the others.
 func faultLines(faults []vuln.Fault, limit int) []string {
-	var lines []string
-	for _, fault := range faults[:min(len(faults), limit)] {
-		lines = append(lines, fault.Why)
-	}
+	lines := lists.Map(faults[:min(len(faults), limit)], func(fault vuln.Fault) string { return fault.Why })
 	if past := len(faults) - len(lines); past > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more, which the JSON report holds", past))
 	}

@@ -3,6 +3,7 @@ package report
 import (
 	"io"
 
+	"salve/internal/lists"
 	"salve/internal/notes"
 	"salve/internal/prose"
 	"salve/internal/triage"
@@ -15,7 +16,7 @@ func NotesText(w io.Writer, all []notes.Note, screen Screen) error {
 	for _, note := range all {
 		idWidth = max(idWidth, width(note.CVE))
 	}
-	packages := groupBy(all, func(n notes.Note) release { return release{ecosystem: n.Ecosystem, name: n.Package} })
+	packages := lists.GroupBy(all, func(n notes.Note) release { return release{ecosystem: n.Ecosystem, name: n.Package} })
 	for _, same := range packages {
 		p.line(0, span{Bold, same[0].Package})
 		for _, note := range same {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"salve/internal/lists"
 	"salve/internal/vuln"
 )
 
@@ -63,7 +64,7 @@ func (d Document) OpenVEX(w io.Writer) error {
 // OpenVEXFixed writes one fixed statement for each flaw, however often it is given.
 func OpenVEXFixed(w io.Writer, fixes []vuln.Fixed, by Issuer) error {
 	var statements []vexStatement
-	for _, same := range groupBy(fixes, func(f vuln.Fixed) string { return f.ID }) {
+	for _, same := range lists.GroupBy(fixes, func(f vuln.Fixed) string { return f.ID }) {
 		var aliases, packages []string
 		for _, f := range same {
 			aliases = append(aliases, f.Aliases...)
@@ -72,7 +73,7 @@ func OpenVEXFixed(w io.Writer, fixes []vuln.Fixed, by Issuer) error {
 			}
 		}
 		if len(packages) > 0 {
-			s := by.statement(same[0].ID, aliases, sortedSet(packages))
+			s := by.statement(same[0].ID, aliases, lists.Set(packages))
 			s.Status, s.Notes = vexFixed, same[0].Note
 			statements = append(statements, s)
 		}
@@ -82,14 +83,11 @@ func OpenVEXFixed(w io.Writer, fixes []vuln.Fixed, by Issuer) error {
 }
 
 func (i Issuer) statement(id string, aliases, purls []string) vexStatement {
-	var products []vexComponent
-	for _, purl := range purls {
-		products = append(products, vexComponent{ID: purl})
-	}
+	products := lists.Map(purls, func(purl string) vexComponent { return vexComponent{ID: purl} })
 	if i.Product != "" {
 		products = []vexComponent{{ID: i.Product, Subcomponents: products}}
 	}
-	aliases = slices.DeleteFunc(sortedSet(aliases), func(alias string) bool { return alias == id })
+	aliases = slices.DeleteFunc(lists.Set(aliases), func(alias string) bool { return alias == id })
 	return vexStatement{Vulnerability: vexVulnerability{id, aliases}, Products: products}
 }
 
@@ -110,5 +108,3 @@ func (i Issuer) writeOpenVEX(w io.Writer, statements []vexStatement) (err error)
 	}
 	return writeJSON(w, document)
 }
-
-func sortedSet(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }

@@ -166,19 +166,3 @@ func Place(file string, line int) string {
 	}
 	return fmt.Sprintf("%s:%d", file, line)
 }
-
-// groupBy splits items by key. Groups and their members keep the items' order.
-func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
-	var groups [][]T
-	index := map[K]int{}
-	for _, item := range items {
-		k := key(item)
-		i, seen := index[k]
-		if !seen {
-			i, index[k] = len(groups), len(groups)
-			groups = append(groups, nil)
-		}
-		groups[i] = append(groups[i], item)
-	}
-	return groups
-}

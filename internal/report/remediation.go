@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"salve/internal/harness"
+	"salve/internal/lists"
 	"salve/internal/prose"
 )
 
@@ -160,9 +161,7 @@ func (p remediationPage) files(files []harness.File) {
 			saved, folders = append(saved, f.Path), append(folders, folder)
 		}
 	}
-	distinct := func(all []string) string {
-		return strings.Join(slices.Compact(slices.Sorted(slices.Values(all))), ", ")
-	}
+	distinct := func(all []string) string { return strings.Join(lists.Set(all), ", ") }
 	where := ""
 	if len(folders) > 0 {
 		where = " (in " + distinct(folders) + ")"
@@ -205,7 +204,7 @@ func (p remediationPage) outcome(outcome harness.Outcome, items []harness.ItemRe
 	for _, item := range items {
 		idWidth, packageWidth = max(idWidth, width(item.ID)), max(packageWidth, width(strings.Join(item.Packages, ", ")))
 	}
-	for _, group := range groupBy(items, func(i harness.ItemResult) string { return strings.Join(itemRemarks(i), "\n") }) {
+	for _, group := range lists.GroupBy(items, func(i harness.ItemResult) string { return strings.Join(itemRemarks(i), "\n") }) {
 		for _, item := range group {
 			packages := pad(strings.Join(item.Packages, ", "), min(packageWidth, p.Width/4))
 			p.row(4, item.Title, span{cyan, pad(item.ID, min(idWidth, p.Width/3))}, span{Plain, packages})

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"salve/internal/lists"
 	"salve/internal/vuln"
 )
 
@@ -78,7 +79,7 @@ func (d Document) fingerprints() func(vuln.Finding) string {
 	}
 	return func(f vuln.Finding) string {
 		sum := sha256.Sum256([]byte(key(f)))
-		return fmt.Sprintf("%x:%d", sum[:8], slices.Index(sortedSet(versions[key(f)]), f.Package.Version)+1)
+		return fmt.Sprintf("%x:%d", sum[:8], slices.Index(lists.Set(versions[key(f)]), f.Package.Version)+1)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"salve/internal/lists"
 	"salve/internal/reach"
 	"salve/internal/vuln"
 )
@@ -61,7 +62,7 @@ func TestFingerprintsOutliveEdits(t *testing.T) {
 	if a, b := prints(before), prints(after); a[0] != b[0] {
 		t.Errorf("%s became %s", a, b)
 	}
-	if all := prints(before, after, sample().Findings[1]); len(sortedSet(all)) != 3 {
+	if all := prints(before, after, sample().Findings[1]); len(lists.Set(all)) != 3 {
 		t.Errorf("findings share a fingerprint: %s", all)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"salve/internal/lists"
 	"salve/internal/prose"
 	"salve/internal/triage"
 	"salve/internal/vuln"
@@ -68,7 +69,7 @@ func (t *text) begin(answer vuln.Exploitability, title span) section {
 	all := answered(t.result.Findings, answer)
 	listed := answered(t.opts.listed(t.result.Findings), answer)
 	s := section{
-		listed:  groupBy(listed, releaseOf),
+		listed:  lists.GroupBy(listed, releaseOf),
 		all:     map[release][]vuln.Finding{},
 		crowded: len(listed) > roomyFindings && answer != vuln.Dismissed && !t.opts.Verbose && !t.opts.EveryFinding,
 	}
@@ -96,7 +97,7 @@ func (t *text) exploitable() {
 	for _, findings := range s.listed {
 		t.gap()
 		t.heading(s, findings[0])
-		byPath := groupBy(findings, func(f vuln.Finding) string {
+		byPath := lists.GroupBy(findings, func(f vuln.Finding) string {
 			return fmt.Sprint(f.Verdict.DecidedBy, f.Verdict.Confidence, f.Verdict.Evidence)
 		})
 		inFull := byPath
@@ -111,7 +112,7 @@ func (t *text) exploitable() {
 			t.opinions(s, alike)
 		}
 		rest := slices.Concat(byPath[len(inFull):]...)
-		for _, alike := range groupBy(rest, func(f vuln.Finding) string { return fmt.Sprint(pathEnds(f.Verdict)) }) {
+		for _, alike := range lists.GroupBy(rest, func(f vuln.Finding) string { return fmt.Sprint(pathEnds(f.Verdict)) }) {
 			t.findings(s, alike)
 			t.line(detailIndent, pathEnds(alike[0].Verdict)...)
 			t.opinions(s, alike)
@@ -129,11 +130,8 @@ func (t *text) dismissed() {
 	}
 	t.gap()
 	t.line(0, title, span{Plain, prose.Count(len(findings), "finding")}, span{Faint, "(--show-dismissed gives the proofs)"})
-	for _, alike := range groupBy(findings, func(f vuln.Finding) vuln.Reason { return f.Verdict.Reason }) {
-		var names []string
-		for _, same := range groupBy(alike, func(f vuln.Finding) string { return f.Package.Name }) {
-			names = append(names, same[0].Package.Name)
-		}
+	for _, alike := range lists.GroupBy(findings, func(f vuln.Finding) vuln.Reason { return f.Verdict.Reason }) {
+		names := lists.Distinct(lists.Map(alike, func(f vuln.Finding) string { return f.Package.Name }))
 		t.names(2, span{Plain, fmt.Sprintf("%d %s:", len(alike), label(alike[0].Verdict.Reason))}, names)
 	}
 	t.disputed(findings)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lists"
 	"salve/internal/version"
 	"salve/internal/vuln"
 )
@@ -161,12 +162,9 @@ func (t *text) markStyle(findings []vuln.Finding) Style {
 
 // bySeverity returns a tally such as "2 high, 1 low (1 in KEV)".
 func bySeverity(findings []vuln.Finding) string {
-	groups := groupBy(findings, func(f vuln.Finding) vuln.Severity { return f.Severity })
+	groups := lists.GroupBy(findings, func(f vuln.Finding) vuln.Severity { return f.Severity })
 	slices.SortFunc(groups, func(a, b []vuln.Finding) int { return cmp.Compare(b[0].Severity.Rank(), a[0].Severity.Rank()) })
-	var parts []string
-	for _, same := range groups {
-		parts = append(parts, fmt.Sprintf("%d %s", len(same), same[0].Severity))
-	}
+	parts := lists.Map(groups, func(same []vuln.Finding) string { return fmt.Sprintf("%d %s", len(same), same[0].Severity) })
 	tally := strings.Join(parts, ", ")
 	if known := slices.DeleteFunc(slices.Clone(findings), func(f vuln.Finding) bool { return !f.KEV.Listed() }); len(known) > 0 {
 		tally += fmt.Sprintf(" (%d in KEV)", len(known))
@@ -177,7 +175,7 @@ func bySeverity(findings []vuln.Finding) string {
 // justify explains findings of one confidence. Where their justifications
 // differ, each is given under an id, and only the first unless verbose.
 func (t *text) justify(findings []vuln.Finding) {
-	groups := groupBy(findings, func(f vuln.Finding) string { return f.Verdict.Justification })
+	groups := lists.GroupBy(findings, func(f vuln.Finding) string { return f.Verdict.Justification })
 	for i, alike := range groups {
 		if i > 0 && !t.opts.Verbose {
 			t.shortened = true

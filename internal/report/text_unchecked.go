@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lists"
 	"salve/internal/prose"
 	"salve/internal/vuln"
 )
@@ -31,13 +32,13 @@ func (t *text) unchecked() {
 	t.line(0, span{Caution, "UNCHECKED"}, span{Plain, strings.Join(counts, " and ")})
 
 	why := func(u vuln.Unchecked) string { return u.Why }
-	for _, alike := range groupBy(files, why) {
+	for _, alike := range lists.GroupBy(files, why) {
 		for _, u := range alike {
 			t.line(2, span{cyan, Place(u.File, u.Line)})
 		}
 		t.paragraph(detailIndent, Faint, alike[0].Why, unlimited)
 	}
-	causes := groupBy(packages, why)
+	causes := lists.GroupBy(packages, why)
 	for i, alike := range causes {
 		if i == uncheckedCauses && !t.opts.Verbose {
 			t.line(2, span{Plain, fmt.Sprintf("and %d more", len(slices.Concat(causes[i:]...)))})
@@ -58,16 +59,13 @@ func (t *text) uncheckedPackages(packages []vuln.Unchecked) {
 		return
 	}
 	t.shortened = true
-	files := groupBy(packages, func(u vuln.Unchecked) string { return u.File })
+	files := lists.GroupBy(packages, func(u vuln.Unchecked) string { return u.File })
 	for i, inFile := range files {
 		if i == crowdedRows {
 			t.line(2, span{Plain, fmt.Sprintf("and %d more in %s", len(slices.Concat(files[i:]...)), prose.Count(len(files)-i, "file"))})
 			return
 		}
-		var names []string
-		for _, u := range inFile {
-			names = append(names, u.Name)
-		}
+		names := lists.Map(inFile, func(u vuln.Unchecked) string { return u.Name })
 		t.names(2, span{cyan, inFile[0].File}, names)
 	}
 }

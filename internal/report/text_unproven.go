@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"salve/internal/lists"
 	"salve/internal/prose"
 	"salve/internal/vuln"
 )
@@ -52,10 +53,10 @@ func (t *text) unproven(answer vuln.Exploitability, title span) {
 			t.explain(s, findings)
 		}
 	}
-	for _, alike := range groupBy(overflow, func(f vuln.Finding) vuln.Reason { return f.Verdict.Reason }) {
+	for _, alike := range lists.GroupBy(overflow, func(f vuln.Finding) vuln.Reason { return f.Verdict.Reason }) {
 		t.under(s, "Others: "+label(alike[0].Verdict.Reason)+".", alike)
 	}
-	for _, alike := range groupBy(shared, func(f vuln.Finding) string { return headline(f.Verdict) }) {
+	for _, alike := range lists.GroupBy(shared, func(f vuln.Finding) string { return headline(f.Verdict) }) {
 		t.under(s, headline(alike[0].Verdict), alike)
 	}
 }
@@ -100,7 +101,7 @@ func (t *text) explain(s section, findings []vuln.Finding) {
 	}
 	t.gap()
 	t.heading(s, findings[0])
-	for _, alike := range groupBy(findings, ground) {
+	for _, alike := range lists.GroupBy(findings, ground) {
 		t.findings(s, alike)
 		t.justify(alike)
 		t.lead(alike[0].Verdict.Evidence)
@@ -113,12 +114,12 @@ func (t *text) under(s section, sentence string, findings []vuln.Finding) {
 	t.gap()
 	t.paragraph(2, Faint, sentence, unlimited)
 	if s.crowded {
-		t.packageTable(s, groupBy(findings, releaseOf))
+		t.packageTable(s, lists.GroupBy(findings, releaseOf))
 		t.disputed(findings)
 		return
 	}
 	t.gap()
-	for _, same := range groupBy(findings, releaseOf) {
+	for _, same := range lists.GroupBy(findings, releaseOf) {
 		t.heading(s, same[0])
 		t.findings(s, same)
 	}
@@ -136,12 +137,9 @@ func (t *text) packageTable(s section, packages [][]vuln.Finding) {
 			rest = append(rest, findings)
 		}
 	}
-	for _, inFile := range groupBy(shown, func(findings []vuln.Finding) string { return findings[0].Package.File }) {
+	for _, inFile := range lists.GroupBy(shown, func(findings []vuln.Finding) string { return findings[0].Package.File }) {
 		t.line(2, span{cyan, inFile[0][0].Package.File})
-		var rows [][]span
-		for _, findings := range inFile {
-			rows = append(rows, t.packageRow(s, findings))
-		}
+		rows := lists.Map(inFile, func(findings []vuln.Finding) []span { return t.packageRow(s, findings) })
 		t.table(2, rows)
 	}
 	if others := slices.Concat(rest...); len(others) > 0 {

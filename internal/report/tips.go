@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"salve/internal/harness"
+	"salve/internal/lists"
 	"salve/internal/memory"
 	"salve/internal/prose"
 )
@@ -70,10 +71,7 @@ func TipText(w io.Writer, tip memory.Tip, screen Screen) error {
 	for _, name := range slices.Sorted(maps.Keys(when.Facts)) {
 		conditions = append(conditions, named(name, when.Facts[name]))
 	}
-	var actions []string
-	for _, action := range tip.Actions {
-		actions = append(actions, harness.Action(action).String())
-	}
+	actions := lists.Map(tip.Actions, func(action memory.Action) string { return harness.Action(action).String() })
 	record := []string{credit(tip.Credit)}
 	for _, category := range slices.Sorted(maps.Keys(tip.ByCategory)) {
 		if category != "" {

@@ -18,6 +18,7 @@ import (
 
 	"salve/internal/host/packages"
 	"salve/internal/lang/langtest"
+	"salve/internal/lists"
 	"salve/internal/reach"
 	"salve/internal/vuln"
 )
@@ -148,7 +149,7 @@ func trivy(t *testing.T, dir string, args ...string) []string {
 			found = append(found, v.VulnerabilityID+"@"+v.InstalledVersion)
 		}
 	}
-	return sortedSet(found)
+	return lists.Set(found)
 }
 
 func writeTrivyDB(t *testing.T, path string) {

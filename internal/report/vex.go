@@ -3,6 +3,7 @@ package report
 import (
 	"strings"
 
+	"salve/internal/lists"
 	"salve/internal/vuln"
 )
 
@@ -87,9 +88,5 @@ func vexDetail(f vuln.Finding) string {
 // distinctFindings keeps one finding of those that a consumer cannot tell apart:
 // the first, which is the most urgent.
 func (d Document) distinctFindings() []vuln.Finding {
-	var distinct []vuln.Finding
-	for _, same := range groupBy(d.Findings, func(f vuln.Finding) [2]string { return [2]string{f.ID, PackageURL(f.Package)} }) {
-		distinct = append(distinct, same[0])
-	}
-	return distinct
+	return lists.DistinctBy(d.Findings, func(f vuln.Finding) [2]string { return [2]string{f.ID, PackageURL(f.Package)} })
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"salve/internal/lists"
 	"salve/internal/status"
 )
 
@@ -144,9 +145,7 @@ func applyUntrusted(cmd *cobra.Command, path, dir string, exempt []string) (take
 
 // refusal says why a project may not have a setting, or returns "".
 func refusal(cmd *cobra.Command, dir string, e Entry) string {
-	allowed := append(marked(cmd.Root(), projectMark), projectSettings...)
-	slices.Sort(allowed)
-	allowed = slices.Compact(allowed)
+	allowed := lists.Set(marked(cmd.Root(), projectMark), projectSettings)
 	switch {
 	case !isSetting(cmd.Root(), e.name):
 		return "a project can set only " + strings.Join(allowed, ", ")

@@ -4,9 +4,10 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
+
+	"salve/internal/lists"
 )
 
 // ProjectKind is the kind of the surveys that are of projects. All others are of hosts.
@@ -62,7 +63,7 @@ func (s *Store) AddSurvey(ctx context.Context, survey Survey, findings []Finding
 		rows = append(rows, []any{survey.ID, i, string(f.Standing), string(f.Severity), kevColumn(f.KEV).stored(), f.urgency(), f.Flaw, f.Package, f.Version, f.Summary})
 		details = append(details, []any{survey.ID, i, string(f.Detail)})
 		names := strings.Fields(strings.ToUpper(f.Flaw + " " + strings.Join(f.Aliases, " ")))
-		for _, id := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		for _, id := range lists.Set(names) {
 			ids = append(ids, []any{survey.ID, i, id})
 		}
 	}

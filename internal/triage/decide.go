@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"salve/internal/lists"
 	"salve/internal/reach"
 	"salve/internal/status"
 	"salve/internal/vuln"
@@ -55,10 +56,7 @@ func analyze(ctx context.Context, ecosystem vuln.Ecosystem, findings []*vuln.Fin
 			project.Groups = append(project.Groups, group)
 		}
 	}
-	copies := make([]vuln.Finding, len(findings))
-	for i, f := range findings {
-		copies[i] = *f
-	}
+	copies := lists.Map(findings, func(f *vuln.Finding) vuln.Finding { return *f })
 	verdicts, err := analyzer.Analyze(ctx, project, copies)
 	if err != nil {
 		if ctx.Err() == nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"salve/internal/lists"
 	"salve/internal/status"
 	"salve/internal/vuln"
 )
@@ -35,9 +36,7 @@ func (f Filter) Narrow(ctx context.Context, r Result, catalog Catalog, sink stat
 func (f Filter) Check(ctx context.Context, r *Result, catalog Catalog, sink status.Sink) []vuln.Fault {
 	var ecosystems []vuln.Ecosystem
 	for _, pkg := range r.Inventory {
-		if !slices.Contains(ecosystems, pkg.Ecosystem) {
-			ecosystems = append(ecosystems, pkg.Ecosystem)
-		}
+		ecosystems = lists.AppendNew(ecosystems, pkg.Ecosystem)
 	}
 	var faults []vuln.Fault
 	unknown := func(kind vuln.FaultKind, name, why string) {

@@ -8,6 +8,7 @@ import (
 
 	"salve/internal/advisory"
 	"salve/internal/inventory/scanreport"
+	"salve/internal/lists"
 	"salve/internal/version"
 	"salve/internal/vuln"
 )
@@ -167,7 +168,7 @@ func mergeTwins(findings []vuln.Finding) []vuln.Finding {
 		} else {
 			into := &merged[at]
 			into.Advisory, into.Package.Dev = into.Join(f.Advisory), into.Package.Dev && f.Package.Dev
-			into.ReportedBy = slices.Compact(slices.Sorted(slices.Values(slices.Concat(into.ReportedBy, f.ReportedBy))))
+			into.ReportedBy = lists.Set(into.ReportedBy, f.ReportedBy)
 		}
 		for _, id := range f.IDs() {
 			byID[key{releaseOf(f.Package), id}] = at

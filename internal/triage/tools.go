@@ -2,9 +2,9 @@ package triage
 
 import (
 	"path/filepath"
-	"slices"
 
 	"salve/internal/download"
+	"salve/internal/lists"
 	"salve/internal/notes"
 	"salve/internal/reach"
 	"salve/internal/skill/deps"
@@ -42,9 +42,7 @@ func (a *Analysis) OpenTools(opts ToolOptions) (tools toolbox.Config, err error)
 	code := a.codeConfig()
 	code.Packages, code.Private = a.Inventory.Packages(), append(opts.Private, c.CacheDir, c.StateDir)
 	for _, pkg := range code.Packages {
-		if !slices.Contains(tools.Ecosystems, pkg.Ecosystem) {
-			tools.Ecosystems = append(tools.Ecosystems, pkg.Ecosystem)
-		}
+		tools.Ecosystems = lists.AppendNew(tools.Ecosystems, pkg.Ecosystem)
 		if explorer, ok := a.Explorers[pkg.Ecosystem]; ok {
 			tools.Explorers[pkg.Ecosystem] = explorer
 		}

@@ -12,6 +12,7 @@ import (
 
 	"salve/internal/advisory"
 	"salve/internal/lang"
+	"salve/internal/lists"
 	"salve/internal/secret"
 	"salve/internal/skill/deps"
 )
@@ -26,7 +27,7 @@ type FixSettings struct {
 // Absolute returns the settings with paths that hold from any working directory.
 func (s FixSettings) Absolute(languages lang.Set) FixSettings {
 	s.Advisories, s.KEV, s.EPSS = absolutePath(s.Advisories), absolutePath(s.KEV), absolutePath(s.EPSS)
-	s.Requirements, s.Notes, s.VEX = mapped(s.Requirements, absolutePath), mapped(s.Notes, absolutePath), mapped(s.VEX, absolutePath)
+	s.Requirements, s.Notes, s.VEX = lists.Map(s.Requirements, absolutePath), lists.Map(s.Notes, absolutePath), lists.Map(s.VEX, absolutePath)
 	s.Settings = maps.Clone(s.Settings)
 	for _, setting := range languages.Settings(lang.Folder, lang.Program) {
 		if value := s.Settings[setting.Name]; value != "" && (setting.Kind == lang.Folder || strings.ContainsRune(value, filepath.Separator)) {
@@ -45,7 +46,7 @@ func (s FixSettings) WithoutSecrets(secrets *secret.Masker) FixSettings {
 		}
 		return address
 	}
-	s.Advisories, s.KEV, s.EPSS, s.AllowIndexes = strip(s.Advisories), strip(s.KEV), strip(s.EPSS), mapped(s.AllowIndexes, strip)
+	s.Advisories, s.KEV, s.EPSS, s.AllowIndexes = strip(s.Advisories), strip(s.KEV), strip(s.EPSS), lists.Map(s.AllowIndexes, strip)
 	s.Test, s.Setup = secrets.Output(s.Test), secrets.Output(s.Setup)
 	return s
 }
@@ -80,14 +81,6 @@ func ParseFixSettings(stored []byte, languages lang.Set) (s FixSettings, _ error
 }
 
 func storedName(setting string) string { return strings.ReplaceAll(setting, "-", "_") }
-
-func mapped(list []string, change func(string) string) []string {
-	list = slices.Clone(list)
-	for i, item := range list {
-		list[i] = change(item)
-	}
-	return list
-}
 
 // absolutePath leaves alone what is no path that exists, such as a URL.
 func absolutePath(name string) string {

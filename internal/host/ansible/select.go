@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"salve/internal/lists"
 )
 
 // Select returns the hosts that Ansible's patterns name: hosts, groups and globs,
@@ -35,11 +37,8 @@ func (v *Inventory) Select(patterns ...string) ([]string, error) {
 	if !included {
 		chosen = slices.Clone(v.names)
 	}
-	seen := map[string]bool{}
-	chosen = slices.DeleteFunc(chosen, func(host string) bool {
-		repeated := seen[host]
-		seen[host] = true
-		return repeated || slices.ContainsFunc(filters, func(drops func(string) bool) bool { return drops(host) })
+	chosen = slices.DeleteFunc(lists.Distinct(chosen), func(host string) bool {
+		return slices.ContainsFunc(filters, func(drops func(string) bool) bool { return drops(host) })
 	})
 	if len(chosen) == 0 {
 		return nil, fmt.Errorf("no host is in %s", strings.Join(patterns, ","))

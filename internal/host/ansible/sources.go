@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lists"
 	"salve/internal/textfile"
 )
 
@@ -43,9 +44,7 @@ func (v *Inventory) readSource(path string) error {
 	if !info.IsDir() {
 		dir = filepath.Dir(path)
 	}
-	if !slices.Contains(v.dirs, dir) {
-		v.dirs = append(v.dirs, dir)
-	}
+	v.dirs = lists.AppendNew(v.dirs, dir)
 	switch {
 	case info.IsDir():
 		return v.readFolder(path, nil)

@@ -10,6 +10,7 @@ import (
 
 	"salve/internal/host"
 	"salve/internal/host/packages"
+	"salve/internal/lists"
 )
 
 // A Manager is a host's apt.
@@ -91,10 +92,4 @@ func (m *Manager) Files(ctx context.Context, all []packages.Package) (map[string
 
 func spec(p packages.Package) string { return p.Name + ":" + p.Arch }
 
-func specs(all []packages.Package) []string {
-	texts := make([]string, len(all))
-	for i, p := range all {
-		texts[i] = spec(p)
-	}
-	return texts
-}
+func specs(all []packages.Package) []string { return lists.Map(all, spec) }

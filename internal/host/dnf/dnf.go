@@ -12,6 +12,7 @@ import (
 
 	"salve/internal/host"
 	"salve/internal/host/packages"
+	"salve/internal/lists"
 )
 
 // A Manager is a host's dnf.
@@ -152,12 +153,6 @@ func parseNEVRA(text string) (packages.Package, bool) {
 
 func nevra(p packages.Package) string { return p.Name + "-" + p.Version + "." + p.Arch }
 
-func nevras(all []packages.Package) []string {
-	texts := make([]string, len(all))
-	for i, p := range all {
-		texts[i] = nevra(p)
-	}
-	return texts
-}
+func nevras(all []packages.Package) []string { return lists.Map(all, nevra) }
 
 func trimEpoch(version string) string { return strings.TrimPrefix(version, "0:") }

@@ -10,6 +10,7 @@ import (
 
 	"salve/internal/host"
 	"salve/internal/host/packages"
+	"salve/internal/lists"
 )
 
 // upgrade returns the command line of a request. Without --best, dnf skips a
@@ -22,10 +23,7 @@ func (m *Manager) upgrade(answer string, r packages.Request) []string {
 	specs := packages.Names(r.Fixes())
 	switch {
 	case r.Minimal && len(r.With) == 0:
-		var ids []string
-		for _, u := range r.Updates {
-			ids = append(ids, u.ID)
-		}
+		ids := lists.Map(r.Updates, func(u packages.Update) string { return u.ID })
 		args = append(args[:2], "upgrade-minimal", "--advisories="+strings.Join(ids, ","))
 	case r.Minimal:
 		// An advisory filter would also hold back the packages in r.With.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"salve/internal/host"
+	"salve/internal/lists"
 )
 
 const (
@@ -211,10 +212,7 @@ func (c Checkpoint) Verify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var left []string
-	for _, change := range c.outstanding(now) {
-		left = append(left, change.String())
-	}
+	left := lists.Map(c.outstanding(now), Change.String)
 	if len(left) > 0 {
 		return fmt.Errorf("these changes are still in place: %s", strings.Join(left, ", "))
 	}

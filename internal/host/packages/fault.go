@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 
 	"salve/internal/host"
+	"salve/internal/lists"
 )
 
 // A Cause is a kind of failure. The values are words of a skill.yaml.
@@ -97,9 +97,7 @@ func (f *Fault) Mentioned(installed Inventory) []string {
 		for end := len(word); end > 0; end = strings.LastIndexAny(word[:end], "-_:") {
 			name, rest := word[:end], word[end:]
 			if known[name] && (rest == "" || rest[0] == ':' || len(rest) > 1 && '0' <= rest[1] && rest[1] <= '9') {
-				if !slices.Contains(names, name) {
-					names = append(names, name)
-				}
+				names = lists.AppendNew(names, name)
 				break
 			}
 		}

@@ -6,9 +6,9 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"slices"
 
 	"salve/internal/host"
+	"salve/internal/lists"
 	"salve/internal/version"
 	"salve/internal/vuln"
 )
@@ -124,12 +124,7 @@ func (p Package) Check() error {
 
 // Names returns the packages' names in order, each once.
 func Names(all []Package) []string {
-	names := make([]string, len(all))
-	for i, p := range all {
-		names[i] = p.Name
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return lists.Set(lists.Map(all, func(p Package) string { return p.Name }))
 }
 
 // An Update is one advisory as it affects one source package.
@@ -208,7 +203,5 @@ var cvePattern = regexp.MustCompile(`\bCVE-\d{4}-\d{4,}\b`)
 
 // CVEs returns the CVE ids in a text, in order and each once.
 func CVEs(text string) []string {
-	ids := cvePattern.FindAllString(text, -1)
-	slices.Sort(ids)
-	return slices.Compact(ids)
+	return lists.Set(cvePattern.FindAllString(text, -1))
 }

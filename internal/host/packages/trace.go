@@ -3,10 +3,10 @@ package packages
 import (
 	"context"
 	_ "embed"
-	"slices"
 	"strings"
 
 	"salve/internal/host"
+	"salve/internal/lists"
 )
 
 //go:embed etc.sh
@@ -27,11 +27,7 @@ func (c Checkpoint) functions() string {
 
 // Names returns those of the packages that change.
 func (c Checkpoint) Names() []string {
-	var names []string
-	for _, change := range c.Changes {
-		names = append(names, change.Name())
-	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
+	return lists.Set(lists.Map(c.Changes, Change.Name))
 }
 
 // A Trace is what happened on the host while a transaction ran, by whoever's hand.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"salve/internal/lists"
 	"salve/internal/vuln"
 )
 
@@ -221,10 +222,8 @@ func (g *Graph) merge() []vuln.Package {
 		packages = append(packages, pkg)
 	}
 	for i := range packages {
-		slices.Sort(packages[i].ImportAs)
-		packages[i].ImportAs = slices.Compact(packages[i].ImportAs)
-		slices.Sort(packages[i].RequiredBy)
-		packages[i].RequiredBy = slices.Compact(packages[i].RequiredBy)
+		packages[i].ImportAs = lists.Set(packages[i].ImportAs)
+		packages[i].RequiredBy = lists.Set(packages[i].RequiredBy)
 		packages[i].AlsoIn = slices.Compact(packages[i].AlsoIn)
 	}
 	return packages

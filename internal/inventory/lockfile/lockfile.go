@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lists"
 	"salve/internal/source"
 	"salve/internal/vuln"
 )
@@ -164,8 +165,7 @@ func Reader(read func(File) (Result, error)) func(File) (Result, error) {
 				cmp.Compare(a.Name, b.Name), cmp.Compare(a.Why, b.Why))
 		})
 		result.Unchecked = slices.Compact(result.Unchecked)
-		slices.Sort(result.Covers)
-		result.Covers = slices.Compact(result.Covers)
+		result.Covers = lists.Set(result.Covers)
 		return result, nil
 	}
 }

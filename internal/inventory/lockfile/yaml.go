@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"salve/internal/lists"
 )
 
 // maxAliased is how many values aliases may add to a YAML document.
@@ -135,11 +137,7 @@ func (m YAML) Items() []YAML {
 	if m.node == nil || m.node.Kind != yaml.SequenceNode {
 		return nil
 	}
-	items := make([]YAML, len(m.node.Content))
-	for i, item := range m.node.Content {
-		items[i] = YAML{cmp.Or(item.Alias, item)}
-	}
-	return items
+	return lists.Map(m.node.Content, func(item *yaml.Node) YAML { return YAML{cmp.Or(item.Alias, item)} })
 }
 
 // IsMapping reports whether the node is a mapping.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"salve/internal/download"
+	"salve/internal/lists"
 	"salve/internal/status"
 	"salve/internal/vuln"
 )
@@ -47,11 +48,7 @@ type Fix struct {
 
 // ChangedNames returns the names of the changed symbols.
 func (f *Fix) ChangedNames() []string {
-	var names []string
-	for _, symbol := range f.Changed {
-		names = append(names, symbol.Name)
-	}
-	return names
+	return lists.Map(f.Changed, func(symbol Symbol) string { return symbol.Name })
 }
 
 // A Difference is what one release changed since the one before it.
@@ -97,7 +94,7 @@ type Deriver struct {
 // advisory's fixed releases was compared. A commit that cannot be had is no failure.
 func (d *Deriver) Derive(ctx context.Context, releases Releases, adv vuln.Advisory) (*Fix, error) {
 	d.setUp.Do(d.openCaches)
-	versions := union(adv.FixVersions)
+	versions := lists.Set(adv.FixVersions)
 	if len(versions) == 0 && adv.FixedIn != "" {
 		versions = []string{adv.FixedIn}
 	}
@@ -118,14 +115,14 @@ func (d *Deriver) Derive(ctx context.Context, releases Releases, adv vuln.Adviso
 			ReportFailure(ctx, adv, err)
 			return nil, err
 		}
-		fix.Releases = union(fix.Releases, []string{diff.Before + ".." + diff.After})
+		fix.Releases = lists.Set(fix.Releases, []string{diff.Before + ".." + diff.After})
 		fix.Changed = Join(fix.Changed, diff.Changed)
-		fix.Commit = union(fix.Commit, d.commitSymbols(ctx, releases, diff, adv.FixCommits))
-		fix.Native = union(fix.Native, diff.Native)
-		fix.Data = union(fix.Data, diff.Data)
-		fix.Unparsed = union(fix.Unparsed, diff.Unparsed)
+		fix.Commit = lists.Set(fix.Commit, d.commitSymbols(ctx, releases, diff, adv.FixCommits))
+		fix.Native = lists.Set(fix.Native, diff.Native)
+		fix.Data = lists.Set(fix.Data, diff.Data)
+		fix.Unparsed = lists.Set(fix.Unparsed, diff.Unparsed)
 		if len(diff.Rebuilt) > 0 && blamesBundledCode(adv) {
-			fix.Native = union(fix.Native, diff.Rebuilt)
+			fix.Native = lists.Set(fix.Native, diff.Rebuilt)
 		}
 	}
 	if err := ctx.Err(); err != nil {
@@ -208,8 +205,4 @@ func (p Patch) Symbols(before, after []byte, compare func(before, after []byte) 
 		}
 	}
 	return nil
-}
-
-func union(lists ...[]string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
 }

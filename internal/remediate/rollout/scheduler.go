@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"salve/internal/harness"
+	"salve/internal/lists"
 	"salve/internal/prose"
 )
 
@@ -212,9 +213,7 @@ func (s *Scheduler) record(r Report, d Dispatcher) {
 // sendBack makes a host a volunteer, unless another is for one of its items. Of two
 // that wait for the same, the earlier in the run's order is.
 func (s *Scheduler) sendBack(r Report) {
-	i := slices.IndexFunc(s.Volunteers, func(v Report) bool {
-		return slices.ContainsFunc(r.Unproven, func(id string) bool { return slices.Contains(v.Unproven, id) })
-	})
+	i := slices.IndexFunc(s.Volunteers, func(v Report) bool { return lists.Overlap(r.Unproven, v.Unproven) })
 	if i < 0 {
 		s.Volunteers = append(s.Volunteers, r)
 		return

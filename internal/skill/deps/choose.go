@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lists"
 	"salve/internal/version"
 	"salve/internal/vuln"
 )
@@ -67,11 +68,7 @@ func harmless(advisories Matcher) func(context.Context, vuln.Package, []string) 
 }
 
 func versionsOf(candidates []candidate) []string {
-	var versions []string
-	for _, c := range candidates {
-		versions = append(versions, c.version)
-	}
-	return versions
+	return lists.Map(candidates, func(c candidate) string { return c.version })
 }
 
 // above sorts the versions that are higher than the package's. Pre-releases are
@@ -116,9 +113,5 @@ func tiers(wanted []vuln.Finding, clean []candidate) []tier {
 }
 
 func idsOf(findings []vuln.Finding) []string {
-	ids := make([]string, len(findings))
-	for i, f := range findings {
-		ids[i] = f.ID
-	}
-	return ids
+	return lists.Map(findings, func(f vuln.Finding) string { return f.ID })
 }

@@ -9,6 +9,7 @@ import (
 
 	"salve/internal/deploy"
 	"salve/internal/inventory"
+	"salve/internal/lists"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/source"
 	"salve/internal/vuln"
@@ -63,7 +64,7 @@ func (inv managedInventory) projectOf(group inventory.Group) manager.Project {
 			p.Scripts = append(p.Scripts, c.File)
 		}
 	}
-	p.Listed = slices.Compact(slices.Sorted(slices.Values(append(p.Listed, p.Scripts...))))
+	p.Listed = lists.Set(p.Listed, p.Scripts)
 	p.Runtimes = func(names ...string) []deploy.Runtime {
 		return slices.DeleteFunc(inv.Deployment.Runtimes(names...), func(r deploy.Runtime) bool {
 			return r.Stage == deploy.Develop || !deploys(inv, r.File, group)
@@ -104,7 +105,7 @@ func groupsNamedBy(inv managedInventory, file string, like inventory.Group) []st
 		files = append(files, filesNamedBy(inv, c)...)
 	}
 	for _, group := range inv.Groups {
-		if group.Ecosystem == like.Ecosystem && slices.ContainsFunc(listed(inv, group), func(name string) bool { return slices.Contains(files, name) }) {
+		if group.Ecosystem == like.Ecosystem && lists.Overlap(listed(inv, group), files) {
 			named = append(named, group.Dir)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"salve/internal/deploy"
 	"salve/internal/inventory"
+	"salve/internal/lists"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/vuln"
 )
@@ -21,7 +22,7 @@ func (inv managedInventory) joined() *inventory.Inventory {
 			for i := 0; i < len(result.Groups); i++ {
 				group := result.Groups[i]
 				switch own := listed(inv, group); {
-				case group.Ecosystem != ecosystem || !slices.ContainsFunc(own, func(file string) bool { return slices.Contains(files, file) }):
+				case group.Ecosystem != ecosystem || !lists.Overlap(own, files):
 				case first < 0:
 					first = i
 				case !slices.ContainsFunc(own, tool.IsLock):

@@ -91,11 +91,11 @@ func (ws *workspace) wants() []want {
 // inFiles handles a version that comes from the user's environment. If the files
 // lead to another with one of the findings, it is that one which must go.
 func (ws *workspace) inFiles(w want) want {
-	if lists(ws.first().packages[w.Place], w.pkg) {
+	if hasRelease(ws.first().packages[w.Place], w.pkg) {
 		return w
 	}
 	for _, f := range ws.first().findings[w.Place] {
-		if f.Package.Name == w.pkg.Name && holds(advisoriesOf(w.findings), f.Advisory) && !lists(w.group.Packages, f.Package) {
+		if f.Package.Name == w.pkg.Name && holds(advisoriesOf(w.findings), f.Advisory) && !hasRelease(w.group.Packages, f.Package) {
 			w.pkg = f.Package
 			return w
 		}

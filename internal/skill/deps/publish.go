@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"salve/internal/harness"
+	"salve/internal/lists"
 	"salve/internal/skill/deps/scratch"
 )
 
@@ -104,10 +105,7 @@ func (t *target) checkCommit(ctx context.Context, changes []scratch.Change) erro
 	if !t.Commit || len(changes) == 0 {
 		return nil
 	}
-	files := make([]string, len(changes))
-	for i, c := range changes {
-		files[i] = c.Path
-	}
+	files := lists.Map(changes, func(c scratch.Change) string { return c.Path })
 	repo, err := scratch.OpenRepository(ctx, t.Dir)
 	if err == nil {
 		err = repo.CheckCommit(ctx, files)

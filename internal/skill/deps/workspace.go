@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"salve/internal/inventory"
+	"salve/internal/lists"
 	"salve/internal/secret"
 	"salve/internal/skill/deps/command"
 	"salve/internal/skill/deps/manager"
@@ -154,7 +155,7 @@ func (ws *workspace) withProjectSecrets() *secret.Masker {
 	for _, group := range ws.before.Inventory.Groups {
 		dirs = append(dirs, group.Dir)
 	}
-	for _, dir := range slices.Compact(slices.Sorted(slices.Values(dirs))) {
+	for _, dir := range lists.Set(dirs) {
 		entries, _ := os.ReadDir(filepath.Join(ws.copy.Dir, dir)) // nor could the tests read it
 		for _, entry := range entries {
 			if name := entry.Name(); strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") || name == ".npmrc" {

@@ -9,6 +9,7 @@ import (
 
 	"salve/internal/harness"
 	"salve/internal/host/packages"
+	"salve/internal/lists"
 )
 
 // An update is dormant while it is installed and the host still runs the old code.
@@ -46,7 +47,7 @@ func (s *survey) findDormant(ctx context.Context, pending []packages.Update) ([]
 	for line := range strings.Lines(records) {
 		w, ok := owedWork(line)
 		inPlace := ok && len(s.current(w.Update)) > 0 && len(s.installed.Lacks(w.Fixes)) == 0
-		if inPlace && (rebootGroup(w.Update) != "" || overlap(w.Units, staleUnits) || overlap(packages.Names(w.Fixes), asking)) {
+		if inPlace && (rebootGroup(w.Update) != "" || lists.Overlap(w.Units, staleUnits) || lists.Overlap(packages.Names(w.Fixes), asking)) {
 			w.Installed, w.Reboot = true, true
 			add(w.Update)
 		}
@@ -59,7 +60,7 @@ func (s *survey) findDormant(ctx context.Context, pending []packages.Update) ([]
 		})
 		if !renewed && !slices.ContainsFunc(recorded, func(other packages.Update) bool { return other.Source == u.Source || other.Kernel() && u.Kernel() }) {
 			restarts := s.host.PlanRestarts(s.stale[u.Source])
-			u.Reboot = u.Reboot || len(restarts.Unsafe)+len(restarts.Spared) > 0 || overlap(packages.Names(u.Fixes), asking)
+			u.Reboot = u.Reboot || len(restarts.Unsafe)+len(restarts.Spared) > 0 || lists.Overlap(packages.Names(u.Fixes), asking)
 			add(u)
 		}
 	}
@@ -100,7 +101,7 @@ func (s *survey) findStale(ctx context.Context, wanted bool) (units []string, re
 	}
 	var files []string
 	for file := range users {
-		if users[file] = slices.DeleteFunc(users[file], func(unit string) bool { return !slices.Contains(units, unit) }); len(users[file]) > 0 {
+		if users[file] = lists.Common(users[file], units); len(users[file]) > 0 {
 			files = append(files, file)
 		}
 	}
@@ -109,12 +110,10 @@ func (s *survey) findStale(ctx context.Context, wanted bool) (units []string, re
 	}
 	owners, err := s.manager.Owners(ctx, files)
 	s.stale = map[string][]string{}
-	for _, file := range sortedSet(files) {
+	for _, file := range lists.Set(files) {
 		for _, p := range s.installed.Named(owners[file]) {
-			s.stale[p.Source] = sortedSet(append(s.stale[p.Source], users[file]...))
-			if !slices.Contains(replaced, p) {
-				replaced = append(replaced, p)
-			}
+			s.stale[p.Source] = lists.Set(s.stale[p.Source], users[file])
+			replaced = lists.AppendNew(replaced, p)
 		}
 	}
 	return units, replaced, err

@@ -12,6 +12,7 @@ import (
 	"salve/internal/harness"
 	"salve/internal/host"
 	"salve/internal/host/packages"
+	"salve/internal/lists"
 )
 
 // Evaluate judges a change by signals that do not depend on the package manager's
@@ -192,7 +193,7 @@ func judge(all []work, installed packages.Inventory, pending []packages.Update, 
 		case listed && !kernel:
 			unfixed = append(unfixed, w)
 			continue
-		case !rebooted && (kernel || overlap(w.Units, word.waiting) || overlap(packages.Names(w.Fixes), word.asking)):
+		case !rebooted && (kernel || lists.Overlap(w.Units, word.waiting) || lists.Overlap(packages.Names(w.Fixes), word.asking)):
 			verdict.Except[w.key] = harness.NeedsReboot
 		}
 		fixedSources = append(fixedSources, w.Source)
@@ -212,7 +213,7 @@ func judge(all []work, installed packages.Inventory, pending []packages.Update, 
 	if failure != nil {
 		return harness.Verdict{}, failure
 	}
-	verdict.Detail = strings.Join(sortedSet(details), "; ")
+	verdict.Detail = strings.Join(lists.Set(details), "; ")
 	return verdict, nil
 }
 

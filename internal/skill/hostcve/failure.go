@@ -8,6 +8,7 @@ import (
 	"salve/internal/harness"
 	"salve/internal/host"
 	"salve/internal/host/packages"
+	"salve/internal/lists"
 )
 
 // The causes of skill.yaml, beside those of the package managers.
@@ -69,7 +70,7 @@ func (tx *transaction) facts() map[string]string {
 func (tx *transaction) suspects(names ...string) []string {
 	var keys []string
 	for _, w := range tx.work {
-		if overlap(packages.Names(w.Fixes), names) {
+		if lists.Overlap(packages.Names(w.Fixes), names) {
 			keys = append(keys, w.key)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"salve/internal/harness"
 	"salve/internal/host/packages"
+	"salve/internal/lists"
 )
 
 // skip says why an update is not to be tried, if it is not.
@@ -81,7 +82,7 @@ func (f Finding) gone(installed packages.Inventory) bool {
 // neither pending nor applied. The package manager would say "Nothing to do".
 func (t *target) unmatched(ctx context.Context, installed packages.Inventory, updates []packages.Update) ([]harness.Item, error) {
 	items := t.unmatchedFindings(installed, updates)
-	missing := slices.DeleteFunc(sortedSet(t.Settings.Advisories), func(id string) bool {
+	missing := slices.DeleteFunc(lists.Set(t.Settings.Advisories), func(id string) bool {
 		return slices.ContainsFunc(updates, func(u packages.Update) bool { return hasAny(u, []string{id}) })
 	})
 	if len(missing) == 0 {

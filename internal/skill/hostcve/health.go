@@ -10,6 +10,7 @@ import (
 	"salve/internal/harness"
 	"salve/internal/host"
 	"salve/internal/host/packages"
+	"salve/internal/lists"
 )
 
 // This file tells the host's health checks what a change has touched, and works out
@@ -60,7 +61,7 @@ func (tx *transaction) footprint(ctx context.Context, installed packages.Invento
 
 // running returns those of the units that ran before the change.
 func (r footprint) running(units []string) []string {
-	return slices.DeleteFunc(slices.Clone(units), func(unit string) bool { return !slices.Contains(r.Before.Running, unit) })
+	return lists.Common(units, r.Before.Running)
 }
 
 func unitsOfWork(all []work) []string {
@@ -68,7 +69,7 @@ func unitsOfWork(all []work) []string {
 	for _, w := range all {
 		units = slices.Concat(units, w.Units, w.Services)
 	}
-	return sortedSet(units)
+	return lists.Set(units)
 }
 
 // before returns the state to hold the host to. That is its state at the checkpoint,
@@ -88,9 +89,8 @@ func (tx *transaction) before() host.State {
 		if !slices.Contains(first.Running, unit) || slices.Contains(state.Running, unit) {
 			continue
 		}
-		is := func(other string) bool { return other == unit }
-		state.Running = sortedSet(append(slices.Clone(state.Running), unit))
-		state.Failed, state.Stopped = slices.DeleteFunc(slices.Clone(state.Failed), is), slices.DeleteFunc(slices.Clone(state.Stopped), is)
+		state.Running = lists.Set(state.Running, []string{unit})
+		state.Failed, state.Stopped = lists.Without(state.Failed, []string{unit}), lists.Without(state.Stopped, []string{unit})
 	}
 	return state
 }
@@ -98,7 +98,7 @@ func (tx *transaction) before() host.State {
 // keep records a verified change. Its services stay under suspicion for the rest of
 // the session, even if it is undone.
 func (t *target) keep(id string, all []work, units []string) {
-	t.kept[id], t.earlier = all, sortedSet(slices.Concat(t.earlier, units, unitsOfWork(all)))
+	t.kept[id], t.earlier = all, lists.Set(t.earlier, units, unitsOfWork(all))
 }
 
 // healthFailure turns problems into a failure whose suspects are the items that ship
@@ -117,7 +117,7 @@ func healthFailure(problems []host.Problem, candidates []work) *harness.Failure 
 	}
 	for _, link := range []func(work) []string{func(w work) []string { return w.Services }, func(w work) []string { return w.Units }} {
 		for _, w := range candidates {
-			if overlap(link(w), units) {
+			if lists.Overlap(link(w), units) {
 				failure.Suspects = append(failure.Suspects, w.key)
 			}
 		}

@@ -21,6 +21,7 @@ import (
 	"salve/internal/host/apt"
 	"salve/internal/host/dnf"
 	"salve/internal/host/packages"
+	"salve/internal/lists"
 	"salve/internal/vuln"
 )
 
@@ -141,7 +142,7 @@ func (t *target) updateBaseline(ctx context.Context) error {
 			now.Failed = slices.DeleteFunc(now.Failed, func(failed string) bool { return failed == unit })
 		}
 	}
-	now.Ports = slices.DeleteFunc(now.Ports, func(port string) bool { return !slices.Contains(then.Ports, port) })
+	now.Ports = lists.Common(now.Ports, then.Ports)
 	t.baseline.State = now
 	return nil
 }
@@ -214,11 +215,7 @@ func (t *target) Reboot(ctx context.Context) error {
 
 // describe puts health problems on one line.
 func describe(problems []host.Problem) string {
-	var texts []string
-	for _, p := range problems {
-		texts = append(texts, p.String())
-	}
-	return abridge(texts, "; ")
+	return abridge(lists.Map(problems, host.Problem.String), "; ")
 }
 
 // abridge joins the first few of a list.
@@ -228,12 +225,4 @@ func abridge(all []string, separator string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(all[:shown], separator), len(all)-shown)
 	}
 	return strings.Join(all, separator)
-}
-
-func sortedSet(all []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(all)))
-}
-
-func overlap(a, b []string) bool {
-	return slices.ContainsFunc(a, func(text string) bool { return slices.Contains(b, text) })
 }

@@ -9,6 +9,7 @@ import (
 
 	"salve/internal/host"
 	"salve/internal/host/packages"
+	"salve/internal/lists"
 	"salve/internal/vuln"
 )
 
@@ -71,7 +72,7 @@ func rateBy(findings []vuln.Finding, u *packages.Update, format packages.Format)
 			a := f.Advisory
 			cves := packages.CVEs(strings.Join(a.IDs(), " "))
 			fixed := a.FixedIn != "" && format.Compare(a.FixedIn, step.To) <= 0
-			if f.Package.Name != step.Name || !fixed && !overlap(cves, named) {
+			if f.Package.Name != step.Name || !fixed && !lists.Overlap(cves, named) {
 				continue
 			}
 			if fixed {
@@ -85,7 +86,7 @@ func rateBy(findings []vuln.Finding, u *packages.Update, format packages.Format)
 			}
 		}
 	}
-	u.CVEs = sortedSet(u.CVEs)
+	u.CVEs = lists.Set(u.CVEs)
 	whole := len(u.CVEs) > 0 && !u.MoreCVEs && !slices.ContainsFunc(u.CVEs, func(cve string) bool { return !rated[cve] })
 	if worst.Rank() > u.Severity.Rank() {
 		u.Severity, u.Rated = worst, whole

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"salve/internal/harness"
+	"salve/internal/host"
 	"salve/internal/host/packages"
+	"salve/internal/lists"
 )
 
 // Restore puts back the snapshot or the saved packages, and restarts what ran
@@ -40,7 +42,7 @@ func (t *target) Restore(ctx context.Context, c harness.Change) error {
 	if err != nil {
 		return err
 	}
-	t.restored = sortedSet(append(t.restored, r.Units...))
+	t.restored = lists.Set(t.restored, r.Units)
 	if touched {
 		if err := tx.restartAffected(ctx, r); err != nil {
 			return err
@@ -140,10 +142,7 @@ func (t *target) suspectOtherRuns(ctx context.Context) string {
 // Foreign implements [harness.Sharer].
 func (t *target) Foreign(ctx context.Context, c harness.Change) ([]harness.File, error) {
 	foreign, err := t.host.ForeignFiles(ctx, packages.Checkpoint{ID: c.ID}.Revert())
-	var files []harness.File
-	for _, file := range foreign {
-		files = append(files, harness.File(file))
-	}
+	files := lists.Map(foreign, func(file host.ForeignFile) harness.File { return harness.File(file) })
 	return files, err
 }
 

@@ -14,6 +14,7 @@ import (
 	"salve/internal/harness"
 	"salve/internal/host"
 	"salve/internal/host/packages"
+	"salve/internal/lists"
 	"salve/internal/vuln"
 )
 
@@ -60,11 +61,7 @@ func (t *target) Scan(ctx context.Context) ([]harness.Item, error) {
 	if t.baseline == nil {
 		return t.plan(ctx, installed, updates)
 	}
-	var items []harness.Item
-	for _, u := range updates {
-		items = append(items, bareItem(u))
-	}
-	return items, nil
+	return lists.Map(updates, bareItem), nil
 }
 
 func (t *target) plan(ctx context.Context, installed packages.Inventory, updates []packages.Update) ([]harness.Item, error) {
@@ -176,7 +173,7 @@ func (s survey) item(u packages.Update, score vuln.Advisory) (harness.Item, erro
 	if len(restarts.Unsafe) > 0 {
 		item.Reboot = cmp.Or(item.Reboot, groupSystem)
 	}
-	item.Alone = ownsData || overlap(restarts.Restarted, s.dataUnits)
+	item.Alone = ownsData || lists.Overlap(restarts.Restarted, s.dataUnits)
 	item.Skip = s.skip(u, current)
 	var reasons []string
 	item.Risk, reasons = risk(score, users)
@@ -232,10 +229,10 @@ func risk(a vuln.Advisory, users []host.Process) (float64, []string) {
 	}
 	if len(listening) > 0 {
 		score += weightListening
-		reasons = append(reasons, "listening in "+abridge(sortedSet(listening), ", "))
+		reasons = append(reasons, "listening in "+abridge(lists.Set(listening), ", "))
 	} else if len(running) > 0 {
 		score += weightLoaded
-		reasons = append(reasons, "loaded by "+abridge(sortedSet(running), ", "))
+		reasons = append(reasons, "loaded by "+abridge(lists.Set(running), ", "))
 	}
 	return score, reasons
 }
@@ -247,5 +244,5 @@ func unitsOf(processes []host.Process) []string {
 			units = append(units, p.Unit)
 		}
 	}
-	return sortedSet(units)
+	return lists.Set(units)
 }

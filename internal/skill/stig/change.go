@@ -16,6 +16,7 @@ import (
 
 	"salve/internal/harness"
 	"salve/internal/host"
+	"salve/internal/lists"
 )
 
 //go:embed onhost/*.sh
@@ -177,8 +178,7 @@ func (t *target) pack(steps []step, state host.State) ([]byte, error) {
 		files[name+".sh"], files[name+".mode"] = s.Script, t.modeOf(s.fix)+"\n"
 		sysctls = append(sysctls, sysctlKey.FindAllString(s.code(), -1)...)
 	}
-	slices.Sort(sysctls)
-	files["sysctls"] = lines(slices.Compact(sysctls))
+	files["sysctls"] = lines(lists.Set(sysctls))
 
 	var archive bytes.Buffer
 	writer := tar.NewWriter(&archive)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"salve/internal/harness"
+	"salve/internal/lists"
 )
 
 // A fix is the content's shell script for a rule. It is the data of an item,
@@ -122,9 +123,7 @@ func (f fix) stops() []string {
 		if !strings.Contains(unit, ".") {
 			unit += ".service"
 		}
-		if !slices.Contains(units, unit) {
-			units = append(units, unit)
-		}
+		units = lists.AppendNew(units, unit)
 	}
 	return units
 }

@@ -8,6 +8,7 @@ import (
 
 	"salve/internal/harness"
 	"salve/internal/host"
+	"salve/internal/lists"
 )
 
 // Restore implements [harness.Target].
@@ -90,7 +91,7 @@ func (t *target) VerifyRestored(ctx context.Context, change harness.Change) erro
 	if t.beforeRevert != nil {
 		// What has stopped or failed since the run is not the revert's doing.
 		state = *t.beforeRevert
-		state.Running, state.Ports = common(c.State.Running, state.Running), common(c.State.Ports, state.Ports)
+		state.Running, state.Ports = lists.Common(c.State.Running, state.Running), lists.Common(c.State.Ports, state.Ports)
 		state.Failed, state.Masked = slices.Concat(c.State.Failed, state.Failed), slices.Concat(c.State.Masked, state.Masked)
 	}
 	fixes, err := fixesIn(change)
@@ -101,9 +102,7 @@ func (t *target) VerifyRestored(ctx context.Context, change harness.Change) erro
 	if err := watch.Recover(ctx); err != nil {
 		return err
 	}
-	if !slices.Contains(t.reverts, revertOf(change)) {
-		t.reverts = append(t.reverts, revertOf(change))
-	}
+	t.reverts = lists.AppendNew(t.reverts, revertOf(change))
 	if err := healthFailure(watch.VerifyRevert(ctx, t.reverts)); err != nil {
 		return fmt.Errorf("its files are as they were, but the host is not healthy: %w", err)
 	}
@@ -120,15 +119,8 @@ func revertOf(change harness.Change) host.Revert {
 // Foreign implements [harness.Sharer].
 func (t *target) Foreign(ctx context.Context, change harness.Change) ([]harness.File, error) {
 	foreign, err := t.ForeignFiles(ctx, revertOf(change))
-	var files []harness.File
-	for _, file := range foreign {
-		files = append(files, harness.File(file))
-	}
+	files := lists.Map(foreign, func(file host.ForeignFile) harness.File { return harness.File(file) })
 	return files, err
-}
-
-func common(a, b []string) []string {
-	return slices.DeleteFunc(slices.Clone(a), func(s string) bool { return !slices.Contains(b, s) })
 }
 
 // Discard implements [harness.Discarder].

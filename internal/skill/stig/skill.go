@@ -15,6 +15,7 @@ import (
 
 	"salve/internal/harness"
 	"salve/internal/host"
+	"salve/internal/lists"
 )
 
 //go:embed skill.yaml
@@ -181,10 +182,7 @@ func (t *target) Holds(ctx context.Context, invariant harness.Action) error {
 
 func describe(problems []host.Problem) string {
 	const shown = 3
-	var lines []string
-	for _, problem := range problems {
-		lines = append(lines, problem.String())
-	}
+	lines := lists.Map(problems, host.Problem.String)
 	if len(lines) > shown {
 		lines = append(slices.Clip(lines[:shown]), fmt.Sprintf("and %d more", len(lines)-shown))
 	}

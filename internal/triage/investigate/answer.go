@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lists"
 	"salve/internal/triage/codebase"
 	"salve/internal/triage/toolbox"
 	"salve/internal/vuln"
@@ -91,9 +92,7 @@ func ground(cited []vuln.Location, shown map[toolbox.Line]bool, code *codebase.C
 			}
 		case file.IsCode(at.Line):
 			step := vuln.Evidence{File: file.Path.File, Package: file.Path.Package, Line: at.Line, Symbol: codeAt(file, at.Line)}
-			if !slices.Contains(evidence, step) {
-				evidence = append(evidence, step)
-			}
+			evidence = lists.AppendNew(evidence, step)
 			own = own || file.Own && !slices.Contains(declarations, vuln.Location{File: step.File, Line: step.Line})
 		}
 	}

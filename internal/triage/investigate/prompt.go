@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lists"
 	"salve/internal/triage/toolbox"
 	"salve/internal/vuln"
 )
@@ -62,10 +63,7 @@ func (r *run) prompt(f vuln.Finding) string {
 // ownPlaces returns the project's last steps on a path, which are the nearest
 // to the flaw.
 func ownPlaces(path []vuln.Evidence) []string {
-	var places []string
-	for _, step := range ownSteps(path) {
-		places = append(places, fmt.Sprintf("%s:%d", step.File, step.Line))
-	}
+	places := lists.Map(ownSteps(path), func(step vuln.Evidence) string { return fmt.Sprintf("%s:%d", step.File, step.Line) })
 	return places[max(len(places)-maxPlaces, 0):]
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"salve/internal/agent"
+	"salve/internal/lists"
 	"salve/internal/triage/codebase"
 )
 
@@ -70,10 +71,7 @@ func (b *Box) searchUsage(ctx context.Context, args agent.Args, out *result) err
 // someOf names the first few files.
 func someOf(files []codebase.Path) string {
 	const most = 3
-	var names []string
-	for _, file := range files[:min(len(files), most)] {
-		names = append(names, file.String())
-	}
+	names := lists.Map(files[:min(len(files), most)], codebase.Path.String)
 	return cut(strings.Join(names, ", "), maxLineBytes)
 }
 

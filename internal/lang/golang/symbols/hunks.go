@@ -14,6 +14,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"salve/internal/lang/golang/program"
+	"salve/internal/lists"
 	"salve/internal/reach"
 	"salve/internal/vuln"
 )
@@ -42,9 +43,8 @@ func (d *Deriver) Hunks(ctx context.Context, pkg vuln.Package, adv vuln.Advisory
 		}
 	}
 	changed := fix.ChangedNames()
-	suspected = slices.Concat(suspected, fix.Commit, Named(adv, changed))
 	// A suspected function that differs only in its comments is no part of the fix.
-	suspected = slices.DeleteFunc(suspected, func(name string) bool { return !slices.Contains(changed, name) })
+	suspected = lists.Common(slices.Concat(suspected, fix.Commit, Named(adv, changed)), changed)
 	return reach.RankHunks(changes, suspected, changed), nil
 }
 

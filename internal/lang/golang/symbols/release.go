@@ -14,6 +14,7 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"salve/internal/lang/golang/program"
+	"salve/internal/lists"
 	"salve/internal/reach/fixdiff"
 	"salve/internal/textfile"
 )
@@ -56,8 +57,7 @@ func (p pair) files() (map[string][]string, error) {
 		}
 	}
 	for folder, names := range byFolder {
-		slices.Sort(names)
-		byFolder[folder] = slices.Compact(names)
+		byFolder[folder] = lists.Set(names)
 	}
 	return byFolder, nil
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"salve/internal/inventory/lockfile"
+	"salve/internal/lists"
 )
 
 const fromCDN = "a page loads it from a CDN"
@@ -124,7 +125,7 @@ func parseAddress(address string) (script, bool) {
 	}
 	file := strings.TrimPrefix(parsed.Path, "/")
 	labels := strings.Split(parsed.Hostname(), ".")
-	isCDN := strings.Contains(parsed.Host, "cdn") || slices.ContainsFunc(labels, func(label string) bool { return slices.Contains(npmMirrors, label) })
+	isCDN := strings.Contains(parsed.Host, "cdn") || lists.Overlap(labels, npmMirrors)
 	if match := packagePath.FindStringSubmatch(mirrorPrefix.ReplaceAllString(file, "")); match != nil && labels[0] != "deno" {
 		// Without "@version", only the host or the prefix shows that the path starts with a package.
 		isMirror := slices.Contains(npmMirrors, labels[len(labels)-2]) || isCDN && strings.HasPrefix(file, "npm/")

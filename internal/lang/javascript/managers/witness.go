@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"salve/internal/lists"
 	"salve/internal/skill/deps/command"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/source"
@@ -48,9 +49,7 @@ func (m *Manager) Uses(name string) (uses []manager.Use, unseen string) {
 			case !found, source.Within(m.Root, place) && !source.Within(own, place) && !source.Within(own, use.Place):
 				continue
 			}
-			if !slices.Contains(uses, use) {
-				uses = append(uses, use)
-			}
+			uses = lists.AppendNew(uses, use)
 		}
 	}
 	return uses, "the tests were not seen to run Node.js in " + m.Path(".")

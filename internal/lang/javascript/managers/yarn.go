@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"salve/internal/lists"
 	"salve/internal/skill/deps/edit"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/vuln"
@@ -101,8 +102,7 @@ func (y yarn) hold(ctx context.Context, pkg vuln.Package, to string, declaration
 			moving = append(moving, d.key+"@"+d.alias+ranges[i])
 		}
 	}
-	slices.Sort(moving)
-	if moving = slices.Compact(moving); y.modern {
+	if moving = lists.Set(moving); y.modern {
 		return y.point(ctx, moving, pkg.Name, to)
 	}
 	return y.graft(ctx, lock, moving, pkg.Name, to)
@@ -134,7 +134,7 @@ func (y yarn) graft(ctx context.Context, lock *edit.File, descriptors []string, 
 	}
 	changes := []edit.Change{{Start: len(lock.Text), End: len(lock.Text), With: "\n" + header(descriptors) + body}}
 	for _, e := range yarnEntries(lock.Text) {
-		staying := slices.DeleteFunc(slices.Clone(e.descriptors), func(d string) bool { return slices.Contains(descriptors, d) })
+		staying := lists.Without(e.descriptors, descriptors)
 		if len(staying) == 0 {
 			changes = append(changes, edit.Change{Start: e.start, End: e.end})
 		} else if len(staying) < len(e.descriptors) {
@@ -198,10 +198,7 @@ func yarnEntries(text string) []yarnEntry {
 }
 
 func header(descriptors []string) string {
-	quoted := make([]string, len(descriptors))
-	for i, descriptor := range descriptors {
-		quoted[i] = strconv.Quote(descriptor)
-	}
+	quoted := lists.Map(descriptors, strconv.Quote)
 	return strings.Join(quoted, ", ") + ":\n"
 }
 

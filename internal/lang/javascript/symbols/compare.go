@@ -10,6 +10,7 @@ import (
 
 	"salve/internal/lang/javascript/program"
 	"salve/internal/lang/javascript/summary"
+	"salve/internal/lists"
 	"salve/internal/reach/fixdiff"
 )
 
@@ -39,7 +40,7 @@ func (p pair) texts(file string) (texts [2][]byte, err error) {
 }
 
 func (p pair) files() []string {
-	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(p[0].Files, p[1].Files))))
+	all := lists.Set(p[0].Files, p[1].Files)
 	return slices.DeleteFunc(all, program.IsDevelopment)
 }
 

@@ -11,6 +11,7 @@ import (
 	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pep508"
 	"salve/internal/lang/python/pydist"
+	"salve/internal/lists"
 	"salve/internal/source"
 	"salve/internal/vuln"
 )
@@ -52,10 +53,7 @@ func servedFolder(env string) string {
 // withEnvironments gives each subproject its environment, and returns them all
 // in order. An environment that serves none is a subproject by itself.
 func (s *scanner) withEnvironments() []*subproject {
-	var all []*subproject
-	for _, dir := range sortedKeys(s.subprojects) {
-		all = append(all, s.subprojects[dir])
-	}
+	all := lists.Map(sortedKeys(s.subprojects), func(dir string) *subproject { return s.subprojects[dir] })
 	venvs := s.venvs()
 	if s.namedEnv != nil {
 		venvs = []venv{{Dir: "."}}

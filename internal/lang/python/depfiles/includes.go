@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"salve/internal/inventory"
+	"salve/internal/lists"
 	"salve/internal/vuln"
 )
 
@@ -61,7 +62,7 @@ type visit struct {
 func (s *scanner) expand(l *list, as visit) (*list, map[visit]bool) {
 	e := expansion{scanner: s, visited: map[visit]bool{as: true}}
 	e.absorb(l, as)
-	indexes := slices.Compact(slices.Sorted(slices.Values(e.into.indexes)))
+	indexes := lists.Set(e.into.indexes)
 	e.into.indexes = indexes
 	for i, d := range e.into.declarations {
 		if d.indexes == nil {

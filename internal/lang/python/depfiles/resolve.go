@@ -10,6 +10,7 @@ import (
 
 	"salve/internal/deploy"
 	"salve/internal/lang/python/pypi"
+	"salve/internal/lists"
 )
 
 // A Resolver chooses versions as an installer would. [pypi.Client] is one.
@@ -70,11 +71,7 @@ func rounds(declarations []declaration) [][]declaration {
 		round := fmt.Sprint(number, d.indexes)
 		byRound[round] = append(byRound[round], d)
 	}
-	var all [][]declaration
-	for _, round := range sortedKeys(byRound) {
-		all = append(all, byRound[round])
-	}
-	return all
+	return lists.Map(sortedKeys(byRound), func(round string) []declaration { return byRound[round] })
 }
 
 func (s *scanner) request(p *subproject, l *list, round []declaration) pypi.Request {

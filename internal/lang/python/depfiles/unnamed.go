@@ -10,6 +10,7 @@ import (
 
 	"salve/internal/inventory/lockfile"
 	"salve/internal/lang/python/pep508"
+	"salve/internal/lists"
 	"salve/internal/textfile"
 	"salve/internal/vuln"
 )
@@ -65,7 +66,7 @@ func (s *scanner) isOtherList(file string) bool {
 		return true
 	}
 	nameWords := words(stem(file))
-	forOthers := slices.ContainsFunc(nameWords, func(word string) bool { return slices.Contains(otherManagers, word) })
+	forOthers := lists.Overlap(nameWords, otherManagers)
 	if plain := strings.EqualFold(path.Base(file), "requirements.txt"); plain && !lockfile.IsForDevelopers(file) || versionedLine.Match(f.Text) {
 		return false
 	}

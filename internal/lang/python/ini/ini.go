@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"salve/internal/lists"
 )
 
 // A File maps a section and a key to a value. Keys keep their letter case, and
@@ -61,10 +63,7 @@ func Parse(text string) (File, error) {
 		if file[o.Section] == nil {
 			file[o.Section] = map[string]string{}
 		}
-		var lines []string
-		for _, line := range o.Values {
-			lines = append(lines, line.Text)
-		}
+		lines := lists.Map(o.Values, func(line Line) string { return line.Text })
 		file[o.Section][o.Key] = strings.Join(lines, "\n")
 	}
 	return file, err

@@ -20,6 +20,7 @@ import (
 	"salve/internal/lang/python/pep508"
 	"salve/internal/lang/python/pydist"
 	"salve/internal/lang/python/pypi"
+	"salve/internal/lists"
 	"salve/internal/skill/deps/edit"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/vuln"
@@ -69,8 +70,7 @@ func (m *Manager) Tracked() []string {
 	for _, dir := range append([]string{m.Dir}, m.Folders...) {
 		files = append(files, path.Join(dir, pyproject))
 	}
-	slices.Sort(files)
-	return slices.Compact(files)
+	return lists.Set(files)
 }
 
 // Check implements [manager.Manager].
@@ -145,10 +145,7 @@ func (m *Manager) Versions(ctx context.Context, pkg vuln.Package, _ []string) ([
 		return nil, err
 	}
 	releases, err := m.releases(ctx, pkg)
-	var versions []string
-	for _, r := range releases {
-		versions = append(versions, r.Version)
-	}
+	versions := lists.Map(releases, func(r pypi.Version) string { return r.Version })
 	return versions, err
 }
 

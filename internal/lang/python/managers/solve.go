@@ -16,6 +16,7 @@ import (
 	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pep508"
 	"salve/internal/lang/python/pypi"
+	"salve/internal/lists"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/vuln"
 )
@@ -328,9 +329,5 @@ func (s *solver) extras(name string) []string {
 
 // pins returns the moves as requirements.
 func (s *solver) pins() []string {
-	var pins []string
-	for _, name := range s.moved {
-		pins = append(pins, name+"=="+s.at[name])
-	}
-	return pins
+	return lists.Map(s.moved, func(name string) string { return name + "==" + s.at[name] })
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"salve/internal/lang/python/pydist"
+	"salve/internal/lists"
 	"salve/internal/skill/deps/command"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/source"
@@ -118,10 +119,7 @@ func (m *Manager) Supply(ctx context.Context) (bool, error) {
 }
 
 func (m *Manager) readProcesses() []process {
-	var all []process
-	for _, log := range m.Record().Logs() {
-		all = append(all, process{prefix: log[0], files: log[1:]})
-	}
+	all := lists.Map(m.Record().Logs(), func(log []string) process { return process{prefix: log[0], files: log[1:]} })
 	var unrecorded process
 	mirror := m.Record().Path("bytecode")
 	_ = filepath.WalkDir(mirror, func(name string, entry fs.DirEntry, err error) error {

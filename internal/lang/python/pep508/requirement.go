@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"salve/internal/lists"
 )
 
 // MaxLength is the size in bytes of the longest requirement that Parse reads.
@@ -92,8 +94,7 @@ func (r *Requirement) readExtras(text string) (string, error) {
 		}
 		r.Extras = append(r.Extras, Normalize(extra))
 	}
-	slices.Sort(r.Extras)
-	r.Extras = slices.Compact(r.Extras)
+	r.Extras = lists.Set(r.Extras)
 	return strings.TrimSpace(rest), nil
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"salve/internal/lists"
 )
 
 // A Specifier is a set of versions, such as ">=1,<2". The zero value holds all.
@@ -65,11 +67,7 @@ func parseClause(text string) (clause, error) {
 
 // String returns the clauses without spaces.
 func (s Specifier) String() string {
-	parts := make([]string, len(s.clauses))
-	for i, c := range s.clauses {
-		parts[i] = c.operator + c.operand
-	}
-	return strings.Join(parts, ",")
+	return strings.Join(lists.Map(s.clauses, func(c clause) string { return c.operator + c.operand }), ",")
 }
 
 // Pin returns the one version that s asks for: == without a wildcard, or ===.

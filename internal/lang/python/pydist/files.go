@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lists"
 	"salve/internal/source"
 )
 
@@ -164,8 +165,7 @@ func (in *install) finish(listed map[string]bool) *Distribution {
 			dist.Files = append(dist.Files, name)
 		}
 	}
-	slices.Sort(dist.Files)
-	dist.Files = slices.Compact(dist.Files)
+	dist.Files = lists.Set(dist.Files)
 	return &dist
 }
 

@@ -10,6 +10,8 @@ import (
 	"hash"
 	"slices"
 	"strings"
+
+	"salve/internal/lists"
 )
 
 // Old indexes and lockfiles still state MD5 and SHA-1.
@@ -26,8 +28,7 @@ func checkableDigests(digests []string) []string {
 			known = append(known, digest)
 		}
 	}
-	slices.Sort(known)
-	return slices.Compact(known)
+	return lists.Set(known)
 }
 
 // A verifier is written an artifact's bytes, and then judges them.

@@ -3,6 +3,8 @@ package pypi
 import (
 	"slices"
 	"strings"
+
+	"salve/internal/lists"
 )
 
 // A graph is what the versions chosen so far require, breadth first.
@@ -41,8 +43,7 @@ func (n *node) parents() []string {
 			names = append(names, d.parent.name)
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return lists.Set(names)
 }
 
 // blame adds the packages whose versions bring about d: its parent and, when an

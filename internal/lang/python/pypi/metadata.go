@@ -12,6 +12,7 @@ import (
 
 	"salve/internal/download"
 	"salve/internal/lang/python/pypi/layout"
+	"salve/internal/lists"
 )
 
 const (
@@ -87,10 +88,7 @@ func (c *Client) metadataByRange(ctx context.Context, name string, a artifact) (
 	if err != nil {
 		return nil, err
 	}
-	names := make([]string, len(wheel.File))
-	for i, member := range wheel.File {
-		names[i] = member.Name
-	}
+	names := lists.Map(wheel.File, func(member *zip.File) string { return member.Name })
 	path, err := layout.WheelMetadata(name, names)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"salve/internal/lang/python/pep508"
+	"salve/internal/lists"
 )
 
 // Requires returns what a release is known to require, without building it.
@@ -51,6 +52,5 @@ func (c *Client) Hashes(ctx context.Context, name, version string, indexes []str
 		}
 		hashes = append(hashes, file.Digest)
 	}
-	slices.Sort(hashes)
-	return slices.Compact(hashes), nil
+	return lists.Set(hashes), nil
 }

@@ -11,6 +11,7 @@ import (
 	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pep508"
 	"salve/internal/lang/python/pypi/simple"
+	"salve/internal/lists"
 )
 
 // A Version is a release that has a wheel or an sdist.
@@ -46,8 +47,7 @@ func (o offer) onlyFor() string {
 			all = append(all, python+"-"+strings.Join(tags.ABIs, "."))
 		}
 	}
-	slices.Sort(all)
-	return strings.Join(slices.Compact(all), " ")
+	return strings.Join(lists.Set(all), " ")
 }
 
 // Versions returns a package's releases in ascending order. Those whose

@@ -3,6 +3,7 @@ package symbols
 import (
 	"strings"
 
+	"salve/internal/lists"
 	"salve/internal/reach/fixdiff"
 )
 
@@ -25,7 +26,7 @@ func (p pair) patchedSymbols(patches []fixdiff.Patch) []string {
 			names = append(names, symbol.Name)
 		}
 	}
-	return union(names)
+	return lists.Set(names)
 }
 
 // fileAt maps a path in the repository, such as src/pkg/mod.py, to the releases'

@@ -7,6 +7,7 @@ import (
 
 	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pypi"
+	"salve/internal/lists"
 	"salve/internal/reach/fixdiff"
 	"salve/internal/version"
 )
@@ -50,7 +51,7 @@ func (p project) Compare(ctx context.Context, fixed string) (diff fixdiff.Differ
 	if errors.Is(err, errNoSources) && len(diff.Rebuilt) == 0 {
 		sources = nil // such as the launchers that pip ships unchanged
 	}
-	diff.Native = union(diff.Native, sources)
+	diff.Native = lists.Set(diff.Native, sources)
 	return diff, nil
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"salve/internal/lang/python/pydist"
 	"salve/internal/lang/python/syntax"
+	"salve/internal/lists"
 	"salve/internal/reach/fixdiff"
 	"salve/internal/textfile"
 )
@@ -25,7 +26,7 @@ type pair struct{ before, after *pydist.Distribution }
 func (p pair) compare(ctx context.Context) (fixdiff.Difference, error) {
 	var diff fixdiff.Difference
 	var changed [][]Symbol
-	files := union(p.before.Files, p.after.Files)
+	files := lists.Set(p.before.Files, p.after.Files)
 	for _, file := range files {
 		role := roleOf(file)
 		if role == roleNone || isGenerated(file, files) {
@@ -52,9 +53,9 @@ func (p pair) compare(ctx context.Context) (fixdiff.Difference, error) {
 		}
 	}
 	diff.Changed = fixdiff.Join(changed...)
-	diff.Native = union(diff.Native, p.replacedLibraries())
+	diff.Native = lists.Set(diff.Native, p.replacedLibraries())
 	scripts, err := p.changedScripts()
-	diff.Data = union(diff.Data, scripts)
+	diff.Data = lists.Set(diff.Data, scripts)
 	return diff, err
 }
 
@@ -167,11 +168,4 @@ func sameBytes(a, b string) (bool, error) {
 		}
 	}
 	return true, nil
-}
-
-// union returns a new sorted list with no repeats.
-func union(lists ...[]string) []string {
-	all := slices.Concat(lists...)
-	slices.Sort(all)
-	return slices.Compact(all)
 }

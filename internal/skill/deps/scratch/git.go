@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lists"
 	"salve/internal/skill/deps/command"
 	"salve/internal/source"
 )
@@ -97,11 +98,7 @@ func (r *Repository) CheckCommit(ctx context.Context, files []string) error {
 const pathsAtOnce = 200
 
 func (r *Repository) paths(files []string) []string {
-	paths := make([]string, len(files))
-	for i, file := range files {
-		paths[i] = r.prefix + file
-	}
-	return paths
+	return lists.Map(files, func(file string) string { return r.prefix + file })
 }
 
 // Commit adds commits to the current branch, and has publish bring the work tree
@@ -114,8 +111,7 @@ func (r *Repository) Commit(ctx context.Context, commits []Commit, publish func(
 			files = append(files, c.Path)
 		}
 	}
-	slices.Sort(files)
-	files = slices.Compact(files)
+	files = lists.Set(files)
 	if err := r.CheckCommit(ctx, files); err != nil {
 		return nil, err
 	}

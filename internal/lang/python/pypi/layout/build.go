@@ -13,6 +13,7 @@ import (
 	"salve/internal/lang/python/pydist"
 	"salve/internal/lang/python/setuppy"
 	"salve/internal/lang/python/syntax"
+	"salve/internal/lists"
 )
 
 // A build is what pyproject.toml, setup.cfg and setup.py say without being run.
@@ -91,9 +92,7 @@ func (b *build) readSetupPy(text string) {
 	values := func(keyword string) []*syntax.Node {
 		all := s.Assignments(keyword)
 		for _, argument := range s.Arguments(keyword) {
-			if !slices.Contains(all, argument.Value) {
-				all = append(all, argument.Value)
-			}
+			all = lists.AppendNew(all, argument.Value)
 		}
 		return all
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"salve/internal/archive"
+	"salve/internal/lists"
 )
 
 var (
@@ -59,5 +60,5 @@ func isNativeSource(name string) bool {
 		name = strings.TrimSuffix(name, path.Ext(name))
 	}
 	return slices.Contains(nativeSuffixes, path.Ext(name)) && !strings.HasPrefix(path.Base(name), "._") &&
-		!slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(dir string) bool { return slices.Contains(notCompiled, dir) })
+		!lists.Overlap(strings.Split(path.Dir(name), "/"), notCompiled)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"salve/internal/lang/python/ecosystem"
+	"salve/internal/lists"
 )
 
 // notInstalled are top-level names that serve a project's own development.
@@ -118,8 +119,7 @@ func (p *project) guessModules(bases []string) []string {
 	for module := range p.build.modules {
 		named = append(named, module)
 	}
-	slices.Sort(named)
-	return slices.Compact(named)
+	return lists.Set(named)
 }
 
 // isMapped reports whether package_dir gives dir another name.

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
+
+	"salve/internal/lists"
 )
 
 // The compressed sizes past which a member is not worth fetching.
@@ -59,8 +60,7 @@ func (r *Release) AddUnread(members []*zip.FileHeader) {
 			r.doubt("its native library " + file + " was not downloaded")
 		}
 	}
-	slices.Sort(r.Files)
-	r.Files = slices.Compact(r.Files)
+	r.Files = lists.Set(r.Files)
 }
 
 // Checksum returns what stands for the content of an unread file.

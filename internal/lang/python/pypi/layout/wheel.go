@@ -5,12 +5,12 @@ import (
 	"errors"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"salve/internal/archive"
 	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pydist"
+	"salve/internal/lists"
 	"salve/internal/textfile"
 )
 
@@ -68,8 +68,7 @@ func Wheel(ctx context.Context, name, wheel, dir string) (*Release, error) {
 			}
 		}
 	}
-	slices.Sort(r.Files)
-	r.Files = slices.Compact(r.Files)
+	r.Files = lists.Set(r.Files)
 	return r, nil
 }
 
