@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,13 +35,10 @@ func (s *Store) AddEvent(ctx context.Context, run string, e Event) error {
 
 // Events returns, in order, the target's events that come after the given Seq.
 func (s *Store) Events(ctx context.Context, run, target string, after int) ([]Event, error) {
-	return collect(ctx, s, func(rows *sql.Rows) (Event, error) {
-		e := Event{Target: target}
-		var at int64
-		err := rows.Scan(&e.Seq, &at, &e.Kind, (*[]byte)(&e.Body))
-		e.Time = time.UnixMilli(at).UTC()
-		return e, err
-	}, `SELECT seq, time, kind, body FROM events WHERE run = $1 AND target = $2 AND seq > $3 ORDER BY seq`, run, target, after)
+	return collect(ctx, s, func(e *Event) []any {
+		return []any{&e.Target, &e.Seq, (*timeColumn)(&e.Time), &e.Kind, (*[]byte)(&e.Body)}
+	},
+		`SELECT target, seq, time, kind, body FROM events WHERE run = $1 AND target = $2 AND seq > $3 ORDER BY seq`, run, target, after)
 }
 
 // A Head is the Seq of a target's latest event.
@@ -53,10 +49,8 @@ type Head struct {
 
 // Heads tells a reader who follows a run which of its targets have news.
 func (s *Store) Heads(ctx context.Context, run string) ([]Head, error) {
-	return collect(ctx, s, func(rows *sql.Rows) (h Head, err error) {
-		err = rows.Scan(&h.Target, &h.Seq)
-		return h, err
-	}, `SELECT target, MAX(seq) FROM events WHERE run = $1 GROUP BY target ORDER BY target`, run)
+	return collect(ctx, s, func(h *Head) []any { return []any{&h.Target, &h.Seq} },
+		`SELECT target, MAX(seq) FROM events WHERE run = $1 GROUP BY target ORDER BY target`, run)
 }
 
 // changeRows runs a statement, and reports whether it changed any row.

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -115,10 +114,8 @@ func (s *Store) Findings(ctx context.Context, q Search, window Window) ([]Sighti
 		}
 		w.and("standing IN (" + strings.Join(marks, ", ") + ")")
 	}
-	return collect(ctx, s, func(rows *sql.Rows) (f Sighting, err error) {
-		err = rows.Scan(f.columns()...)
-		return f, err
-	}, `SELECT `+sightingColumns+from+w.String()+`ORDER BY urgency DESC, f.position, f.survey`+window.clause(), w.args...)
+	return collect(ctx, s, (*Sighting).columns,
+		`SELECT `+sightingColumns+from+w.String()+`ORDER BY urgency DESC, f.position, f.survey`+window.clause(), w.args...)
 }
 
 // A Tally counts like findings.
@@ -132,18 +129,14 @@ type Tally struct {
 func (s *Store) Tallies(ctx context.Context, q Search) ([]Tally, error) {
 	var w where
 	from := q.from(&w)
-	return collect(ctx, s, func(rows *sql.Rows) (t Tally, err error) {
-		err = rows.Scan(&t.Standing, &t.Severity, &t.Findings)
-		return t, err
-	}, `SELECT standing, severity, COUNT(*)`+from+w.String()+`GROUP BY standing, severity ORDER BY standing, severity`, w.args...)
+	return collect(ctx, s, func(t *Tally) []any { return []any{&t.Standing, &t.Severity, &t.Findings} },
+		`SELECT standing, severity, COUNT(*)`+from+w.String()+`GROUP BY standing, severity ORDER BY standing, severity`, w.args...)
 }
 
 // Finding returns one finding, with its detail.
 func (s *Store) Finding(ctx context.Context, survey string, position int32) (Sighting, error) {
-	found, err := collect(ctx, s, func(rows *sql.Rows) (f Sighting, err error) {
-		err = rows.Scan(append(f.columns(), (*[]byte)(&f.Detail))...)
-		return f, err
-	}, `SELECT `+sightingColumns+`, body FROM findings f JOIN finding_details USING (survey, position) JOIN surveys s ON s.id = f.survey
+	found, err := collect(ctx, s, func(f *Sighting) []any { return append(f.columns(), (*[]byte)(&f.Detail)) },
+		`SELECT `+sightingColumns+`, body FROM findings f JOIN finding_details USING (survey, position) JOIN surveys s ON s.id = f.survey
 		WHERE f.survey = $1 AND f.position = $2`, survey, position)
 	if err != nil {
 		return Sighting{}, err

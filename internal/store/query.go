@@ -105,10 +105,8 @@ func bit(set bool) int {
 
 // count returns the one number that a query gives.
 func (s *Store) count(ctx context.Context, query string, args ...any) (int, error) {
-	counts, err := collect(ctx, s, func(rows *sql.Rows) (n int, err error) {
-		err = rows.Scan(&n)
-		return n, err
-	}, query, args...)
+	counts, err := collect(ctx, s, func(n *int) []any { return []any{n} },
+		query, args...)
 	if err != nil {
 		return 0, err
 	}

@@ -40,10 +40,8 @@ func (s *Store) AddRecipe(ctx context.Context, run string, r Recipe) error {
 
 // Recipe returns a run's recipe.
 func (s *Store) Recipe(ctx context.Context, run string) (Recipe, error) {
-	found, err := collect(ctx, s, func(rows *sql.Rows) (r Recipe, err error) {
-		err = rows.Scan((*[]byte)(&r.Spec), (*[]byte)(&r.Options), (*[]byte)(&r.Settings))
-		return r, err
-	}, `SELECT spec, options, settings FROM recipes WHERE run = $1`, run)
+	found, err := collect(ctx, s, func(r *Recipe) []any { return []any{(*[]byte)(&r.Spec), (*[]byte)(&r.Options), (*[]byte)(&r.Settings)} },
+		`SELECT spec, options, settings FROM recipes WHERE run = $1`, run)
 	if err != nil {
 		return Recipe{}, err
 	} else if len(found) == 0 {
@@ -55,15 +53,13 @@ func (s *Store) Recipe(ctx context.Context, run string) (Recipe, error) {
 
 // Targets returns those of a run's recipe, or none if it has no recipe.
 func (s *Store) Targets(ctx context.Context, run string) ([]string, error) {
-	return collect(ctx, s, func(rows *sql.Rows) (name string, err error) {
-		err = rows.Scan(&name)
-		return name, err
-	}, `SELECT name FROM targets WHERE run = $1 ORDER BY position`, run)
+	return collect(ctx, s, func(name *string) []any { return []any{name} },
+		`SELECT name FROM targets WHERE run = $1 ORDER BY position`, run)
 }
 
 // RunsOn returns the runs whose recipes name the target, the newest first.
 func (s *Store) RunsOn(ctx context.Context, target string) ([]Run, error) {
-	return collect(ctx, s, scanRun, selectRuns+`WHERE id IN (SELECT run FROM targets WHERE name = $1) ORDER BY started DESC, id`, target)
+	return collect(ctx, s, (*Run).columns, selectRuns+`WHERE id IN (SELECT run FROM targets WHERE name = $1) ORDER BY started DESC, id`, target)
 }
 
 // Reopen marks a run as running again.

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"crypto/rand"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -72,7 +71,7 @@ func (s *Store) Runs(ctx context.Context, limit int) ([]Run, error) {
 	if limit == 0 {
 		limit = math.MaxInt32
 	}
-	return collect(ctx, s, scanRun, selectRuns+`ORDER BY started DESC, id LIMIT $1`, limit)
+	return collect(ctx, s, (*Run).columns, selectRuns+`ORDER BY started DESC, id LIMIT $1`, limit)
 }
 
 // A RunSearch selects runs. Its zero value is all of them.
@@ -92,7 +91,7 @@ func (s *Store) SearchRuns(ctx context.Context, q RunSearch, window Window) ([]R
 	if err != nil {
 		return nil, 0, err
 	}
-	runs, err := collect(ctx, s, scanRun, selectRuns+w.String()+`ORDER BY started DESC, id`+window.clause(), w.args...)
+	runs, err := collect(ctx, s, (*Run).columns, selectRuns+w.String()+`ORDER BY started DESC, id`+window.clause(), w.args...)
 	return runs, total, err
 }
 
@@ -105,16 +104,14 @@ type RunTally struct {
 
 // RunTallies counts the runs by kind and state.
 func (s *Store) RunTallies(ctx context.Context) ([]RunTally, error) {
-	return collect(ctx, s, func(rows *sql.Rows) (t RunTally, err error) {
-		err = rows.Scan(&t.Kind, &t.State, &t.Runs)
-		return t, err
-	}, `SELECT kind, state, COUNT(*) FROM runs GROUP BY kind, state ORDER BY kind, state`)
+	return collect(ctx, s, func(t *RunTally) []any { return []any{&t.Kind, &t.State, &t.Runs} },
+		`SELECT kind, state, COUNT(*) FROM runs GROUP BY kind, state ORDER BY kind, state`)
 }
 
 // Find returns the one run whose id starts with prefix, in any letter case.
 func (s *Store) Find(ctx context.Context, prefix string) (Run, error) {
 	prefix = strings.ToLower(strings.TrimSpace(prefix))
-	runs, err := collect(ctx, s, scanRun, selectRuns+`WHERE substr(id, 1, $1) = $2 LIMIT 2`, len(prefix), prefix)
+	runs, err := collect(ctx, s, (*Run).columns, selectRuns+`WHERE substr(id, 1, $1) = $2 LIMIT 2`, len(prefix), prefix)
 	switch {
 	case err != nil:
 		return Run{}, err
@@ -134,14 +131,6 @@ func (s *Store) Delete(ctx context.Context, id string) error {
 	return nil
 }
 
-func scanRun(rows *sql.Rows) (Run, error) {
-	var run Run
-	var started int64
-	var finished sql.NullInt64
-	err := rows.Scan(&run.ID, &run.Kind, &run.Target, &run.State, &started, &finished, (*[]byte)(&run.Summary))
-	run.Started = time.UnixMilli(started).UTC()
-	if finished.Valid {
-		run.Finished = new(time.UnixMilli(finished.Int64).UTC())
-	}
-	return run, err
+func (r *Run) columns() []any {
+	return []any{&r.ID, &r.Kind, &r.Target, &r.State, (*timeColumn)(&r.Started), optionalTimeColumn{&r.Finished}, (*[]byte)(&r.Summary)}
 }

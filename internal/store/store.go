@@ -44,8 +44,8 @@ func Open(ctx context.Context, location string) (*Store, error) {
 // Close releases the file or the connections.
 func (s *Store) Close() error { return s.db.Close() }
 
-// collect runs a query, and returns what scan makes of each row.
-func collect[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
+// collect runs a query, and returns an item for each row. Columns says where in it the values go.
+func collect[T any](ctx context.Context, s *Store, columns func(*T) []any, query string, args ...any) ([]T, error) {
 	rows, err := s.db.QueryContext(ctx, query, plainArgs(args)...)
 	if err != nil {
 		return nil, fmt.Errorf("reading the run history: %w", err)
@@ -53,8 +53,8 @@ func collect[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, erro
 	defer rows.Close()
 	all := []T{}
 	for rows.Next() {
-		item, err := scan(rows)
-		if err != nil {
+		var item T
+		if err := rows.Scan(columns(&item)...); err != nil {
 			return nil, fmt.Errorf("reading the run history: %w", err)
 		}
 		all = append(all, item)

@@ -92,11 +92,8 @@ func (s *Store) AddSurvey(ctx context.Context, survey Survey, findings []Finding
 
 const surveyColumns = `id, run, kind, subject, taken, whole, exploitable, undecided, pending, closed, unchecked`
 
-func scanSurvey(rows *sql.Rows) (s Survey, err error) {
-	var taken int64
-	err = rows.Scan(&s.ID, &s.Run, &s.Kind, &s.Subject, &taken, &s.Whole, &s.Exploitable, &s.Undecided, &s.Pending, &s.Closed, &s.Unchecked)
-	s.Taken = time.UnixMilli(taken).UTC()
-	return s, err
+func (s *Survey) columns() []any {
+	return []any{&s.ID, &s.Run, &s.Kind, &s.Subject, (*timeColumn)(&s.Taken), &s.Whole, &s.Exploitable, &s.Undecided, &s.Pending, &s.Closed, &s.Unchecked}
 }
 
 // A Scope narrows a question to some subjects. Its zero value is all of them.
@@ -125,7 +122,7 @@ func (s *Store) CurrentSurveys(ctx context.Context, scope Scope, words string, w
 	if err != nil {
 		return nil, 0, err
 	}
-	surveys, err := collect(ctx, s, scanSurvey, `SELECT `+surveyColumns+` FROM current_surveys`+w.String()+
+	surveys, err := collect(ctx, s, (*Survey).columns, `SELECT `+surveyColumns+` FROM current_surveys`+w.String()+
 		`ORDER BY exploitable DESC, pending DESC, undecided DESC, subject, kind`+window.clause(), w.args...)
 	return surveys, total, err
 }
@@ -134,10 +131,10 @@ func (s *Store) CurrentSurveys(ctx context.Context, scope Scope, words string, w
 func (s *Store) Surveys(ctx context.Context, scope Scope) ([]Survey, error) {
 	w := where{terms: []string{"whole = 1"}}
 	scope.narrow(&w)
-	return collect(ctx, s, scanSurvey, `SELECT `+surveyColumns+` FROM surveys`+w.String()+`ORDER BY taken, id`, w.args...)
+	return collect(ctx, s, (*Survey).columns, `SELECT `+surveyColumns+` FROM surveys`+w.String()+`ORDER BY taken, id`, w.args...)
 }
 
 // SurveysOf returns the surveys of a run, the oldest first.
 func (s *Store) SurveysOf(ctx context.Context, run string) ([]Survey, error) {
-	return collect(ctx, s, scanSurvey, `SELECT `+surveyColumns+` FROM surveys WHERE run = $1 ORDER BY taken, id`, run)
+	return collect(ctx, s, (*Survey).columns, `SELECT `+surveyColumns+` FROM surveys WHERE run = $1 ORDER BY taken, id`, run)
 }

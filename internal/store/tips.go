@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
 	"fmt"
 	"time"
@@ -65,22 +64,13 @@ func (s *Store) changeTips(ctx context.Context, statement string, args ...any) (
 
 // Tips returns every tip, the oldest first.
 func (s *Store) Tips(ctx context.Context) ([]Tip, error) {
-	return collect(ctx, s, func(rows *sql.Rows) (t Tip, err error) {
-		var created int64
-		var retired sql.NullInt64
-		err = rows.Scan(&t.ID, (*[]byte)(&t.Body), &created, &t.MergedInto, &retired, &t.Reason)
-		t.Created = time.UnixMilli(created).UTC()
-		if retired.Valid {
-			t.Retired = new(time.UnixMilli(retired.Int64).UTC())
-		}
-		return t, err
+	return collect(ctx, s, func(t *Tip) []any {
+		return []any{&t.ID, (*[]byte)(&t.Body), (*timeColumn)(&t.Created), &t.MergedInto, optionalTimeColumn{&t.Retired}, &t.Reason}
 	}, `SELECT id, body, created, merged_into, retired, reason FROM tips ORDER BY created, id`)
 }
 
 // TipCredits returns what each tip has earned in each category.
 func (s *Store) TipCredits(ctx context.Context) ([]TipCredit, error) {
-	return collect(ctx, s, func(rows *sql.Rows) (c TipCredit, err error) {
-		err = rows.Scan(&c.Tip, &c.Category, &c.Uses, &c.Sum)
-		return c, err
-	}, `SELECT tip, category, COUNT(*), SUM(worth * confidence) FROM tip_uses GROUP BY tip, category ORDER BY tip, category`)
+	return collect(ctx, s, func(c *TipCredit) []any { return []any{&c.Tip, &c.Category, &c.Uses, &c.Sum} },
+		`SELECT tip, category, COUNT(*), SUM(worth * confidence) FROM tip_uses GROUP BY tip, category ORDER BY tip, category`)
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
 	"fmt"
 )
@@ -31,8 +30,8 @@ func (s *Store) AddTranscript(ctx context.Context, run string, t Transcript) err
 
 // Transcripts returns a run's conversations in order.
 func (s *Store) Transcripts(ctx context.Context, run string) ([]Transcript, error) {
-	return collect(ctx, s, func(rows *sql.Rows) (t Transcript, err error) {
-		err = rows.Scan(&t.Position, &t.Subject, (*[]byte)(&t.Result), (*[]byte)(&t.Tools), (*[]byte)(&t.Messages))
-		return t, err
-	}, `SELECT position, subject, result, tools, messages FROM transcripts WHERE run = $1 ORDER BY position`, run)
+	return collect(ctx, s, func(t *Transcript) []any {
+		return []any{&t.Position, &t.Subject, (*[]byte)(&t.Result), (*[]byte)(&t.Tools), (*[]byte)(&t.Messages)}
+	},
+		`SELECT position, subject, result, tools, messages FROM transcripts WHERE run = $1 ORDER BY position`, run)
 }
