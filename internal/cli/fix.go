@@ -11,6 +11,7 @@ import (
 	"salve/internal/lang"
 	"salve/internal/settings"
 	"salve/internal/skill/deps"
+	"salve/internal/source"
 	"salve/internal/status"
 	"salve/internal/terminal"
 	"salve/internal/triage"
@@ -100,9 +101,7 @@ func (f *fixFlags) complete(cmd *cobra.Command, args []string, console *terminal
 	if err := f.triage.complete(cmd, args, console); err != nil {
 		return err
 	}
-	if f.Dir, err = filepath.Abs(f.triage.Dir); err == nil {
-		f.Dir, err = filepath.EvalSymlinks(f.Dir)
-	}
+	f.Dir, err = source.RealPath(f.triage.Dir)
 	switch f.Test = strings.TrimSpace(f.Test); {
 	case err != nil:
 		return err

@@ -16,10 +16,10 @@ import (
 	"salve/internal/flagvalue"
 	"salve/internal/fleet"
 	"salve/internal/lang"
-	"salve/internal/outfile"
 	"salve/internal/remediate"
 	"salve/internal/report"
 	"salve/internal/settings"
+	"salve/internal/source"
 	"salve/internal/status"
 	"salve/internal/store"
 	"salve/internal/terminal"
@@ -131,7 +131,7 @@ func (f *triageFlags) readList(cmd *cobra.Command, args []string, given map[stri
 	if err != nil {
 		return list, fmt.Errorf("cannot read %s: %w", f.repos, status.Cause(err))
 	}
-	if list.Repositories, err = fleet.ParseList(string(text), outfile.RealPath(filepath.Dir(f.repos))); err != nil {
+	if list.Repositories, err = fleet.ParseList(string(text), source.Resolved(filepath.Dir(f.repos))); err != nil {
 		return list, fmt.Errorf("%s: %w", f.repos, err)
 	}
 	return list, nil

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"salve/internal/outfile"
 	"salve/internal/report"
+	"salve/internal/source"
 	"salve/internal/store"
 	"salve/internal/terminal"
 	"salve/internal/triage"
@@ -37,7 +37,7 @@ type triageRecord struct {
 }
 
 func (f *triageFlags) beginRecord(ctx context.Context, console *terminal.Console) *triageRecord {
-	r := &triageRecord{project: cmp.Or(strings.TrimSpace(f.name), outfile.RealPath(f.Dir)), console: console}
+	r := &triageRecord{project: cmp.Or(strings.TrimSpace(f.name), source.Resolved(f.Dir)), console: console}
 	if f.noRecord {
 		return r
 	}

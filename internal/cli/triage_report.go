@@ -16,6 +16,7 @@ import (
 	"salve/internal/lists"
 	"salve/internal/outfile"
 	"salve/internal/report"
+	"salve/internal/source"
 	"salve/internal/status"
 	"salve/internal/terminal"
 	"salve/internal/triage"
@@ -136,7 +137,7 @@ var documentFormats = map[format]func(report.Document, io.Writer) error{
 }
 
 func (f *triageFlags) document(done *triage.Analysis, code *codebase.Codebase) report.Document {
-	dir := outfile.RealPath(f.Dir)
+	dir := source.Resolved(f.Dir)
 	files := map[codebase.Path]report.Lines{}
 	return report.Document{
 		Result: done.Result, Gate: f.gate, Limit: int(f.limit), Issuer: f.issuer(), Proof: f.proof,

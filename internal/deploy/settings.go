@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"path"
@@ -140,12 +141,7 @@ func (r *reader) readNode(node *yaml.Node, key string, s scope) {
 	}
 }
 
-func resolved(node *yaml.Node) *yaml.Node {
-	if node.Alias != nil {
-		return node.Alias
-	}
-	return node
-}
+func resolved(node *yaml.Node) *yaml.Node { return cmp.Or(node.Alias, node) }
 
 // scalar returns a value with the line at which its text starts.
 func scalar(node *yaml.Node) input {

@@ -11,6 +11,7 @@ import (
 
 	"salve/internal/agent"
 	"salve/internal/llm"
+	"salve/internal/prose"
 )
 
 // This file lets a model play the roles. What it says is only ever a proposal or
@@ -49,11 +50,7 @@ func ask[T any](ctx context.Context, s *session, role string, task agent.Task, c
 }
 
 func remark(text string) string {
-	text = strings.Join(strings.Fields(text), " ")
-	if len(text) > maxRemark {
-		return strings.ToValidUTF8(text[:maxRemark], "") + "…"
-	}
-	return text
+	return prose.Clip(strings.Join(strings.Fields(text), " "), maxRemark, "…")
 }
 
 func required(field, text string) error {

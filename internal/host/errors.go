@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"salve/internal/prose"
 	"salve/internal/status"
 )
 
@@ -105,11 +106,7 @@ func lastLines(text string, n int) string {
 			kept = append(kept, line)
 		}
 	}
-	joined := strings.Join(kept[max(0, len(kept)-n):], "; ")
-	if len(joined) > limit {
-		return strings.ToValidUTF8(joined[:limit], "") + "..."
-	}
-	return joined
+	return prose.Clip(strings.Join(kept[max(0, len(kept)-n):], "; "), limit, "...")
 }
 
 // ShowHint makes the next step that an error of this package knows the one that the user sees.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"salve/internal/prose"
 	"salve/internal/secret"
 )
 
@@ -91,11 +92,7 @@ func (c *Client) quote(text string) string {
 	if text = c.Redact(text); c.key != "" {
 		text = strings.ReplaceAll(text, c.key, secret.Withheld) // however short it is
 	}
-	text = strings.Join(strings.Fields(text), " ")
-	if len(text) > longest {
-		return strings.ToValidUTF8(text[:longest], "") + "..."
-	}
-	return text
+	return prose.Clip(strings.Join(strings.Fields(text), " "), longest, "...")
 }
 
 func (r *refusal) text() string { return r.param + " " + r.code + r.message }

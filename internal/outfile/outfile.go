@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"salve/internal/source"
 	"salve/internal/status"
 )
 
@@ -32,18 +33,7 @@ func (o Path) Identity() string {
 	if o.IsStdout() {
 		return ""
 	}
-	return filepath.Join(RealPath(filepath.Dir(string(o))), filepath.Base(string(o)))
-}
-
-// RealPath returns the absolute path without links, as far as that can be had.
-func RealPath(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
+	return filepath.Join(source.Resolved(filepath.Dir(string(o))), filepath.Base(string(o)))
 }
 
 // isStream reports whether the path is a pipe or a device, which must be

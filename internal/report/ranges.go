@@ -18,10 +18,7 @@ const (
 
 // rangeAdvice says what a range admits, and what to do about it.
 func rangeAdvice(r vuln.AffectedRange) string {
-	flaws := strings.Join(r.IDs[:min(len(r.IDs), shownRangeIDs)], ", ")
-	if more := len(r.IDs) - shownRangeIDs; more > 0 {
-		flaws += fmt.Sprintf(" and %d more", more)
-	}
+	flaws := prose.First(shownRangeIDs, r.IDs, ", ")
 	return fmt.Sprintf("%s admits %s; raise its floor to %s", strings.TrimSpace(r.Name+" "+r.Specifier), flaws, r.Floor)
 }
 

@@ -161,6 +161,17 @@ func RealPath(name string) (string, error) {
 	return filepath.EvalSymlinks(name)
 }
 
+// Resolved is [RealPath] as far as that can be had, for a path that need not exist.
+func Resolved(name string) string {
+	if absolute, err := filepath.Abs(name); err == nil {
+		name = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		return resolved
+	}
+	return name
+}
+
 // Within reports whether a path on the disk is a folder, or lies in it. Both are absolute.
 func Within(dir, name string) bool {
 	rel, err := filepath.Rel(dir, name)

@@ -15,6 +15,7 @@ import (
 	"salve/internal/lists"
 	"salve/internal/secret"
 	"salve/internal/skill/deps"
+	"salve/internal/source"
 )
 
 // FixSettings are what a fix is resumed with. In their JSON the languages' own settings
@@ -87,10 +88,7 @@ func absolutePath(name string) string {
 	if _, err := os.Stat(name); err != nil || name == advisory.Default || name == advisory.None {
 		return name
 	}
-	dir, err := filepath.Abs(filepath.Dir(name))
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
+	dir, err := source.RealPath(filepath.Dir(name))
 	if err != nil {
 		return name
 	}

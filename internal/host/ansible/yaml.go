@@ -1,6 +1,7 @@
 package ansible
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -147,9 +148,4 @@ func (r *yamlReader) entries(mapping *yaml.Node) iter.Seq2[string, *yaml.Node] {
 	}
 }
 
-func resolved(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
-}
+func resolved(node *yaml.Node) *yaml.Node { return cmp.Or(node.Alias, node) }

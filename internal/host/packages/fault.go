@@ -8,6 +8,7 @@ import (
 
 	"salve/internal/host"
 	"salve/internal/lists"
+	"salve/internal/prose"
 )
 
 // A Cause is a kind of failure. The values are words of a skill.yaml.
@@ -60,10 +61,7 @@ func Diagnose(symptoms []Symptom, r host.Result) *Fault {
 	for _, s := range symptoms {
 		if matches := s.Pattern.FindAllString(said, -1); matches != nil {
 			words := strings.Fields(strings.Join(matches, " "))
-			detail := strings.Join(strings.Fields(matches[0]), " ")
-			if len(detail) > maxDetail {
-				detail = strings.ToValidUTF8(detail[:maxDetail], "") + "..."
-			}
+			detail := prose.Clip(strings.Join(strings.Fields(matches[0]), " "), maxDetail, "...")
 			return &Fault{Cause: s.Cause, Detail: detail, Output: output, Words: words}
 		}
 	}

@@ -73,9 +73,9 @@ func Open(config Config) (*Codebase, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Codebase{config: config, dir: realPath(config.Dir), excluded: excluded}
+	c := &Codebase{config: config, dir: source.Resolved(config.Dir), excluded: excluded}
 	for _, name := range config.Private {
-		if inside, ok := c.relative(realPath(name)); ok && name != "" && inside != "." {
+		if inside, ok := c.relative(source.Resolved(name)); ok && name != "" && inside != "." {
 			c.private = append(c.private, inside)
 		}
 	}
@@ -85,17 +85,6 @@ func Open(config Config) (*Codebase, error) {
 
 // Close releases the project's folder.
 func (c *Codebase) Close() error { return c.root.Close() }
-
-// realPath follows links as far as the path exists.
-func realPath(name string) string {
-	if absolute, err := filepath.Abs(name); err == nil {
-		name = absolute
-	}
-	if resolved, err := filepath.EvalSymlinks(name); err == nil {
-		return resolved
-	}
-	return name
-}
 
 func (c *Codebase) relative(absolute string) (string, bool) {
 	name, err := filepath.Rel(c.dir, absolute)
@@ -129,7 +118,7 @@ func (c *Codebase) Locate(name string) (Path, error) {
 		return Path{}, ErrMissing
 	}
 	// A link is judged by where it leads.
-	target, ok := c.relative(realPath(filepath.Join(c.dir, name)))
+	target, ok := c.relative(source.Resolved(filepath.Join(c.dir, name)))
 	if !ok {
 		return Path{}, ErrOutside
 	}
@@ -186,9 +175,9 @@ func (c *Codebase) loadAny(at Path) ([]byte, error) {
 	if _, ok := slices.BinarySearch(c.config.Sources[i].Files, at.File); !ok {
 		return nil, ErrMissing
 	}
-	dir := realPath(c.config.Sources[i].Root)
+	dir := source.Resolved(c.config.Sources[i].Root)
 	full := filepath.Join(dir, at.File)
-	if realPath(full) != full {
+	if source.Resolved(full) != full {
 		return nil, ErrOutside
 	}
 	if slices.ContainsFunc(strings.Split(at.File, "/"), holdsSecrets) {

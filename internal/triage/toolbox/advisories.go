@@ -9,6 +9,7 @@ import (
 
 	"salve/internal/advisory"
 	"salve/internal/agent"
+	"salve/internal/prose"
 	"salve/internal/vuln"
 )
 
@@ -101,12 +102,7 @@ func fixedIn(a vuln.Advisory) string {
 	return "fixed in " + a.FixedIn
 }
 
-func some(names []string) string {
-	if len(names) > maxNames {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNames], ", "), len(names)-maxNames)
-	}
-	return strings.Join(names, ", ")
-}
+func some(names []string) string { return prose.First(maxNames, names, ", ") }
 
 func (b *Box) listFindings(_ context.Context, args agent.Args, out *result) error {
 	name := strings.TrimSpace(args.String("package"))
