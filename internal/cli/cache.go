@@ -59,13 +59,11 @@ what was used least recently.`
 // newCacheAction returns a command that acts on the cache, and then describes it.
 func newCacheAction(console *terminal.Console, act func(context.Context, cachedir.Dir, int64) (cachedir.Usage, error)) *cobra.Command {
 	var limit int64
-	var as format
+	var as report.Format
 	cmd := &cobra.Command{
-		Args: checkArgs(cobra.NoArgs),
+		Args:    checkArgs(cobra.NoArgs),
+		PreRunE: applySettings,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := settings.ApplyUser(cmd); err != nil {
-				return err
-			}
 			dir, err := settings.CacheDir()
 			if err != nil {
 				return err
@@ -76,7 +74,7 @@ func newCacheAction(console *terminal.Console, act func(context.Context, cachedi
 			if console.Settle(); err != nil {
 				return fmt.Errorf("the cache in %s: %w", dir, err)
 			}
-			if usage.Limit = limit; as == formatJSON {
+			if usage.Limit = limit; as == report.AsJSON {
 				return report.CacheJSON(os.Stdout, usage)
 			}
 			return report.CacheText(os.Stdout, usage, time.Now(), terminal.ScreenOf(os.Stdout))

@@ -15,6 +15,7 @@ import (
 
 	"salve/internal/lang"
 	"salve/internal/lists"
+	"salve/internal/settings"
 	"salve/internal/status"
 	"salve/internal/terminal"
 )
@@ -101,6 +102,9 @@ func commandGroup(name, short string, commands ...*cobra.Command) *cobra.Command
 	group.AddCommand(commands...)
 	return group
 }
+
+// applySettings is the PreRunE of a command whose flags are also the user's settings.
+func applySettings(cmd *cobra.Command, _ []string) error { return settings.ApplyUser(cmd) }
 
 // checkArgs makes a wrong number of arguments a usage error.
 func checkArgs(check cobra.PositionalArgs) cobra.PositionalArgs {

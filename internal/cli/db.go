@@ -42,12 +42,10 @@ Given none, it takes those already indexed, or all of them the first time.`
 // describes those that act returns.
 func newIndexCommand(console *terminal.Console, act func(context.Context, *advisory.DB, []string) ([]advisory.SourceStatus, error)) *cobra.Command {
 	var from triage.Sources
-	var as format
+	var as report.Format
 	cmd := &cobra.Command{
+		PreRunE: applySettings,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := settings.ApplyUser(cmd); err != nil {
-				return err
-			}
 			cache, err := settings.CacheDir()
 			if err != nil {
 				return err
@@ -63,7 +61,7 @@ func newIndexCommand(console *terminal.Console, act func(context.Context, *advis
 			switch {
 			case err != nil && len(statuses) == 0:
 				return err
-			case as == formatJSON:
+			case as == report.AsJSON:
 				return errors.Join(err, report.SourcesJSON(os.Stdout, statuses))
 			default:
 				return errors.Join(err, report.SourcesText(os.Stdout, statuses, time.Now(), terminal.ScreenOf(os.Stdout)))

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/lang"
+	"salve/internal/report"
 	"salve/internal/settings"
 	"salve/internal/skill/deps"
 	"salve/internal/source"
@@ -59,7 +60,7 @@ project's salve.toml cannot set a command.`,
 			}
 			defer maintainCache(cmd.Context(), f.triage.maxCache, time.Now(), console)
 			chosen := triage.FixSettings{Options: f.Options, Inputs: f.triage.Inputs}.Absolute(languages)
-			run, err := newFixRun(cmd.Context(), chosen, &consent{ctx: cmd.Context(), console: console, given: f.shared.Yes}, console)
+			run, err := newFixRun(cmd.Context(), chosen, console.Consent(cmd.Context(), f.shared.Yes), console)
 			if err != nil {
 				return err
 			}
@@ -84,7 +85,7 @@ func (f *fixFlags) addFlags(cmd *cobra.Command) {
 	flags.BoolVar(&f.RemoveUnused, "remove-unused", false, "remove vulnerable direct dependencies that nothing uses")
 	flags.BoolVar(&f.Commit, "commit", false, "make one git commit for each upgrade")
 	addLanguageFlags(cmd, f.triage.Languages, lang.Program)
-	f.shared.addFlags(cmd, formatMarkdown)
+	f.shared.addFlags(cmd, report.AsMarkdown)
 	flags.Lookup("dry-run").Usage = "show the plan and its diff, and change nothing"
 	f.shared.vex.addFlags(cmd)
 	flags.StringArrayVar(&f.triage.VEX, "vex", nil, "apply the decisions in this OpenVEX `FILE`; repeatable")

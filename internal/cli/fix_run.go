@@ -3,14 +3,12 @@ package cli
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"path/filepath"
 
 	"salve/internal/limit"
 	"salve/internal/remediate"
 	"salve/internal/settings"
 	"salve/internal/skill/deps"
-	"salve/internal/status"
 	"salve/internal/terminal"
 	"salve/internal/triage"
 )
@@ -23,7 +21,7 @@ type fixRun struct {
 	console  *terminal.Console
 }
 
-func newFixRun(ctx context.Context, s triage.FixSettings, consent *consent, console *terminal.Console) (_ *fixRun, err error) {
+func newFixRun(ctx context.Context, s triage.FixSettings, consent *terminal.Consent, console *terminal.Console) (_ *fixRun, err error) {
 	c := triage.Config{Dir: s.Dir, Inputs: s.Inputs}
 	if c.Installation, err = installation(languagesOf(ctx), console); err != nil {
 		return nil, err
@@ -64,32 +62,9 @@ func rebuildFix(ctx context.Context, stored json.RawMessage, console *terminal.C
 	}
 	chosen.Limits = limit.Default()
 	limitCollector(chosen.Limits)
-	run, err := newFixRun(ctx, chosen, &consent{ctx: ctx, console: console}, console)
+	run, err := newFixRun(ctx, chosen, console.Consent(ctx, false), console)
 	if err != nil {
 		return remediate.Work{}, err
 	}
 	return run.work(), nil
-}
-
-// consent asks once, if merely choosing versions would run the project's code.
-type consent struct {
-	ctx     context.Context
-	console *terminal.Console
-	given   bool
-}
-
-func (c *consent) Given() bool { return c.given }
-
-func (c *consent) Grant() { c.given = true }
-
-func (c *consent) Ask(reason string) error {
-	if c.given {
-		return nil
-	}
-	c.console.Settle()
-	err := c.console.Confirm(c.ctx, "Choosing versions "+reason+". Go ahead?")
-	if c.given = err == nil; err != nil && !errors.Is(err, status.ErrGateFailed) {
-		return status.WithHint(errors.New("there is no answer, so nothing was changed"), "add --yes to go ahead without the question; with --dry-run, no file changes even then")
-	}
-	return err
 }

@@ -17,55 +17,39 @@ import (
 	"salve/internal/terminal"
 )
 
-type format string
-
-// The first two are every command's formats. A triage has them all.
-const (
-	formatText      format = "text"
-	formatJSON      format = "json"
-	formatSARIF     format = "sarif"
-	formatOpenVEX   format = "openvex"
-	formatCycloneDX format = "cyclonedx"
-	formatMarkdown  format = "markdown"
-	formatHTML      format = "html"
-	formatGitHub    format = "github"
-)
-
-var triageFormats = []format{formatText, formatJSON, formatSARIF, formatOpenVEX, formatCycloneDX, formatMarkdown, formatHTML, formatGitHub}
-
-func formatNames(formats []format) string {
-	return strings.Join(lists.Map(formats, func(name format) string { return string(name) }), ", ")
+func formatNames(formats []report.Format) string {
+	return strings.Join(lists.Map(formats, func(name report.Format) string { return string(name) }), ", ")
 }
 
 // A target is one report to write.
 type target struct {
-	format format
+	format report.Format
 	output outfile.Path
 }
 
 // parseTarget reads FORMAT=FILE.
 func parseTarget(text string) (target, error) {
 	name, path, _ := strings.Cut(text, "=")
-	t := target{format(strings.ToLower(strings.TrimSpace(name))), outfile.Path(path)}
+	t := target{report.Format(strings.ToLower(strings.TrimSpace(name))), outfile.Path(path)}
 	switch {
 	case path == "":
 		return t, errors.New("give a format and a file, as in html=report.html")
-	case !slices.Contains(triageFormats, t.format):
-		return t, fmt.Errorf("%q is not a format; use one of %s", name, formatNames(triageFormats))
+	case !slices.Contains(report.TriageFormats, t.format):
+		return t, fmt.Errorf("%q is not a format; use one of %s", name, formatNames(report.TriageFormats))
 	}
 	return t, nil
 }
 
-func addFormat(cmd *cobra.Command, value *format) {
-	flagvalue.AddChoice(cmd, value, "format", []format{formatText, formatJSON}, "`FORMAT` of the result: text or json")
+func addFormat(cmd *cobra.Command, value *report.Format) {
+	flagvalue.AddChoice(cmd, value, "format", []report.Format{report.AsText, report.AsJSON}, "`FORMAT` of the result: text or json")
 }
 
 // show writes a value to standard output, unless there was an error in getting it.
-func show[T any](as format, value T, err error, asJSON func(io.Writer, T) error, asText func(io.Writer, T, report.Screen) error) error {
+func show[T any](as report.Format, value T, err error, asJSON func(io.Writer, T) error, asText func(io.Writer, T, report.Screen) error) error {
 	switch {
 	case err != nil:
 		return err
-	case as == formatJSON:
+	case as == report.AsJSON:
 		return asJSON(os.Stdout, value)
 	}
 	return asText(os.Stdout, value, terminal.ScreenOf(os.Stdout))

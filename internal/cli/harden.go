@@ -6,7 +6,6 @@ import (
 	"salve/internal/flagvalue"
 	"salve/internal/host"
 	"salve/internal/remediate"
-	"salve/internal/settings"
 	"salve/internal/skill/stig"
 	"salve/internal/terminal"
 )
@@ -35,10 +34,8 @@ your own salve.toml.`,
   salve harden web1 --profile cis --content ssg-rhel9-ds.xml --health 'curl -fsS localhost/health'
   salve harden web1 --profile stig --content ssg-rhel9-ds.xml --rule 'sshd_*' --yes`,
 		ValidArgsFunction: cobra.NoFileCompletions,
+		PreRunE:           applySettings,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := settings.ApplyUser(cmd); err != nil {
-				return err
-			}
 			if err := s.Check(); err != nil {
 				return usageError(cmd, err)
 			}

@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"salve/internal/report"
-	"salve/internal/settings"
 	"salve/internal/terminal"
 	"salve/internal/triage"
 )
@@ -23,24 +21,19 @@ func addNotesFlag(cmd *cobra.Command, files *[]string) {
 
 func newNotesListCommand() *cobra.Command {
 	var files []string
-	var as format
+	var as report.Format
 	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "List the triage notes in force",
 		Example: "  salve notes list --notes ours.jsonl",
 		Args:    checkArgs(cobra.NoArgs),
+		PreRunE: applySettings,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := settings.ApplyUser(cmd); err != nil {
-				return err
-			}
 			set, err := languagesOf(cmd.Context()).LoadNotes(files...)
 			if err != nil {
 				return err
 			}
-			if as == formatJSON {
-				return report.NotesJSON(os.Stdout, set.All())
-			}
-			return report.NotesText(os.Stdout, set.All(), terminal.ScreenOf(os.Stdout))
+			return show(as, set.All(), nil, report.NotesJSON, report.NotesText)
 		},
 	}
 	addNotesFlag(cmd, &files)
@@ -50,7 +43,7 @@ func newNotesListCommand() *cobra.Command {
 
 func newNotesShowCommand(console *terminal.Console) *cobra.Command {
 	var config triage.Config
-	var as format
+	var as report.Format
 	var ecosystem string
 	cmd := &cobra.Command{
 		Use:   "show ID",
@@ -60,22 +53,14 @@ one, the symbols that the advisory names, and those that the fixed release chang
 		Example:           "  salve notes show CVE-2020-1747\n  salve notes show CVE-2024-29415 --ecosystem npm",
 		Args:              checkArgs(cobra.ExactArgs(1)),
 		ValidArgsFunction: completeNoteIDs,
+		PreRunE:           applySettings,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if err := settings.ApplyUser(cmd); err != nil {
-				return err
-			}
 			if config.Installation, err = installation(languagesOf(cmd.Context()), console); err != nil {
 				return err
 			}
 			flaws, err := triage.FindFlaws(cmd.Context(), config, strings.TrimSpace(args[0]), ecosystem)
-			if err != nil {
-				return err
-			}
 			console.Settle()
-			if as == formatJSON {
-				return report.FlawsJSON(os.Stdout, flaws)
-			}
-			return report.FlawsText(os.Stdout, flaws, terminal.ScreenOf(os.Stdout))
+			return show(as, flaws, err, report.FlawsJSON, report.FlawsText)
 		},
 	}
 	addSourceFlags(cmd, &config.Sources)

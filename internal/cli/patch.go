@@ -60,10 +60,8 @@ a key of your own salve.toml.`,
   salve patch db1 --snapshot btrfs --reboot
   salve patch web1 --from trivy.json --vex-output fixed.json`,
 		ValidArgsFunction: cobra.NoFileCompletions,
+		PreRunE:           applySettings,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := settings.ApplyUser(cmd); err != nil {
-				return err
-			}
 			console.Quiet = f.shared.quiet
 			names, patch, err := f.settings(cmd, args, console)
 			if err != nil {

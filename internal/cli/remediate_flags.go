@@ -9,6 +9,7 @@ import (
 	"salve/internal/outfile"
 	"salve/internal/remediate"
 	"salve/internal/remediate/rollout"
+	"salve/internal/report"
 	"salve/internal/triage/investigate"
 )
 
@@ -17,7 +18,7 @@ const defaultTargetsAtOnce = 4
 // remediateFlags are what fix, patch and harden share.
 type remediateFlags struct {
 	remediate.Options
-	format         format
+	format         report.Format
 	output         outfile.Path
 	quiet, verbose bool
 	model          modelFlags
@@ -30,7 +31,7 @@ type remediateFlags struct {
 }
 
 // addFlags defines the shared flags. The formats are those beyond text and json.
-func (f *remediateFlags) addFlags(cmd *cobra.Command, formats ...format) {
+func (f *remediateFlags) addFlags(cmd *cobra.Command, formats ...report.Format) {
 	flags := cmd.Flags()
 	flags.BoolVar(&f.DryRun, "dry-run", false, "show the plan, and change nothing")
 	f.addReportFlags(cmd, formats...)
@@ -42,10 +43,10 @@ func (f *remediateFlags) addFlags(cmd *cobra.Command, formats ...format) {
 	f.addModelFlags(cmd)
 }
 
-func (f *remediateFlags) addReportFlags(cmd *cobra.Command, more ...format) {
+func (f *remediateFlags) addReportFlags(cmd *cobra.Command, more ...report.Format) {
 	flags := cmd.Flags()
 	flags.BoolVarP(&f.Yes, "yes", "y", false, "do not ask before making changes")
-	formats := append([]format{formatText, formatJSON}, more...)
+	formats := append([]report.Format{report.AsText, report.AsJSON}, more...)
 	flagvalue.AddChoice(cmd, &f.format, "format", formats, "`FORMAT` of the result: "+formatNames(formats))
 	flags.StringVarP((*string)(&f.output), "output", "o", "", "write the result to `FILE`")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show every step")

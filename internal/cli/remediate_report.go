@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"os"
-	"slices"
 
 	"salve/internal/flagvalue"
 	"salve/internal/harness"
@@ -13,43 +11,18 @@ import (
 	"salve/internal/report"
 	"salve/internal/skill/deps"
 	"salve/internal/skill/hostcve"
-	"salve/internal/skill/stig"
 	"salve/internal/terminal"
 )
 
 func (f *remediateFlags) write(skill harness.Skill, result *harness.Result, console *terminal.Console) error {
-	err := f.output.Write(func(out *os.File) error { return f.render(out, skill, result) })
+	err := f.output.Write(func(out *os.File) error {
+		opts := report.Options{Screen: terminal.ScreenOf(out), Verbose: f.verbose, Quiet: f.quiet, Reverting: f.reverting}
+		return report.Remediation(out, f.format, skill, result, opts)
+	})
 	if err == nil && !f.output.IsStdout() {
 		console.Note("wrote %s; %s", f.output, report.RemediationSummary(result, skill.Spec()))
 	}
 	return err
-}
-
-// render chooses the report for a skill's result.
-func (f *remediateFlags) render(out *os.File, skill harness.Skill, result *harness.Result) error {
-	opts := report.Options{Screen: terminal.ScreenOf(out), Verbose: f.verbose, Quiet: f.quiet}
-	switch skill := skill.(type) {
-	case *deps.Skill:
-		switch {
-		case f.format == formatMarkdown:
-			return report.FixMarkdown(out, skill.Report(result))
-		case slices.ContainsFunc(result.Items, func(item harness.ItemResult) bool { return item.Reverted }):
-		case f.format == formatJSON:
-			return report.FixJSON(out, skill.Report(result))
-		default:
-			return report.FixText(out, skill.Report(result), opts)
-		}
-	case *stig.Skill:
-		if f.format == formatJSON {
-			return report.HardeningJSON(out, result, skill.Scores(result))
-		} else if !f.reverting {
-			return cmp.Or(report.RemediationText(out, result, skill.Spec(), opts), report.ScoresText(out, skill.Scores(result)))
-		}
-	}
-	if f.format == formatJSON {
-		return report.RemediationJSON(out, result)
-	}
-	return report.RemediationText(out, result, skill.Spec(), opts)
 }
 
 // writeFixed states in OpenVEX what a run has fixed, if the user asked for that.

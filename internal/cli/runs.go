@@ -34,7 +34,7 @@ func newRunsCommand(console *terminal.Console) *cobra.Command {
 }
 
 func newRunsListCommand() *cobra.Command {
-	var as format
+	var as report.Format
 	most := flagvalue.Limit(20)
 	cmd := &cobra.Command{
 		Use:   "list",
@@ -53,7 +53,7 @@ func newRunsListCommand() *cobra.Command {
 }
 
 func newRunsShowCommand() *cobra.Command {
-	var as format
+	var as report.Format
 	var ids []string
 	var verbose bool
 	cmd := &cobra.Command{
@@ -75,7 +75,7 @@ func newRunsShowCommand() *cobra.Command {
 				events, err := history.Events(ctx, record)
 				if err != nil {
 					return err
-				} else if as == formatJSON {
+				} else if as == report.AsJSON {
 					return report.RecordJSON(os.Stdout, record, events)
 				}
 				return report.RecordText(os.Stdout, record, events, report.Options{Screen: terminal.ScreenOf(os.Stdout), Verbose: verbose})
@@ -86,7 +86,7 @@ func newRunsShowCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if as == formatJSON {
+			if as == report.AsJSON {
 				return report.RunJSON(os.Stdout, runs[0], conversations)
 			}
 			return report.RunText(os.Stdout, runs[0], conversations, report.Options{Screen: terminal.ScreenOf(os.Stdout), Verbose: verbose || len(ids) > 0})

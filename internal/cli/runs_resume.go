@@ -66,7 +66,7 @@ RUN is an id, the start of one, or "last" for the newest such run.`,
 		}
 		console.Settle()
 		err = f.output.Write(func(out *os.File) error {
-			if f.format == formatJSON {
+			if f.format == report.AsJSON {
 				return report.RevertPlanJSON(out, plan.Run, plan.Targets)
 			}
 			return report.RevertPlanText(out, plan.Run, plan.Targets, plan.Spec)

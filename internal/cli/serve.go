@@ -4,13 +4,10 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"salve/internal/remediate"
-	"salve/internal/settings"
 	"salve/internal/terminal"
 	"salve/internal/web"
 )
@@ -25,16 +22,12 @@ func newServeCommand(console *terminal.Console) *cobra.Command {
 a new one, which is printed as a link. Programs send it as "Authorization: Bearer".`,
 		Example: `  salve serve
   curl -H "Authorization: Bearer $SALVE_TOKEN" localhost:7258/api/exposure/CVE-2020-1747`,
-		Args: checkArgs(cobra.NoArgs),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := settings.ApplyUser(cmd); err != nil {
-				return err
-			}
-			return withRuns(func(ctx context.Context, runs remediate.Runs, _ []string) error {
-				config := web.Config{Store: runs.Store, Token: strings.TrimSpace(os.Getenv(web.TokenVariable)), Version: buildVersion(), State: runs.State, Warn: console.Warn}
-				return web.Serve(ctx, listen, config, func(link *url.URL) { fmt.Println(link) })
-			})(cmd, nil)
-		},
+		Args:    checkArgs(cobra.NoArgs),
+		PreRunE: applySettings,
+		RunE: withRuns(func(ctx context.Context, runs remediate.Runs, _ []string) error {
+			config := web.Config{Store: runs.Store, Token: readKey(web.TokenVariable), Version: buildVersion(), State: runs.State, Warn: console.Warn}
+			return web.Serve(ctx, listen, config, func(link *url.URL) { fmt.Println(link) })
+		}),
 	}
 	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:7258", "`ADDRESS` as host:port, or a port on loopback; port 0 picks a free one")
 	return addStoreFlag(cmd)

@@ -33,7 +33,7 @@ func withMemory(act func(context.Context, *memory.Memory, []string) error) func(
 }
 
 func newTipsListCommand() *cobra.Command {
-	var as format
+	var as report.Format
 	var all bool
 	cmd := &cobra.Command{
 		Use:   "list",
@@ -51,7 +51,7 @@ func newTipsListCommand() *cobra.Command {
 }
 
 func newTipsShowCommand() *cobra.Command {
-	var as format
+	var as report.Format
 	cmd := &cobra.Command{
 		Use:   "show TIP",
 		Short: "Show a tip's conditions, mechanism and record",

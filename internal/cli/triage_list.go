@@ -16,6 +16,7 @@ import (
 	"salve/internal/flagvalue"
 	"salve/internal/fleet"
 	"salve/internal/lang"
+	"salve/internal/lists"
 	"salve/internal/remediate"
 	"salve/internal/report"
 	"salve/internal/settings"
@@ -84,34 +85,17 @@ func (f *triageFlags) runList(cmd *cobra.Command, args []string, given map[strin
 		return err
 	}
 	console.Settle()
-	var rows []report.RepositoryRow
-	var verdict error
-	for _, r := range results {
-		rows = append(rows, report.RepositoryRow{
-			Name: r.Name(), Error: r.Error, Fault: r.Fault, Passed: r.Passed, Refused: r.Refused,
-			Exploitable: r.Exploitable, Undecided: r.Undecided, Dismissed: r.Dismissed, Unchecked: r.Unchecked,
-		})
-		if r.Error != "" {
-			verdict = fmt.Errorf("%s: %s", r.Name(), r.Error)
-		} else if r.Refused {
-			verdict = fmt.Errorf("%s: the triage is incomplete: %s", r.Name(), r.Fault)
-		} else if !r.Passed {
-			verdict = cmp.Or(verdict, status.ErrGateFailed)
-		}
-	}
-	if name := fleet.LackedByAll(results); name != "" && f.gate.Refuses(&triage.Result{Incomplete: true, AllowIncomplete: f.AllowIncomplete}) {
-		verdict = fmt.Errorf("%q is among the checked packages of no repository; check its spelling", name)
-	}
+	verdict := fleet.Conclusion(results, f.gate, f.AllowIncomplete)
 	return cmp.Or(f.output.Write(func(out *os.File) error {
-		if f.format == formatJSON {
+		if f.format == report.AsJSON {
 			return report.DocumentJSON(out, map[string]any{"schema_version": triage.SchemaVersion, "repositories": results})
 		}
-		return report.RepositoriesText(out, rows, report.Options{Screen: terminal.ScreenOf(out), Quiet: f.quiet})
+		return report.RepositoriesText(out, lists.Map(results, fleet.Triaged.Row), report.Options{Screen: terminal.ScreenOf(out), Quiet: f.quiet})
 	}), verdict)
 }
 
 func (f *triageFlags) readList(cmd *cobra.Command, args []string, given map[string][]string) (list fleet.List, err error) {
-	if len(args) > 0 || f.format != formatText && f.format != formatJSON {
+	if len(args) > 0 || f.format != report.AsText && f.format != report.AsJSON {
 		return list, usageError(cmd, errors.New("--repos takes no folder, and writes only text or json"))
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,7 +28,7 @@ const fewFindings = 5
 
 // reportFlags says how a triage's result is written.
 type reportFlags struct {
-	format                        format
+	format                        report.Format
 	output                        outfile.Path
 	reports                       []target
 	limit                         flagvalue.Limit
@@ -41,7 +40,7 @@ type reportFlags struct {
 
 func (f *reportFlags) addReportFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flagvalue.AddChoice(cmd, &f.format, "format", triageFormats, "`FORMAT` of the result: "+formatNames(triageFormats))
+	flagvalue.AddChoice(cmd, &f.format, "format", report.TriageFormats, "`FORMAT` of the result: "+formatNames(report.TriageFormats))
 	flags.StringVarP((*string)(&f.output), "output", "o", "", "write the result to `FILE`")
 	flags.Var(flagvalue.List(&f.reports, parseTarget), "report", "also write `FORMAT=FILE`; repeatable")
 	flags.Var(&f.limit, "limit", "list the `N` most urgent findings; the gate sees all")
@@ -64,7 +63,7 @@ func (f *reportFlags) outputPaths() []string {
 
 // checkOutputs fails now if writing would fail after all the work.
 func (f *triageFlags) checkOutputs() error {
-	taken := map[string]format{}
+	taken := map[string]report.Format{}
 	for _, t := range f.targets() {
 		if other, twice := taken[t.output.Identity()]; twice {
 			return status.WithHint(fmt.Errorf("both %s and %s would be written to %s", other, t.format, t.output.Name()), "give each report a file of its own")
@@ -96,7 +95,7 @@ func (f *triageFlags) report(ctx context.Context, done *triage.Analysis, record 
 			written = append(written, string(t.output))
 		}
 	}
-	writesVEX := slices.ContainsFunc(f.targets(), func(t target) bool { return t.format == formatOpenVEX || t.format == formatCycloneDX })
+	writesVEX := slices.ContainsFunc(f.targets(), func(t target) bool { return t.format == report.AsOpenVEX || t.format == report.AsCycloneDX })
 	if writesVEX && document.Unproven() > 0 {
 		console.Note("VEX leaves %d of the dismissed findings under investigation; --vex-confidence medium makes them not_affected", document.Unproven())
 	}
@@ -111,59 +110,20 @@ func (f *triageFlags) report(ctx context.Context, done *triage.Analysis, record 
 }
 
 func (f *triageFlags) render(t target, out *os.File, document report.Document) error {
-	if write, ok := documentFormats[t.format]; ok {
-		return write(document, out)
-	}
 	byID := len(f.Filter.CVEs) > 0
-	opts := report.Options{
+	return document.Write(out, t.format, report.Options{
 		Gate: f.gate, Limit: int(f.limit), Screen: terminal.ScreenOf(out), Quiet: f.quiet && t.output == f.output,
 		ShowDismissed: f.showDismissed || byID,
 		EveryFinding:  byID || len(f.Filter.Packages) > 0,
 		Verbose:       f.verbose || byID && len(document.Findings) <= fewFindings,
-	}
-	if t.format == formatJSON {
-		return report.JSON(out, document.Result, opts)
-	}
-	return report.Text(out, document.Result, opts)
-}
-
-var documentFormats = map[format]func(report.Document, io.Writer) error{
-	formatSARIF:     report.Document.SARIF,
-	formatOpenVEX:   report.Document.OpenVEX,
-	formatCycloneDX: report.Document.CycloneDX,
-	formatMarkdown:  report.Document.Markdown,
-	formatHTML:      report.Document.HTML,
-	formatGitHub:    report.Document.GitHub,
+	})
 }
 
 func (f *triageFlags) document(done *triage.Analysis, code *codebase.Codebase) report.Document {
 	dir := source.Resolved(f.Dir)
-	files := map[codebase.Path]report.Lines{}
 	return report.Document{
 		Result: done.Result, Gate: f.gate, Limit: int(f.limit), Issuer: f.issuer(), Proof: f.proof,
-		Filtered: len(f.Filter.CVEs)+len(f.Filter.Packages) > 0, Project: filepath.Base(dir), Folder: folderInRepository(dir),
-		Source: func(pkg, name string) report.Lines {
-			at := codebase.Path{Package: pkg, File: name}
-			if _, tried := files[at]; !tried {
-				files[at] = nil
-				if file, err := code.Read(at.String()); err == nil && file.Path.Package == pkg {
-					files[at] = file
-				}
-			}
-			return files[at]
-		},
-	}
-}
-
-// folderInRepository returns dir's path from the root of its git work tree, or
-// "" when it is in none.
-func folderInRepository(dir string) string {
-	for root := dir; ; root = filepath.Dir(root) {
-		if _, err := os.Lstat(filepath.Join(root, ".git")); err == nil {
-			return filepath.ToSlash(strings.TrimPrefix(dir[len(root):], string(filepath.Separator)))
-		}
-		if root == filepath.Dir(root) {
-			return ""
-		}
+		Filtered: len(f.Filter.CVEs)+len(f.Filter.Packages) > 0, Project: filepath.Base(dir), Folder: source.FolderInRepository(dir),
+		Source: report.SourceIn(code),
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"salve/internal/fleet"
-	"salve/internal/settings"
 	"salve/internal/terminal"
 )
 
@@ -35,10 +34,8 @@ that a run names, such as --ssh-config, must be at the same paths here.
 The first interrupt lets each change in hand be verified or reverted.`,
 		Example: "  SALVE_STORE=postgres://salve@db/salve salve worker --temporal temporal:7233",
 		Args:    checkArgs(cobra.NoArgs),
+		PreRunE: applySettings,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := settings.ApplyUser(cmd); err != nil {
-				return err
-			}
 			if f.shared.Temporal == "" || f.slots < 1 || f.jobs < 1 {
 				return usageError(cmd, errors.New("give --temporal; --slots and --jobs must be above 0"))
 			}

@@ -1,10 +1,13 @@
 package fleet
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
 
+	"salve/internal/report"
+	"salve/internal/status"
 	"salve/internal/triage"
 	"salve/internal/vuln"
 )
@@ -15,7 +18,7 @@ const maxFaultRunes = 300
 // ReadReport fills in the counts and the gate's result from a triage's JSON. That
 // one repository of a list lacks a package which was asked for is no fault.
 func (t *Triaged) ReadReport(text []byte) error {
-	var report struct {
+	var read struct {
 		triage.Result
 		Summary struct {
 			*Triaged
@@ -23,23 +26,49 @@ func (t *Triaged) ReadReport(text []byte) error {
 			Failing int
 		}
 	}
-	report.Summary.Triaged = t
-	if err := json.Unmarshal(text, &report); err != nil {
+	read.Summary.Triaged = t
+	if err := json.Unmarshal(text, &read); err != nil {
 		return err
 	}
-	report.Faults = slices.DeleteFunc(report.Faults, func(f vuln.Fault) bool {
+	read.Faults = slices.DeleteFunc(read.Faults, func(f vuln.Fault) bool {
 		if f.Kind == vuln.FaultPackage {
 			t.Lacks = append(t.Lacks, f.Name)
 		}
 		return f.Kind == vuln.FaultPackage
 	})
-	report.AddFaults()
-	if t.Incomplete = report.Incomplete; t.Incomplete {
-		t.Fault = fmt.Sprintf("%.*s", maxFaultRunes, report.Faults[0].Why)
+	read.AddFaults()
+	if t.Incomplete = read.Incomplete; t.Incomplete {
+		t.Fault = fmt.Sprintf("%.*s", maxFaultRunes, read.Faults[0].Why)
 	}
-	t.Refused = report.Summary.Gate.Refuses(&report.Result)
-	t.Passed = !t.Refused && report.Summary.Failing == 0
+	t.Refused = read.Summary.Gate.Refuses(&read.Result)
+	t.Passed = !t.Refused && read.Summary.Failing == 0
 	return nil
+}
+
+// Row returns the repository's line in a report.
+func (t Triaged) Row() report.RepositoryRow {
+	return report.RepositoryRow{
+		Name: t.Name(), Error: t.Error, Fault: t.Fault, Passed: t.Passed, Refused: t.Refused,
+		Exploitable: t.Exploitable, Undecided: t.Undecided, Dismissed: t.Dismissed, Unchecked: t.Unchecked,
+	}
+}
+
+// Conclusion is [triage.Analysis.Conclusion] for a list: trouble outranks a failed gate.
+func Conclusion(results []Triaged, gate triage.Gate, allowIncomplete bool) (err error) {
+	if name := LackedByAll(results); name != "" && gate.Refuses(&triage.Result{Incomplete: true, AllowIncomplete: allowIncomplete}) {
+		return fmt.Errorf("%q is among the checked packages of no repository; check its spelling", name)
+	}
+	for _, t := range results {
+		switch {
+		case t.Error != "":
+			err = fmt.Errorf("%s: %s", t.Name(), t.Error)
+		case t.Refused:
+			err = fmt.Errorf("%s: the triage is incomplete: %s", t.Name(), t.Fault)
+		case !t.Passed:
+			err = cmp.Or(err, status.ErrGateFailed)
+		}
+	}
+	return err
 }
 
 // LackedByAll returns a package that was asked for and that no repository has, or "".

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"salve/internal/triage"
+	"salve/internal/triage/codebase"
 	"salve/internal/vuln"
 )
 
@@ -49,6 +50,21 @@ type Document struct {
 type Lines interface {
 	Len() int
 	Line(n int) string
+}
+
+// SourceIn returns a [Document.Source] that reads each file once.
+func SourceIn(code *codebase.Codebase) func(pkg, file string) Lines {
+	files := map[codebase.Path]Lines{}
+	return func(pkg, name string) Lines {
+		at := codebase.Path{Package: pkg, File: name}
+		if _, tried := files[at]; !tried {
+			files[at] = nil
+			if file, err := code.Read(at.String()); err == nil && file.Path.Package == pkg {
+				files[at] = file
+			}
+		}
+		return files[at]
+	}
 }
 
 // An Issuer says who makes a document, and when.

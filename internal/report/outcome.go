@@ -23,6 +23,8 @@ type Options struct {
 	EveryFinding bool
 	// Verbose shortens and folds nothing.
 	Verbose bool
+	// Reverting leaves out of a run's result what tells of progress.
+	Reverting bool
 }
 
 // listed returns the findings that the limit lets through.

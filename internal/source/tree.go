@@ -177,3 +177,16 @@ func Within(dir, name string) bool {
 	rel, err := filepath.Rel(dir, name)
 	return err == nil && dir != "" && filepath.IsLocal(rel)
 }
+
+// FolderInRepository returns dir's path from the root of its git work tree, or
+// "" when it is in none.
+func FolderInRepository(dir string) string {
+	for root := dir; ; root = filepath.Dir(root) {
+		if _, err := os.Lstat(filepath.Join(root, ".git")); err == nil {
+			return filepath.ToSlash(strings.TrimPrefix(dir[len(root):], string(filepath.Separator)))
+		}
+		if root == filepath.Dir(root) {
+			return ""
+		}
+	}
+}
