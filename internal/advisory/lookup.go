@@ -52,12 +52,7 @@ func (db *DB) Knows(ctx context.Context, id string, likely []vuln.Ecosystem) boo
 	// What is wrong with another ecosystem's data is no fault of the caller's work.
 	ctx, _ = status.CollectFaults(ctx)
 	defer clear(db.stale)
-	var tried []vuln.Ecosystem
-	for _, eco := range slices.Concat(likely, db.indexed(ctx), vuln.Ecosystems()) {
-		if slices.Contains(tried, eco) {
-			continue
-		}
-		tried = append(tried, eco)
+	for _, eco := range lists.Distinct(slices.Concat(likely, db.indexed(ctx), vuln.Ecosystems())) {
 		var found []mention
 		// An index that cannot be had knows no id.
 		_ = db.useRecords(ctx, eco, func(ix *index) (err error) {

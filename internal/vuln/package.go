@@ -3,6 +3,7 @@
 package vuln
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -52,6 +53,16 @@ type Package struct {
 // HasName reports whether a person who types name means this package.
 func (p Package) HasName(name string) bool {
 	return strings.EqualFold(p.Name, p.Ecosystem.Normalize(strings.TrimSpace(name)))
+}
+
+// SameRelease reports whether a package of the same ecosystem has this one's name and version.
+func (p Package) SameRelease(other Package) bool {
+	return p.Name == other.Name && p.Version == other.Version
+}
+
+// IsAmong reports whether one of the packages is the [Package.SameRelease].
+func (p Package) IsAmong(packages []Package) bool {
+	return slices.ContainsFunc(packages, p.SameRelease)
 }
 
 // A Location is a line of a file in the project.

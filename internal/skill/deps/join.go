@@ -69,7 +69,7 @@ func environmentOf(d *deploy.Deployment, c deploy.Command) string {
 func join(group, other inventory.Group) inventory.Group {
 	group.Packages = slices.Clone(group.Packages)
 	for _, pkg := range other.Packages {
-		i := slices.IndexFunc(group.Packages, func(p vuln.Package) bool { return p.Name == pkg.Name && p.Version == pkg.Version })
+		i := slices.IndexFunc(group.Packages, pkg.SameRelease)
 		if i < 0 {
 			group.Packages = append(group.Packages, pkg)
 			continue

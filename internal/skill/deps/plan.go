@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"salve/internal/harness"
+	"salve/internal/lists"
 	"salve/internal/prose"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/skill/deps/scratch"
@@ -91,11 +92,11 @@ func (ws *workspace) wants() []want {
 // inFiles handles a version that comes from the user's environment. If the files
 // lead to another with one of the findings, it is that one which must go.
 func (ws *workspace) inFiles(w want) want {
-	if hasRelease(ws.first().packages[w.Place], w.pkg) {
+	if w.pkg.IsAmong(ws.first().packages[w.Place]) {
 		return w
 	}
 	for _, f := range ws.first().findings[w.Place] {
-		if f.Package.Name == w.pkg.Name && holds(advisoriesOf(w.findings), f.Advisory) && !hasRelease(w.group.Packages, f.Package) {
+		if f.Package.Name == w.pkg.Name && holds(advisoriesOf(w.findings), f.Advisory) && !f.Package.IsAmong(w.group.Packages) {
 			w.pkg = f.Package
 			return w
 		}
@@ -131,11 +132,7 @@ func (ws *workspace) makePlan(ctx context.Context) (*plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, item := range items {
-			if !slices.ContainsFunc(p.items, func(other harness.Item) bool { return other.Key() == item.Key() }) {
-				p.items = append(p.items, item)
-			}
-		}
+		p.items = lists.DistinctBy(append(p.items, items...), harness.Item.Key)
 		task.Add(1)
 	}
 	var err error

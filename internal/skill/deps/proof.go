@@ -74,7 +74,7 @@ func (t *target) prove(ctx context.Context) (map[string]doubt, error) {
 			inCopy := t.workspace.copy.Holds(use.Place)
 			switch {
 			case use.Version == "" && inCopy, slices.Contains(up.Versions, use.Version),
-				use.Version != up.From && hasRelease(now.packages[up.Place], vuln.Package{Name: up.Name, Version: use.Version}):
+				use.Version != up.From && vuln.Package{Name: up.Name, Version: use.Version}.IsAmong(now.packages[up.Place]):
 				current = true
 			case !inCopy:
 				return nil, fmt.Errorf("the tests took %s from %s, not from the upgraded copy, so nothing was changed; "+

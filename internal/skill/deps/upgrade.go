@@ -68,15 +68,11 @@ func (up upgrade) from(version string) upgrade {
 func (ws *workspace) remaining(up upgrade, r *reading) (vuln.Package, bool) {
 	for _, f := range r.findings[up.Place] {
 		if f.Package.Name == up.Name && holds(up.Findings, f.Advisory) &&
-			(f.Package.Version == up.From || !hasRelease(ws.first().packages[up.Place], f.Package)) {
+			(f.Package.Version == up.From || !f.Package.IsAmong(ws.first().packages[up.Place])) {
 			return f.Package, true
 		}
 	}
 	return vuln.Package{}, false
-}
-
-func hasRelease(packages []vuln.Package, pkg vuln.Package) bool {
-	return slices.ContainsFunc(packages, func(other vuln.Package) bool { return other.Name == pkg.Name && other.Version == pkg.Version })
 }
 
 // A resolution is what came of one upgrade from one state. The plan's are used
@@ -131,7 +127,7 @@ func (ws *workspace) resolve(ctx context.Context, up upgrade, now *reading) (aft
 	for done := []vuln.Package{}; left; pkg, left = ws.remaining(up, now) {
 		versions := above(pkg, up.Versions)
 		switch {
-		case hasRelease(done, pkg), len(versions) == 0 && !up.Remove:
+		case pkg.IsAmong(done), len(versions) == 0 && !up.Remove:
 			return nil, nil, manager.Block(manager.Unmoved, "%s %s stays in %s", pkg.Name, pkg.Version, pkg.File)
 		case up.Remove:
 			err = u.Remove(ctx, pkg)
@@ -180,7 +176,7 @@ func movesOf(up upgrade, before, after *reading) (to string, moves []manager.Mov
 		var others []string
 		for _, other := range now {
 			if other.Name == pkg.Name {
-				if !hasRelease(old, other) {
+				if !other.IsAmong(old) {
 					return other.Version
 				}
 				others = append(others, other.Version)
@@ -189,12 +185,12 @@ func movesOf(up upgrade, before, after *reading) (to string, moves []manager.Mov
 		return append(above(pkg, others), "")[0]
 	}
 	for _, pkg := range old {
-		if !hasRelease(now, pkg) {
+		if !pkg.IsAmong(now) {
 			moves = append(moves, manager.Move{Name: pkg.Name, From: pkg.Version, To: successor(pkg)})
 		}
 	}
 	for _, pkg := range now {
-		if !hasRelease(old, pkg) && !slices.ContainsFunc(moves, func(m manager.Move) bool { return m.Name == pkg.Name && m.To == pkg.Version }) {
+		if !pkg.IsAmong(old) && !slices.ContainsFunc(moves, func(m manager.Move) bool { return m.Name == pkg.Name && m.To == pkg.Version }) {
 			moves = append(moves, manager.Move{Name: pkg.Name, To: pkg.Version})
 		}
 	}

@@ -81,7 +81,7 @@ func (m *Manager) checkEngines(ctx context.Context, before []vuln.Package) error
 		return err
 	}
 	for _, pkg := range now {
-		if pkg.Dev || slices.ContainsFunc(before, func(old vuln.Package) bool { return old.Name == pkg.Name && old.Version == pkg.Version }) {
+		if pkg.Dev || pkg.IsAmong(before) {
 			continue
 		}
 		oldest := pkg

@@ -197,8 +197,7 @@ func (m *Manager) raise(ctx context.Context, goal manager.Goal, steps *int) erro
 	tried := map[string]bool{}
 	for now := before; ; {
 		i := slices.IndexFunc(now, func(pkg vuln.Package) bool {
-			same := func(other vuln.Package) bool { return other.Name == pkg.Name && other.Version == pkg.Version }
-			return same(goal.Package) || pkg.Name == goal.Package.Name && !slices.Contains(goal.Versions, pkg.Version) && !slices.ContainsFunc(before, same)
+			return pkg.SameRelease(goal.Package) || pkg.Name == goal.Package.Name && !slices.Contains(goal.Versions, pkg.Version) && !pkg.IsAmong(before)
 		})
 		if i < 0 {
 			return nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
 
 	"salve/internal/skill/deps/manager"
@@ -21,7 +20,7 @@ func (m *Manager) checkPatches(ctx context.Context, before []vuln.Package) error
 	}
 	now, err := m.Packages(ctx)
 	for _, pkg := range before {
-		if err != nil || slices.ContainsFunc(now, func(other vuln.Package) bool { return other.Name == pkg.Name && other.Version == pkg.Version }) {
+		if err != nil || pkg.IsAmong(now) {
 			continue
 		}
 		// The name is "parent++@scope+name+1.0.0", and then ".dev" or "+001+title".

@@ -13,7 +13,6 @@ import (
 	"salve/internal/lang/python/ecosystem"
 	"salve/internal/lang/python/pep508"
 	"salve/internal/skill/deps/manager"
-	"salve/internal/vuln"
 )
 
 // The solver never goes back on a choice, and does not see the requirements of packages
@@ -95,15 +94,11 @@ func (s *solver) leaveToLock(ctx context.Context) error {
 	locked, err := s.Packages(ctx)
 	for _, pkg := range locked {
 		old, listed := s.before[pkg.Name]
-		if err == nil && listed && slices.ContainsFunc(pkg.Files(), IsLock) && !isAmong(s.packages, pkg) && pkg.Version != old.Version {
+		if err == nil && listed && slices.ContainsFunc(pkg.Files(), IsLock) && !pkg.IsAmong(s.packages) && pkg.Version != old.Version {
 			err = s.move(pkg.Name, pkg.Version)
 		}
 	}
 	return err
-}
-
-func isAmong(packages []vuln.Package, pkg vuln.Package) bool {
-	return slices.ContainsFunc(packages, func(other vuln.Package) bool { return other.Name == pkg.Name && other.Version == pkg.Version })
 }
 
 // followResolver has pip or uv find versions that agree, with every pin loosened, and

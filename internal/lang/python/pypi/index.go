@@ -10,6 +10,7 @@ import (
 
 	"salve/internal/download"
 	"salve/internal/lang/python/pypi/settings"
+	"salve/internal/lists"
 )
 
 // A source is an index, or a find-links page or folder.
@@ -92,18 +93,13 @@ func stamp(address string) string {
 // String is fit for a message.
 func (s source) String() string { return download.Redact(s.url.String()) }
 
-func (s source) is(other source) bool {
-	return originOf(&s.url) == originOf(&other.url) && s.url.Path == other.url.Path
-}
+// place is the same for two spellings of one source.
+func (s source) place() [2]string { return [2]string{originOf(&s.url), s.url.Path} }
+
+func (s source) is(other source) bool { return s.place() == other.place() }
 
 func distinctSources(sources []source) []source {
-	var distinct []source
-	for _, s := range sources {
-		if !slices.ContainsFunc(distinct, s.is) {
-			distinct = append(distinct, s)
-		}
-	}
-	return distinct
+	return lists.DistinctBy(sources, source.place)
 }
 
 // A scope is where to look for a package, in order of priority.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"salve/internal/lang/python/pydist"
 	"salve/internal/lang/python/pypi/layout"
 	"salve/internal/lang/python/pypi/simple"
@@ -164,15 +166,11 @@ func (c *Client) Pair(ctx context.Context, name, older, newer string, indexes []
 		err = c.withChoice(name, []string{"pair", sc.key, older, newer}, func() ([]artifact, error) {
 			return c.findAlike(ctx, sc, name, older, newer)
 		}, func(chosen []artifact) error {
-			oldErr := make(chan error, 1)
-			go func() {
-				var err error
-				old, err = c.distribution(ctx, name, older, chosen[0])
-				oldErr <- err
-			}()
+			var other errgroup.Group
+			other.Go(func() (err error) { old, err = c.distribution(ctx, name, older, chosen[0]); return err })
 			var err error
 			new, err = c.distribution(ctx, name, newer, chosen[len(chosen)-1])
-			return cmp.Or(<-oldErr, err)
+			return cmp.Or(other.Wait(), err)
 		})
 	}
 	if err != nil {

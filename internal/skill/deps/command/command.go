@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -127,7 +128,7 @@ func (r Runner) run(ctx context.Context, label string, cmd *exec.Cmd, stdout *by
 	cmd.Dir, cmd.Env, cmd.WaitDelay = r.Dir, r.With("PWD="+r.Dir).Env, pipeDelay
 	cmd.Stdout, cmd.Stderr = output, output
 	if stdout != nil {
-		cmd.Stdout = &tee{output, stdout}
+		cmd.Stdout = io.MultiWriter(stdout, output)
 	}
 	end, err := start(cmd)
 	if err != nil {
@@ -182,14 +183,4 @@ func (t *tail) String() string {
 		return rest
 	}
 	return kept[strings.IndexByte(kept, ' ')+1:]
-}
-
-type tee struct {
-	tail  *tail
-	whole *bytes.Buffer
-}
-
-func (t *tee) Write(p []byte) (int, error) {
-	t.whole.Write(p)
-	return t.tail.Write(p)
 }
