@@ -37,13 +37,14 @@ type analysis struct {
 
 	// These hold answers that are asked for many times.
 	targets      map[[2]string]target
+	firstImports map[string]*mention.Decl
 	belowRuntime map[*program.Package]bool
 }
 
 // read loads a build, and finds its bound.
 func (f *FrontEnd) read(ctx context.Context, q question) (_ *analysis, err error) {
 	defer f.Status.Begin("Reading Go packages", 0, status.Items).Done()
-	a := &analysis{question: q, targets: map[[2]string]target{}, counters: reach.Counters{}}
+	a := &analysis{question: q, targets: map[[2]string]target{}, firstImports: map[string]*mention.Decl{}, counters: reach.Counters{}}
 	if a.program, err = program.Load(ctx, q.Request); err != nil {
 		return nil, err
 	}
@@ -113,7 +114,10 @@ func (a *analysis) packagesOf(module string) []*program.Package { return a.progr
 
 // firstImport returns the import of a module that is the most certain to ship, or nil.
 func (a *analysis) firstImport(module string) *mention.Decl {
-	var first *mention.Decl
+	first, known := a.firstImports[module]
+	if known {
+		return first
+	}
 	distance := func(d *mention.Decl) int { return cmp.Or(len(a.bound.Trail(d).Steps), len(a.program.Packages)) }
 	for _, pkg := range a.packagesOf(module) {
 		d := a.bound.Import(pkg)
@@ -121,6 +125,7 @@ func (a *analysis) firstImport(module string) *mention.Decl {
 			first = d
 		}
 	}
+	a.firstImports[module] = first
 	return first
 }
 

@@ -3,6 +3,7 @@ package golang
 import (
 	"context"
 	"path/filepath"
+	"runtime"
 
 	"salve/internal/lang/golang/calls"
 	"salve/internal/lang/golang/mention"
@@ -39,6 +40,8 @@ func (f *FrontEnd) graphOf(ctx context.Context, a *analysis, d depth) (*calls.Gr
 	if err != nil {
 		return nil, err
 	}
+	// Most of the heap has just become garbage. Left alone, it would first grow to twice that size.
+	runtime.GC()
 	a.counters.Add(g.Counters)
 	if g.Fault == "" {
 		kept := keptGraph{Graph: layout.Store(g)}

@@ -39,6 +39,15 @@ func (a *analysis) routes(g *reach.Graph, symbol string) (routes []reach.Route) 
 
 func (a *analysis) definitions(symbol string) []target {
 	var exact, partial []target
+	for end, c := range symbol {
+		if pkg := a.program.Package(symbol[:end]); c == '.' && pkg != nil && !pkg.Own && len(a.bound.Named(pkg, symbol[end+1:])) > 0 {
+			exact = append(exact, target{pkg: pkg, decls: a.bound.Named(pkg, symbol[end+1:])})
+		}
+	}
+	// No name holds a slash, and nor does the end of a path.
+	if len(exact) > 0 || strings.Contains(symbol, "/") {
+		return exact
+	}
 	for _, pkg := range a.program.Packages {
 		if pkg.Own {
 			continue
@@ -49,11 +58,7 @@ func (a *analysis) definitions(symbol string) []target {
 			}
 			return nil
 		}
-		exact = append(exact, find(pkg.Path+".")...)
-		partial = slices.Concat(partial, find(pkg.Name+"."), find(path.Base(pkg.Path)+"."), find(""))
-	}
-	if len(exact) > 0 {
-		return exact
+		partial = append(partial, slices.Concat(find(pkg.Name+"."), find(path.Base(pkg.Path)+"."), find(""))...)
 	}
 	return partial
 }

@@ -122,11 +122,7 @@ func (f *flows) siteDoubts(site ssa.CallInstruction) []call {
 		if name == "MethodByName" && len(args) == 2 {
 			wanted = f.textOf(args[1])
 		}
-		e := f.newExposure()
-		e.follow(cmp.Or(append(slices.Clip(args), site.Common().Value)...))
-		return doubts(e.methods(func(_ types.Type, name string) bool {
-			return wanted.outside || wanted.joined || wanted.embedded || len(wanted.paths) > 0 || slices.Contains(wanted.constants, name)
-		}), site, "reflection looks up a method that the code does not name")
+		return doubts(f.lookedUp(f.heldBy(cmp.Or(append(slices.Clip(args), site.Common().Value)...)), wanted), site, "reflection looks up a method that the code does not name")
 	case (name == "Call" || name == "CallSlice") && len(args) > 0:
 		e := f.newExposure()
 		e.follow(args[0])
@@ -144,6 +140,21 @@ func (f *flows) siteDoubts(site ssa.CallInstruction) []call {
 		return doubts(e.funcs, site, "the runtime may call it back")
 	}
 	return nil
+}
+
+// lookedUp returns the methods that a name may stand for, of what a value holds.
+func (f *flows) lookedUp(held *origins.Set, name text) []*ssa.Function {
+	anyName := name.outside || name.joined || name.embedded || len(name.paths) > 0
+	if methods, known := f.exported[held]; known && anyName {
+		return methods
+	}
+	e := f.newExposure()
+	e.addAll(held)
+	methods := e.methods(func(_ types.Type, method string) bool { return anyName || slices.Contains(name.constants, method) })
+	if anyName {
+		f.exported[held] = methods
+	}
+	return methods
 }
 
 func (f *flows) reflectorDoubts(r *reflector, found map[*ssa.Function][]call) {

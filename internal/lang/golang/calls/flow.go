@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lang/golang/origins"
 	"salve/internal/lang/golang/typeflow"
 
 	"golang.org/x/tools/go/ssa"
@@ -37,6 +38,8 @@ type flows struct {
 	holdings
 	// resolved holds the targets of the calls to which type analysis sees no value flow.
 	resolved map[unresolved][]*ssa.Function
+	// exported holds all the methods that reflection finds on some types.
+	exported map[*origins.Set][]*ssa.Function
 }
 
 func (b *builder) newFlows(ctx context.Context, funcs []*ssa.Function, targets *typeflow.Resolution) *flows {
@@ -44,7 +47,7 @@ func (b *builder) newFlows(ctx context.Context, funcs []*ssa.Function, targets *
 		builder: b, ctx: ctx, callers: map[*ssa.Function][]ssa.CallInstruction{}, targets: targets,
 		closures: map[*ssa.Function][]*ssa.MakeClosure{}, stored: map[any][]ssa.Value{}, lent: map[any]bool{}, rank: map[*ssa.Function]int{},
 		holdings: holdings{ids: map[any]int32{}, contents: make([]any, firstContent), functions: map[*ssa.Function]int32{}},
-		resolved: map[unresolved][]*ssa.Function{},
+		resolved: map[unresolved][]*ssa.Function{}, exported: map[*origins.Set][]*ssa.Function{},
 	}
 	for _, fn := range funcs {
 		if ctx.Err() != nil {

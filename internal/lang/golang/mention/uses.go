@@ -50,6 +50,8 @@ func (ix *index) usesOf(d *Decl) *uses {
 		d.uses = ix.usesOfStartup(d)
 	case d.Kind == Value && d.related != nil:
 		ix.readConstants(d.related)
+	case d.File.Role == program.Built && !d.Package.Partial: // the call graph will most likely want it
+		d.uses = ix.usesIn(d, d.piece.Keep())
 	default:
 		d.uses = ix.usesIn(d, d.piece.Parse())
 	}

@@ -11,9 +11,9 @@ import (
 	"strings"
 )
 
-// A Piece is a top-level declaration, or one line of a group. Its syntax is never kept,
-// as that takes twenty times the memory of its text. The pieces of one file are parsed
-// by one goroutine at a time.
+// A Piece is a top-level declaration, or one line of a group. Its syntax takes twenty
+// times the memory of its text, and so is kept only on request. The pieces of one file
+// are parsed by one goroutine at a time.
 type Piece struct {
 	File *File
 	// Name lists what it declares, with commas between. A method's is "T.M".
@@ -58,6 +58,9 @@ func (p *Piece) Parse() ast.Decl {
 	if p.File.Fault != "" {
 		return nil
 	}
+	if syntax, ok := p.File.kept[p]; ok {
+		return syntax
+	}
 	prefix := "package p;"
 	if p.inGroup {
 		prefix += p.Keyword.String() + " "
@@ -75,6 +78,15 @@ func (p *Piece) Parse() ast.Decl {
 		return nil
 	}
 	return file.Decls[0]
+}
+
+// Keep is like Parse, and holds the syntax until the file is released.
+func (p *Piece) Keep() ast.Decl {
+	if p.File.kept == nil {
+		p.File.kept = map[*Piece]ast.Decl{}
+	}
+	p.File.kept[p] = p.Parse()
+	return p.File.kept[p]
 }
 
 func syntaxError(text []byte) error {
@@ -100,5 +112,5 @@ func (f *File) Parse(pieces []*Piece) *ast.File {
 	return syntax
 }
 
-// Release frees the file's text. None of its pieces can be parsed after it.
-func (f *File) Release() { f.text = nil }
+// Release frees the file's text and syntax. None of its pieces can be parsed after it.
+func (f *File) Release() { f.text, f.kept = nil, nil }

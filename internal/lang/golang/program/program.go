@@ -114,6 +114,7 @@ type File struct {
 	Exports []string
 
 	text []byte
+	kept map[*Piece]ast.Decl
 	// base is the position of its first byte.
 	base      token.Pos
 	headerEnd int32
