@@ -107,7 +107,7 @@ func TestMCPAnswersWhileAdvisoriesAreIndexed(t *testing.T) {
 		downloads.Add(1)
 		w.(http.Flusher).Flush()
 		<-held.Done()
-		w.Write(archive.Bytes())
+		_, _ = w.Write(archive.Bytes())
 	}))
 	defer bucket.Close()
 	defer release()

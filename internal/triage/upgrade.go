@@ -29,30 +29,30 @@ func (c Config) ForUpgrades(options deps.Options) (_ deps.Config, release func()
 	}
 	lease := cachedir.Dir(c.CacheDir).Lease()
 	return deps.Config{
-		Options: options, Advisories: db, Tools: languages.Tools(), Status: c.Status, Secrets: c.Secrets,
-		StateDir: filepath.Join(c.StateDir, "projects"), Private: []string{c.CacheDir, c.StateDir},
-		Triage: func(ctx context.Context, dir string) (*deps.Triage, error) {
-			if dir == c.Dir {
-				return c.triageStrictly(ctx, func(a *Analysis) []vuln.Fault {
-					a.Result.AddFaults(Filter{CVEs: options.CVEs, Packages: options.Packages}.Check(ctx, a.Result, a.Advisories, status.Discard)...)
-					return a.Result.FaultsAgainstPlanning()
-				})
-			}
-			defer c.Status.Begin("Triaging the upgraded project", 0, status.Items).Done()
-			return c.ofCopy(dir).triageStrictly(ctx, func(a *Analysis) []vuln.Fault { return a.Result.FaultsAgainstVerifying() })
-		},
-		Inventory: func(ctx context.Context, dir string) (*inventory.Inventory, error) {
-			copied := c.ofCopy(dir)
-			languages, err := copied.openLanguages(nil)
-			if err != nil {
-				return nil, err
-			}
-			return copied.takeInventory(ctx, languages, false)
-		},
-	}, func() error {
-		lease.End()
-		return db.Close()
-	}, nil
+			Options: options, Advisories: db, Tools: languages.Tools(), Status: c.Status, Secrets: c.Secrets,
+			StateDir: filepath.Join(c.StateDir, "projects"), Private: []string{c.CacheDir, c.StateDir},
+			Triage: func(ctx context.Context, dir string) (*deps.Triage, error) {
+				if dir == c.Dir {
+					return c.triageStrictly(ctx, func(a *Analysis) []vuln.Fault {
+						a.Result.AddFaults(Filter{CVEs: options.CVEs, Packages: options.Packages}.Check(ctx, a.Result, a.Advisories, status.Discard)...)
+						return a.Result.FaultsAgainstPlanning()
+					})
+				}
+				defer c.Status.Begin("Triaging the upgraded project", 0, status.Items).Done()
+				return c.ofCopy(dir).triageStrictly(ctx, func(a *Analysis) []vuln.Fault { return a.Result.FaultsAgainstVerifying() })
+			},
+			Inventory: func(ctx context.Context, dir string) (*inventory.Inventory, error) {
+				copied := c.ofCopy(dir)
+				languages, err := copied.openLanguages(nil)
+				if err != nil {
+					return nil, err
+				}
+				return copied.takeInventory(ctx, languages, false)
+			},
+		}, func() error {
+			lease.End()
+			return db.Close()
+		}, nil
 }
 
 // ofCopy returns the silent triage of a copy of the project, which the folders that the

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -215,6 +214,3 @@ func setMember(object map[string]any, value string, keys []string) {
 	}
 	object[keys[len(keys)-1]] = value
 }
-
-// isManifest reports whether a project path is a package.json.
-func isManifest(name string) bool { return path.Base(name) == manifestName }
