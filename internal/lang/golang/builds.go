@@ -35,6 +35,9 @@ func (u *unit) weighBuilds(ctx context.Context, g *reach.Graph, plain *analysis,
 		return file.Role == program.OtherBuild && !slices.ContainsFunc(analysed[1:], func(b builds.Build) bool { return b.Compiles(file.Selection) })
 	}
 	for _, build := range plain.Plan.Stated {
+		if ctx.Err() != nil {
+			return
+		}
 		adds := func(file *program.File) bool { return unseen(file) && build.Compiles(file.Selection) }
 		leads := plain.leads(adds, func(file *program.File) bool { return build.Compiles(file.Selection) }, lookups)
 		// A tag may also change which values reach code that every build has.

@@ -2,6 +2,7 @@ package golang
 
 import (
 	"slices"
+	"strings"
 
 	"salve/internal/lang/golang/mention"
 	"salve/internal/lang/golang/program"
@@ -36,8 +37,10 @@ func (a *analysis) depthFor(lookups []*lookup) depth {
 		wanted = append(wanted, a.bound.Named(loader, "Open")...)
 	}
 	wanted = slices.DeleteFunc(wanted, func(d *mention.Decl) bool { return a.bound.Phase(d) > mention.Reflected })
+	// A linkname can make the runtime call a function that nothing hands over.
+	isHook := func(call mention.HiddenCall) bool { return strings.HasPrefix(call.From, "runtime.") }
 	switch {
-	case slices.ContainsFunc(wanted, func(d *mention.Decl) bool { return d.File != nil && a.isBelowRuntime(d.Package) }):
+	case len(wanted) > 0 && slices.ContainsFunc(a.bound.HiddenCalls(), isHook), slices.ContainsFunc(wanted, func(d *mention.Decl) bool { return d.File != nil && a.isBelowRuntime(d.Package) }):
 		return everything
 	case len(wanted) > 0:
 		return aboveRuntime

@@ -57,7 +57,7 @@ func Build(ctx context.Context, prog *program.Program, bound *mention.Bound, exc
 	for _, hidden := range b.hidden {
 		b.ends[hidden.From], b.ends[hidden.To] = nil, nil
 	}
-	// Neither the type checker nor SSA can be stopped within a package, so they are not waited for.
+	// SSA finishes the package that it is building, which is not waited for.
 	result := make(chan *Graph, 1)
 	go func() {
 		defer func() {

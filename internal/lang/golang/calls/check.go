@@ -2,11 +2,13 @@ package calls
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
+	"runtime"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -95,7 +97,21 @@ func newInfo(length int) *types.Info {
 	}
 }
 
-func (u *unit) check(prog *program.Program, excerpt mention.Excerpt) {
+// stoppable ends the goroutine of a type check once its context has ended. The checker takes
+// no context, and would print a panic, but it asks for a size at each integer constant.
+type stoppable struct {
+	types.Sizes
+	ctx context.Context
+}
+
+func (s stoppable) Sizeof(t types.Type) int64 {
+	if s.ctx.Err() != nil {
+		runtime.Goexit()
+	}
+	return s.Sizes.Sizeof(t)
+}
+
+func (u *unit) check(ctx context.Context, prog *program.Program, excerpt mention.Excerpt) {
 	if u.Path == "unsafe" {
 		u.types = types.Unsafe
 		return
@@ -124,7 +140,11 @@ func (u *unit) check(prog *program.Program, excerpt mention.Excerpt) {
 	}
 	u.info = newInfo(length)
 	var faults []token.Pos
-	config := &types.Config{Importer: u, FakeImportC: true, Sizes: types.SizesFor("gc", prog.Arch), Error: func(err error) {
+	var sizes types.Sizes
+	if known := types.SizesFor("gc", prog.Arch); known != nil {
+		sizes = stoppable{known, ctx}
+	}
+	config := &types.Config{Importer: u, FakeImportC: true, Sizes: sizes, Error: func(err error) {
 		fault, _ := errors.AsType[types.Error](err)
 		switch {
 		case fault.Soft && !(u.Root && u.Own): // such as an import that the excerpt does not use

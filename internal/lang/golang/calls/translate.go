@@ -44,7 +44,7 @@ func (b *builder) translate(ctx context.Context) error {
 			cores <- struct{}{}
 			defer func() { <-cores }()
 			if ctx.Err() == nil {
-				u.check(b.program, b.excerpt)
+				u.check(ctx, b.program, b.excerpt)
 			}
 			if ctx.Err() == nil {
 				u.translate(b.ssa, &packages)
