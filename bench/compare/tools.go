@@ -143,7 +143,7 @@ func (t *tools) measure(commands ...command) ([]measurement, error) {
 			if err != nil {
 				return nil, err
 			}
-			fmt.Fprintf(os.Stderr, "run %d of %d, %s: %.3f s\n", round, t.runs, c.label, spent.wall.Seconds())
+			fmt.Fprintf(os.Stderr, "run %d of %d, %s: %.3f s, %.1f CPU s, %.0f MB\n", round, t.runs, c.label, spent.wall.Seconds(), spent.cpu.Seconds(), spent.megabytes())
 			if round == 0 {
 				results[i] = measurement{command: c, output: output}
 				continue

@@ -147,7 +147,7 @@ func (u *unit) check(ctx context.Context, prog *program.Program, excerpt mention
 	config := &types.Config{Importer: u, FakeImportC: true, Sizes: sizes, Error: func(err error) {
 		fault, _ := errors.AsType[types.Error](err)
 		switch {
-		case fault.Soft && !(u.Root && u.Own): // such as an import that the excerpt does not use
+		case fault.Soft && (!u.Root || !u.Own): // such as an import that the excerpt does not use
 		case u.Cgo: // C's declarations are unknown
 			faults = append(faults, fault.Pos)
 		case u.fault == "":

@@ -157,9 +157,10 @@ func (s *scope) addFile(file *program.File) {
 	startup := add(Init, Startup, nil)
 	for i := range file.Pieces {
 		piece, kind := &file.Pieces[i], Value
-		if piece.Keyword == token.FUNC {
+		switch piece.Keyword {
+		case token.FUNC:
 			kind = Function
-		} else if piece.Keyword == token.TYPE {
+		case token.TYPE:
 			kind = Type
 		}
 		var decls []*Decl
