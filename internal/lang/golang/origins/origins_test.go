@@ -43,7 +43,7 @@ func TestSolverAgreesWithASearch(t *testing.T) {
 			slices.Sort(want)
 			var seen origins.Seen
 			set := solver.Flowing(node)
-			if got := slices.Collect(seen.AddAll(set)); !slices.Equal(got, slices.Compact(want)) {
+			if got := slices.Collect(seen.AddAll(set)); !slices.Equal(got, slices.Compact(want)) || !slices.Equal(got, slices.Collect(set.All())) || len(got) != set.Len() {
 				t.Fatalf("node %d gets %v, want %v", node, got, want)
 			}
 			if probe := 1 + random.Int32N(300); set.Has(probe) != slices.Contains(want, probe) || seen.Add(probe) == set.Has(probe) {

@@ -26,6 +26,27 @@ func (s *Set) Has(origin int32) bool {
 	return found && s.blocks[at].bits&(1<<(origin%64)) != 0
 }
 
+// Len returns the number of its origins.
+func (s *Set) Len() (count int) {
+	for _, b := range s.blocks {
+		count += bits.OnesCount64(b.bits)
+	}
+	return count
+}
+
+// All yields its origins in order.
+func (s *Set) All() iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		for _, b := range s.blocks {
+			for left := b.bits; left != 0; left &= left - 1 {
+				if !yield(b.index*64 + int32(bits.TrailingZeros64(left))) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Seen is a set that grows. The zero Seen is empty.
 type Seen struct{ words []uint64 }
 

@@ -72,6 +72,9 @@ type site struct {
 // Targets are the functions that a dynamic call may run. Many calls share one value.
 type Targets struct {
 	Funcs []*ssa.Function
+	// places holds the indexes of the first Funcs, by the origin that selects them.
+	places  map[int32][]int
+	indexed int
 }
 
 // A Resolution holds the targets of each dynamic call. Those of a function that it was not
@@ -170,15 +173,36 @@ func (r *Resolution) Refine(ctx context.Context, funcs []*ssa.Function) (*Resolu
 				return nil, ctx.Err()
 			}
 			if answers[q] == nil {
-				answers[q] = &Targets{}
-				for _, target := range q.among.Funcs {
-					if q.flowing.Has(a.nodes[a.functions[target].selectedBy].origin) {
-						answers[q].Funcs = append(answers[q].Funcs, target)
-					}
-				}
+				answers[q] = a.selected(q.among, q.flowing)
 			}
 			refined.bySite[s.index] = answers[q]
 		}
 	}
 	return refined, nil
+}
+
+// selected returns the targets whose origins flow to a call, in their order. It goes
+// through whichever of the two is the smaller.
+func (a *Analysis) selected(among *Targets, flowing *origins.Set) *Targets {
+	originOf := func(fn *ssa.Function) int32 { return a.nodes[a.functions[fn].selectedBy].origin }
+	if flowing.Len() >= len(among.Funcs) {
+		return &Targets{Funcs: slices.DeleteFunc(slices.Clone(among.Funcs), func(fn *ssa.Function) bool { return !flowing.Has(originOf(fn)) })}
+	}
+	if among.places == nil {
+		among.places = map[int32][]int{}
+	}
+	for ; among.indexed < len(among.Funcs); among.indexed++ {
+		origin := originOf(among.Funcs[among.indexed])
+		among.places[origin] = append(among.places[origin], among.indexed)
+	}
+	var places []int
+	for origin := range flowing.All() {
+		places = append(places, among.places[origin]...)
+	}
+	slices.Sort(places)
+	chosen := &Targets{}
+	for _, at := range places {
+		chosen.Funcs = append(chosen.Funcs, among.Funcs[at])
+	}
+	return chosen
 }
