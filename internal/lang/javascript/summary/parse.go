@@ -78,6 +78,7 @@ func lower(file string, text []byte, table fixdiff.Table) (_ *builder, err error
 	case slices.Contains(componentExtensions, ext) || IsPage(file):
 		code, markup = splitComponent(text)
 	}
+	code = groupSums(code)
 	var tree *js.AST
 	var where *positions
 	if markup == nil && !slices.Contains(compiledExtensions, ext) {
