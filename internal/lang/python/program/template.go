@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -25,10 +24,6 @@ func IsTemplate(file string) bool {
 		strings.Contains("/"+file, "/templates/") && !IsSource(file)
 }
 
-// templateCode matches the parts of a template that are code, in the syntax of
-// Jinja, Django, Mako and Chameleon.
-var templateCode = regexp.MustCompile(`(?s)\{\{.*?\}\}|\{%.*?%\}|\$\{.*?\}|<%.*?%>|tal:\w+="[^"]*"|(?m:^[ \t]*% [^\n]*)`)
-
 // A TemplateName is a dotted name in a template's code.
 type TemplateName struct {
 	Text string
@@ -43,10 +38,10 @@ func TemplateNames(text []byte, visit func(TemplateName)) {
 		return
 	}
 	line, passed := 1, 0
-	for _, at := range templateCode.FindAllIndex(text, -1) {
-		line += bytes.Count(text[passed:at[0]], []byte("\n"))
-		passed = at[0]
-		code := text[at[0]:at[1]]
+	for start, end := range templateCode(text) {
+		line += bytes.Count(text[passed:start], []byte("\n"))
+		passed = start
+		code := text[start:end]
 		imports := code[0] == '<' && bytes.Contains(code, []byte("import"))
 		for _, name := range dottedName.FindAll(code, -1) {
 			visit(TemplateName{string(name), line, imports})
