@@ -29,9 +29,10 @@ func (f *FrontEnd) Units(ctx context.Context, project reach.Project, findings []
 		return nil, fmt.Errorf("reading the project: %w", err)
 	}
 	var units []reach.Unit
+	whole := readWhole(project, files)
 	for _, group := range project.Groups {
 		if sub := newSubproject(project.Tree, files, group, project.Groups, findings); len(sub.roots.Watched) > 0 {
-			sub.frontEnd, units = f, append(units, sub)
+			sub.frontEnd, sub.whole, units = f, whole, append(units, sub)
 		}
 	}
 	return units, nil

@@ -24,12 +24,34 @@ import (
 type subproject struct {
 	tree  *source.Tree
 	files *checkout.Checkout
+	whole *wholeProject
 	group inventory.Group
 	// inner are the subprojects inside or beside this one, whose own packages come first.
 	inner    []inventory.Group
 	roots    flow.Roots
 	frontEnd *FrontEnd
 	table    table
+}
+
+// A wholeProject holds what all subprojects share, so that each does not read all the others.
+type wholeProject struct {
+	workspaces *program.Workspaces
+	// digest stands for the list of files, the settings among them and the locked packages.
+	digest string
+}
+
+func readWhole(project reach.Project, files *checkout.Checkout) *wholeProject {
+	tree := project.Tree
+	values := []any{files.Files, files.Unread, files.Absent, tree.Gaps, tree.Excluded}
+	for _, group := range project.Groups {
+		values = append(values, group.Dir, group.Packages)
+	}
+	for _, file := range files.Files {
+		if path.Ext(file) == ".json" || path.Base(file) == ".gitignore" {
+			values = append(values, reach.Stamp(filepath.Join(tree.Root, file)))
+		}
+	}
+	return &wholeProject{program.ReadWorkspaces(tree.Root, files.Files), reach.Digest(values...)}
 }
 
 // A table is what is stored beside the graph.
@@ -140,7 +162,7 @@ func (sub *subproject) Covers(context.Context) bool {
 
 func (sub *subproject) program(ctx context.Context) *program.Program {
 	return program.New(ctx, program.Config{
-		Root: sub.tree.Root, Files: sub.files.Files, Dir: sub.group.Dir, Packages: sub.packages(), Elsewhere: sub.elsewhere,
+		Root: sub.tree.Root, Files: sub.files.Files, Workspaces: sub.whole.workspaces, Dir: sub.group.Dir, Packages: sub.packages(), Elsewhere: sub.elsewhere,
 		Fetch: func(ctx context.Context, pkg vuln.Package) (string, error) {
 			return sub.frontEnd.Registry.Source(ctx, npm.Release{Name: pkg.Name, Version: pkg.Version, Hashes: pkg.Hashes, Registries: pkg.Indexes})
 		},
@@ -151,15 +173,7 @@ func (sub *subproject) Key(ctx context.Context) *reach.Key {
 	p := sub.program(ctx)
 	defer p.Close()
 	key := reach.NewKey("javascript", sub.tree.Root, sub.group.Dir)
-	key.Add(sub.files.Files, sub.files.Unread, sub.files.Absent, sub.roots.Code, sub.roots.Texts, sub.packages(), p.Installed(), sub.tree.Gaps, sub.tree.Excluded)
-	for _, inner := range sub.inner {
-		key.Add(inner.Dir, inner.Packages)
-	}
-	for _, file := range sub.files.Files {
-		if path.Ext(file) == ".json" || path.Base(file) == ".gitignore" {
-			key.AddFile(filepath.Join(sub.tree.Root, file))
-		}
-	}
+	key.Add(sub.whole.digest, sub.roots.Code, sub.roots.Texts, sub.packages(), p.Installed())
 	return key
 }
 

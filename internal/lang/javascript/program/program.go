@@ -23,6 +23,8 @@ type Config struct {
 	// Root is the project's folder, and Files all that it holds outside node_modules.
 	Root  string
 	Files []string
+	// Workspaces is read from those files.
+	Workspaces *Workspaces
 	// Dir is the folder of the lockfile, and Packages are what it lists.
 	Dir      string
 	Packages []vuln.Package
@@ -62,7 +64,7 @@ func New(ctx context.Context, config Config) *Program {
 	p := &Program{
 		Project: &Package{Root: config.Root, Files: config.Files}, config: config,
 		byName: map[string][]*Package{}, needs: map[string][]*Package{},
-		workspaces: map[string]string{}, manifests: map[File]Manifest{}, aliases: map[string]aliases{},
+		workspaces: config.Workspaces.folders, bundled: config.Workspaces.forBrowser, manifests: map[File]Manifest{}, aliases: map[string]aliases{},
 	}
 	p.ctx, p.stop = context.WithCancel(ctx)
 	p.Project.opened.Do(func() {})
@@ -80,24 +82,8 @@ func New(ctx context.Context, config Config) *Program {
 		}
 		p.bundled = p.bundled || slices.Contains(bundlers, locked.Name)
 	}
-	for _, file := range config.Files {
-		switch path.Ext(file) {
-		case ".html", ".jsx", ".tsx", ".vue", ".svelte":
-			p.bundled = true
-		case ".json":
-			if path.Base(file) == manifestName {
-				p.addWorkspace(path.Dir(file))
-			}
-		}
-	}
 	p.onDisk = findInstalled(config.Root, dirs)
 	return p
-}
-
-func (p *Program) addWorkspace(dir string) {
-	if name := p.manifest(p.Project, dir).Name; name != "" && p.workspaces[name] == "" {
-		p.workspaces[name] = dir
-	}
 }
 
 func (p *Program) add(locked vuln.Package) *Package {
@@ -248,6 +234,9 @@ const manifestName = "package.json"
 
 // manifest returns the package.json in one of a package's folders.
 func (p *Program) manifest(pkg *Package, dir string) Manifest {
+	if pkg == p.Project {
+		return p.config.Workspaces.manifests[path.Clean(dir)]
+	}
 	file := File{pkg, path.Join(dir, manifestName)}
 	m, known := p.manifests[file]
 	if !known && pkg.Has(file.Path) {

@@ -223,7 +223,23 @@ func (r resolver) replaced(pkg *Package, module string) {
 }
 
 // Entries returns the files that the project's own manifests offer to others.
-func (p *Program) Entries() []File {
+func (p *Program) Entries() (files []File) {
+	known := p.config.Workspaces.entries
+	if known[p.bundled] == nil {
+		known[p.bundled] = []string{}
+		for _, file := range p.findEntries() {
+			if file.Package == p.Project {
+				known[p.bundled] = append(known[p.bundled], file.Path)
+			}
+		}
+	}
+	for _, name := range known[p.bundled] {
+		files = append(files, File{p.Project, name})
+	}
+	return files
+}
+
+func (p *Program) findEntries() []File {
 	r := resolver{p, nil, &Resolution{}, map[string]bool{}}
 	for _, dir := range slices.Sorted(maps.Values(p.workspaces)) {
 		r.path(p.Project, dir)
