@@ -39,8 +39,9 @@ func (f *FrontEnd) Units(ctx context.Context, project reach.Project, findings []
 	}
 	reader := program.NewReader(summary.Cache{Dir: f.CacheDir})
 	var units []reach.Unit
+	whole := readWhole(project.Tree, files)
 	for _, env := range environments(project.Groups, findings) {
-		u := &unit{status: f.Status, reader: reader, tree: project.Tree, files: files, env: env, sources: f.sources(ctx, env), notes: map[string]notes.Note{}}
+		u := &unit{status: f.Status, reader: reader.Fork(), whole: whole, tree: project.Tree, files: files, env: env, sources: f.sources(ctx, env), notes: map[string]notes.Note{}}
 		u.roots = env.roots(files, project.Groups, u.sources)
 		for _, i := range env.findings {
 			if note, ok := reach.NoteOn(f.Notes, findings[i]); ok {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"sync"
 
 	"salve/internal/lang/python/checkout"
 	"salve/internal/lang/python/flow"
@@ -24,6 +25,7 @@ type unit struct {
 	reader  *program.Reader
 	tree    *source.Tree
 	files   *checkout.Checkout
+	whole   *wholeProject
 	env     environment
 	roots   flow.Roots
 	sources sources
@@ -32,6 +34,33 @@ type unit struct {
 	table table
 	// resolver resolves names, and has solved nothing. It is made when it is first needed.
 	resolver *flow.Solver
+}
+
+// A wholeProject holds what all units share, so that each does not go through all the others' files.
+type wholeProject struct {
+	digest string
+	layout func() *program.Layout
+}
+
+func readWhole(tree *source.Tree, files *checkout.Checkout) *wholeProject {
+	// The gaps, ignore rules and compiled sources say which absent code matters.
+	values := []any{runtime.GOOS, files.Code, files.Unread, tree.Gaps, tree.Excluded}
+	for _, file := range tree.Files {
+		if path.Base(file) == ".gitignore" {
+			values = append(values, tree.IgnoreRules(path.Dir(file)))
+		} else if slices.Contains(compiledEndings, path.Ext(file)) {
+			values = append(values, file)
+		}
+	}
+	return &wholeProject{reach.Digest(values...), sync.OnceValue(func() *program.Layout {
+		var paths []string
+		for _, file := range files.Code {
+			if file.Inline == "" {
+				paths = append(paths, file.Path)
+			}
+		}
+		return program.LayOut(tree.Root, paths)
+	})}
 }
 
 // A table is what is stored beside the graph.
@@ -61,16 +90,7 @@ func (u *unit) Covers(context.Context) bool {
 
 func (u *unit) Key(context.Context) *reach.Key {
 	key := reach.NewKey("python", u.tree.Root, u.env.group.Dir, u.env.ordinal)
-	key.Add(runtime.GOOS, u.files.Code, u.files.Unread, u.roots, u.env.packages, u.sources.missing, u.env.group.Incomplete)
-	// These say which absent code matters.
-	key.Add(u.tree.Gaps, u.tree.Excluded)
-	for _, file := range u.tree.Files {
-		if path.Base(file) == ".gitignore" {
-			key.Add(u.tree.IgnoreRules(path.Dir(file)))
-		} else if slices.Contains(compiledEndings, path.Ext(file)) {
-			key.Add(file)
-		}
-	}
+	key.Add(u.whole.digest, u.roots, u.env.packages, u.sources.missing, u.env.group.Incomplete)
 	for _, o := range u.sources.read {
 		key.Add(o.Package, *o.Dist)
 		for _, file := range o.Dist.Files {
@@ -83,14 +103,8 @@ func (u *unit) Key(context.Context) *reach.Key {
 }
 
 func (u *unit) Build(ctx context.Context) (*reach.Graph, error) {
-	var paths []string
-	for _, file := range u.files.Code {
-		if file.Inline == "" {
-			paths = append(paths, file.Path)
-		}
-	}
 	defer u.status.Begin("Following calls", 0, status.Items).Done()
-	solver := flow.New(program.New(u.tree.Root, paths, u.sources.read, u.reader))
+	solver := flow.New(program.New(u.whole.layout(), u.sources.read, u.reader))
 	g, err := solver.Solve(ctx, u.roots)
 	if err != nil {
 		return nil, err
@@ -115,7 +129,7 @@ func (u *unit) Build(ctx context.Context) (*reach.Graph, error) {
 
 func (u *unit) names() *flow.Solver {
 	if u.resolver == nil {
-		u.resolver = flow.New(program.New(u.tree.Root, nil, u.sources.read, u.reader))
+		u.resolver = flow.New(program.New(program.LayOut(u.tree.Root, nil), u.sources.read, u.reader))
 	}
 	return u.resolver
 }

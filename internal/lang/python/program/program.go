@@ -114,19 +114,18 @@ func (m *Module) Package() *Module {
 
 // A Program is a project with one set of installed dependencies.
 type Program struct {
-	Project      *Owner
 	Dependencies []*Owner
 	*Reader
 
-	// site and checkout are the folders of the dependencies and of the project.
-	site, checkout *Module
+	*Layout
+
+	// site is the folder of the dependencies.
+	site *Module
 	// unlaid holds the dependencies' files by top-level name, until it is used.
 	unlaid map[string][]ownedFile
 	// onPath gives the full names of the modules that a .pth file makes top-level.
-	onPath map[string]string
-	// local holds the project's modules that a top-level import could find.
-	local  map[string][]*Module
-	byFile map[string]*Module
+	onPath     map[string]string
+	standalone map[string]*Module
 }
 
 type ownedFile struct {
@@ -134,15 +133,32 @@ type ownedFile struct {
 	file  string
 }
 
-// New lays out the project's files, which are relative to dir, and the
-// dependencies.
-func New(dir string, files []string, dependencies []*Owner, reader *Reader) *Program {
-	p := &Program{
-		Project: &Owner{Root: dir}, Dependencies: dependencies, Reader: reader,
-		onPath: map[string]string{}, unlaid: map[string][]ownedFile{}, local: map[string][]*Module{}, byFile: map[string]*Module{},
+// A Layout is the project's own modules. It does not change, so programs can share it.
+type Layout struct {
+	Project  *Owner
+	checkout *Module
+	// local holds the modules that a top-level import could find.
+	local  map[string][]*Module
+	byFile map[string]*Module
+}
+
+// LayOut lays out the project's files, which are relative to dir.
+func LayOut(dir string, files []string) *Layout {
+	l := &Layout{Project: &Owner{Root: dir}, local: map[string][]*Module{}, byFile: map[string]*Module{}}
+	l.checkout = &Module{Owner: l.Project, children: map[string]*Module{}}
+	for _, file := range files {
+		l.byFile[file] = l.checkout.add(ownedFile{owner: l.Project, file: file})
 	}
-	p.site = &Module{children: map[string]*Module{}}
-	p.checkout = &Module{Owner: p.Project, children: map[string]*Module{}}
+	l.nameLocal(l.checkout)
+	return l
+}
+
+// New lays out the dependencies beside a project.
+func New(project *Layout, dependencies []*Owner, reader *Reader) *Program {
+	p := &Program{
+		Layout: project, Dependencies: dependencies, Reader: reader, site: &Module{children: map[string]*Module{}},
+		onPath: map[string]string{}, unlaid: map[string][]ownedFile{}, standalone: map[string]*Module{},
+	}
 	for _, owner := range dependencies {
 		folders := owner.pathFolders()
 		for _, file := range owner.Dist.Files {
@@ -157,10 +173,6 @@ func New(dir string, files []string, dependencies []*Owner, reader *Reader) *Pro
 			}
 		}
 	}
-	for _, file := range files {
-		p.byFile[file] = p.checkout.add(ownedFile{owner: p.Project, file: file})
-	}
-	p.nameLocal(p.checkout)
 	return p
 }
 
@@ -222,16 +234,16 @@ func (m *Module) ensure(owner *Owner, name string) *Module {
 
 // nameLocal names the project's modules below dir as Python would if each
 // folder that is not a package were on its path.
-func (p *Program) nameLocal(dir *Module) {
-	onPath := dir == p.checkout || dir.File == ""
+func (l *Layout) nameLocal(dir *Module) {
+	onPath := dir == l.checkout || dir.File == ""
 	for _, name := range slices.Sorted(maps.Keys(dir.children)) {
 		m := dir.children[name]
 		if m.Name = dir.Name + "." + name; onPath {
 			m.Name = name
-			p.local[name] = append(p.local[name], m)
+			l.local[name] = append(l.local[name], m)
 		}
 		if m.IsPackage() {
-			p.nameLocal(m)
+			l.nameLocal(m)
 		}
 	}
 }
@@ -302,10 +314,10 @@ func (m *Module) Descend(parts []string) (*Module, []string) {
 // Standalone returns a dependency's file that is run without being imported.
 func (p *Program) Standalone(owner *Owner, file string) *Module {
 	key := owner.Root + "/" + file
-	if p.byFile[key] == nil {
-		p.byFile[key] = &Module{Name: path.Base(file), Owner: owner, File: file, Parent: p.site}
+	if p.standalone[key] == nil {
+		p.standalone[key] = &Module{Name: path.Base(file), Owner: owner, File: file, Parent: p.site}
 	}
-	return p.byFile[key]
+	return p.standalone[key]
 }
 
 // Inline returns a module for the code inside one of the project's other files.

@@ -34,16 +34,21 @@ type Code struct {
 
 // A Reader reads each file once, and can read ahead on every core.
 type Reader struct {
-	cache   summary.Cache
-	files   sync.Map // by absolute path, a func() *Code
+	cache summary.Cache
+	// files holds a func() *Code by absolute path, and asked those of them that this Reader was asked for.
+	files   *sync.Map
+	asked   sync.Map
 	slots   chan struct{}
 	pending sync.WaitGroup
 }
 
 // NewReader returns a Reader that keeps summaries in cache.
 func NewReader(cache summary.Cache) *Reader {
-	return &Reader{cache: cache, slots: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	return &Reader{cache: cache, files: new(sync.Map), slots: make(chan struct{}, runtime.GOMAXPROCS(0))}
 }
+
+// Fork returns a Reader that shares r's files, and has [Reader.Digests] of its own.
+func (r *Reader) Fork() *Reader { return &Reader{cache: r.cache, files: r.files, slots: r.slots} }
 
 // Read returns the code of a module's source, or else of its compiled form.
 func (r *Reader) Read(m *Module) *Code {
@@ -69,7 +74,7 @@ func (r *Reader) Wait() { r.pending.Wait() }
 // could not be read is empty.
 func (r *Reader) Digests() map[string]string {
 	digests := map[string]string{}
-	for path, read := range r.files.Range {
+	for path, read := range r.asked.Range {
 		digests[path.(string)] = read.(func() *Code)().digest
 	}
 	return digests
@@ -98,6 +103,7 @@ func (r *Reader) reading(m *Module) (read func() *Code, started bool) {
 		code.digest = fmt.Sprintf("%x", sha256.Sum256(data))
 		return code
 	}))
+	r.asked.LoadOrStore(path, known)
 	return known.(func() *Code), started
 }
 
