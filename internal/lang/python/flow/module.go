@@ -123,7 +123,30 @@ func (s *Solver) find(from *module, name string) (found []*program.Module, compl
 			found = append(found, m)
 		}
 	}
-	return found, len(found) > 0 && !standard
+	return s.withoutOthersCopies(from, found), len(found) > 0 && !standard
+}
+
+// withoutOthersCopies drops other subprojects' modules from those that an import may mean,
+// if the importer has a source file of that name beside it.
+func (s *Solver) withoutOthersCopies(from *module, found []*program.Module) []*program.Module {
+	if len(found) < 2 || from == nil || !slices.ContainsFunc(found, func(m *program.Module) bool {
+		for m.Parent != nil && m.Parent != from.Package() {
+			m = m.Parent
+		}
+		return m.Parent != nil && m.File != "" && m.Owner.IsProject()
+	}) {
+		return found
+	}
+	if s.rootFiles == nil {
+		s.rootFiles = map[string]bool{}
+		for _, file := range s.roots.Code {
+			s.rootFiles[file.Path] = true
+		}
+	}
+	if !s.rootFiles[from.File] {
+		return found
+	}
+	return slices.DeleteFunc(found, func(m *program.Module) bool { return m.Owner.IsProject() && m.File != "" && !s.rootFiles[m.File] })
 }
 
 // loadModule loads a module and the packages above it.

@@ -27,6 +27,9 @@ const (
 
 // A Solver analyses one program. It is not safe for concurrent use.
 type Solver struct {
+	// rootFiles holds the paths of the roots' code, once it is needed.
+	rootFiles map[string]bool
+
 	program *program.Program
 	phase   reach.Phase
 
