@@ -134,17 +134,13 @@ func (env environment) roots(files *checkout.Checkout, groups []inventory.Group,
 			}
 		}
 	}
-	// holds reports whether a subproject's own code has a module of that name.
-	holds := func(dir, name string) bool {
-		return slices.ContainsFunc(files.Modules[name], func(file string) bool { return source.IsBelow(file, dir) })
-	}
 	runsHere := func(file checkout.File) bool {
 		theirs := others(file.Path)
 		return len(theirs) == 0 || slices.ContainsFunc(file.StartedFrom, func(from string) bool { return env.group.Dir != "." && isOwn(from) }) ||
 			slices.ContainsFunc(file.Imports, func(top string) bool {
-				return (providers[top] != "" || env.group.Dir != "." && holds(env.group.Dir, top)) &&
+				return (providers[top] != "" || env.group.Dir != "." && files.HasModule(env.group.Dir, top)) &&
 					!slices.ContainsFunc(theirs, func(other inventory.Group) bool {
-						return installs(other, cmp.Or(providers[top], top)) || holds(other.Dir, top)
+						return installs(other, cmp.Or(providers[top], top)) || files.HasModule(other.Dir, top)
 					})
 			})
 	}

@@ -24,8 +24,6 @@ type Checkout struct {
 	Code []File
 	// Texts lists its other files that name something, and its commands.
 	Texts []Text
-	// Modules holds, by name, the paths of the modules and folders that a top-level import could mean.
-	Modules map[string][]string
 	// Packaged holds the folders that build a distribution for others to import.
 	Packaged []string
 	// Libraries holds those of them that install no command.
@@ -35,6 +33,8 @@ type Checkout struct {
 
 	tree     *source.Tree
 	evidence *entry.Evidence
+	// modules holds each name that a top-level import could mean, with each folder above it.
+	modules map[[2]string]bool
 }
 
 // A File is one of the project's files.
@@ -120,7 +120,7 @@ func isCode(file string) bool {
 
 // Scan reads a project.
 func Scan(ctx context.Context, tree *source.Tree, deployment *deploy.Deployment) (*Checkout, error) {
-	c := &Checkout{tree: tree, Modules: map[string][]string{}}
+	c := &Checkout{tree: tree, modules: map[[2]string]bool{}}
 	language := python
 	language.IsTooling = c.presumeTooling
 	c.evidence = entry.Find(tree, deployment, language)
@@ -206,10 +206,15 @@ func (c *Checkout) addModule(file string) {
 	for dir := path.Dir(file); dir != "." && c.tree.Has(dir+"/__init__.py"); dir = path.Dir(dir) {
 		top = dir
 	}
-	if known := c.Modules[path.Base(top)]; program.IsSource(file) && !slices.Contains(known, top+"/") {
-		c.Modules[path.Base(top)] = append(known, top+"/")
+	for dir := top; program.IsSource(file); dir = path.Dir(dir) {
+		if c.modules[[2]string{dir, path.Base(top)}] = true; dir == "." {
+			break
+		}
 	}
 }
+
+// HasModule reports whether a folder is or holds, at any depth, a top-level module of that name.
+func (c *Checkout) HasModule(dir, name string) bool { return c.modules[[2]string{dir, name}] }
 
 func (c *Checkout) addPickle(file File) {
 	data, _ := c.tree.Bytes(file.Path, program.MaxPickleSize) // loading a pickle counts as a name from outside
