@@ -99,7 +99,7 @@ func triage(name, dir, home string) (cost, error) {
 		args = append(args, "--python-env", filepath.Join(dir, "site"))
 	}
 	if *profiles != "" {
-		args = append(args, "--profile", filepath.Join(*profiles, name))
+		args = append(args, "--profile-dir", filepath.Join(*profiles, name))
 	}
 	cmd := exec.Command(*salve, args...)
 	cmd.Env = []string{"SALVE_HOME=" + home}

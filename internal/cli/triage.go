@@ -124,7 +124,7 @@ func (f *triageFlags) addFlags(cmd *cobra.Command) {
 	f.tools.addFlags(cmd)
 	f.addRecordFlags(cmd)
 	f.addListFlags(cmd)
-	flags.StringVar(&f.profile, "profile", "", "write profiles and the solvers' counters to `DIR`")
+	flags.StringVar(&f.profile, "profile-dir", "", "write profiles and the solvers' counters to `DIR`")
 }
 
 func (f *triageFlags) addAnalysisFlags(cmd *cobra.Command) {

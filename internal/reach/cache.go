@@ -13,6 +13,9 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"sync"
+
+	"salve/internal/reach/codec"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -72,6 +75,13 @@ type cache string
 type header struct {
 	Digest string
 	Inputs map[string]string
+	// Shapes holds that of each input which has one.
+	Shapes map[string]fileShape
+}
+
+type fileShape struct {
+	File string
+	codec.Shape
 }
 
 // graphOf returns a unit's graph: the one that is kept, if its code is unchanged.
@@ -88,18 +98,30 @@ func (c cache) graphOf(ctx context.Context, unit Unit) (*Graph, error) {
 	}
 	key.Add(self, info.Size(), info.ModTime().UnixNano())
 	file, wanted := filepath.Join(string(c), key.Slot), header{Digest: fmt.Sprintf("%x", key.hash.Sum(nil))}
-	if graph := load(file, wanted, unit.Table()); graph != nil && unit.Covers(ctx) {
+	if graph := load(file, wanted, unit); graph != nil && unit.Covers(ctx) {
 		return graph, ctx.Err()
 	}
 	graph, err := unit.Build(ctx)
 	if err == nil && !graph.Incomplete && ctx.Err() == nil {
-		wanted.Inputs, graph.Inputs = graph.Inputs, nil
+		wanted.Inputs, wanted.Shapes = graph.Inputs, shapesOf(unit, graph.Editable)
+		graph.Inputs, graph.Editable = nil, nil
 		_ = store(file, wanted, graph, unit.Table())
 	}
 	return graph, err
 }
 
-func load(path string, wanted header, table any) *Graph {
+func shapesOf(unit Unit, files map[string]string) map[string]fileShape {
+	shapes := map[string]fileShape{}
+	for path, file := range files {
+		if shape, ok := unit.(Movable).Shape(file); ok {
+			shapes[path] = fileShape{file, shape}
+		}
+	}
+	return shapes
+}
+
+// load returns a kept graph and restores the unit's table, or returns nil.
+func load(path string, wanted header, unit Unit) *Graph {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil
@@ -107,25 +129,46 @@ func load(path string, wanted header, table any) *Graph {
 	defer file.Close()
 	var kept header
 	graph, decoder := &Graph{}, gob.NewDecoder(bufio.NewReader(file))
-	if decoder.Decode(&kept) != nil || kept.Digest != wanted.Digest ||
-		!unchanged(kept.Inputs) || decoder.Decode(graph) != nil || decoder.Decode(table) != nil {
+	if decoder.Decode(&kept) != nil || kept.Digest != wanted.Digest {
 		return nil
+	}
+	moves := Moves{}
+	for _, path := range changed(kept.Inputs) {
+		old, hasShape := kept.Shapes[path]
+		if !hasShape {
+			return nil
+		}
+		if now, ok := unit.(Movable).Shape(old.File); !ok || !moves.add(old.File, old.Shape, now) {
+			return nil
+		}
+	}
+	if decoder.Decode(graph) != nil || decoder.Decode(unit.Table()) != nil {
+		return nil
+	}
+	if len(moves) > 0 {
+		moves.graph(graph)
+		unit.(Movable).Move(graph, moves)
 	}
 	return graph
 }
 
-func unchanged(stamps map[string]string) bool {
+// changed returns the paths whose stamps are no longer those given.
+func changed(stamps map[string]string) (paths []string) {
 	var checks errgroup.Group
+	var mu sync.Mutex
 	checks.SetLimit(runtime.GOMAXPROCS(0))
 	for path, stamp := range stamps {
 		checks.Go(func() error {
 			if Stamp(path) != stamp {
-				return errors.New("changed")
+				mu.Lock()
+				defer mu.Unlock()
+				paths = append(paths, path)
 			}
 			return nil
 		})
 	}
-	return checks.Wait() == nil
+	_ = checks.Wait() // none fails
+	return paths
 }
 
 func store(path string, values ...any) error {

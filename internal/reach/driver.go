@@ -126,7 +126,11 @@ func (d *Driver) judge(ctx context.Context, unit builtUnit, findings []vuln.Find
 	for _, i := range unnoted {
 		fetches.Go(func() error {
 			note, _ := d.Notes.For(findings[i].Package, findings[i].Advisory)
-			flaws[i] = d.FrontEnd.Locate(ctx, findings[i])
+			if unit.graph.Package(findings[i].Package).Outlined {
+				flaws[i] = Derived(findings[i].Advisory, nil, errOutlined, nil)
+			} else {
+				flaws[i] = d.FrontEnd.Locate(ctx, findings[i])
+			}
 			flaws[i].Requires = note.Requires
 			task.Add(1)
 			return nil

@@ -77,6 +77,8 @@ func NoteOn(set *notes.Set, f vuln.Finding) (notes.Note, bool) {
 	}))
 }
 
+var errOutlined = errors.New("only its imports were followed, and not its functions")
+
 // Derived joins the symbols that an advisory names with those that its fix
 // changed. If err is set, it is why there is no fix. named picks the symbols
 // that the advisory's text names.
@@ -91,6 +93,8 @@ func Derived(adv vuln.Advisory, fix *fixdiff.Fix, err error, named func(vuln.Adv
 		origins = append(origins, "the changes in "+strings.Join(fix.Releases, " and "))
 		f.addFix(fix, func(names []string) []string { return named(adv, names) })
 	case len(f.Suspects) > 0:
+	case errors.Is(err, errOutlined):
+		f.Open = err.Error()
 	case errors.Is(err, fixdiff.ErrNoFix):
 		f.Open = "the advisory names no function and no fixed release"
 	case errors.Is(err, download.ErrOffline):

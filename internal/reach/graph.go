@@ -18,6 +18,8 @@ type Graph struct {
 	Assumption string
 	// Inputs holds the [Stamp] of each file and folder that was read, by path.
 	Inputs map[string]string
+	// Editable holds the project's name for those of them that may have a [Movable.Shape].
+	Editable map[string]string
 	// Incomplete is set if a download failed. Such a graph is used, and not kept.
 	Incomplete bool
 
@@ -43,6 +45,8 @@ type Package struct {
 	Phase Phase
 	Steps []vuln.Evidence
 	Says  string
+	// Outlined is set if none of its functions were followed, so that its fix need not be read.
+	Outlined bool
 	// Gap is unread code that could run any part of it, or nil.
 	Gap *Gap
 	// Assumption is what finding it unloaded assumes, or empty.

@@ -4,8 +4,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
+
+	"salve/internal/lang/langtest"
 )
 
 func cases(t *testing.T, pattern string) []string {
@@ -20,7 +23,7 @@ func TestCases(t *testing.T) {
 	for _, file := range append(cases(t, "*.txtar"), cases(t, "calls/*.txtar")...) {
 		t.Run(file, func(t *testing.T) {
 			t.Parallel()
-			layOut(t, file).check(t)
+			layOut(t, file).checkWithEdit(t)
 		})
 	}
 }
@@ -30,8 +33,31 @@ func TestWhatRuns(t *testing.T) {
 		for name, archive := range split(t, file) {
 			t.Run(file+"/"+name, func(t *testing.T) {
 				t.Parallel()
-				layOutArchive(t, archive).check(t)
+				layOutArchive(t, archive).checkWithEdit(t)
 			})
+		}
+	}
+}
+
+// checkWithEdit also moves every line of the project, after which the kept graph must give what a new one does.
+func (c *testCase) checkWithEdit(t *testing.T) {
+	c.check(t)
+	langtest.PushDown(t, c.dir, "//", ".js", ".mjs", ".ts", ".tsx")
+	moved := c.check(t)
+	must(t, os.RemoveAll(filepath.Join(c.cache, "graphs")))
+	if fresh := c.check(t); !reflect.DeepEqual(moved, fresh) {
+		t.Errorf("after an edit, the kept graph gives other verdicts than a new one:\n%+v\n%+v", moved, fresh)
+	}
+}
+
+func TestAnEditThatOnlyMovesLinesSolvesNothing(t *testing.T) {
+	for _, name := range []string{"main.js", "main.ts"} {
+		c := layOut(t, "small.txtar")
+		c.write(t, name, "const lib = require('lib')\nsetTimeout(() => lib.risky(), 1)\n")
+		c.expect("lib .risky true").check(t)
+		c.write(t, name, "// The service.\nconst lib = require('lib')\n\n/* Why. */\nsetTimeout(() => lib.risky(), 60)\n")
+		if steps := c.check(t)[0].Evidence; len(c.counters) > 0 || steps[0].Line != 5 {
+			t.Errorf("%s: the solver counted %v, and the evidence is %v", name, c.counters, steps)
 		}
 	}
 }

@@ -35,6 +35,8 @@ import (
 type testCase struct {
 	// fallback holds the last check's verdicts with no time to solve.
 	fallback []vuln.Verdict
+	// counters holds those of the last check's solver.
+	counters reach.Counters
 
 	dir, cache string
 	wants      []want
@@ -172,8 +174,9 @@ func (c *testCase) check(t *testing.T) []vuln.Verdict {
 	known, err := lang.Set{javascript.Language}.LoadNotes()
 	must(t, err)
 	registry := npm.New(npm.Config{CacheDir: filepath.Join(c.cache, "npm"), Offline: !c.online})
-	frontEnd := &javascript.FrontEnd{Registry: registry, Fixes: symbols.NewDeriver(registry, nil, filepath.Join(c.cache, "fixes")), Status: status.Discard}
-	driver := &reach.Driver{FrontEnd: frontEnd, Notes: known, CacheDir: filepath.Join(c.cache, "graphs")}
+	frontEnd := &javascript.FrontEnd{Registry: registry, Fixes: symbols.NewDeriver(registry, nil, filepath.Join(c.cache, "fixes")), CacheDir: filepath.Join(c.cache, "summaries"), Status: status.Discard}
+	c.counters = reach.Counters{}
+	driver := &reach.Driver{FrontEnd: frontEnd, Notes: known, Counters: c.counters, CacheDir: filepath.Join(c.cache, "graphs")}
 	project := reach.Project{Tree: inv.Tree, Deployment: inv.Deployment, Groups: inv.Groups}
 	verdicts, err := driver.Analyze(t.Context(), project, findings)
 	must(t, err)

@@ -103,10 +103,10 @@ func packagePart(p *program.Program, pkg *program.Package, open bool) loadable.P
 	}
 	// A command's name need not be its package's, and a framework's runs the project.
 	if slices.Contains(p.Direct, pkg) {
-		if !p.Open(pkg) || flow.RunsUnnamed(pkg.Name) || !pkg.Dev && len(pkg.Manifest.Commands()) > 0 {
+		if !p.Open(pkg) || flow.RunsUnnamed(pkg.Name) || !pkg.Dev && len(pkg.Commands) > 0 {
 			part.Starts = loadable.InProduction
 		}
-		part.Names = slices.AppendSeq(part.Names, maps.Keys(pkg.Manifest.Commands()))
+		part.Names = slices.AppendSeq(part.Names, maps.Keys(pkg.Commands))
 	}
 	part.Files = func() (paths []string, _ error) {
 		if !p.Open(pkg) {

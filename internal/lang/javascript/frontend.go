@@ -19,6 +19,8 @@ type FrontEnd struct {
 	// Registry supplies the source that node_modules lacks.
 	Registry *npm.Client
 	Fixes    *symbols.Deriver
+	// CacheDir keeps the summaries of files. None are kept if it is empty.
+	CacheDir string
 	Status   status.Sink
 }
 
@@ -32,6 +34,7 @@ func (f *FrontEnd) Units(ctx context.Context, project reach.Project, findings []
 	whole := readWhole(project, files)
 	for _, group := range project.Groups {
 		if sub := newSubproject(project.Tree, files, group, project.Groups, findings); len(sub.roots.Watched) > 0 {
+			sub.roots.Summaries.Dir = f.CacheDir
 			sub.frontEnd, sub.whole, units = f, whole, append(units, sub)
 		}
 	}

@@ -45,7 +45,7 @@ func (sub *subproject) describePackages(solver *flow.Solver) {
 
 func describeLoading(solver *flow.Solver, locked *program.Package) reach.Package {
 	loaded := solver.Loaded(locked)
-	pkg := reach.Package{Source: reach.Source{Package: locked.Package}, Phase: loaded.Phase, Steps: solver.Graph.Evidence(loaded.Trail)}
+	pkg := reach.Package{Source: reach.Source{Package: locked.Package}, Phase: loaded.Phase, Steps: solver.Graph.Evidence(loaded.Trail), Outlined: solver.IsOutlined(locked)}
 	switch steps, byTooling := solver.Tooling(locked); {
 	case loaded.Phase == reach.Production:
 	case loaded.Phase == reach.Doubt:
@@ -69,8 +69,8 @@ func describeLoading(solver *flow.Solver, locked *program.Package) reach.Package
 // which could load the package, or "".
 func idleCommand(p *program.Program, pkg *program.Package) string {
 	for _, direct := range p.Direct {
-		if !direct.Dev && p.Open(direct) && len(direct.Manifest.Commands()) > 0 && p.Leads(direct, pkg) {
-			return fmt.Sprintf("the command %s is not run from outside the project", slices.Min(slices.Collect(maps.Keys(direct.Manifest.Commands()))))
+		if !direct.Dev && p.Open(direct) && len(direct.Commands) > 0 && p.Leads(direct, pkg) {
+			return fmt.Sprintf("the command %s is not run from outside the project", slices.Min(slices.Collect(maps.Keys(direct.Commands))))
 		}
 	}
 	return ""

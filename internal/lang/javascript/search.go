@@ -16,7 +16,7 @@ import (
 )
 
 func (sub *subproject) index(pkg *reach.Package) *index.Package {
-	return sub.table.Indexes[reach.Label(pkg.Package)].Open(pkg.Source)
+	return sub.table.Indexes[reach.Label(pkg.Package)].Open(pkg.Source, sub.roots.Summaries)
 }
 
 // Fits holds for any release if the note lists only exports.

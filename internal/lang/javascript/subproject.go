@@ -202,5 +202,6 @@ func (sub *subproject) Build(ctx context.Context) (*reach.Graph, error) {
 	for _, place := range solver.Read() {
 		g.Inputs[place] = reach.Stamp(place)
 	}
+	g.Editable = sub.editable(g.Inputs)
 	return g, ctx.Err()
 }

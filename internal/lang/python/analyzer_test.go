@@ -13,6 +13,7 @@ import (
 
 	"salve/internal/inventory"
 	"salve/internal/lang"
+	"salve/internal/lang/langtest"
 	"salve/internal/lang/python"
 	"salve/internal/lang/python/depfiles"
 	"salve/internal/lang/python/pypi"
@@ -23,7 +24,7 @@ import (
 )
 
 // TestVerdicts judges each case three times: with no cache, with the graph kept,
-// and with only the summaries kept. All must agree.
+// and with only the summaries kept. All must agree, also after an edit that moves every line.
 func TestVerdicts(t *testing.T) {
 	for _, topic := range []string{"calls", "use", "conditions", "input", "rules"} {
 		t.Run(topic, func(t *testing.T) { eachCase(t, topic+"/*", checkVerdicts) })
@@ -42,6 +43,27 @@ func checkVerdicts(t *testing.T, c testCase) {
 			t.Errorf("two runs differ:\n%+v\n%+v", verdicts, again)
 		}
 		must(t, os.RemoveAll(l.path("graphs")))
+	}
+	l.analyze(t, c.wants)
+	langtest.PushDown(t, l.path("project"), "#", ".py")
+	moved := l.analyze(t, c.wants)
+	must(t, os.RemoveAll(l.path("graphs")))
+	if fresh := l.analyze(t, c.wants); !reflect.DeepEqual(moved, fresh) {
+		t.Errorf("after an edit, the kept graph gives other verdicts than a new one:\n%+v\n%+v", moved, fresh)
+	}
+}
+
+func TestAnEditThatOnlyMovesLinesSolvesNothing(t *testing.T) {
+	l := layOut(t, testCase{files: map[string]string{"app.py": "import lib\nif 1 < 2:\n    lib.bad()\n", "site/lib/lib.py": "def bad(): pass\n"}})
+	wants := []want{newWant("lib.bad", "")}
+	l.analyze(t, wants)
+	must(t, rewrite(l.path("project", "app.py"), "# The service.\nimport lib\n\nif 1 < 2:\n    # Why.\n    lib.bad( )\n"))
+	driver, project, findings := l.prepare(t, wants)
+	driver.Counters = reach.Counters{}
+	verdicts, err := driver.Analyze(t.Context(), project, findings)
+	must(t, err)
+	if v := verdicts[0]; len(driver.Counters) > 0 || v.Evidence[0].Line != 6 {
+		t.Errorf("the solver counted %v, and the evidence is %v", driver.Counters, v.Evidence)
 	}
 }
 

@@ -16,7 +16,6 @@ import (
 func (f *FrontEnd) Locate(ctx context.Context, finding vuln.Finding) reach.Flaw {
 	fix, err := f.Fixes.Derive(ctx, finding.Package.Name, finding.Package.Indexes, finding.Advisory)
 	if err != nil {
-		fixdiff.ReportFailure(ctx, finding.Advisory, err)
 		return reach.Derived(finding.Advisory, nil, err, symbols.Named)
 	}
 	code := *fix

@@ -10,6 +10,7 @@ import (
 
 	"salve/internal/lang/python/checkout"
 	"salve/internal/lang/python/program"
+	"salve/internal/lang/python/pydist"
 	"salve/internal/lang/python/pypi"
 	"salve/internal/lang/python/summary"
 	"salve/internal/lang/python/symbols"
@@ -43,6 +44,9 @@ func (f *FrontEnd) Units(ctx context.Context, project reach.Project, findings []
 	for _, env := range environments(project.Groups, findings) {
 		u := &unit{status: f.Status, reader: reader.Fork(), whole: whole, tree: project.Tree, files: files, env: env, sources: f.sources(ctx, env), notes: map[string]notes.Note{}}
 		u.roots = env.roots(files, project.Groups, u.sources)
+		if installed, ok := env.group.Env.(*pydist.Env); ok {
+			u.roots.Python = installed.Python
+		}
 		for _, i := range env.findings {
 			if note, ok := reach.NoteOn(f.Notes, findings[i]); ok {
 				u.notes[reach.Digest(note)] = note

@@ -92,7 +92,7 @@ func (u *unit) searchNote(solver *flow.Solver, pkg *reach.Package, flaw reach.Fl
 		return reach.Search{Steps: pkg.Steps, Excuse: fmt.Sprintf("By %s, the flaw exists only on Windows. This assumes that the project runs elsewhere, since %s.", flaw.Origin, sign)}
 	}
 	except := append([]string{o.Package.Name}, note.HarmlessUsers...)
-	trigger := findTrigger(solver, o, note.Triggers, except)
+	trigger, named := findTrigger(solver, o, note.Triggers, except)
 	switch {
 	case len(note.Triggers) == 0 || trigger != "":
 	case pkg.Gap != nil:
@@ -111,6 +111,11 @@ func (u *unit) searchNote(solver *flow.Solver, pkg *reach.Package, flaw reach.Fl
 			names = append(names, summary.LastPart(s.Name))
 		}
 	}
+	for i := range found.Uses {
+		if !named && trigger != "" {
+			found.Uses[i].Limits = append(found.Uses[i].Limits, "no template is seen to use it")
+		}
+	}
 	found.Trigger, found.Gap = trigger, cmp.Or(found.Gap, solver.NativeGap(o, names...))
 	if solver.UsesNative(o) {
 		found.Assumption = "its native code calls only what it names"
@@ -119,22 +124,23 @@ func (u *unit) searchNote(solver *flow.Solver, pkg *reach.Package, flaw reach.Fl
 		if at, ok := solver.ComputedLookup(symbol); ok && found.Assumption == "" {
 			found.Assumption = fmt.Sprintf("the computed lookup at %s finds only what the program and its templates name", reach.Place(at))
 		}
+		found.Assumption = cmp.Or(found.Assumption, solver.Assumption(symbol))
 	}
 	return found
 }
 
-// findTrigger says where a flaw's feature may be turned on, or returns "".
-func findTrigger(solver *flow.Solver, o *program.Owner, triggers, except []string) string {
+// findTrigger says where a flaw's feature is named, or else where it may be turned on. It is empty if neither holds.
+func findTrigger(solver *flow.Solver, o *program.Owner, triggers, except []string) (where string, named bool) {
 	if len(triggers) == 0 {
-		return ""
+		return "", false
 	}
 	if at, named := solver.Names(triggers, except); named {
-		return fmt.Sprintf("%s is named at %s", at.Symbol, reach.Place(at))
+		return fmt.Sprintf("%s is named at %s", at.Symbol, reach.Place(at)), true
 	}
 	if at, made := solver.UnseenTemplate(o, triggers); made {
-		return fmt.Sprintf("the template made at %s could use %s", reach.Place(at), at.Symbol)
+		return fmt.Sprintf("the template made at %s could use %s", reach.Place(at), at.Symbol), false
 	}
-	return ""
+	return "", false
 }
 
 // checkCondition returns the uses of a symbol: one, or one for each phase until the

@@ -124,6 +124,7 @@ func (u *unit) Build(ctx context.Context) (*reach.Graph, error) {
 		}
 	}
 	g.Inputs = u.reader.Digests()
+	g.Editable = u.editable(g.Inputs)
 	return g, ctx.Err()
 }
 

@@ -112,7 +112,7 @@ func (d *Deriver) Derive(ctx context.Context, releases Releases, adv vuln.Adviso
 		})
 		if err != nil {
 			err = fmt.Errorf("comparing %s with the release before it: %w", releases.Label(version), err)
-			ReportFailure(ctx, adv, err)
+			reportFailure(ctx, adv, err)
 			return nil, err
 		}
 		fix.Releases = lists.Set(fix.Releases, []string{diff.Before + ".." + diff.After})
@@ -141,8 +141,8 @@ func blamesBundledCode(adv vuln.Advisory) bool {
 	})
 }
 
-// ReportFailure reports a fault if an advisory's fix is unknown because a download failed.
-func ReportFailure(ctx context.Context, adv vuln.Advisory, err error) {
+// reportFailure reports a fault if an advisory's fix is unknown because a download failed.
+func reportFailure(ctx context.Context, adv vuln.Advisory, err error) {
 	if download.IsFault(err) {
 		status.ReportFault(ctx, vuln.FaultFix, fmt.Sprintf("the fix of %s was not read: %v", adv.ID, err))
 	}

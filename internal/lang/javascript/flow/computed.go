@@ -119,7 +119,7 @@ func (s *Solver) loadUnder(pkg *program.Package, prefix string, importer *module
 		return !summary.IsCode(file) || program.IsDevelopment(file[strings.LastIndexByte(prefix, '/')+1:])
 	})
 	for _, file := range files {
-		s.reader.readAhead(program.File{Package: pkg, Path: file})
+		s.readAhead(program.File{Package: pkg, Path: file}, importer)
 	}
 	for _, file := range files {
 		s.loadWhole(program.File{Package: pkg, Path: file}, importer, file, at)
@@ -154,9 +154,8 @@ func (s *Solver) noteString(text string, at site) {
 		}
 	case summary.IsCode(text) && !strings.HasPrefix(path.Base(text), "."), from.startsWorkers():
 		s.startCommands(from, text, at)
-		for _, file := range from.Package.Files {
-			base := path.Base(file)
-			if summary.IsCode(file) && (base == path.Base(text) || strings.TrimSuffix(base, path.Ext(base)) == path.Base(text) && text != "index") && !program.IsDevelopment(file) && (text != "index.js" || from.Located) {
+		for _, file := range from.Package.ScriptsNamed(path.Base(text)) {
+			if text != "index" && (text != "index.js" || from.Located) {
 				s.loadWhole(program.File{Package: from.Package, Path: file}, from, "", at)
 			}
 		}
@@ -166,7 +165,10 @@ func (s *Solver) noteString(text string, at site) {
 			s.referIfThere(from, text, at)
 		}
 	}
-	s.bounds.pending = append(s.bounds.pending, mentionedPath{summary.Pattern{Prefix: text, Exact: true}, at})
+	// Only a dependency's path or package name can yet make something load.
+	if from.Package.IsProject() || program.IsRelative(text) || len(s.Program.Named(name))+len(s.Program.Named(strings.TrimPrefix(path.Ext(text), "."))) > 0 {
+		s.bounds.pending = append(s.bounds.pending, mentionedPath{summary.Pattern{Prefix: text, Exact: true}, at})
+	}
 }
 
 // noteCode loads what a string imports, if it may be code for a worker or for a page.
@@ -197,8 +199,8 @@ func (m *module) startsWorkers() bool {
 func (s *Solver) startCommands(from *module, text string, at site) {
 	command, _, _ := strings.Cut(text, " ")
 	for _, pkg := range s.Program.Needs(from.Package) {
-		if from.startsWorkers() && from.canLoad(pkg) && s.Program.Open(pkg) && pkg.Manifest.Commands()[path.Base(command)] != "" {
-			for _, file := range s.Program.Resolve(program.File{Package: pkg, Path: "package.json"}, "./"+pkg.Manifest.Commands()[path.Base(command)], false).Files {
+		if from.startsWorkers() && from.canLoad(pkg) && s.Program.Open(pkg) && pkg.Commands[path.Base(command)] != "" {
+			for _, file := range s.Program.Resolve(program.File{Package: pkg, Path: "package.json"}, "./"+pkg.Commands[path.Base(command)], false).Files {
 				s.runModule(file, at)
 			}
 		}
@@ -206,7 +208,7 @@ func (s *Solver) startCommands(from *module, text string, at site) {
 }
 
 func (s *Solver) noteAffix(affix summary.Pattern, at site) {
-	if affix.Prefix != "" && len(affix.Prefix) < maxName {
+	if affix.Prefix != "" && len(affix.Prefix) < maxName && (at.function.module.Package.IsProject() || program.IsRelative(affix.Prefix) || strings.HasSuffix(affix.Prefix, "-")) {
 		s.bounds.pending = append(s.bounds.pending, mentionedPath{affix, at.because(byName)})
 	}
 }
@@ -348,7 +350,10 @@ func (s *Solver) widen(loader *program.Package, at site) {
 		if !from.canLoad(pkg) || pkg == loader {
 			continue
 		}
-		if listed {
+		if listed && s.isTool(pkg) {
+			// Reading every other tool would cost much, and decide little.
+			s.served(pkg, loader.Name+" runs in production, and may load any development package that the project declares", at)
+		} else if listed {
 			s.referIfThere(s.manifestOf(pkg), pkg.Name, at)
 		}
 		extends := s.Program.Open(pkg) && pkg.Manifest.PeerDependencies[loader.Name] != nil || strings.Contains(pkg.Name, stem+"-") || strings.HasPrefix(pkg.Name, "@"+stem+"/")

@@ -1,11 +1,17 @@
 package flow
 
-import "salve/internal/lang/javascript/summary"
+import (
+	"slices"
+
+	"salve/internal/lang/javascript/summary"
+)
 
 const notFollowed = "it is handed to code that is not followed"
 
-func (s *Solver) escapeAll(values *cell, at site) {
-	s.watch(values, func(o *object) { s.escape(o, at) })
+func (s *Solver) escapeAll(values Var, at site) {
+	if values != s.unknowns && values != s.primitives {
+		s.Watch(values, constraint{kind: escapes, at: at})
+	}
 }
 
 // escape gives an object to code that is not followed. A function then counts as
@@ -16,6 +22,7 @@ func (s *Solver) escape(o *object, at site) {
 		return
 	}
 	o.escaped = true
+	s.countEscape(o, at)
 	switch o.kind {
 	case handleKind:
 		s.record(o.handle, Use{Escaped: true}, at)
@@ -29,13 +36,16 @@ func (s *Solver) escape(o *object, at site) {
 	if !o.holdsFields() {
 		return
 	}
-	self := holding(o)
-	release := func(v *object) { s.release(v, self, at) }
-	s.add(lazily(&o.rest), s.unknown)
-	s.watch(o.rest, release)
-	s.watch(roomy(&o.accessors), func(accessor *object) { release(accessor.target) })
-	s.escapeAll(lazily(&o.sources), at)
-	o.eachField(func(name string, values *cell) {
+	self := s.holding(o)
+	release := constraint{kind: isReleased, at: at, result: self}
+	s.add(s.made(&o.rest), s.unknown)
+	s.Watch(o.rest, release)
+	if o.kind == mapKind {
+		s.add(s.target(o, summary.MapKeys), s.unknown)
+	}
+	s.Watch(s.unbounded(&o.accessors), release)
+	s.escapeAll(s.made(&o.sources), at)
+	o.eachField(func(name string, values Var) {
 		if name == "prototype" && o.kind == functionKind {
 			// The field is only now being made, and cannot be asked for.
 			s.later(func() {
@@ -43,61 +53,73 @@ func (s *Solver) escape(o *object, at site) {
 				s.escape(s.instance(o), at)
 			})
 		} else {
-			s.watch(values, release)
+			s.Watch(values, release)
 		}
 	})
-	s.exposeLineage(o, at)
+	s.Watch(s.made(&o.parents), constraint{kind: isParent, at: at, subject: o})
 }
 
 // enterBlindly calls a function with arguments that are not known.
 func (s *Solver) enterBlindly(f *function, at site) {
-	s.enter(f, at, nil)
+	if s.enter(f, at, nil); f.blind {
+		return
+	}
+	f.blind = true
+	s.passAt(f, len(f.Params)+summary.MaxPosition, s.unknowns)
 	for _, parameter := range f.Params {
-		s.add(f.module.cell(parameter), s.unknown)
+		s.add(f.module.variable(parameter), s.unknown)
 	}
 	s.add(f.this(), s.unknown)
-	s.escapeAll(f.module.cell(f.Result), f.start().because("it is returned to code that is not followed"))
+	s.escapeAll(f.module.variable(f.Result), f.start().because("it is returned to code that is not followed"))
 }
 
-// release escapes a property's value, which may be called on its holders.
-func (s *Solver) release(value *object, holders *cell, at site) {
+// release escapes a property's value or accessor, which may be called on its holders.
+func (s *Solver) release(value *object, holders Var, at site) {
+	if value.accessorOf != nil {
+		value = value.target
+	}
 	if value.kind == functionKind {
-		s.flow(holders, value.function.this())
+		s.Flow(holders, value.function.this())
 	}
 	s.escape(value, at)
 }
 
-// exposeLineage exposes all that an escaped object inherits from. If that leads
-// out of the program, the base class there may call any of its methods.
-func (s *Solver) exposeLineage(o *object, at site) {
-	var lineage []*object
-	seen, foreign := map[*object]bool{o: true}, false
-	var visit func(*object)
-	visit = func(parent *object) {
-		if parent.kind == handleKind {
-			s.escape(parent, at)
-		}
-		if seen[parent] || !parent.holdsFields() {
-			return
-		}
-		seen[parent], lineage = true, append(lineage, parent)
-		s.add(lazily(&parent.receivers), o)
-		s.expose(parent, at)
-		s.watch(lazily(&parent.sources), visit)
-		if foreign {
-			s.open(parent, at)
-		}
-		s.watch(lazily(&parent.parents), func(next *object) {
-			if next == s.unknown && !foreign {
-				foreign = true
-				for _, holder := range lineage {
-					s.open(holder, at)
-				}
-			}
-			visit(next)
-		})
+// A lineage is all that an escaped object inherits from.
+type lineage struct {
+	holders []*object
+	// foreign is set if that leads out of the program. The base class there may call any of its methods.
+	foreign bool
+}
+
+// exposeParent exposes one more object that an escaped one inherits from.
+func (s *Solver) exposeParent(o, parent *object, at site) {
+	if o.lineage == nil {
+		o.lineage = &lineage{}
 	}
-	s.watch(lazily(&o.parents), visit)
+	if parent.kind == handleKind {
+		s.escape(parent, at)
+	}
+	if parent == o || !parent.holdsFields() || slices.Contains(o.lineage.holders, parent) {
+		return
+	}
+	o.lineage.holders = append(o.lineage.holders, parent)
+	s.add(s.made(&parent.receivers), o)
+	s.expose(parent, at)
+	s.Watch(s.made(&parent.sources), constraint{kind: isParent, at: at, subject: o})
+	if o.lineage.foreign {
+		s.open(parent, at)
+	}
+	s.Watch(s.made(&parent.parents), constraint{kind: isGrandparent, at: at, subject: o})
+}
+
+func (s *Solver) exposeGrandparent(o, next *object, at site) {
+	if next == s.unknown && !o.lineage.foreign {
+		o.lineage.foreign = true
+		for _, holder := range o.lineage.holders {
+			s.open(holder, at)
+		}
+	}
+	s.exposeParent(o, next, at)
 }
 
 // expose lets an object's properties escape one by one, as their names are used.
@@ -106,9 +128,9 @@ func (s *Solver) expose(o *object, at site) {
 		return
 	}
 	o.exposed = true
-	s.add(lazily(&o.rest), s.unknown)
+	s.add(s.made(&o.rest), s.unknown)
 	s.watch(o.rest, func(v *object) { s.release(v, o.receivers, at) })
-	o.eachField(func(name string, values *cell) {
+	o.eachField(func(name string, values Var) {
 		if name == "prototype" && o.kind == functionKind {
 			return
 		}
@@ -116,7 +138,7 @@ func (s *Solver) expose(o *object, at site) {
 			s.whenUsed(name, at, func(use site) { s.release(v, o.receivers, use) })
 		})
 	})
-	s.watch(roomy(&o.accessors), func(accessor *object) {
+	s.watch(s.unbounded(&o.accessors), func(accessor *object) {
 		release := func(use site) { s.release(accessor.target, o.receivers, use) }
 		if !accessor.name.Exact || accessor.kind == setterKind { // copying settings into it may call any setter
 			release(at)
@@ -128,11 +150,14 @@ func (s *Solver) expose(o *object, at site) {
 
 // open releases the methods of a class whose base class is not the program's.
 func (s *Solver) open(o *object, at site) {
-	at = at.because("its base class is not followed, and may call it")
-	o.eachField(func(name string, values *cell) {
+	if o.opened {
+		return
+	}
+	o.opened, at = true, at.because("its base class is not followed, and may call it")
+	o.eachField(func(name string, values Var) {
 		if name != "prototype" {
 			s.watch(values, func(v *object) { s.release(v, o.receivers, at) })
 		}
 	})
-	s.watch(roomy(&o.accessors), func(accessor *object) { s.release(accessor.target, o.receivers, at) })
+	s.watch(s.unbounded(&o.accessors), func(accessor *object) { s.release(accessor.target, o.receivers, at) })
 }

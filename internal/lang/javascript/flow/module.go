@@ -15,7 +15,15 @@ func (s *Solver) module(file program.File, at site) *module {
 	if m := s.modules[file]; m != nil {
 		return m
 	}
-	read, err := s.reader.summary(file)()
+	if !s.admits(file, at) {
+		s.modules[file] = s.withExports(s.newModule(file, summary.Unread()))
+		return s.modules[file]
+	}
+	var importer *module
+	if at.function != nil {
+		importer = at.function.module
+	}
+	read, err := s.reader.summary(file, s.detailOf(file.Package, importer))()
 	m := s.withExports(s.newModule(file, read))
 	if s.modules[file] = m; err != nil {
 		s.unread(file.Package, err.Error(), at)
@@ -27,17 +35,17 @@ func (s *Solver) module(file program.File, at site) *module {
 func (s *Solver) withExports(m *module) *module {
 	top := m.function(0).start()
 	self, exports := &object{born: top}, &object{born: top}
-	s.add(s.field(self, "exports"), exports)
+	s.add(s.target(self, "exports"), exports)
 	m.exports = s.read(self, summary.Pattern{Prefix: "exports", Exact: true}, top) // it may be a getter
-	s.add(m.cell(summary.ModuleReg), self)
-	s.add(m.cell(summary.ExportsReg), exports)
+	s.add(m.variable(summary.ModuleReg), self)
+	s.add(m.variable(summary.ExportsReg), exports)
 	require := &object{kind: requireKind, born: top}
-	s.add(m.cell(summary.RequireReg), require)
+	s.add(m.variable(summary.RequireReg), require)
 	return m
 }
 
 func (s *Solver) newModule(file program.File, read *summary.Module) *module {
-	return &module{File: file, Module: read, solver: s, cells: make([]*cell, read.Registers), functions: make([]*function, len(read.Functions))}
+	return &module{File: file, Module: read, solver: s, variables: make([]Var, read.Registers), functions: make([]*function, len(read.Functions))}
 }
 
 // runModule runs a file's top-level code. All of the project's functions count as called.
@@ -53,6 +61,7 @@ func (s *Solver) runCode(m *module, at site) *module {
 	}
 	s.loaded[file.Package] = append(s.loaded[file.Package], m)
 	if file.Package.IsProject() {
+		s.eachImport(file, m.Module, func(pkg *program.Package, _ int32) { mark(s.demand.imported, pkg, s.Program.Needs) })
 		s.edges = append(s.edges, edge{to: m.function(0), phase: s.phase})
 		for i := 1; i < len(m.Functions); i++ {
 			f := m.function(int32(i))
@@ -66,7 +75,7 @@ func (s *Solver) runCode(m *module, at site) *module {
 	for _, op := range m.Functions[0].Ops {
 		if (op.Kind == summary.Require || op.Kind == summary.Import) && op.Name.Exact && program.IsRelative(op.Name.Prefix) {
 			for _, next := range s.Program.Resolve(file, op.Name.Prefix, op.Kind == summary.Import).Files {
-				s.reader.readAhead(next)
+				s.readAhead(next, m)
 			}
 		}
 	}
@@ -74,7 +83,7 @@ func (s *Solver) runCode(m *module, at site) *module {
 }
 
 // load follows an import, and puts what it gives in result.
-func (s *Solver) load(from *module, name summary.Pattern, esm bool, result *cell, at site) {
+func (s *Solver) load(from *module, name summary.Pattern, esm bool, result Var, at site) {
 	if !name.Exact {
 		s.add(result, s.unknown)
 		s.refer(from, name, at)
@@ -88,9 +97,9 @@ func (s *Solver) load(from *module, name summary.Pattern, esm bool, result *cell
 		m := s.runModule(file, at)
 		m.imported = true
 		if esm {
-			s.flow(s.namespace(m), result)
+			s.Flow(s.namespace(m), result)
 		} else {
-			s.flow(m.exports, result)
+			s.Flow(m.exports, result)
 		}
 		if file.Package != from.Package {
 			s.add(result, s.handleOn(m, from, found.Entry, at))
@@ -148,15 +157,15 @@ func (s *Solver) handleOn(m, importer *module, entry string, at site) *object {
 
 // namespace returns what an ES module's import gives. Of a CommonJS module, the
 // default is its exports to Node, and their default to a bundler.
-func (s *Solver) namespace(m *module) *cell {
+func (s *Solver) namespace(m *module) Var {
 	if m.ESM {
 		return m.exports
 	}
-	if m.namespace == nil {
+	if m.namespace == nothing {
 		o := &object{born: m.function(0).start()}
-		m.namespace = holding(o)
-		s.flow(m.exports, lazily(&o.sources))
-		s.flow(m.exports, s.field(o, "default"))
+		m.namespace = s.holding(o)
+		s.Flow(m.exports, s.made(&o.sources))
+		s.Flow(m.exports, s.target(o, "default"))
 	}
 	return m.namespace
 }

@@ -27,8 +27,9 @@ type names struct {
 	// used are those that code spells as a property, and mentioned the words of
 	// strings in lower case, which a computed lookup may use.
 	used, mentioned map[string]site
-	// users holds each package's first use of a name, by the guess that the use makes.
-	users   map[string]map[*program.Package]site
+	// usedBy holds each package's first use of a name, and guessed the name behind each guess that a use makes.
+	usedBy  map[*program.Package]map[string]site
+	guessed map[string]string
 	affixes map[summary.Pattern]site
 	waiting map[string][]func(site)
 	// spellings holds the waiting names by their lower case.
@@ -49,18 +50,29 @@ func (s *Solver) use(name summary.Pattern, at site) {
 	first, known := s.names.used[name.Prefix]
 	if !known {
 		first = at.because(name.Prefix + " is looked up on a value of unknown type")
-		s.names.used[name.Prefix], s.names.users[first.guess] = first, map[*program.Package]site{}
+		s.names.used[name.Prefix], s.names.guessed[first.guess] = first, name.Prefix
 		s.wake(name.Prefix, first)
 	}
-	users, m := s.names.users[first.guess], at.function.module
-	if earlier, known := users[m.Package]; !known || earlier.function.module.Opaque != "" {
-		users[m.Package] = at.because(first.guess)
+	if pkg := at.function.module.Package; !s.names.isUsed(name, pkg) {
+		if s.names.usedBy[pkg] == nil {
+			s.names.usedBy[pkg] = map[string]site{}
+		}
+		s.names.usedBy[pkg][name.Prefix] = at.because(first.guess)
 	}
+}
+
+// isUsed reports whether one more lookup of a name by a package would add nothing.
+func (n *names) isUsed(name summary.Pattern, by *program.Package) bool {
+	if !name.Exact {
+		return n.lookup.function != nil
+	}
+	at, used := n.useIn(by, name.Prefix)
+	return used && at.function.module.Opaque == ""
 }
 
 // useIn returns a place where a package looks a name up on a value of unknown type.
 func (n *names) useIn(pkg *program.Package, name string) (site, bool) {
-	at, found := n.users[n.used[name].guess][pkg]
+	at, found := n.usedBy[pkg][name]
 	return at, found
 }
 
@@ -75,7 +87,7 @@ func (s *Solver) wake(name string, at site) {
 const byString = "a string here could name it in a computed lookup"
 
 func (s *Solver) mention(text string, at site) {
-	for _, word := range summary.Words(text) {
+	for word := range summary.Words(text) {
 		word = strings.ToLower(word)
 		if _, known := s.names.mentioned[word]; !known {
 			s.names.mentioned[word] = at.because(byString)
@@ -86,16 +98,18 @@ func (s *Solver) mention(text string, at site) {
 	}
 	// "on-error" and "on_error" are often turned into onError.
 	if len(text) < maxName && strings.ContainsAny(text, "-_") && !strings.Contains(text, " ") {
-		s.mention(strings.NewReplacer("-", "", "_", "").Replace(text), at)
+		s.mention(withoutSeparators.Replace(text), at)
 	}
 }
+
+var withoutSeparators = strings.NewReplacer("-", "", "_", "")
 
 // maxName is the length past which a string names neither a method nor a module.
 const maxName = 200
 
 func (s *Solver) addAffix(affix summary.Pattern, at site) {
 	text := affix.Prefix + affix.Suffix
-	if _, known := s.names.affixes[affix]; known || !slices.Equal(summary.Words(text), []string{text}) {
+	if _, known := s.names.affixes[affix]; known || !summary.IsWord(text) {
 		return
 	}
 	s.names.affixes[affix] = at.because(byString)
@@ -128,7 +142,7 @@ func (n *names) find(name string, exposed site) (site, bool) {
 	if at, ok := n.used[name]; ok {
 		return at, true
 	}
-	if slices.Contains(runtimeNames, name) || !slices.Equal(summary.Words(name), []string{name}) && !strings.HasPrefix(name, "#") || name[0] <= '9' && name[0] >= '0' {
+	if slices.Contains(runtimeNames, name) || !summary.IsWord(name) && !strings.HasPrefix(name, "#") || name[0] <= '9' && name[0] >= '0' {
 		return exposed.because("the runtime may call it"), true
 	}
 	if at, ok := n.mentioned[strings.ToLower(name)]; ok {

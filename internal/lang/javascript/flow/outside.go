@@ -44,6 +44,9 @@ func (s *Solver) doubtOutsideNames() {
 // or else any at all if the project reads its environment.
 func (s *Solver) outsideName() (at site, found bool) {
 	project := s.Program.Project
+	if at = s.demand.refusedAt; at.function != nil {
+		return at, true
+	}
 	if at, found = s.bounds.computed[project]; found {
 		return at, true
 	}
@@ -53,6 +56,12 @@ func (s *Solver) outsideName() (at site, found bool) {
 		}
 		arguments := e.call.op.Call
 		if at = s.bounds.computed[e.to.module.Package]; at.function == e.to && len(arguments.Regs) > 0 && (len(arguments.Origins) == 0 || arguments.Origins[0] != summary.Constant) {
+			return at, true
+		}
+	}
+	for _, pkg := range s.bounds.order {
+		// The calls into an outlined package are not seen.
+		if at = s.bounds.computed[pkg]; at.function.module.Outlined && slices.Contains(s.importers[pkg], project) {
 			return at, true
 		}
 	}

@@ -14,7 +14,9 @@ import (
 // guess says why a step is not proven, or returns "".
 func (e *edge) guess() string {
 	if e.from.guess == "" && e.call != nil && e.call.functions > 1 &&
-		slices.ContainsFunc(e.call.callees, func(o *object) bool { return o.kind == functionKind && o.function.Name != e.to.Name }) {
+		slices.ContainsFunc(e.call.callees, func(o *object) bool {
+			return o.kind == functionKind && (o.function.Name != e.to.Name || e.to.Name == "")
+		}) {
 		return fmt.Sprintf("it is one of %d functions that may be called here", e.call.functions)
 	}
 	return e.from.guess
@@ -40,14 +42,17 @@ func (s *Solver) search() *shortest.Paths[*edge] {
 	}
 	for i := range s.edges {
 		e := &s.edges[i]
-		users, byName := s.names.users[e.from.guess]
+		name, byName := s.names.guessed[e.from.guess]
 		if !byName && e.from.guess != byString {
 			add(e, guessCost)
 			continue
 		}
-		add(e, farCost)
+		// Reading an object's constructor says nothing of which class is constructed.
+		if add(e, farCost); name == "constructor" {
+			continue
+		}
 		for _, pkg := range s.neighbours(e.to.module.Package) {
-			if at, found := users[pkg]; found && (at.function.module.Opaque == "" || pkg == e.to.module.Package) {
+			if at, found := s.names.useIn(pkg, name); byName && found && (at.function.module.Opaque == "" || pkg == e.to.module.Package) {
 				add(&edge{from: at, to: e.to, phase: max(e.phase, at.function.phase)}, guessCost)
 			}
 		}
@@ -61,13 +66,19 @@ func (s *Solver) neighbours(pkg *program.Package) []*program.Package {
 	return append(slices.Clip(s.importers[pkg]), pkg)
 }
 
+// AtLine follows the module in the symbol of a function that has no name.
+const AtLine = " (the function at line "
+
+// Anonymous returns the symbol of a function that has no name.
+func Anonymous(module string, line int32) string { return fmt.Sprintf("%s%s%d)", module, AtLine, line) }
+
 func (f *function) label() string {
 	name := program.ModuleName(f.module.Package.Name, f.module.Path)
 	switch {
 	case f.index == 0:
 		return name
 	case f.Name == "":
-		return fmt.Sprintf("%s (the function at line %d)", name, f.Line)
+		return Anonymous(name, f.Line)
 	}
 	return name + "." + f.Name
 }
@@ -111,6 +122,9 @@ func (s *Solver) better(f, other *function) *function {
 	}
 	return other
 }
+
+// IsOutlined reports whether none of a package's functions are followed.
+func (s *Solver) IsOutlined(pkg *program.Package) bool { return s.demand.details[pkg] == noFunction }
 
 // Gap returns code that was not followed and could run any part of a package, or nil.
 func (s *Solver) Gap(pkg *program.Package) *reach.Gap {
@@ -166,11 +180,13 @@ func (s *Solver) LookupAssumption() string {
 	return fmt.Sprintf("computed lookups, such as that at %s, find only what the program and its templates name", s.names.lookup.place())
 }
 
-// Read returns the place of every file that was read, and of every folder that was listed.
+// Read returns the place of every file that was read and folder that was listed, unless it cannot change.
 func (s *Solver) Read() []string {
 	files := s.Program.Read()
 	for file := range s.reader.files {
-		files = append(files, file.Location())
+		if !file.Package.Downloaded {
+			files = append(files, file.Location())
+		}
 	}
 	return files
 }

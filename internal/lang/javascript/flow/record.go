@@ -1,11 +1,12 @@
 package flow
 
 import (
-	"maps"
 	"slices"
+	"strings"
 
 	"salve/internal/lang/javascript/index"
 	"salve/internal/lang/javascript/program"
+	"salve/internal/lang/javascript/summary"
 	"salve/internal/reach"
 )
 
@@ -44,6 +45,8 @@ func (s *Solver) newIndex(pkg *program.Package) *index.Package {
 	for _, m := range s.loaded[pkg] {
 		if ix.Loaded = append(ix.Loaded, m.Path); m.Opaque != "" && ix.Opaque == "" {
 			ix.Opaque = m.Path + " " + m.Opaque
+		} else if m.Outlined && ix.Opaque == "" {
+			ix.Opaque = "only the imports and names in " + m.Path + " were followed"
 		}
 	}
 	_, ix.ByTooling = s.tooling[pkg]
@@ -63,7 +66,7 @@ func (s *Solver) recordExports(pkg *program.Package, ix *index.Package) {
 			if _, known := places[o]; !known {
 				places[o], objects = int32(len(objects)), append(objects, o)
 			}
-			if o != s.unknown {
+			if o != s.unknown && o != s.primitive {
 				found = append(found, places[o])
 			}
 		}
@@ -72,7 +75,7 @@ func (s *Solver) recordExports(pkg *program.Package, ix *index.Package) {
 	for _, esm := range []bool{false, true} {
 		for _, file := range s.Program.Resolve(program.File{Package: pkg, Path: "package.json"}, ".", esm).Files {
 			if m := s.modules[file]; m != nil {
-				ix.Exports = append(ix.Exports, number(m.exports.objects))
+				ix.Exports = append(ix.Exports, number(s.objectsOf(m.exports)))
 			}
 		}
 	}
@@ -81,9 +84,9 @@ func (s *Solver) recordExports(pkg *program.Package, ix *index.Package) {
 		if o.kind == functionKind {
 			copied.Function, copied.Path = o.function.label(), s.pathTo(o.function)
 		}
-		for _, name := range slices.Sorted(maps.Keys(o.fields)) {
-			if values := o.fields[name]; values != nil && len(values.objects) > 0 {
-				copied.Fields[name] = number(values.objects)
+		for _, own := range slices.SortedFunc(slices.Values(o.fields), func(a, b field) int { return strings.Compare(a.name, b.name) }) {
+			if s.Len(own.values) > 0 {
+				copied.Fields[own.name] = number(s.objectsOf(own.values))
 			}
 		}
 		ix.Objects = append(ix.Objects, copied)
@@ -94,7 +97,7 @@ func (s *Solver) recordUses(pkg *program.Package, ix *index.Package) {
 	for _, use := range s.uses[pkg] {
 		stored := index.Use{Escaped: use.Escaped, Returned: use.Returned, Entry: use.handle.entry, Members: use.members, At: s.recordSite(use.at, use.phase)}
 		if use.Arguments != nil {
-			stored.Origins, stored.Open = use.Arguments.Origins, use.Arguments.Open
+			stored.Origins, stored.Open = use.Arguments.Origins, use.Arguments.More != summary.None
 		}
 		switch importer := use.handle.importer; {
 		case use.Returned && use.Escaped:
@@ -102,11 +105,11 @@ func (s *Solver) recordUses(pkg *program.Package, ix *index.Package) {
 				ix.Lookups[stored.Importer] = s.lookupsIn(importer)
 			}
 		case use.Escaped && len(use.members) == 0 && stored.Entry != "":
-			for _, o := range use.handle.from.exports.objects {
-				stored.HoldsAny = stored.HoldsAny || o == s.unknown || o.dynamic || o.sources != nil && len(o.sources.objects) > 0
-				for name, values := range o.fields {
-					if values != nil && slices.ContainsFunc(values.objects, func(v *object) bool { return v != s.unknown }) {
-						stored.Holds = append(stored.Holds, name)
+			for _, o := range s.objectsOf(use.handle.from.exports) {
+				stored.HoldsAny = stored.HoldsAny || o == s.unknown || o.dynamic || s.Len(o.sources) > 0
+				for _, own := range o.fields {
+					if slices.ContainsFunc(s.objectsOf(own.values), func(v *object) bool { return v != s.unknown && v != s.primitive }) {
+						stored.Holds = append(stored.Holds, own.name)
 					}
 				}
 			}
@@ -118,10 +121,8 @@ func (s *Solver) recordUses(pkg *program.Package, ix *index.Package) {
 // lookupsIn returns where a package first looks each name up on a value of unknown type.
 func (s *Solver) lookupsIn(pkg *program.Package) map[string]index.Site {
 	sites := map[string]index.Site{}
-	for name := range s.names.used {
-		if at, used := s.names.useIn(pkg, name); used {
-			sites[name] = s.recordSite(at, at.function.phase)
-		}
+	for name, at := range s.names.usedBy[pkg] {
+		sites[name] = s.recordSite(at, at.function.phase)
 	}
 	return sites
 }

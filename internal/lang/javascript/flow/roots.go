@@ -19,7 +19,8 @@ type Roots struct {
 	Code  []checkout.Code
 	Texts []checkout.Text
 	// Watched holds the packages whose use from outside is wanted, by label.
-	Watched map[string]bool
+	Watched   map[string]bool
+	Summaries summary.Cache
 }
 
 func (s *Solver) projectFile(name string) program.File {
@@ -50,10 +51,11 @@ func (s *Solver) manifestOf(pkg *program.Package) *module {
 }
 
 func (s *Solver) start() {
+	s.findDemand()
 	s.Program.Prefetch(false, slices.DeleteFunc(slices.Clone(s.Program.Direct), func(pkg *program.Package) bool { return pkg.Dev })...)
 	for _, code := range s.roots.Code {
 		if code.Inline == "" {
-			s.reader.readAhead(s.projectFile(code.Path))
+			s.reader.readAhead(s.projectFile(code.Path), everyFunction)
 		}
 		if code.Presumed {
 			s.presumed = append(s.presumed, code.Path)
@@ -79,7 +81,7 @@ func (s *Solver) startCode(code checkout.Code) {
 	case code.Inline != "":
 		read = summary.Of("inline.js", []byte(code.Inline))
 	default:
-		read, _ = s.reader.summary(file)() // a fault counts only in code that runs
+		read, _ = s.reader.summary(file, everyFunction)() // a fault counts only in code that runs
 	}
 	switch {
 	case code.Role >= checkout.Build || code.Role == checkout.Auxiliary && s.importsDevelopment(file, read):
@@ -211,7 +213,7 @@ func (s *Solver) providers(command string, development bool) []*program.Package 
 		if !s.Program.Open(pkg) {
 			return !strings.Contains(pkg.Name, command) || len(command) < 2
 		}
-		return pkg.Manifest.Commands()[command] == ""
+		return pkg.Commands[command] == ""
 	})
 }
 
@@ -239,7 +241,7 @@ func (s *Solver) runProvided(pkg *program.Package, word string, at site) {
 		s.unread(pkg, pkg.Label()+" is started, and its code was not followed", at)
 		return
 	}
-	commands := pkg.Manifest.Commands()
+	commands := pkg.Commands
 	for _, name := range slices.Sorted(maps.Keys(commands)) {
 		if name == path.Base(word) || commands[path.Base(word)] == "" {
 			for _, file := range s.Program.Resolve(program.File{Package: pkg, Path: "package.json"}, "./"+commands[name], false).Files {
@@ -255,7 +257,7 @@ func (s *Solver) runDevelopmentTool(command string, at site) {
 	candidates := slices.DeleteFunc(slices.Clone(s.Program.Direct), func(pkg *program.Package) bool { return !pkg.Dev || strings.HasPrefix(pkg.Name, "@types/") })
 	s.Program.Prefetch(false, candidates...)
 	for _, pkg := range candidates {
-		if s.Program.Open(pkg) && pkg.Manifest.Commands()[command] != "" {
+		if s.Program.Open(pkg) && pkg.Commands[command] != "" {
 			s.runProvided(pkg, command, at)
 		}
 	}

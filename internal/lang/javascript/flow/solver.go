@@ -1,7 +1,15 @@
-// Package flow finds the functions that a JavaScript program can run. It tracks
-// objects through variables, properties, arguments and results, and looks into a
-// function only once something can call it. What it cannot follow escapes, so
-// that doubt adds paths.
+// Package flow finds the functions that a JavaScript program can run, by a points-to analysis
+// that builds the call graph as it goes. The constraints are solved by package pointsto.
+//
+// Its abstract objects are functions, one object, array, map or set for each expression that
+// makes one, and one instance for each constructor. A promise is taken for its value. It
+// ignores the order of statements, a function has one context, and it looks into a function
+// only once something can call it.
+//
+// Code that can bear little on a finding is only outlined: see [detail].
+//
+// What it cannot follow escapes, so that doubt adds paths. Its limit is computed names on
+// unknown values, which are bounded by the program's strings.
 package flow
 
 import (
@@ -10,6 +18,7 @@ import (
 	"salve/internal/lang/javascript/program"
 	"salve/internal/lang/javascript/summary"
 	"salve/internal/reach"
+	"salve/internal/reach/pointsto"
 	"salve/internal/reach/shortest"
 )
 
@@ -31,19 +40,26 @@ const (
 
 // A Solver holds a solved program. It is for one goroutine's use.
 type Solver struct {
+	*pointsto.Solver[constraint]
 	Program *program.Program
+	// objects holds each object by its id, and escapes counts those that escape, by cause.
+	objects []*object
+	escapes map[string]int
 
-	roots Roots
-	phase reach.Phase
-	// unknowns holds unknown alone.
-	unknown  *object
-	unknowns *cell
-	changed  []*cell
-	tasks    []func()
+	roots                        Roots
+	phase                        reach.Phase
+	unknown, primitive, harmless *object
+	// unknowns holds unknown alone, and primitives primitive.
+	unknowns, primitives Var
+	tasks                []func()
 	// atRest waits until nothing else is left to do.
-	atRest []func()
-	names  names
-	bounds bounds
+	atRest   []func()
+	names    names
+	bounds   bounds
+	demand   demand
+	patterns map[summary.Pattern]*summary.Pattern
+	// unresolved holds the calls that may yet turn out to have no callee, with their receivers.
+	unresolved []unresolvedCall
 
 	modules map[program.File]*module
 	// loaded holds each package's modules that run.
@@ -77,10 +93,10 @@ type module struct {
 	program.File
 	*summary.Module
 	solver    *Solver
-	cells     []*cell
+	variables []Var
 	functions []*function
 	// exports holds module.exports, and namespace what an ES module sees of it.
-	exports, namespace *cell
+	exports, namespace Var
 	handles            map[handleKey]*object
 	// imported is set once another module asks for this one by name.
 	imported bool
@@ -93,14 +109,16 @@ type handleKey struct {
 	entry string
 }
 
-func (m *module) cell(r summary.Reg) *cell {
+func (m *module) variable(r summary.Reg) Var {
 	switch r {
 	case summary.None:
-		return nil
+		return nothing
 	case summary.Unknown:
 		return m.solver.unknowns
+	case summary.Primitive:
+		return m.solver.primitives
 	}
-	return lazily(&m.cells[r])
+	return m.solver.made(&m.variables[r])
 }
 
 type function struct {
@@ -110,9 +128,13 @@ type function struct {
 	node    shortest.Node
 	phase   reach.Phase
 	closure *object
+	// rest and arguments are the arrays that it gets its arguments in.
+	rest, arguments *object
+	// blind is set once it is called with arguments that are not known.
+	blind bool
 }
 
-func (f *function) this() *cell { return f.module.cell(f.This) }
+func (f *function) this() Var   { return f.module.variable(f.This) }
 func (f *function) start() site { return site{function: f, line: f.Line} }
 
 func (m *module) function(index int32) *function {
@@ -161,10 +183,14 @@ func Solve(ctx context.Context, p *program.Program, roots Roots) (*Solver, error
 		tooling:   map[*program.Package]site{}, bounds: newBounds(), gaps: gaps{byPackage: map[*program.Package]Gap{}, missing: map[*program.Package]bool{}},
 		names: names{
 			used: map[string]site{}, mentioned: map[string]site{}, affixes: map[summary.Pattern]site{},
-			users: map[string]map[*program.Package]site{}, waiting: map[string][]func(site){}, spellings: map[string][]string{},
+			usedBy: map[*program.Package]map[string]site{}, guessed: map[string]string{}, waiting: map[string][]func(site){}, spellings: map[string][]string{},
 		},
 	}
-	s.unknowns = holding(s.unknown)
+	s.objects, s.escapes, s.reader.cache = []*object{nil}, map[string]int{}, roots.Summaries
+	s.patterns = map[summary.Pattern]*summary.Pattern{}
+	s.primitive, s.harmless = &object{kind: primitiveKind, escaped: true}, &object{kind: harmlessKind, escaped: true}
+	s.Solver = pointsto.New(pointsto.Config[constraint]{Apply: s.apply, Limit: maxObjects, Unknown: s.idOf(s.unknown), Overflow: s.overflow})
+	s.unknowns, s.primitives = s.holding(s.unknown), s.holding(s.primitive)
 	defer s.reader.close()
 	s.start()
 	if err := s.settle(ctx); err != nil {
@@ -172,7 +198,9 @@ func Solve(ctx context.Context, p *program.Program, roots Roots) (*Solver, error
 	}
 	s.phase = Doubt
 	s.doubt()
-	return s, s.settle(ctx)
+	err := s.settle(ctx)
+	s.count()
+	return s, err
 }
 
 func (s *Solver) later(task func()) { s.tasks = append(s.tasks, task) }
@@ -180,23 +208,23 @@ func (s *Solver) later(task func()) { s.tasks = append(s.tasks, task) }
 // settle works until nothing changes.
 func (s *Solver) settle(ctx context.Context) error {
 	for ctx.Err() == nil {
-		changed, tasks := s.changed, s.tasks
-		s.changed, s.tasks = nil, nil
-		for _, c := range changed {
-			s.send(c)
-		}
-		for _, task := range tasks {
-			task()
-		}
-		if len(changed)+len(tasks) > 0 {
+		if s.Propagate(ctx) {
 			continue
 		}
-		if s.bound(); len(s.changed)+len(s.tasks) > 0 {
+		if tasks := s.tasks; len(tasks) > 0 {
+			s.tasks = nil
+			for i := 0; i < len(tasks) && ctx.Err() == nil; i++ {
+				tasks[i]()
+			}
 			continue
 		}
-		if len(s.atRest) == 0 {
+		if s.bound(); s.Propagate(ctx) || len(s.tasks) > 0 {
+			continue
+		}
+		if len(s.atRest)+len(s.unresolved) == 0 {
 			break
 		}
+		s.resolveCalls()
 		s.tasks, s.atRest = s.atRest, nil
 	}
 	return ctx.Err()
@@ -212,6 +240,8 @@ func (s *Solver) enter(f *function, from site, c *call) {
 }
 
 func (s *Solver) run(f *function) {
+	s.argumentArray(f, &f.rest, f.Rest)
+	s.argumentArray(f, &f.arguments, f.Arguments)
 	for i := range f.Ops {
 		s.step(f.module, &f.Ops[i], site{function: f, line: f.Ops[i].Line})
 	}
@@ -227,22 +257,34 @@ func (s *Solver) run(f *function) {
 }
 
 func (s *Solver) step(m *module, op *summary.Op, at site) {
-	dst, x, y := m.cell(op.Dst), m.cell(op.X), m.cell(op.Y)
+	dst, x, y := m.variable(op.Dst), m.variable(op.X), m.variable(op.Y)
 	switch op.Kind {
 	case summary.Copy:
-		s.flow(x, dst)
+		s.Flow(x, dst)
 	case summary.Closure:
 		s.add(dst, m.function(op.Function).closure)
 	case summary.Object:
 		s.add(dst, &object{born: at})
+	case summary.Array, summary.Map, summary.Set:
+		s.add(dst, &object{kind: collectionKinds[op.Kind], born: at})
+	case summary.Iterate:
+		s.iterateAll(x, op.Name, dst, at)
+	case summary.Await:
+		s.Flow(x, dst)
+		s.Watch(x, constraint{kind: isAwaited, at: at, result: dst})
+	case summary.Print:
+		s.printAll(x, at)
 	case summary.Load:
-		s.eachName(m, op.Name, func(name summary.Pattern) {
-			s.watch(x, func(o *object) { s.flow(s.read(o, name, at), dst) })
-		})
+		s.Watch(x, constraint{kind: loads, at: at, subject: op, result: dst})
 	case summary.Store:
-		s.eachName(m, op.Name, func(name summary.Pattern) {
-			s.change(x, func(o *object) { s.store(o, name, y, at) })
-		})
+		s.Watch(x, constraint{kind: isStoredIn, at: at, subject: op, result: y})
+		if !s.holdsTarget(x) {
+			s.atRest = append(s.atRest, func() {
+				if !s.holdsTarget(x) {
+					s.storeAs(op, s.unknown, y, at)
+				}
+			})
+		}
 	case summary.Getter:
 		s.change(x, func(o *object) { s.addAccessor(o, getterKind, op.Name, y, at) })
 	case summary.Setter:
@@ -255,10 +297,10 @@ func (s *Solver) step(m *module, op *summary.Op, at site) {
 		s.escapeAll(x, at.because("it is put where values are not followed"))
 	case summary.Call:
 		c := s.newCall(m, op, at)
-		s.watch(x, func(callee *object) { s.invoke(c, callee, y) })
+		s.invokeAll(c, x, y)
 		s.orUnknown(c, y)
 	case summary.Method:
-		s.callMethod(s.newCall(m, op, at), x, op.Name)
+		s.callMethod(s.newCall(m, op, at), x)
 	case summary.New:
 		s.construct(s.newCall(m, op, at), x)
 	case summary.Require, summary.Import:
@@ -278,18 +320,27 @@ func (s *Solver) eachName(m *module, name summary.Pattern, f func(summary.Patter
 	}
 }
 
-// change applies f to each target. With none, the target is something built in.
-func (s *Solver) change(targets *cell, f func(*object)) {
-	found := false
-	s.watch(targets, func(o *object) {
-		found = found || o.kind != handleKind
-		f(o)
-	})
-	if !found {
-		s.atRest = append(s.atRest, func() {
-			if !found {
-				f(s.unknown)
-			}
-		})
+// storeAs does what a Store does with one target.
+func (s *Solver) storeAs(op *summary.Op, o *object, values Var, at site) {
+	s.eachName(at.function.module, op.Name, func(name summary.Pattern) { s.store(o, name, values, at) })
+}
+
+// holdsTarget reports whether a variable holds anything but handles.
+func (s *Solver) holdsTarget(v Var) bool {
+	for id := range s.Objects(v) {
+		if s.objects[id].kind != handleKind {
+			return true
+		}
 	}
+	return false
+}
+
+// change applies f to each target. With none, the target is something built in.
+func (s *Solver) change(targets Var, f func(*object)) {
+	s.watch(targets, f)
+	s.atRest = append(s.atRest, func() {
+		if !s.holdsTarget(targets) {
+			f(s.unknown)
+		}
+	})
 }

@@ -3,6 +3,7 @@
 package index
 
 import (
+	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -33,8 +34,10 @@ type Package struct {
 	// Lookups holds the names that each importer looks up on values of unknown type.
 	Lookups map[string]map[string]Site
 
-	source *program.Package
-	read   map[string]*summary.Module
+	source    *program.Package
+	summaries summary.Cache
+	texts     map[string][]byte
+	read      map[string]*summary.Module
 }
 
 // An Object is an exported object. Function names it if it is one.
@@ -54,18 +57,27 @@ type Definition struct {
 }
 
 // Open gives the index the package's files, which it reads as it is asked for names.
-func (ix *Package) Open(source reach.Source) *Package {
+func (ix *Package) Open(source reach.Source, summaries summary.Cache) *Package {
 	if ix.source == nil {
+		ix.summaries, ix.texts = summaries, map[string][]byte{}
 		ix.source, ix.read = &program.Package{Package: source.Package, Root: source.Root, Files: source.Files}, map[string]*summary.Module{}
 	}
 	return ix
 }
 
+func (ix *Package) text(file string) []byte {
+	text, known := ix.texts[file]
+	if !known {
+		text, _ = program.File{Package: ix.source, Path: file}.Read() // an unread file defines nothing
+		ix.texts[file] = text
+	}
+	return text
+}
+
 func (ix *Package) summary(file string) *summary.Module {
 	if ix.read[file] == nil {
-		text, _ := program.File{Package: ix.source, Path: file}.Read() // an unread file defines nothing
 		if ix.read[file] = summary.OfData(nil); summary.IsScript(file) {
-			ix.read[file] = summary.Of(file, text)
+			ix.read[file] = ix.summaries.Of(file, ix.text(file))
 		}
 	}
 	return ix.read[file]
@@ -140,6 +152,10 @@ func (ix *Package) define(file, name string) []Definition {
 
 // defineAnywhere also finds a name inside a function, as in a library that is one big closure.
 func (ix *Package) defineAnywhere(file, name string) []Definition {
+	// A file that does not spell the name need not be parsed. A default export takes its file's.
+	if last := name[strings.LastIndexByte(name, '.')+1:]; last != "default" && path.Base(program.ModuleName("", file)) != name && !bytes.Contains(ix.text(file), []byte(last)) {
+		return nil
+	}
 	found := ix.define(file, name)
 	for _, f := range ix.summary(file).Functions {
 		if strings.HasSuffix(f.Name, "."+name) || f.Name == "default" && path.Base(program.ModuleName("", file)) == name {

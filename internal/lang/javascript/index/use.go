@@ -35,6 +35,23 @@ type Site struct {
 	Line vuln.Evidence
 }
 
+// Move updates the project's lines in the index.
+func (ix *Package) Move(moves reach.Moves) {
+	move := func(s Site) Site {
+		steps := []vuln.Evidence{s.Line}
+		moves.Steps(steps)
+		return Site{s.Path, steps[0]}
+	}
+	for i, use := range ix.Uses {
+		ix.Uses[i].At = move(use.At)
+	}
+	for _, sites := range ix.Lookups {
+		for name, site := range sites {
+			sites[name] = move(site)
+		}
+	}
+}
+
 // PathTo returns the path through the site to a symbol, and adds its last step to the graph.
 func (s Site) PathTo(g *reach.Graph, symbol string) reach.Path {
 	if s.Line.Symbol = symbol; s.Line.File != "" {

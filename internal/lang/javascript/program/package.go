@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"salve/internal/lang/javascript/summary"
 	"salve/internal/textfile"
 	"salve/internal/vuln"
 )
@@ -28,10 +29,16 @@ type Package struct {
 	// Files are relative to Root, slash-separated and sorted.
 	Files    []string
 	Manifest Manifest
+	// Commands holds the file behind each command that it installs.
+	Commands map[string]string
+	// Downloaded is set if Root is in the cache, where a release never changes.
+	Downloaded bool
 	// Missing says why there is no source, or is nil.
 	Missing error
 
 	opened, fetched sync.Once
+	// scripts holds the result of ScriptsNamed.
+	scripts map[string][]string
 }
 
 // IsProject reports whether p is the project itself.
@@ -54,6 +61,21 @@ func (p *Package) Under(prefix string) []string {
 		end++
 	}
 	return p.Files[start:end]
+}
+
+// ScriptsNamed returns the files of code that have a base name, with or without their
+// extension. It leaves out those of the package's own development.
+func (p *Package) ScriptsNamed(name string) []string {
+	if p.scripts == nil {
+		p.scripts = map[string][]string{}
+		for _, file := range p.Files {
+			if base := path.Base(file); summary.IsCode(file) && !IsDevelopment(file) {
+				stem := strings.TrimSuffix(base, path.Ext(base))
+				p.scripts[base], p.scripts[stem] = append(p.scripts[base], file), append(p.scripts[stem], file)
+			}
+		}
+	}
+	return p.scripts[name]
 }
 
 // Native returns a file that shows the package to hold compiled code, or "".
@@ -126,8 +148,7 @@ func ReadManifest(file string) Manifest {
 	return m
 }
 
-// Commands returns the file behind each command that the package installs.
-func (m Manifest) Commands() map[string]string {
+func (m Manifest) commands() map[string]string {
 	commands := map[string]string{}
 	switch bin := m.Bin.(type) {
 	case string:

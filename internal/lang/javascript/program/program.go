@@ -54,7 +54,8 @@ type Program struct {
 	manifests  map[File]Manifest
 	aliases    map[string]aliases
 	// bundled is set when code may also be built for a browser.
-	bundled bool
+	bundled  bool
+	unlocked bool
 }
 
 var bundlers = []string{"webpack", "vite", "rollup", "esbuild", "parcel", "parcel-bundler", "browserify", "metro", "next", "@rspack/core", "rolldown"}
@@ -80,6 +81,7 @@ func New(ctx context.Context, config Config) *Program {
 		if len(locked.Via) == 0 || slices.ContainsFunc(locked.RequiredBy, func(parent string) bool { return strings.HasPrefix(parent, "./") }) {
 			p.Direct = append(p.Direct, pkg)
 		}
+		p.unlocked = p.unlocked || path.Base(locked.File) == manifestName
 		p.bundled = p.bundled || slices.Contains(bundlers, locked.Name)
 	}
 	p.onDisk = findInstalled(config.Root, dirs)
@@ -111,6 +113,7 @@ func (p *Program) Open(pkg *Package) bool {
 		if pkg.Root, pkg.Missing = p.locate(pkg); pkg.Missing == nil {
 			pkg.Files, pkg.Missing = ListFiles(pkg.Root)
 			pkg.Manifest = ReadManifest(filepath.Join(pkg.Root, manifestName))
+			pkg.Commands = pkg.Manifest.commands()
 		}
 	})
 	return pkg.Missing == nil
@@ -121,10 +124,14 @@ func (p *Program) Open(pkg *Package) bool {
 func (p *Program) Read() (places []string) {
 	p.fetching.Wait()
 	for file := range p.manifests {
-		places = append(places, file.Location())
+		if !file.Package.Downloaded {
+			places = append(places, file.Location())
+		}
 	}
 	for _, pkg := range p.All {
-		if pkg.Root != "" && p.onDisk.folders[pkg.Label()] != "" {
+		if pkg.Root != "" && pkg.Downloaded {
+			places = append(places, pkg.Root) // it may be evicted
+		} else if pkg.Root != "" {
 			places = append(places, pkg.Root, filepath.Join(pkg.Root, manifestName))
 			for _, file := range pkg.Files {
 				places = append(places, File{pkg, path.Dir(file)}.Location())
@@ -145,6 +152,7 @@ func (p *Program) locate(pkg *Package) (string, error) {
 	case pkg.Version == "":
 		return "", errors.New("no lockfile gives its release")
 	}
+	pkg.Downloaded = true
 	folder, err := p.config.Fetch(p.ctx, pkg.Package)
 	if errors.Is(err, download.ErrOffline) {
 		err = errors.New("it is not in the cache, and downloads are off")
@@ -188,9 +196,7 @@ func (p *Program) Needs(pkg *Package) []*Package {
 func (p *Program) Named(name string) []*Package { return p.byName[name] }
 
 // Locked reports whether a lockfile lists the packages, and so also those that they need.
-func (p *Program) Locked() bool {
-	return !slices.ContainsFunc(p.config.Packages, func(pkg vuln.Package) bool { return path.Base(pkg.File) == manifestName })
-}
+func (p *Program) Locked() bool { return !p.unlocked }
 
 // Meant returns the versions that a name may mean in a file: those that the
 // lockfile installs for it, else any that an installer may have put in its reach.

@@ -14,7 +14,8 @@ var (
 	builtIns = strings.Fields(`assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel dns
 		domain events fs http http2 https inspector module net os path perf_hooks process punycode querystring readline repl stream
 		string_decoder sys timers tls trace_events tty url util v8 vm wasi worker_threads zlib`)
-	platformBuild = regexp.MustCompile(`(android|darwin|freebsd|linux|netbsd|openbsd|sunos|aix|win32|windows)-(x64|ia32|arm|ppc|s390|riscv|mips|loong|32|64|universal)`)
+	platformBuild   = regexp.MustCompile(`(android|darwin|freebsd|linux|netbsd|openbsd|sunos|aix|win32|windows)-(x64|ia32|arm|ppc|s390|riscv|mips|loong|32|64|universal)`)
+	triedExtensions = append([]string{".json", ".node"}, summary.Extensions...)
 	// compiledFrom holds the sources that TypeScript lets an import call by their output's name.
 	compiledFrom = map[string][]string{".js": {".ts", ".tsx"}, ".jsx": {".tsx"}, ".mjs": {".mts"}, ".cjs": {".cts"}}
 )
@@ -35,12 +36,12 @@ type Resolution struct {
 
 // SplitName splits "@scope/name/lib/a" into a package's name and the path in it.
 func SplitName(specifier string) (name, entry string) {
-	parts := strings.SplitN(specifier, "/", 3)
-	count := 1
-	if strings.HasPrefix(specifier, "@") {
-		count = min(2, len(parts))
+	name, entry, nested := strings.Cut(specifier, "/")
+	if nested && strings.HasPrefix(specifier, "@") {
+		inScope, rest, _ := strings.Cut(entry, "/")
+		return specifier[:len(name)+1+len(inScope)], rest
 	}
-	return strings.Join(parts[:count], "/"), strings.Join(parts[count:], "/")
+	return name, entry
 }
 
 // IsRelative reports whether a specifier is a path from the importing file.
@@ -182,19 +183,23 @@ func (r resolver) path(pkg *Package, target string) bool {
 
 // file tries a path with each extension.
 func (r resolver) file(pkg *Package, target string) bool {
-	ext := path.Ext(target)
-	candidates := []string{target}
-	if !pkg.Has(target) {
-		for _, added := range append([]string{".json", ".node"}, summary.Extensions...) {
-			candidates = append(candidates, target+added)
+	var candidates []string
+	switch ext := path.Ext(target); {
+	case pkg.Has(target):
+		candidates = []string{target}
+	case !pkg.IsProject() && !r.bundled && pkg.Has(target+".js"):
+		candidates = []string{target + ".js"} // Node tries it first, and only a bundler goes on to a twin such as .mjs
+	default:
+		if twins := pkg.Under(target + "."); len(twins) > 0 {
+			for _, added := range triedExtensions {
+				if i := slices.IndexFunc(twins, func(file string) bool { return file[len(target):] == added }); i >= 0 {
+					candidates = append(candidates, twins[i])
+				}
+			}
 		}
 		for _, source := range compiledFrom[ext] {
 			candidates = append(candidates, strings.TrimSuffix(target, ext)+source)
 		}
-	}
-	// Node tries .js first, and only a bundler goes on to a twin such as .mjs.
-	if !pkg.IsProject() && !r.bundled && !pkg.Has(target) && pkg.Has(target+".js") {
-		candidates = []string{target + ".js"}
 	}
 	found := false
 	for _, candidate := range candidates {

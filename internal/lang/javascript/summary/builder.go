@@ -16,8 +16,9 @@ type builder struct {
 	variables map[*js.Var]*variable
 	// bound holds the names that the parser does not declare: imports, and a class
 	// expression's name within it.
-	bound map[string]*variable
-	calls []pendingCall
+	bound   map[string]*variable
+	calls   []pendingCall
+	origins map[variableAt]Origin
 	// dynamic is set when code can reach variables by a string.
 	dynamic bool
 	// lazyRequire is set once require is replaced, by something that keeps what it loads.
@@ -60,12 +61,14 @@ type variable struct {
 
 func newBuilder(where *positions, table fixdiff.Table) *builder {
 	return &builder{
-		module: &Module{Functions: []Function{{Line: 1, Spills: -1}}, Registers: int(firstFree), Values: map[string][]int32{}},
+		module: &Module{Functions: []Function{{Line: 1}}, Registers: int(firstFree), Values: map[string][]int32{}},
 		where:  where, table: table, variables: map[*js.Var]*variable{}, bound: map[string]*variable{},
 	}
 }
 
 func (b *builder) program(tree *js.AST, markup []byte, keepImports bool) {
+	b.where.skipComments()
+	b.current().Line = b.where.line()
 	b.scope, b.this = &tree.Scope, b.join(ExportsReg, Unknown)
 	b.declareImports(tree)
 	b.block(&tree.BlockStmt)
@@ -156,7 +159,7 @@ func (b *builder) join(x, y Reg) Reg {
 }
 
 func (b *builder) escape(r Reg) {
-	if r > Unknown {
+	if r > Primitive {
 		b.emit(Op{Kind: Escape, X: r})
 	}
 }
@@ -232,7 +235,12 @@ func (b *builder) identifier(v *js.Var) Reg {
 	case "undefined":
 		return None
 	case "arguments":
-		b.module.Functions[b.owner].Spills = 0
+		if owner := &b.module.Functions[b.owner]; b.owner > 0 {
+			if owner.Arguments == None {
+				owner.Arguments = b.fresh()
+			}
+			return owner.Arguments
+		}
 	case "__dirname", "__filename":
 		b.module.Located = true
 	case jsxFactory:
@@ -259,4 +267,8 @@ func (b *builder) exposeScope() {
 		}
 	}
 	b.escape(b.this)
+	if owner := &b.module.Functions[b.owner]; b.owner > 0 && owner.Arguments == None {
+		owner.Arguments = b.fresh()
+	}
+	b.escape(b.module.Functions[b.owner].Arguments)
 }

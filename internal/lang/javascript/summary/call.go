@@ -26,6 +26,12 @@ func (b *builder) call(e *js.CallExpr, hint string) Reg {
 	if result, ok := b.builtIn(e, target, hint); ok {
 		return result
 	}
+	if result, ok := b.standard(e, target); ok {
+		return result
+	}
+	if result, ok := b.definingHelper(e, target); ok {
+		return result
+	}
 	if literal, ok := target.(*js.LiteralExpr); ok && literal.TokenType == js.SuperToken {
 		b.where.pass(literal.Data)
 		line := b.where.line()
@@ -47,6 +53,13 @@ func (b *builder) call(e *js.CallExpr, hint string) Reg {
 		b.emit(Op{Kind: Refer})
 	}
 	op.Call = b.arguments(e.Args.List, hint)
+	if op.Name == exactly("then") && len(op.Call.Regs) == 1 && !isFunction(e.Args.List[0].Value) {
+		op.Call.Regs = append(op.Call.Regs, None) // with two, the promise's value may pass through, as it does if the handler is undefined
+		b.calls = b.calls[:len(b.calls)-1]
+	}
+	if dot, isMethod := target.(*js.DotExpr); isMethod && nameOf(dot.Y) == "nextTick" && b.isGlobal(dot.X, "process") || slices.Contains(schedulers, nameOf(target)) && b.isGlobal(target, nameOf(target)) {
+		b.callFirst(op)
+	}
 	if result, ok := b.helper(nameOf(target), op); ok {
 		return result
 	}
@@ -57,16 +70,24 @@ func (b *builder) call(e *js.CallExpr, hint string) Reg {
 // result is given, as in "const merge = wrap(function () {})".
 func (b *builder) arguments(list []js.Arg, hint string) *Arguments {
 	arguments := &Arguments{}
-	for _, argument := range list {
+	for i, argument := range list {
 		own := anonymous
 		if isFunction(argument.Value) {
 			own = hint
 		}
-		value := b.named(argument.Value, own)
-		if arguments.Open = arguments.Open || argument.Rest; arguments.Open {
-			b.escape(value)
-		} else {
+		switch value := b.named(argument.Value, own); {
+		case !argument.Rest && arguments.More == None:
 			arguments.Regs = append(arguments.Regs, value)
+		case arguments.More == None && i == len(list)-1:
+			arguments.More = max(value, Unknown)
+		default:
+			if arguments.More == None {
+				arguments.More = b.arrayOf(None)
+			}
+			if argument.Rest {
+				value = b.items(value, Pattern{})
+			}
+			b.addItem(arguments.More, Pattern{}, value)
 		}
 	}
 	if len(arguments.Regs) > 0 {
@@ -76,11 +97,27 @@ func (b *builder) arguments(list []js.Arg, hint string) *Arguments {
 }
 
 func (b *builder) construct(e *js.NewExpr) Reg {
+	if made, ok := b.collection(e); ok {
+		return made
+	}
 	op := Op{Kind: New, X: max(b.expr(e.X), Unknown), Line: b.where.line(), Call: &Arguments{}}
 	if e.Args != nil {
 		op.Call = b.arguments(e.Args.List, anonymous)
 	}
+	if b.isGlobal(e.X, "Promise") {
+		b.callFirst(op)
+	}
 	return b.result(op)
+}
+
+// schedulers are the globals that are sure to call their first argument.
+var schedulers = []string{"setTimeout", "setInterval", "setImmediate", "queueMicrotask"}
+
+// callFirst calls the first argument of a built-in function. It escapes too, but this path to it is no guess.
+func (b *builder) callFirst(call Op) {
+	if given := call.Call.Regs; len(given) > 0 && given[0] > Primitive {
+		b.result(Op{Kind: Call, Line: call.Line, X: given[0], Y: Unknown, Call: &Arguments{More: Unknown}})
+	}
 }
 
 // loaderCall reads the calls that name a module.
@@ -167,9 +204,19 @@ func (b *builder) builtIn(e *js.CallExpr, target js.IExpr, hint string) (Reg, bo
 	}
 	next := func(i int) Reg { return b.named(list[i].Value, hint) }
 	switch {
-	case name == "keys" || name == "hasOwn" || name == "getOwnPropertyNames":
+	case name == "hasOwn" || name == "is" || name == "isFrozen":
 		b.arguments(list, anonymous)
-		return Unknown, true
+		return Primitive, true
+	case name == "keys" || name == "getOwnPropertyNames" || name == "getOwnPropertySymbols":
+		b.arguments(list, anonymous)
+		return b.arrayOf(Primitive), true
+	case name == "values" && len(list) == 1:
+		return b.arrayOf(b.load(b.expr(list[0].Value), Pattern{})), true
+	case name == "entries" && len(list) == 1:
+		pair := b.result(Op{Kind: Array})
+		b.store(pair, Position(0), Primitive)
+		b.store(pair, Position(1), b.load(b.expr(list[0].Value), Pattern{}))
+		return b.arrayOf(pair), true
 	case (name == "freeze" || name == "seal") && len(list) == 1:
 		return next(0), true
 	case name == "assign":
@@ -188,10 +235,7 @@ func (b *builder) builtIn(e *js.CallExpr, target js.IExpr, hint string) (Reg, bo
 		return object, true
 	case name == "defineProperty" && len(list) == 3:
 		object, key := max(b.expr(list[0].Value), Unknown), b.computedKey(list[1].Value)
-		descriptor := b.named(list[2].Value, within(targetName(list[0].Value), key))
-		b.store(object, key, b.load(descriptor, exactly("value")))
-		b.emit(Op{Kind: Getter, X: object, Name: key, Y: b.load(descriptor, exactly("get"))})
-		b.emit(Op{Kind: Setter, X: object, Name: key, Y: b.load(descriptor, exactly("set"))})
+		b.defineProperty(object, key, b.named(list[2].Value, within(targetName(list[0].Value), key)))
 		return object, true
 	}
 	return None, false
@@ -203,12 +247,14 @@ func (b *builder) helper(name string, call Op) (Reg, bool) {
 	given := call.Call.Regs
 	result := Unknown
 	switch name = strings.TrimLeft(name, "_"); {
-	case call.Call.Open || len(given) == 0 || slices.Contains(given[:min(len(given), 2)], None):
+	case call.Call.More != None || len(given) == 0 || slices.Contains(given[:min(len(given), 2)], None):
 		return None, false
 	case slices.Contains([]string{"importDefault", "importStar", "interopRequireDefault", "interopRequireWildcard", "toESM"}, name):
 		result = b.result(Op{Kind: Object})
 		b.emit(Op{Kind: Spread, X: result, Y: given[0]})
 		b.store(result, exactly("default"), given[0])
+	case name == "toCommonJS":
+		result = given[0]
 	case name == "exportStar" && len(given) == 2:
 		b.emit(Op{Kind: Spread, X: given[1], Y: given[0]})
 	case (name == "inherits" || name == "inheritsLoose") && len(given) == 2:
@@ -218,7 +264,7 @@ func (b *builder) helper(name string, call Op) (Reg, bool) {
 	default:
 		return None, false
 	}
-	call.Call = &Arguments{Open: true}
+	call.Call = &Arguments{More: Unknown}
 	b.result(call)
 	return result, true
 }

@@ -42,7 +42,7 @@ func (b *builder) classExpression(e *js.ClassDecl, hint string) Reg {
 func (b *builder) class(e *js.ClassDecl, hint string) Reg {
 	b.where.seek([]byte("class"))
 	name := b.qualify(hint, e.Name)
-	class, constructor := b.open(name, false)
+	class, constructor := b.open(name, false, false)
 	prototype, outer := b.load(class, exactly("prototype")), b.frame
 	if b.super = None; e.Extends != nil {
 		b.super = max(b.expr(e.Extends), Unknown)
@@ -96,20 +96,14 @@ func (b *builder) field(field *js.Field, owner string) {
 	b.store(b.this, name, b.named(field.Init, within(owner, name)))
 }
 
-// forwarded is how many arguments a default constructor is followed with.
-const forwarded = 4
-
 // forward makes a constructor pass its arguments to the base class.
 func (b *builder) forward(constructor int32) {
 	line := b.module.Functions[constructor].Line
 	b.enter(constructor)
 	b.ownThis()
-	arguments := &Arguments{}
-	for range forwarded {
-		arguments.Regs = append(arguments.Regs, b.fresh())
-	}
-	b.current().Params, b.current().Spills, arguments.Open = arguments.Regs, forwarded, true
-	b.callSuper(arguments, line)
+	rest := b.fresh()
+	b.current().Rest = rest
+	b.callSuper(&Arguments{More: rest}, line)
 }
 
 // callSuper takes an object that the base constructor returns for this.

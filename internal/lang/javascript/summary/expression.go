@@ -43,9 +43,7 @@ func (b *builder) named(expression js.IExpr, hint string) Reg {
 	case *js.ObjectExpr:
 		return b.object(e, hint)
 	case *js.ArrayExpr:
-		for _, element := range e.List {
-			b.escape(b.expr(element.Value))
-		}
+		return b.array(e.List)
 	case *js.TemplateExpr:
 		return b.template(e)
 	case *js.FuncDecl:
@@ -73,9 +71,9 @@ func (b *builder) literal(e *js.LiteralExpr) Reg {
 		return b.this
 	case js.StringToken:
 		b.mention(unquote(e.Data))
-		return Unknown
+		return Primitive
 	case js.RegExpToken:
-		return Unknown
+		return Primitive
 	}
 	return None
 }
@@ -148,12 +146,12 @@ func (b *builder) binary(e *js.BinaryExpr, hint string) Reg {
 		return b.join(b.named(e.X, hint), b.named(e.Y, hint))
 	case js.AddToken:
 		b.concatenation(e)
-		return Unknown
+		return Primitive
 	case js.AddEqToken, js.SubEqToken, js.MulEqToken, js.DivEqToken, js.ModEqToken, js.ExpEqToken,
 		js.LtLtEqToken, js.GtGtEqToken, js.GtGtGtEqToken, js.BitAndEqToken, js.BitOrEqToken, js.BitXorEqToken:
-		b.update(e.X, Unknown)
+		b.update(e.X, Primitive)
 		b.expr(e.Y)
-		return Unknown
+		return Primitive
 	}
 	b.expr(e.X)
 	b.expr(e.Y)
@@ -197,14 +195,12 @@ func (b *builder) unary(e *js.UnaryExpr) Reg {
 		if call, ok := e.X.(*js.CallExpr); ok && nameOf(call.X) == "import" && len(call.Args.List) > 0 && !isMember(call.X) {
 			return b.importCall(Import, call)
 		}
-		value := b.expr(e.X)
-		b.escape(value)
-		return b.join(value, Unknown)
+		return b.result(Op{Kind: Await, X: b.expr(e.X)})
 	case js.PreIncrToken, js.PreDecrToken, js.PostIncrToken, js.PostDecrToken:
 		b.update(e.X, None)
 	case js.TypeofToken:
 		b.expr(e.X)
-		return Unknown
+		return Primitive
 	default:
 		b.expr(e.X)
 	}

@@ -67,11 +67,11 @@ func isFunction(e js.IExpr) bool {
 }
 
 // open starts a function. The caller restores the frame.
-func (b *builder) open(name string, deferred bool) (closure Reg, index int32) {
+func (b *builder) open(name string, async, generator bool) (closure Reg, index int32) {
 	index = int32(len(b.module.Functions))
 	closure = b.result(Op{Kind: Closure, Function: index})
 	b.module.Functions = append(b.module.Functions, Function{
-		Name: name, Line: b.where.line(), Parent: b.function, This: b.fresh(), Result: b.fresh(), Spills: -1, Deferred: deferred,
+		Name: name, Line: b.where.line(), Parent: b.function, This: b.fresh(), Result: b.fresh(), Async: async, Generator: generator,
 	})
 	return closure, index
 }
@@ -101,10 +101,9 @@ func (b *builder) body(params *js.Params, body *js.BlockStmt) {
 		b.bindElement(element, argument, nil)
 	}
 	if params.Rest != nil {
-		b.bind(params.Rest, Unknown, nil)
-		if b.current().Spills < 0 {
-			b.current().Spills = len(params.List)
-		}
+		rest := b.fresh()
+		b.current().Rest = rest
+		b.bind(params.Rest, rest, nil)
 	}
 	b.block(body)
 }
@@ -138,7 +137,7 @@ func (b *builder) declareFunction(e *js.FuncDecl) {
 
 func (b *builder) functionExpression(e *js.FuncDecl, hint string) Reg {
 	b.where.seek([]byte("function"))
-	closure, index := b.open(b.qualify(hint, e.Name), e.Async || e.Generator)
+	closure, index := b.open(b.qualify(hint, e.Name), e.Async, e.Generator)
 	if e.Name != nil {
 		b.write(e.Name, closure, nil)
 	}
@@ -147,7 +146,7 @@ func (b *builder) functionExpression(e *js.FuncDecl, hint string) Reg {
 }
 
 func (b *builder) arrow(e *js.ArrowFunc, hint string) Reg {
-	closure, index := b.open(b.qualify(hint, nil), e.Async)
+	closure, index := b.open(b.qualify(hint, nil), e.Async, false)
 	b.fill(index, &e.Params, &e.Body, false)
 	return closure
 }
@@ -163,7 +162,7 @@ func (b *builder) elementName(name *js.ClassElementName) Pattern {
 // method adds a method or an accessor to holder, which is named owner.
 func (b *builder) method(e *js.MethodDecl, holder Reg, owner string) {
 	name := b.elementName(&e.Name)
-	closure, index := b.open(b.qualify(within(owner, name), nil), e.Async || e.Generator)
+	closure, index := b.open(b.qualify(within(owner, name), nil), e.Async, e.Generator)
 	op := Op{Kind: Store, X: holder, Name: name, Y: closure}
 	if e.Get {
 		op.Kind = Getter

@@ -20,7 +20,14 @@ type pendingCall struct {
 	list      []js.Arg
 }
 
+// A variableAt is a variable at a depth of the search, on which its origin depends.
+type variableAt struct {
+	*variable
+	depth int
+}
+
 func (b *builder) classifyArguments() {
+	b.origins = map[variableAt]Origin{}
 	for _, call := range b.calls {
 		for i := range call.arguments.Regs {
 			if origin := b.origin(call.list[i].Value, 0); origin != Unsure {
@@ -97,9 +104,13 @@ func (b *builder) variableOrigin(name *js.Var, depth int) Origin {
 	if v == nil || len(v.sources) != 1 || b.dynamic {
 		return Unsure
 	}
-	origin := b.origin(v.sources[0], depth+1)
-	if origin == Constant && (v.part || !isScalar(v.sources[0])) {
-		return Unsure
+	key := variableAt{v, depth}
+	origin, known := b.origins[key]
+	if !known {
+		if origin = b.origin(v.sources[0], depth+1); origin == Constant && (v.part || !isScalar(v.sources[0])) {
+			origin = Unsure
+		}
+		b.origins[key] = origin
 	}
 	return origin
 }

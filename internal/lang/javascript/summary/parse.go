@@ -29,13 +29,13 @@ var (
 	// Extensions are those of the files that hold code, in the order that imports try them.
 	Extensions = slices.Concat(scriptExtensions, compiledExtensions, componentExtensions, foreignExtensions)
 
-	declarationFile = regexp.MustCompile(`\.d\.[cm]?ts$`)
-	decorator       = regexp.MustCompile(`(?m)^\s*(export\s+)?@\w`)
+	decorator = regexp.MustCompile(`(?m)^\s*(export\s+)?@\w`)
 )
 
 // IsCode reports whether a file's name is that of code that can run.
 func IsCode(file string) bool {
-	return slices.Contains(Extensions, strings.ToLower(path.Ext(file))) && !declarationFile.MatchString(file)
+	return slices.Contains(Extensions, strings.ToLower(path.Ext(file))) &&
+		!strings.HasSuffix(file, ".d.ts") && !strings.HasSuffix(file, ".d.cts") && !strings.HasSuffix(file, ".d.mts")
 }
 
 // IsScript reports whether loading a file runs it. Node takes a file with no extension for code.
@@ -155,6 +155,9 @@ const (
 	// dataFunctions is how many signs of a function a generated table may show.
 	dataFunctions = 4
 )
+
+// IsOpaque reports whether a file is minified or a bundle.
+func IsOpaque(text []byte) bool { return opacity(text) != "" }
 
 func opacity(code []byte) string {
 	switch {

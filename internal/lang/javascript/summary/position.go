@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"reflect"
+	"regexp"
 	"sort"
 	"strings"
 )
@@ -18,7 +19,8 @@ type positions struct {
 	text   []byte
 	base   uintptr
 	starts []int
-	cursor int
+	// first is the place of the first token.
+	cursor, first int
 	// origins maps each line of compiled text to its source. It is nil for the source itself.
 	origins [][]segment
 }
@@ -71,7 +73,15 @@ func (p *positions) seek(word []byte) {
 	}
 }
 
-func (p *positions) line() int32 { return p.lineAt(max(p.cursor-1, 0)) }
+// skipComments moves to the first token, so that a comment above it takes no step's line.
+func (p *positions) skipComments() {
+	p.cursor = len(leadingComments.Find(p.text))
+	p.first = p.cursor
+}
+
+var leadingComments = regexp.MustCompile(`^(?:\s|//.*|/\*(?s:.*?)\*/)*`)
+
+func (p *positions) line() int32 { return p.lineAt(max(p.cursor-1, p.first)) }
 
 func (p *positions) lineAt(offset int) int32 {
 	line := sort.SearchInts(p.starts, offset+1) - 1

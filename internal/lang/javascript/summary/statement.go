@@ -55,12 +55,17 @@ func (b *builder) statement(statement js.IStmt) {
 		b.expr(s.Post)
 		b.block(s.Body)
 	case *js.ForInStmt:
-		b.loopVariable(s.Init)
+		b.loopVariable(s.Init, Primitive)
 		b.expr(s.Value)
 		b.block(s.Body)
 	case *js.ForOfStmt:
-		b.loopVariable(s.Init)
-		b.escape(b.expr(s.Value))
+		item := b.fresh()
+		b.loopVariable(s.Init, item)
+		if items := b.items(b.expr(s.Value), Pattern{}); s.Await {
+			b.copy(item, b.result(Op{Kind: Await, X: items}))
+		} else {
+			b.copy(item, items)
+		}
 		b.block(s.Body)
 	case *js.SwitchStmt:
 		b.expr(s.Init)
@@ -92,13 +97,13 @@ func (b *builder) statement(statement js.IStmt) {
 	}
 }
 
-func (b *builder) loopVariable(target js.IExpr) {
+func (b *builder) loopVariable(target js.IExpr, value Reg) {
 	if declared, ok := target.(*js.VarDecl); ok {
 		for _, element := range declared.List {
-			b.bind(element.Binding, Unknown, nil)
+			b.bind(element.Binding, value, nil)
 		}
 	} else {
-		b.assign(target, Unknown)
+		b.assign(target, value)
 	}
 }
 
@@ -161,11 +166,12 @@ func (b *builder) bind(binding js.IBinding, value Reg, source js.IExpr) {
 			v.part = true
 		}
 	case *js.BindingArray:
-		b.escape(value)
-		for _, element := range target.List {
-			b.bindElement(element, Unknown, source)
+		for i, element := range target.List {
+			b.bindElement(element, b.items(value, Position(i)), source)
 		}
-		b.bind(target.Rest, Unknown, source)
+		if target.Rest != nil {
+			b.bind(target.Rest, b.arrayOf(b.items(value, Pattern{})), source)
+		}
 	case *js.BindingObject:
 		for _, item := range target.List {
 			var name Pattern
@@ -212,9 +218,12 @@ func (b *builder) assign(target js.IExpr, value Reg) {
 		b.assign(t.X, either)
 		b.copy(either, b.expr(t.Y))
 	case *js.ArrayExpr:
-		b.escape(value)
-		for _, element := range t.List {
-			b.assign(element.Value, Unknown)
+		for i, element := range t.List {
+			if element.Spread {
+				b.assign(element.Value, b.arrayOf(b.items(value, Pattern{})))
+			} else if element.Value != nil {
+				b.assign(element.Value, b.items(value, Position(i)))
+			}
 		}
 	case *js.ObjectExpr:
 		for _, property := range t.List {

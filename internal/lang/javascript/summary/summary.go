@@ -2,7 +2,10 @@
 // registers, and the strings that could name code.
 package summary
 
-import "strings"
+import (
+	"iter"
+	"strings"
+)
 
 // A Reg holds values: it is a variable, or the result of an expression.
 type Reg int32
@@ -10,7 +13,8 @@ type Reg int32
 // The registers that every module has.
 const (
 	None       Reg = iota // holds nothing that can be called or read, as a number does
-	Unknown               // holds what is not followed: an array, a string, a global
+	Unknown               // holds what is not followed, such as a global
+	Primitive             // holds a string, a regular expression or another built-in value with no property of the program's
 	ModuleReg             // module
 	ExportsReg            // exports, or an ES module's namespace
 	RequireReg            // require
@@ -30,6 +34,8 @@ type Module struct {
 	Opaque string
 	// Unparsed is set when only the file's imports and words were read.
 	Unparsed bool
+	// Outlined is set when its functions are left out, and its top-level code does all that they could do to other modules.
+	Outlined bool
 	// Located is set when the code asks where its own file is, and Reflective
 	// when it spells "prototype" as a string.
 	Located, Reflective bool
@@ -44,11 +50,10 @@ type Function struct {
 	Parent       int32
 	Params       []Reg
 	This, Result Reg
-	// Spills is the first argument that also goes into an array, or -1.
-	Spills int
-	// Deferred is set when a call gives a promise or a generator.
-	Deferred bool
-	Ops      []Op
+	// Rest and Arguments hold the arrays of a rest parameter and of "arguments", or are None.
+	Rest, Arguments  Reg
+	Async, Generator bool
+	Ops              []Op
 	// Strings are the literals, and Affixes the known ends of built strings.
 	Strings []Text
 	Affixes []Pattern
@@ -96,6 +101,12 @@ const (
 	Copy    Kind = iota // Dst = X
 	Closure             // Dst = Function
 	Object              // Dst = {}
+	Array               // Dst = []
+	Map                 // Dst = new Map()
+	Set                 // Dst = new Set()
+	Iterate             // Dst is an item of a loop over X, and Name may give its position
+	Await               // Dst = await X
+	Print               // X is turned into text, with all that it holds, and is not kept
 	Load                // Dst = X[Name]
 	Store               // X[Name] = Y
 	Getter              // reading X[Name] calls Y
@@ -114,8 +125,8 @@ const (
 // Arguments are those of a call.
 type Arguments struct {
 	Regs []Reg
-	// Open is set when more may follow.
-	Open    bool
+	// More holds an array of those that follow, or is None.
+	More    Reg
 	Origins []Origin
 }
 
@@ -132,10 +143,16 @@ const (
 // SymbolKey is the name of every property whose key is a well-known symbol.
 const SymbolKey = "@@symbol"
 
+// MapKeys is the name of the property that holds a map's keys.
+const MapKeys = "@@keys"
+
 // Words returns the identifiers in a text.
-func Words(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r < 0x80 && !isWordByte(byte(r)) })
-}
+func Words(text string) iter.Seq[string] { return strings.FieldsFuncSeq(text, isSeparator) }
+
+// IsWord reports whether a text is one identifier.
+func IsWord(text string) bool { return text != "" && !strings.ContainsFunc(text, isSeparator) }
+
+func isSeparator(r rune) bool { return r < 0x80 && !isWordByte(byte(r)) }
 
 func isWordByte(c byte) bool {
 	return c == '_' || c == '$' || c >= 0x80 || 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9'

@@ -58,7 +58,7 @@ func (b *builder) template(e *js.TemplateExpr) Reg {
 		return b.result(call)
 	}
 	b.addAffix(e)
-	return Unknown
+	return Primitive
 }
 
 func (b *builder) concatenation(e *js.BinaryExpr) {
@@ -105,11 +105,16 @@ func (b *builder) pattern(expression js.IExpr) Pattern {
 		}
 	case *js.BinaryExpr:
 		if e.Op == js.AddToken {
-			p := exactly("")
+			// Known parts are joined once. Joined one by one, a long sum would take its length squared.
+			p, known := exactly(""), []string(nil)
 			for _, operand := range operands(e) {
-				p = p.then(b.pattern(operand))
+				if part := b.pattern(operand); part.Exact {
+					known = append(known, part.Prefix)
+				} else {
+					p, known = p.then(exactly(strings.Join(known, ""))).then(part), nil
+				}
 			}
-			return p
+			return p.then(exactly(strings.Join(known, "")))
 		}
 	case *js.TemplateExpr:
 		if e.Tag == nil {

@@ -35,7 +35,7 @@ func (s *Solver) AbsentImports() []AbsentImport {
 		absent[i].Stale = a.Stale && !a.frame.runsAtStart(map[*module]bool{})
 	}
 	for _, m := range s.owner(s.program.Project).modules {
-		if m.habits&(importsComputed|listsFolders|listsModules) == 0 || s.pathTo(m.node).Phase != Production {
+		if m.traits&(importsComputed|listsFolders|listsModules) == 0 || s.pathTo(m.node).Phase != Production {
 			continue
 		}
 		for _, said := range m.mentions {

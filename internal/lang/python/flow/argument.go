@@ -98,7 +98,7 @@ func (f *frame) forwards(reg summary.Reg, keyword string) bool {
 			safe = in.Name == "get" || in.Name == "pop" || in.Name == "items" || in.Name == "keys"
 		case in.Op == summary.SetItem && in.A == reg:
 			safe = otherKey(in.B)
-		case in.Op == summary.Item || in.Op == summary.Outer:
+		case in.Op == summary.Item || in.Op == summary.Slice || in.Op == summary.Outer:
 			safe = true
 		default:
 			safe = in.Dst != reg && in.A != reg && (in.Op != summary.SetAttr || in.B != reg) &&

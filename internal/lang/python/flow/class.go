@@ -16,16 +16,18 @@ type class struct {
 	node            shortest.Node
 	value, instance *value
 
-	// baseCells and metaCell hold the arguments of the class statement.
-	baseCells []*cell
-	metaCell  *cell
+	// baseVars and metaVar hold the arguments of the class statement.
+	baseVars []Var
+	metaVar  Var
 	// Until it is finished, nothing below is known, and work on it waits.
 	finished bool
 	waiting  []func()
 
 	// lineage is its method resolution order, without the external classes.
-	lineage    []*class
-	subclasses []*class
+	lineage     []*class
+	subclasses  []*class
+	descendants int
+	supers      map[*value]*value
 	// externalBases are the paths of its ancestors in the standard library.
 	externalBases []string
 	metaclasses   []*value
@@ -37,7 +39,7 @@ type class struct {
 	names []string
 	// addedMembers and addedFields are those that code outside the class assigns.
 	addedMembers, addedFields []string
-	// exposures has a joint for each pattern that its attributes are looked up by.
+	// exposures has a junction for each pattern that its attributes are looked up by.
 	exposures map[string]shortest.Node
 
 	// ambiguous: a base is one of several classes, so no member hides another.
@@ -51,7 +53,17 @@ type class struct {
 	// generated: a library writes its __init__ and sets its fields.
 	generated bool
 
-	instantiated, escaped, classEscaped, handedOver, dataExposed, dirty, assignedAny bool
+	instantiated, escaped, classEscaped, handedOver, dataExposed, openFields, assignedAny bool
+	lent                                                                                  bool
+	// untilOpen is the work to do if it turns out to have attributes that its code does not show.
+	untilOpen []func()
+	// settable are the variables of its fields, until it escapes.
+	settable []Var
+	// items is what a loop over its instances runs over, and loop the site that all such loops lead to.
+	items Var
+	loop  site
+	// escapedInstances is made for a class that an annotation names.
+	escapedInstances *instances
 	// calls are the calls of the class, and hidden the places where it escapes.
 	calls  []caller
 	hidden []site
@@ -61,11 +73,12 @@ type class struct {
 
 // A member is a name in a class's own namespace.
 type member struct {
-	cell *cell
+	values Var
 	// always is set if it hides the members of base classes; def if it is a method.
 	always, def bool
 	// plain is set if it is a function or data, and so no kind of property.
-	plain bool
+	plain  bool
+	shared *sharedMethod
 }
 
 func (s *Solver) makeClass(f *frame, in *summary.Instr) {
@@ -73,22 +86,22 @@ func (s *Solver) makeClass(f *frame, in *summary.Instr) {
 	c.node = s.newNode(node{class: c, module: f.module})
 	c.value, c.instance = &value{kind: classValue, class: c}, &value{kind: instanceValue, class: c}
 	for _, b := range c.def.Members {
-		c.members[b.Name] = &member{cell: s.reg(f, b.Reg), always: b.Always, def: b.Def, plain: b.Plain}
+		c.members[b.Name] = &member{values: s.reg(f, b.Reg), always: b.Always, def: b.Def, plain: b.Plain}
 	}
 	for _, arg := range in.Args {
 		switch given := s.reg(f, arg.Reg); {
 		case arg.Kind == summary.Plain:
-			c.baseCells = append(c.baseCells, given)
+			c.baseVars = append(c.baseVars, given)
 		case arg.Name == "metaclass":
-			c.metaCell = given
+			c.metaVar = given
 		case arg.Kind == summary.Named:
 			s.escapeAll(given, c.made)
 		default:
-			c.baseCells = append(c.baseCells, s.unknownCell)
+			c.baseVars = append(c.baseVars, s.unknownVar)
 		}
 	}
 	if old := c.members["__metaclass__"]; old != nil {
-		c.metaCell = old.cell
+		c.metaVar = old.values
 	}
 	f.module.classes = append(f.module.classes, c)
 	s.unfinished = append(s.unfinished, c)
@@ -110,6 +123,11 @@ func (c *class) eachDescendant(visit func(*class)) {
 
 func (c *class) defines(name string) bool {
 	return slices.ContainsFunc(c.lineage, func(ancestor *class) bool { return ancestor.members[name] != nil })
+}
+
+// hasRealBase reports whether a class inherits behaviour from the standard library.
+func (c *class) hasRealBase() bool {
+	return slices.ContainsFunc(c.externalBases, func(path string) bool { return !isMarkerBase(path) })
 }
 
 func (c *class) hasBase(path string) bool { return slices.Contains(c.externalBases, path) }
@@ -145,7 +163,7 @@ func (s *Solver) instantiate(c *class, at site) {
 	made := site{node: c.node, how: specialMethod}
 	for _, name := range c.attributeNames() {
 		if isImplicit(name) && c.defines(name) {
-			s.escapeAll(s.instanceAttribute(c, name), made)
+			s.escapeAttribute(c, name, made)
 		}
 	}
 	for _, base := range c.nativeBases {
@@ -153,22 +171,11 @@ func (s *Solver) instantiate(c *class, at site) {
 	}
 	if c.foreign {
 		s.expose(c, made.as(byFramework))
-	} else if slices.ContainsFunc(c.externalBases, func(path string) bool { return !isMarkerBase(path) }) {
-		s.escape(c.instance, made)
+	} else if c.hasRealBase() {
+		s.escape(c.instance, made.because(libraryBase))
 	}
 }
 
 func isSpecial(name string) bool {
 	return len(name) > 4 && strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__")
-}
-
-// isImplicit reports whether a special method can be called in ways that the
-// analysis does not follow, even on an object that has not escaped.
-func isImplicit(name string) bool {
-	switch name {
-	case "__init__", "__new__", "__call__", "__enter__", "__exit__", "__aenter__", "__aexit__", "__init_subclass__",
-		"__getstate__", "__setstate__", "__reduce__", "__reduce_ex__", "__copy__", "__deepcopy__":
-		return false
-	}
-	return isSpecial(name)
 }

@@ -36,9 +36,9 @@ type imports struct {
 	patternsTried map[string]bool
 	templatesRead map[*owner]bool
 
-	// groups holds the dependencies' entry points that are not loaded yet.
-	groups   map[string][]entryPoint
-	commands map[string][]entryPoint
+	// pluginGroups holds the dependencies' entry points that are not loaded yet.
+	pluginGroups map[string][]entryPoint
+	commands     map[string][]entryPoint
 }
 
 type entryPoint struct {
@@ -51,10 +51,11 @@ type entryPoint struct {
 func (s *Solver) initImports() {
 	s.searchedClasses, s.standardUsed, s.importedNames = map[*owner]site{}, map[string]bool{}, map[string]site{}
 	s.childNames, s.anchors = map[string]bool{}, map[*owner][]*program.Module{}
+	s.keywords, s.sharedCalls = map[keywordUse]bool{}, map[site]bool{}
 	s.setByName, s.guardedImports = map[string]bool{}, map[site]bool{}
 	s.words, s.stored, s.unheld = map[string]bool{}, map[string]bool{}, map[string]*mention{}
 	s.patternsTried, s.templatesRead = map[string]bool{}, map[*owner]bool{}
-	s.groups, s.commands = map[string][]entryPoint{}, map[string][]entryPoint{}
+	s.pluginGroups, s.commands = map[string][]entryPoint{}, map[string][]entryPoint{}
 	s.scripts, s.applications = map[*program.Module]bool{}, map[*program.Module]bool{}
 	for _, o := range s.program.Dependencies {
 		s.indexEntryPoints(o)
@@ -64,7 +65,7 @@ func (s *Solver) initImports() {
 // importComputed handles import_module and its like.
 func (s *Solver) importComputed(c *call, function string) {
 	at, from := c.site(), c.frame.module
-	s.loseArguments(c)
+	s.loseArguments(c, libraryCall)
 	for _, text := range operandNames(c.Instr) {
 		text = from.fill(text)
 		if strings.HasSuffix(function, "__import__") && len(c.Args) >= 5 || slices.ContainsFunc(c.Args, func(a summary.Arg) bool { return a.Name == "level" }) {
@@ -99,13 +100,13 @@ func (s *Solver) importUnknown(c *call, text string) {
 		}
 	}
 	if text[0] == '*' || anchored && c.Flags&summary.Fixed != 0 {
-		s.acquire(from, importsComputed, at)
+		s.addTrait(from, importsComputed, at)
 	}
 	if text[0] == '*' && c.Flags&summary.Fixed == 0 && s.phase == Production {
 		s.openImports = append(s.openImports, c)
 	}
 	if text == "*.*" {
-		s.acquire(from, importsChildren, at)
+		s.addTrait(from, importsChildren, at)
 		if !s.importsChildren {
 			s.importsChildren = true
 			s.reviewAll()
@@ -120,11 +121,11 @@ func (s *Solver) importUnknown(c *call, text string) {
 }
 
 // importMention imports what a string names, if it is likely to be imported.
-func (s *Solver) importMention(m *mention, local habit) {
+func (s *Solver) importMention(m *mention, local trait) {
 	text, at := m.Text, m.site(byString)
-	importer := m.owner.habits&importsComputed != 0
+	importer := m.owner.traits&importsComputed != 0
 	if m.module == nil {
-		local = m.owner.habits & importsComputed
+		local = m.owner.traits & importsComputed
 	}
 	for _, anchor := range s.anchors[m.owner] {
 		s.importBelow(anchor, m)
@@ -184,6 +185,10 @@ func (s *Solver) importDotted(text string, at site) {
 		s.nameModule(pm, at, byItself)
 		return
 	}
+	if s.isOnlyTool(pm.Owner) {
+		s.loadTool(pm, at)
+		return
+	}
 	// Most such strings are file names, host names or labels.
 	m := s.module(pm)
 	_, bound := m.bindings[rest[0]]
@@ -191,7 +196,7 @@ func (s *Solver) importDotted(text string, at site) {
 	if !bound && !lazy && m.code != noCode && !m.exports(rest[0], nil) {
 		return
 	}
-	found := constantCell(s.loadModule(pm, at).value)
+	found := s.constant(s.loadModule(pm, at).value)
 	s.escapeModule(m, at)
 	for _, part := range rest {
 		found = s.loadAll(at, found, part)
@@ -208,7 +213,7 @@ func (s *Solver) importGenerated(m *mention) {
 }
 
 // loadedModules handles sys.modules[name], which imports nothing.
-func (s *Solver) loadedModules(f *frame, in *summary.Instr, result *cell) {
+func (s *Solver) loadedModules(f *frame, in *summary.Instr, result Var) {
 	for _, text := range operandNames(in) {
 		if text == summary.OwnName {
 			s.add(result, f.module.value)
@@ -216,12 +221,7 @@ func (s *Solver) loadedModules(f *frame, in *summary.Instr, result *cell) {
 		}
 		s.add(result, s.unknown)
 		if pm, rest := s.program.Locate(f.module.fill(text)); pm != nil && len(rest) == 0 {
-			m := s.module(pm)
-			if give := func() { s.add(result, m.value) }; m.loaded {
-				give()
-			} else {
-				m.onLoad = append(m.onLoad, give)
-			}
+			s.whenLoaded(pm, func(m *module) { s.add(result, m.value) })
 		}
 	}
 }

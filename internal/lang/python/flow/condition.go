@@ -133,10 +133,11 @@ func (in *inquiry) entries(f *frame) entries {
 	if f.takesSelf() {
 		bound = 1
 	}
-	for _, name := range f.names {
+	for _, id := range f.names {
+		name := in.nameOrder[id-1].text
 		found.hidden = append(found.hidden, in.name(name).opaque...)
 		for _, read := range in.instructions(summary.Attr, name) {
-			if read.Flags&summary.NeverCalled != 0 && f.forms[getterValue-functionValue] == nil || !in.reg(read.frame, read.A).has(in.unknown) {
+			if read.Flags&summary.NeverCalled != 0 && f.forms[getterValue-functionValue] == nil || !in.Has(in.reg(read.frame, read.A), in.unknown.id) && !in.Has(in.reg(read.frame, read.A), in.declaredScalar.id) {
 				continue
 			}
 			if how := shapeOf(read.frame, read.Instr); read.Flags&summary.OnlyCalled == 0 {
@@ -155,7 +156,7 @@ func (in *inquiry) construction(c *class) Use {
 		ways.hidden = append(slices.Clone(ways.hidden), c.made.as(byFramework))
 	}
 	var worst Use
-	inits := in.instanceAttribute(c, "__init__").values
+	inits := in.valuesOf(in.instanceAttribute(c, "__init__"))
 	for _, init := range inits {
 		// A subclass's own __init__ may take other arguments than the clauses mean.
 		if init.frame != nil && (c.def.Name == in.Symbol.name || init.frame.module.owner == in.Symbol.module.owner) {
@@ -204,7 +205,7 @@ func (in *inquiry) assignedOutside(clause *notes.Clause) bool {
 	return in.setByName[clause.Attribute] || slices.ContainsFunc(in.instructions(summary.SetAttr, clause.Attribute), func(store instruction) bool {
 		own := in.Symbol.module.owner
 		if store.frame.module.owner == own || !in.counts(store.site()) ||
-			!slices.ContainsFunc(in.reg(store.frame, store.A).values, func(v *value) bool {
+			!in.holds(in.reg(store.frame, store.A), func(v *value) bool {
 				return v.kind == unknownValue || v.class != nil && slices.ContainsFunc(v.class.lineage, func(c *class) bool { return c.frame.module.owner == own })
 			}) {
 			return false

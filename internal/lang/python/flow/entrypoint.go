@@ -16,7 +16,7 @@ func (s *Solver) indexEntryPoints(o *program.Owner) {
 		if ep.Group == "console_scripts" || ep.Group == "gui_scripts" {
 			s.commands[ep.Name] = append(s.commands[ep.Name], entryPoint{EntryPoint: ep, owner: o})
 		} else {
-			s.groups[ep.Group] = append(s.groups[ep.Group], entryPoint{EntryPoint: ep, owner: o})
+			s.pluginGroups[ep.Group] = append(s.pluginGroups[ep.Group], entryPoint{EntryPoint: ep, owner: o})
 		}
 	}
 	for _, script := range o.Dist.Scripts {
@@ -53,7 +53,7 @@ func (f *frame) choosesGroup() bool {
 }
 
 func (s *Solver) loadGroups(pattern string, at site) {
-	for _, group := range slices.Sorted(maps.Keys(s.groups)) {
+	for _, group := range slices.Sorted(maps.Keys(s.pluginGroups)) {
 		if matches(pattern, group) {
 			s.loadGroup(group, at)
 		}
@@ -61,8 +61,8 @@ func (s *Solver) loadGroups(pattern string, at site) {
 }
 
 func (s *Solver) loadGroup(group string, at site) {
-	plugins := s.groups[group]
-	delete(s.groups, group)
+	plugins := s.pluginGroups[group]
+	delete(s.pluginGroups, group)
 	for _, ep := range plugins {
 		s.importDotted(strings.TrimSuffix(ep.Module+":"+ep.Attr, ":"), at)
 	}
@@ -76,8 +76,8 @@ func (s *Solver) reviewCommand(m *mention) {
 		return
 	}
 	// The project may hand the string to a helper in another module, or keep it in its settings.
-	here := m.module != nil && m.module.habits&startsPrograms != 0
-	if !here && (!m.owner.IsProject() || m.owner.habits&startsPrograms == 0 || developerTools[m.Text]) {
+	here := m.module != nil && m.module.traits&startsPrograms != 0
+	if !here && (!m.owner.IsProject() || m.owner.traits&startsPrograms == 0 || developerTools[m.Text]) {
 		return
 	}
 	m.started = here
@@ -110,7 +110,7 @@ func (s *Solver) runCommand(ep entryPoint, at site) {
 	if pm == nil || len(rest) > 0 {
 		return
 	}
-	found := constantCell(s.loadModule(pm, at).value)
+	found := s.constant(s.loadModule(pm, at).value)
 	for part := range strings.SplitSeq(ep.Attr, ".") {
 		found = s.loadAll(at, found, part)
 	}

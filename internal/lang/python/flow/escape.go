@@ -1,22 +1,30 @@
 package flow
 
 import (
+	"maps"
 	"slices"
 
 	"salve/internal/lang/python/summary"
 )
 
-// escapeAll lets every value of a cell escape, now and later.
-func (s *Solver) escapeAll(c *cell, at site) {
-	if c != s.nothing && c != s.dataCell && c != s.unknownCell {
-		s.watch(c, func(v *value) { s.escape(v, at) })
+// escapeAll lets every value of a variable escape, now and later.
+func (s *Solver) escapeAll(c Var, at site) {
+	if !s.isPlain(c) {
+		s.Watch(c, constraint{kind: escapes, at: at})
 	}
 }
+
+// isPlain reports whether a variable is one of those that hold nothing to follow.
+func (s *Solver) isPlain(v Var) bool { return v == nothing || v == s.scalarVar || v == s.unknownVar }
 
 // escape records that code which the analysis cannot follow may hold v.
 func (s *Solver) escape(v *value, at site) {
 	switch v.kind {
-	case unknownValue, dataValue, absentValue:
+	case unknownValue, scalarValue, declaredScalar, dataValue, builtinMethod, absentValue:
+	case groupValue:
+		s.escapeGroup(v.group, at)
+	case containerValue:
+		s.escapeContainer(v.container, at)
 	case externalValue:
 		s.escapeExternal(v.path, at)
 	case nativeValue:
@@ -41,13 +49,13 @@ func (s *Solver) escapeFunction(v *value, at site) {
 	s.enter(f, at)
 	switch {
 	case at.how == root:
-	case at.name == "":
+	case at.name == 0:
 		f.hidden = append(f.hidden, at)
 	case !slices.Contains(f.names, at.name):
 		f.names = append(f.names, at.name)
 	}
 	// A property keeps its object only while it is read from one.
-	if v.kind != boundValue && (at.name == "" || v.kind < getterValue) && !f.openSelf && len(f.def.Params) > 0 {
+	if v.kind != boundValue && (at.name == 0 || v.kind < getterValue) && !f.openSelf && len(f.def.Params) > 0 {
 		f.openSelf = true
 		s.add(s.param(f, 0), s.unknown)
 	}
@@ -55,10 +63,13 @@ func (s *Solver) escapeFunction(v *value, at site) {
 		return
 	}
 	f.open = true
-	for i := 1; i < len(f.def.Params); i++ {
-		s.add(s.param(f, i), s.unknown)
+	s.countEscape("functions", at)
+	for i, p := range f.def.Params {
+		if i > 0 || p.Kind != summary.Positional {
+			s.add(s.param(f, i), s.unknown)
+		}
 	}
-	s.escapeAll(s.reg(f, summary.Result), site{node: f.node, line: f.def.Line})
+	s.escapeAll(s.reg(f, summary.Result), site{node: f.node, line: f.def.Line, why: returnedToUnknown})
 }
 
 // escapeObject lets a class or an instance escape. Either leads to the other, so
@@ -80,12 +91,12 @@ func (s *Solver) escapeObject(v *value, at site) {
 			made.how = root
 		}
 		if c.defines("__init__") {
-			s.escapeAll(s.instanceAttribute(c, "__init__"), made)
+			s.escapeAttribute(c, "__init__", made)
 		}
 		if c.defines("__new__") {
 			s.watch(s.classAttribute(c, "__new__"), func(v *value) {
 				if v.frame != nil {
-					s.add(s.self(v.frame), c.value)
+					s.addReceiver(v.frame, c.value)
 					v = v.frame.form(boundValue)
 				}
 				s.escape(v, made)
@@ -96,15 +107,32 @@ func (s *Solver) escapeObject(v *value, at site) {
 		return
 	}
 	c.escaped = true
+	s.countEscape("classes", at)
+	for _, ancestor := range c.lineage {
+		if ancestor.escapedInstances != nil {
+			s.addEscaped(ancestor.escapedInstances, c)
+		}
+	}
+	// An unknown value that is declared to be a string may be one of these.
+	passesForScalar := slices.ContainsFunc(c.externalBases, func(path string) bool { return scalarTypes[path] })
 	for _, name := range c.attributeNames() {
+		if passesForScalar && isScalarMethod(name) {
+			s.use(name, made.as(byNameAnywhere), nil)
+		}
 		if !isSpecial(name) {
 			s.gained(c, name)
 		} else if !isImplicit(name) && name != "__init__" && name != "__new__" && name != "__init_subclass__" {
-			s.escapeAll(s.instanceAttribute(c, name), made)
+			s.escapeAttribute(c, name, made)
 		}
 	}
 	for _, name := range c.addedNames() {
 		s.gained(c, name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.attributes)) {
+		s.gained(c, name)
+	}
+	for _, field := range c.settable {
+		s.add(field, s.scalar)
 	}
 }
 
@@ -121,6 +149,6 @@ func (c *class) addedNames() []string {
 // expose lets an instance escape with every attribute that it has.
 func (s *Solver) expose(c *class, at site) {
 	s.escape(c.instance, at)
-	s.soil(c)
+	s.openFields(c)
 	s.exposeMatching(c.instance, anyName, at)
 }

@@ -26,8 +26,8 @@ func (s *Solver) exposeMatching(v *value, text string, at site) {
 }
 
 func (s *Solver) exposeClass(c *class, text string, at site) {
-	if joint, known := c.exposures[text]; known {
-		s.link(at.as(direct), joint)
+	if junction, known := c.exposures[text]; known {
+		s.link(at.as(direct), junction)
 		return
 	}
 	if c.exposures == nil {
@@ -36,11 +36,11 @@ func (s *Solver) exposeClass(c *class, text string, at site) {
 	if c.defines("__getattr__") || c.unplaced {
 		s.usePattern(pattern{text, at, c.frame.module.owner})
 	}
-	at = s.joint(at)
+	at = s.junction(at)
 	c.exposures[text] = at.node
 	for _, name := range slices.Concat(c.attributeNames(), c.addedNames()) {
 		if matches(text, name) && (text != anyName || !isSpecial(name)) {
-			s.escapeAll(s.instanceAttribute(c, name), at)
+			s.escapeAttribute(c, name, at)
 		}
 	}
 }
@@ -94,7 +94,7 @@ func (s *Solver) exposeNamespace(v *value, at site) {
 	default:
 		c := v.class
 		s.whenFinished(c, func() {
-			s.soil(c)
+			s.openFields(c)
 			for _, ancestor := range c.lineage {
 				for _, name := range ancestor.def.Fields {
 					s.escapeAll(s.field(c, name), at)

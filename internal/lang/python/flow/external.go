@@ -18,7 +18,7 @@ func (s *Solver) external(path string) *value {
 	return v
 }
 
-func (s *Solver) loadExternal(at site, v *value, name string, result *cell) {
+func (s *Solver) loadExternal(at site, v *value, name string, result Var) {
 	path := v.path + "." + name
 	if replaceable[path] || strings.Count(path, ".") > maxExternalDots {
 		s.add(result, s.unknown)
@@ -30,8 +30,8 @@ func (s *Solver) loadExternal(at site, v *value, name string, result *cell) {
 	if isStandard(path) {
 		s.useStandard(path, at)
 	}
-	if habit := externalHabits[path]; habit != 0 {
-		s.acquire(s.nodes[at.node].module, habit, at)
+	if trait := externalTraits[path]; trait != 0 {
+		s.addTrait(s.nodes[at.node].module, trait, at)
 	}
 	s.add(result, s.external(path))
 }
@@ -43,35 +43,46 @@ func (s *Solver) escapeExternal(path string, at site) {
 	case getsAttribute, makesGetter:
 		s.opensLookups(at)
 	case importsModule:
-		s.acquire(s.nodes[at.node].module, importsComputed, at)
+		s.addTrait(s.nodes[at.node].module, importsComputed, at)
 	}
 }
 
 func (s *Solver) callExternal(c *call, path string) {
 	at, first := c.site(), s.argument(c, 0)
-	switch behaviours[path] {
+	how := behaviours[path]
+	if c.frame == nil && how != inspects && how != makesText && (len(c.given) > 0 || how < makesList) {
+		// The other models read the call's instruction.
+		s.escapeExternal(path, at)
+		how = 0
+	}
+	switch how {
 	case inspects:
-		s.add(c.result, s.data)
+		s.add(c.result, s.scalar)
 	case makesText:
 		// An object's __str__ may return any subclass of str.
-		s.add(c.result, s.data)
-		s.watch(first, func(v *value) {
-			if v.kind == instanceValue {
-				s.add(c.result, s.unknown)
-			}
-		})
+		s.lendArguments(c)
+		for _, kept := range []string{"file", "extra", ""} {
+			s.escapeAll(s.keyword(c, kept), at.because(libraryCall))
+		}
+		s.add(c.result, s.declaredScalar)
+	case makesList, makesDict, makesDefaultDict, chains, enumerates, zips, mapsItems, filters:
+		s.makeContainer(c, how)
+	case chooses:
+		s.choose(c, path)
+	case makesLogger:
+		s.add(c.result, s.external(logger))
 	case readsSignature:
 		s.watch(first, func(v *value) { s.exposeSignature(v, at) })
-		s.callUnknown(c)
+		s.callLibrary(c)
 	case findsModule:
 		s.watch(first, func(v *value) { s.add(c.result, s.moduleOf(v)) })
 	case makesData:
-		s.loseArguments(c)
+		s.loseArguments(c, libraryCall)
 		s.add(c.result, s.data)
 	case returnsFirst:
-		s.flow(first, c.result)
+		s.Flow(first, c.result)
 	case returnsSecond:
-		s.flow(s.argument(c, 1), c.result)
+		s.Flow(s.argument(c, 1), c.result)
 	case makesWrapper:
 		c.frame.wrapped = append(c.frame.wrapped, first)
 		s.add(c.result, s.external(passThrough))
@@ -89,32 +100,32 @@ func (s *Solver) callExternal(c *call, path string) {
 		s.allocate(c)
 	case getsAttribute:
 		s.lookUp(c.frame, c.Instr, first, shapeOf(c.frame, c.Instr))
-		s.flow(s.argument(c, 2), c.result)
+		s.Flow(s.argument(c, 2), c.result)
 	case testsAttribute:
 		s.lookUp(c.frame, &summary.Instr{Line: c.Line, Flags: c.Flags, Names: c.Names}, first, shape{})
-		s.add(c.result, s.data)
+		s.add(c.result, s.scalar)
 	case makesTuple:
-		s.loseArguments(c)
-		s.add(c.result, s.external("builtins.tuple"))
+		s.loseArguments(c, libraryCall)
+		s.add(c.result, s.external("collections.namedtuple()"))
 	case makesGetter:
-		s.lookUp(c.frame, c.Instr, s.unknownCell, anyShape)
-		s.callUnknown(c)
+		s.lookUp(c.frame, c.Instr, s.unknownVar, anyShape)
+		s.callLibrary(c)
 	case setsAttribute:
 		s.setComputed(c)
 	case readsNamespace:
-		s.flow(s.loadAll(at, first, "__dict__"), c.result)
+		s.Flow(s.loadAll(at, first, "__dict__"), c.result)
 	case listsMembers:
 		s.watch(first, func(v *value) { s.exposeMatching(v, anyName, at.as(byLookup)) })
-		s.callUnknown(c)
+		s.callLibrary(c)
 	case importsModule:
 		s.importComputed(c, path)
 	case runsCode:
 		s.runCode(c)
 	case findsEntryPoints:
 		s.loadEntryPoints(c)
-		s.callUnknown(c)
+		s.callLibrary(c)
 	default:
-		s.callUnknown(c)
+		s.callLibrary(c)
 	}
 }
 
@@ -126,13 +137,13 @@ func (s *Solver) configurableDecorator(c *call, path string) {
 	}
 	s.watch(s.argument(c, 0), func(v *value) {
 		switch v.kind {
-		case dataValue:
+		case scalarValue, declaredScalar, dataValue:
 			s.add(c.result, s.external(path))
 		case classValue:
 			s.whenFinished(v.class, func() {
 				v.class.eachDescendant(func(d *class) {
 					d.generated = true
-					s.soil(d)
+					s.openFields(d)
 				})
 			})
 			fallthrough
@@ -151,7 +162,7 @@ func (s *Solver) property(c *call) {
 		case arg.Kind == summary.Plain && i < 3 || arg.Name == "fset" || arg.Name == "fdel":
 			s.wrap(c, given, setterValue)
 		case arg.Kind != summary.Plain && arg.Name == "":
-			s.callUnknown(c)
+			s.callLibrary(c)
 		}
 	}
 }
@@ -159,10 +170,10 @@ func (s *Solver) property(c *call) {
 func (s *Solver) typeOf(c *call) {
 	if len(c.Args) != 1 {
 		// The new class has its bases' methods, for any code to call.
-		s.callUnknown(c)
+		s.callLibrary(c)
 		return
 	}
-	s.flow(s.loadAll(c.site(), s.argument(c, 0), "__class__"), c.result)
+	s.Flow(s.loadAll(c.site(), s.argument(c, 0), "__class__"), c.result)
 }
 
 // allocate handles object.__new__(cls), which makes an instance without __init__.

@@ -8,22 +8,26 @@ import (
 	"salve/internal/reach/shortest"
 )
 
-// A frame is a function with the cells of its variables. Most functions have
+// A frame is a function with the variables of its variables. Most functions have
 // one; a decorator has one for each place it is used.
 type frame struct {
 	def    *summary.Func
 	module *module
 	parent *frame
 	node   shortest.Node
-	regs   []*cell
+	regs   []Var
 	// made is the instruction of parent that holds its defaults.
 	made *summary.Instr
 	// forms holds its value as a function, a bound method and so on.
 	forms [valueKinds - functionValue]*value
-	// extra receives the arguments that go to *args and **kwargs.
-	extra *cell
+	// given holds what is passed for each parameter with a declared type, and returned what
+	// callers get if the result has one.
+	given    []Var
+	returned Var
+	// varArgs and kwArgs are the containers of *args and **kwargs.
+	varArgs, kwArgs *container
 	// wrapped holds what it gives to functools.wraps.
-	wrapped []*cell
+	wrapped []Var
 	// copies counts the frames around it, itself included, that are copies.
 	copies  uint8
 	running bool
@@ -33,7 +37,7 @@ type frame struct {
 
 	callers []caller
 	// names are the attributes by which unknown receivers may call it.
-	names []string
+	names []nameID
 	// hidden holds where it escapes to callers beyond those two lists.
 	hidden []site
 }
@@ -65,49 +69,129 @@ func (f *frame) form(kind valueKind) *value {
 	return *form
 }
 
-func (s *Solver) reg(f *frame, r summary.Reg) *cell {
+func (s *Solver) reg(f *frame, r summary.Reg) Var {
 	if literal, ok := r.Literal(); ok {
-		if f.module.code.Literals[literal] == "None" {
-			return s.nothing
+		if summary.IsFalse(f.module.code.Literals[literal]) {
+			return nothing
 		}
-		return s.dataCell
+		return s.scalarVar
+	}
+	switch r {
+	case summary.Nothing:
+		return nothing
+	case summary.Unknown:
+		return s.unknownVar
 	}
 	if f.regs == nil {
-		f.regs = make([]*cell, f.def.Regs)
-		f.regs[summary.Nothing], f.regs[summary.Unknown] = s.nothing, s.unknownCell
+		f.regs = make([]Var, f.def.Regs)
 	}
-	if f.regs[r] == nil {
-		f.regs[r] = &cell{}
-	}
-	return f.regs[r]
+	return s.made(&f.regs[r])
 }
 
-// alias makes a temporary stand for a cell that exists already.
-func (s *Solver) alias(f *frame, r summary.Reg, c *cell) {
-	if s.reg(f, summary.Nothing); f.regs[r] != nil {
-		s.flow(c, f.regs[r])
+// alias makes a temporary stand for a variable that exists already.
+func (s *Solver) alias(f *frame, r summary.Reg, to Var) {
+	if f.regs == nil {
+		f.regs = make([]Var, f.def.Regs)
+	}
+	if f.regs[r] != nothing {
+		s.Flow(to, f.regs[r])
 	} else {
-		f.regs[r] = c
+		f.regs[r] = to
 	}
 }
 
-func (s *Solver) param(f *frame, i int) *cell { return s.reg(f, summary.FirstParam+summary.Reg(i)) }
-
-func (f *frame) extraArguments() *cell {
-	if f.extra == nil {
-		f.extra = &cell{unbounded: true}
+// param returns the variable that takes the arguments for a parameter.
+func (s *Solver) param(f *frame, i int) Var {
+	own := s.reg(f, summary.FirstParam+summary.Reg(i))
+	switch p := f.def.Params[i]; {
+	case p.Kind == summary.VarArgs:
+		return s.extraArguments(f, summary.VarArgs).rest
+	case p.Kind == summary.KwArgs:
+		return s.extraArguments(f, summary.KwArgs).rest
+	case p.Type == "" && (i > 0 || !f.takesSelf()):
+		return own
+	case f.given == nil:
+		f.given = make([]Var, len(f.def.Params))
 	}
-	return f.extra
+	if f.given[i] != nothing {
+		return f.given[i]
+	}
+	if s.made(&f.given[i]); i == 0 && f.takesSelf() {
+		s.passSelf(f, f.given[i])
+	} else {
+		s.declare(f.module, f.def.Params[i].Type, f.given[i], own)
+	}
+	return f.given[i]
 }
 
-// self returns the cell that receives the object that a method is bound to.
-func (s *Solver) self(f *frame) *cell {
-	if len(f.def.Params) == 0 || f.def.Params[0].Kind != summary.Positional {
-		return f.extraArguments()
+// result returns what a call of f gives.
+func (s *Solver) result(f *frame) Var {
+	if f.def.Returns == "" {
+		return s.reg(f, summary.Result)
 	}
-	c := s.param(f, 0)
-	c.unbounded = true
-	return c
+	if f.returned == nothing {
+		s.declare(f.module, f.def.Returns, s.reg(f, summary.Result), s.made(&f.returned))
+	}
+	return f.returned
+}
+
+// extraArguments returns the container of f's *args or **kwargs, or nil if it has none.
+func (s *Solver) extraArguments(f *frame, kind summary.ParamKind) *container {
+	made, shape := &f.varArgs, tupleKind
+	if kind == summary.KwArgs {
+		made, shape = &f.kwArgs, dictKind
+	}
+	if *made == nil {
+		if i := slices.IndexFunc(f.def.Params, func(p summary.Param) bool { return p.Kind == kind }); i >= 0 {
+			*made = s.newContainer(shape, site{node: f.node, line: f.def.Line})
+			s.add(s.reg(f, summary.FirstParam+summary.Reg(i)), &(*made).value)
+		}
+	}
+	return *made
+}
+
+// positional returns the variable that takes the argument at a position.
+func (s *Solver) positional(f *frame, at int) Var {
+	count := f.positionalCount()
+	if at < count {
+		return s.param(f, at)
+	}
+	if extra := s.extraArguments(f, summary.VarArgs); extra != nil {
+		return s.slot(extra, position(at-count))
+	}
+	return nothing
+}
+
+func (f *frame) positionalCount() (count int) {
+	for count < len(f.def.Params) && f.def.Params[count].Kind == summary.Positional {
+		count++
+	}
+	return count
+}
+
+// self returns the variable that receives the object that a method is bound to. A named
+// parameter must keep every class.
+func (s *Solver) self(f *frame) Var {
+	if f.positionalCount() == 0 {
+		return s.positional(f, 0)
+	}
+	return s.Unbound(s.reg(f, summary.FirstParam))
+}
+
+// passSelf gives a method the first arguments of calls such as Base.method(self). Only the
+// objects of its own class are kept without bound.
+func (s *Solver) passSelf(f *frame, given Var) {
+	name, strangers := f.def.Name[:strings.LastIndexByte(f.def.Name, '.')], nothing
+	s.watchWhole(s.Unbound(given), func(v *value) {
+		if v.group != nil || v.class != nil && slices.ContainsFunc(v.class.lineage, func(c *class) bool { return c.def.Name == name && c.frame.module == f.module }) {
+			s.addReceiver(f, v)
+			return
+		}
+		if strangers == nothing {
+			s.Flow(s.made(&strangers), s.self(f))
+		}
+		s.add(strangers, v)
+	})
 }
 
 // enter records that at can run f.
@@ -115,26 +199,20 @@ func (s *Solver) enter(f *frame, at site) {
 	s.link(at, f.node)
 	if !f.running {
 		f.running = true
-		s.started, s.frames = append(s.started, f), append(s.frames, f)
+		s.started, s.frames = append(s.started, func() { s.run(f) }), append(s.frames, f)
 	}
 }
 
 // run sets up the flow of values through a function that can be called.
 func (s *Solver) run(f *frame) {
-	for i, p := range f.def.Params {
-		if p.Kind == summary.VarArgs || p.Kind == summary.KwArgs {
-			s.add(s.param(f, i), s.data)
-			s.escapeAll(f.extraArguments(), site{node: f.node, line: f.def.Line})
-		}
-	}
+	s.extraArguments(f, summary.VarArgs)
+	s.extraArguments(f, summary.KwArgs)
 	if f.made != nil {
 		for _, d := range f.made.Args {
-			s.flow(s.reg(f.parent, d.Reg), s.param(f, f.paramIndex(d.Name)))
+			s.Flow(s.reg(f.parent, d.Reg), s.param(f, f.paramIndex(d.Name)))
 		}
 	}
-	for i := range f.def.Code {
-		s.execute(f, &f.def.Code[i])
-	}
+	s.executeAll(f, f.def.Code, false)
 	said := make([]mention, len(f.def.Mentions))
 	for i, m := range f.def.Mentions {
 		said[i] = mention{Mention: m, node: f.node, module: f.module, owner: f.module.owner}
@@ -156,31 +234,39 @@ func (s *Solver) execute(f *frame, in *summary.Instr) {
 	at := f.at(in)
 	switch in.Op {
 	case summary.Move:
-		s.flow(s.reg(f, in.A), s.reg(f, in.Dst))
+		s.Flow(s.reg(f, in.A), s.reg(f, in.Dst))
 	case summary.Global:
 		s.alias(f, in.Dst, s.global(f.module, in.Name))
 		if in.Name == "__path__" || in.Name == "__file__" {
 			s.revealsFolder(f.module, f.module, in.Name, at)
 		}
 	case summary.SetGlobal:
-		s.flow(s.reg(f, in.A), s.global(f.module, in.Name))
+		s.Flow(s.assigned(f, in.A), s.global(f.module, in.Name))
 	case summary.Outer:
 		s.alias(f, in.Dst, s.reg(f.outer(in.A), in.B))
 	case summary.ThisModule:
 		s.add(s.reg(f, in.Dst), f.module.value)
 	case summary.Import, summary.ImportStar:
 		s.importStatement(f, in)
+	case summary.Collect:
+		s.collect(f, in)
+	case summary.Operate:
+		s.operate(f, in)
+	case summary.Declare:
+		s.declare(f.module, in.Name, s.reg(f, in.A), s.reg(f, in.Dst))
+	case summary.SetItem:
+		s.setItem(f, in)
 	case summary.Attr:
 		s.attribute(f, in)
 	case summary.SetAttr:
 		s.storeAttribute(at, s.reg(f, in.A), in.Name, s.reg(f, in.B))
 	case summary.Lookup:
 		s.lookUp(f, in, s.reg(f, in.A), anyShape)
-	case summary.Item:
+	case summary.Item, summary.Slice:
 		s.item(f, in)
 	case summary.Call:
 		c := &call{frame: f, Instr: in, result: s.reg(f, in.Dst)}
-		s.watch(s.reg(f, in.A), func(v *value) { s.call(c, v) })
+		s.Watch(s.reg(f, in.A), constraint{kind: isCalled, subject: c})
 	case summary.MakeFunc:
 		s.makeFunction(f, in)
 	case summary.MakeClass:
@@ -190,14 +276,10 @@ func (s *Solver) execute(f *frame, in *summary.Instr) {
 	case summary.Await:
 		s.await(f, in)
 	case summary.Derive:
-		if in.Flags&summary.Formats == 0 {
-			s.escapeArguments(f, in.Args, at)
+		for _, arg := range in.Args {
+			s.lendAll(s.reg(f, arg.Reg), at)
 		}
-		if in.Flags&summary.Builtin != 0 {
-			s.alias(f, in.Dst, s.dataCell)
-		} else {
-			s.alias(f, in.Dst, s.unknownCell)
-		}
+		s.alias(f, in.Dst, s.scalarVar)
 	case summary.Escape:
 		s.escapeAll(s.reg(f, in.A), at)
 	}
@@ -225,44 +307,17 @@ func (f *frame) takesSelf() bool {
 		(f.def.Params[0].Name == "self" || f.def.Params[0].Name == "cls")
 }
 
-func (s *Solver) item(f *frame, in *summary.Instr) {
-	at, result := f.at(in), s.reg(f, in.Dst)
-	s.escapeAll(s.reg(f, in.B), at)
-	s.watch(s.reg(f, in.A), func(v *value) {
-		switch {
-		case v.kind == classValue && in.B != summary.Nothing:
-			// Box[int] is Box, unless Box says otherwise.
-			s.add(result, v)
-			s.whenFinished(v.class, func() {
-				if v.class.indexesItself() {
-					s.add(result, s.unknown)
-				}
-			})
-		case v.kind == externalValue && v.path == "sys.modules":
-			s.loadedModules(f, in, result)
-		case v.kind == externalValue && in.B != summary.Nothing && isPassiveBase(v.path):
-			s.add(result, v)
-		default:
-			s.useNative(v)
-			s.add(result, s.unknown)
-		}
-	})
-}
-
-// indexesItself reports whether a metaclass may give cls[key] a meaning, as Enum's does.
-func (c *class) indexesItself() bool {
-	return c.managed && (len(c.metaclasses) == 0 || slices.ContainsFunc(c.metaclasses, func(meta *value) bool {
-		return meta.kind != classValue || !meta.class.finished || meta.class.defines("__getitem__") || meta.class.managed || meta.class.unplaced
-	}))
-}
-
 func (s *Solver) await(f *frame, in *summary.Instr) {
 	result := s.reg(f, in.Dst)
 	s.watch(s.reg(f, in.A), func(v *value) {
 		s.add(result, v)
 		switch v.kind {
 		case dataValue:
-			s.add(result, s.unknown) // a generator-based coroutine
+			s.add(result, s.unknown)
+		case containerValue:
+			if v.container.kind == generatorKind { // a coroutine, which yields to the event loop
+				s.escape(v, f.at(in))
+			}
 		case instanceValue:
 			s.whenFinished(v.class, func() {
 				if v.class.defines("__await__") || v.class.foreign {

@@ -5,18 +5,18 @@ import (
 	"strings"
 )
 
-// global returns the cell of a module's variable.
-func (s *Solver) global(m *module, name string) *cell {
+// global returns the variable of a module's variable.
+func (s *Solver) global(m *module, name string) Var {
 	c := m.globals[name]
-	if c != nil {
+	if c != nothing {
 		return c
 	}
-	c = &cell{}
+	c = s.NewVar()
 	m.globals[name] = c
 	binding, bound := m.bindings[name]
 	for _, star := range m.stars {
 		if star != nil && star.exports(name, nil) {
-			s.flow(s.global(star, name), c)
+			s.Flow(s.global(star, name), c)
 			bound = true
 		}
 	}
@@ -26,7 +26,7 @@ func (s *Solver) global(m *module, name string) *cell {
 	case m.native != nil && m.File == "":
 		s.add(c, m.native)
 	case name == "__name__" || name == "__file__" || name == "__doc__":
-		s.add(c, s.data)
+		s.add(c, s.scalar)
 	case !bound && m.Child(name) == nil:
 		s.add(c, s.unknown)
 		for _, star := range m.stars {
@@ -36,7 +36,7 @@ func (s *Solver) global(m *module, name string) *cell {
 		}
 	}
 	if m.escaped && !bound && !isBuiltin(name) {
-		s.hold(m.value, name)
+		s.hold(holder{value: m.value}, name)
 	}
 	return c
 }
@@ -54,8 +54,12 @@ func (m *module) exports(name string, seen []*module) bool {
 }
 
 // loadGlobal reads an attribute of a module.
-func (s *Solver) loadGlobal(at site, m *module, name string, result *cell) {
-	s.flow(s.global(m, name), result)
+func (s *Solver) loadGlobal(at site, m *module, name string, result Var) {
+	if m == s.tool {
+		s.add(result, s.unknown)
+		return
+	}
+	s.Flow(s.global(m, name), result)
 	if _, bound := m.bindings[name]; bound || isSpecial(name) {
 		return
 	}
@@ -71,12 +75,12 @@ func (s *Solver) loadGlobal(at site, m *module, name string, result *cell) {
 }
 
 // patchGlobal records that other code assigns a module's variable.
-func (s *Solver) patchGlobal(m *module, name string, given *cell) {
+func (s *Solver) patchGlobal(m *module, name string, given Var) {
 	if m.patched == nil {
 		m.patched = map[string]bool{}
 	}
 	m.patched[name] = true
-	s.flow(given, s.global(m, name))
+	s.Flow(given, s.global(m, name))
 }
 
 // variableNames returns the names of a module's variables, with those that it
@@ -110,7 +114,7 @@ func (s *Solver) escapeModule(m *module, at site) {
 	names := m.variableNames()
 	m.escaped = true
 	for _, name := range names {
-		s.hold(m.value, name)
+		s.hold(holder{value: m.value}, name)
 	}
 	if _, lazy := m.bindings["__getattr__"]; lazy {
 		s.escapeAll(s.global(m, "__getattr__"), site{node: m.node, how: byLookup})

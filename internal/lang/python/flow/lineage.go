@@ -20,7 +20,7 @@ func (s *Solver) finishClasses() {
 	s.unfinished = nil
 	var left []*class
 	for _, c := range all {
-		if slices.ContainsFunc(c.baseCells, func(base *cell) bool { return !isSettled(base) }) {
+		if slices.ContainsFunc(c.baseVars, func(base Var) bool { return !s.isSettled(base) }) {
 			left = append(left, c)
 		} else {
 			s.finish(c)
@@ -28,7 +28,7 @@ func (s *Solver) finishClasses() {
 	}
 	if len(left) == len(all) {
 		stuck := max(slices.IndexFunc(left, func(c *class) bool {
-			return slices.ContainsFunc(c.baseCells, func(base *cell) bool { return len(base.values) == 0 })
+			return slices.ContainsFunc(c.baseVars, func(base Var) bool { return s.countBases(base) == 0 })
 		}), 0)
 		s.finish(left[stuck])
 		left = slices.Delete(left, stuck, stuck+1)
@@ -36,17 +36,26 @@ func (s *Solver) finishClasses() {
 	s.unfinished = append(left, s.unfinished...)
 }
 
-func isSettled(base *cell) bool {
-	return len(base.values) > 0 && !slices.ContainsFunc(base.values, func(v *value) bool { return v.kind == classValue && !v.class.finished })
+func (s *Solver) countBases(base Var) int {
+	if s.Has(base, s.scalar.id) {
+		return s.Len(base) - 1
+	}
+	return s.Len(base)
+}
+
+func (s *Solver) isSettled(base Var) bool {
+	return s.countBases(base) > 0 && !s.holds(base, func(v *value) bool { return v.kind == classValue && !v.class.finished })
 }
 
 func (s *Solver) finish(c *class) {
 	var bases []*class
 	var unplaced []*value
-	for _, cell := range c.baseCells {
-		before := len(bases)
-		for _, v := range cell.values {
+	for _, base := range c.baseVars {
+		before, count := len(bases), s.countBases(base)
+		for _, v := range s.valuesOf(base) {
 			switch {
+			case v.kind == scalarValue:
+				// It stands for None, in the place of a class that could not be imported.
 			case v.class == c:
 				// class A(A): the name's earlier value is the base.
 			case v.kind == classValue && v.class.finished:
@@ -59,18 +68,18 @@ func (s *Solver) finish(c *class) {
 				unplaced = append(unplaced, v)
 			}
 		}
-		c.ambiguous = c.ambiguous || len(bases) > before && len(cell.values) > 1
-		if len(cell.values) == 0 {
+		c.ambiguous = c.ambiguous || len(bases) > before && count > 1
+		if count == 0 {
 			unplaced = append(unplaced, s.unknown)
 		}
 	}
 	c.inherit(bases)
 	c.finished = true
 
-	for _, cell := range c.baseCells {
-		known := slices.Clone(cell.values)
-		s.watch(cell, func(v *value) {
-			if v.class != c && !slices.Contains(known, v) {
+	for _, base := range c.baseVars {
+		known := s.valuesOf(base)
+		s.watch(base, func(v *value) {
+			if v.class != c && v.kind != scalarValue && !slices.Contains(known, v) {
 				s.misplace(c, v)
 			}
 		})
@@ -93,6 +102,9 @@ func (c *class) addExternalBase(path string) {
 
 func (c *class) inherit(bases []*class) {
 	c.lineage = linearize(c, bases)
+	for _, ancestor := range c.lineage[1:] {
+		ancestor.descendants++
+	}
 	for _, base := range bases {
 		base.subclasses = append(base.subclasses, c)
 		c.externalBases = append(c.externalBases, base.externalBases...)

@@ -23,6 +23,7 @@ type reflection struct {
 	stored map[string]bool
 	// setByName are the attributes that setattr is known to assign.
 	setByName map[string]bool
+	keywords  map[keywordUse]bool
 	// words are the program's strings, which can fill them in.
 	words map[string]bool
 	// looseChecked is the size of the program when they were last tried.
@@ -45,7 +46,7 @@ func operandNames(in *summary.Instr) []string {
 }
 
 // lookUp handles getattr and its like.
-func (s *Solver) lookUp(f *frame, in *summary.Instr, receiver *cell, how shape) {
+func (s *Solver) lookUp(f *frame, in *summary.Instr, receiver Var, how shape) {
 	at, result := f.at(in), s.reg(f, in.Dst)
 	for _, text := range operandNames(in) {
 		if !strings.ContainsAny(text, "*.") {
@@ -57,7 +58,7 @@ func (s *Solver) lookUp(f *frame, in *summary.Instr, receiver *cell, how shape) 
 			for part := range strings.SplitSeq(text, ".") {
 				found = s.loadAll(at, found, part)
 			}
-			s.flow(found, result)
+			s.Flow(found, result)
 			continue
 		}
 		s.add(result, s.unknown)
@@ -87,7 +88,7 @@ func (s *Solver) lookUp(f *frame, in *summary.Instr, receiver *cell, how shape) 
 // dispatches reports whether a lookup may pick a method by outside input. A
 // library that only fetches from an object it was given is taken to be told the
 // name by the program.
-func (f *frame) dispatches(in *summary.Instr, receiver *cell) bool {
+func (f *frame) dispatches(in *summary.Instr, receiver Var) bool {
 	return in.Flags&summary.CalledHere != 0 || f.module.owner.IsProject() || f.takesSelf() && receiver == f.regs[summary.FirstParam]
 }
 
@@ -98,12 +99,12 @@ func (f *frame) isImportHook() bool {
 }
 
 // lookUpByImports fills a pattern with each module name that the program imports.
-func (s *Solver) lookUpByImports(at site, receiver *cell, text string) {
+func (s *Solver) lookUpByImports(at site, receiver Var, text string) {
 	hook := func(name string, importer site) {
 		name = strings.Replace(text, "*", name, 1)
 		s.watch(receiver, func(v *value) {
 			if v.kind != instanceValue || v.class.finished && v.class.has(name) {
-				s.escapeAll(s.loadAll(at, constantCell(v), name), importer.as(byLookup))
+				s.escapeAll(s.loadAll(at, s.constant(v), name), importer.as(byLookup))
 			}
 		})
 	}
@@ -142,7 +143,7 @@ func (s *Solver) setComputed(c *call) {
 			case unknownValue, moduleValue:
 				s.escape(v, at)
 				if s.opensStores(at); v.kind == moduleValue {
-					s.patchGlobal(v.module, anyName, s.nothing)
+					s.patchGlobal(v.module, anyName, nothing)
 				}
 			default:
 				s.escape(v, at.as(byFramework))
@@ -157,12 +158,13 @@ func (s *Solver) assignAny(v *value, at site) {
 	if v.kind == classValue {
 		// What is assigned may be a method, which would receive the instances.
 		s.escape(c.instance, at)
+		c.eachDescendant(s.opened)
 	}
 	if c.assignedAny {
 		return
 	}
 	c.assignedAny = true
-	s.soil(c)
+	s.openFields(c)
 	for _, name := range c.attributeNames() {
 		if c.hasSetter(name) {
 			s.runSetters(c, name)
@@ -217,5 +219,5 @@ func (s *Solver) runCode(c *call) {
 		}
 	}
 	s.opensLookups(c.site())
-	s.acquire(m, generatesCode, c.site())
+	s.addTrait(m, generatesCode, c.site())
 }

@@ -20,12 +20,12 @@ type mention struct {
 
 func (m *mention) site(how link) site { return site{node: m.node, line: m.Line, how: how} }
 
-// A habit is something that a module or a distribution does with strings. It
-// decides what the strings there are taken to name.
-type habit uint16
+// A trait is a reflective thing that a module or a distribution does, such as importing a
+// computed name. It decides what the strings in that code are taken to name.
+type trait uint16
 
 const (
-	looksUp habit = 1 << iota
+	looksUp trait = 1 << iota
 	assigns
 	importsComputed
 	importsChildren
@@ -39,13 +39,14 @@ const (
 	readsEnvironment
 )
 
-// acquire records that a module has a habit, and reads its strings in that light.
-func (s *Solver) acquire(m *module, h habit, at site) {
-	if m == nil || m.habits&h == h {
+// addTrait records that a module does something reflective, and reviews its strings, which may
+// now name code.
+func (s *Solver) addTrait(m *module, h trait, at site) {
+	if m == nil || m.traits&h == h {
 		return
 	}
-	o, newToOwner := m.owner, m.owner.habits&h != h
-	m.habits, o.habits = m.habits|h, o.habits|h
+	o, newToOwner := m.owner, m.owner.traits&h != h
+	m.traits, o.traits = m.traits|h, o.traits|h
 	if h&(importsComputed|generatesCode) != 0 && s.computed == nil {
 		s.computed = &at
 		s.reviewAll()
@@ -68,7 +69,7 @@ func (s *Solver) acquire(m *module, h habit, at site) {
 // from anywhere, which makes loading one a computed import.
 func (s *Solver) unpickle(m *module, at site) {
 	if m.owner.IsProject() {
-		s.acquire(m, importsComputed, at)
+		s.addTrait(m, importsComputed, at)
 		s.noteOutside(at, "a pickle is loaded")
 		s.doubtDeclared(func(m *module) { s.escapeModule(m, at.as(byString)) })
 		return
@@ -87,10 +88,10 @@ func (s *Solver) opensLookups(at site) {
 		s.reviewAll()
 	}
 	m := s.nodes[at.node].module
-	if m != nil && m.owner.habits&looksUp == 0 && !m.owner.IsProject() {
+	if m != nil && m.owner.traits&looksUp == 0 && !m.owner.IsProject() {
 		s.readTemplates(m.owner)
 	}
-	s.acquire(m, looksUp, at)
+	s.addTrait(m, looksUp, at)
 }
 
 func (s *Solver) opensStores(at site) {
@@ -98,7 +99,7 @@ func (s *Solver) opensStores(at site) {
 		s.stores = &at
 		s.reviewAll()
 	}
-	s.acquire(s.nodes[at.node].module, assigns, at)
+	s.addTrait(s.nodes[at.node].module, assigns, at)
 }
 
 // readTemplates takes the names in a dependency's templates as used.
@@ -147,12 +148,12 @@ func (s *Solver) reviewAll() {
 	}
 }
 
-// review acts on a mention as far as the habits seen so far ask. It is called
+// review acts on a mention as far as the traits seen so far ask. It is called
 // again when they grow.
 func (s *Solver) review(m *mention) {
-	local, own := habit(0), m.owner.habits
+	local, own := trait(0), m.owner.traits
 	if m.module != nil {
-		local = m.module.habits
+		local = m.module.traits
 	} else if m.Kind == summary.Label {
 		local = own & looksUp
 	}
@@ -237,9 +238,9 @@ func isAttributePattern(text string) bool {
 }
 
 // isModulePattern reports whether a built name is likely to be imported, given the
-// habits of its module and of its distribution. "app.*" alone is as often the name
+// traits of its module and of its distribution. "app.*" alone is as often the name
 // of a logger, an event or a metric.
-func isModulePattern(text string, local, own habit) bool {
+func isModulePattern(text string, local, own trait) bool {
 	switch dots := strings.Count(text, "."); {
 	case text[0] == '.':
 		return false

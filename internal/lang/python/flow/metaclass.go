@@ -17,8 +17,8 @@ func (s *Solver) created(c *class, bases []*class) {
 	if c.managed {
 		s.manage(c)
 	}
-	if c.metaCell != nil {
-		s.watch(c.metaCell, func(v *value) {
+	if c.metaVar != nothing {
+		s.watch(c.metaVar, func(v *value) {
 			if v.kind != externalValue || v.path != "abc.ABCMeta" && v.path != "builtins.type" {
 				c.eachDescendant(func(d *class) { s.applyMetaclass(d, v) })
 			}
@@ -38,9 +38,9 @@ func (s *Solver) created(c *class, bases []*class) {
 	for _, ancestor := range c.lineage {
 		for _, hook := range classHooks {
 			if m := ancestor.members[hook]; m != nil && (ancestor != c || hook != "__init_subclass__") {
-				s.watch(m.cell, func(v *value) {
+				s.watch(m.values, func(v *value) {
 					if v.frame != nil {
-						s.add(s.self(v.frame), c.value)
+						s.addReceiver(v.frame, c.value)
 						v = v.frame.form(boundValue)
 					}
 					s.escape(v, at)
@@ -50,7 +50,7 @@ func (s *Solver) created(c *class, bases []*class) {
 	}
 	for _, b := range c.def.Members {
 		if !b.Plain {
-			s.watch(c.members[b.Name].cell, func(v *value) { s.announce(c, v) })
+			s.watch(c.members[b.Name].values, func(v *value) { s.announce(c, v) })
 		}
 	}
 	if c.frame.module.owner.IsProject() {
@@ -100,15 +100,15 @@ func (s *Solver) applyMetaclass(c *class, meta *value) {
 		s.link(at, meta.class.node)
 		for _, ancestor := range meta.class.lineage {
 			for _, b := range ancestor.def.Members {
-				s.watch(ancestor.members[b.Name].cell, func(v *value) {
+				s.watch(ancestor.members[b.Name].values, func(v *value) {
 					if v.frame != nil && (b.Name == "__new__" || b.Name == "__init__") {
 						// It is given the namespace, and may pick methods out of that.
-						if s.acquire(v.frame.module, looksUp, at); callsElements(v.frame.def) {
+						if s.addTrait(v.frame.module, looksUp, at); callsElements(v.frame.def) {
 							s.exposeClass(c, anyName, at)
 						}
 					}
 					if v.kind == functionValue && b.Name != "__new__" {
-						s.add(s.self(v.frame), c.value)
+						s.addReceiver(v.frame, c.value)
 						v = v.frame.form(boundValue)
 					}
 					s.escape(v, site{node: meta.class.node, how: byFramework})
@@ -127,10 +127,11 @@ func (s *Solver) manage(c *class) {
 	c.managed, c.handedOver = true, true
 	at := c.made.as(byFramework)
 	s.escape(c.value, at)
-	s.soil(c)
+	s.openFields(c)
+	s.opened(c)
 	s.useTypes(c.frame.module, c.def.Types, at)
 	for _, b := range c.def.Members {
-		s.watch(c.members[b.Name].cell, func(v *value) {
+		s.watch(c.members[b.Name].values, func(v *value) {
 			// Methods and other modules' classes are reached by name, if at all.
 			borrowed := v.kind == classValue && !strings.HasPrefix(v.class.def.Name, c.def.Name+".")
 			if !borrowed && (v.frame == nil || !b.Def) {

@@ -23,14 +23,15 @@ type module struct {
 	body     *frame
 	main     *frame
 	bindings map[string]summary.Binding
-	globals  map[string]*cell
+	globals  map[string]Var
 	// stars are the modules that it imports * from; nil is one that was not read.
 	stars []*module
 	// patched holds the variables that other code assigns.
 	patched  map[string]bool
 	frames   []*frame
+	byName   map[string][]*frame
 	classes  []*class
-	habits   habit
+	traits   trait
 	mentions []*mention
 	named    naming
 	// importers are the project's functions whose import statements name it.
@@ -39,8 +40,7 @@ type module struct {
 	located []*module
 
 	loaded, escaped, exposed, enumerated, usedNative bool
-	// onLoad is work that waits until some code imports it.
-	onLoad []func()
+	declarations                                     map[string]*declaration
 }
 
 var noCode = &summary.Module{Funcs: []summary.Func{{Regs: int32(summary.FirstParam)}}}
@@ -51,8 +51,14 @@ func (s *Solver) module(pm *program.Module) *module {
 	if m != nil {
 		return m
 	}
-	m = &module{Module: pm, owner: s.owner(pm.Owner), source: s.program.Read(pm), globals: map[string]*cell{}}
+	m = s.newModule(pm, s.program.Read(pm))
 	s.modules[pm] = m
+	s.findImports(m)
+	return m
+}
+
+func (s *Solver) newModule(pm *program.Module, source *program.Code) *module {
+	m := &module{Module: pm, owner: s.owner(pm.Owner), source: source, globals: map[string]Var{}}
 	if m.code = m.source.Summary; m.code == nil {
 		m.code = noCode
 	}
@@ -66,10 +72,17 @@ func (s *Solver) module(pm *program.Module) *module {
 	for _, b := range m.code.Globals {
 		m.bindings[b.Name] = b
 	}
+	return m
+}
+
+// findImports reads the modules that m imports * from, and starts to read its other imports.
+func (s *Solver) findImports(m *module) {
 	for _, name := range m.code.Imports {
 		found, _ := s.find(m, name)
 		for _, next := range found {
-			s.program.ReadAhead(next)
+			if !s.isOnlyTool(next.Owner) {
+				s.program.ReadAhead(next)
+			}
 		}
 	}
 	for _, name := range m.code.Stars {
@@ -81,7 +94,6 @@ func (s *Solver) module(pm *program.Module) *module {
 			m.stars = append(m.stars, nil)
 		}
 	}
-	return m
 }
 
 // find returns the modules that an import in from can mean. complete is false if
@@ -126,31 +138,11 @@ func (s *Solver) find(from *module, name string) (found []*program.Module, compl
 	return s.withoutOthersCopies(from, found), len(found) > 0 && !standard
 }
 
-// withoutOthersCopies drops other subprojects' modules from those that an import may mean,
-// if the importer has a source file of that name beside it.
-func (s *Solver) withoutOthersCopies(from *module, found []*program.Module) []*program.Module {
-	if len(found) < 2 || from == nil || !slices.ContainsFunc(found, func(m *program.Module) bool {
-		for m.Parent != nil && m.Parent != from.Package() {
-			m = m.Parent
-		}
-		return m.Parent != nil && m.File != "" && m.Owner.IsProject()
-	}) {
-		return found
-	}
-	if s.rootFiles == nil {
-		s.rootFiles = map[string]bool{}
-		for _, file := range s.roots.Code {
-			s.rootFiles[file.Path] = true
-		}
-	}
-	if !s.rootFiles[from.File] {
-		return found
-	}
-	return slices.DeleteFunc(found, func(m *program.Module) bool { return m.Owner.IsProject() && m.File != "" && !s.rootFiles[m.File] })
-}
-
 // loadModule loads a module and the packages above it.
 func (s *Solver) loadModule(pm *program.Module, at site) *module {
+	if s.isOnlyTool(pm.Owner) {
+		return s.loadTool(pm, at)
+	}
 	m := s.module(pm)
 	if by := s.nodes[at.node].owner(); s.phase < Tooling && s.roots.DevIsApart && pm.Owner.Package.Dev && by != nil && !by.IsProject() && !by.Package.Dev {
 		// A library's optional import fails where development packages are not installed.
@@ -182,10 +174,19 @@ func (s *Solver) loadModule(pm *program.Module, at site) *module {
 		})
 	}
 	s.checkReadable(m)
-	for _, work := range m.onLoad {
-		work()
+	for _, work := range s.onLoad[pm] {
+		work(m)
 	}
 	return m
+}
+
+// whenLoaded does work once some code has imported a module.
+func (s *Solver) whenLoaded(pm *program.Module, work func(*module)) {
+	if m := s.modules[pm]; m != nil && m.loaded {
+		work(m)
+	} else {
+		s.onLoad[pm] = append(s.onLoad[pm], work)
+	}
 }
 
 // runMain runs the part of a module that runs only when it is the main program.
@@ -207,7 +208,7 @@ func (s *Solver) importStatement(f *frame, in *summary.Instr) {
 	if f.module.owner.IsProject() && s.phase == Production {
 		s.checkPresent(f, in)
 	}
-	if in.Flags&summary.Guarded != 0 && f == f.module.body {
+	if in.Flags&summary.Guarded != 0 && (f == f.module.body || !f.module.owner.IsProject()) {
 		s.guardedImports[site{node: at.node, line: at.line}] = true
 	}
 	if in.Op == summary.ImportStar {
@@ -222,7 +223,7 @@ func (s *Solver) importStatement(f *frame, in *summary.Instr) {
 }
 
 // importName imports a module into result, and reports whether there is one.
-func (s *Solver) importName(from *module, name string, at site, result *cell) bool {
+func (s *Solver) importName(from *module, name string, at site, result Var) bool {
 	found, _ := s.find(from, name)
 	for _, pm := range found {
 		s.add(result, s.loadModule(pm, at).value)
@@ -239,10 +240,10 @@ func (s *Solver) importName(from *module, name string, at site, result *cell) bo
 
 // importAbsent handles an import that names no file. Below a package that does
 // exist it can still work, through an alias that the package has set up.
-func (s *Solver) importAbsent(from *module, in *summary.Instr, at site, result *cell) {
+func (s *Solver) importAbsent(from *module, in *summary.Instr, at site, result Var) {
 	for prefix := in.Name; strings.Contains(strings.TrimLeft(prefix, "."), "."); {
 		prefix = prefix[:strings.LastIndexByte(prefix, '.')]
-		reached := &cell{}
+		reached := s.NewVar()
 		if !s.importName(from, prefix, at, reached) {
 			continue
 		}
@@ -251,13 +252,13 @@ func (s *Solver) importAbsent(from *module, in *summary.Instr, at site, result *
 			s.importName(nil, strings.Join(rest[i:], "."), at.as(byString), result)
 			reached = s.loadAll(at, reached, part)
 		}
-		s.flow(reached, result)
+		s.Flow(reached, result)
 		s.add(result, s.absent)
 		return
 	}
 	if strings.HasPrefix(in.Name, ".") {
 		// As above, with the package itself as the prefix.
-		s.importName(nil, strings.TrimLeft(in.Name, "."), at.as(byString), s.nothing)
+		s.importName(nil, strings.TrimLeft(in.Name, "."), at.as(byString), nothing)
 		s.add(result, s.unknown)
 		return
 	}

@@ -10,6 +10,7 @@ import (
 // reads it from such a value to the escaped objects that have it.
 type name struct {
 	text string
+	id   nameID
 	// users has a node for each distribution whose code reads it.
 	users []user
 	// shapes are the ways in which it is used, and waiting the functions under
@@ -24,6 +25,9 @@ type name struct {
 	opaque []site
 }
 
+// A nameID is one more than the index of a name in the solver's list.
+type nameID int32
+
 type waitingFunction struct {
 	*value
 	at site
@@ -37,13 +41,16 @@ type user struct {
 type holder struct {
 	*value
 	// node joins the users to what the holder has under the name.
-	node shortest.Node
+	node     shortest.Node
+	released bool
+	// shared is set if that is a [sharedMethod].
+	shared Var
 }
 
 func (s *Solver) name(text string) *name {
 	n := s.names[text]
 	if n == nil {
-		n = &name{text: text}
+		n = &name{text: text, id: nameID(len(s.nameOrder) + 1)}
 		s.names[text], s.nameOrder = n, append(s.nameOrder, n)
 	}
 	return n
@@ -54,13 +61,23 @@ func (s *Solver) gained(c *class, text string) {
 	if !c.escaped || isSpecial(text) {
 		return
 	}
-	if a := s.attributeOf(c, text); !a.registered {
+	if c.attributes[text] == nil && !c.defines(text) {
+		return // it is held once the field is used
+	}
+	if m := s.inherited(c, text); m != nil {
+		if !m.held {
+			m.held = true
+			s.hold(holder{value: c.instance, shared: m.bound}, text)
+		}
+	} else if a := c.attributes[text]; a == nil {
+		s.attributeOf(c, text)
+	} else if !a.registered {
 		a.registered = true
-		s.hold(c.instance, text)
+		s.hold(holder{value: c.instance}, text)
 	}
 }
 
-func (s *Solver) hold(v *value, text string) {
+func (s *Solver) hold(h holder, text string) {
 	n := s.name(text)
 	if len(n.holders) == 0 {
 		s.matchPatterns(n)
@@ -68,15 +85,15 @@ func (s *Solver) hold(v *value, text string) {
 			s.use(text, m.site(byLookup), m.owner)
 		}
 	}
-	n.holders = append(n.holders, holder{value: v})
+	n.holders = append(n.holders, h)
 	if len(n.users) > 0 {
 		s.release(n, len(n.holders)-1)
 	}
 	for _, p := range n.patterns {
-		s.lookUpPattern(n, v, p)
+		s.lookUpPattern(n, h, p)
 	}
 	if s.stored[text] {
-		s.overwrite(v, n)
+		s.overwrite(h.value, n)
 	}
 }
 
@@ -108,9 +125,9 @@ func (s *Solver) useAs(how shape, text string, at site, by *owner) {
 	s.link(at, u.node)
 	n.users = append(n.users, u)
 	for i := range len(n.holders) {
-		if h := n.holders[i]; h.node == shortest.Start {
+		if h := n.holders[i]; !h.released {
 			s.release(n, i)
-		} else {
+		} else if h.node != shortest.Start {
 			s.linkUser(n, u, h)
 		}
 	}
@@ -118,22 +135,36 @@ func (s *Solver) useAs(how shape, text string, at site, by *owner) {
 
 // release lets what a holder has under a name escape, now that the name is used.
 func (s *Solver) release(n *name, i int) {
-	n.holders[i].node = s.newNode(node{})
-	h := n.holders[i]
-	at := site{node: h.node, how: direct, name: n.text}
-	for _, u := range n.users {
-		s.linkUser(n, u, h)
+	n.holders[i].released = true
+	s.Watch(s.held(n.holders[i], n.text), constraint{kind: isReleased, subject: n, at: site{line: int32(i)}})
+}
+
+// releaseHeld lets a value of a released holder escape. Most hold nothing that leads anywhere, so
+// a holder's node is made only here.
+func (s *Solver) releaseHeld(n *name, i int, v *value) {
+	if v.kind <= dataValue || v.container != nil && v.container.escaped {
+		return
 	}
-	if h.kind == moduleValue {
-		s.link(site{node: h.module.node, how: byNameAnywhere}, h.node)
-	} else {
-		s.link(site{node: h.class.node, how: byNameAnywhere}, h.node)
+	h := &n.holders[i]
+	if h.node == shortest.Start {
+		h.node = s.newNode(node{})
+		for _, u := range n.users {
+			s.linkUser(n, u, *h)
+		}
+		if h.kind == moduleValue {
+			s.link(site{node: h.module.node, how: byNameAnywhere}, h.node)
+		} else {
+			s.link(site{node: h.class.node, how: byNameAnywhere}, h.node)
+		}
 	}
-	s.watch(s.held(h.value, n.text), func(v *value) { s.releaseValue(n, v, at) })
+	s.releaseValue(n, v, site{node: h.node, how: direct, name: n.id})
 }
 
 // held returns what a module or an instance has under a name.
-func (s *Solver) held(holder *value, name string) *cell {
+func (s *Solver) held(holder holder, name string) Var {
+	if holder.shared != nothing {
+		return holder.shared
+	}
 	if holder.kind == moduleValue {
 		return s.global(holder.module, name)
 	}
@@ -181,12 +212,12 @@ func (s *Solver) store(text string) {
 func (s *Solver) overwrite(holder *value, n *name) {
 	if holder.kind == moduleValue {
 		if !holder.module.bindings[n.text].Def {
-			s.patchGlobal(holder.module, n.text, s.unknownCell)
+			s.patchGlobal(holder.module, n.text, s.unknownVar)
 		}
 		return
 	}
 	c := holder.class
-	s.soilAttribute(c, n.text)
+	s.openField(c, n.text)
 	if c.hasSetter(n.text) {
 		s.runSetters(c, n.text)
 	}

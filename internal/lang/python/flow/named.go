@@ -25,7 +25,7 @@ const (
 // nameModule imports a module for a framework, which may use all that it defines.
 func (s *Solver) nameModule(pm *program.Module, at site, how naming) {
 	m := s.loadModule(pm, at)
-	if m.named&how == how {
+	if m == s.tool || m.named&how == how {
 		return
 	}
 	first := m.named == 0
@@ -97,7 +97,7 @@ func (s *Solver) importPattern(p pattern) {
 	case parts[0] == anyName:
 		// "*.*" is left to childNames.
 		if len(parts) > 1 && parts[1] != anyName {
-			s.suffixes, p.owner.habits = append(s.suffixes, p), p.owner.habits|buildsSuffixes
+			s.suffixes, p.owner.traits = append(s.suffixes, p), p.owner.traits|buildsSuffixes
 			for _, pkg := range s.namedPackages {
 				s.importSuffix(pkg, p)
 			}
@@ -188,18 +188,18 @@ func (s *Solver) revealsFolder(asker, m *module, attribute string, at site) {
 // reviewFolders imports the modules in each folder that code can list and load.
 func (s *Solver) reviewFolders() {
 	for _, f := range s.folders {
-		habits, own := f.asker.habits, f.asker.owner.habits
+		traits, own := f.asker.traits, f.asker.owner.traits
 		// Another top-level package's path is more often a way to its data files.
 		distant := f.pkg != nil && f.pkg.Parent.Owner == nil && f.pkg != f.asker.Package()
 		if f.byPath && !distant {
-			habits = own
+			traits = own
 		}
 		switch {
-		case distant && habits&listsModules == 0:
-		case habits&listsFolders == 0 || habits&importsComputed == 0:
+		case distant && traits&listsModules == 0:
+		case traits&listsFolders == 0 || traits&importsComputed == 0:
 		case f.pkg != nil:
 			s.enumerate(s.module(f.pkg), f.at)
-		case habits&listsModules != 0:
+		case traits&listsModules != 0:
 			// Code that builds "application.plugins" lists that, not the application.
 			for _, pkg := range s.namedPackages {
 				if pkg.named&asContainer != 0 || pkg.named&byItself != 0 && own&buildsSuffixes == 0 && pkg.Parent.Owner != nil {

@@ -105,12 +105,12 @@ func (t *tracer) origin(in instruction) demand {
 		return d
 	}
 	switch in.Op {
-	case summary.Attr, summary.Item:
+	case summary.Attr, summary.Item, summary.Slice:
 		if in.Op == summary.Attr && serverState[in.Name] {
 			return untraced
 		}
 		return t.partOf(f, in.A)
-	case summary.Derive:
+	case summary.Derive, summary.Operate, summary.Collect:
 		d := t.arguments(in)
 		if in.Flags&summary.Pure == 0 {
 			d.raise(Open, "")
@@ -145,7 +145,7 @@ func (t *tracer) source(in instruction) string {
 	if in.Op != summary.Attr && in.Op != summary.Global {
 		return ""
 	}
-	for _, v := range t.reg(in.frame, in.Dst).values {
+	for _, v := range t.valuesOf(t.reg(in.frame, in.Dst)) {
 		if source := externalSources[v.path]; source != "" {
 			return source
 		}
@@ -156,7 +156,7 @@ func (t *tracer) source(in instruction) string {
 	if in.Op == summary.Global {
 		return ""
 	}
-	for _, v := range t.reg(in.frame, in.A).values {
+	for _, v := range t.valuesOf(t.reg(in.frame, in.A)) {
 		if source := externalSources[v.path+"."+in.Name]; source != "" {
 			return source
 		}
@@ -170,7 +170,7 @@ func (t *tracer) source(in instruction) string {
 // result traces what a call returns.
 func (t *tracer) result(in instruction) demand {
 	f := in.frame
-	callees := t.reg(f, in.A).values
+	callees := t.valuesOf(t.reg(f, in.A))
 	if len(callees) > 0 && !slices.ContainsFunc(callees, func(v *value) bool { return v.frame == nil || !v.frame.module.owner.IsProject() }) {
 		var d demand
 		for _, callee := range callees {

@@ -56,7 +56,7 @@ func (s *Solver) doubtDeclared(use func(*module)) {
 // findOutsideNames looks at production's open imports, once all their callers are known.
 func (s *Solver) findOutsideNames() {
 	project := s.owner(s.program.Project)
-	configured := project.habits&readsEnvironment != 0 ||
+	configured := project.traits&readsEnvironment != 0 ||
 		slices.ContainsFunc(s.ownerOrder, func(o *owner) bool { return settingsReaders[o.Package.Name] && len(o.modules) > 0 })
 	in := &inquiry{Solver: s, Question: Question{Until: Production}, budget: maxCallsChecked, known: map[string]Use{}}
 	const what = "a name from outside the code may be imported"
@@ -71,7 +71,7 @@ func (s *Solver) findOutsideNames() {
 		case c.frame.isModuleName(c.Args[0].Reg), in.back(c.frame, []demand{name}).Outcome == Refuted:
 		case inProject && c.Flags&summary.Listed == 0:
 			// A name that is plainly an operator's choice may also mean a package that is loaded anyway.
-			if s.noteOutside(c.site(), what); name.floor == Shown || c.frame.module.habits&readsEnvironment != 0 {
+			if s.noteOutside(c.site(), what); name.floor == Shown || c.frame.module.traits&readsEnvironment != 0 {
 				s.doubtDeclared(func(m *module) { s.add(c.result, m.value) })
 			}
 		case configured || c.frame.readsEnvironment() || in.fedByProject(c.frame, name, 0):
@@ -79,7 +79,7 @@ func (s *Solver) findOutsideNames() {
 		}
 	}
 	for _, m := range project.modules {
-		if both := startsPrograms | readsEnvironment; m.habits&both == both && s.outsideCommand == nil {
+		if both := startsPrograms | readsEnvironment; m.traits&both == both && s.outsideCommand == nil {
 			s.outsideCommand = &Gap{Why: "a program that the environment names may be started in " + m.File, node: site{node: m.node}}
 		}
 	}
@@ -159,7 +159,7 @@ func (s *Solver) Unexplained(o *program.Owner) *reach.Gap {
 		}
 		for _, o := range all {
 			required := slices.ContainsFunc(all, func(other *program.Owner) bool { return other != o && other.Needs(o) })
-			if !o.Package.Dev && len(o.Package.Via) == 0 && len(s.owner(o).modules) == 0 && !required && !isInstaller(o) && len(o.TopLevel()) > 0 &&
+			if !o.Package.Dev && len(o.Package.Via) == 0 && len(s.owner(o).modules) == 0 && s.owner(o).tooling == nil && !required && !isInstaller(o) && len(o.TopLevel()) > 0 &&
 				(cause == s.outsideName || len(s.Commands(o)) > 0) {
 				mark(o)
 			}

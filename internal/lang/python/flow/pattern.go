@@ -69,13 +69,13 @@ func (s *Solver) matchPatterns(n *name) {
 func (s *Solver) fit(n *name, p *pattern) {
 	n.patterns = append(n.patterns, p)
 	for _, h := range n.holders {
-		s.lookUpPattern(n, h.value, p)
+		s.lookUpPattern(n, h, p)
 	}
 }
 
 // lookUpPattern lets what a holder has under a name escape to a pattern. A naming
 // scheme is one library's own, so only those that work with it follow it.
-func (s *Solver) lookUpPattern(n *name, holder *value, p *pattern) {
+func (s *Solver) lookUpPattern(n *name, holder holder, p *pattern) {
 	if o := holder.home().owner; o == p.owner || o.IsProject() || p.owner.IsProject() || s.dependsOn(o, p.owner) || s.dependsOn(p.owner, o) {
 		s.escapeAll(s.held(holder, n.text), p.at)
 	}

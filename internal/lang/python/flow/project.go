@@ -23,23 +23,13 @@ func (s *Solver) rootFunction(f *frame) {
 			}
 		})
 	}
-	for i, p := range f.def.Params {
-		if p.Type == "" {
-			continue
-		}
-		s.watch(s.typeCell(f.module, p.Type, at), func(v *value) {
-			if v.kind == classValue {
-				s.add(s.param(f, i), v.class.instance)
-			}
-		})
-	}
 }
 
 // useTypes lets the classes in annotations escape: callers and frameworks make
 // their instances.
 func (s *Solver) useTypes(m *module, types []string, at site) {
 	for _, name := range types {
-		s.watch(s.typeCell(m, name, at), func(v *value) {
+		s.watch(s.typeVar(m, name, at), func(v *value) {
 			if v.kind == classValue {
 				s.escape(v, at)
 			}
@@ -47,10 +37,10 @@ func (s *Solver) useTypes(m *module, types []string, at site) {
 	}
 }
 
-func (s *Solver) typeCell(m *module, dotted string, at site) *cell {
+func (s *Solver) typeVar(m *module, dotted string, at site) Var {
 	first, rest, more := strings.Cut(dotted, ".")
 	if _, bound := m.bindings[first]; !bound && len(m.stars) == 0 {
-		return s.nothing
+		return nothing
 	}
 	found := s.global(m, first)
 	for more {
@@ -78,7 +68,7 @@ func (s *Solver) rootClass(c *class) {
 func (s *Solver) exposePublic(c *class, at site) {
 	for _, name := range c.attributeNames() {
 		if name[0] != '_' && (c.members[name] == nil || !c.frame.module.owner.IsProject()) {
-			s.escapeAll(s.instanceAttribute(c, name), at)
+			s.escapeAttribute(c, name, at)
 		}
 	}
 }

@@ -14,6 +14,10 @@ import (
 // Loaded returns the best path to any module of a dependency.
 func (s *Solver) Loaded(o *program.Owner) Path {
 	var best Path
+	if last := s.owner(o).tooling; last != nil {
+		best = s.pathThrough(last.at, last.symbol)
+		best.Phase = Tooling
+	}
 	for _, m := range s.owner(o).modules {
 		best = best.or(s.pathTo(m.node))
 	}
@@ -52,8 +56,14 @@ func (s *Solver) reach(sym Symbol) Path {
 			return best
 		}
 	}
+	if sym.kind != classSymbol {
+		for _, f := range m.framesNamed(sym.name) {
+			best = best.or(s.pathTo(f.node))
+		}
+		return best
+	}
 	for _, f := range m.frames {
-		if f.def.Name == sym.name || sym.kind == classSymbol && strings.HasPrefix(f.def.Name, sym.name+".") && !isClassHook(f) {
+		if rest, ok := strings.CutPrefix(f.def.Name, sym.name); ok && (rest == "" || rest[0] == '.' && !isClassHook(f)) {
 			best = best.or(s.pathTo(f.node))
 		}
 	}
@@ -78,9 +88,12 @@ func (sym Symbol) classes() []*class {
 
 func (s *Solver) reachClassVariable(owner, sym Symbol) Path {
 	best := s.reach(owner)
+	if best.Phase == Production && !best.Guessed() {
+		return best
+	}
 	classes := owner.classes()
 	for _, read := range s.instructions(summary.Attr, summary.LastPart(sym.name)) {
-		if slices.ContainsFunc(s.reg(read.frame, read.A).values, func(v *value) bool { return slices.Contains(classes, v.class) }) {
+		if s.holds(s.reg(read.frame, read.A), func(v *value) bool { return slices.Contains(classes, v.class) }) {
 			best = best.or(s.pathThrough(read.site(), sym.String()))
 		}
 	}
@@ -97,12 +110,12 @@ func (s *Solver) reachVariable(sym Symbol) Path {
 		}
 	}
 	for _, read := range s.instructions(summary.Attr, sym.name) {
-		if slices.ContainsFunc(s.reg(read.frame, read.A).values, func(v *value) bool { return v.kind == moduleValue && sees(v.module) }) {
+		if s.holds(s.reg(read.frame, read.A), func(v *value) bool { return v.kind == moduleValue && sees(v.module) }) {
 			best = best.or(s.pathThrough(read.site(), sym.String()))
 		}
 	}
 	// Code that the analysis cannot follow reads it without a line to show.
-	if c := m.globals[sym.name]; best.Phase == Unreached && c != nil && (len(c.targets) > 0 || len(c.watchers) > 0) {
+	if c := m.globals[sym.name]; best.Phase == Unreached && s.IsRead(c) {
 		best = s.pathThrough(site{node: m.node, line: m.bindings[sym.name].Line, how: byLookup}, sym.String())
 	}
 	return best
@@ -206,8 +219,7 @@ func (s *Solver) ComputedImport() (vuln.Evidence, bool) { return s.inProduction(
 // ComputedLookup returns the first place in production code that reads an unknown
 // name from an unknown value, if that could find the symbol.
 func (s *Solver) ComputedLookup(sym Symbol) (vuln.Evidence, bool) {
-	holder := Symbol{sym.module, strings.TrimSuffix(sym.name, "."+summary.LastPart(sym.name)), classSymbol}
-	if !slices.ContainsFunc(holder.classes(), func(c *class) bool { return c.escaped }) &&
+	if !slices.ContainsFunc(sym.holder().classes(), func(c *class) bool { return c.escaped }) &&
 		!slices.ContainsFunc(sym.module.owner.modules, func(m *module) bool { return m.escaped }) {
 		return vuln.Evidence{}, false
 	}
@@ -219,4 +231,20 @@ func (s *Solver) inProduction(at *site) (vuln.Evidence, bool) {
 		return vuln.Evidence{}, false
 	}
 	return s.nodes[at.node].place(at.line), true
+}
+
+// framesNamed returns the frames of a solved module's functions of one name.
+func (m *module) framesNamed(name string) []*frame {
+	if m.byName == nil {
+		m.byName = map[string][]*frame{}
+		for _, f := range m.frames {
+			m.byName[f.def.Name] = append(m.byName[f.def.Name], f)
+		}
+	}
+	return m.byName[name]
+}
+
+// holder returns the class that a method belongs to, or a class itself.
+func (sym Symbol) holder() Symbol {
+	return Symbol{sym.module, strings.TrimSuffix(sym.name, "."+summary.LastPart(sym.name)), classSymbol}
 }

@@ -35,8 +35,8 @@ func (s *Solver) recordCalls() {
 func (s *Solver) recordCall(at site, to reach.Node) {
 	switch n := s.nodes[at.node]; {
 	case n.phase != Production:
-	case n.module != nil && n.module.owner.IsProject():
-		if at.how == direct || at.how == byName {
+	case n.module != nil && !n.junction && n.module.owner.IsProject():
+		if at.how == direct || at.how == byName || at.how == oneOfSeveral {
 			s.graph.AddSite(n.place(at.line), to)
 		}
 	case at.how == direct:

@@ -21,6 +21,8 @@ type Roots struct {
 	// that are for nothing else. A library's users also call the dependencies'
 	// objects that it hands them.
 	Packaged, Libraries []string
+	// Python is the interpreter's version, such as "3.12", or empty if that is not certain.
+	Python string
 	// DevIsApart is set when production is known to need no development package.
 	DevIsApart bool
 }

@@ -1,11 +1,16 @@
-// Package flow works out which Python code can run.
+// Package flow works out which Python code can run, by a points-to analysis that builds the
+// call graph as it goes. The constraints are solved by package pointsto.
 //
-// It follows functions, classes, instances and modules through variables,
-// attributes, arguments and results, starting from the project's code, and only
-// looks into a function once something can call it. Whatever it cannot follow
-// escapes: a function that escapes is taken as called, and a method of an object
-// that escapes is taken as called once any code reads an attribute of that name
-// from a value that is unknown. Doubt therefore adds calls, and never drops one.
+// Its abstract objects are functions, classes, modules, one instance for each class, and one
+// container for each place that makes one. It ignores the order of statements. A function has
+// one context, but a decorator has one for each use. It starts from the project's code, and
+// looks into a function only once something can call it.
+//
+// Whatever it cannot follow escapes. A function that escapes is taken as called. A method of
+// an object that escapes is taken as called once any code reads an attribute of that name
+// from a value that is unknown. Doubt therefore adds calls, and never drops one. Its limits
+// are computed names, which are bounded by the program's strings, and annotations, which are
+// trusted to describe unknown values.
 package flow
 
 import (
@@ -13,6 +18,7 @@ import (
 
 	"salve/internal/lang/python/program"
 	"salve/internal/reach"
+	"salve/internal/reach/pointsto"
 	"salve/internal/reach/shortest"
 )
 
@@ -27,26 +33,40 @@ const (
 
 // A Solver analyses one program. It is not safe for concurrent use.
 type Solver struct {
-	// rootFiles holds the paths of the roots' code, once it is needed.
-	rootFiles map[string]bool
-
 	program *program.Program
-	phase   reach.Phase
+	// own is found when it is first needed.
+	own   *ownCode
+	phase reach.Phase
 
-	unknown, data, absent          *value
-	nothing, unknownCell, dataCell *cell
-	externals                      map[string]*value
-	modules                        map[*program.Module]*module
-	owners                         map[*program.Owner]*owner
-	ownerOrder                     []*owner
-	names                          map[string]*name
-	nameOrder                      []*name
-	frames                         []*frame
+	*pointsto.Solver[constraint]
+	// values holds each value by its id.
+	values []*value
+
+	unknown, scalar, declaredScalar, data, absent, method *value
+	unknownVar, scalarVar                                 Var
+	// tool stands for the modules that only tooling loads.
+	tool *module
+	// trustsTypes is set once an annotation has narrowed an unknown value.
+	trustsTypes bool
+	// trustsVersion is set once a branch for another version of Python has been left out.
+	trustsVersion bool
+	// onLoad is the work that waits until some code imports a module.
+	onLoad     map[*program.Module][]func(*module)
+	externals  map[string]*value
+	modules    map[*program.Module]*module
+	owners     map[*program.Owner]*owner
+	ownerOrder []*owner
+	names      map[string]*name
+	nameOrder  []*name
+	frames     []*frame
 
 	// The work left, from the most urgent to the least.
-	changed    []*cell
-	started    []*frame
+	started    []func()
 	unfinished []*class
+	atRest     []func()
+
+	groups  map[receiverKind]*group
+	escapes map[escapeCount]int
 
 	reflection
 	imports
@@ -55,7 +75,9 @@ type Solver struct {
 	index
 
 	nodes []node
-	edges []shortest.Edge[step]
+	// sharedCalls holds the lines with a call that leads to functions of several names.
+	sharedCalls map[site]bool
+	edges       []shortest.Edge[step]
 	// ends holds the number of edges at the end of each phase.
 	ends  [phases]int
 	paths [phases]*shortest.Paths[step]
@@ -71,11 +93,13 @@ type owner struct {
 	modules []*module
 	// mentions are the strings of its code that can run.
 	mentions []*mention
-	habits   habit
+	traits   trait
 	// identifiers holds where its production code names each, once Names is asked.
 	identifiers map[string]site
 	// closure holds all that it requires, once dependsOn has been asked.
 	closure map[*owner]bool
+	// tooling is where tests or tools ask for it, if nothing else loads it.
+	tooling *lastStep
 	// doubt is set once unread code could run any part of it.
 	doubt *Gap
 	// unpickledAt is where a dependency's production code first loads a pickle.
@@ -89,11 +113,14 @@ func New(p *program.Program) *Solver {
 	s := &Solver{
 		program: p, graph: &reach.Graph{},
 		unknown: &value{kind: unknownValue}, data: &value{kind: dataValue}, absent: &value{kind: absentValue},
+		scalar: &value{kind: scalarValue}, declaredScalar: &value{kind: declaredScalar}, method: &value{kind: builtinMethod},
+		values: []*value{nil}, groups: map[receiverKind]*group{}, escapes: map[escapeCount]int{}, onLoad: map[*program.Module][]func(*module){},
 		externals: map[string]*value{}, modules: map[*program.Module]*module{},
 		owners: map[*program.Owner]*owner{}, names: map[string]*name{},
 		nodes: []node{shortest.Start: {phase: Production}},
 	}
-	s.nothing, s.unknownCell, s.dataCell = constantCell(), constantCell(s.unknown), constantCell(s.data)
+	s.Solver = pointsto.New(pointsto.Config[constraint]{Apply: s.apply, Limit: maxValues, Unknown: s.idOf(s.unknown), Overflow: s.overflow})
+	s.unknownVar, s.scalarVar = s.constant(s.unknown), s.constant(s.scalar)
 	s.initImports()
 	return s
 }
@@ -110,7 +137,9 @@ func (s *Solver) Solve(ctx context.Context, roots Roots) (*reach.Graph, error) {
 		}
 		s.ends[s.phase] = len(s.edges)
 	}
+	s.markSharedCalls()
 	s.recordCalls()
+	s.count()
 	return s.graph, nil
 }
 
@@ -119,18 +148,19 @@ func (s *Solver) Solve(ctx context.Context, roots Roots) (*reach.Graph, error) {
 func (s *Solver) settle(ctx context.Context) error {
 	for ctx.Err() == nil {
 		switch {
-		case len(s.changed) > 0:
-			changed := s.changed
-			s.changed = nil
-			for _, c := range changed {
-				s.propagate(c)
-			}
+		case s.Propagate(ctx):
 		case len(s.started) > 0:
-			f := s.started[0]
+			start := s.started[0]
 			s.started = s.started[1:]
-			s.run(f)
+			start()
 		case len(s.unfinished) > 0:
 			s.finishClasses()
+		case len(s.atRest) > 0:
+			waiting := s.atRest
+			s.atRest = nil
+			for _, work := range waiting {
+				work()
+			}
 		case !s.tryLoose():
 			return nil
 		}

@@ -2,13 +2,13 @@ package flow
 
 // loadSpecial reads the attributes that Python itself gives to objects, and
 // reports whether name is one.
-func (s *Solver) loadSpecial(at site, v *value, name string, result *cell) bool {
+func (s *Solver) loadSpecial(at site, v *value, name string, result Var) bool {
 	switch name {
 	case "__name__", "__qualname__", "__module__", "__doc__":
 		if v.kind == instanceValue || v.kind == superValue {
 			return false
 		}
-		s.add(result, s.data)
+		s.add(result, s.scalar)
 	case "__class__":
 		if v.kind == instanceValue {
 			s.add(result, v.class.value)

@@ -37,24 +37,50 @@ const (
 	importsModule
 	runsCode
 	findsEntryPoints
+	makesLogger
+	chooses
+	// The rest make a container.
+	makesList
+	makesDict
+	makesDefaultDict
+	chains
+	enumerates
+	zips
+	mapsItems
+	filters
 )
+
+// logger is the path of the objects that logging.getLogger returns.
+const logger = "logging.Logger()"
 
 // passThrough is the path of a decorator that returns what it is given.
 const passThrough = "functools.wraps()"
 
 var behaviours = byWord(map[behaviour]string{
 	inspects: `builtins.isinstance builtins.issubclass builtins.len builtins.callable builtins.id builtins.hash builtins.bool
-		builtins.repr builtins.int builtins.float builtins.ord builtins.chr builtins.range builtins.delattr
-		inspect.isclass inspect.isfunction inspect.ismethod inspect.iscoroutinefunction typing.TypeVar typing.get_origin`,
-	makesText:      `builtins.str`,
-	readsSignature: `inspect.signature inspect.getfullargspec inspect.get_annotations typing.get_type_hints dataclasses.fields`,
-	findsModule:    `inspect.getmodule`,
-	makesData: `builtins.list builtins.dict builtins.set builtins.frozenset builtins.tuple builtins.sorted builtins.bytes builtins.bytearray
-		builtins.enumerate builtins.zip builtins.map builtins.filter builtins.object builtins.slice re.compile re.escape
-		logging.getLogger struct.Struct threading.Lock threading.RLock collections.OrderedDict collections.defaultdict
-		collections.deque datetime.timedelta os.path.join weakref.WeakKeyDictionary weakref.WeakValueDictionary`,
+		builtins.int builtins.float builtins.ord builtins.chr builtins.range builtins.delattr
+		inspect.isclass inspect.isfunction inspect.ismethod inspect.iscoroutinefunction inspect.isgeneratorfunction inspect.isawaitable
+		inspect.isgenerator inspect.iscoroutine inspect.ismodule asyncio.iscoroutinefunction asyncio.iscoroutine`,
+	makesText: `builtins.str builtins.print builtins.repr builtins.format builtins.ascii builtins.any builtins.all builtins.hex re.escape os.fspath os.path.join
+		os.path.abspath os.path.dirname os.path.basename os.path.exists os.path.isfile os.path.isdir os.path.normpath os.path.realpath
+		logging.Logger().debug logging.Logger().info logging.Logger().warning logging.Logger().warn logging.Logger().error
+		logging.Logger().exception logging.Logger().critical logging.Logger().log logging.Logger().isEnabledFor`,
+	makesLogger:      `logging.getLogger`,
+	chooses:          `builtins.next builtins.min builtins.max`,
+	makesList:        `builtins.list builtins.set builtins.frozenset builtins.tuple builtins.sorted collections.deque itertools.islice itertools.cycle`,
+	makesDict:        `builtins.dict collections.OrderedDict weakref.WeakKeyDictionary weakref.WeakValueDictionary`,
+	makesDefaultDict: `collections.defaultdict`,
+	chains:           `itertools.chain builtins.reversed builtins.iter`,
+	enumerates:       `builtins.enumerate`,
+	zips:             `builtins.zip`,
+	mapsItems:        `builtins.map`,
+	filters:          `builtins.filter itertools.filterfalse itertools.takewhile itertools.dropwhile`,
+	readsSignature:   `inspect.signature inspect.getfullargspec inspect.get_annotations typing.get_type_hints dataclasses.fields`,
+	findsModule:      `inspect.getmodule`,
+	makesData: `builtins.bytes builtins.bytearray builtins.object builtins.slice re.compile struct.Struct threading.Lock threading.RLock
+		datetime.timedelta typing.TypeVar`,
 	returnsFirst: passThrough + ` abc.abstractmethod typing.final typing.override typing.no_type_check typing.runtime_checkable typing.overload
-		functools.cache functools.total_ordering functools.update_wrapper enum.unique`,
+		contextlib.contextmanager contextlib.asynccontextmanager functools.cache functools.total_ordering functools.update_wrapper enum.unique`,
 	returnsSecond:    `typing.cast`,
 	makesWrapper:     `functools.wraps typing.dataclass_transform`,
 	mayMakeWrapper:   `functools.lru_cache`,
@@ -77,8 +103,8 @@ var behaviours = byWord(map[behaviour]string{
 	findsEntryPoints: `importlib.metadata.entry_points`,
 }, func(behaviours ...behaviour) behaviour { return behaviours[0] })
 
-// externalHabits gives the habit that code shows by using a function at all.
-var externalHabits = byWord(map[habit]string{
+// externalTraits gives the trait that code shows by using a function at all.
+var externalTraits = byWord(map[trait]string{
 	importsComputed: `logging.config.dictConfig logging.config.fileConfig unittest.mock.patch unittest.main imp.load_module zipimport.zipimporter
 		importlib.util.module_from_spec importlib.util.LazyLoader importlib.machinery.SourceFileLoader imp.load_source runpy.run_path`,
 	listsFolders:      `pkgutil.iter_modules pkgutil.walk_packages os.listdir os.scandir os.walk glob.glob glob.iglob`,
@@ -89,8 +115,8 @@ var externalHabits = byWord(map[habit]string{
 	startsPrograms: `subprocess.run subprocess.call subprocess.check_call subprocess.check_output subprocess.Popen subprocess.getoutput
 		subprocess.getstatusoutput os.system os.popen os.execv os.execve os.execvp os.execvpe os.execl os.execlp os.spawnvp os.execle os.spawnv os.spawnl os.posix_spawn pty.spawn
 		asyncio.create_subprocess_exec asyncio.create_subprocess_shell`,
-}, func(habits ...habit) (all habit) {
-	for _, h := range habits {
+}, func(traits ...trait) (all trait) {
+	for _, h := range traits {
 		all |= h
 	}
 	return all
@@ -201,7 +227,7 @@ func (s *Solver) useStandard(top string, at site) {
 		return
 	}
 	s.standardUsed[top] = true
-	at = s.joint(at).as(byFramework)
+	at = s.junction(at).as(byFramework)
 	for name := range strings.FieldsSeq(standardModules()[top] + " " + protocolNames[top]) {
 		s.use(name, at, nil)
 	}

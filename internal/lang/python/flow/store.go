@@ -1,24 +1,30 @@
 package flow
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
-func (s *Solver) storeAttribute(at site, receiver *cell, name string, given *cell) {
+func (s *Solver) storeAttribute(at site, receiver Var, name string, given Var) {
 	lost := false
 	lose := func() {
 		if !lost {
 			lost = true
-			s.escapeAll(given, at)
+			s.escapeAll(given, at.because(unknownStore))
 		}
 	}
-	s.watch(receiver, func(v *value) {
+	s.watchWhole(receiver, func(v *value) {
 		switch v.kind {
+		case groupValue:
+			s.storeInGroup(at, v.group, name, given)
 		case moduleValue:
 			s.patchGlobal(v.module, name, given)
 		case classValue:
 			s.whenFinished(v.class, func() { s.storeMember(at, v.class, name, given) })
 		case instanceValue:
 			s.whenFinished(v.class, func() { s.storeField(at, v.class, name, given, lose) })
-		case unknownValue:
+		case scalarValue, containerValue:
+		case unknownValue, declaredScalar:
 			s.store(name)
 			lose()
 		default:
@@ -31,23 +37,27 @@ func (s *Solver) storeAttribute(at site, receiver *cell, name string, given *cel
 	})
 }
 
-func (s *Solver) storeMember(at site, c *class, name string, given *cell) {
-	s.flow(given, s.ownMember(c, name).cell)
-	if given != s.nothing {
+func (s *Solver) storeMember(at site, c *class, name string, given Var) {
+	if name == "__bases__" {
+		s.escapeAll(given, at)
+		s.misplace(c, s.unknown)
+	}
+	s.Flow(given, s.ownMember(c, name).values)
+	if given != nothing {
 		return
 	}
 	// It may be a deletion, which uncovers what the class inherits.
 	for _, ancestor := range c.lineage[1:] {
 		if m := ancestor.members[name]; m != nil && m.def {
-			s.escapeAll(m.cell, at)
+			s.escapeAll(m.values, at)
 			s.escape(c.instance, at)
 		}
 	}
 }
 
-func (s *Solver) storeField(at site, c *class, name string, given *cell, lose func()) {
+func (s *Solver) storeField(at site, c *class, name string, given Var, lose func()) {
 	if name == "__dict__" || name == "__class__" {
-		s.soil(c)
+		s.openFields(c)
 		s.escape(c.instance, at)
 		if name == "__class__" {
 			s.misplace(c, s.unknown)
@@ -56,8 +66,8 @@ func (s *Solver) storeField(at site, c *class, name string, given *cell, lose fu
 		lose()
 		return
 	}
-	s.flow(given, s.field(c, name))
-	if !c.has(name) && !slices.Contains(c.addedFields, name) {
+	s.Flow(given, s.field(c, name))
+	if (!c.has(name) || c.defines(name)) && !slices.Contains(c.addedFields, name) {
 		c.addedFields = append(c.addedFields, name)
 		s.gained(c, name)
 	}
@@ -76,7 +86,7 @@ func (s *Solver) storeField(at site, c *class, name string, given *cell, lose fu
 			s.enter(v.frame, at.as(direct))
 			v.frame.hidden = append(v.frame.hidden, at)
 			if len(v.frame.def.Params) > 1 {
-				s.flow(given, s.param(v.frame, 1))
+				s.Flow(given, s.param(v.frame, 1))
 			}
 		case unknownValue:
 			lose()
@@ -90,37 +100,37 @@ func (s *Solver) ownMember(c *class, name string) *member {
 	if m != nil {
 		return m
 	}
-	m = &member{cell: &cell{}}
+	m = &member{values: s.NewVar()}
 	c.members[name], c.addedMembers = m, append(c.addedMembers, name)
 	c.eachDescendant(func(d *class) {
 		a := s.attributeOf(d, name)
-		if a.ofInstance != nil {
+		if a.ofInstance != nothing {
 			s.bindMember(d.instance, m, a.ofInstance)
 		}
-		if a.ofClass != nil {
+		if a.ofClass != nothing {
 			s.bindMember(d.value, m, a.ofClass)
 		}
 		s.gained(d, name)
 	})
 	// Python may call it without naming it, and a later subclass does not list it.
 	if isSpecial(name) {
-		s.escapeAll(m.cell, c.made)
+		s.escapeAll(m.values, c.made)
 	}
 	return m
 }
 
-// soil records that any field of a class's instances may be assigned any value.
-func (s *Solver) soil(c *class) {
-	if c.dirty {
+// openFields records that any field of a class's instances may be assigned any value.
+func (s *Solver) openFields(c *class) {
+	if c.openFields {
 		return
 	}
-	c.dirty = true
-	for _, name := range c.attributeNames() {
-		s.soilAttribute(c, name)
+	c.openFields = true
+	for _, name := range slices.Sorted(maps.Keys(c.attributes)) {
+		s.openField(c, name)
 	}
 }
 
-func (s *Solver) soilAttribute(c *class, name string) {
+func (s *Solver) openField(c *class, name string) {
 	a := c.attributes[name]
 	if a == nil || slices.ContainsFunc(c.lineage, func(ancestor *class) bool {
 		m := ancestor.members[name]
@@ -128,8 +138,8 @@ func (s *Solver) soilAttribute(c *class, name string) {
 	}) {
 		return
 	}
-	for _, out := range []*cell{a.ofInstance, a.ofClass} {
-		if out != nil {
+	for _, out := range []Var{a.ofInstance, a.ofClass} {
+		if out != nothing {
 			s.add(out, s.unknown)
 		}
 	}

@@ -70,7 +70,7 @@ func (f *frame) namesTemplateFolder() bool {
 // and is called with anything but a constant.
 func (in *inquiry) compilesInput(read instruction, engine *program.Owner) bool {
 	f := read.frame
-	if read.Dst == summary.Nothing || !slices.ContainsFunc(in.reg(f, read.Dst).values, func(v *value) bool { return v.mayRun(engine) }) {
+	if read.Dst == summary.Nothing || !in.holds(in.reg(f, read.Dst), func(v *value) bool { return v.mayRun(engine) }) {
 		return false
 	}
 	return slices.ContainsFunc(f.def.Code, func(call summary.Instr) bool {

@@ -19,10 +19,10 @@ const (
 type tracer struct {
 	*inquiry
 	clause *notes.Clause
-	seen   map[variable]bool
+	seen   map[register]bool
 }
 
-type variable struct {
+type register struct {
 	frame *frame
 	reg   summary.Reg
 }
@@ -30,7 +30,7 @@ type variable struct {
 // trace returns how a register's value stands to a clause, as far as that is
 // decided within f, and the parameters of f that it comes from.
 func (in *inquiry) trace(f *frame, r summary.Reg, clause *notes.Clause) demand {
-	t := &tracer{inquiry: in, clause: clause, seen: map[variable]bool{}}
+	t := &tracer{inquiry: in, clause: clause, seen: map[register]bool{}}
 	return t.register(f, r)
 }
 
@@ -43,10 +43,10 @@ func (t *tracer) register(f *frame, r summary.Reg) demand {
 	if t.steps++; r == summary.Unknown || len(t.seen) > maxTraceSteps || t.steps > maxQuestionSteps {
 		return untraced
 	}
-	if t.seen[variable{f, r}] {
+	if t.seen[register{f, r}] {
 		return demand{}
 	}
-	t.seen[variable{f, r}] = true
+	t.seen[register{f, r}] = true
 	var d demand
 	assigned := false
 	if i := int(r - summary.FirstParam); i >= 0 && i < len(f.def.Params) {
@@ -128,7 +128,7 @@ func (t *tracer) compare(text string, is func(listed string) bool) demand {
 func (t *tracer) instruction(in instruction) demand {
 	f := in.frame
 	switch in.Op {
-	case summary.Move, summary.Await:
+	case summary.Move, summary.Await, summary.Declare:
 		return t.register(f, in.A)
 	case summary.Outer:
 		return t.elsewhere(f.outer(in.A), in.B)
@@ -136,7 +136,7 @@ func (t *tracer) instruction(in instruction) demand {
 	if t.clause.From != "" {
 		return t.origin(in)
 	}
-	values := t.reg(f, in.Dst).values
+	values := t.valuesOf(t.reg(f, in.Dst))
 	if len(values) > 0 && !slices.ContainsFunc(values, func(v *value) bool { return v.kind != classValue && v.kind != functionValue }) {
 		return t.definitions(values)
 	}
@@ -193,7 +193,7 @@ func (t *tracer) variable(in instruction) (demand, bool) {
 	if in.Op == summary.Global {
 		return t.global(in.frame.module, in.Name), true
 	}
-	receivers := t.reg(in.frame, in.A).values
+	receivers := t.valuesOf(t.reg(in.frame, in.A))
 	if in.Op != summary.Attr || len(receivers) == 0 ||
 		slices.ContainsFunc(receivers, func(v *value) bool { return v.kind != moduleValue && v.kind != classValue && v.kind != instanceValue }) {
 		return demand{}, false
@@ -228,7 +228,7 @@ func (t *tracer) member(c *class, name string) demand {
 		return untraced
 	}
 	var d demand
-	if c.dirty || c.fillsFields() || t.setByName[name] || !c.has(name) || c.escaped && t.stored[name] {
+	if c.openFields || c.fillsFields() || t.setByName[name] || !c.has(name) || c.escaped && t.stored[name] {
 		d.floor = Open
 	}
 	for _, ancestor := range c.lineage {
@@ -239,7 +239,7 @@ func (t *tracer) member(c *class, name string) demand {
 		}
 	}
 	for _, store := range t.instructions(summary.SetAttr, name) {
-		if slices.ContainsFunc(t.reg(store.frame, store.A).values, func(v *value) bool { return slices.Contains(c.lineage, v.class) }) {
+		if t.holds(t.reg(store.frame, store.A), func(v *value) bool { return slices.Contains(c.lineage, v.class) }) {
 			d.join(t.elsewhere(store.frame, store.B))
 		}
 	}

@@ -10,10 +10,12 @@ import (
 )
 
 // A node is a place in the trail that the analysis leaves: a function, a module,
-// a class that has instances, one of the project's other files, or a joint that
+// a class that has instances, one of the project's other files, or a junction that
 // only links other nodes.
 type node struct {
 	phase reach.Phase
+	// junction is set if it only links other nodes, though it belongs to a module.
+	junction bool
 	// lastFrom is one more than the start of the last edge to it, or 0.
 	lastFrom shortest.Node
 	lastCost int32
@@ -29,8 +31,10 @@ type site struct {
 	line int32
 	// how is the kind of step that an escape from here makes.
 	how link
-	// name is the attribute or string that the step goes by, if any.
-	name string
+	// why is the cause of an escape from here, for the counters.
+	why cause
+	// name is the attribute that the step goes by, if any.
+	name nameID
 }
 
 func (at site) as(how link) site {
@@ -52,6 +56,7 @@ const (
 	direct
 	// root makes a project's function a starting point, with no caller implied.
 	root
+	oneOfSeveral
 	specialMethod
 	byName
 	byNameAnywhere
@@ -70,6 +75,7 @@ var guesses = map[link]struct {
 	why  string
 }{
 	handedOn:       {1500, "stored or passed on, so it may be called"},
+	oneOfSeveral:   {1000, "one of several functions that are called from here"},
 	specialMethod:  {1200, "a special method of an object made here"},
 	byName:         {1000, "matched by name: the receiver's type is not known"},
 	byNameAnywhere: {2500, "an object of this class is in use, and other code uses the name"},
@@ -109,11 +115,11 @@ var linkCosts = func() (costs [presumedServer + 1]int32) {
 	return costs
 }()
 
-// joint returns a site that at leads to, for several steps to share.
-func (s *Solver) joint(at site) site {
-	joint := s.newNode(node{})
-	s.link(at.as(direct), joint)
-	return site{node: joint, how: at.how, name: at.name}
+// junction returns a site that at leads to, for several steps to share.
+func (s *Solver) junction(at site) site {
+	junction := s.newNode(node{})
+	s.link(at.as(direct), junction)
+	return site{node: junction, how: at.how, name: at.name}
 }
 
 // A Path is the best way found to some code.
@@ -174,12 +180,18 @@ func (p Path) then(last lastStep) Path {
 
 // place returns evidence for a line of the node's file.
 func (n node) place(line int32) vuln.Evidence {
+	if n.junction {
+		return vuln.Evidence{}
+	}
 	m := n.module
 	if n.class != nil && line == 0 {
 		line = n.class.def.Line
 	}
 	if m == nil {
 		return vuln.Evidence{File: n.file, Line: int(line)}
+	}
+	if line == 0 && m.owner.IsProject() && m.code != nil && len(m.code.Funcs[0].Code) > 0 {
+		line = m.code.Funcs[0].Code[0].Line // unlike the first line, it moves with the code
 	}
 	file := m.File
 	if file == "" {
@@ -190,6 +202,7 @@ func (n node) place(line int32) vuln.Evidence {
 
 func (n node) symbol() string {
 	switch {
+	case n.junction:
 	case n.class != nil:
 		return n.module.Name + "." + n.class.def.Name
 	case n.frame != nil && n.frame.def.Name != "":
@@ -201,3 +214,14 @@ func (n node) symbol() string {
 }
 
 func (f *frame) at(in *summary.Instr) site { return site{node: f.node, line: in.Line} }
+
+// markSharedCalls makes a guess of each call that leads to functions of several names. Such a
+// call takes its callee from a table or a parameter, where the callees of many callers meet.
+func (s *Solver) markSharedCalls() {
+	for i := range s.edges {
+		edge := &s.edges[i]
+		if f := s.nodes[edge.To].frame; edge.Label.how == direct && f != nil && s.sharedCalls[site{node: edge.From, line: edge.Label.line}] {
+			edge.Label.how, edge.Cost = oneOfSeveral, linkCosts[oneOfSeveral]
+		}
+	}
+}

@@ -87,7 +87,9 @@ func (o *owner) indexIdentifiers(s *Solver) {
 func (f *frame) eachIdentifier(visit func(string, site)) {
 	for i := range f.def.Code {
 		in := &f.def.Code[i]
-		visit(in.Name, f.at(in))
+		if in.Op < summary.Collect {
+			visit(in.Name, f.at(in))
+		}
 		for _, arg := range in.Args {
 			visit(arg.Name, f.at(in))
 		}

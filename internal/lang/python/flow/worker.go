@@ -9,7 +9,7 @@ import (
 
 // startsPython reports whether a module may start another Python process.
 func (m *module) startsPython() bool {
-	return m != nil && m.habits&startsInterpreter != 0 && m.owner.habits&startsPrograms != 0
+	return m != nil && m.traits&startsInterpreter != 0 && m.owner.traits&startsPrograms != 0
 }
 
 // startWorkers handles a dependency's module that starts Python with its own file, its
@@ -35,8 +35,8 @@ func (s *Solver) startWorkers(m *module) {
 // reviewWorker handles a string in a module that starts Python. It may be the module
 // after -m, a script among the package's files, or the code after -c.
 func (s *Solver) reviewWorker(m *mention) {
-	if m.module != nil && m.Kind == summary.Value && strings.TrimRight(m.Text, "0123456789.") == "python" && m.module.habits&startsPrograms != 0 {
-		s.acquire(m.module, startsInterpreter, m.site(byStarting))
+	if m.module != nil && m.Kind == summary.Value && strings.TrimRight(m.Text, "0123456789.") == "python" && m.module.traits&startsPrograms != 0 {
+		s.addTrait(m.module, startsInterpreter, m.site(byStarting))
 	}
 	if m.ranWorker || !m.module.startsPython() {
 		return

@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
@@ -108,6 +109,12 @@ func (r *Reader) reading(m *Module) (read func() *Code, started bool) {
 }
 
 func (r *Reader) source(path string, data []byte) *Code {
+	if isObjectFile(data) { // a command that is shipped as a file may be compiled
+		var found runs
+		found.scan(data)
+		slices.Sort(found.names)
+		return &Code{Text: &Text{Names: slices.Compact(found.names)}, Problem: "is a compiled program"}
+	}
 	text, err := textfile.Text(data)
 	if err != nil {
 		return unreadable(err)

@@ -41,6 +41,10 @@ func sourceText(source []byte) *Text {
 // objectMagics start ELF, PE and Mach-O files.
 var objectMagics = []string{"\x7fELF", "MZ", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"}
 
+func isObjectFile(data []byte) bool {
+	return slices.ContainsFunc(objectMagics, func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) }) && bytes.IndexByte(data, 0) >= 0
+}
+
 // native reads the strings of a compiled module.
 func native(_ string, data []byte) *Code {
 	var found runs
@@ -54,7 +58,7 @@ func native(_ string, data []byte) *Code {
 	}
 	slices.Sort(found.names)
 	text := &Text{Names: slices.Compact(found.names), Packed: found.packed.String()}
-	if !slices.ContainsFunc(objectMagics, func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) }) || !holds("PyInit") {
+	if !isObjectFile(data) || !holds("PyInit") {
 		// Nothing is known of where its strings end.
 		text.Packed = string(data)
 		return &Code{Text: text, Problem: "is compiled code of an unknown form"}

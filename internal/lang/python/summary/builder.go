@@ -16,11 +16,12 @@ func Summarize(source []byte) (*Module, error) {
 		return nil, err
 	}
 	b := &builder{module: &Module{}, literals: map[string]Reg{}}
-	body := b.newFunction("", 1, nil)
+	body := b.newFunction("", 0, nil)
 	b.scope = &scope{kind: moduleScope, fn: body, vars: map[string]*variable{}}
 	b.scope.declare(tree)
 	b.block(tree)
 	for _, fn := range b.functions {
+		fn.finishGenerator()
 		fn.markUsage()
 		fn.Mentions = slices.DeleteFunc(fn.Mentions, func(m Mention) bool {
 			return m.Kind == Value && slices.Contains(b.imported, m.Text) || m.Kind == Pattern && m.Text[0] != '*' && slices.Contains(b.patterns, m.Text)
@@ -54,6 +55,7 @@ type function struct {
 	class *class
 	// captured are the registers that a nested function or a class reads.
 	captured  []Reg
+	yields    []Arg
 	globals   map[string]Reg
 	mentioned map[Mention]bool
 }

@@ -3,70 +3,100 @@ package summary
 import (
 	"crypto/sha256"
 	"embed"
-	"encoding/binary"
-	"encoding/hex"
-	"hash/crc32"
-	"os"
-	"path/filepath"
-	"sync"
 
 	"salve/internal/lang/python/syntax"
+	"salve/internal/reach/codec"
 )
 
-// A Cache keeps summaries in a folder, by the hash of their source. Processes
-// can share one. The zero Cache keeps nothing.
+//go:embed *.go
+var ownCode embed.FS
+
+var format = codec.NewFormat(moduleFields, ownCode, syntax.Code)
+
+// A Cache keeps summaries in a folder, by the hash of their source. The zero Cache keeps nothing.
 type Cache struct {
 	Dir string
 }
 
-// The cache is keyed by the code of this package and of the parser too, so that no
-// change to what a summary holds can meet an entry written before it.
-//
-//go:embed *.go
-var ownCode embed.FS
-
-var format = sync.OnceValue(func() string {
-	hash := sha256.New()
-	for _, files := range []embed.FS{ownCode, syntax.Code} {
-		entries, _ := files.ReadDir(".") // reading embedded files cannot fail
-		for _, entry := range entries {
-			code, _ := files.ReadFile(entry.Name())
-			hash.Write(code)
-		}
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:6])
-})
-
-// Summarize is [Summarize], answered from the cache where it can be. An entry
-// that is damaged or cannot be written only costs time.
+// Summarize is [Summarize], answered from the cache where it can be.
 func (c Cache) Summarize(source []byte) (*Module, error) {
-	if c.Dir == "" {
-		return Summarize(source)
-	}
-	hash := sha256.Sum256(source)
-	path := filepath.Join(c.Dir, format(), hex.EncodeToString(hash[:20]))
-	if m := read(path); m != nil {
-		return m, nil
-	}
-	m, err := Summarize(source)
-	if err != nil {
-		return nil, err
-	}
-	// The checksum catches an entry that another process is still writing.
-	data := encode(m)
-	if os.MkdirAll(filepath.Dir(path), 0o750) == nil {
-		_ = os.WriteFile(path, binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data)), 0o600)
-	}
-	// Read back, it has no spare capacity and does not hold on to the source.
-	return decode(data)
+	return format.Cached(c.Dir, sha256.Sum256(source), func() (*Module, error) { return Summarize(source) })
 }
 
-func read(path string) *Module {
-	data, err := os.ReadFile(path)
-	end := len(data) - crc32.Size
-	if err != nil || end < 0 || binary.BigEndian.Uint32(data[end:]) != crc32.ChecksumIEEE(data[:end]) {
-		return nil
+// Shape returns the summary apart from its lines.
+func (m *Module) Shape() codec.Shape { return codec.ShapeOf(m, moduleFields) }
+
+func moduleFields(c *codec.Codec, m *Module) {
+	codec.List(c, &m.Funcs, functionFields)
+	codec.List(c, &m.Classes, classFields)
+	codec.Number(c, &m.Main)
+	codec.List(c, &m.TypeImports, typeImportFields)
+	codec.List(c, &m.Globals, bindingFields)
+	for _, texts := range []*[]string{&m.Stars, &m.All, &m.Imports, &m.Literals} {
+		codec.List(c, texts, codec.Text)
 	}
-	m, _ := decode(data[:end])
-	return m
+}
+
+func typeImportFields(c *codec.Codec, i *TypeImport) {
+	codec.Text(c, &i.Name)
+	codec.Text(c, &i.Module)
+	codec.Text(c, &i.Member)
+}
+
+func bindingFields(c *codec.Codec, b *Binding) {
+	codec.Text(c, &b.Name)
+	codec.Line(c, &b.Line)
+	codec.Number(c, &b.Reg)
+	codec.Flag(c, &b.Always)
+	codec.Flag(c, &b.Def)
+	codec.Flag(c, &b.Plain)
+}
+
+func classFields(c *codec.Codec, class *Class) {
+	codec.Text(c, &class.Name)
+	codec.Line(c, &class.Line)
+	codec.List(c, &class.Members, bindingFields)
+	codec.List(c, &class.Fields, codec.Text)
+	codec.List(c, &class.Types, codec.Text)
+}
+
+func functionFields(c *codec.Codec, f *Func) {
+	codec.Text(c, &f.Name)
+	codec.Line(c, &f.Line)
+	codec.List(c, &f.Params, paramFields)
+	codec.List(c, &f.Types, codec.Text)
+	codec.Text(c, &f.Returns)
+	codec.Number(c, &f.Regs)
+	codec.List(c, &f.Code, instrFields)
+	codec.List(c, &f.Mentions, mentionFields)
+}
+
+func paramFields(c *codec.Codec, p *Param) {
+	codec.Text(c, &p.Name)
+	codec.Number(c, &p.Kind)
+	codec.Text(c, &p.Type)
+}
+
+func instrFields(c *codec.Codec, in *Instr) {
+	codec.Number(c, &in.Op)
+	codec.Number(c, &in.Flags)
+	codec.Line(c, &in.Line)
+	codec.Number(c, &in.Dst)
+	codec.Number(c, &in.A)
+	codec.Number(c, &in.B)
+	codec.Text(c, &in.Name)
+	codec.List(c, &in.Args, argFields)
+	codec.List(c, &in.Names, codec.Text)
+}
+
+func argFields(c *codec.Codec, a *Arg) {
+	codec.Number(c, &a.Reg)
+	codec.Number(c, &a.Kind)
+	codec.Text(c, &a.Name)
+}
+
+func mentionFields(c *codec.Codec, m *Mention) {
+	codec.Text(c, &m.Text)
+	codec.Line(c, &m.Line)
+	codec.Number(c, &m.Kind)
 }

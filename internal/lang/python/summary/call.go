@@ -184,7 +184,10 @@ func (b *builder) specialCall(n *syntax.Node) (Reg, bool) {
 		return Nothing, false
 	case b.isNamespace(callee.Kids[0]) && callee.Text == "update":
 		b.emit(Instr{Op: SetAttr, A: b.value(Instr{Op: ThisModule}), Name: AnyName, B: Unknown})
-		return b.derive(Builtin, args...), true
+		for _, arg := range b.arguments(args, b.expr) {
+			b.escape(arg.Reg)
+		}
+		return Nothing, true
 	case callee.Text == "get" && len(args) > 0 && (b.isNamespace(callee.Kids[0]) || dottedName(callee.Kids[0]) == "sys.modules" ||
 		namespaceOf(callee.Kids[0]) != nil && args[0].Kind == syntax.String):
 		return b.either(b.subscript(callee.Kids[0], args[0]), b.anyOf(args[1:])), true
@@ -273,5 +276,8 @@ func (b *builder) namespaceItem(namespace, index *syntax.Node) Reg {
 	for _, name := range slices.Sorted(maps.Keys(s.vars)) {
 		locals = append(locals, s.vars[name].reg)
 	}
-	return b.deriveFrom(0, locals)
+	for _, local := range locals {
+		b.escape(local)
+	}
+	return Unknown
 }

@@ -14,7 +14,9 @@ func (b *builder) functionDef(n *syntax.Node) {
 	}
 	returns := b.annotation(n.Kids[2])
 	made, fn := b.function(n.Text, n.Line, n.Kids[1], n.Kids[3])
-	fn.Types = append(fn.Types, returns...)
+	if fn.Types = append(fn.Types, returns...); len(fn.yields) == 0 {
+		fn.Returns = declaredType(n.Kids[2])
+	}
 	b.line = n.Line
 	if binding := b.store(n.Text, b.decorate(made, decorators)); binding != nil {
 		binding.Def = true
@@ -39,8 +41,8 @@ func (b *builder) function(name string, line int32, params, body *syntax.Node) (
 	for _, p := range params.Kids {
 		param := Param{Name: p.Text, Kind: paramKind(p.Kind)}
 		types := b.annotation(p.Kids[0])
-		if len(types) == 1 {
-			param.Type = types[0]
+		if param.Kind <= KeywordOnly {
+			param.Type = declaredType(p.Kids[0])
 		}
 		fn.Params, fn.Types = append(fn.Params, param), append(fn.Types, types...)
 		inside.vars[p.Text] = &variable{reg: fn.newReg(), sources: []source{{}}}

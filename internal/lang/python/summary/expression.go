@@ -27,7 +27,7 @@ func (b *builder) expr(n *syntax.Node) Reg {
 		return b.literal("b" + StringLiteral(n.Text))
 	case syntax.FString:
 		b.mentionPatterns(n)
-		return b.joined(Builtin|Pure|Formats, n.Kids)
+		return b.joined(Instr{Op: Derive}, n.Kids)
 	case syntax.BinOp:
 		return b.operation(n)
 	case syntax.Attribute:
@@ -46,9 +46,9 @@ func (b *builder) expr(n *syntax.Node) Reg {
 	case syntax.UnaryOp:
 		if n.Text == "not" {
 			b.expr(n.Kids[0])
-			return b.derive(Builtin)
+			return b.scalar()
 		}
-		return b.joined(Pure, n.Kids)
+		return b.joined(Instr{Op: Operate, Name: unaryOperators[n.Text]}, n.Kids)
 	case syntax.Compare:
 		return b.comparison(n)
 	case syntax.NamedExpr:
@@ -61,16 +61,18 @@ func (b *builder) expr(n *syntax.Node) Reg {
 	case syntax.Await:
 		return b.value(Instr{Op: Await, A: b.expr(n.Kids[0])})
 	case syntax.Yield:
-		b.move(Result, b.derive(Builtin, n.Kids...))
-		return Unknown
+		return b.yield(n)
 	case syntax.Dict:
 		return b.dict(n)
 	case syntax.Comprehension:
 		return b.comprehension(n)
-	case syntax.Tuple:
-		return b.derive(Builtin|Pure, n.Kids...)
+	case syntax.Tuple, syntax.List, syntax.Set:
+		return b.sequence(n)
 	default:
-		return b.derive(Builtin, n.Kids...)
+		for _, kid := range n.Kids {
+			b.escape(b.expr(kid))
+		}
+		return b.scalar()
 	}
 }
 
@@ -96,7 +98,7 @@ func (b *builder) exprAs(kind MentionKind, n *syntax.Node) Reg {
 func (b *builder) inspect(n *syntax.Node) Reg {
 	if object := namespaceOf(n); object != nil {
 		b.expr(object)
-		return b.derive(Builtin)
+		return b.scalar()
 	}
 	if n == nil || !isSequence(n) {
 		return b.label(n)
@@ -104,63 +106,71 @@ func (b *builder) inspect(n *syntax.Node) Reg {
 	for _, kid := range n.Kids {
 		b.inspect(kid)
 	}
-	return b.derive(Builtin)
+	return b.scalar()
 }
 
-func (b *builder) derive(flags Flags, operands ...*syntax.Node) Reg {
-	regs := make([]Reg, len(operands))
-	for i, operand := range operands {
-		regs[i] = b.expr(operand)
-	}
-	return b.deriveFrom(flags, regs)
-}
+// scalar returns a register that holds a string, a number or a truth value.
+func (b *builder) scalar() Reg { return b.value(Instr{Op: Derive}) }
 
-func (b *builder) deriveFrom(flags Flags, regs []Reg) Reg {
-	in := Instr{Op: Derive, Flags: flags}
+func operands(regs ...Reg) (args []Arg) {
 	for _, r := range regs {
 		if r > Nothing {
-			in.Args = append(in.Args, Arg{Reg: r})
+			args = append(args, Arg{Reg: r})
 		}
 	}
-	if len(in.Args) == 0 {
-		in.Flags |= Builtin
+	return args
+}
+
+// joined completes an instruction with operands whose strings are fragments, not whole names.
+func (b *builder) joined(in Instr, nodes []*syntax.Node) Reg {
+	for _, operand := range nodes {
+		if operand.Kind == syntax.String {
+			b.mentionCode(operand.Text)
+		} else {
+			in.Args = append(in.Args, operands(b.expr(operand))...)
+		}
+	}
+	if len(nodes) > 0 && nodes[0].Kind == syntax.String && Origin(nodes[0].Text) != "" {
+		in.Flags |= FixedHost
+	}
+	if in.Flags |= Pure | Operator; len(in.Args) == 0 {
+		in.Op, in.Name = Derive, ""
 	}
 	return b.value(in)
 }
 
-// joined is derive for operands whose strings are fragments, not whole names.
-func (b *builder) joined(flags Flags, operands []*syntax.Node) Reg {
-	regs := make([]Reg, len(operands))
-	for i, operand := range operands {
-		if operand.Kind == syntax.String {
-			b.mentionCode(operand.Text)
-		} else {
-			regs[i] = b.expr(operand)
-		}
+// The operators, by the names of their special methods.
+var (
+	unaryOperators  = map[string]string{"-": "neg", "+": "pos", "~": "invert"}
+	binaryOperators = map[string]string{
+		"+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod", "**": "pow", "@": "matmul",
+		"<<": "lshift", ">>": "rshift", "&": "and", "|": "or", "^": "xor",
 	}
-	if len(operands) > 0 && operands[0].Kind == syntax.String && Origin(operands[0].Text) != "" {
-		flags |= FixedHost
-	}
-	return b.deriveFrom(flags|Operator, regs)
-}
+)
+
+// The operators that have no one special method.
+const (
+	// Compare is ==, < or their like, and Contains is "in", with the container last.
+	Compare  = "compare"
+	Contains = "contains"
+)
 
 func (b *builder) operation(n *syntax.Node) Reg {
-	operands := n.Kids
+	nodes := n.Kids
 	if n.Text == "+" {
-		operands = terms(n)
+		nodes = terms(n)
 	}
 	if n.Text == "+" || n.Text == "%" {
 		b.mentionPatterns(n)
 	}
-	flags := Pure
-	switch operands[0].Kind {
-	case syntax.String, syntax.FString, syntax.List, syntax.Tuple, syntax.Set:
-		// The right operand's reflected method may return its own type, but not for %.
-		if n.Text == "%" || operands[0].Kind != syntax.String && operands[0].Kind != syntax.FString {
-			flags |= Builtin
-		}
+	switch first := nodes[0].Kind; {
+	case n.Text == "%" && (first == syntax.String || first == syntax.FString || first == syntax.Bytes):
+		return b.joined(Instr{Op: Derive}, nodes)
+	case n.Text == "*" && first == syntax.List:
+		b.expr(nodes[1])
+		return b.expr(nodes[0])
 	}
-	return b.joined(flags, operands)
+	return b.joined(Instr{Op: Operate, Name: binaryOperators[n.Text]}, nodes)
 }
 
 // terms flattens a + b + c.
@@ -188,13 +198,16 @@ func (b *builder) comparison(n *syntax.Node) Reg {
 		regs[i] = b.inspect(operand)
 	}
 	if strings.HasPrefix(n.Text, "is") && len(regs) == 2 {
-		return b.derive(Builtin)
+		return b.scalar()
 	}
-	// A comparison method receives the other operand, and may return anything.
-	if len(regs) == 2 && (regs[0] < 0 || regs[1] < 0) {
-		return Unknown
+	in := Instr{Op: Operate, Name: Compare, Flags: Operator, Args: operands(regs...)}
+	if strings.Contains(n.Text, "in") {
+		in.Name, in.Args = Contains, nil
+		for _, r := range regs {
+			in.Args = append(in.Args, Arg{Reg: r})
+		}
 	}
-	return b.deriveFrom(Operator, regs)
+	return b.value(in)
 }
 
 func (b *builder) subscript(container, index *syntax.Node) Reg {
@@ -213,39 +226,10 @@ func (b *builder) subscript(container, index *syntax.Node) Reg {
 	}
 	if index.Kind == syntax.String {
 		in.B = b.literal(StringLiteral(index.Text))
-	} else {
-		in.B = b.expr(index)
+	} else if in.B = b.expr(index); index.Kind == syntax.Slice {
+		in.Op = Slice
 	}
 	return b.value(in)
-}
-
-func (b *builder) dict(n *syntax.Node) Reg {
-	regs := make([]Reg, len(n.Kids))
-	for i, kid := range n.Kids {
-		if i%2 == 0 {
-			regs[i] = b.key(kid)
-		} else {
-			regs[i] = b.expr(kid)
-		}
-	}
-	return b.deriveFrom(Builtin, regs)
-}
-
-func (b *builder) comprehension(n *syntax.Node) Reg {
-	outside := b.scope
-	inside := &scope{kind: comprehensionScope, parent: outside, fn: outside.fn, prefix: outside.prefix, vars: map[string]*variable{}}
-	for _, clause := range n.Kids[1:] {
-		element := b.element(clause.Kids[1])
-		b.scope = inside
-		inside.declareTarget(clause.Kids[0], source{node: clause.Kids[1], element: true})
-		b.assign(clause.Kids[0], element)
-		for _, condition := range clause.Kids[2:] {
-			b.expr(condition)
-		}
-	}
-	result := b.derive(Builtin, n.Kids[0])
-	b.scope = outside
-	return result
 }
 
 // namespaceOf returns x for x.__dict__ or vars(x), and nil for anything else.

@@ -51,7 +51,8 @@ func (b *builder) statement(n *syntax.Node) {
 		b.assignment(n.Kids[:len(n.Kids)-1], n.Kids[len(n.Kids)-1])
 	case syntax.AugAssign:
 		if !b.declaresNames(n.Kids[0], n.Kids[1]) {
-			b.assign(n.Kids[0], b.derive(Pure, n.Kids...))
+			args := []Arg{{Reg: b.expr(n.Kids[0])}, {Reg: b.expr(n.Kids[1])}}
+			b.assign(n.Kids[0], b.value(Instr{Op: Operate, Name: binaryOperators[n.Text], Flags: Pure | InPlace, Args: args}))
 		}
 	case syntax.AnnAssign:
 		b.annotatedAssignment(n.Kids[0], n.Kids[1], n.Kids[2])
@@ -125,13 +126,15 @@ func (b *builder) declaresNames(target, value *syntax.Node) bool {
 			b.module.All = append(b.module.All, item.Text)
 		}
 	}
-	b.store(target.Text, b.derive(Builtin))
+	b.store(target.Text, b.value(Instr{Op: Collect, Name: List, Args: []Arg{{Reg: b.scalar()}}}))
 	return true
 }
 
 func (b *builder) annotatedAssignment(target, annotation, value *syntax.Node) {
 	types := b.annotation(annotation)
-	if value != nil {
+	if value != nil && (value.Kind == syntax.Call || value.Kind == syntax.Attribute || value.Kind == syntax.Name || value.Kind == syntax.Await) {
+		b.assign(target, b.declare(b.expr(value), annotation))
+	} else if value != nil {
 		b.assignment([]*syntax.Node{target}, value)
 	}
 	if class := b.scope.class; class != nil && target.Kind == syntax.Name {
@@ -155,10 +158,7 @@ func (b *builder) assign(target *syntax.Node, value Reg) {
 	case syntax.Starred:
 		b.assign(target.Kids[0], value)
 	default:
-		element := b.value(Instr{Op: Item, A: value})
-		for _, kid := range target.Kids {
-			b.assign(kid, element)
-		}
+		b.unpack(target.Kids, value)
 	}
 }
 
@@ -173,7 +173,15 @@ func (b *builder) assignItem(container, index *syntax.Node, value Reg) {
 	if b.isNamespace(container) && (b.scope.kind == moduleScope || isName(container.Kids[0], "globals")) {
 		names, _ = b.names(index)
 	} else if !b.isNamespace(container) {
-		b.emit(Instr{Op: SetItem, A: b.expr(container), B: key})
+		in := Instr{Op: SetItem, A: b.expr(container), B: key}
+		if value != Nothing {
+			in.Args = []Arg{{Reg: value}}
+		}
+		if index.Kind == syntax.Slice && value != Nothing {
+			in.Args[0].Kind = Spread
+		}
+		b.emit(in)
+		return
 	}
 	if !slices.ContainsFunc(names, func(name string) bool { return !IsName(name) }) {
 		for _, name := range names {
@@ -204,6 +212,7 @@ func (b *builder) conditional(n *syntax.Node) {
 	test, then, otherwise := n.Kids[0], n.Kids[1], n.Kids[2]
 	switch {
 	case b.scope.isTypeChecking(test), test.Kind == syntax.Constant && (test.Text == "False" || test.Text == "0") && b.scope.kind == functionScope && !yields(then):
+		b.noteTypeImports(then)
 		b.neverRun(then)
 		b.block(otherwise)
 	case b.scope.kind == moduleScope && b.scope.fn.index == 0 && isMainGuard(test):
@@ -217,7 +226,8 @@ func (b *builder) conditional(n *syntax.Node) {
 		b.branch(otherwise)
 	default:
 		b.expr(test)
-		b.branch(then, otherwise)
+		b.guarded(test, true, then)
+		b.guarded(test, false, otherwise)
 	}
 }
 

@@ -21,7 +21,12 @@ type Module struct {
 	Imports []string
 	// Literals holds the source form of each constant; see [Reg.Literal].
 	Literals []string
+	// TypeImports are the imports under "if TYPE_CHECKING", which never run.
+	TypeImports []TypeImport
 }
+
+// A TypeImport binds Name to a Member of a Module, for annotations alone.
+type TypeImport struct{ Name, Module, Member string }
 
 // A Binding is a name bound in a module or a class.
 type Binding struct {
@@ -51,12 +56,14 @@ type Class struct {
 
 // A Func is a function, a lambda or a module's body.
 type Func struct {
-	// Name is qualified as Python's __qualname__ is. A body's is empty.
+	// Name is qualified as Python's __qualname__ is. A body has neither a name nor a line.
 	Name   string
 	Line   int32
 	Params []Param
 	// Types are the dotted names in its annotations.
-	Types    []string
+	Types []string
+	// Returns is the declared type of its result, as in [Param.Type].
+	Returns  string
 	Regs     int32
 	Code     []Instr
 	Mentions []Mention
@@ -66,7 +73,8 @@ type Func struct {
 type Param struct {
 	Name string
 	Kind ParamKind
-	// Type is its annotation, when that is one dotted name.
+	// Type holds the classes that its annotation admits, as dotted names joined by "|". It is
+	// empty if there is none, or if that says anything else.
 	Type string
 }
 
@@ -123,14 +131,19 @@ const (
 	Attr                 // Dst = A.Name
 	SetAttr              // A.Name = B
 	Lookup               // Dst = A.x, for some x in Names
-	Item                 // Dst = A[B], or an element of A when B is Nothing
-	SetItem              // A[B] is assigned; the value escapes apart
+	Item                 // Dst = A[B]. With B Nothing it is an item of a loop over A, and Name may give its position
+	SetItem              // A[B] = Args[0], or with no Args, del A[B]
+	Slice                // Dst = A[x:y]
 	Call                 // Dst = A(Args)
 	MakeFunc             // Dst is Funcs[B]; Args are its defaults, by name
 	MakeClass            // Dst is Classes[B]; Args are its bases and keywords
 	Super                // Dst = super(B, A)
 	Await                // Dst = await A
-	Derive               // Dst is computed from Args, which unknown code may keep
+	Collect              // Dst is a new container of the kind Name, which holds Args
+	Operate              // Dst is the result of the operator Name on Args, as in "add"; literals are left out
+	Derive               // Dst is a string or a number made of Args, which are not kept
+	Declare              // Dst is A, which is declared to be of the type Name, as in [Param.Type]
+	Guard                // the next B instructions run only if A is neither None nor False, or if Python's version is Name
 	Escape               // unknown code may keep A
 )
 
@@ -145,9 +158,9 @@ const (
 	FromImport
 	// Decorator marks a Call in a decorator line, or a decorator's application.
 	Decorator
-	// Builtin marks a Derive whose result is a string, number or container.
-	Builtin
-	// Pure marks a Derive whose result is immutable if its operands are.
+	// Generator marks the Collect of what a function yields.
+	Generator
+	// Pure marks a Collect, an Operate or a Derive whose result is immutable if its operands are.
 	Pure
 	// Listed marks a Call whose name operand runs over a list that the program
 	// keeps, and so is one of the program's own strings.
@@ -156,17 +169,17 @@ const (
 	Fixed
 	// Forwarded marks a Call in __getattr__ whose name operand is the name asked for.
 	Forwarded
-	// Operator marks a Derive that is arithmetic, formatting or a comparison.
+	// Operator marks an Operate or a Derive whose operands stand in the order of the source.
 	Operator
-	// Formats marks a Derive that only turns its operands into text.
-	Formats
+	// InPlace marks the Operate of an augmented assignment, which may change its first operand.
+	InPlace
 	// NeverCalled marks an Attr or a Call whose result is neither called nor passed on.
 	NeverCalled
 	// OnlyCalled marks one whose result goes to the Call at index B alone.
 	OnlyCalled
 	// CalledHere marks one whose result this function calls, whatever else it does.
 	CalledHere
-	// FixedHost marks a Derive that starts with a URL's scheme and whole host.
+	// FixedHost marks an Operate or a Derive that starts with a URL's scheme and whole host.
 	FixedHost
 	// Optional marks an Import in a try statement or under a condition.
 	Optional
@@ -189,6 +202,7 @@ const (
 	Named
 	Spread      // *value
 	SpreadNamed // **value
+	DictKey     // a key of a dictionary that is being made
 )
 
 // A Mention is text in a function that could name code at run time.

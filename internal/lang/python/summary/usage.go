@@ -28,12 +28,12 @@ func (fn *function) markUsage() {
 			inspector[in.Dst] = slices.Contains(inspectors, in.Name)
 		case Outer:
 			keep(in.Dst)
-		case Move:
+		case Move, Guard:
 		case Attr:
 			if strings.HasPrefix(in.Name, "__") {
 				keep(in.A)
 			}
-		case SetAttr, Item, SetItem:
+		case SetAttr, Item, SetItem, Slice:
 			keep(in.B)
 		case Call:
 			if _, again := calls[in.A]; again {
@@ -44,7 +44,7 @@ func (fn *function) markUsage() {
 		default:
 			keep(in.A)
 		}
-		if in.Op != Call && (in.Op != Derive || in.Flags&Operator == 0) || in.Op == Call && !inspector[in.A] {
+		if in.Op != Call && in.Flags&Operator == 0 || in.Op == Call && !inspector[in.A] {
 			for _, arg := range in.Args {
 				keep(arg.Reg)
 			}

@@ -1,0 +1,173 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"salve/internal/reach/shortest"
+)
+
+// A group is one value that stands for many objects, such as all those that inherit a base
+// class's methods. An attribute is read from its members once, and not once for each line
+// that reads it. Without that, a framework's hierarchies cost their size times their code.
+type group struct {
+	value   value
+	members Var
+	// loads and stores hold the work that has been done for the members, by attribute.
+	loads, stores map[string]shared
+	// supers holds the members as super() sees them, by the class that it starts after.
+	supers  map[*class]*group
+	escapes site
+}
+
+// shared is a variable, and a junction that leads to whatever code fills or takes it.
+type shared struct {
+	Var
+	site
+}
+
+// maxReceivers is the number of objects that a method's first parameter holds one by one.
+const maxReceivers = 6
+
+func (s *Solver) newGroup() *group {
+	g := &group{members: s.Unbound(s.NewVar()), loads: map[string]shared{}, stores: map[string]shared{}}
+	g.value = value{kind: groupValue, group: g}
+	return g
+}
+
+// A receiverKind names the objects, or else the classes, that one class's methods are bound to.
+type receiverKind struct {
+	parent *frame
+	class  string
+	kind   valueKind
+}
+
+// receivers returns the group of a method's receivers of one kind, which its class's other methods share.
+func (s *Solver) receivers(f *frame, kind valueKind) *group {
+	key := receiverKind{f.parent, f.def.Name, kind}
+	if f.takesSelf() {
+		key.class = f.def.Name[:strings.LastIndexByte(f.def.Name, '.')]
+	}
+	if s.groups[key] == nil {
+		s.groups[key] = s.newGroup()
+	}
+	return s.groups[key]
+}
+
+// addReceiver gives a method an object as its first argument.
+func (s *Solver) addReceiver(f *frame, v *value) {
+	self := s.self(f)
+	if s.Len(self) < maxReceivers || v.kind != instanceValue && v.kind != classValue || s.Has(self, s.idOf(v)) {
+		s.add(self, v)
+		return
+	}
+	g := s.receivers(f, v.kind)
+	s.add(g.members, v)
+	s.add(self, &g.value)
+}
+
+// share returns the work for an attribute, which start begins if it is new, and links a place to it.
+func (s *Solver) share(known map[string]shared, name string, at site, start func(shared)) Var {
+	work, started := known[name]
+	if started {
+		s.link(at.as(direct), work.node)
+		return work.Var
+	}
+	work = shared{s.NewVar(), s.junction(at)}
+	s.nodes[work.node].module = s.nodes[at.node].module
+	s.nodes[work.node].junction = true
+	known[name] = work
+	start(work)
+	return work.Var
+}
+
+func (s *Solver) loadFromGroup(at site, g *group, name string, result Var) {
+	s.Flow(s.share(g.loads, name, at, func(work shared) {
+		s.Unbound(work.Var)
+		s.watch(g.members, func(v *value) { s.load(work.site, v, name, work.Var) })
+	}), result)
+}
+
+func (s *Solver) storeInGroup(at site, g *group, name string, given Var) {
+	s.Flow(given, s.share(g.stores, name, at, func(work shared) { s.storeAttribute(work.site, g.members, name, work.Var) }))
+}
+
+func (s *Solver) escapeGroup(g *group, at site) {
+	if g.escapes.node != shortest.Start {
+		s.link(at.as(direct), g.escapes.node)
+		return
+	}
+	g.escapes = s.junction(at).because(at.why)
+	s.escapeAll(g.members, g.escapes)
+}
+
+// superOf returns a group as super() sees it in a class.
+func (s *Solver) superOf(g *group, after *class) *value {
+	if g.supers[after] == nil {
+		if g.supers == nil {
+			g.supers = map[*class]*group{}
+		}
+		seen := s.newGroup()
+		g.supers[after] = seen
+		s.watch(g.members, func(v *value) { s.add(seen.members, s.superValue(after, v)) })
+	}
+	return &g.supers[after].value
+}
+
+// A sharedMethod is a plain method, or plain data, as the many classes that inherit it have it.
+type sharedMethod struct {
+	// bound holds the method, bound to the group of those classes' instances.
+	bound     Var
+	receivers *group
+	// held is set once it waits for a use of its name.
+	held    bool
+	escapes site
+}
+
+// inherited returns a method that an instance has from a base class with many subclasses, and
+// adds the instance to its receivers. It returns nil for any other attribute.
+func (s *Solver) inherited(c *class, name string) *sharedMethod {
+	at := slices.IndexFunc(c.lineage, func(ancestor *class) bool { return ancestor.members[name] != nil })
+	if at < 1 || c.ambiguous || c.unplaced || c.attributes[name] != nil || c.lineage[at].descendants <= maxReceivers {
+		return nil
+	}
+	base := c.lineage[at]
+	m := base.members[name]
+	if !m.plain || !m.always {
+		return nil
+	}
+	if m.shared == nil {
+		key := receiverKind{base.frame, base.def.Name, instanceValue}
+		if s.groups[key] == nil {
+			s.groups[key] = s.newGroup()
+		}
+		shared := &sharedMethod{bound: s.NewVar(), receivers: s.groups[key]}
+		m.shared = shared
+		s.watch(m.values, func(v *value) {
+			if v.isScalar() || v.container != nil {
+				s.add(shared.bound, v)
+				return
+			}
+			if v.kind != functionValue { // other code has replaced it
+				s.watch(shared.receivers.members, func(receiver *value) { s.bind(receiver, v, true, shared.bound) })
+				return
+			}
+			s.add(s.self(v.frame), &shared.receivers.value)
+			s.add(shared.bound, v.frame.form(boundValue))
+		})
+	}
+	s.add(m.shared.receivers.members, c.instance)
+	return m.shared
+}
+
+// escapeAttribute lets what the instances of a class have under a name escape.
+func (s *Solver) escapeAttribute(c *class, name string, at site) {
+	switch m := s.inherited(c, name); {
+	case m == nil:
+		s.escapeAll(s.instanceAttribute(c, name), at)
+	case m.escapes.node == shortest.Start || s.nodes[m.escapes.node].phase != s.phase:
+		// One way to the method is enough for the evidence, which names no subclass.
+		m.escapes = s.junction(at)
+		s.escapeAll(m.bound, m.escapes)
+	}
+}
