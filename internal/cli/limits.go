@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,14 +17,6 @@ func addLimitFlags(cmd *cobra.Command, limits *limit.Limits) {
 	flags.Var((*flagvalue.Timeout)(&limits.Time), "timeout", "stop following calls after this `TIME` (default: 10m to 30m)")
 	// The help and the manual page are the same on every machine.
 	flags.Lookup("max-memory").DefValue, flags.Lookup("timeout").DefValue = "", ""
-}
-
-// limitCollector makes the collector keep the process under the memory limit for as long
-// as it can. A lower GOMEMLIMIT stands.
-func limitCollector(limits limit.Limits) {
-	if limits.Memory > 0 {
-		debug.SetMemoryLimit(min(limits.SoftMemory(), debug.SetMemoryLimit(-1)))
-	}
 }
 
 // tidyTime is how long interrupted work gets to return.
