@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"encoding/json"
 	"io"
 
 	"salve/internal/harness"
@@ -11,12 +10,7 @@ import (
 )
 
 // FixJSON writes the run for programs.
-func FixJSON(w io.Writer, f *deps.Result) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(f)
-}
+func FixJSON(w io.Writer, f *deps.Result) error { return writeJSON(w, f) }
 
 func isMade(u deps.Upgrade) bool { return u.Outcome.Kept() || u.Outcome == harness.Planned }
 

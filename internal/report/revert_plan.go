@@ -1,7 +1,6 @@
 package report
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -11,9 +10,7 @@ import (
 
 // RevertPlanJSON writes what a revert of the run would do.
 func RevertPlanJSON(out io.Writer, run string, plans []harness.RevertPlan) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(struct {
+	return writeJSON(out, struct {
 		SchemaVersion int                  `json:"schema_version"`
 		Run           string               `json:"run"`
 		DryRun        bool                 `json:"dry_run"`
