@@ -23,9 +23,11 @@ var comparisons = []comparison{
 	{"speed", "", "time and memory to match 150 and 1,500 pins", compareSpeed},
 	{"calls", "", "the same for a triage through 10 MB of imported code", compareCalls},
 	{"project", "DIR [SALVE FLAG...]", "time and memory of a whole triage", compareProject},
+	{"applications", "DIR...", "CPU time and memory of a first triage and after edits, and the guesses", compareApplications},
 	{"findings", "DIR...", "findings that only one of the two reports", compareFindings},
 	{"pins", "", "the same for the 1,500 pins that speed matches", comparePins},
 	{"verdicts", "DIR...", "salve's verdicts on PyPI findings, counted", countVerdicts},
+	{"labelled", "DIR...", "salve's verdicts beside the labels of those services", scoreLabelled},
 	{"go", "DIR...", "Go verdicts and their time, beside govulncheck's", compareGo},
 }
 
@@ -42,6 +44,7 @@ func run() error {
 	flag.StringVar(&tools.scannerPath, "osv-scanner", os.Getenv("OSV_SCANNER"), "the osv-scanner binary (default $OSV_SCANNER)")
 	flag.StringVar(&tools.govulncheckPath, "govulncheck", "", "the govulncheck binary, for the go comparison")
 	flag.StringVar(&tools.data, "data", os.Getenv("SALVE_TEST_DATA"), "a folder with osv/<Ecosystem>/all.zip (default $SALVE_TEST_DATA)")
+	flag.BoolVar(&tools.heldOut, "held-out", false, "also score the labelled services that are held out")
 	flag.IntVar(&tools.runs, "runs", 5, "timed runs of each command")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "usage: compare [FLAG...] COMPARISON")

@@ -20,6 +20,7 @@ type tools struct {
 	salvePath, scannerPath, govulncheckPath string
 	data                                    string
 	runs                                    int
+	heldOut                                 bool
 	// scratch holds salve's home, the outputs and the generated projects.
 	scratch string
 }
@@ -135,9 +136,19 @@ type measurement struct {
 // measure runs each command once to warm its caches, and then times them in
 // turns, so that a change in the machine's load falls on all alike.
 func (t *tools) measure(commands ...command) ([]measurement, error) {
+	return t.measureFrom(0, commands)
+}
+
+// measureWarm is measure for commands whose caches are warm already. It keeps no output.
+func (t *tools) measureWarm(commands ...command) ([]measurement, error) {
+	return t.measureFrom(1, commands)
+}
+
+// measureFrom starts at a round. Round 0 is not timed.
+func (t *tools) measureFrom(first int, commands []command) ([]measurement, error) {
 	results := make([]measurement, len(commands))
 	walls, cpus := make([][]time.Duration, len(commands)), make([][]time.Duration, len(commands))
-	for round := range 1 + t.runs {
+	for round := first; round <= t.runs; round++ {
 		for i, c := range commands {
 			output, spent, err := t.run(c)
 			if err != nil {
