@@ -29,11 +29,17 @@ func (u *unit) Search(g *reach.Graph, pkg *reach.Package, _ vuln.Finding, flaw *
 		found.Gap = cmp.Or(found.Gap, &gap)
 	}
 	// A fix is often made in the one subclass that the package itself uses.
+	changed := map[string]bool{}
+	for _, s := range flaw.Suspects {
+		changed[s.Name] = changed[s.Name] || s.Weight < reach.Stated
+	}
 	for _, symbol := range symbols {
-		changed := slices.ContainsFunc(flaw.Suspects, func(s reach.Suspect) bool { return s.Weight < reach.Stated && s.Name == symbol.String() })
+		if !changed[symbol.String()] || found.Unproven != "" {
+			continue
+		}
 		for _, base := range u.names().Bases(symbol) {
 			steps := g.Evidence(u.table.Definitions.Path(base).Trail)
-			if changed && found.Unproven == "" && len(steps) == 1 && steps[0].Package == "" && strings.HasPrefix(steps[0].Symbol, base.String()) {
+			if found.Unproven == "" && len(steps) == 1 && steps[0].Package == "" && strings.HasPrefix(steps[0].Symbol, base.String()) {
 				found.Unproven = fmt.Sprintf("%s is loaded, and the project uses %s, and the fix changed %s in a subclass of it.", pkg.Package.Name, base, symbol)
 			}
 		}

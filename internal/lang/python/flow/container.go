@@ -256,6 +256,8 @@ func (s *Solver) iterate(at site, v *value, position string, result Var) {
 		} else {
 			s.itemsUnder(v.container, position, result)
 		}
+	case groupValue:
+		s.operateOn(v, "iterate", operation{at: at, result: result}, func(op operation, member *value) { s.iterate(op.at, member, "", op.result) })
 	case instanceValue:
 		s.whenFinished(v.class, func() { s.Flow(s.iterateInstance(at, v.class), result) })
 	case classValue:
@@ -308,7 +310,9 @@ func (s *Solver) item(f *frame, in *summary.Instr) {
 		s.iterateAll(at, s.reg(f, in.A), in.Name, result)
 		return
 	}
-	s.watch(s.reg(f, in.A), func(v *value) {
+	// The cases that need the instruction are of values that no group holds.
+	s.operateOnAll(s.reg(f, in.A), "__getitem__", operation{at: at, first: index, result: result}, func(op operation, v *value) {
+		at, index, result := op.at, op.first, op.result
 		switch c := v.container; {
 		case v.isScalar():
 			s.add(result, v)
@@ -362,7 +366,8 @@ func (s *Solver) setItem(f *frame, in *summary.Instr) {
 	if len(in.Args) > 0 {
 		given, method = s.reg(f, in.Args[0].Reg), "__setitem__"
 	}
-	s.watch(s.reg(f, in.A), func(v *value) {
+	s.operateOnAll(s.reg(f, in.A), method, operation{at: at, first: key, second: given}, func(op operation, v *value) {
+		at, key, given := op.at, op.first, op.second
 		switch c := v.container; {
 		case c != nil && len(in.Args) > 0 && in.Args[0].Kind == summary.Spread:
 			s.iterateAll(at, given, "", c.rest)

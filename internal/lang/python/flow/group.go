@@ -15,6 +15,8 @@ type group struct {
 	members Var
 	// loads and stores hold the work that has been done for the members, by attribute.
 	loads, stores map[string]shared
+	// operations holds that of operators, loops and subscripts, by their name.
+	operations map[string]*operation
 	// supers holds the members as super() sees them, by the class that it starts after.
 	supers  map[*class]*group
 	escapes site
@@ -73,12 +75,52 @@ func (s *Solver) share(known map[string]shared, name string, at site, start func
 		s.link(at.as(direct), work.node)
 		return work.Var
 	}
-	work = shared{s.NewVar(), s.junction(at)}
-	s.nodes[work.node].module = s.nodes[at.node].module
-	s.nodes[work.node].junction = true
+	work = shared{s.NewVar(), s.sharedSite(at)}
 	known[name] = work
 	start(work)
 	return work.Var
+}
+
+// An operation is an operator, a loop or a subscript, with up to two operands beside its subject.
+type operation struct {
+	at            site
+	first, second Var
+	result        Var
+}
+
+// operateOnAll applies an operation to each value of a variable. All the lines that apply it to a
+// group share one application to each member. That loses little, since a method has one context.
+func (s *Solver) operateOnAll(subjects Var, name string, op operation, apply func(operation, *value)) {
+	s.watchWhole(subjects, func(v *value) { s.operateOn(v, name, op, apply) })
+}
+
+func (s *Solver) operateOn(v *value, name string, op operation, apply func(operation, *value)) {
+	g := v.group
+	if g == nil {
+		apply(op, v)
+		return
+	}
+	all := g.operations[name]
+	if all == nil {
+		if g.operations == nil {
+			g.operations = map[string]*operation{}
+		}
+		all = &operation{s.sharedSite(op.at), s.NewVar(), s.NewVar(), s.Unbound(s.NewVar())}
+		g.operations[name] = all
+		s.operateOnAll(g.members, name, *all, apply)
+	} else {
+		s.link(op.at.as(direct), all.at.node)
+	}
+	s.Flow(op.first, all.first)
+	s.Flow(op.second, all.second)
+	s.Flow(all.result, op.result)
+}
+
+// sharedSite returns a junction in the module of a site that leads to it.
+func (s *Solver) sharedSite(at site) site {
+	shared := s.junction(at)
+	s.nodes[shared.node].module, s.nodes[shared.node].junction = s.nodes[at.node].module, true
+	return shared
 }
 
 func (s *Solver) loadFromGroup(at site, g *group, name string, result Var) {

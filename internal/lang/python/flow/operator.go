@@ -67,6 +67,8 @@ func (s *Solver) lend(v *value, at site) {
 			s.lendAll(c.all, at)
 			s.lendAll(c.keys, at)
 		}
+	case groupValue:
+		s.operateOn(v, "lend", operation{at: at}, func(op operation, member *value) { s.lend(member, op.at) })
 	case superValue:
 		s.lend(v.instance, at)
 	case instanceValue:
@@ -127,8 +129,17 @@ func (s *Solver) operate(f *frame, in *summary.Instr) {
 	}
 	var joined *container
 	lost := false
-	s.watch(operands, func(v *value) {
+	s.watchWhole(operands, func(v *value) {
 		switch c := v.container; {
+		case v.group != nil:
+			s.operateOn(v, in.Name, operation{at: at, first: operands, result: result}, func(op operation, member *value) {
+				if member.kind == instanceValue {
+					s.whenFinished(member.class, func() { s.callOperator(op.at, in.Name, member.class, op.first, op.result) })
+				} else {
+					s.add(op.result, s.unknown)
+					s.escapeAll(op.first, op.at.because(unknownOperand))
+				}
+			})
 		case in.Name == summary.Compare && (v.isScalar() || c != nil || v.frame != nil || v.kind == externalValue):
 			s.add(result, s.scalar)
 		case v.isScalar():
@@ -158,7 +169,7 @@ func (s *Solver) operate(f *frame, in *summary.Instr) {
 	if in.Flags&summary.InPlace == 0 {
 		return
 	}
-	s.watch(s.reg(f, in.Args[0].Reg), func(v *value) {
+	s.watchWhole(s.reg(f, in.Args[0].Reg), func(v *value) {
 		switch c := v.container; {
 		case c == nil || c.kind == dictKind:
 		case c.kind == listKind:
@@ -168,9 +179,9 @@ func (s *Solver) operate(f *frame, in *summary.Instr) {
 			s.add(result, s.newList(at, s.itemsOf(at, operands)))
 		}
 	})
-	s.watch(s.reg(f, in.Args[0].Reg), func(v *value) {
+	s.watchWhole(s.reg(f, in.Args[0].Reg), func(v *value) {
 		if v.kind == scalarValue { // it may be a tuple of literals
-			s.watch(s.reg(f, in.Args[1].Reg), func(other *value) {
+			s.watchWhole(s.reg(f, in.Args[1].Reg), func(other *value) {
 				if other.container != nil {
 					s.add(result, s.view(other.container, valuesView))
 				}
@@ -201,17 +212,16 @@ func (s *Solver) testMembership(f *frame, in *summary.Instr) {
 	at := f.at(in)
 	s.add(s.reg(f, in.Dst), s.scalar)
 	for i, arg := range in.Args[1:] {
-		wanted := s.reg(f, in.Args[i].Reg)
-		s.watch(s.reg(f, arg.Reg), func(v *value) {
-			switch {
-			case v.kind == instanceValue:
+		s.operateOnAll(s.reg(f, arg.Reg), summary.Contains, operation{at: at, first: s.reg(f, in.Args[i].Reg)}, func(op operation, v *value) {
+			switch v.kind {
+			case instanceValue:
 				s.whenFinished(v.class, func() {
-					if s.callSpecial(at, v.class, "__contains__", nothing, wanted); !v.class.defines("__contains__") {
-						s.iterateInstance(at, v.class)
+					if s.callSpecial(op.at, v.class, "__contains__", nothing, op.first); !v.class.defines("__contains__") {
+						s.iterateInstance(op.at, v.class)
 					}
 				})
-			case v.kind == unknownValue || v.kind == nativeValue || v.kind == classValue:
-				s.escapeAll(wanted, at.because(unknownOperand))
+			case unknownValue, nativeValue, classValue:
+				s.escapeAll(op.first, op.at.because(unknownOperand))
 			}
 		})
 	}
