@@ -31,6 +31,8 @@ func decodeNote(object []byte) (Note, error) {
 		{"symbols", &n.Symbols},
 		{"direct_symbols", &n.DirectSymbols},
 		{"condition", &n.Condition},
+		{"via", &n.Via},
+		{"needs", &n.Needs},
 		{"requires", &n.Requires},
 		{"triggers", &n.Triggers},
 		{"harmless_users", &n.HarmlessUsers},
@@ -50,6 +52,19 @@ func decodeClause(object []byte) (Clause, error) {
 		{"is", &c.Is},
 		{"is_not", &c.IsNot},
 		{"attribute", &c.Attribute},
+		{"default", &c.Default},
+		{"call", &c.Call},
+		{"uses", &c.Uses},
+		{"filter", &c.Filter},
+		{"setting", &c.Setting},
+		{"command", &c.Command},
+		{"route", &c.Route},
+		{"names", &c.Names},
+		{"fact", &c.Fact},
+		{"ask", &c.Ask},
+		{"any", &c.Any},
+		{"all", &c.All},
+		{"except", &c.Except},
 	})
 	return c, err
 }
@@ -101,7 +116,7 @@ func (f field) decode(decoder *json.Decoder) error {
 	case *[]string:
 		return decodeStrings(decoder, f.name, into)
 	default:
-		return decodeClauses(decoder, into.(*[]Clause))
+		return decodeClauses(decoder, f.name, into.(*[]Clause))
 	}
 }
 
@@ -124,7 +139,7 @@ func decodeStrings(decoder *json.Decoder, name string, into *[]string) error {
 	return nil
 }
 
-func decodeClauses(decoder *json.Decoder, into *[]Clause) error {
+func decodeClauses(decoder *json.Decoder, name string, into *[]Clause) error {
 	var value json.RawMessage
 	if err := decoder.Decode(&value); err != nil {
 		return err
@@ -136,13 +151,13 @@ func decodeClauses(decoder *json.Decoder, into *[]Clause) error {
 	for i, object := range objects {
 		clause, err := decodeClause(object)
 		if err != nil {
-			return clauseError(i, err)
+			return clauseError(name, i, err)
 		}
 		*into = append(*into, clause)
 	}
 	return nil
 }
 
-func clauseError(index int, err error) error {
-	return fmt.Errorf("condition, clause %d: %w", index+1, err)
+func clauseError(field string, index int, err error) error {
+	return fmt.Errorf("%s, clause %d: %w", field, index+1, err)
 }

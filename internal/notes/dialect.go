@@ -11,7 +11,8 @@ import (
 
 // A Dialect is what one language adds to the notes. Each part is optional.
 type Dialect struct {
-	// BuiltIn holds notes/NAME.jsonl for each package NAME that salve has notes on.
+	// BuiltIn holds notes/NAME.jsonl for each package NAME that salve has notes on,
+	// and may hold facts.jsonl.
 	BuiltIn fs.FS
 	// Default is set for the language of the notes that name no ecosystem.
 	Default bool

@@ -23,6 +23,12 @@ func join(a, b Note) Note {
 	if a.Requires != "" && b.Requires != "" {
 		joined.Requires = joinText(a.Requires, ", or ", b.Requires)
 	}
+	if len(a.Via) > 0 && len(b.Via) > 0 {
+		joined.Via = slices.Concat(a.Via, b.Via)
+	}
+	if first, second := a.Preconditions(), b.Preconditions(); len(first) > 0 && len(second) > 0 && joined.Requires == "" {
+		joined.Needs = []Clause{{Any: []Clause{{All: first}, {All: second}}}}
+	}
 	if len(a.Triggers) > 0 && len(b.Triggers) > 0 {
 		joined.Triggers = union(a.Triggers, b.Triggers)
 		for _, name := range a.HarmlessUsers {

@@ -4,18 +4,12 @@ package notes
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 
 	"salve/internal/vuln"
 )
 
 // BuiltIn is the Source of the notes that ship in the binary.
 const BuiltIn = "built-in"
-
-// FromOutside is the one value of [Clause.From]: the argument comes from a
-// request, a socket, a file or argv.
-const FromOutside = "outside"
 
 // Windows is the one value of [Note.Platform].
 const Windows = "windows"
@@ -60,8 +54,12 @@ type Note struct {
 	// Condition must hold, in every clause that applies to a symbol, for a use
 	// of that symbol to be exploitable.
 	Condition []Clause `json:"condition,omitempty"`
-	// Requires is a short phrase for what else the exploit needs, where no
-	// clause can say it.
+	// Via lists the ways in, such as the calls of public functions. They are
+	// complete: every exploit starts with one of them.
+	Via []Clause `json:"via,omitempty"`
+	// Needs lists the other preconditions, which must all hold.
+	Needs []Clause `json:"needs,omitempty"`
+	// Requires is a short phrase for what else the exploit needs. Only the user can confirm it.
 	Requires string `json:"requires,omitempty"`
 	// Triggers is set when the flaw lies in a feature that the package never turns
 	// on by itself. The flaw is then in play only if one of these identifiers is
@@ -77,34 +75,6 @@ type Note struct {
 	Evidence Evidence `json:"evidence,omitempty"`
 	// Source is [BuiltIn], or "file:line" for a user's note.
 	Source string `json:"-"`
-}
-
-// A Clause tests one argument of a call, by exactly one of From, Is and IsNot.
-// An omitted argument takes the parameter's default.
-type Clause struct {
-	// Argument is a parameter of the symbol's own def, or a keyword that it
-	// takes through **kwargs. For a class, the def is its __init__. For npm
-	// it is a position: "1" is the first argument, and "2+" all from the second.
-	Argument string `json:"argument"`
-	// On lists the symbols that the clause applies to. Empty means all.
-	On []string `json:"on,omitempty"`
-	// From is [FromOutside] or empty.
-	From string `json:"from,omitempty"`
-	// Is holds only if the argument is one of these, and IsNot unless it is.
-	// Each is a Python literal as source (False, 'text') or a dotted name.
-	Is    []string `json:"is,omitempty"`
-	IsNot []string `json:"is_not,omitempty"`
-	// Attribute names an attribute whose assignment may also make the clause
-	// hold, as in session.verify = False.
-	Attribute string `json:"attribute,omitempty"`
-}
-
-// Position returns the index from 0 of the argument that an npm note's clause is
-// on, and whether it is also on all that follow.
-func (c Clause) Position() (index int, andRest, ok bool) {
-	digits, andRest := strings.CutSuffix(c.Argument, "+")
-	n, err := strconv.Atoi(digits)
-	return n - 1, andRest, err == nil && n > 0
 }
 
 // AllSymbols returns Symbols followed by DirectSymbols.

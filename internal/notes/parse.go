@@ -5,13 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+
+	"salve/internal/vuln"
 )
 
 // parse reads JSON Lines, as [textfile.Decode] gives them. Blank lines and
 // lines that start with # or // are skipped.
 func (d Dialects) parse(name string, text []byte) ([]Note, error) {
 	var notes []Note
-	firstLine := map[key]int{}
+	firstLine, known := map[key]int{}, map[vuln.Ecosystem]facts{}
 	number := 0
 	for line := range bytes.Lines(text) {
 		number++
@@ -20,7 +22,7 @@ func (d Dialects) parse(name string, text []byte) ([]Note, error) {
 		if len(line) == 0 || line[0] == '#' || bytes.HasPrefix(line, []byte("//")) {
 			continue
 		}
-		note, err := d.parseLine(line)
+		note, err := d.parseLine(line, known)
 		if err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", name, number, err)
 		}
@@ -38,7 +40,7 @@ func (d Dialects) parse(name string, text []byte) ([]Note, error) {
 
 const lineHint = "write each note as one JSON object on a line of its own"
 
-func (d Dialects) parseLine(line []byte) (Note, error) {
+func (d Dialects) parseLine(line []byte, known map[vuln.Ecosystem]facts) (Note, error) {
 	if line[0] != '{' {
 		return Note{}, errors.New("the line does not start with {; " + lineHint)
 	}
@@ -50,7 +52,7 @@ func (d Dialects) parseLine(line []byte) (Note, error) {
 	if err != nil {
 		return Note{}, err
 	}
-	if err := note.normalize(d); err != nil {
+	if err := note.normalize(d, known); err != nil {
 		return Note{}, err
 	}
 	if err := note.validate(); err != nil {

@@ -14,7 +14,8 @@ import (
 )
 
 // normalize gives each field the one spelling that the rest of salve expects.
-func (n *Note) normalize(dialects Dialects) error {
+// known keeps the facts that have been read.
+func (n *Note) normalize(dialects Dialects, known map[vuln.Ecosystem]facts) error {
 	n.Ecosystem = cmp.Or(n.Ecosystem, dialects.Default())
 	ecosystems := slices.Sorted(maps.Keys(dialects))
 	i := slices.IndexFunc(ecosystems, func(e vuln.Ecosystem) bool { return strings.EqualFold(string(e), string(n.Ecosystem)) })
@@ -31,10 +32,12 @@ func (n *Note) normalize(dialects Dialects) error {
 	}
 	n.Platform, n.Evidence = strings.ToLower(n.Platform), Evidence(strings.ToLower(string(n.Evidence)))
 	trimAll(n.Symbols, n.DirectSymbols, n.Triggers, n.HarmlessUsers, n.CheckedIn)
-	for i := range n.Condition {
-		clause := &n.Condition[i]
-		clause.From = strings.ToLower(clause.From)
-		trimAll(clause.On, clause.Is, clause.IsNot)
+	if known[n.Ecosystem] == nil {
+		known[n.Ecosystem] = readFacts(dialects[n.Ecosystem].BuiltIn)
+	}
+	for _, clauses := range [][]Clause{n.Condition, n.Via, n.Needs} {
+		normalizeClauses(clauses, nil)
+		known[n.Ecosystem].complete(clauses)
 	}
 	return nil
 }
@@ -70,7 +73,7 @@ func (n Note) validate() error {
 			return fmt.Errorf("trigger %.60q is not an identifier; give one bare name, with no dots or brackets, such as xmlattr", trigger)
 		}
 	}
-	return nil
+	return cmp.Or(validatePreconditions("via", n.Via), validatePreconditions("needs", n.Needs))
 }
 
 // CheckCondition refuses a condition that is not on named arguments of the note's symbols.
@@ -89,31 +92,8 @@ func (n Note) CheckCondition() error {
 // CheckClauses refuses a clause that fails a language's own check, or those of every language.
 func (n Note) CheckClauses(own func(Clause) error) error {
 	for i, clause := range n.Condition {
-		if err := cmp.Or(own(clause), clause.validate(n.AllSymbols())); err != nil {
-			return clauseError(i, err)
-		}
-	}
-	return nil
-}
-
-func (c Clause) validate(symbols []string) error {
-	if c.Attribute != "" && !isIdentifier(c.Attribute) {
-		return fmt.Errorf("attribute %.60q is not an attribute name; give the bare name, such as verify", c.Attribute)
-	}
-	if tests := min(len(c.From), 1) + min(len(c.Is), 1) + min(len(c.IsNot), 1); tests != 1 {
-		return fmt.Errorf(`it has %d of "from", "is" and "is_not"; give each clause exactly one`, tests)
-	}
-	if c.From != "" && c.From != FromOutside {
-		return fmt.Errorf("unknown origin %.60q; the one value of \"from\" is %q", c.From, FromOutside)
-	}
-	for _, symbol := range c.On {
-		if !slices.Contains(symbols, symbol) {
-			return fmt.Errorf(`"on" names %.60q, which is not in "symbols"; spell it the same in both`, symbol)
-		}
-	}
-	for _, value := range slices.Concat(c.Is, c.IsNot) {
-		if !isLiteral(value) && !IsDotted(value) {
-			return fmt.Errorf(`%.60q is neither a literal nor a dotted name; write it like "False", "'text'" or "yaml.SafeLoader"`, value)
+		if err := cmp.Or(own(clause), clause.validateOn(n.AllSymbols())); err != nil {
+			return clauseError("condition", i, err)
 		}
 	}
 	return nil

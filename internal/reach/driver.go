@@ -22,6 +22,7 @@ const parallelFixes = 8
 type Driver struct {
 	FrontEnd FrontEnd
 	Notes    *notes.Set
+	Facts    Facts
 	// CacheDir keeps graphs. None are kept if it is empty.
 	CacheDir string
 	// Status and Counters may be nil. Counters gets those of each graph that is built.
@@ -131,7 +132,7 @@ func (d *Driver) judge(ctx context.Context, unit builtUnit, findings []vuln.Find
 			} else {
 				flaws[i] = d.FrontEnd.Locate(ctx, findings[i])
 			}
-			flaws[i].Requires = note.Requires
+			flaws[i].Via, flaws[i].Needs = note.Via, note.Preconditions()
 			task.Add(1)
 			return nil
 		})
@@ -141,7 +142,7 @@ func (d *Driver) judge(ctx context.Context, unit builtUnit, findings []vuln.Find
 	for _, i := range loaded {
 		f := findings[i]
 		found := unit.Search(unit.graph, unit.graph.Package(f.Package), f, &flaws[i])
-		verdicts[i] = judgeUses(unit.graph, f.Package, flaws[i], found)
+		verdicts[i] = judgeUses(unit.graph, f.Package, flaws[i], found, d.Facts)
 	}
 	return verdicts
 }

@@ -21,8 +21,8 @@ type Flaw struct {
 	Suspects []Suspect
 	// Note is set when a note gave the suspects, which are then taken as complete.
 	Note *notes.Note
-	// Requires is what else an attack needs, by any note.
-	Requires string
+	// Via lists the ways in, and Needs the other preconditions, by any note.
+	Via, Needs []notes.Clause
 	// Origin says where the suspects came from.
 	Origin string
 	// Open says why reaching none of them would prove nothing, or is empty.
@@ -50,13 +50,13 @@ type Weight int
 const (
 	AmongMany Weight = iota // it changed with much else, and a path shows nothing
 	Changed                 // the fix changed it
-	Confirmed               // and the commit or the advisory's text says so
+	Confirmed               // and the commit or the advisory's text says so, or nothing else changed
 	Stated                  // the advisory's fields or a note name it
 )
 
 // Noted returns the flaw that a note describes.
 func Noted(note notes.Note) Flaw {
-	f := Flaw{Note: &note, Requires: note.Requires, Origin: "the built-in note"}
+	f := Flaw{Note: &note, Via: note.Via, Needs: note.Preconditions(), Origin: "the built-in note"}
 	if note.Source != notes.BuiltIn {
 		f.Origin = "the note at " + note.Source
 	}
@@ -124,7 +124,7 @@ func (f *Flaw) addFix(fix *fixdiff.Fix, named func([]string) []string) {
 	inText := named(names)
 	for _, s := range changed {
 		switch {
-		case slices.Contains(fix.Commit, s.Name) || slices.Contains(inText, s.Name) && !s.Module:
+		case slices.Contains(fix.Commit, s.Name) || (slices.Contains(inText, s.Name) || len(changed) == 1) && !s.Module:
 			s.Weight = Confirmed
 		case len(changed) <= largeDifference && (!s.Module || len(changed) == 1):
 			s.Weight = Changed

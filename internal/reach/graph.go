@@ -96,6 +96,7 @@ type Step struct {
 	Before                       Trail
 	File, Symbol, Package, Guess Name
 	Line                         int32
+	EntryPoint                   bool
 }
 
 // A Trail is a list of steps: one more than the index of the last in [Graph.Steps].
@@ -109,9 +110,18 @@ type Path struct {
 	// Cost is lower for the more certain path, and then for the shorter.
 	Cost int64
 	// Guessed is set if it rests on a guess, which its steps may leave out.
-	Guessed bool
+	// Inferred is set if that is its only one, and is a likely dispatch.
+	Guessed, Inferred bool
+	// Unexposed is set if it starts at no entry point that an attacker can use, but in
+	// start-up code or in an operator's command.
+	Unexposed bool
 	// Ends are the nodes whose running is a use of that code.
 	Ends []Node
+}
+
+// IsProof reports whether a path shows that an attacker can make its code run.
+func (p Path) IsProof() bool {
+	return p.Phase == Production && !p.Unexposed && (!p.Guessed || p.Inferred)
 }
 
 // Before reports whether p is a better path than other.
@@ -156,7 +166,7 @@ func (g *Graph) AddSite(at vuln.Evidence, to Node) {
 // Extend returns a trail with more steps at its end.
 func (g *Graph) Extend(trail Trail, steps ...vuln.Evidence) Trail {
 	for _, at := range steps {
-		g.Steps = append(g.Steps, Step{trail, g.Name(at.File), g.Name(at.Symbol), g.Name(at.Package), g.Name(at.Guess), int32(at.Line)})
+		g.Steps = append(g.Steps, Step{trail, g.Name(at.File), g.Name(at.Symbol), g.Name(at.Package), g.Name(at.Guess), int32(at.Line), at.EntryPoint})
 		trail = Trail(len(g.Steps))
 	}
 	return trail
@@ -166,7 +176,7 @@ func (g *Graph) Extend(trail Trail, steps ...vuln.Evidence) Trail {
 func (g *Graph) Evidence(trail Trail) (steps []vuln.Evidence) {
 	for ; trail != 0; trail = g.Steps[trail-1].Before {
 		s := g.Steps[trail-1]
-		steps = append(steps, vuln.Evidence{File: g.Names[s.File], Line: int(s.Line), Symbol: g.Names[s.Symbol], Package: g.Names[s.Package], Guess: g.Names[s.Guess]})
+		steps = append(steps, vuln.Evidence{File: g.Names[s.File], Line: int(s.Line), Symbol: g.Names[s.Symbol], Package: g.Names[s.Package], Guess: g.Names[s.Guess], EntryPoint: s.EntryPoint})
 	}
 	slices.Reverse(steps)
 	return steps

@@ -3,7 +3,6 @@ package reach
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"salve/internal/notes"
@@ -28,15 +27,30 @@ func judgeLoading(g *Graph, pkg *Package) (verdict vuln.Verdict, decided bool) {
 }
 
 // judgeUses returns the verdict on a flaw in a package that production code loads.
-func judgeUses(g *Graph, pkg vuln.Package, flaw Flaw, found Search) vuln.Verdict {
+func judgeUses(g *Graph, pkg vuln.Package, flaw Flaw, found Search, facts Facts) vuln.Verdict {
 	steps := func(use *Use) []vuln.Evidence { return g.Evidence(use.Path.Trail) }
 	reached, refuted := found.best(Production, false), found.best(Production, true)
 	doubted, tooling := found.best(Doubt, false), found.best(Tooling, false)
+	known := preconditions{found.Checks, facts}
+	a := attack{graph: g, pkg: pkg, flaw: flaw, found: found, via: known.all(nil), needs: known.all(flaw.Needs)}
+	if len(flaw.Via) > 0 {
+		a.via = known.any(flaw.Via)
+	}
+	// A flaw in native code has no symbols, and is known only by its ways in.
+	if flaw.Note != nil && len(flaw.Suspects) == 0 {
+		reached = &Use{Suspect: Suspect{Weight: Stated}, Outcome: Shown}
+	}
+	inPlay := reached != nil || found.Unproven != "" || found.Gap != nil || doubted != nil
 	switch {
+	case inPlay && a.via.Outcome == Refuted:
+		return refute(g, flaw, found, a.via)
+	case inPlay && a.needs.Outcome == Refuted:
+		return refute(g, flaw, found, a.needs)
 	case found.Excuse != "":
 		return Dismissed(vuln.Medium, vuln.ReasonConditionNotMet, found.Excuse, found.Steps)
 	case reached != nil:
-		verdict := judgeReached(g, pkg, flaw, found, *reached)
+		a.use = *reached
+		verdict := judgeReached(a)
 		verdict.Justification = strings.TrimSpace(verdict.Justification + " " + reached.Where)
 		return verdict
 	case found.Unproven != "":
@@ -80,17 +94,18 @@ func (u Use) outranks(other Use) bool {
 	case u.Outcome == Refuted:
 	case u.Suspect.Weight != other.Suspect.Weight:
 		return u.Suspect.Weight > other.Suspect.Weight
-	case u.Path.Guessed == other.Path.Guessed && u.Outcome != other.Outcome:
+	case u.Path.IsProof() == other.Path.IsProof() && u.Outcome != other.Outcome:
 		return u.Outcome > other.Outcome
 	}
 	return u.Path.Before(other.Path)
 }
 
 // judgeReached returns the verdict for the best use that production code makes of a flaw.
-func judgeReached(g *Graph, pkg vuln.Package, flaw Flaw, found Search, use Use) vuln.Verdict {
-	steps, name := g.Evidence(use.Path.Trail), use.Suspect.Name
+func judgeReached(a attack) vuln.Verdict {
+	use, flaw := a.use, a.flaw
+	steps, name := a.graph.Evidence(use.Path.Trail), use.Suspect.Name
 	if len(steps) == 0 {
-		steps = found.Steps
+		steps = a.found.Steps
 	}
 	switch {
 	case use.Says != "":
@@ -101,45 +116,21 @@ func judgeReached(g *Graph, pkg vuln.Package, flaw Flaw, found Search, use Use) 
 	case use.Suspect.Weight == Changed && flaw.Open != "":
 		return Undecided(vuln.ReasonImported, fmt.Sprintf("%s is reached, and is among %s, but %s.", name, flaw.Origin, flaw.Open), steps)
 	}
-	finding := fmt.Sprintf("A path leads to %s (from %s)", name, flaw.Origin)
-	if use.Outcome == Shown && use.Facts != "" {
-		finding += ", and " + use.Facts
-	}
-	if found.Trigger != "" {
-		finding += "; " + found.Trigger
-	}
-	verdict := Exploitable(vuln.High, finding+".", steps)
-	if limits := limitsOf(use, g.Evidence(use.Path.Trail), flaw, pkg); len(limits) > 0 {
-		verdict = Exploitable(vuln.Medium, fmt.Sprintf("%s. Not proven: %s.", finding, strings.Join(limits, "; ")), steps)
-	}
-	var ends []Node
-	for _, other := range found.Uses {
-		if other.Path.Phase == Production && other.Outcome != Refuted && other.Suspect.Weight != AmongMany {
-			ends = append(ends, other.Path.Ends...)
-		}
-	}
-	verdict.AddCalls(g.Sites(ends))
-	return verdict
+	return a.judge()
 }
 
-// limitsOf lists what keeps a use from being a proof.
-func limitsOf(use Use, steps []vuln.Evidence, flaw Flaw, pkg vuln.Package) (limits []string) {
-	if use.Path.Guessed || slices.ContainsFunc(steps, func(step vuln.Evidence) bool { return step.Guess != "" }) {
-		limits = append(limits, "a step of the path is a guess")
+// refute returns the dismissal of a flaw that has a precondition which is false.
+func refute(g *Graph, flaw Flaw, found Search, clause weighed) vuln.Verdict {
+	steps := g.Evidence(clause.Path.Trail)
+	if len(steps) == 0 {
+		steps = found.Steps
 	}
-	if use.Suspect.Weight < Stated {
-		limits = append(limits, "not every change there need be the fix")
+	origin := "its note"
+	if flaw.Note != nil {
+		origin = flaw.Origin
 	}
-	if use.Outcome == Open {
-		limits = append(limits, strings.TrimSuffix("the condition is not shown ("+use.Facts+")", " ()"))
-	}
-	if flaw.Requires != "" {
-		limits = append(limits, "an attack also needs "+flaw.Requires)
-	}
-	if pkg.Dev {
-		limits = append(limits, "the package is declared for development only")
-	}
-	return append(limits, use.Limits...)
+	return dismiss(vuln.ReasonConditionNotMet, fmt.Sprintf("A precondition in %s is not met: %s.", origin, clause.Says), steps,
+		cmp.Or(clause.Assumption, "the note lists every way to meet it"))
 }
 
 func unread(gap *Gap) vuln.Verdict {

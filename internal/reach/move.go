@@ -102,6 +102,13 @@ func (m Moves) Search(s *Search) {
 		for i := range use.Limits {
 			m.Text(&use.Limits[i])
 		}
+		for i := range use.Doubts {
+			m.Text(&use.Doubts[i])
+		}
+	}
+	for key, check := range s.Checks {
+		m.Text(&check.Says, &check.Assumption, &check.Limit)
+		s.Checks[key] = check
 	}
 }
 

@@ -99,6 +99,8 @@ type Search struct {
 	Unloaded bool
 	// Assumption is what finding no use assumes, or empty.
 	Assumption string
+	// Checks holds what was found of the clauses in the Via and Needs of the flaw's note.
+	Checks Checks
 }
 
 // A Use is one way to a suspect.
@@ -111,8 +113,9 @@ type Use struct {
 	// Says is a sentence that states a use outside production. For one in production,
 	// it says why that shows nothing, and is mostly empty.
 	Says string
-	// Limits are clauses on what else keeps the use from being a proof.
-	Limits []string
+	// Doubts are clauses on what else keeps the use from being called exploitable, and
+	// Limits on what keeps that from high confidence.
+	Doubts, Limits []string
 	// Where is a sentence that names the build with this use, if not every build has it.
 	Where string
 }

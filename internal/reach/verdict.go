@@ -7,6 +7,13 @@ func Exploitable(confidence vuln.Confidence, justification string, evidence []vu
 	return verdict(vuln.Exploitable, confidence, vuln.ReasonCalled, justification, evidence)
 }
 
+// Reachable returns a verdict that a path exists, and that the answer to a question would settle.
+func Reachable(justification string, question vuln.Question, evidence []vuln.Evidence) vuln.Verdict {
+	v := Undecided(vuln.ReasonReachable, justification, evidence)
+	v.Question = &question
+	return v
+}
+
 // Undecided returns a verdict whose justification says what is missing.
 func Undecided(reason vuln.Reason, justification string, evidence []vuln.Evidence) vuln.Verdict {
 	return verdict(vuln.Undecided, vuln.Low, reason, justification, evidence)
@@ -34,8 +41,10 @@ func Concern(v vuln.Verdict) int {
 	sure := v.Confidence == vuln.High
 	switch {
 	case v.Exploitable == vuln.Exploitable && sure:
-		return 4
+		return 5
 	case v.Exploitable == vuln.Exploitable:
+		return 4
+	case v.Reason == vuln.ReasonReachable:
 		return 3
 	case v.Exploitable == vuln.Undecided:
 		return 2
@@ -52,7 +61,7 @@ func worse(known, next vuln.Verdict) vuln.Verdict {
 	if known.Reason == "" || Concern(next) > Concern(known) {
 		known, next = next, known
 	}
-	if next.Exploitable == vuln.Exploitable {
+	if next.HasPath() {
 		known.AddCalls(next.Calls())
 	}
 	return known

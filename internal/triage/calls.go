@@ -16,7 +16,7 @@ func analysed(f vuln.Finding) vuln.Verdict {
 
 // callsOf returns the project's calls that the analysis found to lead to the flaw.
 func callsOf(f vuln.Finding) []vuln.Evidence {
-	if v := analysed(f); v.Exploitable == vuln.Exploitable && v.Reason == vuln.ReasonCalled {
+	if v := analysed(f); v.HasPath() {
 		return v.Calls()
 	}
 	return nil

@@ -86,6 +86,9 @@ const (
 
 // The reasons for an undecided verdict.
 const (
+	// ReasonReachable: a path leads to the flaw, but it rests on guesses or on an
+	// unconfirmed symbol, or a precondition is neither shown nor refuted.
+	ReasonReachable Reason = "reachable"
 	// ReasonImported: the package is loaded, and its vulnerable code is unknown.
 	ReasonImported Reason = "imported"
 	// ReasonUnreadCode: code that could reach the flaw was not read.
@@ -127,12 +130,24 @@ type Verdict struct {
 	DecidedBy         Decider        `json:"decided_by"`
 	Justification     string         `json:"justification"`
 	RecommendedAction string         `json:"recommended_action"`
+	// Question is set if the reason is [ReasonReachable].
+	Question *Question `json:"question,omitempty"`
 	// Evidence is a path of calls or imports, from the project's own line on.
 	Evidence []Evidence `json:"evidence"`
 	// OtherCalls are the other lines at which the project's code enters a
 	// dependency on its way to the flaw.
 	OtherCalls []Evidence `json:"other_calls,omitempty"`
 }
+
+// A Question is the one whose answer would do most to settle a verdict. "No" rules an attack out.
+type Question struct {
+	// Fact is the name under which the settings can answer it, or empty if they cannot.
+	Fact string `json:"fact,omitempty"`
+	Text string `json:"text"`
+}
+
+// HasPath reports whether the analysis found a path to the flaw that nothing rules out.
+func (v Verdict) HasPath() bool { return v.Reason == ReasonCalled || v.Reason == ReasonReachable }
 
 // Calls returns each line at which the project's code enters a dependency on its
 // way to the flaw: that of Evidence, and then the others.
@@ -169,4 +184,6 @@ type Evidence struct {
 	// Guess says why this step is possible but not proven. It is empty for a
 	// resolved step.
 	Guess string `json:"guess,omitempty"`
+	// EntryPoint is set on a first step whose Symbol is a way in for an attacker, such as "POST /login".
+	EntryPoint bool `json:"entry_point,omitempty"`
 }

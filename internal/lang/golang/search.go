@@ -147,7 +147,7 @@ func (a *analysis) use(g *reach.Graph, pkg vuln.Package, c reach.Flaw, found sig
 		use.Outcome = reach.Open
 	}
 	if found.best.imported {
-		use.Limits = append(use.Limits, "the whole package is named, and only its import is seen")
+		use.Doubts = append(use.Doubts, "the whole package is named, and only its import is seen")
 	}
 	// A call that the project makes itself is the same in every release.
 	if other := a.otherRelease(pkg); other != "" && slices.ContainsFunc(steps, func(step vuln.Evidence) bool { return strings.HasPrefix(step.Package, pkg.Name+"@") }) {

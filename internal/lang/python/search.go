@@ -119,7 +119,7 @@ func (u *unit) searchNote(solver *flow.Solver, pkg *reach.Package, flaw reach.Fl
 	}
 	for i := range found.Uses {
 		if !named && trigger != "" {
-			found.Uses[i].Limits = append(found.Uses[i].Limits, "no template is seen to use it")
+			found.Uses[i].Doubts = append(found.Uses[i].Doubts, "no template is seen to use it")
 		}
 	}
 	found.Trigger, found.Gap = trigger, cmp.Or(found.Gap, solver.NativeGap(o, names...))

@@ -1,0 +1,204 @@
+package notes
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// The values of [Clause.From].
+const (
+	// FromOutside: the value is the attacker's. It comes from a request, a socket, a file or argv.
+	FromOutside = "outside"
+	// FromOutsideHost: the value is an address, and the attacker chooses its host.
+	FromOutsideHost = "outside-host"
+)
+
+// The values of [Clause.Argument] that are no parameter's name.
+const (
+	AnyPositional = "*"
+	KeywordNames  = "**"
+)
+
+// The values of [Clause.Route].
+const (
+	RouteHTTP      = "http"
+	RouteWebSocket = "websocket"
+	RouteRPC       = "rpc"
+)
+
+// A Clause is one precondition of an attack, in a form that code checks.
+//
+// In a note's Condition it tests an argument of the note's own symbols. In Via and
+// Needs it has exactly one subject, from Call to All.
+type Clause struct {
+	// Call holds if code outside the package calls one of these, with an Argument that passes the test, if there is one.
+	Call []string `json:"call,omitempty"`
+	// Uses holds if code or settings outside the package refer to one of these.
+	Uses []string `json:"uses,omitempty"`
+	// Filter holds if a template applies one of these filters, to a value that passes the test, if there is one.
+	Filter []string `json:"filter,omitempty"`
+	// Setting holds if the project gives this setting a value that passes the test, if there is one.
+	Setting string `json:"setting,omitempty"`
+	// Command holds if the deployed project starts one of these. Each is a program, and then words that its command line has.
+	Command []string `json:"command,omitempty"`
+	// Route holds if the project has an entry point of this kind. It is never found false.
+	Route string `json:"route,omitempty"`
+	// Names is false if none of these identifiers occurs outside the package. It is never found true.
+	Names []string `json:"names,omitempty"`
+	// Fact names what the user can answer, where Rule does not.
+	Fact string   `json:"fact,omitempty"`
+	Any  []Clause `json:"any,omitempty"`
+	All  []Clause `json:"all,omitempty"`
+
+	// Ask is the question of a Fact, to which "yes" means that the clause holds. A built-in fact has its own.
+	Ask string `json:"ask,omitempty"`
+	// Rule holds the alternatives by which code decides a built-in fact, if it can.
+	Rule []Clause `json:"-"`
+	// Except lists packages whose own code does not count, beside the vulnerable one.
+	Except []string `json:"except,omitempty"`
+
+	// Argument is a parameter of the symbol's own def, or a keyword that it
+	// takes through **kwargs. For a class, the def is its __init__. For npm
+	// it is a position: "1" is the first argument, and "2+" all from the second.
+	// With Call it may also be [AnyPositional] or [KeywordNames].
+	Argument string `json:"argument,omitempty"`
+	// On lists the symbols that a clause of a Condition applies to. Empty means all.
+	On []string `json:"on,omitempty"`
+	// From, Is and IsNot are the tests, of which a clause has one at most.
+	From string `json:"from,omitempty"`
+	// Is holds only if the value is or has one of these, and IsNot unless it is.
+	// Each is a literal as source (False, 'text') or a dotted name.
+	Is    []string `json:"is,omitempty"`
+	IsNot []string `json:"is_not,omitempty"`
+	// Default is the literal that stands if the project gives no value. An argument's own default outranks it.
+	Default string `json:"default,omitempty"`
+	// Attribute names an attribute whose assignment may also make the clause
+	// hold, as in session.verify = False.
+	Attribute string `json:"attribute,omitempty"`
+}
+
+// HasTest reports whether the clause says anything of a value.
+func (c Clause) HasTest() bool { return c.tests() > 0 }
+
+func (c Clause) tests() int { return count(len(c.From), len(c.Is), len(c.IsNot)) }
+
+func (c Clause) subjects() int {
+	return count(len(c.Call), len(c.Uses), len(c.Filter), len(c.Setting), len(c.Command), len(c.Route), len(c.Names), len(c.Fact), len(c.Any), len(c.All))
+}
+
+func count(lengths ...int) (given int) {
+	for _, length := range lengths {
+		given += min(length, 1)
+	}
+	return given
+}
+
+// Position returns the index from 0 of the argument that an npm note's clause is
+// on, and whether it is also on all that follow.
+func (c Clause) Position() (index int, andRest, ok bool) {
+	digits, andRest := strings.CutSuffix(c.Argument, "+")
+	n, err := strconv.Atoi(digits)
+	return n - 1, andRest, err == nil && n > 0
+}
+
+// Walk yields clauses and all those within them, a fact's rule included.
+func Walk(clauses ...Clause) iter.Seq[Clause] {
+	return func(yield func(Clause) bool) {
+		for todo := clauses; len(todo) > 0; {
+			c := todo[0]
+			if !yield(c) {
+				return
+			}
+			todo = slices.Concat(c.Any, c.All, c.Rule, todo[1:])
+		}
+	}
+}
+
+// IsLeaf reports whether a front end checks the clause, and not the judge.
+func (c Clause) IsLeaf() bool { return c.Fact == "" && len(c.Any)+len(c.All) == 0 }
+
+// normalizeClauses gives each field one spelling, and hands Except down to the clauses within.
+func normalizeClauses(clauses []Clause, except []string) {
+	for i := range clauses {
+		c := &clauses[i]
+		c.From, c.Route, c.Fact = strings.ToLower(c.From), strings.ToLower(c.Route), strings.ToLower(c.Fact)
+		trimAll(c.Call, c.Uses, c.Filter, c.Command, c.Names, c.Except, c.On, c.Is, c.IsNot)
+		c.Except = union(c.Except, except)
+		normalizeClauses(c.Any, c.Except)
+		normalizeClauses(c.All, c.Except)
+	}
+}
+
+// validateOn refuses a clause of a Condition on symbols.
+func (c Clause) validateOn(symbols []string) error {
+	if c.subjects() > 0 {
+		return errors.New(`a clause of "condition" tests an argument of the note's symbols; move this one to "via" or "needs"`)
+	}
+	if c.tests() != 1 {
+		return fmt.Errorf(`it has %d of "from", "is" and "is_not"; give each clause exactly one`, c.tests())
+	}
+	for _, symbol := range c.On {
+		if !slices.Contains(symbols, symbol) {
+			return fmt.Errorf(`"on" names %.60q, which is not in "symbols"; spell it the same in both`, symbol)
+		}
+	}
+	return c.validateTest()
+}
+
+func (c Clause) validateTest() error {
+	if c.Attribute != "" && !isIdentifier(c.Attribute) {
+		return fmt.Errorf("attribute %.60q is not an attribute name; give the bare name, such as verify", c.Attribute)
+	}
+	if c.From != "" && c.From != FromOutside && c.From != FromOutsideHost {
+		return fmt.Errorf(`unknown origin %.60q; "from" is %q or %q`, c.From, FromOutside, FromOutsideHost)
+	}
+	for _, value := range slices.Concat(c.Is, c.IsNot, []string{cmp.Or(c.Default, "None")}) {
+		if !isLiteral(value) && !IsDotted(value) {
+			return fmt.Errorf(`%.60q is neither a literal nor a dotted name; write it like "False", "'text'" or "yaml.SafeLoader"`, value)
+		}
+	}
+	return nil
+}
+
+// validatePreconditions refuses the clauses of a field that would match nothing, or dismiss by accident.
+func validatePreconditions(field string, clauses []Clause) error {
+	for i, outer := range clauses {
+		for c := range Walk(outer) {
+			if err := cmp.Or(c.validateSubject(), c.validateTest()); err != nil {
+				return clauseError(field, i, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (c Clause) validateSubject() error {
+	words := slices.Concat(c.Filter, c.Names, []string{cmp.Or(c.Setting, "none")})
+	notWord := slices.IndexFunc(words, func(word string) bool { return !isIdentifier(word) })
+	switch {
+	case c.subjects() != 1:
+		return fmt.Errorf(`it has %d of "call", "uses", "filter", "setting", "command", "route", "names", "fact", "any" and "all"; give each clause exactly one`, c.subjects())
+	case c.tests() > 1 || c.HasTest() && count(len(c.Call), len(c.Filter), len(c.Setting)) == 0:
+		return errors.New(`only "call", "filter" and "setting" take a test, and only one of "from", "is" and "is_not"; remove the rest`)
+	case (c.Argument != "") != (len(c.Call) > 0 && c.HasTest()):
+		return errors.New(`"argument" goes with "call" and a test; give all three, or "call" alone`)
+	case c.Argument != "" && c.Argument != AnyPositional && c.Argument != KeywordNames && !IsWord(c.Argument, "_."):
+		return fmt.Errorf(`argument %.60q is not a parameter; give its name, "*" for any positional argument or "**" for the keywords' names`, c.Argument)
+	case len(c.On) > 0:
+		return errors.New(`"on" belongs in "condition"; list the symbols under "call"`)
+	case notWord >= 0:
+		return fmt.Errorf("%.60q is not an identifier; give one bare name, with no dots or brackets", words[notWord])
+	case !slices.Contains([]string{"", RouteHTTP, RouteWebSocket, RouteRPC}, c.Route):
+		return fmt.Errorf("unknown route %.60q; write %q, %q or %q", c.Route, RouteHTTP, RouteWebSocket, RouteRPC)
+	case c.Fact != "" && !IsWord(c.Fact, "-"):
+		return fmt.Errorf("fact %.60q is not a name; use letters, digits and hyphens, as in lenient-proxy", c.Fact)
+	case (c.Fact != "") != (c.Ask != ""):
+		return fmt.Errorf(`%.60q is no built-in fact; give "fact" and its question as "ask"`, c.Fact)
+	}
+	return nil
+}
