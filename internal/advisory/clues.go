@@ -12,6 +12,8 @@ type ecosystemFields struct {
 		// Go's form.
 		Path    string   `json:"path"`
 		Symbols []string `json:"symbols"`
+		GOOS    []string `json:"goos"`
+		GOARCH  []string `json:"goarch"`
 		// PyPI's form.
 		Attribute string   `json:"attribute"`
 		Modules   []string `json:"modules"`
@@ -54,6 +56,27 @@ func symbolsOf(affected osvAffected) []string {
 		}
 	}
 	return symbols
+}
+
+// platformsOf returns the platforms on which the Go packages of an entry have the flaw.
+func platformsOf(affected osvAffected) (platforms []string) {
+	orAny := func(names []string) []string {
+		if len(names) == 0 {
+			return []string{"*"}
+		}
+		return names
+	}
+	for _, imported := range decodeLoosely[ecosystemFields](affected.Ecosystem).Imports {
+		if imported.Path == "" {
+			continue
+		}
+		for _, system := range orAny(imported.GOOS) {
+			for _, processor := range orAny(imported.GOARCH) {
+				platforms = append(platforms, system+"/"+processor)
+			}
+		}
+	}
+	return platforms
 }
 
 // commitURL matches a commit's page on the common forges. Its groups are the

@@ -18,7 +18,7 @@ import (
 
 // formatVersion changes whenever the tables, or what is derived from a record
 // into them, change. An index of another version is rebuilt.
-const formatVersion = 2
+const formatVersion = 3
 
 // errDamaged is wrapped by every failure to read an index.
 var errDamaged = errors.New("the index is damaged")

@@ -25,6 +25,7 @@ func (ix *index) merge(ctx context.Context, o *order, f *flaw, at point) (vuln.A
 		merged.Summary = cmp.Or(merged.Summary, d.summary)
 		merged.Malware = merged.Malware || d.malware
 		merged.Symbols = append(merged.Symbols, e.symbols...)
+		merged.Platforms = distinct(append(merged.Platforms, e.platforms...))
 		merged.FixCommits = append(merged.FixCommits, d.commits...)
 		rated = rated.or(d.rating)
 		details = append(details, d.details)

@@ -48,6 +48,8 @@ type entry struct {
 	versions []string
 	fixes    []string
 	symbols  []string
+	// platforms is like [vuln.Advisory.Platforms].
+	platforms []string
 }
 
 // A reducer turns OSV records into one ecosystem's records.
@@ -129,6 +131,7 @@ func (r reducer) extend(e *entry, affected osvAffected) {
 		}
 	}
 	e.symbols = distinct(append(e.symbols, symbolsOf(affected)...))
+	e.platforms = distinct(append(e.platforms, platformsOf(affected)...))
 }
 
 func describe(osv *osvRecord, ours []osvAffected) description {

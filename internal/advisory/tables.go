@@ -19,7 +19,7 @@ CREATE TABLE record (
 	n INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, modified INTEGER, withdrawn INTEGER, ids TEXT, packages TEXT,
 	basis INTEGER, score REAL, malware INTEGER, summary TEXT, commits TEXT, details TEXT);
 CREATE TABLE entry (
-	package TEXT, record INTEGER, release TEXT, ids TEXT, errata TEXT, spans TEXT, fixes TEXT, symbols TEXT, versions TEXT,
+	package TEXT, record INTEGER, release TEXT, ids TEXT, errata TEXT, spans TEXT, fixes TEXT, symbols TEXT, platforms TEXT, versions TEXT,
 	PRIMARY KEY (package, record, release)) WITHOUT ROWID;
 CREATE TABLE alias (id TEXT COLLATE NOCASE, record INTEGER, PRIMARY KEY (id, record)) WITHOUT ROWID;`
 
@@ -83,7 +83,7 @@ func (w *recordWriter) prepare(ctx context.Context) error {
 	d := w.draft
 	var errs [3]error
 	w.record, errs[0] = d.tx.PrepareContext(ctx, `INSERT OR REPLACE INTO record VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
-	w.entry, errs[1] = d.tx.PrepareContext(ctx, `INSERT INTO entry VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`)
+	w.entry, errs[1] = d.tx.PrepareContext(ctx, `INSERT INTO entry VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
 	w.alias, errs[2] = d.tx.PrepareContext(ctx, `INSERT OR IGNORE INTO alias VALUES (?, ?)`)
 	return errors.Join(errs[:]...)
 }
@@ -121,7 +121,7 @@ func (w *recordWriter) insert(ctx context.Context, rec *record) error {
 	}
 	for _, e := range rec.entries {
 		_, err := w.entry.ExecContext(ctx, e.name, n, e.release, ids, errata,
-			joinSpans(e.spans), joinList(e.fixes), joinList(e.symbols), joinList(e.versions))
+			joinSpans(e.spans), joinList(e.fixes), joinList(e.symbols), joinList(e.platforms), joinList(e.versions))
 		if err != nil {
 			return err
 		}
@@ -154,13 +154,13 @@ func (w *recordWriter) finish(ctx context.Context) error {
 func (ix *index) entries(ctx context.Context, name string) ([]*entry, error) {
 	var entries []*entry
 	var n int64
-	var release, ids, errata, spans, fixes, symbols, versions string
-	const query = `SELECT record, release, ids, errata, spans, fixes, symbols, versions FROM entry WHERE package = ?`
-	err := ix.each(ctx, query, []any{name}, []any{&n, &release, &ids, &errata, &spans, &fixes, &symbols, &versions}, func() (err error) {
+	var release, ids, errata, spans, fixes, symbols, platforms, versions string
+	const query = `SELECT record, release, ids, errata, spans, fixes, symbols, platforms, versions FROM entry WHERE package = ?`
+	err := ix.each(ctx, query, []any{name}, []any{&n, &release, &ids, &errata, &spans, &fixes, &symbols, &platforms, &versions}, func() (err error) {
 		e := &entry{
 			identity: identity{ids: splitList(ids), errata: splitList(errata)},
 			record:   n, name: name, release: release,
-			fixes: splitList(fixes), symbols: splitList(symbols), versions: splitList(versions),
+			fixes: splitList(fixes), symbols: splitList(symbols), platforms: splitList(platforms), versions: splitList(versions),
 		}
 		if len(e.ids) == 0 {
 			return errors.New("an entry has no id")

@@ -12,7 +12,7 @@ import (
 // A Dialect is what one language adds to the notes. Each part is optional.
 type Dialect struct {
 	// BuiltIn holds notes/NAME.jsonl for each package NAME that salve has notes on,
-	// and may hold facts.jsonl.
+	// with "+" for each slash of the name. It may hold facts.jsonl.
 	BuiltIn fs.FS
 	// Default is set for the language of the notes that name no ecosystem.
 	Default bool
@@ -44,7 +44,7 @@ func (d Dialects) builtInReaders() map[key]func() []Note {
 		}
 		files, _ := fs.Glob(dialect.BuiltIn, "notes/*.jsonl") // the pattern is sound
 		for _, file := range files {
-			name := strings.TrimSuffix(path.Base(file), ".jsonl")
+			name := strings.ReplaceAll(strings.TrimSuffix(path.Base(file), ".jsonl"), "+", "/")
 			readers[keyOf(ecosystem, name, "")] = sync.OnceValue(func() []Note { return d.mustRead(dialect.BuiltIn, file) })
 		}
 	}

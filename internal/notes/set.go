@@ -120,15 +120,23 @@ func (s *Set) Find(id string) []Note {
 }
 
 // All returns every note, by ecosystem, package and id.
-func (s *Set) All() []Note {
+func (s *Set) All() []Note { return s.In("") }
+
+// In is like [Set.All] for one ecosystem, and reads no notes of another. The empty one stands for all.
+func (s *Set) In(ecosystem vuln.Ecosystem) []Note {
 	byKey := map[key]Note{}
-	for _, read := range s.builtIn {
+	for k, read := range s.builtIn {
+		if ecosystem != "" && k.ecosystem != ecosystem {
+			continue
+		}
 		for _, note := range read() {
 			byKey[note.key()] = note
 		}
 	}
 	for k, user := range s.users {
-		byKey[k] = user.note
+		if ecosystem == "" || k.ecosystem == ecosystem {
+			byKey[k] = user.note
+		}
 	}
 	return slices.SortedFunc(maps.Values(byKey), func(a, b Note) int {
 		return cmp.Or(cmp.Compare(a.Ecosystem, b.Ecosystem), cmp.Compare(a.Package, b.Package), cmp.Compare(a.CVE, b.CVE))

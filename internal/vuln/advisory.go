@@ -56,6 +56,8 @@ type Advisory struct {
 	Details string `json:"-"`
 	// Symbols are the vulnerable functions that the records' own fields name.
 	Symbols []string `json:"-"`
+	// Platforms are those on which Go's records place the flaw, as "GOOS/GOARCH" with "*" for any.
+	Platforms []string `json:"-"`
 	// FixVersions holds each record's own first fixed version above the one in
 	// use. Twin records can disagree.
 	FixVersions []string `json:"-"`
