@@ -171,7 +171,7 @@ func (ix *index) matchVersion(ctx context.Context, o *order, entries []*entry, n
 		}
 		switch {
 		case result.unordered:
-			advisory.FixedIn, advisory.FixVersions = "", nil // no fix is known to be higher
+			advisory.FixedIn, advisory.FixVersions, advisory.Relapses = "", nil, nil // no fix is known to be higher
 		case o.eco.Canonical(name, text) == text:
 			respellFixes(advisory, o.eco, name)
 		}
@@ -183,6 +183,9 @@ func (ix *index) matchVersion(ctx context.Context, o *order, entries []*entry, n
 // respellFixes spells the fixes as the project's files would, which advisories may not.
 func respellFixes(advisory *vuln.Advisory, eco vuln.Ecosystem, name string) {
 	advisory.FixedIn = eco.Canonical(name, advisory.FixedIn)
+	for i, relapse := range advisory.Relapses {
+		advisory.Relapses[i].FixedIn = eco.Canonical(name, relapse.FixedIn)
+	}
 	for i, fix := range advisory.FixVersions {
 		advisory.FixVersions[i] = eco.Canonical(name, fix)
 	}

@@ -22,7 +22,7 @@ func (ix *index) merge(ctx context.Context, o *order, f *flaw, at point) (vuln.A
 		if err != nil {
 			return merged, err
 		}
-		merged.Summary = cmp.Or(merged.Summary, d.summary)
+		merged.Summary = cmp.Or(merged.Summary, realSummary(d.summary))
 		merged.Malware = merged.Malware || d.malware
 		merged.Symbols = append(merged.Symbols, e.symbols...)
 		merged.Platforms = distinct(append(merged.Platforms, e.platforms...))
@@ -38,7 +38,9 @@ func (ix *index) merge(ctx context.Context, o *order, f *flaw, at point) (vuln.A
 	for _, e := range f.neighbours {
 		candidates = append(candidates, e.fixes...)
 	}
-	merged.FixedIn = o.firstClear(candidates, at, append(members, f.neighbours...)...)
+	related := slices.Concat(members, f.neighbours)
+	merged.FixedIn = o.firstClear(candidates, at, related...)
+	merged.Relapses = o.relapses(candidates, merged.FixedIn, related)
 	merged.FixVersions = distinct(merged.FixVersions)
 	slices.SortStableFunc(merged.FixVersions, func(a, b string) int { return compare(o.parse(a), o.parse(b)) })
 
@@ -48,7 +50,13 @@ func (ix *index) merge(ctx context.Context, o *order, f *flaw, at point) (vuln.A
 	merged.FixCommits = distinct(merged.FixCommits)
 	merged.Details = strings.Join(distinct(details), "\n\n")
 	if merged.Summary == "" {
-		merged.Summary = summarize(merged.Details)
+		var err error
+		if merged.Summary, err = ix.summaryElsewhere(ctx, f); err != nil {
+			return merged, err
+		}
+	}
+	if merged.Summary == "" {
+		merged.Summary, merged.Untitled = titleFrom(merged.Details), true
 	}
 	merged.Severity, merged.CVSS = rated.severity(), rated.cvss()
 	if merged.Malware && merged.Severity == vuln.SeverityUnknown {
@@ -83,34 +91,4 @@ func compareIDs(a, b string) int {
 		strings.Compare(strings.TrimRight(a, digits), strings.TrimRight(b, digits)),
 		len(a)-len(b),
 		strings.Compare(a, b))
-}
-
-// summarize returns the first sentence of a description, cut to one line.
-func summarize(details string) string {
-	const longest = 140
-	var words []string
-	length := 0
-	for line := range strings.Lines(details) {
-		line = strings.TrimSpace(line)
-		if line == "" || strings.HasPrefix(line, "#") || strings.HasPrefix(line, "```") || strings.Trim(line, "-=*_") == "" {
-			if len(words) > 0 {
-				break
-			}
-			continue
-		}
-		for word := range strings.FieldsSeq(line) {
-			if length += len(word) + 1; length > longest {
-				if len(words) == 0 {
-					return strings.ToValidUTF8(word[:min(len(word), longest)], "") + "..."
-				}
-				return strings.TrimRight(strings.Join(words, " "), ",;:") + "..."
-			}
-			words = append(words, word)
-			// "e.g." and "Inc." end no sentence, and a very short one says too little.
-			if length > 30 && len(word) > len("e.g.") && strings.HasSuffix(word, ".") {
-				return strings.Join(words, " ")
-			}
-		}
-	}
-	return strings.Join(words, " ")
 }

@@ -120,7 +120,7 @@ func FuzzRecord(f *testing.F) {
 		result, err := r.digest(input{read: func() ([]byte, error) { return data, nil }})
 		must(t, err)
 		for _, rec := range result.records {
-			if summary := summarize(rec.details); len(summary) > 150 || rec.ids[0] == "" {
+			if summary := titleFrom(rec.details); len(summary) > 150 || rec.ids[0] == "" {
 				t.Fatalf("summary %q, ids %q", summary, rec.ids)
 			}
 			for _, e := range rec.entries {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lists"
 	"salve/internal/version"
 	"salve/internal/vuln"
 )
@@ -197,4 +198,23 @@ func (o *order) firstClear(candidates []string, p point, entries ...*entry) stri
 		}
 	}
 	return best
+}
+
+// relapses returns the entries' spans that begin above a fix, each with the lowest of the
+// candidates that clears it. One that none clears is left out.
+func (o *order) relapses(candidates []string, fix string, entries []*entry) (all []vuln.Relapse) {
+	if fix == "" {
+		return nil
+	}
+	for _, e := range entries {
+		for _, s := range e.spans {
+			if compare(o.parse(s.from), o.parse(fix)) <= 0 {
+				continue
+			}
+			if next := o.firstClear(candidates, o.point(s.from), entries...); next != "" {
+				all = lists.AppendNew(all, vuln.Relapse{From: s.from, FixedIn: next})
+			}
+		}
+	}
+	return all
 }

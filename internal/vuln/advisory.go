@@ -50,6 +50,10 @@ type Advisory struct {
 	// or empty when there is none.
 	FixedIn string `json:"fixed_in"`
 
+	// Relapses are the affected ranges above FixedIn that have a fix of their own, as on a newer branch.
+	Relapses []Relapse `json:"-"`
+	// Untitled is set when no record has a summary, and Summary is taken from Details.
+	Untitled bool `json:"-"`
 	// Malware is set when the package itself is the attack.
 	Malware bool `json:"-"`
 	// Details joins the records' long descriptions.
@@ -64,6 +68,9 @@ type Advisory struct {
 	// FixCommits are the URLs of the commits that the records cite.
 	FixCommits []string `json:"-"`
 }
+
+// A Relapse is a range of affected versions: from From, up to but without FixedIn.
+type Relapse struct{ From, FixedIn string }
 
 // IDs returns the advisory's id followed by its aliases.
 func (a Advisory) IDs() []string {
@@ -90,7 +97,10 @@ func (a Advisory) Join(other Advisory) Advisory {
 	if other.Severity.Rank() > a.Severity.Rank() {
 		a.Severity, a.CVSS = other.Severity, cmp.Or(other.CVSS, a.CVSS)
 	}
-	a.Summary, a.Details = cmp.Or(a.Summary, other.Summary), cmp.Or(a.Details, other.Details)
+	if a.Summary == "" {
+		a.Summary, a.Untitled = other.Summary, other.Untitled
+	}
+	a.Details = cmp.Or(a.Details, other.Details)
 	a.CVSS, a.EPSS = cmp.Or(a.CVSS, other.CVSS), cmp.Or(a.EPSS, other.EPSS)
 	a.KEV, a.Malware = max(a.KEV, other.KEV), a.Malware || other.Malware
 	if a.FixedIn == "" && other.FixedIn != "" {
