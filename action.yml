@@ -9,7 +9,7 @@ inputs:
     description: The project's folder, relative to the workspace.
     default: .
   fail-on:
-    description: The gate (urgent, high, exploitable, undecided, any or never). By default, the policy's.
+    description: The gate (urgent, high, exploitable, reachable, undecided, any or never). By default, the policy's.
     default: ""
   min-severity:
     description: The least severity that can fail the gate. By default, the policy's.

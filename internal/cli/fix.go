@@ -36,10 +36,11 @@ func newFixCommand(console *terminal.Console, languages lang.Set) *cobra.Command
 	cmd := &cobra.Command{
 		Use:   "fix [DIR]",
 		Short: "Upgrade vulnerable dependencies, and keep what passes the tests",
-		Long: `Fix makes the smallest upgrades that clear the exploitable and undecided
-findings under DIR and bring no new one. It works in a scratch copy with an
-environment of its own: it tests the project as it is, applies every upgrade,
-tests again, and bisects to find those that break. Only the others reach DIR.
+		Long: `Fix makes the smallest upgrades that clear the exploitable, reachable and
+undecided findings under DIR and bring no new one. It works in a scratch copy
+with an environment of its own: it tests the project as it is, applies every
+upgrade, tests again, and bisects to find those that break. Only the others
+reach DIR.
 
 It upgrades Python (requirements files, uv, Poetry), Go, and npm, pnpm and Yarn.
 Installing and testing run the project's code, so it asks first, unless --yes.

@@ -7,6 +7,7 @@ import (
 
 	"salve/internal/harness"
 	"salve/internal/lang/langtest"
+	"salve/internal/skill/deps"
 	"salve/internal/skill/deps/depstest"
 )
 
@@ -38,6 +39,21 @@ func newGoodGoProject(t *testing.T) *fixProject {
 	p.index.Go(published{Name: "good", Version: "1.0.1", Code: goAnswers})
 	p.env = append(p.env, "SALVE_NO_REACH=true")
 	return p
+}
+
+func TestFixTakesReachableFindingsUntilAFactDismissesThem(t *testing.T) {
+	p := newFixProject(t)
+	p.goModule("good")
+	p.index.Go(published{Name: "good", Version: "1.0.1", Code: goAnswers})
+	p.write("../notes.jsonl", `{"cve_id": "TEST-good", "ecosystem": "Go", "package": "`+modules+`good", "summary": "A flaw.", "patterns": ["Answer"], "guidance": "Upgrade.", `+
+		`"symbols": ["`+modules+`good.Answer"], "needs": [{"fact": "lenient-proxy", "ask": "Does a lenient proxy stand in front?"}]}`)
+	if r := p.fix(0, "--dry-run", "--notes", "../notes.jsonl"); len(r.Items) != 1 || *r.Before != (deps.Tally{Findings: 1, Undecided: 1, Reachable: 1}) {
+		t.Errorf("with the question open: %s", r.stdout)
+	}
+	p.write("salve.toml", "[facts]\nlenient-proxy = false\n")
+	if r := p.fix(0, "--dry-run", "--notes", "../notes.jsonl"); len(r.Items) != 0 {
+		t.Errorf("with the answer: %s", r.stdout)
+	}
 }
 
 func TestFixGo(t *testing.T) {

@@ -34,6 +34,9 @@ func newFixRun(ctx context.Context, s triage.FixSettings, consent *terminal.Cons
 	if c.UserRulings, c.ProjectRulings, err = settings.Decisions(s.Dir, ""); err != nil {
 		return nil, err
 	}
+	if c.Facts, err = settings.Facts(s.Dir, ""); err != nil {
+		return nil, err
+	}
 	config, release, err := c.ForUpgrades(s.Options)
 	if err != nil {
 		return nil, err

@@ -26,7 +26,7 @@ func TestUnchangedCodeIsSolvedOnce(t *testing.T) {
 	w.holds(w.salve("triage", "python", "--python-env", "site", "--format", "html").stdout, "tiny.parse(TEXT)")
 	_, call := w.connect("python", "--python-env", "site")
 	for range 2 {
-		w.holds(call("triage", nil), `"exploitable_here":true`)
+		w.holds(call("triage", nil), `"reason":"reachable"`)
 	}
 	w.holds(call("call_paths", map[string]any{"target": "tiny._run"}), "app.py:4: ")
 	if again := stored(); !os.SameFile(first, again) || !again.ModTime().Equal(first.ModTime()) {

@@ -30,10 +30,10 @@ func TestPastALimitTriageStillReports(t *testing.T) {
 			if _, err := os.Stat(filepath.Join(w.dir, "home", "cache", "graphs")); err == nil {
 				t.Error("a graph was stored")
 			}
-			w.holds(w.salve("triage", "python", "--python-env", "site", "--format", "json").stdout, `"exploitable_here": true`, `"incomplete": false`)
+			w.holds(w.salve("triage", "python", "--python-env", "site", "--format", "json").stdout, `"reason": "reachable"`, `"incomplete": false`)
 
 			_, call := w.connect("python", "--python-env", "site", "--max-memory", "1MiB")
-			w.holds(call("triage", nil), `"kind":"limit"`, `"exploitable_here":null`)
+			w.holds(call("triage", nil), `"kind":"limit"`, `"reason":"not_analyzed"`)
 		})
 	}
 }

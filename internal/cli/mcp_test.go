@@ -57,7 +57,7 @@ func TestMCPClientListsAndCallsTheTools(t *testing.T) {
 	}
 	type with = map[string]any
 	w.holds(call("list_findings", nil), "TEST-1 tiny 1.0")
-	w.holds(call("triage", nil), `"id":"TEST-1"`, `"exploitable_here":true`, `"warnings":[]`)
+	w.holds(call("triage", nil), `"id":"TEST-1"`, `"reason":"reachable"`, `"fact":"test-1"`, `"reachable":1`, `"warnings":[]`)
 	w.holds(call("triage", with{"package": "tinny"}), "none of the project's 1 findings matches")
 	w.holds(call("lookup_cve", with{"cve_id": "test-1"}), "parse runs its input")
 	w.holds(call("similar_cves", with{"query": "TEST-1", "k": 1}), "Parse only trusted text.")
@@ -68,6 +68,9 @@ func TestMCPClientListsAndCallsTheTools(t *testing.T) {
 	w.holds(call("read_file", with{"path": "../notes.jsonl"}), "error: ", "outside the project")
 	w.holds(call("read_file", nil), "error: ", "path")
 
+	w.write("python/salve.toml", "[facts]\ntest-1 = false\n")
+	w.holds(call("triage", nil), `"reason":"condition_not_met"`, `"set_by":"project"`)
+	w.write("python/salve.toml", "")
 	w.write("python/app.py", "print(1)\n")
 	w.holds(call("triage", nil), `"exploitable_here":false`)
 }

@@ -50,7 +50,8 @@ never runs the project's code.
   urgent       as high, and any critical or CISA KEV one that is not dismissed
   high         exploitable, with high confidence
   exploitable  exploitable
-  undecided    exploitable or undecided
+  reachable    exploitable, or reachable: a path exists, and a question is open
+  undecided    every finding that is not dismissed
   any          every finding
   never        none
 
@@ -66,6 +67,11 @@ A person's decision is a table in salve.toml, or an OpenVEX statement:
   id = "CVE-2020-1747"
   reason = "Only our own files are parsed."
   expires = 2030-01-31
+
+A reachable finding can hang on something that no repository shows. The report
+asks for such facts, and a table in salve.toml answers them:
+  [facts]
+  lenient-proxy = false
 
 With --model, a language model investigates what the analysis leaves open, and
 parts of the code are sent to --model-url. Its key is read from SALVE_API_KEY.
@@ -170,10 +176,10 @@ func (f *triageFlags) complete(cmd *cobra.Command, args []string, console *termi
 		source = "the project's " + settings.FileName
 		apply = func(cmd *cobra.Command) ([]string, []string, error) { return settings.ApplyProject(cmd, f.Dir) }
 	}
-	if f.ExcludedBy = "project"; cmd.Flags().Changed("exclude") {
-		f.ExcludedBy = "user"
+	if f.ExcludedBy = triage.SetByProject; cmd.Flags().Changed("exclude") {
+		f.ExcludedBy = triage.SetByUser
 	} else if f.policy != "" {
-		f.ExcludedBy = "policy"
+		f.ExcludedBy = triage.SetByPolicy
 	}
 	taken, warnings, err := apply(cmd)
 	if err != nil {
@@ -191,9 +197,12 @@ func (f *triageFlags) complete(cmd *cobra.Command, args []string, console *termi
 	return f.checkOutputs()
 }
 
-// analyze reads the decisions anew each time, as a server outlives edits to them.
+// analyze reads the decisions and the facts anew each time, as a server outlives edits to them.
 func (f *triageFlags) analyze(ctx context.Context, sink status.Sink) (_ *triage.Analysis, err error) {
 	if f.UserRulings, f.ProjectRulings, err = settings.Decisions(f.Dir, f.policy); err != nil {
+		return nil, err
+	}
+	if f.Facts, err = settings.Facts(f.Dir, f.policy); err != nil {
 		return nil, err
 	}
 	if f.Installation, err = installation(f.Languages, sink); err != nil {

@@ -45,6 +45,8 @@ type Triaged struct {
 	Undecided   int    `json:"undecided"`
 	Dismissed   int    `json:"dismissed"`
 	Unchecked   int    `json:"unchecked"`
+	// Reachable counts those of the Undecided that have a path.
+	Reachable int `json:"reachable"`
 	// Incomplete is set when the triage had a fault, of which Fault is the first.
 	// Refused is set when that kept it from passing.
 	Incomplete bool   `json:"incomplete"`

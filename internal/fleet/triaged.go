@@ -49,7 +49,7 @@ func (t *Triaged) ReadReport(text []byte) error {
 func (t Triaged) Row() report.RepositoryRow {
 	return report.RepositoryRow{
 		Name: t.Name(), Error: t.Error, Fault: t.Fault, Passed: t.Passed, Refused: t.Refused,
-		Exploitable: t.Exploitable, Undecided: t.Undecided, Dismissed: t.Dismissed, Unchecked: t.Unchecked,
+		Exploitable: t.Exploitable, Undecided: t.Undecided, Reachable: t.Reachable, Dismissed: t.Dismissed, Unchecked: t.Unchecked,
 	}
 }
 

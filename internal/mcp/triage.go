@@ -26,6 +26,7 @@ func (s *server) triageTool() agent.Tool {
 		Name: "triage",
 		Description: "Analyse the project as it is now, and return its vulnerable dependencies as JSON, the most urgent first. " +
 			"exploitable_here is true, false, or null for undecided; evidence is the call path. " +
+			"An undecided finding whose reason is reachable has a path, and a question that would settle it. " +
 			"If incomplete is true, the faults kept something from being checked, and having no findings is no clean bill.",
 		Params: []agent.Param{
 			{Name: "cve_id", Type: agent.String, Description: "only this advisory"},
@@ -56,7 +57,7 @@ func (s *server) triage(ctx context.Context, args agent.Args) (string, error) {
 		return "", err
 	}
 	document["unchecked"], document["files"], document["warnings"] = first(result.Unchecked), first(result.Files), first(sink.all())
-	document["faults"] = first(result.Faults)
+	document["faults"], document["facts"] = first(result.Faults), first(result.Facts)
 	compact, err := json.Marshal(document)
 	return string(compact), err
 }

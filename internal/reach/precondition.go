@@ -80,7 +80,7 @@ func (p preconditions) fact(c notes.Clause) weighed {
 		}
 		found.Check = Check{Outcome: Shown, Says: "the fact " + c.Fact + " is given as true", Path: found.Path}
 	case answered && found.Outcome == Open:
-		found.Check = Check{Outcome: Refuted, Says: "the fact " + c.Fact + " is given as false", Assumption: "that answer is right"}
+		found.Check = Check{Outcome: Refuted, Says: "the fact " + c.Fact + " is given as false", Assumption: "the answer is right"}
 	}
 	found.question = vuln.Question{Fact: c.Fact, Text: c.Ask}
 	return found
@@ -121,7 +121,8 @@ func (p preconditions) all(clauses []notes.Clause) weighed {
 	limit := ""
 	for _, c := range clauses {
 		w := p.weigh(c)
-		if w.Outcome < safest.Outcome {
+		// Of several that are open, the one to ask about is one that the user can answer.
+		if w.Outcome < safest.Outcome || w.Outcome == Open && safest.Outcome == Open && safest.question.Fact == "" && w.question.Fact != "" {
 			safest = w
 		}
 		if path.Phase == Unreached {

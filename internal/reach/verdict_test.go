@@ -11,6 +11,7 @@ func TestConcernRisesFromProvenSafeToProvenExploitable(t *testing.T) {
 		Dismissed(vuln.High, vuln.ReasonNotImported, "", nil),
 		Dismissed(vuln.Medium, vuln.ReasonNotCalled, "", nil),
 		Undecided(vuln.ReasonImported, "", nil),
+		Reachable("", vuln.Question{}, nil),
 		Exploitable(vuln.Medium, "", nil),
 		Exploitable(vuln.High, "", nil),
 	}

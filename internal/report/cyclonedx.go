@@ -159,9 +159,13 @@ func (d Document) cdxVulnerability(f vuln.Finding) cdx.Vulnerability {
 	}
 	properties := []cdx.Property{
 		{Name: "salve:verdict", Value: f.Verdict.Exploitable.String()},
+		{Name: "salve:reason", Value: string(f.Verdict.Reason)},
 		{Name: "salve:confidence", Value: string(f.Verdict.Confidence)},
 		{Name: "salve:decided_by", Value: string(f.Verdict.DecidedBy)},
 		{Name: "salve:kev", Value: f.KEV.String()},
+	}
+	if q := f.Verdict.Question; q != nil {
+		properties = append(properties, cdx.Property{Name: "salve:question", Value: q.Text})
 	}
 	if f.EPSS != nil {
 		properties = append(properties, cdx.Property{Name: "salve:epss", Value: fmt.Sprint(*f.EPSS)})

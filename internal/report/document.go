@@ -117,16 +117,25 @@ func pin(pkg vuln.Package) string { return strings.TrimSpace(pkg.Name + " " + pk
 func standing(f vuln.Finding) string {
 	switch v := f.Verdict; {
 	case isAccepted(f):
-		return fmt.Sprintf("%s (the risk is accepted)", v.Exploitable)
+		return fmt.Sprintf("%s (the risk is accepted)", v.Class())
 	case v.DecidedBy == vuln.ByPerson:
 		return fmt.Sprintf("%s (by a person)", v.Exploitable)
 	case v.Exploitable == vuln.Undecided:
-		return v.Exploitable.String()
+		return string(v.Class())
 	case v.DecidedBy == vuln.ByModel:
 		return fmt.Sprintf("%s (by the model, %s confidence)", v.Exploitable, v.Confidence)
 	default:
 		return fmt.Sprintf("%s (%s confidence)", v.Exploitable, v.Confidence)
 	}
+}
+
+// grounds returns a verdict's justification, its open question and the remarks, in sentences.
+func grounds(f vuln.Finding) []string {
+	all := []string{f.Verdict.Justification}
+	if question := openQuestion(f.Verdict); question != "" {
+		all = append(all, "Open question: "+question)
+	}
+	return append(all, remarks(f)...)
 }
 
 // remarks returns what a reader should know besides the verdict, in sentences.
@@ -159,7 +168,7 @@ func remarks(f vuln.Finding) []string {
 		all = append(all, "It is also reached from "+strings.Join(places, ", ")+".")
 	}
 	if f.Analysis != nil {
-		all = append(all, fmt.Sprintf("The analysis alone left it %s: %s", f.Analysis.Exploitable, f.Analysis.Justification))
+		all = append(all, fmt.Sprintf("The analysis alone left it %s: %s", f.Analysis.Class(), f.Analysis.Justification))
 	}
 	if hasOpinion(f) {
 		all = append(all, fmt.Sprintf("The model says %s (%s): %s", claim(*f.Opinion), f.Opinion.Result(), f.Opinion.Justification))

@@ -152,7 +152,7 @@ func TestFunnel(t *testing.T) {
 	for _, stage := range funnel(largeDocument(100).Findings) {
 		counts = append(counts, stage.Count)
 	}
-	if got := fmt.Sprint(counts); got != "[100 60 30 10]" {
+	if got := fmt.Sprint(counts); got != "[100 60 30 10 10]" {
 		t.Errorf("got %s", got)
 	}
 }

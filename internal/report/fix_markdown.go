@@ -16,6 +16,7 @@ import (
 const (
 	mdUpgradeBytes  = 25_000
 	mdObstacleBytes = 12_000
+	mdRemarkBytes   = 7_000
 	mdFindings      = 6
 )
 
@@ -39,10 +40,10 @@ func FixMarkdown(w io.Writer, f *deps.Result) error {
 			remarks = append(remarks, ":warning: "+mdCode(u.Name)+": "+mdText(warning))
 		}
 	}
-	out.WriteString(mdSection("To review", within(mdTableBytes, remarks, func(remark string) string { return "- " + remark + "\n" })))
+	out.WriteString(mdSection("To review", within(mdRemarkBytes, remarks, func(remark string) string { return "- " + remark + "\n" })))
 	out.WriteString(mdSection("Undone", within(mdObstacleBytes, undone, mdObstacle)))
 	out.WriteString(mdSection("Not upgraded", within(mdObstacleBytes, left, mdObstacle)))
-	out.WriteString(mdSection("Unused, and best removed", within(mdTableBytes/4, f.Unused, func(pkg vuln.Package) string {
+	out.WriteString(mdSection("Unused, and best removed", within(mdRemarkBytes/4, f.Unused, func(pkg vuln.Package) string {
 		return "- " + mdCode(pkg.Name) + " in " + mdCode(Place(pkg.File, pkg.Line)) + "\n"
 	})))
 	fmt.Fprintf(&out, "<sub>Salve, run %s.</sub>\n", mdText(f.Run))
@@ -116,7 +117,7 @@ func mdOutput(output string) string {
 	if output == "" {
 		return ""
 	}
-	return mdFold("Output", mdBlock(strings.Split(output, "\n"))+"\n")
+	return mdFold("Output", mdBlock("text", strings.Split(output, "\n"))+"\n")
 }
 
 func mdSection(title, body string) string {

@@ -60,30 +60,13 @@ func (p *page) note(note *notes.Note) {
 	p.paragraph(2, Plain, note.Summary, unlimited)
 	p.paragraph(2, Plain, note.Guidance, unlimited)
 	p.paragraph(2, Plain, "Evidence: "+evidenceText[note.Evidence], unlimited)
-	if note.Requires != "" {
-		p.paragraph(2, Plain, "Requires: "+note.Requires, unlimited)
-	}
 	for _, symbol := range note.AllSymbols() {
 		p.line(4, span{cyan, symbol})
 		for _, clause := range note.ClausesOn(symbol) {
-			p.paragraph(8, Faint, "when "+describeClause(clause), unlimited)
+			p.paragraph(8, Faint, "when "+describeTest(clause.Argument, clause), unlimited)
 		}
 	}
-}
-
-func describeClause(c notes.Clause) string {
-	subject := c.Argument
-	if c.Attribute != "" {
-		subject += " (or the attribute " + c.Attribute + ")"
-	}
-	switch {
-	case c.From != "":
-		return subject + " comes from " + c.From
-	case len(c.Is) > 0:
-		return subject + " is " + strings.Join(c.Is, " or ")
-	default:
-		return subject + " is none of " + strings.Join(c.IsNot, ", ")
-	}
+	p.preconditions(*note)
 }
 
 func (p *page) advisorySymbols(a *vuln.Advisory) {

@@ -16,7 +16,7 @@ var (
 )
 
 // GitHub writes workflow commands that annotate the findings which fail the gate
-// or are exploitable, at the project's call into the dependency where one is known.
+// or are exploitable or reachable, at the project's call into the dependency where one is known.
 // An incomplete triage gets one of its own, first, since GitHub shows only a few.
 func (d Document) GitHub(w io.Writer) error {
 	var out strings.Builder
@@ -28,14 +28,19 @@ func (d Document) GitHub(w io.Writer) error {
 		fmt.Fprintf(&out, "::%s title=Salve's triage is incomplete::%s\n", level, commandData.Replace(Safe(IncompleteNotice(d.Faults))))
 	}
 	for _, f := range d.Findings {
-		if !d.Gate.Fails(f) && (f.Verdict.Exploitable != vuln.Exploitable || isAccepted(f)) {
+		level := d.level(f)
+		switch {
+		case d.Gate.Fails(f):
+		case !isOpen(f) || f.Verdict.Class() == vuln.ClassUndecided:
 			continue
+		case f.Verdict.Class() == vuln.ClassReachable:
+			level = "notice"
 		}
 		file, line := f.Package.File, f.Package.Line
 		if calls := f.Verdict.Calls(); len(calls) > 0 {
 			file, line = calls[0].File, calls[0].Line
 		}
-		fmt.Fprintf(&out, "::%s file=%s,line=%d,title=%s::%s\n", d.level(f),
+		fmt.Fprintf(&out, "::%s file=%s,line=%d,title=%s::%s\n", level,
 			commandProperty.Replace(Safe(d.inRepository(file))), max(line, 1),
 			commandProperty.Replace(Safe(f.ID+" in "+pin(f.Package))), commandData.Replace(Safe(alertText(f))))
 	}

@@ -1,14 +1,12 @@
 package report
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
 	"fmt"
 	"html/template"
 	"io"
-	"slices"
 	"strings"
 	"sync"
 
@@ -40,10 +38,13 @@ type htmlPage struct {
 	Outcome        outcome
 	Headline, Says string
 	Funnel         []funnelStage
-	Upgrades       []htmlUpgrade
+	Upgrades       []upgrade
 	MoreUpgrades   int
 	Rows           []htmlFinding
 	Ecosystems     []string
+	// Questions is nil when there are none. Given names the facts that were answered.
+	Questions *questionnaire
+	Given     string
 
 	Style  template.CSS
 	Script template.JS
@@ -55,11 +56,6 @@ type funnelStage struct {
 	Label, Note string
 	Count       int
 	Percent     float64
-}
-
-type htmlUpgrade struct {
-	Pin, Remedy, Place     string
-	Exploitable, Undecided int
 }
 
 // HTML writes one page that needs no other file. It can be read without its
@@ -83,7 +79,10 @@ func (d Document) HTML(w io.Writer) error {
 		Style: template.CSS(style), Script: template.JS(script),
 		Policy: fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; style-src '%s'; script-src '%s'", digest(style), digest(script)),
 	}
-	page.Upgrades = upgrades(d.Findings)
+	page.Questions, page.Given = questionnaireOf(d.Result), givenFacts(d.Facts)
+	if page.Upgrades = upgradesForToday(d.Findings); len(page.Upgrades) == 0 {
+		page.Upgrades = upgrades(d.Findings)
+	}
 	if past := len(page.Upgrades) - shownUpgrades; past > 0 {
 		page.Upgrades, page.MoreUpgrades = page.Upgrades[:shownUpgrades], past
 	}
@@ -130,23 +129,7 @@ func funnel(findings []vuln.Finding) []funnelStage {
 	narrow("Known vulnerabilities", 0, "")
 	narrow("In code that may load", unloaded, "never imported, or only in tests")
 	narrow("Not ruled out", len(dismissed)-unloaded, "never called, or judged safe")
-	narrow("Exploitable", len(answered(findings, vuln.Undecided)), "undecided, still open")
+	narrow("With a path to the flaw", len(ofClass(findings, vuln.ClassUndecided)), "undecided, still open")
+	narrow("Exploitable", len(ofClass(findings, vuln.ClassReachable)), "reachable, with an open question")
 	return stages
-}
-
-// upgrades lists the packages that have open findings, the most urgent first.
-func upgrades(findings []vuln.Finding) []htmlUpgrade {
-	var all []htmlUpgrade
-	for _, same := range lists.GroupBy(findings, releaseOf) {
-		open := slices.DeleteFunc(slices.Clone(same), func(f vuln.Finding) bool { return !isOpen(f) })
-		if len(open) > 0 {
-			pkg := same[0].Package
-			all = append(all, htmlUpgrade{
-				Pin: pin(pkg), Remedy: remedy(same).text, Place: Place(pkg.File, pkg.Line),
-				Exploitable: len(answered(open, vuln.Exploitable)), Undecided: len(answered(open, vuln.Undecided)),
-			})
-		}
-	}
-	slices.SortStableFunc(all, func(a, b htmlUpgrade) int { return cmp.Compare(min(b.Exploitable, 1), min(a.Exploitable, 1)) })
-	return all
 }

@@ -13,7 +13,7 @@ const contextLines = 2
 
 type htmlFinding struct {
 	vuln.Finding
-	Anchor, Pin, Standing string
+	Anchor, Pin, Standing, Question string
 	// Words is what a search looks through.
 	Words           string
 	Fails, Unfolded bool

@@ -18,7 +18,7 @@ func JSON(w io.Writer, result *triage.Result, opts Options) error {
 		Summary outcome `json:"summary"`
 	}{*result, outcomeOf(result, opts)}
 
-	document.Faults, document.Excludes = list(result.Faults), list(result.Excludes)
+	document.Faults, document.Excludes, document.Facts = list(result.Faults), list(result.Excludes), list(result.Facts)
 	document.Findings, document.Ranges = []vuln.Finding{}, list(result.Ranges)
 	for _, f := range opts.listed(result.Findings) {
 		document.Findings = append(document.Findings, withLists(f))

@@ -12,15 +12,15 @@ import (
 
 // Each section's share, in bytes, of the 65,536 characters of a comment on GitHub.
 const (
-	mdUrgentBytes = 30_000
-	mdTableBytes  = 7_000
+	mdUrgentBytes = 20_000
+	mdTableBytes  = 5_000
 	mdPathSteps   = 12
 )
 
-// Markdown writes a summary that fits a pull request's comment. What fails the
-// gate or is exploitable comes with its path, and the rest is folded.
+// Markdown writes a summary that fits a pull request's comment. It opens with what to fix
+// today. What fails the gate or is exploitable comes with its path, and the rest is folded.
 func (d Document) Markdown(w io.Writer) error {
-	var failing, exploitable, undecided, settled []vuln.Finding
+	var failing, exploitable, reachable, undecided, settled []vuln.Finding
 	listed := Options{Limit: d.Limit}.listed(d.Findings)
 	for _, f := range listed {
 		switch {
@@ -30,16 +30,19 @@ func (d Document) Markdown(w io.Writer) error {
 			settled = append(settled, f)
 		case f.Verdict.Exploitable == vuln.Exploitable:
 			exploitable = append(exploitable, f)
+		case f.Verdict.Class() == vuln.ClassReachable:
+			reachable = append(reachable, f)
 		default:
 			undecided = append(undecided, f)
 		}
 	}
 	var out strings.Builder
-	out.WriteString(d.mdHeading() + d.mdFaults())
+	out.WriteString(d.mdHeading() + d.mdFaults() + d.mdToday())
 	if urgent := slices.Concat(failing, exploitable); len(urgent) > 0 {
 		out.WriteString(mdTable("| | Finding | Severity | Package | Fixed in | Verdict |", urgent, d.mdUrgentRow))
 		out.WriteString(within(mdUrgentBytes, urgent, d.mdStory))
 	}
+	out.WriteString(mdFold(fmt.Sprint(len(reachable), " reachable"), mdTable("| Finding | Severity | Package | Path from | Open question |", reachable, mdReachableRow)))
 	const columns = "| Finding | Severity | Package | Why |"
 	out.WriteString(mdFold(fmt.Sprint(len(undecided), " undecided"), mdTable(columns, undecided, mdRow)))
 	out.WriteString(mdFold(fmt.Sprint(len(settled), " dismissed or accepted"), mdTable(columns, settled, mdRow)))
@@ -49,6 +52,10 @@ func (d Document) Markdown(w io.Writer) error {
 	})))
 	if past := len(d.Findings) - len(listed); past > 0 {
 		fmt.Fprintf(&out, "%d more not shown: `--limit %d`.\n\n", past, d.Limit)
+	}
+	out.WriteString(d.mdQuestions())
+	if given := givenFacts(d.Facts); given != "" {
+		out.WriteString(mdText(given) + "\n\n")
 	}
 	fmt.Fprintf(&out, "<sub>Salve %s checked %s from %s.</sub>\n", mdText(d.Version), prose.Count(d.Packages, "package"), prose.Count(len(d.Files), "file"))
 	_, err := io.WriteString(w, out.String())
@@ -64,8 +71,22 @@ func (d Document) mdHeading() string {
 		mark = "⚠️"
 	}
 	heading := fmt.Sprintf("## %s Salve: %s\n\n", mark, d.title())
-	heading += fmt.Sprintf("%s **%d exploitable**, %d undecided, %d dismissed, %d unchecked.", d.gateSentence(), o.Exploitable, o.Undecided, o.Dismissed, o.Unchecked)
+	undecided := fmt.Sprintf("%d undecided", o.Undecided)
+	if o.Reachable > 0 {
+		undecided += fmt.Sprintf(" (%d of them reachable)", o.Reachable)
+	}
+	heading += fmt.Sprintf("%s **%d exploitable**, %s, %d dismissed, %d unchecked.", d.gateSentence(), o.Exploitable, undecided, o.Dismissed, o.Unchecked)
 	return heading + "\n\n"
+}
+
+func (d Document) mdToday() string {
+	all := upgradesForToday(d.Findings)
+	if len(all) == 0 {
+		return ""
+	}
+	return "### Fix today\n\n" + mdTable("| Package | Upgrade | Findings | Declared in |", all, func(u upgrade) string {
+		return mdCells(mdCode(u.Pin), mdText(u.Remedy()), u.findings(), mdCode(u.Place))
+	})
 }
 
 // title says what came of the triage.
@@ -84,6 +105,8 @@ func (d Document) tally() string {
 		return "no known vulnerabilities in what could be checked"
 	case findings == 0:
 		return "no known vulnerabilities"
+	case o.Exploitable == 0 && o.Reachable > 0:
+		return fmt.Sprintf("%d of %s reachable, none shown exploitable", o.Reachable, prose.Count(findings, "finding"))
 	case o.Exploitable == 0 && o.Undecided > 0:
 		return fmt.Sprintf("%d of %s undecided, none shown exploitable", o.Undecided, prose.Count(findings, "finding"))
 	case o.Exploitable == 1:
@@ -132,6 +155,17 @@ func mdRow(f vuln.Finding) string {
 	return mdCells(mdAdvisory(f.ID), mdSeverity(f), mdCode(pin(f.Package)), mdText(clip(why, 300)))
 }
 
+func mdReachableRow(f vuln.Finding) string {
+	start, question := "", openQuestion(f.Verdict)
+	if steps := f.Verdict.Evidence; len(steps) > 0 {
+		start = pathStart(steps[0])
+	}
+	if f.Decision != nil {
+		question = strings.Join(append([]string{question}, remarks(f)...), " ")
+	}
+	return mdCells(mdAdvisory(f.ID), mdSeverity(f), mdCode(pin(f.Package)), mdCode(start), mdText(clip(question, 300)))
+}
+
 func mdSeverity(f vuln.Finding) string {
 	if f.KEV.Listed() {
 		return mdText(string(f.Severity)) + ", **KEV**"
@@ -143,13 +177,13 @@ func mdSeverity(f vuln.Finding) string {
 func (d Document) mdStory(f vuln.Finding) string {
 	var story strings.Builder
 	fmt.Fprintf(&story, "### %s in %s\n\n", mdText(f.ID), mdCode(pin(f.Package)))
-	for _, paragraph := range append([]string{f.Summary, f.Verdict.Justification}, remarks(f)...) {
+	for _, paragraph := range append([]string{f.Summary}, grounds(f)...) {
 		if paragraph != "" {
 			story.WriteString(mdText(paragraph) + "\n\n")
 		}
 	}
 	if steps := f.Verdict.Evidence; len(steps) > 0 {
-		story.WriteString(mdBlock(d.mdPath(steps)) + "\n")
+		story.WriteString(mdBlock("text", d.mdPath(steps)) + "\n")
 	}
 	fmt.Fprintf(&story, "**Next:** %s It is declared in %s.\n\n", mdText(f.Verdict.RecommendedAction), mdCode(Place(f.Package.File, f.Package.Line)))
 	return story.String()

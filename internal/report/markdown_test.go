@@ -54,7 +54,7 @@ func TestMarkdownHoldsHostileText(t *testing.T) {
 			t.Errorf("a link leads to %s", element.Attr[0].Val)
 		}
 	}
-	for name, want := range map[string]int{"img": 0, "b": 0, "h1": 0, "strong": 2, "details": 3, "pre": 1, "table": 4, "tr": 8} {
+	for name, want := range map[string]int{"img": 0, "b": 0, "h1": 0, "strong": 2, "details": 3, "pre": 1, "table": 5, "tr": 10} {
 		if counts[name] != want {
 			t.Errorf("%d of <%s>, want %d, from:\n%s", counts[name], name, want, markdown)
 		}

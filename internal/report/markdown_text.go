@@ -56,13 +56,13 @@ func mdCode(name string) string {
 }
 
 // mdBlock returns lines as a code block that none of them can end.
-func mdBlock(lines []string) string {
+func mdBlock(language string, lines []string) string {
 	var body strings.Builder
 	for _, line := range lines {
 		body.WriteString(clip(line, maxProse) + "\n")
 	}
 	fence := fenceFor(body.String(), 3)
-	return fence + "text\n" + body.String() + fence + "\n"
+	return fence + language + "\n" + body.String() + fence + "\n"
 }
 
 var linkEscapes = strings.NewReplacer("&", "%26", "$", "%24")

@@ -45,6 +45,8 @@ type outcome struct {
 	Undecided   int         `json:"undecided"`
 	Dismissed   int         `json:"dismissed"`
 	Unchecked   int         `json:"unchecked"`
+	// Reachable counts those of the Undecided that have a path.
+	Reachable int `json:"reachable"`
 	// Omitted counts the findings past the limit.
 	Omitted int `json:"omitted"`
 }
@@ -60,8 +62,16 @@ func outcomeOf(result *triage.Result, opts Options) outcome {
 		Undecided:   len(answered(result.Findings, vuln.Undecided)),
 		Dismissed:   len(answered(result.Findings, vuln.Dismissed)),
 		Unchecked:   len(result.Unchecked),
+		Reachable:   len(ofClass(result.Findings, vuln.ClassReachable)),
 		Omitted:     len(result.Findings) - len(opts.listed(result.Findings)),
 	}
+}
+
+// OtherUndecided counts the undecided findings that are not reachable.
+func (o outcome) OtherUndecided() int { return o.Undecided - o.Reachable }
+
+func ofClass(findings []vuln.Finding, class vuln.Class) []vuln.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f vuln.Finding) bool { return f.Verdict.Class() != class })
 }
 
 func answered(findings []vuln.Finding, answer vuln.Exploitability) []vuln.Finding {

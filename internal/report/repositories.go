@@ -14,6 +14,8 @@ type RepositoryRow struct {
 	Fault                                        string
 	Passed, Refused                              bool
 	Exploitable, Undecided, Dismissed, Unchecked int
+	// Reachable counts those of the Undecided that have a path.
+	Reachable int
 }
 
 // RepositoriesText writes a line for each repository, and then the causes of those that were not triaged.
@@ -32,8 +34,12 @@ func RepositoriesText(w io.Writer, all []RepositoryRow, opts Options) error {
 		} else if !r.Passed {
 			row[0], failed = span{Alarm, "FAIL"}, failed+1
 		}
-		for _, n := range []int{r.Exploitable, r.Undecided, r.Dismissed, r.Unchecked} {
-			row = append(row, span{Plain, strconv.Itoa(n)})
+		undecided := strconv.Itoa(r.Undecided)
+		if r.Reachable > 0 {
+			undecided += fmt.Sprintf(" (%d reachable)", r.Reachable)
+		}
+		for _, count := range []string{strconv.Itoa(r.Exploitable), undecided, strconv.Itoa(r.Dismissed), strconv.Itoa(r.Unchecked)} {
+			row = append(row, span{Plain, count})
 		}
 		rows = append(rows, append(row, span{Plain, r.Name}))
 	}

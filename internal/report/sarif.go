@@ -119,6 +119,9 @@ func (d Document) sarifResult(f vuln.Finding) sarifResult {
 			"reason": v.Reason, "decided_by": v.DecidedBy, "fails_gate": d.Gate.Fails(f),
 		},
 	}
+	if v.Question != nil {
+		result.Properties["question"] = v.Question
+	}
 	var thread sarifThread
 	for _, step := range v.Evidence {
 		thread.Steps = append(thread.Steps, sarifStep{d.sarifStep(step)})
@@ -130,7 +133,7 @@ func (d Document) sarifResult(f vuln.Finding) sarifResult {
 	if first := v.Evidence[0]; first.Package == "" {
 		result.Related = []sarifLocation{thread.Steps[0].Location}
 		result.Related[0].ID = 1
-		result.Message.Text += " The path starts at [" + sarifText(Place(first.File, first.Line)).Text + "](1)."
+		result.Message.Text += " The path starts at [" + sarifText(pathStart(first)).Text + "](1)."
 	}
 	return result
 }
@@ -149,7 +152,7 @@ func (d Document) level(f vuln.Finding) string {
 
 func alertText(f vuln.Finding) string {
 	lead := fmt.Sprintf("%s in %s is %s.", f.ID, pin(f.Package), standing(f))
-	return strings.Join(slices.Concat([]string{lead, f.Verdict.Justification}, remarks(f), []string{f.Verdict.RecommendedAction}), " ")
+	return strings.Join(slices.Concat([]string{lead}, grounds(f), []string{f.Verdict.RecommendedAction}), " ")
 }
 
 func (d Document) sarifStep(step vuln.Evidence) sarifLocation {

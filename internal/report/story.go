@@ -24,7 +24,7 @@ func (d Document) story(f vuln.Finding) Story {
 
 func (s Story) view() htmlFinding {
 	f := s.Finding
-	row := htmlFinding{Finding: f, Pin: pin(f.Package), Standing: standing(f), Remarks: remarks(f), Facts: facts(f)}
+	row := htmlFinding{Finding: f, Pin: pin(f.Package), Standing: standing(f), Question: openQuestion(f.Verdict), Remarks: remarks(f), Facts: facts(f)}
 	for i, step := range f.Verdict.Evidence {
 		row.Steps = append(row.Steps, htmlStep{Evidence: step})
 		if i < len(s.Code) {

@@ -17,18 +17,24 @@ const roomyFindings = 20
 // failMark stands before each finding that fails the gate.
 const failMark = "✗"
 
-// Text writes a triage for a person: what is exploitable, undecided, dismissed
-// and unchecked, the faults, and then the gate's result.
+// Text writes a triage for a person: what to fix today; what is exploitable, reachable,
+// undecided, dismissed and unchecked; the faults; what to answer; and then the gate's result.
 func Text(w io.Writer, result *triage.Result, opts Options) error {
-	t := &text{page: newPage(opts.Screen), opts: opts, result: result, outcome: outcomeOf(result, opts)}
+	t := &text{page: newPage(opts.Screen), opts: opts, result: result, outcome: outcomeOf(result, opts), steps: map[release]span{}}
 	if !opts.Quiet {
+		for _, u := range upgrades(result.Findings) {
+			t.steps[u.release] = u.remedy
+		}
+		t.today()
 		t.exploitable()
-		t.unproven(vuln.Undecided, span{Caution, "UNDECIDED"})
+		t.reachable()
+		t.unproven(vuln.ClassUndecided, span{Caution, "UNDECIDED"})
 		t.dismissed()
 		t.decisions()
 		t.ranges()
 		t.unchecked()
 		t.faults(result.Faults)
+		t.questions()
 		t.scope()
 	}
 	t.text.WriteString(t.outcome.line(t.Screen) + "\n")
@@ -40,11 +46,13 @@ type text struct {
 	opts    Options
 	result  *triage.Result
 	outcome outcome
+	// steps has the upgrade of each package that has open findings.
+	steps map[release]span
 	// shortened is set once anything was left out that Verbose would show.
 	shortened bool
 }
 
-// A section is the findings that have one answer.
+// A section is the findings of one class.
 type section struct {
 	// listed has, for each package, the findings within the limit.
 	listed [][]vuln.Finding
@@ -65,13 +73,13 @@ func releaseOf(f vuln.Finding) release {
 }
 
 // begin writes a section's heading, unless it has no findings.
-func (t *text) begin(answer vuln.Exploitability, title span) section {
-	all := answered(t.result.Findings, answer)
-	listed := answered(t.opts.listed(t.result.Findings), answer)
+func (t *text) begin(class vuln.Class, title span) section {
+	all := ofClass(t.result.Findings, class)
+	listed := ofClass(t.opts.listed(t.result.Findings), class)
 	s := section{
 		listed:  lists.GroupBy(listed, releaseOf),
 		all:     map[release][]vuln.Finding{},
-		crowded: len(listed) > roomyFindings && answer != vuln.Dismissed && !t.opts.Verbose && !t.opts.EveryFinding,
+		crowded: len(listed) > roomyFindings && class != vuln.ClassDismissed && !t.opts.Verbose && !t.opts.EveryFinding,
 	}
 	for _, f := range all {
 		s.all[releaseOf(f)] = append(s.all[releaseOf(f)], f)
@@ -91,9 +99,23 @@ func (t *text) begin(answer vuln.Exploitability, title span) section {
 	return s
 }
 
+// today opens the report with one upgrade for each package that has an exploitable finding.
+func (t *text) today() {
+	all := upgradesForToday(t.result.Findings)
+	if len(all) == 0 {
+		return
+	}
+	t.line(0, span{Alarm, "FIX TODAY"}, span{Plain, workload(all)}, span{Faint, "(salve fix tries the upgrades)"})
+	// The packages within the limit are the first.
+	listed := all[:len(upgradesForToday(t.opts.listed(t.result.Findings)))]
+	t.table(2, lists.Map(listed, func(u upgrade) []span {
+		return []span{{Bold, u.Pin}, u.remedy, {Plain, u.findings()}, {cyan, u.Place}}
+	}))
+}
+
 // exploitable lists each package's findings under the paths that reach them.
 func (t *text) exploitable() {
-	s := t.begin(vuln.Exploitable, span{Alarm, "EXPLOITABLE"})
+	s := t.begin(vuln.ClassExploitable, span{Alarm, "EXPLOITABLE"})
 	for _, findings := range s.listed {
 		t.gap()
 		t.heading(s, findings[0])
@@ -125,7 +147,7 @@ func (t *text) dismissed() {
 	title := span{Good, "DISMISSED"}
 	findings := answered(t.result.Findings, vuln.Dismissed)
 	if t.opts.ShowDismissed || len(findings) == 0 {
-		t.unproven(vuln.Dismissed, title)
+		t.unproven(vuln.ClassDismissed, title)
 		return
 	}
 	t.gap()
@@ -158,6 +180,7 @@ func (t *text) scope() {
 	}
 	t.agent()
 	t.narrowing()
+	t.paragraph(0, Plain, givenFacts(t.result.Facts), unlimited)
 	t.paragraph(0, Plain, sentence, unlimited)
 }
 
@@ -176,6 +199,9 @@ func (o outcome) line(screen Screen) string {
 	}
 	line := fmt.Sprintf("%s (%s): %d exploitable, %d undecided, %d dismissed, %d unchecked",
 		result, o.FailOn, o.Exploitable, o.Undecided, o.Dismissed, o.Unchecked)
+	if o.Reachable > 0 {
+		line += fmt.Sprintf("; %d of the undecided reachable", o.Reachable)
+	}
 	if o.Incomplete {
 		line += "; incomplete"
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"salve/internal/lists"
-	"salve/internal/version"
 	"salve/internal/vuln"
 )
 
@@ -40,7 +39,7 @@ func (t *text) heading(s section, f vuln.Finding) {
 		}
 		origin = append(origin, "via "+strings.Join(via, " > "))
 	}
-	t.line(2, span{Bold, strings.TrimSpace(pkg.Name + " " + pkg.Version)}, remedy(s.all[releaseOf(f)]),
+	t.line(2, span{Bold, strings.TrimSpace(pkg.Name + " " + pkg.Version)}, t.remedy(s, f),
 		span{cyan, where}, span{Faint, strings.Join(origin, ", ")})
 	if t.opts.Verbose {
 		for _, other := range pkg.AlsoIn {
@@ -49,31 +48,12 @@ func (t *text) heading(s section, f vuln.Finding) {
 	}
 }
 
-// remedy gives one step for all of a package's findings: the highest fix.
-func remedy(findings []vuln.Finding) span {
-	target, unfixed := "", 0
-	for _, f := range findings {
-		switch {
-		case f.Malware:
-			return span{Alarm, "→ malware: remove it"}
-		case f.FixedIn == "":
-			unfixed++
-		case target == "":
-			target = f.FixedIn
-		default:
-			if order, err := version.Compare(f.Package.Ecosystem, f.FixedIn, target); err == nil && order > 0 {
-				target = f.FixedIn
-			}
-		}
+// remedy gives a package the same step in each section that has open findings of it.
+func (t *text) remedy(s section, f vuln.Finding) span {
+	if step, open := t.steps[releaseOf(f)]; open && f.Verdict.Exploitable != vuln.Dismissed {
+		return step
 	}
-	switch {
-	case target == "":
-		return span{Caution, "no fix known"}
-	case unfixed > 0:
-		return span{Good, fmt.Sprintf("→ %s (%d unfixed)", target, unfixed)}
-	default:
-		return span{Good, "→ " + target}
-	}
+	return remedy(s.all[releaseOf(f)])
 }
 
 // findings gives each finding a line. In a crowded section only the worst get

@@ -21,7 +21,7 @@ func hasOpinion(f vuln.Finding) bool {
 func (t *text) opinions(s section, findings []vuln.Finding) {
 	for _, f := range findings {
 		if f.Analysis != nil && t.opts.Verbose {
-			t.paragraph(detailIndent, Faint, fmt.Sprintf("The analysis alone left it %s: %s", f.Analysis.Exploitable, f.Analysis.Justification), unlimited)
+			t.paragraph(detailIndent, Faint, fmt.Sprintf("The analysis alone left it %s: %s", f.Analysis.Class(), f.Analysis.Justification), unlimited)
 		}
 		if !hasOpinion(f) {
 			continue

@@ -37,17 +37,32 @@ func (t *text) step(step vuln.Evidence) {
 		guess.text = "(guess)"
 	}
 	if !t.opts.Verbose {
-		t.line(detailIndent, where, span{Plain, step.Symbol}, guess)
+		t.line(detailIndent, where, symbolOf(step), guess)
 		return
 	}
 	owner := span{style: Faint}
 	if step.Package != "" {
 		owner.text = "in " + step.Package
 	}
-	t.line(detailIndent, where, span{Plain, step.Symbol}, owner)
+	t.line(detailIndent, where, symbolOf(step), owner)
 	if step.Guess != "" {
 		t.paragraph(detailIndent+4, yellow, "guess: "+step.Guess, unlimited)
 	}
+}
+
+func symbolOf(step vuln.Evidence) span {
+	if step.EntryPoint {
+		return span{Bold, step.Symbol}
+	}
+	return span{Plain, step.Symbol}
+}
+
+// pathStart names where a path starts, with the entry point if it has one.
+func pathStart(first vuln.Evidence) string {
+	if first.EntryPoint {
+		return Place(first.File, first.Line) + " (" + first.Symbol + ")"
+	}
+	return Place(first.File, first.Line)
 }
 
 // lead writes where a path starts, or all of it when verbose.
@@ -58,11 +73,13 @@ func (t *text) lead(steps []vuln.Evidence) {
 	t.path(steps)
 }
 
-// pathEnds sums a verdict up by its path's first line and last symbol.
+// pathEnds sums a verdict up by its path's first line, entry point and last symbol.
 func pathEnds(v vuln.Verdict) []span {
 	confidence := span{Faint, "[" + string(v.Confidence) + guessed(v.Evidence) + "]"}
 	if v.DecidedBy == vuln.ByModel {
 		confidence.text = "[by the model]"
+	} else if v.Exploitable == vuln.Undecided {
+		confidence.text = ""
 	}
 	if len(v.Evidence) == 0 {
 		return []span{confidence}
@@ -72,7 +89,11 @@ func pathEnds(v vuln.Verdict) []span {
 	if len(v.Evidence) > 1 {
 		symbol = "… " + symbol
 	}
-	return []span{{cyan, "→ " + Place(first.File, first.Line)}, {Plain, symbol}, confidence}
+	ends := []span{{cyan, "→ " + Place(first.File, first.Line)}}
+	if first.EntryPoint && len(v.Evidence) > 1 {
+		ends = append(ends, symbolOf(first))
+	}
+	return append(ends, span{Plain, symbol}, confidence)
 }
 
 // guessed returns ", 2 guessed", or "" when every step is proven.

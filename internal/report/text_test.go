@@ -73,7 +73,10 @@ func expect(t *testing.T, got string, wanted ...string) {
 }
 
 func TestText(t *testing.T) {
-	const want = `EXPLOITABLE  2 findings in 1 package
+	const want = `FIX TODAY  1 package, for 2 exploitable findings  (salve fix tries the upgrades)
+  pyyaml 5.3  → 5.10  2 exploitable  requirements.txt:6
+
+EXPLOITABLE  2 findings in 1 package
 
   pyyaml 5.3  → 5.10  requirements.txt:6
   ✗ CVE-1  critical  A flaw in pyyaml

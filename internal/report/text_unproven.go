@@ -34,8 +34,8 @@ func label(reason vuln.Reason) string { return cmp.Or(reasonLabels[reason], stri
 
 // unproven lists findings with their justifications. One that holds for
 // several whole packages is said once, above them.
-func (t *text) unproven(answer vuln.Exploitability, title span) {
-	s := t.begin(answer, title)
+func (t *text) unproven(class vuln.Class, title span) {
+	s := t.begin(class, title)
 	sharers := map[string]int{}
 	for _, findings := range s.listed {
 		sharers[soleJustification(findings)]++
@@ -161,5 +161,5 @@ func (t *text) packageRow(s section, findings []vuln.Finding) []span {
 	if len(findings) > 1 {
 		ids += fmt.Sprintf(" +%d", len(findings)-1)
 	}
-	return []span{{t.markStyle(findings), t.mark(findings) + " " + name}, severity, {Plain, ids}, remedy(s.all[releaseOf(worst)])}
+	return []span{{t.markStyle(findings), t.mark(findings) + " " + name}, severity, {Plain, ids}, t.remedy(s, worst)}
 }

@@ -78,11 +78,11 @@ func vexJustification(f vuln.Finding) string {
 
 // vexDetail gives the verdict and its ground in prose.
 func vexDetail(f vuln.Finding) string {
-	sentences := []string{"Salve: " + standing(f) + ".", f.Verdict.Justification}
-	if steps := f.Verdict.Evidence; len(steps) > 0 && f.Verdict.Exploitable == vuln.Exploitable {
-		sentences = append(sentences, "The path starts at "+Place(steps[0].File, steps[0].Line)+".")
+	sentences := append([]string{"Salve: " + standing(f) + "."}, grounds(f)...)
+	if v := f.Verdict; len(v.Evidence) > 0 && (v.Exploitable == vuln.Exploitable || v.HasPath()) {
+		sentences = append(sentences, "The path starts at "+pathStart(v.Evidence[0])+".")
 	}
-	return strings.Join(append(sentences, remarks(f)...), " ")
+	return strings.Join(sentences, " ")
 }
 
 // distinctFindings keeps one finding of those that a consumer cannot tell apart:

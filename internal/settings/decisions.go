@@ -23,13 +23,20 @@ func Decisions(dir, policy string) (user, project []triage.Ruling, err error) {
 	if user, err = readDecisions(UserFile()); err != nil {
 		return nil, nil, err
 	}
+	project, err = readDecisions(projectFile(dir, policy))
+	return user, project, err
+}
+
+// projectFile returns the file that speaks for the project in dir: the policy, or else its
+// own salve.toml. It returns "" for one that links out of it, or that is the user's file.
+func projectFile(dir, policy string) string {
 	if policy == "" && !LeavesProject(dir, FileName) {
 		policy = filepath.Join(dir, FileName)
 	}
-	if !SameFile(policy, UserFile()) {
-		project, err = readDecisions(policy)
+	if SameFile(policy, UserFile()) {
+		return ""
 	}
-	return user, project, err
+	return policy
 }
 
 // readDecisions returns the decisions in a salve.toml. A missing file has none.

@@ -38,10 +38,12 @@ type Entry struct {
 	nested bool
 }
 
-// A Table is one [[table]] of a salve.toml, at "file:line".
+// A Table is one [table] or [[table]] of a salve.toml.
 type Table struct {
-	Place  string
-	Fields map[string]any
+	// Place is the table's "file:line", and FieldPlaces has that of each field.
+	Place       string
+	Fields      map[string]any
+	FieldPlaces map[string]string
 }
 
 // Read returns a file's entries in order. A missing file has none.
@@ -71,14 +73,22 @@ func Read(path string) ([]Entry, error) {
 			Place: report.Place(path, positions.Line(key)),
 			dir:   filepath.Dir(path),
 		}
-		items, ok := table[key].([]any)
-		if !ok {
+		items, inList := table[key].([]any)
+		if !inList {
 			items = []any{table[key]}
 		}
 		for i, item := range items {
 			switch item := item.(type) {
 			case map[string]any:
-				e.nested, e.Tables = true, append(e.Tables, Table{report.Place(path, positions.Line(key, i)), item})
+				t := Table{report.Place(path, positions.Line(key, i)), item, map[string]string{}}
+				for field := range item {
+					line := positions.Line(key, field)
+					if inList {
+						line = positions.Line(key, i, field)
+					}
+					t.FieldPlaces[field] = report.Place(path, line)
+				}
+				e.nested, e.Tables = true, append(e.Tables, t)
 			case []any:
 				e.nested = true
 			default:
@@ -127,3 +137,6 @@ func (e Entry) resolve(path string) (string, error) {
 
 // IsDecision reports whether the entry holds people's decisions, and no setting.
 func (e Entry) IsDecision() bool { return e.name == "decision" || e.name == "decisions" }
+
+// isFacts reports whether the entry holds answers to the notes' questions, and no setting.
+func (e Entry) isFacts() bool { return e.name == "facts" }

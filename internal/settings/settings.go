@@ -45,7 +45,7 @@ func ApplyUser(cmd *cobra.Command) error {
 		return err
 	}
 	for _, e := range entries {
-		if e.IsDecision() {
+		if e.IsDecision() || e.isFacts() {
 			continue
 		}
 		if !isSetting(cmd.Root(), e.name) {
@@ -122,7 +122,7 @@ func applyUntrusted(cmd *cobra.Command, path, dir string, exempt []string) (take
 		return nil, nil, err
 	}
 	for _, e := range entries {
-		if e.IsDecision() {
+		if e.IsDecision() || e.isFacts() {
 			continue
 		}
 		if !slices.Contains(exempt, e.name) {

@@ -64,25 +64,40 @@ func Analyze(ctx context.Context, c Config) (*Analysis, error) {
 	}
 	opts := Options{
 		Inventory: a.Inventory, Advisories: a.Advisories, Completer: a.Advisories, Reports: reports,
-		Analyzers: map[vuln.Ecosystem]reach.Analyzer{}, Filter: c.Filter, AllowIncomplete: c.AllowIncomplete, Status: c.Status,
+		Analyzers: map[vuln.Ecosystem]reach.Analyzer{}, Filter: c.Filter, AllowIncomplete: c.AllowIncomplete, Facts: c.Facts, Status: c.Status,
 	}
 	for _, glob := range c.Exclude {
 		opts.Excludes = append(opts.Excludes, Exclude{Glob: glob, SetBy: c.ExcludedBy})
 	}
+	answers := c.answers(a.Notes)
 	for _, l := range a.languages {
 		if l.FrontEnd != nil && !c.NoReach {
-			driver := &reach.Driver{FrontEnd: l.FrontEnd, Notes: a.Notes, CacheDir: filepath.Join(c.CacheDir, "graphs"), Status: c.Status, Counters: a.Counters, Budget: budget}
+			driver := &reach.Driver{FrontEnd: l.FrontEnd, Notes: a.Notes, Facts: answers, CacheDir: filepath.Join(c.CacheDir, "graphs"), Status: c.Status, Counters: a.Counters, Budget: budget}
 			opts.Analyzers[l.Ecosystem], a.Explorers[l.Ecosystem] = driver, driver
 		}
 	}
 	if a.Result, err = Run(ctx, opts); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
+	for i := range a.Result.Findings {
+		f := &a.Result.Findings[i]
+		entitle(&f.Advisory, f.Package, a.Notes)
+	}
 	// A broken file can hide any number of findings, so it is more than a line under "unchecked".
 	for _, u := range a.brokenFiles() {
 		c.Status.Warn(u.String())
 	}
 	return a, nil
+}
+
+// entitle gives an advisory that has no title of its own the summary of its note, if it has one.
+func entitle(a *vuln.Advisory, pkg vuln.Package, known *notes.Set) {
+	if !a.Untitled {
+		return
+	}
+	if note, noted := known.For(pkg, *a); noted {
+		a.Summary = note.Summary
+	}
 }
 
 // Close releases the advisory data.

@@ -16,6 +16,8 @@ type Baseline struct {
 	count  int
 	// unread is set when a fault kept code from being read for it.
 	unread bool
+	// beforeEntryPoints is set when it was made by a salve that started no path at an entry point.
+	beforeEntryPoints bool
 }
 
 // ParseBaseline reads the JSON of an earlier triage.
@@ -24,7 +26,10 @@ func ParseBaseline(text []byte) (*Baseline, error) {
 		SchemaVersion int `json:"schema_version"`
 		Findings      *[]vuln.Finding
 		Faults        []vuln.Fault
-		Summary       struct{ Omitted int }
+		Summary       struct {
+			Omitted   int
+			Reachable *int
+		}
 	}
 	switch err := scanreport.Decode(text, &doc); {
 	case err != nil:
@@ -37,6 +42,7 @@ func ParseBaseline(text []byte) (*Baseline, error) {
 		return nil, fmt.Errorf("--limit left %d findings out of it", doc.Summary.Omitted)
 	}
 	b := &Baseline{byName: map[release][]*vuln.Finding{}, count: len(*doc.Findings), unread: slices.ContainsFunc(doc.Faults, vuln.Fault.WeakensVerdicts)}
+	b.beforeEntryPoints = doc.Summary.Reachable == nil // the two came in one release
 	for _, f := range *doc.Findings {
 		b.byName[nameOf(f.Package)] = append(b.byName[nameOf(f.Package)], &f)
 	}
@@ -70,15 +76,29 @@ func (b *Baseline) pair(findings []vuln.Finding) []*vuln.Finding {
 // dismissed then, and so be worse now.
 func (b *Baseline) excuses(old vuln.Finding, result *Result) bool {
 	return !b.unread || old.Verdict.Exploitable != vuln.Undecided || slices.ContainsFunc(result.Faults, vuln.Fault.WeakensVerdicts) ||
-		old.Verdict.Reason == vuln.ReasonImported
+		old.Verdict.Reason == vuln.ReasonImported || old.Verdict.HasPath()
+}
+
+// newCalls returns the calls of a finding that its earlier self lacks. An entry point that
+// the baseline's salve could not have named is not new, if that had some path to the flaw.
+func (b *Baseline) newCalls(f, old vuln.Finding) []string {
+	known := CallNames(old)
+	if b.beforeEntryPoints && analysed(old).HasPath() {
+		for _, call := range callsOf(f) {
+			if call.EntryPoint {
+				known = append(known, callName(call))
+			}
+		}
+	}
+	return newCalls(f, known)
 }
 
 // change says how a finding differs from its earlier self, which may be nil.
-func change(f vuln.Finding, old *vuln.Finding) vuln.Change {
+func (b *Baseline) change(f vuln.Finding, old *vuln.Finding) vuln.Change {
 	switch {
 	case old == nil:
 		return vuln.ChangeAdded
-	case len(newCalls(f, CallNames(*old))) > 0:
+	case len(b.newCalls(f, *old)) > 0:
 		return vuln.ChangeNewCall
 	case excuses(f.Decision), f.Verdict.Exploitable == vuln.Dismissed:
 		return vuln.ChangeNone

@@ -27,6 +27,8 @@ type Config struct {
 
 	// UserRulings and ProjectRulings are people's decisions.
 	UserRulings, ProjectRulings []Ruling
+	// Facts are people's answers to the notes' questions, each name once.
+	Facts []Fact
 	// Baseline names an earlier JSON report, or is empty.
 	Baseline    string
 	MinSeverity vuln.Severity

@@ -14,13 +14,14 @@ const (
 	GateUrgent      Gate = "urgent"
 	GateHigh        Gate = "high"
 	GateExploitable Gate = "exploitable"
+	GateReachable   Gate = "reachable"
 	GateUndecided   Gate = "undecided"
 	GateAny         Gate = "any"
 	GateNever       Gate = "never"
 )
 
 // Gates lists every gate, the default first.
-var Gates = []Gate{GateUrgent, GateHigh, GateExploitable, GateUndecided, GateAny, GateNever}
+var Gates = []Gate{GateUrgent, GateHigh, GateExploitable, GateReachable, GateUndecided, GateAny, GateNever}
 
 // Failures returns the findings that fail the gate.
 func (g Gate) Failures(findings []vuln.Finding) []vuln.Finding {
@@ -38,6 +39,8 @@ func (g Gate) fails(f vuln.Finding) bool {
 		return GateExploitable.fails(f) && f.Verdict.Confidence == vuln.High
 	case GateExploitable:
 		return f.Verdict.Exploitable == vuln.Exploitable
+	case GateReachable:
+		return GateExploitable.fails(f) || f.Verdict.Class() == vuln.ClassReachable
 	case GateUndecided:
 		return f.Verdict.Exploitable != vuln.Dismissed
 	default:

@@ -58,7 +58,7 @@ func (r Review) Apply(result *Result) (unused []Ruling) {
 			impose(f)
 		}
 		if r.Baseline != nil {
-			f.SinceBaseline = change(*f, earlier[i])
+			f.SinceBaseline = r.Baseline.change(*f, earlier[i])
 			if f.SinceBaseline == vuln.ChangeNone && f.Verdict.Exploitable != vuln.Dismissed && !excuses(f.Decision) && !r.Baseline.excuses(*earlier[i], result) {
 				f.SinceBaseline = vuln.ChangeWorse
 			}
@@ -101,7 +101,7 @@ func (r Review) weigh(ruling Ruling, f vuln.Finding, old *vuln.Finding) *vuln.De
 	if ruling.Calls == nil {
 		added = newCalls(f, r.firstSeen(ruling, f))
 		if old != nil && len(added) == 0 {
-			added = newCalls(f, CallNames(*old))
+			added = r.Baseline.newCalls(f, *old)
 		}
 		if was := decisionOf(old); len(added) == 0 && was.Review == vuln.ReviewNewCall && len(callsOf(f)) >= len(callsOf(*old)) &&
 			was.Reason == d.Reason && was.Expires == d.Expires {

@@ -34,6 +34,15 @@ func called(version string, files ...string) vuln.Finding {
 	return f
 }
 
+// reachable is [called], with a question left open.
+func reachable(version string, files ...string) vuln.Finding {
+	f := called(version, files...)
+	others := f.Verdict.OtherCalls
+	f.Verdict = reach.Reachable("", vuln.Question{Fact: "proxy", Text: "Is there a proxy?"}, f.Verdict.Evidence)
+	f.Verdict.OtherCalls = others
+	return f
+}
+
 func TestBaseline(t *testing.T) {
 	dismissed, renamed, excused := called("1"), called("1", "a.py"), called("1")
 	dismissed.Verdict = reach.Dismissed(vuln.High, vuln.ReasonNotImported, "", nil)
@@ -53,6 +62,9 @@ func TestBaseline(t *testing.T) {
 		"a call is removed":       {findings{called("1", "a.py", "b.py")}, findings{called("1", "b.py")}, "[unchanged] 0 gone"},
 		"a call replaces another": {findings{called("1", "a.py")}, findings{called("1", "b.py")}, "[new_call] 0 gone"},
 		"a first import":          {findings{dismissed}, findings{called("1")}, "[worse] 0 gone"},
+		"now only reachable":      {findings{called("1", "a.py", "b.py")}, findings{reachable("1", "a.py", "b.py")}, "[unchanged] 0 gone"},
+		"now exploitable":         {findings{reachable("1", "a.py")}, findings{called("1", "a.py")}, "[worse] 0 gone"},
+		"a second reachable call": {findings{reachable("1", "a.py")}, findings{reachable("1", "a.py", "b.py")}, "[new_call] 0 gone"},
 		"a decision is withdrawn": {findings{excused}, findings{called("1")}, "[worse] 0 gone"},
 	} {
 		text, err := json.Marshal(triage.Result{SchemaVersion: 1, Findings: c.before})
@@ -73,6 +85,51 @@ func TestBaseline(t *testing.T) {
 		}
 		if got := fmt.Sprintf("%v %d gone", changes, result.Baseline.Gone); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestAnUpgradeOfSalveMakesNothingNew(t *testing.T) {
+	routed := reachable("1", "a.py")
+	routed.Verdict.Evidence[0].Symbol, routed.Verdict.Evidence[0].EntryPoint = "POST /login", true
+	for _, c := range []struct {
+		name, rest  string
+		before, now vuln.Finding
+		want        vuln.Change
+	}{
+		{"an older salve named no route", `"summary": {}`, called("1", "a.py"), routed, vuln.ChangeNone},
+		{"but found no path either", `"summary": {}`, called("1"), routed, vuln.ChangeNewCall},
+		{"this salve would have named it", `"summary": {"reachable": 0}`, called("1", "a.py"), routed, vuln.ChangeNewCall},
+		{"a fault does not explain a path", `"faults": [{"kind": "source"}]`, reachable("1", "a.py"), reachable("1", "a.py"), vuln.ChangeNone},
+	} {
+		before, err := json.Marshal(c.before)
+		if err != nil {
+			t.Fatal(err)
+		}
+		baseline, err := triage.ParseBaseline(fmt.Appendf(nil, `{"schema_version": 1, "findings": [%s], %s}`, before, c.rest))
+		if err != nil {
+			t.Fatal(err)
+		}
+		result := &triage.Result{Findings: []vuln.Finding{c.now}}
+		triage.Review{Baseline: baseline}.Apply(result)
+		if got := result.Findings[0].SinceBaseline; got != c.want {
+			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
+		}
+	}
+}
+
+func TestADecisionOnAReachableFinding(t *testing.T) {
+	for status, want := range map[vuln.Status]string{
+		vuln.StatusNotAffected: "dismissed, 0 steps, asked: false",
+		vuln.StatusAffected:    "exploitable, 1 steps, asked: false",
+		vuln.StatusAccepted:    "reachable, 1 steps, asked: true",
+	} {
+		ruling := triage.Ruling{IDs: []string{"CVE-1"}, Decision: vuln.Decision{Status: status}, Calls: triage.CallNames(called("1", "a.py"))}
+		result := &triage.Result{Findings: []vuln.Finding{reachable("1", "a.py")}}
+		triage.Review{Rulings: []triage.Ruling{ruling}}.Apply(result)
+		v := result.Findings[0].Verdict
+		if got := fmt.Sprintf("%s, %d steps, asked: %t", v.Class(), len(v.Evidence), v.Question != nil); got != want {
+			t.Errorf("%s: got %s, want %s", status, got, want)
 		}
 	}
 }

@@ -58,12 +58,12 @@ func impose(f *vuln.Finding) {
 	case vuln.StatusAccepted:
 		return
 	case vuln.StatusAffected:
-		if v.Exploitable != vuln.Exploitable {
+		if v.Exploitable != vuln.Exploitable && !v.HasPath() {
 			v.Evidence = []vuln.Evidence{}
 		}
 		v.Exploitable = vuln.Exploitable
 	default:
 		v.Exploitable, v.Evidence, v.OtherCalls = vuln.Dismissed, []vuln.Evidence{}, nil
 	}
-	v.Confidence, v.Reason, v.Justification = vuln.High, vuln.ReasonPersonJudged, d.Reason
+	v.Confidence, v.Reason, v.Justification, v.Question = vuln.High, vuln.ReasonPersonJudged, d.Reason, nil
 }

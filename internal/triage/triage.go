@@ -49,8 +49,9 @@ type Options struct {
 	Filter    Filter
 	// AllowIncomplete lets a gate pass a result that has faults.
 	AllowIncomplete bool
-	// Excludes are only passed on to the result.
+	// Excludes and Facts are only passed on to the result.
 	Excludes []Exclude
+	Facts    []Fact
 	Status   status.Sink
 }
 
@@ -73,6 +74,8 @@ type Result struct {
 	Files []string `json:"files"`
 	// Excludes lists the paths that settings kept out of the triage.
 	Excludes []Exclude `json:"excludes"`
+	// Facts lists the answers that the analysis was given.
+	Facts []Fact `json:"facts"`
 	// Reports lists the other tools' reports that were triaged.
 	Reports []ReportSummary `json:"reports,omitempty"`
 	// Agent is set when a model was named.
@@ -141,7 +144,7 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 		return nil, err
 	}
 	result.SchemaVersion, result.AllowIncomplete, result.Excludes = SchemaVersion, opts.AllowIncomplete, append([]Exclude{}, opts.Excludes...)
-	result.Ranges = affectedRanges(ctx, opts)
+	result.Facts, result.Ranges = append([]Fact{}, opts.Facts...), affectedRanges(ctx, opts)
 	result = opts.Filter.Narrow(ctx, *result, opts.Advisories, opts.Status)
 	result.Unchecked, result.Files = append([]vuln.Unchecked{}, result.Unchecked...), append([]string{}, result.Files...)
 	if err := decide(ctx, result, opts); err != nil {

@@ -30,17 +30,20 @@ func TestGates(t *testing.T) {
 	findings := []vuln.Finding{
 		finding("proven", vuln.SeverityLow, reach.Exploitable(vuln.High, "", nil)),
 		finding("likely", vuln.SeverityHigh, reach.Exploitable(vuln.Medium, "", nil)),
+		finding("asked", vuln.SeverityHigh, reach.Reachable("", vuln.Question{}, nil)),
+		finding("critical-asked", vuln.SeverityCritical, reach.Reachable("", vuln.Question{}, nil)),
 		finding("open", vuln.SeverityHigh, undecided),
 		finding("critical-open", vuln.SeverityCritical, undecided),
 		finding("kev-open", vuln.SeverityLow, undecided),
 		finding("kev-dismissed", vuln.SeverityCritical, dismissed),
 	}
 	for gate, want := range map[triage.Gate]string{
-		triage.GateUrgent:      "proven critical-open kev-open",
+		triage.GateUrgent:      "proven critical-asked critical-open kev-open",
 		triage.GateHigh:        "proven",
 		triage.GateExploitable: "proven likely",
-		triage.GateUndecided:   "proven likely open critical-open kev-open",
-		triage.GateAny:         "proven likely open critical-open kev-open kev-dismissed",
+		triage.GateReachable:   "proven likely asked critical-asked",
+		triage.GateUndecided:   "proven likely asked critical-asked open critical-open kev-open",
+		triage.GateAny:         "proven likely asked critical-asked open critical-open kev-open kev-dismissed",
 		triage.GateNever:       "",
 	} {
 		if got := ids(gate.Failures(findings)); got != want {

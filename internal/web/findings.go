@@ -98,6 +98,8 @@ func (s *server) exposurePage(w http.ResponseWriter, r *http.Request) error {
 // A findingStory is one finding with all that is known of it.
 type findingStory struct {
 	store.Sighting
+	// Badge is the standing, or "reachable" for an undecided finding that has a path.
+	Badge string
 	// Story is set for a project's finding, and Conversation if a model was asked.
 	Story        template.HTML
 	Conversation *investigate.Conversation
@@ -115,6 +117,7 @@ func (s *server) finding(r *http.Request) (f findingStory, err error) {
 	if f.Sighting, err = s.Store.Finding(ctx, r.PathValue("survey"), int32(position)); err != nil {
 		return f, err
 	}
+	f.Badge = string(f.Standing)
 	if f.Kind != store.ProjectKind {
 		if err := json.Unmarshal(f.Detail, &f.Host); err != nil || f.Host == nil {
 			return f, fmt.Errorf("the record of %s is damaged", f.Flaw)
@@ -128,6 +131,9 @@ func (s *server) finding(r *http.Request) (f findingStory, err error) {
 	var story report.Story
 	if err := json.Unmarshal(f.Detail, &story); err != nil {
 		return f, fmt.Errorf("the record of %s is damaged: %w", f.Flaw, err)
+	}
+	if f.Standing == store.Undecided {
+		f.Badge = string(story.Finding.Verdict.Class())
 	}
 	if f.Story, err = story.HTML(); err != nil {
 		return f, err

@@ -70,6 +70,7 @@ func TestAPI(t *testing.T) {
 	s.get("/api/findings?standing=all&name=billing&offset=9", http.StatusOK, `"total": 10`, `"standing": "dismissed"`)
 	s.get("/api/exposure/ghsa-test-0", http.StatusOK, `"total": 5`, `"id": "RLSA-2099:100"`, `"name": "billing"`)
 	s.get("/api/findings/"+triage+"/0", http.StatusOK, `"exploitable_here": true`, `return load(request.data)`, `"conversation": null`)
+	s.get("/findings/"+triage+"/2", http.StatusOK, `class="verdict reachable"`, "Does a &lt;lenient&gt; proxy stand in front? (fact lenient-proxy)", "POST /orders")
 	s.get("/api/trend?name=shop", http.StatusOK, `"exploitable": 11`, `"exploitable": 3`)
 	s.get("/api/tips", http.StatusOK, `"mechanism": "An earlier transaction was cut short."`)
 	s.get("/metrics", http.StatusOK, `salve_findings{standing="pending",severity="high"} 2`, `salve_subjects{kind="triage"} 3`,

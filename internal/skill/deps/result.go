@@ -60,12 +60,17 @@ type Upgrade struct {
 type Tally struct {
 	Findings    int `json:"findings"`
 	Exploitable int `json:"exploitable"`
-	Undecided   int `json:"undecided"`
+	// Undecided includes the Reachable.
+	Undecided int `json:"undecided"`
+	Reachable int `json:"reachable"`
 }
 
 func (t Tally) String() string {
 	if t.Findings == 0 {
 		return "none"
+	}
+	if t.Reachable > 0 {
+		return fmt.Sprintf("%d (%d exploitable, %d undecided, of which %d reachable)", t.Findings, t.Exploitable, t.Undecided, t.Reachable)
 	}
 	return fmt.Sprintf("%d (%d exploitable, %d undecided)", t.Findings, t.Exploitable, t.Undecided)
 }

@@ -129,9 +129,10 @@ func (ws *workspace) onlyInstalled(fix *Result) []vuln.Finding {
 }
 
 func tally(findings []vuln.Finding) *Tally {
-	counts := map[vuln.Exploitability]int{}
+	counts := map[vuln.Class]int{}
 	for _, f := range findings {
-		counts[f.Verdict.Exploitable]++
+		counts[f.Verdict.Class()]++
 	}
-	return &Tally{Findings: len(findings), Exploitable: counts[vuln.Exploitable], Undecided: counts[vuln.Undecided]}
+	reachable := counts[vuln.ClassReachable]
+	return &Tally{Findings: len(findings), Exploitable: counts[vuln.ClassExploitable], Undecided: reachable + counts[vuln.ClassUndecided], Reachable: reachable}
 }

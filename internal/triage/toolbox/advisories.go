@@ -113,7 +113,7 @@ func (b *Box) listFindings(_ context.Context, args agent.Args, out *result) erro
 		out.close("No findings.")
 	}
 	for i, f := range findings {
-		if !out.add("%s %s %s, %s, %s: %s", f.ID, f.Package.Name, f.Package.Version, f.Severity, f.Verdict.Exploitable, Shorten(f.Summary, 60)) {
+		if !out.add("%s %s %s, %s, %s: %s", f.ID, f.Package.Name, f.Package.Version, f.Severity, f.Verdict.Class(), Shorten(f.Summary, 60)) {
 			out.close("And %d more; name a package.", len(findings)-i)
 			break
 		}

@@ -21,7 +21,7 @@ var (
 )
 
 // Findings returns n findings, CVE-2099-1000 and onwards. Of each ten, the first is
-// exploitable, the next two are undecided, and the rest are dismissed.
+// exploitable, the next two are undecided, the second as reachable, and the rest are dismissed.
 func Findings(n int) []vuln.Finding {
 	findings := make([]vuln.Finding, n)
 	for i := range findings {
@@ -38,8 +38,12 @@ func Findings(n int) []vuln.Finding {
 		case 0:
 			v.Exploitable, v.Justification = vuln.Exploitable, "A path leads from a request to the flaw."
 			v.Evidence = []vuln.Evidence{{File: "app.py", Line: 3, Symbol: name + ".load"}, {File: "loader.py", Line: 40, Symbol: name + ".construct", Package: name + "@2.0.0"}}
-		case 1, 2:
+		case 1:
 			v.Exploitable, v.Confidence, v.Justification = vuln.Undecided, vuln.Low, "It is loaded."
+		case 2:
+			v.Exploitable, v.Confidence, v.Reason, v.Justification = vuln.Undecided, vuln.Low, vuln.ReasonReachable, "A path leads to the flaw."
+			v.Question = &vuln.Question{Fact: "lenient-proxy", Text: "Does a <lenient> proxy stand in front?"}
+			v.Evidence = []vuln.Evidence{{File: "app.py", Line: 1, Symbol: "POST /orders", EntryPoint: true}}
 		}
 		findings[i] = f
 	}
