@@ -57,6 +57,13 @@ func TestHTMLInChromium(t *testing.T) {
 	expect(t, text("[open] .path"), "app.py:12", "yaml.load", "return loader.get_single_data()", "A guess: by its name")
 	fits("5")
 
+	open(reachableDocument(), "#CVE-2-h11-1.0")
+	expect(t, text("#CVE-2-h11-1\\.0"), proxyQuestion, "POST /login")
+	expect(t, text("#questions pre"), "[facts]\n# "+proxyQuestion)
+	page.Click("[value=reachable]")
+	shows(3)
+	fits("reachable")
+
 	open(largeDocument(1000), "")
 	shows(100)
 	expect(t, text("#funnel"), "1000", "600", "300", "100")

@@ -76,9 +76,10 @@ func (q *questionnaire) lines(columns int) (lines []string) {
 		}
 		question := findings[0].Verdict.Question
 		packages := lists.Distinct(lists.Map(findings, func(f vuln.Finding) string { return f.Package.Name }))
-		comment := fmt.Sprintf("%s (%s in %s)", clip(question.Text, maxProse), prose.Count(len(findings), "finding"), prose.Some(packages))
-		for _, line := range wrap(Safe(comment), columns-len("# ")) {
-			lines = append(lines, "# "+line)
+		for _, comment := range []string{question.Text, prose.Count(len(findings), "finding") + " in " + prose.Some(packages)} {
+			for _, line := range wrap(clip(comment, maxProse), columns-len("# ")) {
+				lines = append(lines, "# "+line)
+			}
 		}
 		lines = append(lines, tomlKey(question.Fact)+" = false")
 	}

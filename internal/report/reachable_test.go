@@ -70,7 +70,8 @@ QUESTIONS  1 answer could settle 2 findings
   as it dismisses. Write true for yes, and delete what you do not know.
 
   [facts]
-  # Does a lenient proxy stand in front? (2 findings in gunicorn, h11)
+  # Does a lenient proxy stand in front?
+  # 2 findings in gunicorn, h11
   lenient-proxy = false
 
 To see more, add --cve ID, --package NAME or --verbose.
@@ -116,7 +117,7 @@ func TestTheQuestionsThatSettleMostComeFirst(t *testing.T) {
 	d := documentOf(findings...)
 	d.Facts = []triage.Fact{{Name: "known", Value: true, SetBy: triage.SetByProject}}
 	got := render(t, d.Result, Options{})
-	expect(t, got, "4 answers could settle 22 findings  (3 more after these)", "and 47 more: 47 high", "under [facts]", "(7 findings in lib)\n  fact-6 = false", "fact-3 =", "Facts given: known = true.")
+	expect(t, got, "4 answers could settle 22 findings  (3 more after these)", "and 47 more: 47 high", "under [facts]", "# 7 findings in lib\n  fact-6 = false", "fact-3 =", "Facts given: known = true.")
 	if strings.Contains(got, "fact-0 =") || strings.Contains(got, "  [facts]\n") {
 		t.Errorf("got:\n%s", got)
 	}
