@@ -19,7 +19,7 @@ func TestTally(t *testing.T) {
 }
 
 func TestCheckFinding(t *testing.T) {
-	reached := vuln.Verdict{Exploitable: vuln.Exploitable, Confidence: vuln.Medium}
+	reached := vuln.Verdict{Confidence: vuln.Low, Reason: vuln.ReasonReachable}
 	dismissed := vuln.Verdict{Exploitable: vuln.Dismissed, Confidence: vuln.Medium, DecidedBy: vuln.ByModel, Evidence: []vuln.Evidence{{}}}
 	replied, grounded := &vuln.Opinion{Cost: vuln.Cost{Steps: 1}}, &vuln.Opinion{Cost: vuln.Cost{Steps: 1}, Grounded: true}
 	for name, c := range map[string]struct {

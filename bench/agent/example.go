@@ -72,7 +72,7 @@ func checkFinding(f vuln.Finding, analysed []vuln.Finding) error {
 			return errors.New("the verdict changed, though the model did not decide")
 		}
 	case after.Exploitable != vuln.Dismissed:
-	case !f.Opinion.Grounded || f.Opinion.Forced || len(after.Evidence) == 0:
+	case !f.Opinion.Grounded || f.Opinion.Forced || len(after.Evidence)+len(f.Opinion.Searches) == 0:
 		return errors.New("an ungrounded dismissal was accepted")
 	case after.Confidence == vuln.High || f.KEV.Listed() || f.Severity == vuln.SeverityCritical || before.Exploitable == vuln.Exploitable && before.Confidence == vuln.High:
 		return errors.New("a dismissal went past the limits on a model")

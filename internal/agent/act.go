@@ -20,7 +20,7 @@ func (c *conversation) act(ctx context.Context, m move) {
 		calls = calls[:1]
 	}
 	turn := len(c.messages)
-	c.add(Message{Role: llm.Assistant, Content: m.thought})
+	c.add(Message{Role: llm.Assistant, Content: m.thought, Reasoning: c.reasoning})
 	for _, requested := range calls {
 		tool, args, err := c.resolve(requested)
 		arguments := c.agent.Model.Redact(string(toJSON(args)))

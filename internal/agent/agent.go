@@ -40,6 +40,10 @@ type Task struct {
 	// Check alone validates an answer, since servers may ignore the schema. Its
 	// error goes to the model, which gets one more try. Nil accepts any object.
 	Check func(json.RawMessage) (confident bool, err error)
+	// Review, which may be nil, gets a valid and confident answer with the tool results
+	// that stood behind it. Once in a run its error goes to the model, which may use
+	// more tools and answer again. The caller judges the last answer for itself.
+	Review func(answer json.RawMessage, shown []string) error
 }
 
 // Limits bound one Run, over both protocols. When one is reached the model is
@@ -126,6 +130,8 @@ type run struct {
 	began  time.Time
 	steps  int
 	tokens int
+	// reviewed is set once an answer has been sent back.
+	reviewed bool
 }
 
 func (r *run) inMode(ctx context.Context, mode Mode) (*Result, error) {

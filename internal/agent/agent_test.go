@@ -252,3 +252,24 @@ func TestTheKeyStaysOutOfTranscriptsAndEvents(t *testing.T) {
 		}
 	})
 }
+
+func TestARefusedAnswerIsRepairedOnce(t *testing.T) {
+	inEachProtocol(t, func(p protocol) {
+		const second = `{"again":true,"sure":true}`
+		reviewed := task
+		reviewed.Review = func(json.RawMessage, []string) error { return errors.New("it read too little") }
+		for want, replies := range map[string][]llmtest.Reply{
+			second: {p.answers(sure), p.reads("a"), p.answers(second)},
+			sure:   {p.answers(sure), p.reads("a"), p.answers("{}"), p.answers("{}")},
+		} {
+			server := llmtest.Script(p.T, replies...)
+			result, err := (&Agent{Model: server.Client(p.T), Mode: p.mode}).Run(p.Context(), reviewed)
+			if err != nil || string(result.Answer) != want || (len(result.Shown) == 1) != (want == second) {
+				p.Errorf("got %s after %q (%v), want %s", result.Answer, result.Shown, err, want)
+			}
+			if told := server.Requests()[1].Last(); !strings.Contains(told, "refused: it read too little") {
+				p.Errorf("the model was told %q", told)
+			}
+		}
+	})
+}

@@ -32,19 +32,55 @@ func (r *run) converse(ctx context.Context, mode Mode) (*Result, error) {
 	closing, stopClosing := context.WithDeadline(ctx, r.began.Add(r.limits.Time+r.limits.Time/2))
 	defer stopClosing()
 
-	last, why, err := c.investigate(working)
-	switch {
-	case err != nil:
-	case why != "":
-		err = c.force(closing, why)
-	default:
-		err = c.settle(closing, last)
+	err := c.answer(working, closing)
+	c.result.Shown = c.shown()
+	if err == nil {
+		err = c.repair(ctx, working, closing)
 	}
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil && !errors.Is(err, llm.ErrEndpoint) {
 		err = fmt.Errorf("%w within the time limit of %s", ErrNoAnswer, r.limits.Time)
 	}
-	c.result.Mode, c.result.Transcript, c.result.Shown = mode, c.messages, c.shown()
+	c.result.Mode, c.result.Transcript = mode, c.messages
 	return &c.result, err
+}
+
+// answer lets the model work until it has given a valid answer.
+func (c *conversation) answer(working, closing context.Context) error {
+	last, why, err := c.investigate(working)
+	switch {
+	case err != nil:
+		return err
+	case why != "":
+		return c.force(closing, why)
+	}
+	return c.settle(closing, last)
+}
+
+// repair sends back an answer that the task's review refuses. If no other valid
+// answer follows, the refused one remains the result.
+func (c *conversation) repair(ctx, working, closing context.Context) error {
+	if c.task.Review == nil || c.reviewed || !c.result.confident || c.limitReached() != "" {
+		return nil
+	}
+	fault := c.task.Review(c.result.Answer, c.result.Shown)
+	if fault == nil {
+		return nil
+	}
+	refused := c.result
+	// Some chat templates drop earlier reasoning at a user's turn, so the prompt may rightly shrink.
+	c.reviewed, c.promptTokens = true, 0
+	c.emit(c.mode, Notice, "the answer is refused: "+fault.Error())
+	c.tell(c.agent.Model.Redact(fmt.Sprintf("Your answer is refused: %v.\n%s", fault, oneRepair)))
+	switch err := c.answer(working, closing); {
+	case err == nil:
+		c.result.Shown = c.shown()
+	case errors.Is(err, llm.ErrEndpoint) || ctx.Err() != nil:
+		c.result.Answer = nil
+		return err
+	default:
+		c.result = refused
+	}
+	return nil
 }
 
 // investigate runs tools until the model tries to answer, and returns that
@@ -106,7 +142,7 @@ func (c *conversation) ask(ctx context.Context, req llm.Request) (llm.Reply, err
 		c.tokens += reply.Tokens
 		if err == nil {
 			c.steps++
-			c.promptTokens = reply.PromptTokens
+			c.promptTokens, c.reasoning = reply.PromptTokens, reply.Reasoning
 			c.emit(c.mode, Thought, reply.Reasoning)
 		}
 		if !errors.Is(err, llm.ErrTooLong) || !c.shrink() {

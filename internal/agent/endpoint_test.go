@@ -177,3 +177,26 @@ func TestAMistypedAnswerIsAskedForOnceMore(t *testing.T) {
 		}
 	})
 }
+
+func TestReasoningGoesBackOnlyToAServerThatNeedsIt(t *testing.T) {
+	for _, needed := range []bool{false, true} {
+		first, second := llmtest.Call("read", `{"path":"a"}`), llmtest.Call("read", `{"path":"b"}`)
+		first.Reasoning = "I should read a."
+		script, refusals := llmtest.InOrder(t, first, second, llmtest.Say(sure)), 0
+		server := llmtest.Serve(t, func(r llmtest.Request) llmtest.Reply {
+			sent := string(r.Fields["messages"])
+			if needed && strings.Count(sent, `"reasoning_content"`) != strings.Count(sent, `"role":"assistant"`) {
+				refusals++
+				return llmtest.Fail(400, "The `reasoning_content` in the thinking mode must be passed back to the API.")
+			}
+			return script(r)
+		})
+		if _, err := (&Agent{Model: server.Client(t), Mode: Tools}).Run(t.Context(), task); err != nil || refusals > 1 {
+			t.Fatalf("needed is %t: %v, after %d refusals", needed, err, refusals)
+		}
+		requests := server.Requests()
+		if sent := string(requests[len(requests)-1].Fields["messages"]); strings.Contains(sent, `"reasoning_content":"I should read a."`) != needed {
+			t.Errorf("needed is %t, and the last request has %s", needed, sent)
+		}
+	}
+}

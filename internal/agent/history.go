@@ -12,6 +12,8 @@ type history struct {
 	messages     []Message
 	observations []observation
 	promptTokens int // the server's count for the last request; 0 after shrinking
+	// reasoning is that of the model's last reply.
+	reasoning string
 }
 
 // An observation is a tool's result, as far as it is still in the messages.
@@ -27,7 +29,7 @@ func (h *history) add(m Message) { h.messages = append(h.messages, m) }
 
 // say adds a turn of the model. Some servers refuse an empty one.
 func (h *history) say(text string) {
-	h.add(Message{Role: llm.Assistant, Content: cmp.Or(strings.TrimSpace(text), "(no reply)")})
+	h.add(Message{Role: llm.Assistant, Content: cmp.Or(strings.TrimSpace(text), "(no reply)"), Reasoning: h.reasoning})
 }
 
 // tell adds an instruction. Some chat templates refuse two user turns in a

@@ -22,6 +22,7 @@ Final Answer: one JSON object
 const (
 	toolsFormat = "Use the tools to find out what you need. When you know enough, reply with one JSON object and nothing else.\n"
 	answerOnly  = "Reply with the answer's JSON object and nothing else."
+	oneRepair   = "You have one more try. Use the tools if you need to, and then give the whole answer again, or a different one."
 )
 
 func systemPrompt(task Task, mode Mode) string {

@@ -22,7 +22,7 @@ func TestModelDismissesInCargoWithTools(t *testing.T) {
 		llmtest.Call("search_usage", `{"pattern":"insert_many","package":"smallvec"}`),
 		llmtest.Call("read_file", `{"path":".env"}`),
 		llmtest.Call("read_file", `{"path":"src/main.rs"}`),
-		llmtest.Say(verdictJSON(false, rustMain, 3, 6)))
+		llmtest.Say(verdictJSON(false, rustMain, 3, 5, 6)))
 	if run := w.salve("triage", "cargo", "--fail-on", "undecided"); run.code != status.ExitGateFailed {
 		t.Fatalf("without a model: %+v", run)
 	}
@@ -30,7 +30,7 @@ func TestModelDismissesInCargoWithTools(t *testing.T) {
 
 	f, requests := result.Findings[0], server.Requests()
 	if v := f.Verdict; run.code != status.ExitOK || v.Exploitable != vuln.Dismissed || v.Confidence != vuln.Medium || v.DecidedBy != vuln.ByModel ||
-		len(v.Evidence) != 1 || v.Evidence[0] != (vuln.Evidence{File: rustMain, Line: 6, Symbol: "sizes.push(1);"}) || f.Analysis.Exploitable != vuln.Undecided {
+		len(v.Evidence) != 2 || v.Evidence[1] != (vuln.Evidence{File: rustMain, Line: 6, Symbol: "sizes.push(1);"}) || f.Analysis.Exploitable != vuln.Undecided {
 		t.Errorf("exit code %d, verdict %+v", run.code, v)
 	}
 	if o := f.Opinion; !o.Grounded || o.Steps != 5 || o.Tokens == 0 || o.Mode != "tools" || result.Agent.Tokens != o.Tokens || result.Agent.Decided != 1 {
@@ -58,7 +58,8 @@ func TestModelConfirmsInMavenWithReAct(t *testing.T) {
 
 func TestModelCannotDismissKEV(t *testing.T) {
 	w := newWorkspace(t)
-	server := reader(t, javaMain, 7, verdictJSON(false, javaMain, 5))
+	w.write("maven/"+javaMain, "import org.apache.logging.log4j.LogManager;\nclass App {\n  static Logger log = LogManager.getLogger(\"app\");\n}\n")
+	server := reader(t, javaMain, 7, verdictJSON(false, javaMain, 3))
 	w.ask(server, "maven") // the cached dismissal must meet the newer catalogue
 	run := w.ask(server, "maven", "--kev", "kev.json")
 	w.holds(run.stdout, "UNDECIDED  1 finding", "The model says not exploitable, but a model cannot dismiss a flaw in CISA KEV", "1 by the model", "(2 cached)", "FAIL")
@@ -71,7 +72,7 @@ func TestModelCannotClearACriticalFindingFromTheGate(t *testing.T) {
 	w := newWorkspace(t)
 	w.write("advisories/cargo.json", `{"id": "CVE-2021-25900", "modified": "2021-01-08T00:00:00Z", "database_specific": {"severity": "CRITICAL"},
 		"affected": [{"package": {"ecosystem": "crates.io", "name": "smallvec"}, "versions": ["1.6.0"]}]}`)
-	run := w.ask(reader(t, rustMain, 7, verdictJSON(false, rustMain, 1)), "cargo")
+	run := w.ask(reader(t, rustMain, 7, verdictJSON(false, rustMain, 5)), "cargo")
 	w.holds(run.stdout, "UNDECIDED  1 finding", "a model cannot dismiss a critical flaw", "FAIL (urgent)")
 	if run.code != status.ExitGateFailed {
 		t.Errorf("got %+v", run)
@@ -90,8 +91,8 @@ func TestUngroundedDismissalsDecideNothing(t *testing.T) {
 		"other.rs:1, which it was not shown":    {rustMain, 7, verdictJSON(false, "other.rs", 1), []string{"cargo"}},
 		"only comments":                         {rustMain, 7, verdictJSON(false, rustMain, 2, 3, 7), []string{"cargo"}},
 		"no line":                               {rustMain, 7, verdictJSON(false, ""), []string{"cargo"}},
-		"none of the project's own code":        {"tiny.py", 5, verdictJSON(false, "tiny.py", 2), python},
-		"did not read app.py:4":                 {"app.py", 3, verdictJSON(false, "app.py", 3), python},
+		"none of the project's own code":        {"tiny.py", 5, verdictJSON(true, "tiny.py", 2), python},
+		"(app.py:4), it did not read":           {"app.py", 3, verdictJSON(false, "app.py", 3), python},
 	} {
 		t.Run(why, func(t *testing.T) {
 			w := newWorkspace(t)
@@ -116,13 +117,13 @@ func TestForcedAnswerDecidesNothing(t *testing.T) {
 
 func TestAnUnchangedProjectCostsNoTokensTwice(t *testing.T) {
 	w := newWorkspace(t)
-	server := reader(t, rustMain, 7, verdictJSON(false, rustMain, 6))
+	server := reader(t, rustMain, 7, verdictJSON(false, rustMain, 5))
 	for _, step := range []struct {
 		file   string
 		args   []string
 		cached bool
 	}{
-		{}, {cached: true}, {file: "cargo/ci.log", cached: true}, {file: "cargo/src/new.rs"},
+		{}, {cached: true}, {file: "cargo/ci.log", cached: true}, {file: "cargo/src/new.rs", cached: true},
 		{args: []string{"--ask-again"}}, {args: []string{"--model", "other"}}, {args: []string{"--no-rag"}}, {cached: true},
 	} {
 		if step.file != "" {
@@ -175,8 +176,8 @@ func TestOnlyTheUserNamesAModel(t *testing.T) {
 
 func TestRetrieval(t *testing.T) {
 	w := newWorkspace(t)
-	answer := llmtest.Say(verdictJSON(true, ""))
-	chat, embedder := llmtest.Script(t, llmtest.Call("similar_cves", `{"query":"TEST-1"}`), answer, answer), llmtest.Script(t)
+	answer := llmtest.Say(verdictJSON(true, "")) // it is refused, and given again
+	chat, embedder := llmtest.Script(t, llmtest.Call("similar_cves", `{"query":"TEST-1"}`), answer, answer, answer, answer), llmtest.Script(t)
 	args := []string{"python", "--python-env", "site", "--embed-model", "e", "--embed-url", embedder.URL}
 	w.askJSON(chat, args...)
 	w.holds(chat.Requests()[0].Last(), "Start with similar_cves")
@@ -186,7 +187,24 @@ func TestRetrieval(t *testing.T) {
 		t.Errorf("%d requests to embed, or the chat key went with them", embedded)
 	}
 	w.askJSON(chat, append(args, "--no-rag")...)
-	if r := chat.Requests()[2]; strings.Contains(r.Last()+string(r.Fields["tools"]), "similar_cves") || len(embedder.Requests()) != embedded {
+	if r := chat.Requests()[3]; strings.Contains(r.Last()+string(r.Fields["tools"]), "similar_cves") || len(embedder.Requests()) != embedded {
 		t.Error("--no-rag left retrieval on")
+	}
+}
+
+func TestFixHonoursTheModelsVerdicts(t *testing.T) {
+	w := newWorkspace(t)
+	server := reader(t, "app.py", 4, verdictJSON(false, "app.py", 3, 4))
+	result, _ := w.askJSON(server, "python", "--python-env", "site")
+	if f := result.Findings[0]; f.Analysis == nil || f.Analysis.Reason != vuln.ReasonReachable || f.Verdict.Exploitable != vuln.Dismissed {
+		t.Fatalf("verdict %+v, opinion %+v", f.Verdict, f.Opinion)
+	}
+	asked, fix := len(server.Requests()), []string{"fix", "python", "--python-env", "site", "--dry-run"}
+	if run := w.salve(fix...); !strings.Contains(run.stdout, "tiny") {
+		t.Errorf("without the model: %+v", run)
+	}
+	run := w.salve(append(fix, "--model", "scripted", "--model-url", server.URL)...)
+	if run.code != status.ExitOK || strings.Contains(run.stdout, "tiny") || len(server.Requests()) != asked {
+		t.Errorf("with the model, which was asked %d more times: %+v", len(server.Requests())-asked, run)
 	}
 }

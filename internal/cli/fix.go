@@ -61,7 +61,11 @@ project's salve.toml cannot set a command.`,
 			}
 			defer maintainCache(cmd.Context(), f.triage.maxCache, time.Now(), console)
 			chosen := triage.FixSettings{Options: f.Options, Inputs: f.triage.Inputs}.Absolute(languages)
-			run, err := newFixRun(cmd.Context(), chosen, console.Consent(cmd.Context(), f.shared.Yes), console)
+			revise, err := f.shared.model.reviser(console)
+			if err != nil {
+				return err
+			}
+			run, err := newFixRun(cmd.Context(), chosen, revise, console.Consent(cmd.Context(), f.shared.Yes), console)
 			if err != nil {
 				return err
 			}
@@ -88,6 +92,7 @@ func (f *fixFlags) addFlags(cmd *cobra.Command) {
 	addLanguageFlags(cmd, f.triage.Languages, lang.Program)
 	f.shared.addFlags(cmd, report.AsMarkdown)
 	flags.Lookup("dry-run").Usage = "show the plan and its diff, and change nothing"
+	flags.Lookup("model").Usage = "let the model of this `NAME` judge findings, and work on what fails"
 	f.shared.vex.addFlags(cmd)
 	flags.StringArrayVar(&f.triage.VEX, "vex", nil, "apply the decisions in this OpenVEX `FILE`; repeatable")
 	f.triage.addAnalysisFlags(cmd)

@@ -21,7 +21,7 @@ type fixRun struct {
 	console  *terminal.Console
 }
 
-func newFixRun(ctx context.Context, s triage.FixSettings, consent *terminal.Consent, console *terminal.Console) (_ *fixRun, err error) {
+func newFixRun(ctx context.Context, s triage.FixSettings, revise triage.Reviser, consent *terminal.Consent, console *terminal.Console) (_ *fixRun, err error) {
 	c := triage.Config{Dir: s.Dir, Inputs: s.Inputs}
 	if c.Installation, err = installation(languagesOf(ctx), console); err != nil {
 		return nil, err
@@ -37,7 +37,7 @@ func newFixRun(ctx context.Context, s triage.FixSettings, consent *terminal.Cons
 	if c.Facts, err = settings.Facts(s.Dir, ""); err != nil {
 		return nil, err
 	}
-	config, release, err := c.ForUpgrades(s.Options)
+	config, release, err := c.ForUpgrades(s.Options, revise)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func rebuildFix(ctx context.Context, stored json.RawMessage, console *terminal.C
 	}
 	chosen.Limits = limit.Default()
 	limitCollector(chosen.Limits)
-	run, err := newFixRun(ctx, chosen, console.Consent(ctx, false), console)
+	run, err := newFixRun(ctx, chosen, nil, console.Consent(ctx, false), console)
 	if err != nil {
 		return remediate.Work{}, err
 	}

@@ -51,7 +51,7 @@ func (w *workspace) connect(args ...string) ([]string, func(tool string, argumen
 func TestMCPClientListsAndCallsTheTools(t *testing.T) {
 	w := newWorkspace(t)
 	names, call := w.connect("python", "--python-env", "site")
-	want := []string{"call_paths", "fix_diff", "list_findings", "lookup_cve", "propose_patch", "read_file", "search_usage", "similar_cves", "triage"}
+	want := []string{"call_paths", "fix_diff", "list_findings", "lookup_cve", "propose_patch", "read_file", "read_function", "search_usage", "similar_cves", "triage"}
 	if slices.Sort(names); !slices.Equal(names, want) {
 		t.Errorf("tools: %q", names)
 	}

@@ -10,9 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"salve/internal/advisory"
 	"salve/internal/agent"
 	"salve/internal/flagvalue"
 	"salve/internal/llm"
+	"salve/internal/settings"
 	"salve/internal/status"
 	"salve/internal/terminal"
 	"salve/internal/triage"
@@ -72,21 +74,34 @@ func (m *modelFlags) connect(sink status.Sink) (*llm.Client, error) {
 	return client, nil
 }
 
-// investigate lets the model revise the analysis' result.
-func (f *triageFlags) investigate(ctx context.Context, done *triage.Analysis, model *llm.Client, options triage.ToolOptions, record *triageRecord, console *terminal.Console) error {
-	options.Private = f.outputPaths()
+// investigate lets the model revise the analysis' result. The record may be empty.
+func (m *modelFlags) investigate(ctx context.Context, done *triage.Analysis, model *llm.Client, options triage.ToolOptions, record *triageRecord, console *terminal.Console) error {
 	tools, err := done.OpenTools(options)
 	if err != nil {
 		return err
 	}
 	defer tools.Code.Close()
 	tools.ResultBytes = modelResultBytes
-
-	m := f.model
+	cacheDir, err := settings.CacheDir()
+	if err != nil {
+		return err
+	}
 	return investigate.Run(ctx, done.Result, investigate.Config{
-		Model: model, Mode: m.mode, Limits: m.limits, Scope: m.scope, Parallel: m.parallel, MaxFindings: int(m.maxFindings), Tools: tools,
-		CacheDir: filepath.Join(f.CacheDir, "opinions"), AskAgain: m.askAgain,
-		Context: []any{m.url, options.Embedding.Model, f.Exclude, done.Notes.All(), done.Inventory.Packages()},
+		Model: model, Mode: m.mode, Limits: m.limits, Scope: m.scope, Parallel: m.parallel, MaxFindings: int(m.maxFindings),
+		Tools: tools, Notes: done.Notes, Deployment: done.Inventory.Deployment,
+		CacheDir: filepath.Join(cacheDir, "opinions"), AskAgain: m.askAgain, Context: m.url,
 		History: record.history, RunID: record.run, Secrets: secrets(), Observe: console.Trace, Status: console,
 	})
+}
+
+// reviser returns what lets the model revise a fix's triage, or nil if none is named.
+// It shares its cached answers with the triage command.
+func (m *modelFlags) reviser(console *terminal.Console) (triage.Reviser, error) {
+	model, err := m.connect(status.Discard) // the engine connects too, and gives the warnings
+	if model == nil {
+		return nil, err
+	}
+	return func(ctx context.Context, done *triage.Analysis) error {
+		return m.investigate(ctx, done, model, triage.ToolOptions{NVD: advisory.None}, &triageRecord{}, console)
+	}, nil
 }

@@ -16,7 +16,7 @@ func TestRunsAreKeptShownExportedAndDeleted(t *testing.T) {
 	w.holds(w.salve("runs", "list").stdout, "No run is recorded yet")
 	w.holds(w.salve("runs", "show", "last").stderr, "no such run", "salve runs list")
 	w.ask(reader(t, javaMain, 1, verdictJSON(false, javaMain, 5)), "maven")
-	result, _ := w.askJSON(reader(t, rustMain, 7, verdictJSON(false, rustMain, 6)), "cargo")
+	result, _ := w.askJSON(reader(t, rustMain, 7, verdictJSON(false, rustMain, 5)), "cargo")
 	id := result.Agent.Run
 	if err := os.RemoveAll(filepath.Join(w.dir, "home", "cache")); err != nil {
 		t.Fatal(err)
@@ -37,7 +37,7 @@ func TestRunsAreKeptShownExportedAndDeleted(t *testing.T) {
 		Tools    []json.RawMessage
 	}
 	if err := json.Unmarshal([]byte(export.stdout), &example); err != nil || example.Label != "model-labelled" || example.CVE != "CVE-2021-25900" ||
-		example.Verdict.Exploitable != vuln.Dismissed || len(example.Evidence) != 1 || len(example.Messages) != 5 || len(example.Tools) != 8 {
+		example.Verdict.Exploitable != vuln.Dismissed || len(example.Evidence) != 1 || len(example.Messages) != 5 || len(example.Tools) != 9 {
 		t.Errorf("exported %s (%v)", export.stdout, err)
 	}
 	w.holds(export.stderr, "exported 1 of 3")
@@ -52,7 +52,7 @@ func TestADamagedHistoryCostsNoVerdict(t *testing.T) {
 	w := newWorkspace(t)
 	w.salve("runs", "list")
 	w.write("home/state/salve.db", strings.Repeat("damaged ", 99))
-	result, run := w.askJSON(reader(t, rustMain, 7, verdictJSON(false, rustMain, 6)), "cargo")
+	result, run := w.askJSON(reader(t, rustMain, 7, verdictJSON(false, rustMain, 5)), "cargo")
 	w.holds(run.stderr, "the run is not recorded", "salve.db")
 	if result.Agent.Decided != 1 || result.Agent.Run != "" {
 		t.Errorf("got %+v", result.Agent)

@@ -42,7 +42,7 @@ func (w *workspace) serve() string {
 
 func TestTriagesAreRecordedAndServed(t *testing.T) {
 	w := newWorkspace(t)
-	w.ask(reader(t, rustMain, 7, verdictJSON(false, rustMain, 6)), "cargo", "--name", "sizes")
+	w.ask(reader(t, rustMain, 7, verdictJSON(false, rustMain, 5)), "cargo", "--name", "sizes")
 	w.salve("triage", "maven", "--name", "logger")
 	w.salve("triage", "maven", "--name", "logger", "--cve", "CVE-2021-44228")
 	w.salve("triage", "maven", "--name", "private", "--no-record")

@@ -240,7 +240,8 @@ func (f *triageFlags) run(ctx context.Context, console *terminal.Console) (err e
 	record := f.beginRecord(ctx, console)
 	defer record.close(ctx, done.Result)
 	if model != nil {
-		if err := f.investigate(ctx, done, model, tools, record, console); err != nil {
+		tools.Private = f.outputPaths()
+		if err := f.model.investigate(ctx, done, model, tools, record, console); err != nil {
 			return err
 		}
 	}

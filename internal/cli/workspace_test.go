@@ -104,7 +104,7 @@ func verdictJSON(exploitable bool, file string, lines ...int) string {
 // reader is a model that reads the first lines of a file, and then answers.
 func reader(t testing.TB, file string, lines int, answer string) *llmtest.Server {
 	return llmtest.Serve(t, func(r llmtest.Request) llmtest.Reply {
-		if r.Messages[len(r.Messages)-1].Role == "tool" {
+		if len(r.Messages) > 2 {
 			return llmtest.Say(answer)
 		}
 		return llmtest.Call("read_file", fmt.Sprintf(`{"path":%q,"end":%d}`, file, lines))

@@ -25,6 +25,8 @@ type Message struct {
 	Content    string     `json:"content"`
 	ToolCalls  []ToolCall `json:"tool_calls,omitempty"`
 	ToolCallID string     `json:"tool_call_id,omitempty"`
+	// Reasoning is what the model thought before this turn. It is sent only to a server that asks for it.
+	Reasoning string `json:"-"`
 }
 
 // A ToolCall is the model's request to run a tool.
@@ -143,15 +145,20 @@ func (c *Client) explainChat(req Request, r *refusal) error {
 }
 
 func (c *Client) draftChat(req Request, avoid quirks) draft {
-	d := draft{body: map[string]any{"model": c.model, "messages": req.Messages}}
-	if len(req.Messages) > 1 && req.Messages[0].Role == System {
+	d, messages := draft{body: map[string]any{"model": c.model}}, req.Messages
+	if len(messages) > 1 && messages[0].Role == System {
 		if avoid[System] {
-			merged := slices.Clone(req.Messages[1:])
-			merged[0].Content = req.Messages[0].Content + "\n\n" + merged[0].Content
-			d.body["messages"] = merged
+			messages = slices.Clone(messages[1:])
+			messages[0].Content = req.Messages[0].Content + "\n\n" + messages[0].Content
 		} else {
 			d.optional = append(d.optional, feature{name: System})
 		}
+	}
+	if avoid[omittedReasoning] {
+		d.body["messages"] = withReasoning(messages)
+	} else {
+		d.body["messages"] = messages
+		d.optional = append(d.optional, feature{name: omittedReasoning, aliases: []string{"reasoning_content"}})
 	}
 	if len(req.Tools) > 0 {
 		var tools []any
@@ -171,6 +178,25 @@ func (c *Client) draftChat(req Request, avoid quirks) draft {
 		d.constrain(avoid, req.Schema)
 	}
 	return d
+}
+
+// omittedReasoning is the feature of leaving the model's reasoning out of its earlier turns.
+// Most servers ignore or refuse that text. DeepSeek refuses a request without it, once a tool was called.
+const omittedReasoning = "omitted reasoning"
+
+// withReasoning gives each of the model's turns its reasoning_content, even an empty one.
+func withReasoning(messages []Message) []any {
+	type reasoned struct {
+		Message
+		ReasoningContent string `json:"reasoning_content"`
+	}
+	wire := make([]any, len(messages))
+	for i, m := range messages {
+		if wire[i] = m; m.Role == Assistant {
+			wire[i] = reasoned{m, m.Reasoning}
+		}
+	}
+	return wire
 }
 
 // constrain asks for the strictest format that the endpoint takes.

@@ -16,9 +16,13 @@ import (
 	"salve/internal/vuln"
 )
 
+// A Reviser changes the verdicts of an analysis, before people's decisions apply.
+type Reviser func(context.Context, *Analysis) error
+
 // ForUpgrades returns what the upgrading skill needs to triage c.Dir and its copies. The
-// caller adds the user's consent, and calls release when the skill is done.
-func (c Config) ForUpgrades(options deps.Options) (_ deps.Config, release func() error, _ error) {
+// caller adds the user's consent, and calls release when the skill is done. revise, which
+// may be nil, gets the analysis of c.Dir, and so has a say in what is upgraded.
+func (c Config) ForUpgrades(options deps.Options, revise Reviser) (_ deps.Config, release func() error, _ error) {
 	languages, err := c.openLanguages(nil) // only their front ends read notes
 	if err != nil {
 		return deps.Config{}, nil, err
@@ -33,13 +37,13 @@ func (c Config) ForUpgrades(options deps.Options) (_ deps.Config, release func()
 			StateDir: filepath.Join(c.StateDir, "projects"), Private: []string{c.CacheDir, c.StateDir},
 			Triage: func(ctx context.Context, dir string) (*deps.Triage, error) {
 				if dir == c.Dir {
-					return c.triageStrictly(ctx, func(a *Analysis) []vuln.Fault {
+					return c.triageStrictly(ctx, revise, func(a *Analysis) []vuln.Fault {
 						a.Result.AddFaults(Filter{CVEs: options.CVEs, Packages: options.Packages}.Check(ctx, a.Result, a.Advisories, status.Discard)...)
 						return a.Result.FaultsAgainstPlanning()
 					})
 				}
 				defer c.Status.Begin("Triaging the upgraded project", 0, status.Items).Done()
-				return c.ofCopy(dir).triageStrictly(ctx, func(a *Analysis) []vuln.Fault { return a.Result.FaultsAgainstVerifying() })
+				return c.ofCopy(dir).triageStrictly(ctx, nil, func(a *Analysis) []vuln.Fault { return a.Result.FaultsAgainstVerifying() })
 			},
 			Inventory: func(ctx context.Context, dir string) (*inventory.Inventory, error) {
 				copied := c.ofCopy(dir)
@@ -73,10 +77,15 @@ func (c Config) ofCopy(dir string) Config {
 
 // triageStrictly fails where the triage could not look, so that this never reads as
 // nothing left to upgrade.
-func (c Config) triageStrictly(ctx context.Context, faultsOf func(*Analysis) []vuln.Fault) (*deps.Triage, error) {
+func (c Config) triageStrictly(ctx context.Context, revise Reviser, faultsOf func(*Analysis) []vuln.Fault) (*deps.Triage, error) {
 	a, err := Analyze(ctx, c)
 	if err != nil {
 		return nil, err
+	}
+	if revise != nil {
+		if err := revise(ctx, a); err != nil {
+			return nil, errors.Join(err, a.Close())
+		}
 	}
 	a.ApplyDecisions()
 	switch faults := faultsOf(a); {

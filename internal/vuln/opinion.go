@@ -12,8 +12,10 @@ type Opinion struct {
 	// Evidence holds only the cited lines that passed the checks. Each Symbol is
 	// the line's code.
 	Evidence []Evidence `json:"evidence"`
-	// Grounded is set when the model was shown every line that it cited, and one
-	// of them is the project's own code.
+	// Searches holds the cited searches that showed something to be absent.
+	Searches []string `json:"searches,omitempty"`
+	// Grounded is set when the model was shown every line that it cited, and its
+	// evidence bears on the flaw: for a dismissal, on every route to it.
 	Grounded bool `json:"grounded"`
 	// Forced is set when a limit ended the investigation.
 	Forced bool `json:"forced"`

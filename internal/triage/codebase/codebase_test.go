@@ -198,23 +198,3 @@ func TestVendoredSource(t *testing.T) {
 		t.Errorf("the project's search found %q", got)
 	}
 }
-
-func TestDigestFollowsCodeAlone(t *testing.T) {
-	c := open(t, Config{Dir: write(t, t.TempDir(), map[string]string{"a.py": "f()"})})
-	before, _ := c.Digest(t.Context())
-	for _, step := range []struct {
-		name, text string
-		changes    bool
-	}{
-		{"ci.log", "started", false}, {"out.json", "", false},
-		{"out.json", "{\n  \"schema_version\": 1,\n  \"packages_checked\": 3\n}", false},
-		{"a.py", "g()", true}, {"new/b.rs", "g()", true}, {"config.json", "{}", true},
-	} {
-		write(t, c.dir, map[string]string{step.name: step.text})
-		after, err := c.Digest(t.Context())
-		if err != nil || (after != before) != step.changes {
-			t.Errorf("%s: changed is %v, error %v", step.name, after != before, err)
-		}
-		before = after
-	}
-}

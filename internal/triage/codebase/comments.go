@@ -1,6 +1,7 @@
 package codebase
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -72,3 +73,42 @@ func (s *scanner) skip(rest string) string {
 }
 
 func isWordPart(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// placeholder matches what a string may interpolate: {name}, ${name} and #{name}.
+var placeholder = regexp.MustCompile(`\{([^{}"']+)\}`)
+
+// bareLines returns lines without their comments. Each string becomes "", with any
+// expressions that it may interpolate joined on by +.
+func bareLines(file string, lines []string) []string {
+	s := scanner{language: languageOf(file)}
+	bare := make([]string, len(lines))
+	for i, rest := range lines {
+		var b strings.Builder
+		for rest != "" {
+			starts := func(mark string) bool { return strings.HasPrefix(rest, mark) }
+			if open := s.inside; open != nil {
+				after := s.skip(rest)
+				if !open.comment {
+					for _, match := range placeholder.FindAllStringSubmatch(rest[:len(rest)-len(after)], -1) {
+						b.WriteString("+" + match[1])
+					}
+				}
+				rest = after
+			} else if at := slices.IndexFunc(s.spans, func(sp span) bool { return starts(sp.open) }); at >= 0 {
+				if s.inside, rest = &s.spans[at], rest[len(s.spans[at].open):]; !s.inside.comment {
+					b.WriteString(`""`)
+				}
+			} else if slices.ContainsFunc(s.lineMarks, starts) {
+				break
+			} else {
+				b.WriteByte(rest[0])
+				rest = rest[1:]
+			}
+		}
+		if s.inside != nil && !s.inside.multiline {
+			s.inside = nil
+		}
+		bare[i] = b.String()
+	}
+	return bare
+}

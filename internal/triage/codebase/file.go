@@ -15,6 +15,8 @@ type File struct {
 	lines  []string
 	masked func() []string
 	code   func() []bool
+	// bare holds the masked lines without their comments, and with empty strings.
+	bare func() []string
 }
 
 func (c *Codebase) newFile(at Path, text []byte) *File {
@@ -23,12 +25,14 @@ func (c *Codebase) newFile(at Path, text []byte) *File {
 	if languageOf(at.File).kind == sourceCode {
 		mask = c.config.Secrets.Source
 	}
-	return &File{
+	f := &File{
 		Path: at, Own: at.Package == "" && !c.isInstalled(at.File),
 		lines:  lines,
 		masked: sync.OnceValue(func() []string { return strings.Split(mask(content), "\n") }),
 		code:   sync.OnceValue(func() []bool { return codeLines(at.File, lines) }),
 	}
+	f.bare = sync.OnceValue(func() []string { return bareLines(at.File, f.masked()) })
+	return f
 }
 
 // Len returns the number of lines.
@@ -46,6 +50,12 @@ func (f *File) Line(n int) string {
 // IsCode reports whether line n holds code or settings, and not only comments,
 // prose or punctuation.
 func (f *File) IsCode(n int) bool { return n >= 1 && n <= len(f.lines) && f.code()[n-1] }
+
+// IsSource reports whether the file is a program's source, and not settings or prose.
+func (f *File) IsSource() bool { return languageOf(f.Path.File).kind == sourceCode }
+
+// IsTest reports whether the file's path says that it serves only tests.
+func (f *File) IsTest() bool { return isTest(f.Path.File) }
 
 // Mask withholds the secrets in a text that is no file, but may quote one.
 func (c *Codebase) Mask(text string) string { return c.config.Secrets.Output(text) }

@@ -20,6 +20,8 @@ type Query struct {
 	// Package names the dependency to search. The project is searched when it is empty.
 	Package string
 	Limit   int
+	// Keep, if set, picks the matching lines that count.
+	Keep func(Hit) bool
 }
 
 // Matches is what a search found.
@@ -81,7 +83,7 @@ func (c *Codebase) Search(ctx context.Context, query Query) (Matches, error) {
 		}
 		file := c.newFile(at, text)
 		for i, line := range file.lines {
-			if !query.Pattern.MatchString(line) || !query.Pattern.MatchString(file.Line(i+1)) {
+			if !query.Pattern.MatchString(line) || !query.Pattern.MatchString(file.Line(i+1)) || query.Keep != nil && !query.Keep(Hit{file, i + 1}) {
 				continue
 			}
 			if found.More = len(found.Hits) == query.Limit; found.More {

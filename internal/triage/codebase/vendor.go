@@ -19,6 +19,12 @@ func (c *Codebase) HasSource(pkg vuln.Package) bool {
 		slices.ContainsFunc(c.config.Sources, func(s reach.Source) bool { return label(s.Package) == label(pkg) })
 }
 
+// HasSourceOf is [Codebase.HasSource] for a dependency that is known only by its name.
+func (c *Codebase) HasSourceOf(ctx context.Context, name string) bool {
+	_, err := c.dependencyFiles(ctx, name)
+	return err == nil
+}
+
 // dependencyFiles lists the files of a dependency, named with or without "@version".
 func (c *Codebase) dependencyFiles(ctx context.Context, name string) ([]Path, error) {
 	isNamed := func(pkg vuln.Package) bool {

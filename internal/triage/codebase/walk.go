@@ -3,8 +3,6 @@ package codebase
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -83,25 +81,6 @@ func isGenerated(file string) bool {
 // in the project.
 func isReport(text []byte) bool {
 	return bytes.HasPrefix(text, []byte("{\n  \"schema_version\": ")) && bytes.Contains(text, []byte("\n  \"packages_checked\": "))
-}
-
-// Digest changes when the project's code or settings do. Prose is left out,
-// since it decides nothing, and logs and reports change with every run.
-func (c *Codebase) Digest(ctx context.Context) (string, error) {
-	files, err := c.walk(ctx, ".")
-	sum := sha256.New()
-	for _, file := range files {
-		if languageOf(file.File).kind == prose && path.Ext(file.File) != "" || ctx.Err() != nil {
-			continue
-		}
-		if text, err := c.load(file); err == nil && len(text) > 0 && !isReport(text) {
-			fmt.Fprintf(sum, "%q %x\n", file.File, sha256.Sum256(text))
-		}
-	}
-	if err == nil {
-		err = ctx.Err()
-	}
-	return fmt.Sprintf("%x", sum.Sum(nil)), err
 }
 
 // List returns the names in a folder of the project, with a slash after each folder's.

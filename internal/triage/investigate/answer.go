@@ -7,22 +7,23 @@ import (
 	"slices"
 	"strings"
 
-	"salve/internal/lists"
-	"salve/internal/triage/codebase"
-	"salve/internal/triage/toolbox"
 	"salve/internal/vuln"
 )
+
+const groundsSchema = `"evidence":{"type":"array","maxItems":8,"items":{"type":"object","properties":{"file":{"type":"string"},"line":{"type":"integer"}},` +
+	`"required":["file","line"],"additionalProperties":false}},` +
+	`"searches":{"type":"array","items":{"type":"string"}}`
 
 // answerSchema puts the reasons before the verdict, so that a model that is held
 // to it writes them first.
 const answerSchema = `{"type":"object","properties":{` +
-	`"justification":{"type":"string"},` +
-	`"evidence":{"type":"array","maxItems":8,"items":{"type":"object","properties":{"file":{"type":"string"},"line":{"type":"integer"}},` +
-	`"required":["file","line"],"additionalProperties":false}},` +
+	`"justification":{"type":"string"},` + groundsSchema + `,` +
+	`"routes":{"type":"array","items":{"type":"object","properties":{"numbers":{"type":"array","items":{"type":"integer"}},` + groundsSchema + `},` +
+	`"required":["numbers","evidence","searches"],"additionalProperties":false}},` +
 	`"exploitable_here":{"type":"boolean"},` +
 	`"confidence":{"type":"string","enum":["high","medium","low"]},` +
 	`"recommended_action":{"type":"string"}},` +
-	`"required":["justification","evidence","exploitable_here","confidence","recommended_action"],"additionalProperties":false}`
+	`"required":["justification","evidence","searches","routes","exploitable_here","confidence","recommended_action"],"additionalProperties":false}`
 
 const (
 	maxTextBytes = 1000
@@ -35,7 +36,20 @@ type answer struct {
 	Confidence        vuln.Confidence
 	Justification     string
 	RecommendedAction string
-	Evidence          []vuln.Location
+	grounds
+	Routes []routeAnswer
+}
+
+// grounds are lines that the model read, and the patterns of searches that found nothing.
+type grounds struct {
+	Evidence []vuln.Location
+	Searches []string
+}
+
+// A routeAnswer rules out the routes with these numbers, which count from 1.
+type routeAnswer struct {
+	Numbers []int
+	grounds
 }
 
 // parseAnswer words its errors for the model, which gets to try again.
@@ -55,6 +69,8 @@ func parseAnswer(raw json.RawMessage) (answer, error) {
 		{"justification", "a string", &a.Justification, true},
 		{"recommended_action", "a string", &a.RecommendedAction, false},
 		{"evidence", `a list of {"file": string, "line": integer}`, &a.Evidence, false},
+		{"searches", "a list of the patterns that you searched for", &a.Searches, false},
+		{"routes", `a list of {"numbers": [integer], "evidence": [{"file": string, "line": integer}], "searches": [string]}`, &a.Routes, false},
 	} {
 		if value, ok := fields[field.name]; (ok || field.required) && json.Unmarshal(value, field.into) != nil {
 			return a, fmt.Errorf("%s must be %s", field.name, field.form)
@@ -66,7 +82,7 @@ func parseAnswer(raw json.RawMessage) (answer, error) {
 		return a, errors.New(`confidence must be "high", "medium" or "low"`)
 	case strings.TrimSpace(a.Justification) == "":
 		return a, errors.New("justification must say why")
-	case len(a.Evidence) > maxCitations:
+	case a.cites()+a.searches() > maxCitations+4*min(len(a.Routes), maxRoutes):
 		return a, errors.New("evidence must hold only the few lines that decide")
 	}
 	return a, nil
@@ -74,54 +90,15 @@ func parseAnswer(raw json.RawMessage) (answer, error) {
 
 func (a answer) confident() bool { return a.Confidence != vuln.Low && a.Exploitable != vuln.Undecided }
 
-// ground returns the citations that count, and why they do not bear the answer,
-// or "" if they do. One invented line spoils the whole: its author cannot be
-// trusted about the others.
-func ground(cited []vuln.Location, shown map[toolbox.Line]bool, code *codebase.Codebase, pkg vuln.Package) (evidence []vuln.Evidence, why string) {
-	evidence = []vuln.Evidence{}
-	own := false
-	declarations := append([]vuln.Location{{File: pkg.File, Line: pkg.Line}}, pkg.AlsoIn...)
-	for _, at := range cited {
-		file, err := code.Read(at.File)
-		// A blank line is left out of what is shown, and so is no invention.
-		blank := err == nil && at.Line >= 1 && at.Line <= file.Len() && strings.TrimSpace(file.Line(at.Line)) == ""
-		switch {
-		case !blank && (err != nil || !shown[toolbox.Line{Path: file.Path, Number: at.Line}]):
-			if why == "" {
-				why = fmt.Sprintf("it cites %s:%d, which it was not shown", toolbox.Shorten(at.File, maxCodeBytes), at.Line)
-			}
-		case file.IsCode(at.Line):
-			step := vuln.Evidence{File: file.Path.File, Package: file.Path.Package, Line: at.Line, Symbol: codeAt(file, at.Line)}
-			evidence = lists.AppendNew(evidence, step)
-			own = own || file.Own && !slices.Contains(declarations, vuln.Location{File: step.File, Line: step.Line})
-		}
-	}
-	switch {
-	case why != "" || own:
-		return evidence, why
-	case len(cited) == 0:
-		return evidence, "it cites no line"
-	case len(evidence) == 0:
-		return evidence, "it cites only comments, prose or blank lines"
-	default:
-		return evidence, "it cites none of the project's own code"
-	}
-}
+// cites counts the cited lines, and searches the cited searches.
+func (a answer) cites() int { return a.count(func(g grounds) int { return len(g.Evidence) }) }
 
-// overlooked says why a dismissal cannot stand against the path that the
-// analysis found, or returns "": the model never saw the project's call.
-func overlooked(analysis vuln.Verdict, shown map[toolbox.Line]bool, code *codebase.Codebase) string {
-	steps := ownSteps(analysis.Evidence)
-	if analysis.Exploitable != vuln.Exploitable || len(steps) == 0 {
-		return ""
-	}
-	call := steps[len(steps)-1]
-	if at, err := code.Locate(call.File); err == nil && shown[toolbox.Line{Path: at, Number: call.Line}] {
-		return ""
-	}
-	return fmt.Sprintf("it did not read %s:%d, where the path leaves the project", call.File, call.Line)
-}
+func (a answer) searches() int { return a.count(func(g grounds) int { return len(g.Searches) }) }
 
-func codeAt(file *codebase.File, line int) string {
-	return toolbox.Shorten(file.Line(line), maxCodeBytes)
+func (a answer) count(of func(grounds) int) int {
+	total := of(a.grounds)
+	for _, route := range a.Routes {
+		total += of(route.grounds)
+	}
+	return total
 }

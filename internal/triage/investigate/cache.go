@@ -5,57 +5,59 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	"salve/internal/store/jsoncache"
-	"salve/internal/triage/codebase"
+	"salve/internal/triage/toolbox"
 	"salve/internal/vuln"
 )
 
-// cacheFormat is raised whenever a change to the tools or to the checks would
-// alter an opinion. The prompts are part of the key.
-const cacheFormat = 1
+// cacheFormat is raised whenever an entry changes its form. The prompts are part of
+// the key, and the tools and the checks are run again.
+const cacheFormat = 2
 
 // A cache holds opinions as they were before [apply], so that the rules always
 // meet today's facts, such as a new entry in KEV.
 type cache struct {
-	dir  jsoncache.Dir
-	skip bool
-	code *codebase.Codebase
+	dir jsoncache.Dir
 	// shared is the part of the key that every finding of a run has.
 	shared string
-	prompt func(vuln.Finding) string
 }
 
-func (r *run) openCache(ctx context.Context) (cache, error) {
-	code, err := r.Tools.Code.Digest(ctx)
-	if err != nil {
-		return cache{}, err
-	}
+// An entry is an opinion, with all that is needed to tell whether it still holds.
+type entry struct {
+	Opinion vuln.Opinion    `json:"opinion"`
+	Answer  json.RawMessage `json:"answer"`
+	Calls   []toolbox.Call  `json:"calls"`
+}
+
+func (r *run) openCache() (cache, error) {
 	settings, err := json.Marshal([]any{
-		cacheFormat, system, answerSchema, code, r.Model.Model(), r.Mode, r.Limits, r.Tools.ResultBytes, r.Tools.Notes != nil, r.Context,
+		cacheFormat, system, answerSchema, r.Model.Model(), r.Mode, r.Limits, r.Tools.ResultBytes, r.Tools.Notes != nil, r.Context,
 	})
-	return cache{
-		dir: jsoncache.Dir(r.CacheDir), skip: r.AskAgain, code: r.Tools.Code,
-		shared: fmt.Sprintf("%x", sha256.Sum256(settings)), prompt: r.prompt,
-	}, err
+	return cache{dir: jsoncache.Dir(r.CacheDir), shared: fmt.Sprintf("%x", sha256.Sum256(settings))}, err
 }
 
-func (c cache) key(f vuln.Finding) string {
-	return fmt.Sprintf("%q %v", []string{c.shared, c.prompt(f), f.Summary, f.Details, f.FixedIn, f.Package.File, fmt.Sprint(f.Symbols)}, f.Verdict.Evidence)
+func (r *run) key(f vuln.Finding) string {
+	return fmt.Sprintf("%q", []string{r.cache.shared, r.prompt(f), f.Summary, f.Details, f.FixedIn, f.Package.File, fmt.Sprint(f.Symbols)})
 }
 
-func (c cache) put(f vuln.Finding, o vuln.Opinion) { jsoncache.Put(c.dir, c.key(f), o) }
+func (r *run) remember(f vuln.Finding, e entry) { jsoncache.Put(r.cache.dir, r.key(f), e) }
 
-// get checks the cited lines too: the key knows a dependency only by its version.
-func (c cache) get(f vuln.Finding) (vuln.Opinion, bool) {
-	if c.skip {
+// recall returns an earlier opinion if each of its tool calls still gives the same result.
+// Its evidence is checked anew, since an edit may have added a use that the model never saw.
+func (r *run) recall(ctx context.Context, f vuln.Finding) (vuln.Opinion, bool) {
+	e, found := jsoncache.Get[entry](r.cache.dir, r.key(f))
+	a, err := parseAnswer(e.Answer)
+	if r.AskAgain || !found || err != nil {
 		return vuln.Opinion{}, false
 	}
-	o, ok := jsoncache.Get[vuln.Opinion](c.dir, c.key(f))
+	box := &toolbox.Box{Config: r.Tools, Focus: &f}
+	results, same := box.Replay(ctx, e.Calls)
+	if !same {
+		return vuln.Opinion{}, false
+	}
+	o := e.Opinion
 	o.Cached, o.Cost = true, vuln.Cost{}
-	return o, ok && o.Model != "" && !slices.ContainsFunc(o.Evidence, func(step vuln.Evidence) bool {
-		file, err := c.code.Read(codebase.Path{Package: step.Package, File: step.File}.String())
-		return err != nil || codeAt(file, step.Line) != step.Symbol
-	})
+	r.ground(ctx, &o, f, a, box.Seen(results))
+	return o, o.Grounded == e.Opinion.Grounded
 }

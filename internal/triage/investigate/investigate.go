@@ -15,7 +15,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"salve/internal/agent"
+	"salve/internal/deploy"
+	"salve/internal/lists"
 	"salve/internal/llm"
+	"salve/internal/notes"
 	"salve/internal/secret"
 	"salve/internal/status"
 	"salve/internal/store"
@@ -38,12 +41,15 @@ type Config struct {
 	// run. Zero is no limit.
 	Parallel, MaxFindings int
 	Tools                 toolbox.Config
+	// Notes and Deployment may be nil.
+	Notes      *notes.Set
+	Deployment *deploy.Deployment
 
 	// CacheDir keeps opinions. AskAgain replaces them without reading them.
 	CacheDir string
 	AskAgain bool
-	// Context is whatever else an answer depends on, such as the endpoint, the
-	// notes and the dependencies' versions. It must marshal as JSON.
+	// Context is whatever else an answer depends on, such as the endpoint.
+	// It must marshal as JSON.
 	Context any
 
 	// History gets the transcripts, as those of the run RunID, unless that is empty.
@@ -58,8 +64,10 @@ type Config struct {
 
 type run struct {
 	Config
-	cache   cache
-	journal *journal
+	cache cache
+	// deployed is the prompts' summary of the deployment.
+	deployed string
+	journal  *journal
 
 	mu         sync.Mutex
 	answered   int
@@ -85,8 +93,9 @@ func Run(ctx context.Context, result *triage.Result, config Config) error {
 	}
 	config.Tools.Findings = slices.Clone(result.Findings)
 	r := &run{Config: config}
+	r.deployed = r.describeDeployment()
 	var err error
-	if r.cache, err = r.openCache(ctx); err != nil {
+	if r.cache, err = r.openCache(); err != nil {
 		return err
 	}
 	r.journal = &journal{history: config.History, run: config.RunID, status: config.Status}
@@ -108,13 +117,15 @@ func Run(ctx context.Context, result *triage.Result, config Config) error {
 func (r *run) askAll(ctx context.Context, selected []*vuln.Finding) {
 	var pending []*vuln.Finding
 	for _, f := range selected {
-		if opinion, ok := r.cache.get(*f); ok {
+		if opinion, ok := r.recall(ctx, *f); ok {
 			apply(f, opinion)
 			r.observe(*f, agent.Event{Kind: agent.Notice, Text: "answered in an earlier run; " + f.Opinion.Result()})
 		} else {
 			pending = append(pending, f)
 		}
 	}
+	// An answer is of most use where a path is known, and one question is open.
+	slices.SortStableFunc(pending, func(a, b *vuln.Finding) int { return priority(a.Verdict) - priority(b.Verdict) })
 	if r.MaxFindings > 0 && len(pending) > r.MaxFindings {
 		r.Status.Warn(fmt.Sprintf("the model is asked about only the %d most urgent of %d findings; run again for the next", r.MaxFindings, len(pending)))
 		pending = pending[:r.MaxFindings]
@@ -146,6 +157,13 @@ func (r *run) ask(ctx context.Context, position int, f *vuln.Finding) {
 			a, err := parseAnswer(raw)
 			return a.confident(), err
 		},
+		Review: func(raw json.RawMessage, shown []string) error {
+			a, _ := parseAnswer(raw) // it has passed Check
+			if why := r.newReview(ctx, asked, box.Seen(shown)).refusal(a); why != "" {
+				return errors.New(why)
+			}
+			return nil
+		},
 	}
 	investigator := agent.Agent{Model: r.Model, Mode: r.Mode, Limits: r.Limits, Observe: func(e agent.Event) { r.observe(asked, e) }}
 	reply, err := investigator.Run(ctx, task)
@@ -166,17 +184,28 @@ func (r *run) ask(ctx context.Context, position int, f *vuln.Finding) {
 		if o.Forced = reply.Forced; !o.Forced {
 			o.Confidence = a.Confidence
 		}
-		shown := box.Shown(reply.Shown)
-		o.Evidence, o.Why = ground(a.Evidence, shown, r.Tools.Code, f.Package)
-		if o.Why == "" && a.Exploitable == vuln.Dismissed {
-			o.Why = overlooked(f.Verdict, shown, r.Tools.Code)
+		r.ground(ctx, &o, asked, a, box.Seen(reply.Shown))
+		if ctx.Err() == nil {
+			r.remember(asked, entry{Opinion: o, Answer: json.RawMessage(r.Secrets.Known(string(reply.Answer))), Calls: box.Calls(reply.Shown)})
 		}
-		o.Grounded = o.Why == ""
-		r.cache.put(asked, o)
 	}
 	apply(f, o)
 	r.journal.add(ctx, position, *f, task.Tools, reply.Transcript)
 	r.observe(asked, agent.Event{Kind: agent.Notice, Step: reply.Steps, Tokens: reply.Tokens, Elapsed: time.Since(started), Text: f.Opinion.Result()})
+}
+
+// ground gives an opinion the evidence that passes the checks, and says if that does not bear it.
+func (r *run) ground(ctx context.Context, o *vuln.Opinion, f vuln.Finding, a answer, seen toolbox.Seen) {
+	review := r.newReview(ctx, f, seen)
+	o.Why = r.clean(review.refusal(a))
+	o.Evidence, o.Searches, o.Grounded = review.evidence, lists.Map(review.searches, r.clean), o.Why == ""
+}
+
+func priority(v vuln.Verdict) int {
+	if v.Reason == vuln.ReasonReachable {
+		return 0
+	}
+	return 1
 }
 
 func (r *run) clean(text string) string {

@@ -1,6 +1,11 @@
 package investigate
 
 import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"salve/internal/lists"
 	"salve/internal/vuln"
 )
 
@@ -9,8 +14,8 @@ type Scope string
 
 // The scopes.
 const (
-	// Open is the findings that an answer could settle: the undecided, and the
-	// exploitable whose conditions, such as an attacker's input, are not shown.
+	// Open is the findings that an answer could settle: the undecided, the reachable
+	// among them first, and the exploitable of medium confidence.
 	Open Scope = "open"
 	// Undecided leaves out the exploitable.
 	Undecided Scope = "undecided"
@@ -51,7 +56,15 @@ func apply(f *vuln.Finding, o vuln.Opinion) {
 		f.Analysis = new(f.Verdict)
 		f.Verdict = vuln.Verdict{
 			Exploitable: o.Exploitable, Confidence: vuln.Medium, Reason: vuln.ReasonModelJudged, DecidedBy: vuln.ByModel,
-			Justification: o.Justification, Evidence: o.Evidence,
+			Justification: justification(o), Evidence: o.Evidence,
 		}
 	}
+}
+
+// justification adds the searches to the model's words, as a verdict's evidence holds only lines.
+func justification(o vuln.Opinion) string {
+	if len(o.Searches) == 0 {
+		return o.Justification
+	}
+	return fmt.Sprintf("%s A search of production code found no %s.", o.Justification, strings.Join(lists.Map(o.Searches, strconv.Quote), " and no "))
 }

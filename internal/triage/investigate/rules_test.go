@@ -11,6 +11,7 @@ import (
 
 func TestWhatAModelMayDecide(t *testing.T) {
 	undecided := reach.Undecided(vuln.ReasonImported, "", nil)
+	reachable := reach.Reachable("", vuln.Question{}, nil)
 	likely, proven := reach.Exploitable(vuln.Medium, "", nil), reach.Exploitable(vuln.High, "", nil)
 	unlikely, disproven := reach.Dismissed(vuln.Medium, vuln.ReasonNotCalled, "", nil), reach.Dismissed(vuln.High, vuln.ReasonNotCalled, "", nil)
 	no := vuln.Opinion{Exploitable: vuln.Dismissed, Confidence: vuln.High, Grounded: true}
@@ -26,6 +27,9 @@ func TestWhatAModelMayDecide(t *testing.T) {
 	}{
 		"dismisses the undecided":  {undecided, plain, no, vuln.Decided},
 		"confirms the undecided":   {undecided, plain, yes, vuln.Decided},
+		"dismisses the reachable":  {reachable, plain, no, vuln.Decided},
+		"confirms the reachable":   {reachable, plain, yes, vuln.Decided},
+		"critical and reachable":   {reachable, critical, no, vuln.Overruled},
 		"dismisses the unproven":   {likely, plain, no, vuln.Decided},
 		"revives a weak dismissal": {unlikely, plain, yes, vuln.Decided},
 		"confirms one in KEV":      {undecided, wild, yes, vuln.Decided},
@@ -52,7 +56,7 @@ func TestWhatAModelMayDecide(t *testing.T) {
 		}
 	}
 
-	for _, v := range []vuln.Verdict{undecided, likely, proven, unlikely, disproven} {
+	for _, v := range []vuln.Verdict{undecided, reachable, likely, proven, unlikely, disproven} {
 		isUndecided := v.Exploitable == vuln.Undecided
 		if !All.covers(v) || Undecided.covers(v) != isUndecided || Open.covers(v) != (isUndecided || reach.Concern(v) == reach.Concern(likely)) {
 			t.Errorf("wrong scope for %+v", v)

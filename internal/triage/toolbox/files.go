@@ -40,6 +40,7 @@ func (b *Box) searchUsage(ctx context.Context, args agent.Args, out *result) err
 	if err != nil {
 		return err
 	}
+	out.search = &Search{Text: args.String("pattern"), Pattern: pattern, Package: query.Package, Found: found}
 	if query.Package != "" {
 		out.add("Searched inside %s, not the project. To search the project, leave package out.", query.Package)
 	}
@@ -62,8 +63,11 @@ func (b *Box) searchUsage(ctx context.Context, args agent.Args, out *result) err
 	case len(found.Hits) > 0:
 	case !isRegex && strings.ContainsAny(args.String("pattern"), `\|*[`):
 		out.close("No line has that exact text. If it is a regular expression, set is_regex to true.")
+	case found.Searched == 0:
+		out.close("There is no file to search.")
 	default:
-		out.close("No match in %d files.", found.Searched)
+		// A count of files would make each new file change the result, and so void a cached answer.
+		out.close("No match.")
 	}
 	return nil
 }
@@ -112,6 +116,32 @@ func (b *Box) readFile(_ context.Context, args agent.Args, out *result) error {
 		end = file.Len()
 	}
 	out.add("%s (%d lines)", file.Path, file.Len())
+	writeLines(file, start, end, out)
+	return nil
+}
+
+func (b *Box) readFunction(_ context.Context, args agent.Args, out *result) error {
+	name, line := args.String("path"), args.Int("line")
+	file, err := b.Code.Read(name)
+	switch {
+	case err != nil:
+		return fmt.Errorf("cannot read %s: %w", name, err)
+	case line < 1 || line > file.Len():
+		return fmt.Errorf("%s has lines 1 to %d", file.Path, file.Len())
+	}
+	function, found := file.FunctionAt(line)
+	if !found {
+		out.add("%s:%d is in no function. The lines around it:", file.Path, line)
+		writeLines(file, max(line-2*contextLines, 1), min(line+contextLines, file.Len()), out)
+		return nil
+	}
+	out.widen()
+	out.add("%s, lines %d to %d", file.Path, function.First, function.Last)
+	writeLines(file, function.First, function.Last, out)
+	return nil
+}
+
+func writeLines(file *codebase.File, start, end int, out *result) {
 	for number := start; number <= end; number++ {
 		text := strings.TrimRight(file.Line(number), " \t")
 		if text != "" && !out.code(strconv.Itoa(number)+": ", file, number, text) {
@@ -119,7 +149,6 @@ func (b *Box) readFile(_ context.Context, args agent.Args, out *result) error {
 			break
 		}
 	}
-	return nil
 }
 
 func (b *Box) listFolder(name string, out *result) error {

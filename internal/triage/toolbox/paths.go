@@ -13,20 +13,20 @@ import (
 	"salve/internal/vuln"
 )
 
-const (
-	maxRoutes = 3
-	// pathEndSteps is how many steps stay at each end of a long path.
-	pathEndSteps = 4
-)
+const maxRoutes = 3
 
 func (b *Box) callPaths(ctx context.Context, args agent.Args, out *result) error {
 	target := strings.TrimSpace(args.String("target"))
+	out.widen()
 	if f, err := b.finding(target); err == nil {
 		out.prose("Static analysis: "+b.Code.Mask(f.Verdict.Justification), 0.3)
 		if len(f.Verdict.Evidence) == 0 {
 			out.close("No call path is known. Use search_usage to find where %s is used.", f.Package.Name)
 		}
 		b.writePath(f.Verdict.Evidence, out)
+		if len(f.Verdict.OtherCalls) > 0 && out.add("Other lines of the project that lead to the flaw:") {
+			b.writePath(f.Verdict.OtherCalls, out)
+		}
 		return nil
 	}
 	var routes []reach.Route
@@ -56,12 +56,6 @@ func (b *Box) callPaths(ctx context.Context, args agent.Args, out *result) error
 
 func (b *Box) writePath(steps []vuln.Evidence, out *result) {
 	for i, step := range steps {
-		if i >= pathEndSteps && i < len(steps)-pathEndSteps {
-			if i == pathEndSteps {
-				out.add("… %d more steps", len(steps)-2*pathEndSteps)
-			}
-			continue
-		}
 		at, callee := codebase.Path{Package: step.Package, File: step.File}, b.Code.Mask(step.Symbol)
 		if step.Guess != "" {
 			callee += " (a guess)"
@@ -71,6 +65,9 @@ func (b *Box) writePath(steps []vuln.Evidence, out *result) {
 		} else {
 			out.add("%s:%d", at, step.Line)
 		}
-		out.add("  -> %s", callee)
+		if !out.add("  -> %s", callee) {
+			out.close("%d more steps do not fit.\n", len(steps)-i)
+			return
+		}
 	}
 }

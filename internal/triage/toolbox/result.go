@@ -11,6 +11,8 @@ const (
 	maxLineBytes = 200
 	// closingBytes is kept free for the remark that says what was left out.
 	closingBytes = 200
+	// wholeBytes is the least room for a function or a path.
+	wholeBytes = 16000
 )
 
 // A result is a tool's text, which grows by whole lines until its room is used.
@@ -18,7 +20,12 @@ type result struct {
 	text  strings.Builder
 	room  int
 	lines []Line
+	// search is set by a search.
+	search *Search
 }
+
+// widen makes room for something that is of little use in part, such as a function.
+func (r *result) widen() { r.room = max(r.room, wholeBytes) }
 
 // add writes a line, and reports whether it fitted.
 func (r *result) add(format string, args ...any) bool {

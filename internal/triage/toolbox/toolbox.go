@@ -4,7 +4,6 @@ package toolbox
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,7 +41,7 @@ type Config struct {
 	Download *download.Client
 	// Patches is nil to leave propose_patch out.
 	Patches Proposer
-	// ResultBytes bounds each result.
+	// ResultBytes bounds each result, but for a function or a path.
 	ResultBytes int
 	Status      status.Sink
 }
@@ -54,7 +53,7 @@ type Box struct {
 	Focus *vuln.Finding
 
 	mu    sync.Mutex
-	shown map[string][]Line // by the result's text
+	calls []recording
 }
 
 // A Line is a place in a file that may be read.
@@ -68,7 +67,7 @@ func (b *Box) Tools() []agent.Tool {
 	id := agent.Param{Name: "cve_id", Type: agent.String, Description: "advisory id", Required: b.Focus == nil}
 	var tools []agent.Tool
 	add := func(name, description string, run func(context.Context, agent.Args, *result) error, params ...agent.Param) {
-		tools = append(tools, agent.Tool{Name: name, Description: description, Params: params, Run: b.recorded(run)})
+		tools = append(tools, agent.Tool{Name: name, Description: description, Params: params, Run: b.recorded(name, run)})
 	}
 	if b.Notes != nil {
 		add("similar_cves", "Triage notes on this and similar flaws: what makes each exploitable, and what to search for.", b.similarCVEs,
@@ -83,6 +82,9 @@ func (b *Box) Tools() []agent.Tool {
 		agent.Param{Name: "path", Type: agent.String, Description: "relative path", Required: true},
 		agent.Param{Name: "start", Type: agent.Integer, Description: "first line", Default: 1},
 		agent.Param{Name: "end", Type: agent.Integer, Description: "last line"})
+	add("read_function", "Read the whole function around a line.", b.readFunction,
+		agent.Param{Name: "path", Type: agent.String, Description: "relative path", Required: true},
+		agent.Param{Name: "line", Type: agent.Integer, Description: "any line of it", Required: true})
 	add("call_paths", "How the project's code reaches a flaw or a dependency's function.", b.callPaths,
 		agent.Param{Name: "target", Type: agent.String, Description: "advisory id or dotted name", Required: b.Focus == nil})
 	add("lookup_cve", "An advisory's full description.", b.lookupCVE, id)
@@ -95,37 +97,6 @@ func (b *Box) Tools() []agent.Tool {
 			agent.Param{Name: "pin", Type: agent.String, Description: "new version", Required: true})
 	}
 	return tools
-}
-
-func (b *Box) recorded(run func(context.Context, agent.Args, *result) error) func(context.Context, agent.Args) (string, error) {
-	return func(ctx context.Context, args agent.Args) (string, error) {
-		out := &result{room: b.ResultBytes}
-		if err := run(ctx, args, out); err != nil {
-			return "", errors.New(Shorten(b.Code.Mask(err.Error()), maxLineBytes*2))
-		}
-		text := strings.TrimSpace(out.text.String())
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		if b.shown == nil {
-			b.shown = map[string][]Line{}
-		}
-		b.shown[text] = append(b.shown[text], out.lines...)
-		return text, nil
-	}
-}
-
-// Shown returns the lines whose code the results held. It goes by what each tool
-// wrote down, so text that only looks like a numbered line adds none.
-func (b *Box) Shown(results []string) map[Line]bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	lines := map[Line]bool{}
-	for _, text := range results {
-		for _, line := range b.shown[text] {
-			lines[line] = true
-		}
-	}
-	return lines
 }
 
 // finding returns the finding that has the id, or the Focus when id is empty.

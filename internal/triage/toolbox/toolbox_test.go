@@ -14,7 +14,6 @@ import (
 
 	"salve/internal/agent"
 	"salve/internal/download"
-	"salve/internal/lang/all"
 	"salve/internal/notes"
 	"salve/internal/status"
 	"salve/internal/triage/codebase"
@@ -35,17 +34,14 @@ func newBox(t *testing.T, files map[string]string) *Box {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { code.Close() })
-	known, err := all.Languages().LoadNotes()
-	if err != nil {
-		t.Fatal(err)
-	}
+	known := []notes.Note{{CVE: "CVE-2020-1747", Package: "pyyaml", Summary: "A loader runs code.", Guidance: "Use the safe one."}}
 	f := vuln.Finding{
 		Advisory: vuln.Advisory{ID: "CVE-2020-1747", Summary: "A flaw", Details: strings.Repeat("é ", room)},
 		Package:  vuln.Package{Name: "pyyaml", Version: "5.3"},
 	}
 	return &Box{Focus: &f, Config: Config{
 		Code: code, Findings: slices.Repeat([]vuln.Finding{f}, 200), ResultBytes: room, Status: status.Discard,
-		Notes: notes.NewSearcher(known.All(), notes.VectorConfig{}, status.Discard),
+		Notes: notes.NewSearcher(known, notes.VectorConfig{}, status.Discard),
 	}}
 }
 
@@ -69,7 +65,7 @@ func TestResultsAreBoundedAndSayWhatIsNext(t *testing.T) {
 		{"read_file", `{"path":"."}`, "a.py\nmin.js"},
 		{"search_usage", `{"pattern":"LOAD("}`, "There are more matches"},
 		{"search_usage", `{"pattern":"needle"}`, "éneedle()"},
-		{"search_usage", `{"pattern":"absent"}`, "No match in 2 files."},
+		{"search_usage", `{"pattern":"absent"}`, "No match."},
 		{"search_usage", `{"pattern":"load\\("}`, "set is_regex to true"},
 		{"search_usage", `{"pattern":"load(","is_regex":true}`, "use RE2 syntax"},
 		{"search_usage", `{"pattern":"x","package":"nope"}`, `the source of "nope" is not here`},
@@ -92,7 +88,7 @@ func TestOnlyLinesThatWereSeenCountAsShown(t *testing.T) {
 	lookalike := call(t, b, "read_file", `{"path":"b.py"}`)
 	call(t, b, "read_file", `{"path":"a.py","start":3000,"end":3001}`)
 
-	shown := b.Shown([]string{read, lookalike})
+	shown := b.Seen([]string{read, lookalike}).Lines
 	for number := 1; number <= 5000; number++ {
 		if got, want := shown[Line{codebase.Path{File: "a.py"}, number}], strings.Contains(read, fmt.Sprintf("\n%d: ", number)); got != want {
 			t.Fatalf("line %d: shown is %v", number, got)
@@ -130,11 +126,25 @@ func TestFixDiffTakesTheCommitWithoutAnAnalyzer(t *testing.T) {
 
 func TestASearchSaysWhichFilesItWithheld(t *testing.T) {
 	b := newBox(t, map[string]string{"a.py": "load(x)\n", ".env": "DEBUG=1\n", "credentials.yml": "DEBUG: 1\n"})
-	want := "Not searched, as they may hold secrets: .env, credentials.yml (2 in all). A setting may be there.\nNo match in 1 files."
+	want := "Not searched, as they may hold secrets: .env, credentials.yml (2 in all). A setting may be there.\nNo match."
 	// The answer is the same whatever they hold.
 	for _, pattern := range []string{"DEBUG", "absent"} {
 		if got := call(t, b, "search_usage", `{"pattern":"`+pattern+`"}`); got != want {
 			t.Errorf("%s: %s", pattern, got)
 		}
+	}
+}
+
+func TestAFunctionAndAPathAreShownWhole(t *testing.T) {
+	b := newBox(t, map[string]string{"a.py": "@route('/')\ndef f(x):\n" + strings.Repeat("    x = step(x)\n", 300) + "    return x\n\ndef g(): pass\n"})
+	if got := call(t, b, "read_function", `{"path":"a.py","line":150}`); !strings.Contains(got, "\n1: @route") || !strings.HasSuffix(got, "303:     return x") {
+		t.Errorf("got:\n%s", got)
+	}
+	for line := 3; line < 43; line++ {
+		b.Focus.Verdict.Evidence = append(b.Focus.Verdict.Evidence, vuln.Evidence{File: "a.py", Line: line, Symbol: "step"})
+	}
+	b.Focus.Verdict.OtherCalls = []vuln.Evidence{{File: "a.py", Line: 200, Symbol: "step"}}
+	if got := call(t, b, "call_paths", `{}`); strings.Count(got, "x = step(x)") != 41 {
+		t.Errorf("got:\n%s", got)
 	}
 }
