@@ -200,11 +200,11 @@ func TestFixHonoursTheModelsVerdicts(t *testing.T) {
 		t.Fatalf("verdict %+v, opinion %+v", f.Verdict, f.Opinion)
 	}
 	asked, fix := len(server.Requests()), []string{"fix", "python", "--python-env", "site", "--dry-run"}
-	if run := w.salve(fix...); !strings.Contains(run.stdout, "tiny") {
+	if run := w.salve(fix...); strings.Contains(run.stdout, "Nothing to upgrade") {
 		t.Errorf("without the model: %+v", run)
 	}
 	run := w.salve(append(fix, "--model", "scripted", "--model-url", server.URL)...)
-	if run.code != status.ExitOK || strings.Contains(run.stdout, "tiny") || len(server.Requests()) != asked {
+	if run.code != status.ExitOK || !strings.Contains(run.stdout, "Nothing to upgrade") || len(server.Requests()) != asked {
 		t.Errorf("with the model, which was asked %d more times: %+v", len(server.Requests())-asked, run)
 	}
 }

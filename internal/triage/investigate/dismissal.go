@@ -198,7 +198,7 @@ func (r *review) checkOtherUses(cited []line) string {
 	if len(r.flaw.all()) > 0 {
 		return r.unread("", r.flaw.all(), notImport)
 	}
-	return r.unread("", r.packageWords(cited), notImport)
+	return r.unread("", r.packageWords(cited), func(l line) bool { return l.file.IsSource() && !l.isImport() })
 }
 
 // hasAllSource reports whether the code of the package, and of the one that brings it in, can be searched.

@@ -117,7 +117,7 @@ func Run(ctx context.Context, result *triage.Result, config Config) error {
 func (r *run) askAll(ctx context.Context, selected []*vuln.Finding) {
 	var pending []*vuln.Finding
 	for _, f := range selected {
-		if opinion, ok := r.recall(ctx, *f); ok {
+		if opinion, ok := r.recall(ctx, r.forModel(*f)); ok {
 			apply(f, opinion)
 			r.observe(*f, agent.Event{Kind: agent.Notice, Text: "answered in an earlier run; " + f.Opinion.Result()})
 		} else {
@@ -149,7 +149,7 @@ func (r *run) askAll(ctx context.Context, selected []*vuln.Finding) {
 }
 
 func (r *run) ask(ctx context.Context, position int, f *vuln.Finding) {
-	started, asked := time.Now(), *f
+	started, asked := time.Now(), r.forModel(*f)
 	box := &toolbox.Box{Config: r.Tools, Focus: &asked}
 	task := agent.Task{
 		System: system, Prompt: r.prompt(asked), Tools: box.Tools(), AnswerSchema: json.RawMessage(answerSchema),

@@ -25,6 +25,22 @@ A wrong "false" is the worst mistake. If you cannot tell, answer with low confid
 
 const maxDetailBytes = 600
 
+// forModel returns a finding whose verdict does not say where the user keeps a note. That
+// is of no use to a model, and its spelling would keep commands from sharing answers.
+func (r *run) forModel(f vuln.Finding) vuln.Finding {
+	if r.Notes == nil {
+		return f
+	}
+	if note, found := r.Notes.For(f.Package, f.Advisory); found {
+		place := " at " + note.Source
+		f.Verdict.Justification = strings.ReplaceAll(f.Verdict.Justification, place, "")
+		if question := f.Verdict.Question; question != nil {
+			f.Verdict.Question = &vuln.Question{Fact: question.Fact, Text: strings.ReplaceAll(question.Text, place, "")}
+		}
+	}
+	return f
+}
+
 func (r *run) prompt(f vuln.Finding) string {
 	var b strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&b, format+"\n", args...) }
