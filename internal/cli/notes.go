@@ -12,7 +12,7 @@ import (
 
 func newNotesCommand(console *terminal.Console) *cobra.Command {
 	return commandGroup("notes", "Show what salve knows about the code behind a flaw",
-		newNotesListCommand(), newNotesShowCommand(console))
+		newNotesListCommand(), newNotesShowCommand(console), newNotesDraftCommand(console))
 }
 
 func addNotesFlag(cmd *cobra.Command, files *[]string) {

@@ -89,6 +89,8 @@ type Parts struct {
 	// it, returns those of the symbols that an advisory's prose names.
 	DeriveFix func(ctx context.Context, pkg string, flaw vuln.Advisory) (*fixdiff.Fix, error)
 	Named     func(flaw vuln.Advisory, symbols []string) []string
+	// OpenRelease reads a published release, so that a drafted note can be checked. It needs a FrontEnd.
+	OpenRelease func(ctx context.Context, pkg vuln.Package) (Release, error)
 	// Upgrades drives its package managers.
 	Upgrades *manager.Tool
 }

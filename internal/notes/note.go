@@ -26,10 +26,13 @@ const (
 	EvidenceRelease Evidence = "release"
 	// EvidenceAdvisory: only the advisory's text was read.
 	EvidenceAdvisory Evidence = "advisory"
+	// EvidenceDraft: a model wrote the note, and only code has checked it. No verdict
+	// that rests on it is of high confidence.
+	EvidenceDraft Evidence = "draft"
 )
 
 // evidenceKinds lists the kinds, the weakest first.
-var evidenceKinds = []Evidence{"", EvidenceAdvisory, EvidenceRelease, EvidenceFix}
+var evidenceKinds = []Evidence{EvidenceDraft, "", EvidenceAdvisory, EvidenceRelease, EvidenceFix}
 
 // A Note describes one flaw in one package.
 type Note struct {

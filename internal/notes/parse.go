@@ -38,6 +38,14 @@ func (d Dialects) parse(name string, text []byte) ([]Note, error) {
 	return notes, nil
 }
 
+// ParseNote reads one note, as a line of a notes file would give it.
+func (d Dialects) ParseNote(object []byte) (Note, error) {
+	if len(object) == 0 {
+		return Note{}, errors.New("the note is empty")
+	}
+	return d.parseLine(object, map[vuln.Ecosystem]facts{})
+}
+
 const lineHint = "write each note as one JSON object on a line of its own"
 
 func (d Dialects) parseLine(line []byte, known map[vuln.Ecosystem]facts) (Note, error) {

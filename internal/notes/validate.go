@@ -66,7 +66,7 @@ func (n Note) validate() error {
 		return fmt.Errorf(`unknown platform %.60q; write %q, or leave "platform" out`, n.Platform, Windows)
 	}
 	if !slices.Contains(evidenceKinds, n.Evidence) {
-		return fmt.Errorf(`unknown evidence %.60q; write %q, %q or %q`, n.Evidence, EvidenceFix, EvidenceRelease, EvidenceAdvisory)
+		return fmt.Errorf(`unknown evidence %.60q; write %q, %q, %q or %q`, n.Evidence, EvidenceFix, EvidenceRelease, EvidenceAdvisory, EvidenceDraft)
 	}
 	for _, trigger := range n.Triggers {
 		if !isIdentifier(trigger) {

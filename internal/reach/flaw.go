@@ -29,6 +29,8 @@ type Flaw struct {
 	Open string
 	// Assumption is why the suspects may not be all, or empty.
 	Assumption string
+	// Option is one that the advisory ties a derived flaw to, or empty.
+	Option string
 	// Fix is set when the suspects were derived from one.
 	Fix *fixdiff.Fix
 }

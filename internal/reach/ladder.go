@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/notes"
 	"salve/internal/vuln"
 )
 
@@ -105,6 +106,9 @@ func (a attack) doubts(steps []vuln.Evidence) (doubts []doubt) {
 	if a.use.Path.Unexposed || a.use.Path.Phase == Unreached {
 		add("the path starts at no entry point that an attacker can use", fmt.Sprintf("Can an attacker's data come to %s?", name))
 	}
+	if option := a.flaw.Option; option != "" {
+		add("the advisory ties the flaw to the option "+option, fmt.Sprintf("Is %s set in the way that the advisory describes?", option))
+	}
 	if a.use.Suspect.Weight < Confirmed {
 		add("not every change there need be the fix", fmt.Sprintf("Is %s where the flaw lies?", name))
 	}
@@ -118,6 +122,9 @@ func (a attack) limits() (limits []string) {
 	}
 	if a.use.Suspect.Weight < Stated {
 		limits = append(limits, "the symbol was derived from the fix")
+	}
+	if a.flaw.Note != nil && a.flaw.Note.Evidence == notes.EvidenceDraft {
+		limits = append(limits, "a model drafted the note")
 	}
 	if a.pkg.Dev {
 		limits = append(limits, "the package is declared for development only")

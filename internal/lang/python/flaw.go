@@ -2,6 +2,7 @@ package python
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,18 +19,32 @@ func (f *FrontEnd) Locate(ctx context.Context, finding vuln.Finding) reach.Flaw 
 	if err != nil {
 		return reach.Derived(finding.Advisory, nil, err, symbols.Named)
 	}
-	code := *fix
-	code.Changed = slices.DeleteFunc(slices.Clone(fix.Changed), func(sym symbols.Symbol) bool { return versionValue.MatchString(sym.Name) })
-	code.Commit = slices.DeleteFunc(slices.Clone(fix.Commit), versionValue.MatchString)
-	flaw := reach.Derived(finding.Advisory, &code, nil, symbols.Named)
+	code := without(fix, versionValue.MatchString)
+	// Without the releases, every change stays a suspect.
+	focus, _ := f.Fixes.Focus(ctx, finding.Package.Name, finding.Package.Indexes, finding.Advisory, code)
+	code = without(code, func(name string) bool { return slices.Contains(focus.Unrelated, name) })
+	flaw := reach.Derived(finding.Advisory, code, nil, func(adv vuln.Advisory, names []string) []string {
+		return append(symbols.Named(adv, names), focus.Implied...)
+	})
+	if flaw.Option = focus.Option; len(focus.Unrelated) > 0 {
+		flaw.Assumption = fmt.Sprintf("the flaw lies in or around %s, which the advisory names, and not in the release's other changes", reach.List(focus.Named))
+	}
 	if untouched := untouchedFile(finding.Advisory, fix); untouched != "" {
 		flaw.Open = "the advisory blames " + untouched + ", which its fixed release does not change"
 	}
 	return flaw
 }
 
-// versionValue matches the constants of a module that only holds the version.
-var versionValue = regexp.MustCompile(`\._*version_*\.[A-Z]+$`)
+// without returns a fix that lacks some symbols and data files.
+func without(fix *symbols.Fix, drop func(name string) bool) *symbols.Fix {
+	rest := *fix
+	rest.Changed = slices.DeleteFunc(slices.Clone(fix.Changed), func(sym symbols.Symbol) bool { return drop(sym.Name) })
+	rest.Commit, rest.Data = slices.DeleteFunc(slices.Clone(fix.Commit), drop), slices.DeleteFunc(slices.Clone(fix.Data), drop)
+	return &rest
+}
+
+// versionValue matches the constants of a module that only holds the version, and a release's date.
+var versionValue = regexp.MustCompile(`\.(?:_*version_*|__about__)\.(?:[A-Z]+|(?i:_*(?:major|minor|micro|patch|short|full)_?(?:version)?_*))$|(?i:\._*(?:release|build)_?date_*$)`)
 
 // modulePath matches a Python file with at least one of its folders.
 var modulePath = regexp.MustCompile(`\w+/\w+\.py\b`)

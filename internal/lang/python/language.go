@@ -58,7 +58,8 @@ func open(c lang.Config) (lang.Parts, error) {
 		DeriveFix: func(ctx context.Context, pkg string, flaw vuln.Advisory) (*fixdiff.Fix, error) {
 			return fixes.Derive(ctx, pkg, nil, flaw)
 		},
-		Named:    symbols.Named,
-		Upgrades: managers.Tool(managers.Config{Index: index, Interpreter: c.Settings[interpreterSetting]}),
+		Named:       symbols.Named,
+		OpenRelease: func(ctx context.Context, pkg vuln.Package) (lang.Release, error) { return openRelease(ctx, index, pkg) },
+		Upgrades:    managers.Tool(managers.Config{Index: index, Interpreter: c.Settings[interpreterSetting]}),
 	}, nil
 }

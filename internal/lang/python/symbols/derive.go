@@ -2,6 +2,7 @@ package symbols
 
 import (
 	"context"
+	"path/filepath"
 	"sync"
 
 	"salve/internal/download"
@@ -11,7 +12,7 @@ import (
 )
 
 // cacheFormat is raised whenever a change here would alter a result.
-const cacheFormat = 1
+const cacheFormat = 2
 
 // A Deriver finds what fixes changed. It is safe for concurrent use, and must
 // not be copied after its first use.
@@ -23,10 +24,18 @@ type Deriver struct {
 
 	setUp  sync.Once
 	shared fixdiff.Deriver
+	foci   fixdiff.Cache[Focus]
+}
+
+func (d *Deriver) open() {
+	d.shared = fixdiff.Deriver{Download: d.Download, CacheDir: d.CacheDir, Format: cacheFormat}
+	if d.foci.Format = cacheFormat; d.CacheDir != "" {
+		d.foci.Dir = filepath.Join(d.CacheDir, "foci")
+	}
 }
 
 // Derive returns the fix of an advisory in the package with this normalised name.
 func (d *Deriver) Derive(ctx context.Context, name string, indexes []string, adv vuln.Advisory) (*Fix, error) {
-	d.setUp.Do(func() { d.shared = fixdiff.Deriver{Download: d.Download, CacheDir: d.CacheDir, Format: cacheFormat} })
+	d.setUp.Do(d.open)
 	return d.shared.Derive(ctx, project{d.Index, name, indexes}, adv)
 }

@@ -73,6 +73,9 @@ func effective(statements []*syntax.Node) []*syntax.Node {
 	for _, n := range statements {
 		switch {
 		case n.Kind == syntax.AnnAssign && n.Kids[2] != nil:
+			if isTyping(n.Kids[1], "TypeAlias") && !isDotted(n.Kids[2]) && !holdsCall(n.Kids[2]) {
+				continue
+			}
 			kept = append(kept, &syntax.Node{Kind: syntax.Assign, Kids: []*syntax.Node{n.Kids[0], n.Kids[2]}})
 		case n.Kind == syntax.If && (isTyping(n.Kids[0], "TYPE_CHECKING") || isMainTest(n.Kids[0])):
 			if n.Kids[2] != nil {
@@ -103,6 +106,15 @@ func isInert(n *syntax.Node) bool {
 		return len(decorators) > 0 && isTyping(decorators[0], "overload") && len(effective(n.Kids[3].Kids)) == 0
 	}
 	return false
+}
+
+// holdsCall tells a type with checks of its own, as in Annotated[str, Field(max_length=9)], from a plain one.
+func holdsCall(n *syntax.Node) (found bool) {
+	syntax.Walk(n, func(part *syntax.Node) bool {
+		found = found || part.Kind == syntax.Call
+		return !found
+	})
+	return found
 }
 
 func isTypingModule(name string) bool { return name == "typing" || name == "typing_extensions" }

@@ -39,7 +39,7 @@ func readModule(file string, source []byte) (*module, error) {
 		return nil, err
 	}
 	m := &module{
-		name:     strings.ReplaceAll(strings.TrimSuffix(strings.TrimSuffix(file, ".py"), "/__init__"), "/", "."),
+		name:     moduleName(file),
 		pkg:      strings.ReplaceAll(path.Dir(file), "/", "."),
 		table:    fixdiff.Table{},
 		imports:  map[string][]string{},

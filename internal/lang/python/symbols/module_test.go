@@ -69,9 +69,9 @@ func TestRemovedExport(t *testing.T) {
 
 func TestRoles(t *testing.T) {
 	for want, files := range map[role]string{
-		roleNone:         "tests/a.py p/tests/a.pem docs/conf.py p/test/a_test.py p/a.pyi p/de/a.mo p/LICENSE.txt",
+		roleNone:         "tests/a.py p/tests/a.pem docs/conf.py p/test/a_test.py p/a.pyi p/de/a.mo p/LICENSE.txt p/docs/requirements.txt p/docs/conf.py p/docs/_exts/a.py p/changelog.txt p/.github/workflows/ci.yml p/_vendor/a-1.dist-info/RECORD",
 		rolePython:       "a.py django/test/client.py jinja2/tests.py aiohttp/test_utils.py botocore/docs/a.py p/locale/de/formats.py",
-		roleData:         "certifi/cacert.pem p/templates/a.html p/static/a.js p/suffixes.txt a.pth",
+		roleData:         "certifi/cacert.pem p/templates/a.html p/static/a.js p/suffixes.txt a.pth p/templates/history.html p/static/docs/api.js",
 		roleBinary:       "p/_a.abi3.so p.libs/libz-1f.so.1.2",
 		roleNativeSource: "p/_a.pyx p/a.h",
 	} {

@@ -85,7 +85,7 @@ func (p project) changedNativeSources(ctx context.Context, before, after string)
 	var changed []string
 	for _, hashes := range []map[string]string{was, now} {
 		for file := range hashes {
-			if was[file] != now[file] {
+			if was[file] != now[file] && !isTestOrDoc(file) && !isForDevelopers(file) {
 				changed = append(changed, file)
 			}
 		}
