@@ -49,18 +49,19 @@ func TestADraftKeepsOnlyWhatTheReleasesBearOut(t *testing.T) {
 		// told is a part of what the model is sent back, and kept of the note. Without kept, there is no note.
 		told, kept, lacks string
 	}{
-		"the changed function":  {parse, "", `"symbols":["demo._parse"]`, "triggers"},
-		"all its callers":       {`"symbols": ["demo.load", "demo.load_file"]`, "", `"demo.load_file"]`, "_parse"},
-		"one caller of two":     {`"symbols": "demo.load", "condition": {"argument": "text", "from": "outside"}`, "", `"demo._parse"],"condition":[{"argument":"text","on":["demo.load"]`, "via"},
-		"an invented symbol":    {`"symbols": "demo.read"`, "has no demo.read", "", ""},
-		"what the fix added":    {`"symbols": "demo._literal"`, "has no demo._literal", "", ""},
-		"an unrelated symbol":   {`"symbols": "demo.dump", "unrelated": ["demo._parse"]`, "neither is nor leads to", "", ""},
-		"an invented argument":  {parse + `, "condition": {"argument": "data", "from": "outside"}`, "takes no argument data", "_parse", "condition"},
-		"every way in":          {parse + `, "via": ` + both, "", `"via":[{"call"`, "needs"},
-		"one way in of two":     {parse + `, "via": {"call": "demo.load"}`, "demo.load_file may be another way in", "_parse", "via"},
-		"an invented setting":   {parse + `, "needs": {"setting": "UNSAFE"}`, "never names UNSAFE", "_parse", "needs"},
-		"a need with no ground": {parse + `, "needs": {"call": "demo.load", "argument": "strict", "is": "False"}`, "name load", "_parse", "needs"},
-		"a fact":                {parse + `, "needs": {"fact": "open-port", "ask": "Is it open?"}`, "", `"fact":"open-port"`, "via"},
+		"the changed function":          {parse, "", `"symbols":["demo._parse"]`, "triggers"},
+		"all its callers":               {`"symbols": ["demo.load", "demo.load_file"]`, "", `"demo.load_file"]`, "_parse"},
+		"one caller of two":             {`"symbols": "demo.load", "condition": {"argument": "text", "from": "outside"}`, "", `"demo._parse"],"condition":[{"argument":"text","on":["demo.load"]`, "via"},
+		"an invented symbol":            {`"symbols": "demo.read"`, "has no demo.read", "", ""},
+		"what the fix added":            {`"symbols": "demo._literal"`, "has no demo._literal", "", ""},
+		"an unrelated symbol":           {`"symbols": "demo.dump", "unrelated": ["demo._parse"]`, "neither is nor leads to", "", ""},
+		"an invented argument":          {parse + `, "condition": {"argument": "data", "from": "outside"}`, "takes no argument data", "_parse", "condition"},
+		"every way in":                  {parse + `, "via": ` + both, "", `"via":[{"call"`, "needs"},
+		"one way in of two":             {parse + `, "via": {"call": "demo.load"}`, "demo.load_file may be another way in", "_parse", "via"},
+		"an invented setting":           {parse + `, "needs": {"setting": "UNSAFE"}`, "never names UNSAFE", "_parse", "needs"},
+		"a need with no ground":         {parse + `, "needs": {"call": "demo.load", "argument": "strict", "is": "False"}`, "name load", "_parse", "needs"},
+		"a need that the package meets": {parse + `, "needs": {"call": "demo._parse"}`, "may be another way in, to demo._parse", "_parse", "needs"},
+		"a fact":                        {parse + `, "needs": {"fact": "open-port", "ask": "Is it open?"}`, "", `"fact":"open-port"`, "via"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newDraftProject(t)

@@ -62,7 +62,9 @@ func (c *checker) unknownIn(clause notes.Clause) string {
 // exist, and be named by the advisory or in the changed lines.
 func (c *checker) unfoundedNeed(need notes.Clause) string {
 	sources := c.advisoryText() + "\n" + c.diff()
+	var ways []string
 	for _, clause := range written(need) {
+		ways = append(ways, c.definitions(slices.Concat(clause.Call, clause.Uses))...)
 		if why := c.unknownIn(clause); why != "" {
 			return why
 		}
@@ -73,7 +75,7 @@ func (c *checker) unfoundedNeed(need notes.Clause) string {
 			}
 		}
 	}
-	return ""
+	return c.ownUse(ways)
 }
 
 // incompleteVia says why an attack may start with none of the note's ways in, or returns "".
@@ -93,11 +95,16 @@ func (c *checker) incompleteVia() string {
 			return other + " may be another way in"
 		}
 	}
-	// The package's own calls of a way in are not counted, so each caller must be a way in too.
+	return c.ownUse(ways)
+}
+
+// ownUse names a way by which the package comes to one of some definitions by itself, or
+// returns "". A clause counts only uses from outside the package, and would miss that way.
+func (c *checker) ownUse(ways []string) string {
 	for _, way := range ways {
 		for _, caller := range c.Release.Users(way) {
 			if other := c.Release.WayAround(caller, ways); other != "" {
-				return other + " may be another way in"
+				return fmt.Sprintf("%s may be another way in, to %s", other, way)
 			}
 		}
 	}

@@ -17,8 +17,6 @@ type line struct {
 
 func (l line) String() string { return fmt.Sprintf("%s:%d", l.file.Path, l.number) }
 
-func (l line) is(other line) bool { return l.file.Path == other.file.Path && l.number == other.number }
-
 func (l line) text() string { return l.file.Line(l.number) }
 
 func (l line) isImport() bool { return l.file.IsImport(l.number) }
