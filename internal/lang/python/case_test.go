@@ -32,10 +32,11 @@ import (
 //	dist:mod.load kept          the same in another distribution; not dismissed
 //	lib undecided low imported  a flaw in lib with no note
 //
-// A verdict is an answer, a confidence and a reason, and may stop early. Indented
+// A verdict is an answer, a confidence and a reason, and may stop early. "reachable" is
+// short for "undecided low reachable", and "unproven" is anything but exploitable. Indented
 // lines add to the finding above: "note JSON" (more fields), "fixed VERSION",
 // "names SYMBOL" and "text WORDS" (the advisory's), "path FILE:LINE..." (all the
-// evidence) and "says WORDS" (part of the justification).
+// evidence), "starts LABEL" (its entry point) and "says WORDS" (part of the justification).
 type testCase struct {
 	files map[string]string
 	wants []want
@@ -83,7 +84,7 @@ func parseWants(t *testing.T, text string) []want {
 		case first == "" || first == "#":
 		case line[0] != ' ' && rest != "":
 			wants = append(wants, newWant(first, rest))
-		case line[0] == ' ' && len(wants) > 0 && slices.Contains([]string{"note", "fixed", "names", "text", "path", "says"}, first):
+		case line[0] == ' ' && len(wants) > 0 && slices.Contains([]string{"note", "fixed", "names", "text", "path", "says", "starts"}, first):
 			wants[len(wants)-1].details[first] = rest
 		default:
 			t.Fatalf("not an expectation: %q", line)
@@ -127,17 +128,21 @@ func (w want) check(t *testing.T, v vuln.Verdict) {
 		steps = append(steps, fmt.Sprintf("%s:%d", step.File, step.Line))
 	}
 	path := strings.Join(steps, " ")
-	if kept := w.verdict == "kept" && v.Exploitable != vuln.Dismissed; !kept && !strings.HasPrefix(got, w.verdict) {
+	fits := map[string]bool{"kept": v.Exploitable != vuln.Dismissed, "unproven": v.Exploitable != vuln.Exploitable, "reachable": v.Reason == vuln.ReasonReachable}
+	if !fits[w.verdict] && !strings.HasPrefix(got, w.verdict) {
 		t.Errorf("%s: got %s, want %s: %s [%s]", subject, got, w.verdict, v.Justification, path)
 	}
 	if wanted, ok := w.details["path"]; ok && path != wanted {
 		t.Errorf("%s: the evidence is %q, want %q", subject, path, wanted)
 	}
+	if wanted, ok := w.details["starts"]; ok && (len(v.Evidence) == 0 || !v.Evidence[0].EntryPoint || v.Evidence[0].Symbol != wanted) {
+		t.Errorf("%s: the evidence %+v does not start at %q", subject, v.Evidence, wanted)
+	}
 	if !strings.Contains(v.Justification, w.details["says"]) {
 		t.Errorf("%s: %q does not say %q", subject, v.Justification, w.details["says"])
 	}
 	if v.Justification == "" || v.Evidence == nil || (v.Exploitable == vuln.Undecided) != (v.Confidence == vuln.Low) ||
-		v.Exploitable == vuln.Exploitable && len(v.Evidence) == 0 {
+		v.Exploitable == vuln.Exploitable && len(v.Evidence) == 0 || (v.Reason == vuln.ReasonReachable) != (v.Question != nil) {
 		t.Errorf("%s: malformed verdict %+v", subject, v)
 	}
 }

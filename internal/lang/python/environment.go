@@ -158,6 +158,11 @@ func (env environment) roots(files *checkout.Checkout, groups []inventory.Group,
 			roots.Texts = append(roots.Texts, text)
 		}
 	}
+	for _, command := range files.Commands {
+		if runsHere(checkout.File{Path: command.File}) {
+			roots.Commands = append(roots.Commands, command)
+		}
+	}
 	return roots
 }
 

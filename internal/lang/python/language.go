@@ -17,7 +17,7 @@ import (
 	"salve/internal/vuln"
 )
 
-//go:embed notes/*.jsonl
+//go:embed notes/*.jsonl facts.jsonl
 var builtInNotes embed.FS
 
 const (

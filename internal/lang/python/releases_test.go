@@ -78,7 +78,7 @@ func checkRelease(t *testing.T, note notes.Note, r release) (present []string) {
 			}
 		}
 	}
-	if !slices.ContainsFunc(note.Symbols, func(symbol string) bool { return slices.Contains(present, symbol) }) {
+	if len(note.Symbols) > 0 && !slices.ContainsFunc(note.Symbols, func(symbol string) bool { return slices.Contains(present, symbol) }) {
 		t.Errorf("%s has none of %v", r.version, note.Symbols)
 	}
 	return present

@@ -15,7 +15,7 @@ import (
 )
 
 func (u *unit) Fits(_ *reach.Graph, _ *reach.Package, note notes.Note) bool {
-	return slices.ContainsFunc(note.Symbols, func(name string) bool { return len(u.names().Resolve(name)) > 0 })
+	return len(note.Symbols) == 0 && len(note.Via) > 0 || slices.ContainsFunc(note.Symbols, func(name string) bool { return len(u.names().Resolve(name)) > 0 })
 }
 
 func (u *unit) Search(g *reach.Graph, pkg *reach.Package, _ vuln.Finding, flaw *reach.Flaw) reach.Search {
@@ -98,7 +98,7 @@ func (u *unit) searchNote(solver *flow.Solver, pkg *reach.Package, flaw reach.Fl
 		return reach.Search{Steps: pkg.Steps, Excuse: fmt.Sprintf("By %s, the flaw exists only on Windows. This assumes that the project runs elsewhere, since %s.", flaw.Origin, sign)}
 	}
 	except := append([]string{o.Package.Name}, note.HarmlessUsers...)
-	trigger, named := findTrigger(solver, o, note.Triggers, except)
+	trigger, named := findTrigger(solver, o, note.Triggers, note.HarmlessUsers)
 	switch {
 	case len(note.Triggers) == 0 || trigger != "":
 	case pkg.Gap != nil:
@@ -119,12 +119,16 @@ func (u *unit) searchNote(solver *flow.Solver, pkg *reach.Package, flaw reach.Fl
 	}
 	for i := range found.Uses {
 		if !named && trigger != "" {
-			found.Uses[i].Doubts = append(found.Uses[i].Doubts, "no template is seen to use it")
+			found.Uses[i].Doubts = append(found.Uses[i].Doubts, "the project is not seen to use it")
 		}
 	}
 	found.Trigger, found.Gap = trigger, cmp.Or(found.Gap, solver.NativeGap(o, names...))
 	if solver.UsesNative(o) {
 		found.Assumption = "its native code calls only what it names"
+	}
+	if len(symbols) == 0 && len(flaw.Suspects) == 0 || found.Gap != nil || found.Unproven != "" ||
+		slices.ContainsFunc(found.Uses, func(use reach.Use) bool { return use.Path.Phase == reach.Production || use.Path.Phase == reach.Doubt }) {
+		found.Checks = reach.CheckClauses(*note, func(c notes.Clause) reach.Check { return u.check(solver, pkg, c) })
 	}
 	for _, symbol := range symbols {
 		if at, ok := solver.ComputedLookup(symbol); ok && found.Assumption == "" {
@@ -135,13 +139,27 @@ func (u *unit) searchNote(solver *flow.Solver, pkg *reach.Package, flaw reach.Fl
 	return found
 }
 
-// findTrigger says where a flaw's feature is named, or else where it may be turned on. It is empty if neither holds.
+// check decides a clause. Many notes share one, as they do a fact.
+func (u *unit) check(solver *flow.Solver, pkg *reach.Package, c notes.Clause) reach.Check {
+	key := reach.Digest(pkg.Package.Name, c)
+	check, known := u.checks[key]
+	if !known {
+		if check = solver.Check(c, u.owner(pkg.Package.Name)); check.Outcome == reach.Refuted && pkg.Gap != nil {
+			check = reach.Check{Outcome: reach.Open, Says: pkg.Gap.Why}
+		}
+		u.checks[key] = check
+	}
+	return check
+}
+
+// findTrigger says where a flaw's feature is named, or else where it may be turned on. It is
+// empty if neither holds. named is set if the project itself names it.
 func findTrigger(solver *flow.Solver, o *program.Owner, triggers, except []string) (where string, named bool) {
 	if len(triggers) == 0 {
 		return "", false
 	}
-	if at, named := solver.Names(triggers, except); named {
-		return fmt.Sprintf("%s is named at %s", at.Symbol, reach.Place(at)), true
+	if at, named := solver.Names(o, triggers, except); named {
+		return fmt.Sprintf("%s is named at %s", at.Symbol, reach.Place(at)), at.Package == ""
 	}
 	if at, made := solver.UnseenTemplate(o, triggers); made {
 		return fmt.Sprintf("the template made at %s could use %s", reach.Place(at), at.Symbol), false
@@ -163,11 +181,16 @@ func (u *unit) checkCondition(solver *flow.Solver, o *program.Owner, note *notes
 		use := reach.Use{Suspect: s, Path: solver.Record(found), Outcome: found.Outcome, Facts: strings.Join(found.Facts, " and ")}
 		if found.Outcome > reach.Refuted {
 			// The call may be production's, with an argument that only a later phase passes.
-			use.Path.Phase = question.Until
+			if use.Path.Phase = question.Until; found.Inferred {
+				use.Limits = append(use.Limits, flow.InfersData)
+			}
 			return append(uses, use)
 		}
 		if use.Facts != "" {
 			use.Facts = "here " + use.Facts
+		}
+		if found.Trusted {
+			use.Facts += ". This assumes that " + flow.TrustsOperator
 		}
 		uses = append(uses, use)
 	}

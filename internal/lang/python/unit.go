@@ -31,7 +31,9 @@ type unit struct {
 	sources sources
 	// notes are those on its findings, by digest.
 	notes map[string]notes.Note
-	table table
+	// checks holds what has been found of each of their clauses.
+	checks map[string]reach.Check
+	table  table
 	// resolver resolves names, and has solved nothing. It is made when it is first needed.
 	resolver *flow.Solver
 }
@@ -110,6 +112,7 @@ func (u *unit) Build(ctx context.Context) (*reach.Graph, error) {
 		return nil, err
 	}
 	u.describePackages(solver, g)
+	u.checks = map[string]reach.Check{}
 	u.table = table{Definitions: solver.Definitions(), Noted: map[string]reach.Search{}, Native: map[string]reach.Gap{}}
 	for _, o := range u.sources.read {
 		if gap := solver.NativeGap(o); gap != nil {

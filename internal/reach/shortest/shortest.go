@@ -28,9 +28,16 @@ type Paths[L any] struct {
 // Search finds the paths along edges, among nodes numbered below count. Ties go
 // to the earlier edge, so equal input gives equal paths.
 func Search[L any](edges []Edge[L], count int) *Paths[L] {
+	return SearchAmong(edges, count, func(int) bool { return true })
+}
+
+// SearchAmong is [Search] along those edges whose index passes a test.
+func SearchAmong[L any](edges []Edge[L], count int, keep func(i int) bool) *Paths[L] {
 	first, next := filled(count), make([]int32, len(edges))
 	for i, edge := range slices.Backward(edges) {
-		next[i], first[edge.From] = first[edge.From], int32(i)
+		if keep(i) {
+			next[i], first[edge.From] = first[edge.From], int32(i)
+		}
 	}
 	p := &Paths[L]{edges: edges, cost: make([]int64, count), last: filled(count)}
 	for queue := (frontier{{node: Start}}); len(queue) > 0; {

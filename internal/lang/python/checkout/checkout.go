@@ -24,6 +24,8 @@ type Checkout struct {
 	Code []File
 	// Texts lists its other files that name something, and its commands.
 	Texts []Text
+	// Commands lists those that the deployed project runs.
+	Commands []Command
 	// Packaged holds the folders that build a distribution for others to import.
 	Packaged []string
 	// Libraries holds those of them that install no command.
@@ -73,6 +75,9 @@ type Text struct {
 	// Runs is set when the words are those of commands that the deployed project runs.
 	Runs  bool
 	Words []Word
+	// Filters are those that a template applies, and Includes the templates that it takes in.
+	Filters  []program.Filter
+	Includes []string
 }
 
 // A Word is a name in a Text, at its first line.
@@ -246,7 +251,11 @@ func (c *Checkout) addText(file File, kind fileKind, text []byte) {
 		}
 	}
 	if words := kind.words(text); len(words) > 0 {
-		c.Texts = append(c.Texts, Text{File: file, Deploys: kind == deployFile, Words: words})
+		found := Text{File: file, Deploys: kind == deployFile, Words: words}
+		if kind == templateFile {
+			found.Filters, found.Includes = program.TemplateParts(text)
+		}
+		c.Texts = append(c.Texts, found)
 	}
 }
 

@@ -1,11 +1,38 @@
 package checkout
 
 import (
+	"maps"
+	"path"
+	"slices"
 	"strings"
 
 	"salve/internal/deploy"
 	"salve/internal/lang/python/summary"
 )
+
+// A Command is one that the deployed project runs.
+type Command struct {
+	File string
+	Line int
+	// Words are its arguments and its environment's NAME=VALUE, each whole and in parts.
+	Words []string
+	// OpenProgram and OpenArguments are set if a variable of unknown value gives its program, or some argument.
+	OpenProgram, OpenArguments bool
+}
+
+func describeCommand(command deploy.Command) Command {
+	c := Command{File: command.File, Line: command.Line, OpenProgram: strings.HasPrefix(command.Args[0], "$")}
+	words := slices.Clone(command.Args)
+	for _, name := range slices.Sorted(maps.Keys(command.Env)) {
+		words = append(words, name+"="+command.Env[name])
+	}
+	for _, word := range words {
+		name, value, _ := strings.Cut(word, "=")
+		c.Words = append(c.Words, word, path.Base(name), value)
+	}
+	c.OpenArguments = slices.ContainsFunc(command.Args, func(arg string) bool { return strings.HasPrefix(arg, "$") })
+	return c
+}
 
 // addCommands adds a Text for the commands that each file runs at each stage.
 func (c *Checkout) addCommands() {
@@ -21,6 +48,9 @@ func (c *Checkout) addCommands() {
 			sets[at], order = &wordSet{seen: map[Word]bool{}}, append(order, at)
 		}
 		sets[at].addCommand(command)
+		if command.Stage == deploy.Run && command.RunsArguments() {
+			c.Commands = append(c.Commands, describeCommand(command))
+		}
 	}
 	for _, at := range order {
 		if words := sets[at].words; len(words) > 0 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"salve/internal/lang/python/program"
 	"salve/internal/lang/python/summary"
@@ -29,6 +30,8 @@ type Use struct {
 	Path Path
 	// Facts say what the arguments were found to be.
 	Facts []string
+	// Trusted is set if the operator was taken to be, and Inferred if the attacker's data was followed by a name.
+	Trusted, Inferred bool
 	// calls are all those that may meet the condition.
 	calls []lastStep
 }
@@ -52,7 +55,7 @@ const maxCallDepth = 4
 
 // Ask follows the arguments of each call of a symbol back through its callers.
 func (s *Solver) Ask(q Question) Use {
-	in := &inquiry{Solver: s, Question: q, budget: maxCallsChecked, known: map[string]Use{}}
+	in := &inquiry{Solver: s, Question: q, budget: maxCallsChecked, known: map[string]Use{}, threat: &threat{}}
 	var worst Use
 	switch q.Symbol.kind {
 	case functionSymbol:
@@ -70,6 +73,7 @@ func (s *Solver) Ask(q Question) Use {
 			worst = Use{Outcome: Open, Path: path}
 		}
 	}
+	worst.Trusted, worst.Inferred = in.threat.trusted, in.threat.isInferred(strings.Join(worst.Facts, " "))
 	return worst
 }
 
@@ -87,6 +91,8 @@ type inquiry struct {
 	budget, steps, depth int
 	// known holds the answers of back, and the zero Use while one is being found.
 	known map[string]Use
+	// threat is nil unless the question is what an attacker controls.
+	threat *threat
 }
 
 // entries are the ways into a function or a class.
@@ -223,7 +229,7 @@ func (in *inquiry) through(f *frame, ways entries, demands []demand, target shor
 	blind := unseen(demands)
 	for _, at := range ways.hidden {
 		if in.counts(at) {
-			worst = worst.worse(conclude(blind, in.pathTo(at.node).then(lastStep{at: at, to: target})))
+			worst = worst.worse(conclude(blind, in.attackPath(at.node).then(lastStep{at: at, to: target})))
 		}
 	}
 	follow := func(c caller, how link) {
@@ -260,7 +266,7 @@ func (in *inquiry) through(f *frame, ways entries, demands []demand, target shor
 func (in *inquiry) back(f *frame, demands []demand) Use {
 	decided := !slices.ContainsFunc(demands, func(d demand) bool { return len(d.inputs) > 0 })
 	if decided || slices.ContainsFunc(demands, func(d demand) bool { return d.floor == Refuted && len(d.inputs) == 0 }) {
-		return conclude(demands, in.pathTo(f.node))
+		return conclude(demands, in.attackPath(f.node))
 	}
 	key := fmt.Sprint(f.node, demands)
 	if use, known := in.known[key]; known {
@@ -270,7 +276,7 @@ func (in *inquiry) back(f *frame, demands []demand) Use {
 	ways := in.entries(f)
 	use := in.through(f, ways, demands, f.node)
 	if use.Path.Phase == Unreached || f.module.owner.IsProject() && in.hasOutsideCallers(f) {
-		use = use.worse(conclude(unseen(demands), in.pathTo(f.node)))
+		use = use.worse(conclude(unseen(demands), in.attackPath(f.node)))
 	}
 	in.known[key] = use
 	return use
@@ -319,12 +325,25 @@ func conclude(demands []demand, path Path) Use {
 		switch {
 		case d.floor != use.Outcome || d.floor == Refuted && len(d.inputs) > 0:
 		case d.fact != "":
-			use.Facts = append(use.Facts, d.clause.Argument+" "+d.fact)
+			use.Facts = append(use.Facts, subjectOf(d.clause)+" "+d.fact)
 		case d.floor == Open:
-			use.Facts = append(use.Facts, d.clause.Argument+" could not be traced")
+			use.Facts = append(use.Facts, subjectOf(d.clause)+" could not be traced")
 		}
 	}
 	return use
+}
+
+// subjectOf returns how a sentence names the argument that a clause tests.
+func subjectOf(c *notes.Clause) string {
+	switch {
+	case c.Argument == notes.KeywordNames:
+		return "the dictionary of keywords"
+	case c.Argument == notes.AnyPositional:
+		return "an argument"
+	case c.Argument != "" && c.Argument[0] <= '9':
+		return "argument " + c.Argument
+	}
+	return c.Argument
 }
 
 // keepCall adds a call that may meet the condition to those that are known. For a

@@ -171,9 +171,24 @@ func (s *Solver) typeOf(c *call) {
 	if len(c.Args) != 1 {
 		// The new class has its bases' methods, for any code to call.
 		s.callLibrary(c)
+		s.watch(s.argument(c, 2), func(namespace *value) { s.addNamespace(c, namespace) })
 		return
 	}
 	s.Flow(s.loadAll(c.site(), s.argument(c, 0), "__class__"), c.result)
+}
+
+// addNamespace gives the bases in type(name, bases, namespace) the attributes of the new
+// class. Their methods see those on self, where an instance of the base stands for the new class's.
+func (s *Solver) addNamespace(c *call, namespace *value) {
+	s.watch(s.itemsOf(c.site(), s.argument(c, 1)), func(base *value) {
+		if base.kind == classValue {
+			s.whenFinished(base.class, func() { s.openFields(base.class) })
+		}
+	})
+	// A base that is not known has escaped.
+	if dict := namespace.container; dict != nil {
+		s.eachSlot(dict, func(key string, _ Var) { s.store(key) })
+	}
 }
 
 // allocate handles object.__new__(cls), which makes an instance without __init__.

@@ -1,10 +1,12 @@
 package flow
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"salve/internal/lang/python/summary"
+	"salve/internal/notes"
 )
 
 // The sources of outside input, as a justification names them.
@@ -14,6 +16,7 @@ const (
 	fromFile    = "a file"
 	fromArgv    = "the command line"
 	fromStdin   = "standard input"
+	fromUser    = "the library's user"
 )
 
 // externalSources are the standard library's values and functions that give input.
@@ -47,6 +50,22 @@ var textMethods = wordSet(`format join replace strip lstrip rstrip lower upper t
 
 // textFunctions do the same with their arguments.
 var textFunctions = wordSet(`builtins.str builtins.bytes textwrap.dedent inspect.cleandoc`)
+
+// sourceOf returns the source that fills a parameter, or "".
+func (t *tracer) sourceOf(f *frame, p summary.Param) string {
+	if t.threat == nil {
+		return outsideParameter(f, p)
+	}
+	switch fromAttacker, isHandler := t.handlerParameter(f, p); {
+	case fromAttacker && t.routeTo[f.node] != "":
+		return fromRequest
+	case isHandler && t.routeTo[f.node] != "":
+		return ""
+	case f.module.isWithin(t.roots.Libraries) && f.module.owner.IsProject() && len(t.roots.Commands) == 0 && f.isPublic() && p.Name != "self" && p.Name != "cls":
+		return cmp.Or(outsideParameter(f, p), fromUser)
+	}
+	return outsideParameter(f, p)
+}
 
 // outsideParameter returns the source that fills a parameter of a handler, or "".
 func outsideParameter(f *frame, p summary.Param) string {
@@ -90,7 +109,15 @@ func outsideParameter(f *frame, p summary.Param) string {
 // origin tells whether an instruction gives a constant or outside input.
 func (t *tracer) origin(in instruction) demand {
 	f := in.frame
+	if t.threat != nil {
+		if d, isSetting := t.setting(in); isSetting {
+			return d
+		}
+	}
 	if source := t.source(in); source != "" && f.module.owner.IsProject() {
+		if t.threat != nil && t.isOperators(f) && (source == fromArgv || source == fromStdin) {
+			return t.trust("the input of a management command")
+		}
 		d := t.outside(source, in.site())
 		if source == fromFile {
 			// A file may be the application's own. It is input for sure when its name is.
@@ -101,7 +128,15 @@ func (t *tracer) origin(in instruction) demand {
 		}
 		return d
 	}
+	if in.Op == summary.Attr && t.threat != nil && f.module.owner.IsProject() && t.Has(t.reg(f, in.A), t.unknown.id) {
+		if fact := t.storedField(in.Name); fact != "" {
+			return demand{floor: Shown, fact: fact}
+		}
+	}
 	if d, ok := t.variable(in); ok {
+		if in.Op == summary.Attr && d.floor == Open && t.threat != nil {
+			d.join(t.register(f, in.A))
+		}
 		return d
 	}
 	switch in.Op {
@@ -111,12 +146,15 @@ func (t *tracer) origin(in instruction) demand {
 		}
 		return t.partOf(f, in.A)
 	case summary.Derive, summary.Operate, summary.Collect:
+		if in.Flags&summary.AfterBase != 0 && t.clause.From == notes.FromOutsideHost {
+			return t.base(f, in.Args[0].Reg)
+		}
 		d := t.arguments(in)
 		if in.Flags&summary.Pure == 0 {
 			d.raise(Open, "")
 		}
 		if in.Flags&summary.FixedHost != 0 || in.Flags&summary.Operator != 0 && len(in.Args) > 0 && t.fixesHost(f, in.Args[0].Reg) {
-			return withFixedHost(d)
+			return t.withFixedHost(d)
 		}
 		return d
 	case summary.Call:
@@ -154,6 +192,9 @@ func (t *tracer) source(in instruction) string {
 		}
 	}
 	if in.Op == summary.Global {
+		if in.Name == "request" && slices.ContainsFunc(t.denote(in, 0), func(sym Symbol) bool { return sym.kind == variableSymbol && !sym.module.owner.IsProject() }) {
+			return fromRequest
+		}
 		return ""
 	}
 	for _, v := range t.valuesOf(t.reg(in.frame, in.A)) {
@@ -186,13 +227,19 @@ func (t *tracer) result(in instruction) demand {
 		d := t.arguments(in)
 		d.join(t.register(f, f.def.Code[at].A))
 		if f.def.Code[at].Name == "format" && t.fixesHost(f, f.def.Code[at].A) {
-			return withFixedHost(d)
+			return t.withFixedHost(d)
 		}
 		return d
 	}
 	// A method of input returns input, and so does a decoder in the standard library.
+	// A form, a model or a validator holds what it is given.
+	if slices.ContainsFunc(callees, func(v *value) bool { return v.kind == classValue && t.inheritsNamed(v.class, t.model.Forms) }) {
+		return t.outside(fromRequest, in.site())
+	}
 	d := t.partOf(f, in.A)
-	if slices.ContainsFunc(callees, func(v *value) bool { return v.kind == externalValue && behaviours[v.path] != inspects }) {
+	if isSpelled(t.spelling(f, in.A), t.model.Validators) || slices.ContainsFunc(callees, func(v *value) bool {
+		return v.kind == externalValue && behaviours[v.path] != inspects || v.kind == classValue && t.threat != nil && v.class.frame.module.owner.IsProject() && v.class.fillsFields()
+	}) {
 		d.join(t.arguments(in))
 	}
 	return d
@@ -230,9 +277,21 @@ func (t *tracer) fixesHost(f *frame, r summary.Reg) bool {
 	})
 }
 
+// base traces the start of a URL, which decides its host unless it is no more than a scheme.
+func (t *tracer) base(f *frame, r summary.Reg) demand {
+	d := t.register(f, r)
+	if d.floor == Refuted && len(d.inputs) == 0 {
+		return t.trust("a URL whose host is fixed")
+	}
+	return d
+}
+
 // withFixedHost leaves a URL open if input only follows its host, since the flaw
 // may lie in how a host is read.
-func withFixedHost(d demand) demand {
+func (t *tracer) withFixedHost(d demand) demand {
+	if t.clause.From == notes.FromOutsideHost {
+		return t.trust("a URL whose host is fixed")
+	}
 	if d.floor == Refuted && len(d.inputs) == 0 {
 		return d
 	}

@@ -48,8 +48,11 @@ func (s *Solver) reach(sym Symbol) Path {
 		for _, c := range sym.classes() {
 			if c.frame.module.owner.IsProject() {
 				best = best.or(s.pathThrough(c.made.as(direct), sym.String()))
+				if s.isService {
+					best = best.or(s.attackPath(c.node).then(lastStep{at: site{node: c.node, how: direct}, symbol: sym.String()}))
+				}
 			} else {
-				best = best.or(s.pathTo(c.node))
+				best = best.or(s.attackPath(c.node))
 			}
 		}
 		if best.Phase == Production {
@@ -58,13 +61,13 @@ func (s *Solver) reach(sym Symbol) Path {
 	}
 	if sym.kind != classSymbol {
 		for _, f := range m.framesNamed(sym.name) {
-			best = best.or(s.pathTo(f.node))
+			best = best.or(s.attackPath(f.node))
 		}
 		return best
 	}
 	for _, f := range m.frames {
 		if rest, ok := strings.CutPrefix(f.def.Name, sym.name); ok && (rest == "" || rest[0] == '.' && !isClassHook(f)) {
-			best = best.or(s.pathTo(f.node))
+			best = best.or(s.attackPath(f.node))
 		}
 	}
 	return best
@@ -138,6 +141,10 @@ func (in instruction) site() site { return in.frame.at(in.Instr).as(direct) }
 // index finds the code that can run by the names in it.
 type index struct {
 	byName map[summary.Op]map[string][]instruction
+	// These are made when they are first asked for, once all is solved.
+	byString, toSettings []instruction
+	byAssignee           map[string][]assignment
+	spelled              map[string][]spelledName
 }
 
 // instructions returns the instructions of one kind that have a name. The caller

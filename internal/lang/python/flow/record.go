@@ -12,10 +12,10 @@ import (
 // recordCalls gives the graph a node for each of the solver's, and production's calls.
 // Inside dependencies only resolved calls count: by guesses, almost every line would lead everywhere.
 func (s *Solver) recordCalls() {
-	for _, n := range s.nodes {
+	for i, n := range s.nodes {
 		symbol := ""
 		if n.phase != Unreached {
-			symbol = n.symbol()
+			symbol = cmp.Or(s.labels[shortest.Node(i)], n.symbol())
 		}
 		s.graph.AddNode(symbol)
 	}
@@ -56,6 +56,9 @@ func (s *Solver) take(t trail, at site, symbol string) trail {
 		t.pending = s.nodes[at.node].place(at.line)
 	}
 	t.pending.Guess, t.pending.Symbol = cmp.Or(guesses[at.how].why, t.pending.Guess), symbol
+	if n := s.nodes[at.node]; n.file != "" && s.labels[at.node] != "" {
+		t.pending.Symbol, t.pending.EntryPoint = s.labels[at.node], true
+	}
 	switch {
 	case symbol == "":
 		return t
@@ -103,10 +106,10 @@ func (p Path) Steps() []vuln.Evidence {
 // Record adds a use's path to the graph.
 func (s *Solver) Record(use Use) reach.Path {
 	p, calls := use.Path, use.calls
-	path := reach.Path{Phase: p.Phase, Trail: p.record(), Cost: p.cost, Guessed: p.Guessed()}
+	path := reach.Path{Phase: p.Phase, Trail: p.record(), Cost: p.cost + p.penalty, Guessed: p.Guessed(), Inferred: p.inferred, Unexposed: p.unexposed}
 	if len(calls) == 0 && p.tail != nil {
 		calls = []lastStep{*p.tail}
-	} else if len(calls) == 0 {
+	} else if len(calls) == 0 && p.Phase != Unreached {
 		path.Ends = []reach.Node{reach.Node(p.node)}
 	}
 	// Only these calls of the symbol count, so each gets a node of its own.

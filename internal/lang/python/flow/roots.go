@@ -17,6 +17,8 @@ type Roots struct {
 	// Code and Texts are the project's files that use this set of dependencies.
 	Code  []checkout.File
 	Texts []checkout.Text
+	// Commands are those that the deployed project runs.
+	Commands []checkout.Command
 	// Packaged holds the folders whose code others can import, and Libraries those
 	// that are for nothing else. A library's users also call the dependencies'
 	// objects that it hands them.

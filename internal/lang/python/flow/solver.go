@@ -71,6 +71,7 @@ type Solver struct {
 	reflection
 	imports
 	doubts
+	exposure
 
 	index
 
@@ -80,10 +81,10 @@ type Solver struct {
 	edges       []shortest.Edge[step]
 	// ends holds the number of edges at the end of each phase.
 	ends  [phases]int
-	paths [phases]*shortest.Paths[step]
+	paths [phases + 1]*shortest.Paths[step]
 	// graph is the result, and trails holds the steps to each node that it has been given, by phase.
 	graph  *reach.Graph
-	trails [phases]map[shortest.Node]trail
+	trails [phases + 1]map[shortest.Node]trail
 }
 
 // An owner is what is known of the project or of one dependency.
@@ -96,6 +97,8 @@ type owner struct {
 	traits   trait
 	// identifiers holds where its production code names each, once Names is asked.
 	identifiers map[string]site
+	// imported holds the top-level modules that its import statements name, once they are asked for.
+	imported map[string]bool
 	// closure holds all that it requires, once dependsOn has been asked.
 	closure map[*owner]bool
 	// tooling is where tests or tools ask for it, if nothing else loads it.
@@ -121,6 +124,7 @@ func New(p *program.Program) *Solver {
 	}
 	s.Solver = pointsto.New(pointsto.Config[constraint]{Apply: s.apply, Limit: maxValues, Unknown: s.idOf(s.unknown), Overflow: s.overflow})
 	s.unknownVar, s.scalarVar = s.constant(s.unknown), s.constant(s.scalar)
+	s.defUses, s.members = map[*frame]*defUse{}, map[memberKey][]Symbol{}
 	s.initImports()
 	return s
 }
@@ -138,6 +142,7 @@ func (s *Solver) Solve(ctx context.Context, roots Roots) (*reach.Graph, error) {
 		s.ends[s.phase] = len(s.edges)
 	}
 	s.markSharedCalls()
+	s.findExposure()
 	s.recordCalls()
 	s.count()
 	return s.graph, nil

@@ -88,9 +88,13 @@ func (f *frame) usedWithin(r summary.Reg, uses func(outer, next summary.Instr) b
 
 func (t *tracer) parameter(f *frame, p summary.Param) demand {
 	if t.clause.From != "" {
-		if source := outsideParameter(f, p); source != "" {
+		if source := t.sourceOf(f, p); source != "" {
 			return t.outside(source, site{node: f.node, line: f.def.Line})
 		}
+	}
+	if t.clause.From != "" && t.threat != nil && t.isOperators(f) && p.Name != "self" && !slices.ContainsFunc(f.callers, func(c caller) bool { return c.frame.module.owner.IsProject() }) &&
+		len(t.instructions(summary.Global, "call_command"))+len(t.instructions(summary.Attr, "call_command")) == 0 {
+		return t.trust("the input of a management command")
 	}
 	if p.Kind >= summary.VarArgs {
 		return untraced
@@ -106,12 +110,44 @@ func (t *tracer) literal(text string) demand {
 	if t.clause.From != "" {
 		return demand{fact: "is a constant"}
 	}
-	return t.compare(text, func(listed string) bool {
-		if quoted := strings.Trim(listed, `'"`); quoted != listed {
-			listed = summary.StringLiteral(quoted)
+	var d demand
+	for _, item := range summary.Items(text) {
+		if summary.IsCut(item) {
+			return untraced
 		}
-		return listed == text || equalLiterals[listed] == text
-	})
+		d.join(t.compare(item, func(listed string) bool {
+			listed = summary.SourceLiteral(listed)
+			return listed == item || equalLiterals[listed] == item
+		}))
+	}
+	return d
+}
+
+// items tests those of a list that is written out, unless some code may add to it.
+func (t *tracer) items(list instruction) demand {
+	var d demand
+	for _, arg := range list.Args {
+		d.join(t.register(list.frame, arg.Reg))
+	}
+	if len(list.Args) == 0 || list.Flags&summary.Pure == 0 && t.mayGrow(list) {
+		d.raise(Open, "")
+	}
+	return d
+}
+
+func (s *Solver) mayGrow(list instruction) bool {
+	made := s.valuesOf(s.reg(list.frame, list.Dst))
+	isList := func(in instruction, r summary.Reg) bool {
+		return s.holds(s.reg(in.frame, r), func(v *value) bool { return slices.Contains(made, v) })
+	}
+	for _, method := range []string{"append", "extend", "insert", "add", "update"} {
+		if slices.ContainsFunc(s.instructions(summary.Attr, method), func(read instruction) bool {
+			return read.frame.module.owner == list.frame.module.owner && isList(read, read.A)
+		}) {
+			return true
+		}
+	}
+	return false
 }
 
 var equalLiterals = map[string]string{"False": "0", "0": "False", "True": "1", "1": "True"}
@@ -135,6 +171,9 @@ func (t *tracer) instruction(in instruction) demand {
 	}
 	if t.clause.From != "" {
 		return t.origin(in)
+	}
+	if in.Op == summary.Collect && in.Name != summary.Dict {
+		return t.items(in)
 	}
 	values := t.valuesOf(t.reg(f, in.Dst))
 	if len(values) > 0 && !slices.ContainsFunc(values, func(v *value) bool { return v.kind != classValue && v.kind != functionValue }) {
@@ -175,15 +214,19 @@ func (t *tracer) definitions(values []*value) demand {
 
 // elsewhere traces a register of another function, through that one's callers.
 func (t *tracer) elsewhere(f *frame, r summary.Reg) demand {
-	d := t.register(f, r)
+	return t.settled(f, t.register(f, r), t.clause)
+}
+
+// settled follows what a demand leaves to f's parameters back through its callers.
+func (in *inquiry) settled(f *frame, d demand, clause *notes.Clause) demand {
 	if len(d.inputs) == 0 {
 		return d
 	}
-	d.clause = t.clause
-	use := t.back(f, []demand{d})
+	d.clause = clause
+	use := in.back(f, []demand{d})
 	found := demand{floor: use.Outcome}
 	if len(use.Facts) > 0 && use.Outcome != Open {
-		found.fact = strings.TrimPrefix(use.Facts[0], t.clause.Argument+" ")
+		found.fact = strings.TrimPrefix(use.Facts[0], subjectOf(clause)+" ")
 	}
 	return found
 }

@@ -60,6 +60,7 @@ const (
 	specialMethod
 	byName
 	byNameAnywhere
+	byReference
 	byLookup
 	byString
 	byEntryPoint
@@ -79,6 +80,7 @@ var guesses = map[link]struct {
 	specialMethod:  {1200, "a special method of an object made here"},
 	byName:         {1000, "matched by name: the receiver's type is not known"},
 	byNameAnywhere: {2500, "an object of this class is in use, and other code uses the name"},
+	byReference:    {1100, "handed on here, so it may be called"},
 	byLookup:       {1500, "may be found by a computed lookup"},
 	byString:       {1200, "named in a string that may be imported"},
 	byEntryPoint:   {1200, "a plugin in the entry point group named here"},
@@ -127,7 +129,10 @@ type Path struct {
 	// Phase is Unreached when there is none.
 	Phase  reach.Phase
 	solver *Solver
-	cost   int64
+	// penalty counts against it in a comparison, and is no sign of a guess.
+	cost, penalty int64
+	// These are as in [reach.Path].
+	inferred, unexposed bool
 	// It follows the trail of a phase to a node, then takes the steps of tail.
 	trail reach.Phase
 	node  shortest.Node
@@ -151,7 +156,7 @@ func (p Path) Before(other Path) bool {
 	if p.Phase == Unreached || other.Phase == Unreached {
 		return p.Phase != Unreached
 	}
-	return p.Phase < other.Phase || p.Phase == other.Phase && p.cost < other.cost
+	return p.Phase < other.Phase || p.Phase == other.Phase && p.cost+p.penalty < other.cost+other.penalty
 }
 
 func (s *Solver) pathTo(to shortest.Node) Path {
@@ -167,12 +172,15 @@ func (s *Solver) pathTo(to shortest.Node) Path {
 
 // pathThrough returns the path to a site, with a last step from it to symbol.
 func (s *Solver) pathThrough(at site, symbol string) Path {
-	return s.pathTo(at.node).then(lastStep{at: at, symbol: symbol})
+	return s.attackPath(at.node).then(lastStep{at: at, symbol: symbol})
 }
 
 func (p Path) then(last lastStep) Path {
 	if p.Phase != Unreached {
 		last.before, p.tail = p.tail, &last
+		if linkCosts[last.at.how] >= guessCost {
+			p.inferred = !p.Guessed() && p.solver.isLikely(last.at.node, last.to, last.at.how)
+		}
 		p.cost += int64(linkCosts[last.at.how])
 	}
 	return p

@@ -10,16 +10,20 @@ import (
 	"salve/internal/vuln"
 )
 
-// Names returns a place outside the excepted packages that names one of the
+// Names returns a place outside a package and those excepted that names one of the
 // identifiers: in production code that can run, a template or a setting. The
-// project's own places come first.
-func (s *Solver) Names(identifiers, except []string) (vuln.Evidence, bool) {
+// project's own places come first. The code of a dependency that knows nothing
+// of the package means something else by the word.
+func (s *Solver) Names(pkg *program.Owner, identifiers, except []string) (vuln.Evidence, bool) {
 	for _, o := range append([]*program.Owner{s.program.Project}, s.program.Dependencies...) {
-		if slices.ContainsFunc(except, func(name string) bool { return ecosystem.PyPI.Normalize(name) == o.Package.Name }) {
+		if o == pkg || slices.ContainsFunc(except, func(name string) bool { return ecosystem.PyPI.Normalize(name) == o.Package.Name }) {
 			continue
 		}
+		related := s.knows(s.owner(o), s.owner(pkg)) || slices.ContainsFunc(s.ownerOrder, func(between *owner) bool {
+			return !between.IsProject() && between.Needs(pkg) && s.knows(s.owner(o), between)
+		})
 		for _, identifier := range identifiers {
-			if at, ok := s.owner(o).names(s, identifier); ok {
+			if at, ok := s.owner(o).names(s, identifier); ok && (related || s.owner(o).mayRender(identifier)) {
 				place := s.nodes[at.node].place(at.line)
 				place.Symbol = identifier
 				return place, true
@@ -27,6 +31,12 @@ func (s *Solver) Names(identifiers, except []string) (vuln.Evidence, bool) {
 		}
 	}
 	return vuln.Evidence{}, false
+}
+
+// mayRender reports whether an identifier is in a dependency's templates, or in a string that may be one.
+func (o *owner) mayRender(identifier string) bool {
+	return slices.ContainsFunc(o.mentions, func(m *mention) bool { return m.Kind == summary.Code && m.Text == identifier }) ||
+		slices.ContainsFunc(o.TemplateNames(), func(name string) bool { return slices.Contains(strings.Split(name, "."), identifier) })
 }
 
 func (o *owner) names(s *Solver, identifier string) (site, bool) {

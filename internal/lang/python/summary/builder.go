@@ -125,17 +125,33 @@ func (b *builder) literal(text string) Reg {
 	return r
 }
 
-// maxLiteral is the longest string whose text a summary keeps. Conditions
-// compare arguments with short values only.
-const maxLiteral = 32
+// maxLiteral is the longest string whose text a summary keeps, as conditions compare arguments
+// with short values only. maxPath is that for what may be a route's path or a template's name.
+const (
+	maxLiteral = 40
+	maxPath    = 120
+)
+
+var pathLike = regexp.MustCompile(`^[\^/]\S*$|^[\w<][^\s.]*(/\S*|\.html)$`)
 
 // StringLiteral returns the form that [Module.Literals] gives a string.
 func StringLiteral(text string) string {
-	if len(text) > maxLiteral {
+	if len(text) > maxLiteral && (len(text) > maxPath || Origin(text) != "" || !pathLike.MatchString(text)) {
 		return strconv.Quote(Origin(text) + "…")
 	}
 	return strconv.Quote(text)
 }
+
+// SourceLiteral returns the form that [Module.Literals] gives a literal that is written as in Python.
+func SourceLiteral(source string) string {
+	if quoted := strings.Trim(source, `'"`); quoted != source {
+		return StringLiteral(quoted)
+	}
+	return source
+}
+
+// IsCut reports whether a literal stands for one whose text is not kept.
+func IsCut(literal string) bool { return literal == TupleLiteral || strings.HasSuffix(literal, `…"`) }
 
 var urlOrigin = regexp.MustCompile(`^https?://[\w.:-]+/`)
 

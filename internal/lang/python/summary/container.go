@@ -30,18 +30,51 @@ func (b *builder) sequence(n *syntax.Node) Reg {
 			arg.Kind, item = Spread, item.Kids[0]
 		}
 		arg.Reg = b.expr(item)
-		if in.Name == Tuple || arg.Reg >= 0 || len(in.Args) == 0 || !b.areAlike(arg.Reg, in.Args[len(in.Args)-1].Reg) {
+		if len(n.Kids) <= MaxPosition || arg.Reg >= 0 || len(in.Args) == 0 || !b.areAlike(arg.Reg, in.Args[len(in.Args)-1].Reg) {
 			in.Args = append(in.Args, arg)
+		} else {
+			in.Args[len(in.Args)-1].Reg = b.several(arg.Reg)
 		}
 	}
 	if n.Kind == syntax.Tuple && !slices.ContainsFunc(in.Args, func(arg Arg) bool { return arg.Reg >= 0 }) {
-		return b.literal(TupleLiteral)
+		return b.literal(b.tupleLiteral(in))
 	}
 	return b.value(in)
 }
 
-// TupleLiteral is the form that [Module.Literals] gives a tuple of literals.
+// TupleLiteral is the form that [Module.Literals] gives a tuple of literals that is too long to spell out.
 const TupleLiteral = "(…)"
+
+func (b *builder) tupleLiteral(in Instr) string {
+	var items []string
+	for _, arg := range in.Args {
+		i, _ := arg.Reg.Literal()
+		items = append(items, Items(b.module.Literals[i])...)
+	}
+	if text := strings.Join(items, itemSeparator); in.Name == Tuple && len(text) <= maxPath {
+		return "(" + text + ")"
+	}
+	return TupleLiteral
+}
+
+// itemSeparator is in no literal, as a string's is quoted.
+const itemSeparator = "\n"
+
+// Items returns the literals in a tuple's, or else the literal itself.
+func Items(literal string) []string {
+	if literal[0] != '(' || literal == TupleLiteral || literal == "()" {
+		return []string{literal}
+	}
+	return strings.Split(literal[1:len(literal)-1], itemSeparator)
+}
+
+// several returns a literal that stands for a run of those like one.
+func (b *builder) several(literal Reg) Reg {
+	if i, _ := literal.Literal(); IsFalse(b.module.Literals[i]) {
+		return literal
+	}
+	return b.literal(TupleLiteral)
+}
 
 // areAlike reports whether two registers are literals that one can stand for, in a container.
 func (b *builder) areAlike(first, second Reg) bool {
@@ -90,12 +123,19 @@ func KeyOf(n *syntax.Node) string {
 
 // Key returns the key that a literal stands for, as [KeyOf] gives it.
 func (m *Module) Key(r Reg) string {
-	if i, ok := r.Literal(); ok && m.Literals[i][0] == '"' {
-		if text, err := strconv.Unquote(m.Literals[i]); err == nil && !strings.HasSuffix(text, "…") {
-			return text
-		}
+	if text, _ := m.Text(r); len(text) <= maxLiteral {
+		return text
 	}
 	return ""
+}
+
+// Text returns the string that a register is, if it is one whose text is kept.
+func (m *Module) Text(r Reg) (text string, kept bool) {
+	if i, ok := r.Literal(); ok && m.Literals[i][0] == '"' && !IsCut(m.Literals[i]) {
+		text, err := strconv.Unquote(m.Literals[i])
+		return text, err == nil
+	}
+	return "", false
 }
 
 // MaxPosition is the length of the longest tuple whose items are told apart.

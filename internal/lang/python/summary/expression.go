@@ -133,10 +133,17 @@ func (b *builder) joined(in Instr, nodes []*syntax.Node) Reg {
 	if len(nodes) > 0 && nodes[0].Kind == syntax.String && Origin(nodes[0].Text) != "" {
 		in.Flags |= FixedHost
 	}
+	if len(nodes) > 1 && nodes[0].Kind != syntax.String && nodes[1].Kind == syntax.String && startsPath(nodes[1].Text) && len(in.Args) > 0 {
+		in.Flags |= AfterBase
+	}
 	if in.Flags |= Pure | Operator; len(in.Args) == 0 {
 		in.Op, in.Name = Derive, ""
 	}
 	return b.value(in)
+}
+
+func startsPath(text string) bool {
+	return strings.IndexAny(text, "/?") == 0 && !strings.HasPrefix(text, "//")
 }
 
 // The operators, by the names of their special methods.

@@ -183,6 +183,8 @@ const (
 	FixedHost
 	// Optional marks an Import in a try statement or under a condition.
 	Optional
+	// AfterBase marks an Operate or a Derive whose first operand is followed by a URL's path or query.
+	AfterBase
 )
 
 // An Arg is an argument of a call.

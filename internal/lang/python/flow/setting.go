@@ -1,0 +1,84 @@
+package flow
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"salve/internal/lang/python/summary"
+	"salve/internal/notes"
+	"salve/internal/reach"
+	"salve/internal/vuln"
+)
+
+// forDevelopment matches the names of settings files and classes that production is presumed not to choose.
+var forDevelopment = regexp.MustCompile(`(?i)(^|[^a-z])(dev|test|local|debug|example|sample)`)
+
+// checkSetting decides a clause on the values that the project gives a setting.
+func (in *inquiry) checkSetting(c notes.Clause) reach.Check {
+	worst := reach.Check{Assumption: "no setting comes from outside the project"}
+	raise := func(outcome Outcome, says string) {
+		if outcome > worst.Outcome || worst.Says == "" {
+			worst.Outcome, worst.Says = outcome, says
+		}
+	}
+	certain := false
+	for _, set := range in.assignments(c.Setting) {
+		d, m := demand{floor: Shown, fact: "is set"}, set.frame.module
+		if c.HasTest() {
+			d = in.settled(set.frame, in.trace(set.frame, set.value, &c), &c)
+		}
+		always := set.Op != summary.SetGlobal || m.bindings[c.Setting].Always
+		if forDevelopment.MatchString(path.Base(m.File)) || set.Op == summary.MakeClass && forDevelopment.MatchString(m.code.Classes[set.B].Name) {
+			d.floor, always = min(d.floor, Open), false
+		}
+		if certain = certain || always; d.fact == "" {
+			d.fact = "is computed"
+		}
+		raise(d.floor, fmt.Sprintf("%s %s at %s", c.Setting, d.fact, reach.Place(in.nodes[set.frame.node].place(set.Line))))
+	}
+	// The code may set it by a call, and another kind of file may give it a value.
+	for _, said := range in.owner(in.program.Project).mentions {
+		assigned := said.module != nil && slices.ContainsFunc(in.assignments(c.Setting), func(set assignment) bool { return set.frame.node == said.node })
+		if strings.HasSuffix("_"+said.Text, "_"+c.Setting) && in.counts(said.site(direct)) && !assigned {
+			raise(Open, fmt.Sprintf("%s is named at %s", c.Setting, reach.Place(in.nodes[said.node].place(said.Line))))
+		}
+	}
+	switch {
+	case certain:
+	case c.Default != "" && c.HasTest():
+		d := (&tracer{inquiry: in, clause: &c}).literal(summary.SourceLiteral(c.Default))
+		if worst.Says != "" {
+			d.floor = min(d.floor, Open)
+		}
+		raise(d.floor, fmt.Sprintf("%s %s by default", c.Setting, d.fact))
+	case len(c.IsNot) > 0:
+		raise(Open, c.Setting+" is not set")
+	default:
+		raise(Refuted, c.Setting+" is not set")
+	}
+	return worst
+}
+
+// checkCommand decides whether the deployed project starts one of some commands.
+func (s *Solver) checkCommand(wanted []string) reach.Check {
+	check := reach.Check{Says: "no command that deploys the project runs " + reach.List(wanted), Assumption: "the project is started as its own files say"}
+	if len(s.roots.Commands) == 0 {
+		check = reach.Check{Outcome: Open, Says: "no file says how the project is started"}
+	}
+	for _, command := range s.roots.Commands {
+		for _, line := range wanted {
+			words := strings.Fields(line)
+			at := vuln.Evidence{File: command.File, Line: command.Line, Symbol: line, EntryPoint: true}
+			switch lacks := func(word string) bool { return !slices.Contains(command.Words, word) }; {
+			case !slices.ContainsFunc(words, lacks):
+				return reach.Check{Outcome: Shown, Says: fmt.Sprintf("%s runs %s", reach.Place(at), line), Path: reach.Path{Phase: Production, Trail: s.graph.Extend(0, at)}}
+			case command.OpenProgram || command.OpenArguments && !lacks(words[0]):
+				check = reach.Check{Outcome: Open, Says: fmt.Sprintf("the command at %s has a variable part", reach.Place(at))}
+			}
+		}
+	}
+	return check
+}

@@ -1,0 +1,278 @@
+package flow
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"salve/internal/lang/python/framework"
+	"salve/internal/lang/python/summary"
+	"salve/internal/reach"
+)
+
+// What a verdict says when it leans on the threat model.
+const (
+	TrustsOperator = "the operator is trusted, and with them the settings, the environment, management commands and fixed hosts"
+	InfersData     = "the attacker's data is followed there by the name of a field or a variable"
+)
+
+// A threat records how a trace has used the threat model, by which an attacker controls
+// requests and what they store, and the operator is trusted.
+type threat struct {
+	trusted bool
+	// stored holds how each field that was asked for gets an attacker's data, or "".
+	stored map[string]string
+	// contradicted holds, by a setting's name, what a project's code gives it of an attacker's data.
+	contradicted map[string]demand
+}
+
+func (t *threat) isInferred(says string) bool {
+	for _, fact := range t.stored {
+		if fact != "" && strings.Contains(says, fact) {
+			return true
+		}
+	}
+	return false
+}
+
+// requestVariable matches the variables in which CGI and sshd pass on what a client sent.
+var requestVariable = regexp.MustCompile(`^(HTTP_|QUERY_STRING|PATH_INFO|REQUEST_|CONTENT_|SSH_ORIGINAL_COMMAND)`)
+
+// handlerParameter reports whether a framework fills a parameter of a route's function from the request.
+func (s *Solver) handlerParameter(f *frame, p summary.Param) (fromAttacker, isHandler bool) {
+	kind, isHandler := s.routeTo[f.node]
+	if !isHandler || kind == framework.Operator || p.Name == "self" || p.Name == "cls" || p.Name == "context" {
+		return false, isHandler
+	}
+	for _, d := range f.made.Args {
+		if d.Name == p.Name && d.Reg >= 0 {
+			return isSpelled(s.spelling(f.parent, s.writer(f.parent, d.Reg).A), s.model.Inputs), true
+		}
+	}
+	// An alias, or a class such as a database session, stands for something that is injected.
+	return p.Type == "" || !slices.ContainsFunc(s.denoteName(f.module, p.Type), func(sym Symbol) bool {
+		top, _, _ := strings.Cut(sym.module.Name, ".")
+		if sym.module.owner.IsProject() {
+			return sym.kind == variableSymbol
+		}
+		return !slices.ContainsFunc(framework.Models(), func(m framework.Model) bool { return slices.Contains(m.Modules, top) })
+	}), true
+}
+
+// isOperators reports whether a function is a management command, whose input is the operator's.
+func (s *Solver) isOperators(f *frame) bool {
+	return s.isService && s.routeTo[f.node] == framework.Operator
+}
+
+// trust returns the demand of a value that the operator gives.
+func (t *tracer) trust(what string) demand {
+	t.threat.trusted = true
+	return demand{fact: "is " + what}
+}
+
+// setting traces a read of one of the operator's settings, if an instruction is one.
+func (t *tracer) setting(in instruction) (d demand, isSetting bool) {
+	key, fallback, isSetting := t.readsSetting(in, 0)
+	if !isSetting || requestVariable.MatchString(key) {
+		return d, false
+	}
+	d = t.trust("the operator's setting " + key)
+	for _, arg := range fallback {
+		d.join(t.register(in.frame, arg.Reg))
+	}
+	for _, given := range []demand{t.givenToSettings()[key], t.givenToSettings()[anyName]} {
+		d.raise(given.floor, given.fact)
+	}
+	return d, true
+}
+
+// readsSetting returns the name of the setting that an instruction reads, and the arguments that stand in for it.
+func (s *Solver) readsSetting(in instruction, depth int) (key string, fallback []summary.Arg, ok bool) {
+	f := in.frame
+	switch {
+	case in.Op == summary.Attr && in.Flags&summary.OnlyCalled == 0:
+		return in.Name, nil, s.holdsSettings(f, in.A, depth)
+	case in.Op == summary.Item:
+		key = f.module.code.Key(in.B)
+		return key, nil, key != "" && s.holdsSettings(f, in.A, depth)
+	case in.Op != summary.Call || len(in.Args) == 0:
+		return "", nil, false
+	}
+	args, callee := in.Args, s.writer(f, in.A)
+	switch {
+	case callee.Op == summary.Global && callee.Name == "getattr" && len(args) > 1:
+		ok, args = s.holdsSettings(f, args[0].Reg, depth), args[1:]
+	case callee.Op == summary.Attr && callee.Name == "get":
+		ok = s.holdsSettings(f, callee.A, depth)
+	default:
+		ok = s.holdsOnly(f, in.A, func(v *value) bool { return v.path == "os.getenv" })
+	}
+	key = f.module.code.Key(args[0].Reg)
+	return key, args[1:], ok && key != ""
+}
+
+func (s *Solver) holdsOnly(f *frame, r summary.Reg, test func(*value) bool) bool {
+	return s.holds(s.reg(f, r), test) && !s.holds(s.reg(f, r), func(v *value) bool { return !test(v) })
+}
+
+// holdsSettings reports whether a register is the environment, a framework's settings, or a part of those.
+func (s *Solver) holdsSettings(f *frame, r summary.Reg, depth int) bool {
+	if s.holdsOnly(f, r, func(v *value) bool { return v.path == "os.environ" }) {
+		return true
+	}
+	in := s.writer(f, r)
+	if in.Op == summary.Move && in.A != summary.Nothing && depth < maxDenoted {
+		return int(r-summary.FirstParam) >= len(f.def.Params) && s.holdsSettings(f, in.A, depth+1)
+	}
+	// A metaclass makes an instance of a settings class unknown too.
+	isInstance := func(v *value) bool { return v.kind == instanceValue && s.inheritsNamed(v.class, s.model.Settings) }
+	if (in.Op == summary.Global || in.Op == summary.Call || s.spelling(f, r) == "self" || strings.HasSuffix(s.spelling(f, r), "settings")) && s.holds(s.reg(f, r), isInstance) {
+		return true
+	}
+	for _, name := range s.model.Settings {
+		if in.Name == summary.LastPart(name) {
+			if t := s.target(name); t != nil && s.isRead(t, in) {
+				return true
+			}
+		}
+	}
+	if depth >= maxDenoted {
+		return false
+	}
+	_, _, isPart := s.readsSetting(in, depth+1)
+	return isPart
+}
+
+// givenToSettings finds the settings in which the project's code stores an attacker's data.
+func (t *tracer) givenToSettings() map[string]demand {
+	if t.threat.contradicted != nil {
+		return t.threat.contradicted
+	}
+	t.threat.contradicted = map[string]demand{}
+	for _, store := range t.settingStores() {
+		key, given := store.Name, []summary.Arg{{Reg: store.B}}
+		if store.Op != summary.SetAttr {
+			key, given = store.frame.module.code.Key(store.B), store.Args
+		}
+		if key == "" {
+			key = anyName
+		}
+		for _, arg := range given {
+			if d := t.fresh().elsewhere(store.frame, arg.Reg); d.floor == Shown {
+				t.threat.contradicted[key] = d
+			}
+		}
+	}
+	return t.threat.contradicted
+}
+
+// settingStores returns the project's instructions that change a setting.
+func (s *Solver) settingStores() []instruction {
+	if s.toSettings != nil {
+		return s.toSettings
+	}
+	s.toSettings = []instruction{}
+	for _, f := range s.projectFrames() {
+		for i := range f.def.Code {
+			in := instruction{&f.def.Code[i], f}
+			changes := in.Op == summary.Attr && in.Flags&summary.OnlyCalled != 0 && (in.Name == "update" || in.Name == "setdefault" || in.Name == "from_mapping")
+			switch {
+			case changes && s.holdsSettings(f, in.A, 0):
+				s.toSettings = append(s.toSettings, instruction{&f.def.Code[in.B], f})
+			case (in.Op == summary.SetAttr || in.Op == summary.SetItem) && s.holdsSettings(f, in.A, 0),
+				in.Op == summary.Call && len(in.Args) == 3 && s.spelling(f, in.A) == "setattr" && s.holdsSettings(f, in.Args[0].Reg, 0):
+				s.toSettings = append(s.toSettings, in)
+			}
+		}
+	}
+	return s.toSettings
+}
+
+// fresh returns a tracer of the same clause that has seen nothing.
+func (t *tracer) fresh() *tracer {
+	return &tracer{inquiry: t.inquiry, clause: t.clause, seen: map[register]bool{}}
+}
+
+// storedField says how a field of one of the project's models gets an attacker's data, or
+// returns "". It goes by the field's name, as an ORM hides which model a row is of.
+func (t *tracer) storedField(name string) string {
+	if fact, known := t.threat.stored[name]; known {
+		return fact
+	}
+	if t.threat.stored == nil {
+		t.threat.stored = map[string]string{}
+	}
+	t.threat.stored[name] = ""
+	if !t.isModelField(name) {
+		return ""
+	}
+	for _, store := range t.assignments(name) {
+		if store.Op == summary.Call && !t.makesRow(store.instruction) || store.Op != summary.Call && store.Op != summary.SetAttr {
+			continue
+		}
+		if d := t.fresh().elsewhere(store.frame, store.value); d.floor == Shown && strings.Contains(d.fact, fromRequest) {
+			t.threat.stored[name] = "comes from a request, by way of the field " + name + " (" + reach.Place(t.nodes[store.frame.node].place(store.Line)) + ")"
+			break
+		}
+	}
+	return t.threat.stored[name]
+}
+
+func (s *Solver) isModelField(name string) bool {
+	return slices.ContainsFunc(s.owner(s.program.Project).modules, func(m *module) bool {
+		return slices.ContainsFunc(m.classes, func(c *class) bool {
+			field := c.members[name]
+			return field != nil && !field.def && !field.plain && c.fillsFields()
+		})
+	})
+}
+
+var rowMakers = wordSet(`create get_or_create update_or_create update`)
+
+func (s *Solver) makesRow(call instruction) bool {
+	return rowMakers[summary.LastPart(s.spelling(call.frame, call.A))] ||
+		s.holds(s.reg(call.frame, call.A), func(v *value) bool { return v.kind == classValue && v.class.frame.module.owner.IsProject() })
+}
+
+// An assignment gives a name a value: as a variable, an attribute, a key or a keyword.
+type assignment struct {
+	instruction
+	value summary.Reg
+}
+
+// assignments returns those to a name in the project's production code.
+func (s *Solver) assignments(name string) []assignment {
+	if s.byAssignee != nil {
+		return s.byAssignee[name]
+	}
+	s.byAssignee = map[string][]assignment{}
+	for _, f := range s.projectFrames() {
+		for i := range f.def.Code {
+			in := instruction{&f.def.Code[i], f}
+			add := func(name string, value summary.Reg) {
+				s.byAssignee[name] = append(s.byAssignee[name], assignment{in, value})
+			}
+			switch in.Op {
+			case summary.SetGlobal:
+				add(in.Name, in.A)
+			case summary.SetAttr:
+				add(in.Name, in.B)
+			case summary.SetItem:
+				if len(in.Args) > 0 {
+					add(f.module.code.Key(in.B), in.Args[0].Reg)
+				}
+			case summary.MakeClass:
+				for _, b := range f.module.code.Classes[in.B].Members {
+					add(b.Name, b.Reg)
+				}
+			case summary.Call, summary.Collect:
+				for _, arg := range in.Args {
+					if arg.Kind == summary.Named {
+						add(arg.Name, arg.Reg)
+					}
+				}
+			}
+		}
+	}
+	return s.byAssignee[name]
+}
