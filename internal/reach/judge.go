@@ -129,7 +129,7 @@ func refute(g *Graph, flaw Flaw, found Search, clause weighed) vuln.Verdict {
 	if flaw.Note != nil {
 		origin = flaw.Origin
 	}
-	return dismiss(vuln.ReasonConditionNotMet, fmt.Sprintf("A precondition in %s is not met: %s.", origin, clause.Says), steps,
+	return dismiss(vuln.ReasonConditionNotMet, fmt.Sprintf("A precondition in %s is not met: %s.", origin, cmp.Or(clause.Says, "nothing that could meet it is installed")), steps,
 		cmp.Or(clause.Assumption, "the note lists every way to meet it"))
 }
 

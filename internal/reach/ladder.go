@@ -86,7 +86,11 @@ func (a attack) doubts(steps []vuln.Evidence) (doubts []doubt) {
 	}
 	for _, w := range open {
 		if w.Outcome == Open {
-			doubts = append(doubts, doubt{strings.TrimSuffix("a precondition is open ("+w.Says+")", " ()"), w.question})
+			clause := "a precondition is open"
+			if w.question.Fact != "" {
+				clause = "the fact " + w.question.Fact + " is open"
+			}
+			doubts = append(doubts, doubt{strings.TrimSuffix(clause+" ("+w.Says+")", " ()"), w.question})
 		}
 	}
 	if a.use.Outcome == Open {

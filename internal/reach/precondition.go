@@ -99,8 +99,8 @@ func (p preconditions) any(clauses []notes.Clause) weighed {
 	}
 	if worst.Outcome == Refuted {
 		worst.Says, worst.Assumption = strings.Join(refutations[:min(len(refutations), maxListed)], ", and "), strings.Join(assumptions, ", and that ")
-		if more := len(refutations) - maxListed; more > 0 {
-			worst.Says += fmt.Sprintf(", and so with %d more ways", more)
+		if len(refutations) > maxListed {
+			worst.Says += ", and so with the other ways"
 		}
 	}
 	return worst

@@ -16,22 +16,43 @@ import (
 
 // describePackages adds what is known of each package as a whole to the graph.
 func (u *unit) describePackages(solver *flow.Solver, g *reach.Graph) {
-	var blind *reach.Gap
-	blind, g.Assumption = u.doubts(solver)
+	u.blind, g.Assumption = u.doubts(solver)
 	for _, missing := range u.sources.missing {
 		g.Packages = append(g.Packages, reach.Package{Source: reach.Source{Package: missing.Package}, Unread: fmt.Sprintf("Its source was not read: %s.", missing.why)})
 	}
 	for _, o := range u.sources.read {
 		pkg := describeLoading(solver, o)
-		pkg.Gap = cmp.Or(solver.Gap(o), blind, solver.Unexplained(o))
+		pkg.Gap = cmp.Or(u.gapOf(solver, o), solver.Unexplained(o))
 		g.Packages = append(g.Packages, pkg)
 	}
+}
+
+// gapOf returns unread code that could run any part of a package, or nil. What a
+// distribution lacks of its own files could use only what that distribution requires.
+func (u *unit) gapOf(solver *flow.Solver, o *program.Owner) *reach.Gap {
+	if gap := cmp.Or(solver.Gap(o), u.blind); gap != nil {
+		return gap
+	}
+	for _, partial := range u.sources.read {
+		if partial.Dist.Partial == "" || partial.Package.Dev || partial != o && !solver.DependsOn(partial, o) {
+			continue
+		}
+		for _, missing := range solver.MissingImports() {
+			if !missing.Guarded && mayProvide(partial, missing.Symbol) {
+				return notFound(missing.Evidence)
+			}
+		}
+	}
+	return nil
+}
+
+func notFound(at vuln.Evidence) *reach.Gap {
+	return &reach.Gap{Why: at.Symbol + " is imported, but is not among the code that was found", Steps: []vuln.Evidence{at}}
 }
 
 // doubts returns unread code that could reach any package, or else what every dismissal has to assume.
 func (u *unit) doubts(solver *flow.Solver) (blind *reach.Gap, assumption string) {
 	env, found, roots := u.env, u.sources, u.roots
-	partial := slices.IndexFunc(found.read, func(o *program.Owner) bool { return o.Dist.Partial != "" && !o.Package.Dev })
 	// undeclared are the imports that find nothing, but for libraries' optional
 	// ones where the inventory is whole. needed are those of them that the code cannot start without.
 	var undeclared, needed []vuln.Evidence
@@ -39,7 +60,8 @@ func (u *unit) doubts(solver *flow.Solver) (blind *reach.Gap, assumption string)
 		if top, _, _ := strings.Cut(missing.Symbol, "."); top == "pkg_resources" || top == "setuptools" {
 			continue // every environment once had it, undeclared
 		}
-		if !missing.Guarded && (!missing.Optional || partial >= 0) {
+		isPartOf := func(o *program.Owner) bool { return o.Dist.Partial != "" && isNamedLike(o, missing.Symbol) }
+		if !missing.Guarded && !missing.Optional && !slices.ContainsFunc(found.read, isPartOf) {
 			needed = append(needed, missing.Evidence)
 		}
 		if !missing.Guarded || missing.Package == "" || env.group.Incomplete {
@@ -62,11 +84,8 @@ func (u *unit) doubts(solver *flow.Solver) (blind *reach.Gap, assumption string)
 	case len(absent) > 0 && (len(solver.MissingImports()) > 0 || isComputed || len(roots.Texts) > 0):
 		// With its modules' names unknown, any unmet import, string or command may mean it.
 		blind = &reach.Gap{Why: fmt.Sprintf("the source of %s is missing (%s)", others(absent[0].label(), len(absent)-1), absent[0].why)}
-	case len(needed) > 0 && (env.group.Incomplete || partial >= 0 && slices.ContainsFunc(needed, func(at vuln.Evidence) bool { return mayProvide(found.read[partial], at.Symbol) })):
-		blind = &reach.Gap{
-			Why:   needed[0].Symbol + " is imported, but is not among the code that was found",
-			Steps: needed[:1],
-		}
+	case len(needed) > 0 && env.group.Incomplete:
+		blind = notFound(needed[0])
 	case len(absent) > 0:
 		assumption = fmt.Sprintf("%s, whose source is missing and which nothing imports, does not run by itself", absent[0].label())
 	case len(undeclared) > 0:
@@ -82,8 +101,12 @@ func (u *unit) doubts(solver *flow.Solver) (blind *reach.Gap, assumption string)
 // mayProvide reports whether a module could be among the files that a
 // distribution lacks.
 func mayProvide(o *program.Owner, module string) bool {
+	return len(o.TopLevel()) == 0 || isNamedLike(o, module)
+}
+
+func isNamedLike(o *program.Owner, module string) bool {
 	top, _, _ := strings.Cut(module, ".")
-	return len(o.TopLevel()) == 0 || strings.Contains(o.Package.Name, ecosystem.PyPI.Normalize(top))
+	return strings.Contains(o.Package.Name, ecosystem.PyPI.Normalize(top))
 }
 
 func describeLoading(solver *flow.Solver, o *program.Owner) reach.Package {

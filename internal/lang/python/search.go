@@ -142,13 +142,19 @@ func (u *unit) searchNote(solver *flow.Solver, pkg *reach.Package, flaw reach.Fl
 // check decides a clause. Many notes share one, as they do a fact.
 func (u *unit) check(solver *flow.Solver, pkg *reach.Package, c notes.Clause) reach.Check {
 	key := reach.Digest(pkg.Package.Name, c)
-	check, known := u.checks[key]
-	if !known {
-		if check = solver.Check(c, u.owner(pkg.Package.Name)); check.Outcome == reach.Refuted && pkg.Gap != nil {
-			check = reach.Check{Outcome: reach.Open, Says: pkg.Gap.Why}
-		}
-		u.checks[key] = check
+	if check, known := u.checks[key]; known {
+		return check
 	}
+	o := u.owner(pkg.Package.Name)
+	check := solver.Check(c, o)
+	switch gap := u.gapOf(solver, o); {
+	case check.Outcome != reach.Refuted:
+	case gap != nil:
+		check = reach.Check{Outcome: reach.Open, Says: gap.Why}
+	case pkg.Gap != nil:
+		check.Assumption = strings.TrimPrefix(check.Assumption+", and that no setting loads a declared package which nothing imports", ", and that ")
+	}
+	u.checks[key] = check
 	return check
 }
 

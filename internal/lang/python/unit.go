@@ -31,6 +31,8 @@ type unit struct {
 	sources sources
 	// notes are those on its findings, by digest.
 	notes map[string]notes.Note
+	// blind is unread code that could reach any package, or nil.
+	blind *reach.Gap
 	// checks holds what has been found of each of their clauses.
 	checks map[string]reach.Check
 	table  table

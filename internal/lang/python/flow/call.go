@@ -20,9 +20,9 @@ type call struct {
 	given []Var
 	// made is the container that it returns, if a built-in callee makes one.
 	made *container
-	// target is the name of the first function that it leads to, and shared is set once it leads to another.
-	target string
-	shared bool
+	// targets are the first functions that it leads to. shared is set once it leads to more, or to one of another name.
+	targets [2]*summary.Func
+	shared  bool
 }
 
 func (c *call) site() site {
@@ -275,11 +275,14 @@ func (s *Solver) spreadKeywords(c *call, f *frame, v *value) {
 
 // enterByCall records that a written call leads to f.
 func (s *Solver) enterByCall(f *frame, c *call) {
-	if name := summary.LastPart(f.def.Name); name == "__new__" || name == "__init__" {
-		// The class is what is called.
-	} else if c.target == "" {
-		c.target = name
-	} else if c.target != name && !c.shared {
+	switch name := summary.LastPart(f.def.Name); {
+	case name == "__new__" || name == "__init__": // the class is what is called
+	case c.shared || c.targets[0] == f.def || c.targets[1] == f.def:
+	case c.targets[0] == nil:
+		c.targets[0] = f.def
+	case c.targets[1] == nil && summary.LastPart(c.targets[0].Name) == name:
+		c.targets[1] = f.def
+	default:
 		c.shared = true
 		s.sharedCalls[site{node: c.frame.node, line: c.Line}] = true
 	}

@@ -67,7 +67,8 @@ func (in *inquiry) checkUses(c notes.Clause, pkg *program.Owner) reach.Check {
 	names := slices.Concat(c.Call, c.Uses)
 	var worst Use
 	var calls []lastStep
-	says, found, installed := "", false, false
+	var present []string
+	says, installed := "", false
 	for _, name := range names {
 		top, _, _ := strings.Cut(name, ".")
 		installed = installed || in.program.Installed(top) != nil
@@ -75,11 +76,15 @@ func (in *inquiry) checkUses(c notes.Clause, pkg *program.Owner) reach.Check {
 		if t == nil {
 			continue
 		}
-		found = true
+		present = append(present, name)
 		counts := func(o *owner) bool {
 			return o.Owner != pkg && o != t.owner && !slices.ContainsFunc(c.Except, func(other string) bool { return ecosystem.PyPI.Normalize(other) == o.Package.Name })
 		}
 		for _, ref := range in.references(t, counts) {
+			// A template passes no arguments, and what only has an attribute read is not called.
+			if len(c.Call) > 0 && (ref.text && ref.how == byLookup && c.HasTest() || ref.how == byName && !ref.called && ref.user.Op == summary.Attr) {
+				continue
+			}
 			use, at := in.weigh(t, ref, &c)
 			last := lastStep{at: at.as(ref.how), symbol: name}
 			use.Path = use.Path.then(last)
@@ -92,10 +97,12 @@ func (in *inquiry) checkUses(c notes.Clause, pkg *program.Owner) reach.Check {
 		}
 	}
 	switch worst.calls = calls; {
-	case installed && !found:
+	case installed && len(present) == 0:
 		return reach.Check{Outcome: Open, Says: "this release lacks " + reach.List(names)}
+	case !installed:
+		return reach.Check{}
 	case worst.Path.Phase == Unreached:
-		return reach.Check{Says: "no code outside " + pkg.Package.Name + " uses " + reach.List(names)}
+		return reach.Check{Says: "no code outside " + pkg.Package.Name + " uses " + reach.List(present)}
 	}
 	return reach.Check{Outcome: worst.Outcome, Says: says, Path: in.Record(worst)}
 }
@@ -104,7 +111,7 @@ func (in *inquiry) describe(name string, ref reference, use Use) string {
 	place := reach.Place(in.nodes[ref.at.node].place(ref.at.line))
 	switch facts := strings.Join(use.Facts, " and "); {
 	case use.Outcome == Refuted:
-		return fmt.Sprintf("no call of %s meets it (at %s %s)", name, place, cmp.Or(facts, "the argument is not given"))
+		return fmt.Sprintf("each call of %s is safe, as at %s, where %s", name, place, cmp.Or(facts, "the argument is not given"))
 	case ref.how != direct:
 		return fmt.Sprintf("%s may be used at %s", name, place)
 	case facts != "":
@@ -132,7 +139,8 @@ func (in *inquiry) weigh(t *target, ref reference, c *notes.Clause) (Use, site) 
 		}
 	}
 	o := in.nodes[ref.at.node].owner()
-	if ref.how != direct || use.Path.Phase != Production || o != nil && !o.IsProject() && use.Path.Guessed() {
+	if ref.how != direct || use.Path.Phase != Production || o != nil && !o.IsProject() && use.Path.Guessed() ||
+		use.Path.unexposed && in.isUndeployed(in.nodes[ref.at.node]) {
 		use.Outcome = min(use.Outcome, Open)
 	}
 	return use, at
@@ -170,7 +178,7 @@ func (in *inquiry) given(t *target, ref reference, clause *notes.Clause) demand 
 	case f == nil:
 		// Its place among the positional arguments is not known.
 		d = in.argumentFor(c, -1, wanted, clause)
-		if len(c.call.Args) > 1 && c.call.Args[1].Kind != summary.Named || clause.From != "" && len(c.call.Args) > 0 && c.call.Args[0].Kind != summary.Named {
+		if len(c.call.Args) > 0 && c.call.Args[0].Kind != summary.Named && !slices.ContainsFunc(c.call.Args, func(arg summary.Arg) bool { return arg.Name == clause.Argument }) {
 			d.raise(Open, "")
 		}
 	case f.paramIndex(clause.Argument) < 0 && !f.takesKeywords():
@@ -194,9 +202,19 @@ func (o *owner) anyModule() *module {
 
 // signature returns the function whose parameters a call of a target fills, or nil.
 func (s *Solver) signature(t *target) *frame {
-	for _, v := range s.definedBy(s.resolved(t.dotted)) {
+	values := s.definedBy(s.resolved(t.dotted))
+	for _, sym := range s.resolved(t.dotted) {
+		// A module may export an object's method.
+		if sym.kind == variableSymbol {
+			values = append(values, s.valuesOf(sym.module.globals[sym.name])...)
+		}
+	}
+	for _, v := range values {
 		if v.frame != nil {
 			return v.frame
+		}
+		if v.kind != classValue {
+			continue
 		}
 		for _, ancestor := range v.class.lineage {
 			if frames := ancestor.frame.module.framesNamed(ancestor.def.Name + ".__init__"); len(frames) > 0 {

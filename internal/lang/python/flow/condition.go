@@ -337,7 +337,7 @@ func conclude(demands []demand, path Path) Use {
 func subjectOf(c *notes.Clause) string {
 	switch {
 	case c.Argument == notes.KeywordNames:
-		return "the dictionary of keywords"
+		return "each keyword's name"
 	case c.Argument == notes.AnyPositional:
 		return "an argument"
 	case c.Argument != "" && c.Argument[0] <= '9':

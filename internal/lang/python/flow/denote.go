@@ -36,12 +36,11 @@ func (s *Solver) code(f *frame) *defUse {
 // operands returns the registers of its own frame that an instruction reads.
 func (in instruction) operands() (regs []summary.Reg) {
 	switch in.Op {
-	case summary.Outer:
-	case summary.MakeFunc, summary.MakeClass:
-	case summary.Guard:
-		regs = append(regs, in.A)
-	default:
+	case summary.Outer, summary.MakeFunc, summary.MakeClass:
+	case summary.SetAttr, summary.Item, summary.SetItem, summary.Slice, summary.Super:
 		regs = append(regs, in.A, in.B)
+	default:
+		regs = append(regs, in.A)
 	}
 	for _, arg := range in.Args {
 		regs = append(regs, arg.Reg)

@@ -38,7 +38,7 @@ const (
 // findExposure finds the routes, and adds the edges that only paths from them take.
 func (s *Solver) findExposure() {
 	s.routeTo, s.labels, s.variables = map[shortest.Node]framework.Kind{}, map[shortest.Node]string{}, map[Symbol]shortest.Node{}
-	s.model = s.mergeModels()
+	s.model, s.paths[Production] = s.mergeModels(), nil // an earlier search lacks the new nodes
 	if s.findRoutes(); !s.isService {
 		return
 	}
@@ -169,7 +169,7 @@ func (s *Solver) holderOf(in instruction) shortest.Node {
 func (in instruction) annotated() instruction {
 	code, passed := in.frame.def.Code, false
 	for i := range code {
-		if next := &code[i]; passed && (next.Op == summary.MakeFunc || next.Op == summary.MakeClass) && next.Line <= in.Line {
+		if next := &code[i]; passed && (next.Op == summary.SetGlobal || (next.Op == summary.MakeFunc || next.Op == summary.MakeClass) && next.Line <= in.Line) {
 			return instruction{next, in.frame}
 		}
 		passed = passed || &code[i] == in.Instr
@@ -198,7 +198,7 @@ func (s *Solver) isModule(n shortest.Node) bool {
 // attackPath returns the path to a node that best shows an attack.
 func (s *Solver) attackPath(to shortest.Node) Path {
 	plain := s.pathTo(to)
-	if plain.Phase != Production {
+	if plain.Phase != Production || s.phase < phases { // the routes are found last
 		return plain
 	}
 	if s.paths[exposed] == nil {
@@ -245,4 +245,13 @@ func (s *Solver) pathToUse(in instruction) (Path, site) {
 		}
 	}
 	return path, at
+}
+
+// isUndeployed reports whether a node is in a script of a service's that nothing deployed is seen to start or to import.
+func (s *Solver) isUndeployed(n node) bool {
+	m := n.module
+	if m == nil || !m.owner.IsProject() || !s.isService || len(s.roots.Commands) == 0 || s.scripts[m.Module] {
+		return false
+	}
+	return n.frame == m.main && m.main != nil || len(m.importers) == 0 && m.named == 0 && !m.IsPackage() && !slices.ContainsFunc(s.routes, func(r route) bool { return r.file == m.File })
 }

@@ -9,7 +9,7 @@ import (
 
 // keywordNames traces the names of the keywords that a call passes with **.
 func (in *inquiry) keywordNames(c caller, clause *notes.Clause, depth int) demand {
-	d := demand{fact: "has only names that are written in the code"}
+	d := demand{fact: "is written in the code"}
 	for _, arg := range c.call.Args {
 		if arg.Kind == summary.SpreadNamed {
 			keys := keyTracer{in, clause, map[register]bool{}, depth}

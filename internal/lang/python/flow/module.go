@@ -36,6 +36,8 @@ type module struct {
 	named    naming
 	// importers are the project's functions whose import statements name it.
 	importers []*frame
+	// imported holds the top-level modules that its import statements name, once they are asked for.
+	imported map[string]bool
 	// located are the modules whose files it asks for, and may start as programs.
 	located []*module
 

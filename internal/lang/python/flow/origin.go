@@ -150,7 +150,8 @@ func (t *tracer) origin(in instruction) demand {
 			return t.base(f, in.Args[0].Reg)
 		}
 		d := t.arguments(in)
-		if in.Flags&summary.Pure == 0 {
+		// Nothing can add to a container that is written out as an argument.
+		if users := t.code(f).readers[in.Dst]; in.Flags&summary.Pure == 0 && (t.threat == nil || len(users) != 1 || users[0].Op != summary.Call) {
 			d.raise(Open, "")
 		}
 		if in.Flags&summary.FixedHost != 0 || in.Flags&summary.Operator != 0 && len(in.Args) > 0 && t.fixesHost(f, in.Args[0].Reg) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lang/python/program"
 	"salve/internal/lang/python/summary"
 )
 
@@ -95,6 +96,9 @@ func (s *Solver) dependsOn(a, b *owner) bool {
 	}
 	return a.closure[b]
 }
+
+// DependsOn reports whether one dependency requires another, directly or not.
+func (s *Solver) DependsOn(a, b *program.Owner) bool { return s.dependsOn(s.owner(a), s.owner(b)) }
 
 // tryLoose looks up the names that the loose patterns make of the program's own
 // strings, and reports whether there was anything new to try.

@@ -179,12 +179,13 @@ func (s *Solver) isRead(t *target, read instruction) bool {
 // mayBeRead reports whether a read from an unknown value may be of the target.
 func (r *referenceSearch) mayBeRead(read instruction) bool {
 	f := read.frame
-	if read.Op != summary.Attr || !r.Has(r.reg(f, read.A), r.unknown.id) || !r.knows(f.module.owner, r.target.owner) {
+	if read.Op != summary.Attr || !r.Has(r.reg(f, read.A), r.unknown.id) || !f.module.knows(r.target.owner) || r.isDeclaredOther(f, read.A) {
 		return false
 	}
 	if len(r.classes) == 0 {
 		return r.native != nil || slices.ContainsFunc(r.target.owner.modules, func(m *module) bool {
-			return m.escaped && overlap(r.membersOf([]Symbol{{module: m}}, read.Name), r.symbols)
+			return m.escaped && overlap(r.membersOf([]Symbol{{module: m}}, read.Name), r.symbols) &&
+				(r.handsOn(f.module.owner, m) || r.handsOn(r.Solver.owner(r.program.Project), m))
 		}) && !r.looksBuiltIn(read)
 	}
 	return slices.ContainsFunc(r.classes, func(sym Symbol) bool {
@@ -192,8 +193,55 @@ func (r *referenceSearch) mayBeRead(read instruction) bool {
 	})
 }
 
+// isDeclaredOther reports whether a register is a parameter whose annotation rules the target's classes out.
+func (r *referenceSearch) isDeclaredOther(f *frame, reg summary.Reg) bool {
+	i := int(reg - summary.FirstParam)
+	if i < 0 || i >= len(f.def.Params) || len(r.code(f).writers[reg]) > 0 {
+		return false
+	}
+	for name := range strings.SplitSeq(f.def.Params[i].Type, "|") {
+		declared := slices.DeleteFunc(r.definedBy(r.denoteName(f.module, name)), func(v *value) bool { return v.kind != classValue })
+		if len(declared) == 0 { // it may be an alias
+			declared = slices.DeleteFunc(r.valuesOf(f.module.globals[name]), func(v *value) bool { return v.kind != classValue })
+		}
+		if len(declared) == 0 || slices.ContainsFunc(declared, func(v *value) bool {
+			related := v.class.hasBase("typing.Protocol") || v.class.inherits(r.classes)
+			v.class.eachDescendant(func(sub *class) { related = related || sub.inherits(r.classes) })
+			return related
+		}) {
+			return false
+		}
+	}
+	return true
+}
+
 func (r *referenceSearch) looksBuiltIn(read instruction) bool {
 	return read.Flags&summary.OnlyCalled != 0 && isBuiltinShape(read.Name, &read.frame.def.Code[read.B])
+}
+
+// handsOn reports whether an owner's code passes or stores a module as a value.
+func (s *Solver) handsOn(o *owner, m *module) bool {
+	if o.handed == nil {
+		o.handed = map[*module]bool{}
+		for _, own := range o.modules {
+			for _, f := range own.frames {
+				for i := range f.def.Code {
+					in := instruction{&f.def.Code[i], f}
+					if !f.running || in.Op == summary.Attr || in.Op == summary.SetGlobal || in.Op == summary.Move && in.Dst != summary.Result {
+						continue
+					}
+					for _, r := range in.operands() {
+						for object := range s.Objects(s.reg(f, r)) {
+							if v := s.values[object]; v.kind == moduleValue {
+								o.handed[v.module] = true
+							}
+						}
+					}
+				}
+			}
+		}
+	}
+	return o.handed[m]
 }
 
 // makes reports whether an owner's code makes instances of a class, or has a function make one for it.
@@ -204,24 +252,33 @@ func (s *Solver) makes(o *owner, c *class) bool {
 	})
 }
 
-// knows reports whether an owner's code can be expected to hold a package's objects.
-func (s *Solver) knows(o, pkg *owner) bool {
-	if o.IsProject() || o == pkg || o.Needs(pkg.Owner) {
+// knows reports whether a module's code can be expected to hold a package's objects.
+func (m *module) knows(pkg *owner) bool {
+	if m.owner.IsProject() || m.owner == pkg || m.owner.Needs(pkg.Owner) {
 		return true
 	}
-	if o.imported == nil {
-		o.imported = map[string]bool{}
-		for _, m := range o.modules {
-			for _, def := range m.code.Funcs {
-				for _, in := range def.Code {
-					if top, _, _ := strings.Cut(in.Name, "."); in.Op == summary.Import || in.Op == summary.ImportStar {
-						o.imported[top] = true
-					}
+	if m.imported == nil {
+		m.imported = map[string]bool{}
+		for _, def := range m.code.Funcs {
+			for _, in := range def.Code {
+				if top, _, _ := strings.Cut(in.Name, "."); in.Op == summary.Import || in.Op == summary.ImportStar {
+					m.imported[top] = true
 				}
 			}
 		}
 	}
-	return slices.ContainsFunc(pkg.TopLevel(), func(top string) bool { return o.imported[top] })
+	return slices.ContainsFunc(pkg.topLevel(), func(top string) bool { return m.imported[top] })
+}
+
+func (o *owner) knows(pkg *owner) bool {
+	return o.IsProject() || o.Needs(pkg.Owner) || slices.ContainsFunc(o.modules, func(m *module) bool { return m.knows(pkg) })
+}
+
+func (o *owner) topLevel() []string {
+	if o.tops == nil {
+		o.tops = o.TopLevel()
+	}
+	return o.tops
 }
 
 // follow records what is done with a register that holds what was read.

@@ -97,8 +97,9 @@ type owner struct {
 	traits   trait
 	// identifiers holds where its production code names each, once Names is asked.
 	identifiers map[string]site
-	// imported holds the top-level modules that its import statements name, once they are asked for.
-	imported map[string]bool
+	// tops holds its top-level names, and handed the modules that its code uses as values, once they are asked for.
+	tops   []string
+	handed map[*module]bool
 	// closure holds all that it requires, once dependsOn has been asked.
 	closure map[*owner]bool
 	// tooling is where tests or tools ask for it, if nothing else loads it.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lang/python/framework"
 	"salve/internal/lang/python/program"
 	"salve/internal/lang/python/summary"
 	"salve/internal/notes"
@@ -43,6 +44,11 @@ func (s *Solver) UnseenTemplate(engine *program.Owner, names []string) (vuln.Evi
 func (s *Solver) madeTemplate(engine *program.Owner) (site, bool) {
 	in := &inquiry{Solver: s, Question: Question{Until: Doubt}, budget: maxCallsChecked, known: map[string]Use{}}
 	for _, m := range s.owner(s.program.Project).modules {
+		if s.isService && slices.ContainsFunc(s.routes, func(r route) bool {
+			return r.kind == framework.Operator && r.file == m.File && s.nodes[r.target].class != nil
+		}) {
+			continue // a management command writes the operator's templates
+		}
 		for _, f := range m.frames {
 			if !f.running || !in.counts(site{node: f.node}) {
 				continue

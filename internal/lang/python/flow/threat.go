@@ -210,6 +210,9 @@ func (t *tracer) storedField(name string) string {
 		if store.Op == summary.Call && !t.makesRow(store.instruction) || store.Op != summary.Call && store.Op != summary.SetAttr {
 			continue
 		}
+		if path := t.attackPath(store.frame.node); path.unexposed || path.Guessed() && !path.inferred {
+			continue
+		}
 		if d := t.fresh().elsewhere(store.frame, store.value); d.floor == Shown && strings.Contains(d.fact, fromRequest) {
 			t.threat.stored[name] = "comes from a request, by way of the field " + name + " (" + reach.Place(t.nodes[store.frame.node].place(store.Line)) + ")"
 			break

@@ -223,8 +223,8 @@ func (n node) symbol() string {
 
 func (f *frame) at(in *summary.Instr) site { return site{node: f.node, line: in.Line} }
 
-// markSharedCalls makes a guess of each call that leads to functions of several names. Such a
-// call takes its callee from a table or a parameter, where the callees of many callers meet.
+// markSharedCalls makes a guess of each call that leads to functions of several names, or to
+// many overrides. Such a call takes its callee from a place where those of many callers meet.
 func (s *Solver) markSharedCalls() {
 	for i := range s.edges {
 		edge := &s.edges[i]

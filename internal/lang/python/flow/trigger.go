@@ -19,11 +19,8 @@ func (s *Solver) Names(pkg *program.Owner, identifiers, except []string) (vuln.E
 		if o == pkg || slices.ContainsFunc(except, func(name string) bool { return ecosystem.PyPI.Normalize(name) == o.Package.Name }) {
 			continue
 		}
-		related := s.knows(s.owner(o), s.owner(pkg)) || slices.ContainsFunc(s.ownerOrder, func(between *owner) bool {
-			return !between.IsProject() && between.Needs(pkg) && s.knows(s.owner(o), between)
-		})
 		for _, identifier := range identifiers {
-			if at, ok := s.owner(o).names(s, identifier); ok && (related || s.owner(o).mayRender(identifier)) {
+			if at, ok := s.owner(o).names(s, identifier); ok && (s.isRelated(s.owner(o), s.owner(pkg)) || s.owner(o).mayRender(identifier)) {
 				place := s.nodes[at.node].place(at.line)
 				place.Symbol = identifier
 				return place, true
@@ -31,6 +28,11 @@ func (s *Solver) Names(pkg *program.Owner, identifiers, except []string) (vuln.E
 		}
 	}
 	return vuln.Evidence{}, false
+}
+
+// isRelated reports whether an owner knows a package, or one that is built on it.
+func (s *Solver) isRelated(o, pkg *owner) bool {
+	return o.knows(pkg) || slices.ContainsFunc(s.ownerOrder, func(between *owner) bool { return !between.IsProject() && between.Needs(pkg.Owner) && o.knows(between) })
 }
 
 // mayRender reports whether an identifier is in a dependency's templates, or in a string that may be one.

@@ -151,6 +151,22 @@ func (b *builder) typeAlias(n *syntax.Node) Reg {
 	return alias
 }
 
+// isAnnotated reports whether n is Annotated[T, ...] for a class T.
+func isAnnotated(n *syntax.Node) bool {
+	return n.Kind == syntax.Subscript && calleeName(n.Kids[0]) == "Annotated" && isSequence(n.Kids[1]) && len(n.Kids[1].Kids) > 0 && dottedName(n.Kids[1].Kids[0]) != ""
+}
+
+// annotatedAlias returns a register with the class that such an alias declares. A framework acts on all its parts.
+func (b *builder) annotatedAlias(parts []*syntax.Node) Reg {
+	class := b.expr(parts[0])
+	declared := b.either(class)
+	b.escape(class)
+	for _, part := range parts[1:] {
+		b.escape(b.expr(part))
+	}
+	return declared
+}
+
 // dottedName returns "a.b.c" for that expression, and "" for any other kind.
 func dottedName(n *syntax.Node) string {
 	var parts []string

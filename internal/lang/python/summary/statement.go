@@ -100,6 +100,10 @@ func (b *builder) assignment(targets []*syntax.Node, value *syntax.Node) {
 			b.assign(targets[0], b.typeAlias(value))
 			return
 		}
+		if b.scope.kind == moduleScope && targets[0].Kind == syntax.Name && isAnnotated(value) {
+			b.assign(targets[0], b.annotatedAlias(value.Kids[1].Kids))
+			return
+		}
 		if isSequence(targets[0]) && isSequence(value) && len(targets[0].Kids) == len(value.Kids) {
 			for i, target := range targets[0].Kids {
 				b.assign(target, b.expr(value.Kids[i]))
