@@ -33,18 +33,23 @@ type analysis struct {
 	assumption string
 	// exploring is set if any symbol may be asked for, and not only the flaws'.
 	exploring bool
+	depth     depth
 	counters  reach.Counters
+	// otherWords holds the identifiers in the project's files for other builds, each with such a file.
+	otherWords map[string]*program.File
 
 	// These hold answers that are asked for many times.
-	targets      map[[2]string]target
-	firstImports map[string]*mention.Decl
-	belowRuntime map[*program.Package]bool
+	targets         map[[2]string]target
+	firstImports    map[string]*mention.Decl
+	belowRuntime    map[*program.Package]bool
+	checks          reach.Checks
+	watchedVariants *mention.Variants
 }
 
 // read loads a build, and finds its bound.
 func (f *FrontEnd) read(ctx context.Context, q question) (_ *analysis, err error) {
 	defer f.Status.Begin("Reading Go packages", 0, status.Items).Done()
-	a := &analysis{question: q, targets: map[[2]string]target{}, firstImports: map[string]*mention.Decl{}, counters: reach.Counters{}}
+	a := &analysis{question: q, targets: map[[2]string]target{}, firstImports: map[string]*mention.Decl{}, counters: reach.Counters{}, checks: reach.Checks{}}
 	if a.program, err = program.Load(ctx, q.Request); err != nil {
 		return nil, err
 	}
@@ -58,6 +63,8 @@ func (f *FrontEnd) read(ctx context.Context, q question) (_ *analysis, err error
 // follow gives a build that was read its call graph. It fails only when ctx ends.
 func (f *FrontEnd) follow(ctx context.Context, a *analysis, d depth) (err error) {
 	defer f.Status.Begin("Following calls", 0, status.Items).Done()
+	a.depth = d
+	a.prepareChecks()
 	if a.graph, err = f.graphOf(ctx, a, d); err != nil {
 		return err
 	}

@@ -62,6 +62,7 @@ func (u *unit) weighBuilds(ctx context.Context, g *reach.Graph, plain *analysis,
 			// Only a path counts: what else is in doubt, the plain build has shown.
 			if found := other.search(g, l.finding.Package, l.flaw); len(found.Uses) > 0 && found.Uses[0].Path.Phase == reach.Production {
 				found.Uses[0].Where = fmt.Sprintf("This is in %s.", build)
+				found.Checks = worseChecks(l.found.Checks, other.checkAll(g, l))
 				l.found = found
 				u.recordRoutes(g, other, l.flaw)
 			}

@@ -52,7 +52,7 @@ func stated(f vuln.Finding) reach.Flaw {
 	for _, name := range f.Symbols {
 		flaw.Suspects = append(flaw.Suspects, reach.Suspect{Name: name, Weight: reach.Stated})
 	}
-	if records := slices.DeleteFunc(f.IDs(), func(id string) bool { return !strings.HasPrefix(id, "GO-") }); len(records) > 1 {
+	if records := goRecords(f.Advisory); len(records) > 1 {
 		flaw.Assumption = "these symbols cover each of " + strings.Join(records, " and ")
 	}
 	return flaw

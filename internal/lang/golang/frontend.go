@@ -41,12 +41,13 @@ func (f *FrontEnd) Units(_ context.Context, project reach.Project, findings []vu
 	}
 	tree := program.Index(project.Tree, settings.Root, settings.ModCache)
 	plan := builds.Read(project.Tree, project.Deployment, settings.Requested(builds.Plain.Target))
+	watch := watchOf(f.Notes)
 	var modules []string
 	for _, group := range project.Groups {
 		modules = append(modules, group.Dir)
 	}
 	for _, part := range tree.Units(modules) {
-		u := &unit{frontEnd: f, question: question{Request: program.Request{Tool: f.Tool, Tree: tree, Unit: part, Plan: plan, Build: builds.Plain}, settings: settings}}
+		u := &unit{frontEnd: f, question: question{Request: program.Request{Tool: f.Tool, Tree: tree, Unit: part, Plan: plan, Build: builds.Plain}, settings: settings, notes: f.Notes, watch: watch}}
 		for _, group := range project.Groups {
 			if slices.Contains(part.Modules, group.Dir) {
 				u.Required = append(u.Required, group.Packages...)

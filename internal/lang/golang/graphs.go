@@ -27,7 +27,7 @@ func (f *FrontEnd) graphOf(ctx context.Context, a *analysis, d depth) (*calls.Gr
 	layout := calls.NewLayout(a.program, a.bound, excerpt)
 	a.shed(excerpt)
 	key := reach.NewKey(a.Tree.Root, a.file(), a.Build.Settings(), d)
-	key.Add(layout.Digest, a.Tree.Gaps, a.Tree.Excluded)
+	key.Add(layout.Digest, a.Tree.Gaps, a.Tree.Excluded, a.watch)
 	shelf := reach.Shelf("")
 	if f.CacheDir != "" {
 		shelf = reach.Shelf(filepath.Join(f.CacheDir, "calls"))
@@ -36,7 +36,7 @@ func (f *FrontEnd) graphOf(ctx context.Context, a *analysis, d depth) (*calls.Gr
 		a.templates.Used, a.counters["go.graphs.reused"] = kept.Inputs != nil, 1
 		return layout.Restore(kept.Graph), nil
 	}
-	g, err := calls.Build(ctx, a.program, a.bound, excerpt, a.templates)
+	g, err := calls.Build(ctx, a.program, a.bound, excerpt, a.templates, a.watch)
 	if err != nil {
 		return nil, err
 	}

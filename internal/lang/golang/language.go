@@ -2,6 +2,7 @@ package golang
 
 import (
 	"context"
+	"embed"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -16,13 +17,17 @@ import (
 	"salve/internal/lang/golang/gotool"
 	"salve/internal/lang/golang/managers"
 	"salve/internal/lang/golang/symbols"
+	"salve/internal/notes"
 	"salve/internal/reach/fixdiff"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/vuln"
 )
 
+//go:embed notes/*.jsonl facts.jsonl
+var builtInNotes embed.FS
+
 // Language is Go, with its modules.
-var Language = lang.Language{Ecosystem: ecosystem.Go, IDPrefix: "GO-", Vendored: vendored, Open: open}
+var Language = lang.Language{Ecosystem: ecosystem.Go, IDPrefix: "GO-", Vendored: vendored, Notes: notes.Dialect{BuiltIn: builtInNotes}, Open: open}
 
 func open(c lang.Config) (lang.Parts, error) {
 	tool := gotool.New(c.Offline)

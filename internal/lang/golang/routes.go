@@ -67,7 +67,7 @@ func (a *analysis) explain(g *reach.Graph, t target) reach.Route {
 	nearest := slices.MinFunc(t.decls, func(x, y *mention.Decl) int { return int(a.bound.Phase(x) - a.bound.Phase(y)) })
 	route := reach.Route{Symbol: nearest.Symbol()}
 	if r, ok := a.routeTo(t); ok {
-		route.Path, route.Caveat = reach.Path{Phase: reach.Production, Trail: g.Extend(0, r.Steps...)}, r.Doubt
+		route.Path, route.Caveat = pathIn(g, r.Path), r.Doubt
 		return route
 	}
 	if steps := a.bound.Trail(nearest).Steps; len(steps) > 0 {

@@ -141,9 +141,9 @@ func (a *analysis) describeNearest(g *reach.Graph, c reach.Flaw, found sighting,
 // use returns the best path to a suspect in this build.
 func (a *analysis) use(g *reach.Graph, pkg vuln.Package, c reach.Flaw, found sighting) reach.Use {
 	steps := found.best.Steps
-	use := useAt(g, reach.Production, steps, "")
-	if use.Suspect = found.suspect; c.Note != nil && (len(c.Note.ClausesOn(found.suspect.Name)) > 0 || len(c.Note.Triggers) > 0 || c.Note.Platform != "" ||
-		found.suspect.Direct && len(steps) > 1) {
+	use := reach.Use{Path: pathIn(g, found.best.Path), Outcome: reach.Shown}
+	if use.Suspect = found.suspect; c.Note != nil && (len(c.Note.ClausesOn(found.suspect.Name)) > 0 || len(c.Note.Triggers) > 0 ||
+		found.suspect.Direct && len(steps) > 0 && steps[len(steps)-1].Package != "") {
 		use.Outcome = reach.Open
 	}
 	if found.best.imported {
@@ -154,7 +154,7 @@ func (a *analysis) use(g *reach.Graph, pkg vuln.Package, c reach.Flaw, found sig
 		use.Limits = append(use.Limits, "that "+other)
 	}
 	for _, site := range a.graph.Sites(found.ends) {
-		if len(steps) == 0 || site.File != steps[0].File || site.Line != steps[0].Line {
+		if !slices.ContainsFunc(steps, func(step vuln.Evidence) bool { return step.File == site.File && step.Line == site.Line }) {
 			end := g.AddNode(site.Symbol)
 			g.AddSite(site, end)
 			use.Path.Ends = append(use.Path.Ends, end)

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/mod/module"
 	"golang.org/x/sync/errgroup"
 
+	"salve/internal/lang/golang/calls"
 	"salve/internal/lang/golang/ecosystem"
 	"salve/internal/lang/golang/gotool"
 	"salve/internal/lang/golang/program"
@@ -25,6 +26,9 @@ const parallelFetches = 4
 type question struct {
 	program.Request
 	settings gotool.Settings
+	notes    *notes.Set
+	// watch is what their clauses ask about.
+	watch calls.Watch
 }
 
 func (q question) requires(name, version string) bool {
@@ -71,7 +75,7 @@ type answer struct {
 
 func (u *unit) keyOf(f vuln.Finding) string {
 	note, noted := reach.NoteOn(u.frontEnd.Notes, f)
-	return reach.Digest(f.IDs(), reach.Label(f.Package), note, noted)
+	return reach.Digest(f.IDs(), reach.Label(f.Package), note, noted, f.Platforms)
 }
 
 func (u *unit) Has(pkg vuln.Package) bool { return u.requires(pkg.Name, pkg.Version) }
@@ -175,6 +179,7 @@ func (u *unit) searchAll(ctx context.Context, g *reach.Graph, plain *analysis, l
 			l.flaw.Open = "the fix may be in " + file + ", which is not Go code that could be compared"
 		}
 		l.found = plain.search(g, l.finding.Package, l.flaw)
+		l.found.Checks = plain.checkAll(g, l)
 		u.recordRoutes(g, plain, l.flaw)
 	}
 	u.weighBuilds(ctx, g, plain, lookups)
@@ -197,7 +202,8 @@ func (u *unit) Fits(_ *reach.Graph, _ *reach.Package, note notes.Note) bool {
 
 func (u *unit) Search(_ *reach.Graph, _ *reach.Package, finding vuln.Finding, flaw *reach.Flaw) reach.Search {
 	kept := u.table.Answers[u.keyOf(finding)]
-	flaw.Open = kept.Open
+	note, _ := reach.NoteOn(u.notes, finding)
+	flaw.Open, flaw.Needs = kept.Open, slices.Concat(flaw.Needs, platformClauses(note, finding.Advisory))
 	return kept.Search
 }
 

@@ -8,6 +8,7 @@ import (
 	"go/build"
 	"go/build/constraint"
 	"io"
+	"path"
 	"slices"
 	"strings"
 
@@ -28,6 +29,8 @@ type Plan struct {
 	Products []Product
 	// Absent is the code that a build has, and the checkout lacks.
 	Absent []Absence
+	// Deployed is a file that runs the project on a Linux server, or is empty.
+	Deployed string
 }
 
 // A Build is one set of the settings that select files.
@@ -51,6 +54,7 @@ func Read(tree *source.Tree, deployment *deploy.Deployment, user gotool.Target) 
 	for _, file := range tree.Files {
 		r.readReleaser(file)
 		r.readMentions(file)
+		r.readDeployment(file)
 	}
 	r.readReleases()
 	r.findAbsent()
@@ -68,6 +72,15 @@ type reader struct {
 	tree       *source.Tree
 	deployment *deploy.Deployment
 	commands   []deploy.Command
+}
+
+// readDeployment notes the first container image, Procfile or systemd unit.
+func (r *reader) readDeployment(file string) {
+	name := strings.ToLower(path.Base(file))
+	if r.Deployed == "" && !strings.Contains(file, ".devcontainer/") &&
+		(strings.Contains(name, "dockerfile") || name == "containerfile" || name == "procfile" || path.Ext(name) == ".service") && path.Ext(name) != ".go" {
+		r.Deployed = file
+	}
 }
 
 // spawned returns the commands that the project's code starts, but for its tests'.

@@ -34,6 +34,9 @@ type builder struct {
 	// doubtful holds the calls that can be neither shown nor ruled out.
 	doubtful  map[*ssa.Function][]call
 	templates *templates.Set
+	// watchedNames holds the last name of each symbol in watch.
+	watch        Watch
+	watchedNames map[string]bool
 	// hidden are the calls that no Go statement makes, and ends the functions that they name.
 	hidden []mention.HiddenCall
 	ends   map[string]*ssa.Function
@@ -46,13 +49,14 @@ type builder struct {
 
 // Build returns the graph of an excerpt, which is partial if its Fault is set. It
 // frees the excerpt's text. It fails only when ctx ends, and then returns at once.
-func Build(ctx context.Context, prog *program.Program, bound *mention.Bound, excerpt mention.Excerpt, texts *templates.Set) (*Graph, error) {
+func Build(ctx context.Context, prog *program.Program, bound *mention.Bound, excerpt mention.Excerpt, texts *templates.Set, watch Watch) (*Graph, error) {
 	b := &builder{
 		program: prog, excerpt: excerpt, units: order(prog, bound), byTypes: map[*types.Package]*unit{},
 		named: map[*ssa.Function][]call{}, methods: map[string][]*ssa.Function{},
 		isEntry: map[*ssa.Function]bool{}, unseen: map[*ssa.Function][]call{},
 		symbols: map[*ssa.Function]string{}, fullNames: map[*ssa.Function]string{},
 		doubtful: map[*ssa.Function][]call{}, templates: texts, hidden: bound.HiddenCalls(), ends: map[string]*ssa.Function{},
+		watch: watch, watchedNames: watch.lastNames(),
 	}
 	for _, hidden := range b.hidden {
 		b.ends[hidden.From], b.ends[hidden.To] = nil, nil
@@ -116,7 +120,7 @@ func (b *builder) survey(u *unit) []*ssa.Function {
 	note := func(fn *ssa.Function, owner *types.Func) {
 		for _, name := range u.opaque[owner] {
 			if callee := b.ssa.FuncValue(name.object); callee != nil {
-				b.named[fn] = append(b.named[fn], call{callee, name.at, guessOpaque})
+				b.named[fn] = append(b.named[fn], call{callee, name.at, guessOpaque, true})
 			} else if !u.Std() {
 				b.opaqueMethods = append(b.opaqueMethods, opaqueMethod{fn, name.object, name.at})
 			}

@@ -47,7 +47,7 @@ func (b *builder) codecCalls(site ssa.CallInstruction) []call {
 			for method := range part.Origin().Methods() {
 				// A method with no body is one that no live code selects.
 				if fn := b.ssa.FuncValue(method); strings.HasPrefix(method.Name(), prefix) && fn != nil && fn.Blocks != nil {
-					calls = append(calls, call{fn, site.Pos(), guessReflected})
+					calls = append(calls, call{fn, site.Pos(), guessReflected, b.isOwn(site.Parent())})
 				}
 			}
 		})

@@ -19,7 +19,7 @@ import (
 func doubts(callees []*ssa.Function, site ssa.CallInstruction, why string) []call {
 	calls := make([]call, len(callees))
 	for i, callee := range callees {
-		calls[i] = call{callee, cmp.Or(site.Pos(), site.Parent().Pos()), why}
+		calls[i] = call{callee, cmp.Or(site.Pos(), site.Parent().Pos()), why, false}
 	}
 	return calls
 }
@@ -76,7 +76,7 @@ func (b *builder) findDoubts(ctx context.Context, funcs []*ssa.Function, targets
 		if u.Cgo && !u.Std() {
 			for instr, held := range functionOperands(fn) {
 				if site, isCall := instr.(ssa.CallInstruction); !isCall || site.Common().Value != held {
-					found[fn] = append(found[fn], call{held, cmp.Or(instr.Pos(), fn.Pos(), held.Pos()), "code that uses cgo may call it back"})
+					found[fn] = append(found[fn], call{held, cmp.Or(instr.Pos(), fn.Pos(), held.Pos()), "code that uses cgo may call it back", false})
 				}
 			}
 		}

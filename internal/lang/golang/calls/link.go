@@ -10,16 +10,22 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"salve/internal/lang/golang/frameworks"
 	"salve/internal/lang/golang/program"
 	"salve/internal/lang/golang/typeflow"
 	"salve/internal/reach/shortest"
 )
 
-// guessCost makes one guess worse than any number of resolved steps.
-const guessCost = 1 << 10
+// One step of each cost is worse than any usual number of those before it.
+const (
+	likelyCost = 1 << 10
+	guessCost  = 1 << 14
+	doubtCost  = 1 << 26
+)
 
-// doubtCost makes one doubtful call worse than any number of guesses.
-const doubtCost = 1 << 24
+// fewTargets is the most targets of a dynamic call of which each is likely to run. Beyond
+// that, type analysis has mostly merged the values of unrelated callers.
+const fewTargets = 4
 
 // A linker turns SSA's functions into a [Graph]'s nodes, in a stable order.
 type linker struct {
@@ -44,7 +50,7 @@ func (b *builder) link(ctx context.Context, targets *typeflow.Resolution) *Graph
 	certain := len(l.nodes)
 	for id := 1; id < len(l.funcs); id++ {
 		for _, c := range b.doubtful[l.funcs[id]] {
-			l.edges = append(l.edges, shortest.Edge[step]{From: shortest.Node(id), To: l.id(c.callee), Cost: doubtCost, Label: step{c.at, c.guess, true}})
+			l.edges = append(l.edges, shortest.Edge[step]{From: shortest.Node(id), To: l.id(c.callee), Cost: doubtCost, Label: step{At: c.at, Guess: c.guess, Doubtful: true}})
 		}
 		l.expand(ctx, nil)
 	}
@@ -52,18 +58,21 @@ func (b *builder) link(ctx context.Context, targets *typeflow.Resolution) *Graph
 	for id, n := range l.nodes[:certain] {
 		switch {
 		case n.Command != nil && b.isEntry[l.funcs[id]]: // a dependency's program
-			l.add(shortest.Start, shortest.Node(id), token.NoPos, "")
+			l.add(shortest.Start, shortest.Node(id), call{})
 		case n.Own && id < used:
-			l.add(shortest.Start, shortest.Node(id), token.NoPos, "")
+			l.add(shortest.Start, shortest.Node(id), call{})
 		case n.Own:
-			l.add(shortest.Start, shortest.Node(id), token.NoPos, guessUncalled)
+			l.add(shortest.Start, shortest.Node(id), call{guess: guessUncalled})
 		}
 	}
 	paths, counters := shortest.Search(l.edges, len(l.nodes)), map[string]int{"go.graphs.built": 1, "go.functions.reached": len(l.nodes) - 1}
 	counters["go.functions.known"], counters["go.flow.nodes"] = b.flow.Size()
+	uses := l.findEntries(paths, used).findUses(ctx)
+	paths, attacks := search(l.nodes, l.edges)
 	var kept []shortest.Edge[step]
 	for _, edge := range l.edges {
-		if last, _ := paths.Last(edge.To); last == edge || isResolved(l.nodes, edge) {
+		best, _ := paths.Last(edge.To)
+		if attack, _ := attacks.Last(edge.To); edge == best || edge == attack || isResolved(l.nodes, edge) {
 			kept = append(kept, edge)
 		}
 		switch {
@@ -75,7 +84,7 @@ func (b *builder) link(ctx context.Context, targets *typeflow.Resolution) *Graph
 			counters["go.calls.resolved"]++
 		}
 	}
-	g := newGraph(b.program, l.nodes, kept)
+	g := newGraph(b.program, Stored{l.nodes, kept, uses, slices.ContainsFunc(b.units, func(u *unit) bool { return u.Own && len(u.opaque) > 0 })})
 	g.Counters = counters
 	return g
 }
@@ -86,14 +95,16 @@ func (l *linker) expand(ctx context.Context, from []*ssa.Function) {
 	}
 	for ; l.linked < len(l.funcs) && ctx.Err() == nil; l.linked++ {
 		for _, c := range l.callsOf(l.funcs[l.linked]) {
-			l.add(shortest.Node(l.linked), l.id(c.callee), c.at, c.guess)
+			l.add(shortest.Node(l.linked), l.id(c.callee), c)
 		}
 	}
 }
 
-func (l *linker) add(from, to shortest.Node, at token.Pos, guess string) {
-	edge := shortest.Edge[step]{From: from, To: to, Cost: 1, Label: step{At: at, Guess: guess}}
-	if guess != "" {
+func (l *linker) add(from, to shortest.Node, c call) {
+	edge := shortest.Edge[step]{From: from, To: to, Cost: 1, Label: step{At: c.at, Guess: c.guess, Likely: c.likely}}
+	if c.likely {
+		edge.Cost = likelyCost
+	} else if c.guess != "" {
 		edge.Cost = guessCost
 	}
 	l.edges = append(l.edges, edge)
@@ -106,6 +117,10 @@ func (l *linker) id(fn *ssa.Function) shortest.Node {
 	}
 	id = shortest.Node(len(l.funcs))
 	n := node{Symbol: l.symbol(fn), Own: l.isOwn(fn), Wrapper: isWrapper(fn)}
+	if object, ok := fn.Object().(*types.Func); ok {
+		role, _ := frameworks.RoleOf(object)
+		n.Setup = role == frameworks.Setup
+	}
 	if u := l.unitOf(fn); u != nil && u.StartedAt.File != "" {
 		n.Command = &u.StartedAt
 	}
@@ -120,13 +135,9 @@ func (l *linker) callsOf(fn *ssa.Function) []call {
 		if !isCall {
 			continue
 		}
-		callees, guess := slices.Clone(l.targets.Callees(site)), ""
-		if len(callees) > 1 {
-			slices.SortFunc(callees, func(a, b *ssa.Function) int { return cmp.Compare(l.fullName(a), l.fullName(b)) })
-			if slices.ContainsFunc(callees, func(other *ssa.Function) bool { return l.symbol(other) != l.symbol(callees[0]) }) {
-				guess = guessDynamic
-			}
-		}
+		callees := slices.Clone(l.targets.Callees(site))
+		slices.SortFunc(callees, func(a, b *ssa.Function) int { return cmp.Compare(l.fullName(a), l.fullName(b)) })
+		c := l.dispatch(site, callees)
 		for _, callee := range callees {
 			at := site.Pos()
 			if isWrapper(fn) {
@@ -134,10 +145,33 @@ func (l *linker) callsOf(fn *ssa.Function) []call {
 			} else if isInitializer(callee) {
 				at = l.importOf(fn, callee)
 			}
-			calls = append(calls, call{callee, at, guess})
+			calls = append(calls, call{callee, at, c.guess, c.likely})
 		}
 	}
 	return append(calls, l.unseenCalls(fn)...)
+}
+
+// dispatch returns how certain it is that a site calls each of its targets. The project's
+// call through an interface of its own is likely for all that flow there.
+func (l *linker) dispatch(site ssa.CallInstruction, callees []*ssa.Function) call {
+	if len(callees) < 2 {
+		return call{}
+	}
+	var symbols []string
+	for _, callee := range callees {
+		if len(symbols) <= fewTargets && !slices.Contains(symbols, l.symbol(callee)) {
+			symbols = append(symbols, l.symbol(callee))
+		}
+	}
+	if len(symbols) == 1 {
+		return call{}
+	}
+	likely := len(symbols) <= fewTargets
+	if method := site.Common().Method; method != nil && l.isOwn(site.Parent()) {
+		declarer := l.byTypes[method.Pkg()]
+		likely = likely || declarer != nil && declarer.Own
+	}
+	return call{guess: guessDynamic, likely: likely}
 }
 
 // importOf returns the line by which one initializer runs another.

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"go/token"
+	"maps"
 	"slices"
 	"sort"
 
@@ -15,14 +16,18 @@ import (
 // A Stored graph holds for any program with the same [Layout] digest. Its fields are for a codec.
 type Stored struct {
 	Nodes []node
-	// Edges have places in the layout for positions.
+	// Edges holds the resolved calls, and of the others those on a best path. On a shelf,
+	// they and the uses have places in the layout for positions.
 	Edges []shortest.Edge[step]
+	Uses  map[string][]Use
+	// Opaque is set if some of the project's code uses values of unknown type, and has no SSA.
+	Opaque bool
 }
 
 // A Layout puts the pieces of an excerpt end to end. A place in it outlasts every edit that
 // leaves those pieces alone, such as one to a test, to dead code or between declarations.
 type Layout struct {
-	// Digest covers all that a graph rests on, but for the templates.
+	// Digest covers all that a graph rests on, but for the templates and the [Watch].
 	Digest string
 	// byPlace and byPosition hold the same spans.
 	byPlace, byPosition []span
@@ -64,26 +69,35 @@ func NewLayout(prog *program.Program, bound *mention.Bound, excerpt mention.Exce
 
 // Store returns a graph of the layout's excerpt in a form that can be stored.
 func (l *Layout) Store(g *Graph) Stored {
-	return Stored{g.nodes, moved(g.edges, func(at token.Pos) token.Pos {
+	return g.stored.moved(func(at token.Pos) token.Pos {
 		in := l.byPosition[sort.Search(len(l.byPosition), func(i int) bool { return l.byPosition[i].position > at })-1]
 		return in.place + at - in.position
-	})}
+	})
 }
 
 // Restore returns the graph that was stored for a layout with the same digest.
 func (l *Layout) Restore(s Stored) *Graph {
-	return newGraph(l.program, s.Nodes, moved(s.Edges, func(at token.Pos) token.Pos {
+	return newGraph(l.program, s.moved(func(at token.Pos) token.Pos {
 		in := l.byPlace[sort.Search(len(l.byPlace), func(i int) bool { return l.byPlace[i].place > at })-1]
 		return in.position + at - in.place
 	}))
 }
 
-func moved(edges []shortest.Edge[step], move func(token.Pos) token.Pos) []shortest.Edge[step] {
-	edges = slices.Clone(edges)
-	for i, edge := range edges {
-		if edge.Label.At.IsValid() {
-			edges[i].Label.At = move(edge.Label.At)
+func (s Stored) moved(move func(token.Pos) token.Pos) Stored {
+	moveStep := func(label *step) {
+		if label.At.IsValid() {
+			label.At = move(label.At)
 		}
 	}
-	return edges
+	s.Edges, s.Uses = slices.Clone(s.Edges), maps.Clone(s.Uses)
+	for i := range s.Edges {
+		moveStep(&s.Edges[i].Label)
+	}
+	for symbol, uses := range s.Uses {
+		s.Uses[symbol] = slices.Clone(uses)
+		for i := range uses {
+			moveStep(&s.Uses[symbol][i].Step)
+		}
+	}
+	return s
 }

@@ -9,15 +9,15 @@ import (
 )
 
 // thin frees what no analysis here reads of a function: its jumps, its arithmetic, and
-// the uses of each value. That is a third of its memory.
-func thin(fn *ssa.Function) {
+// the uses of each value. That is a third of its memory. It keeps what sets a field with a watched name.
+func thin(fn *ssa.Function, watched map[string]bool) {
 	for _, block := range fn.Blocks {
 		for _, instr := range block.Instrs {
 			if value, ok := instr.(ssa.Value); ok {
 				*value.Referrers() = nil
 			}
 		}
-		block.Instrs = slices.Clone(slices.DeleteFunc(block.Instrs, isIdle))
+		block.Instrs = slices.Clone(slices.DeleteFunc(block.Instrs, func(instr ssa.Instruction) bool { return isIdle(instr) && !setsField(instr, watched) }))
 	}
 	for _, param := range fn.Params {
 		*param.Referrers() = nil
@@ -26,8 +26,16 @@ func thin(fn *ssa.Function) {
 		*free.Referrers() = nil
 	}
 	for _, inner := range fn.AnonFuncs {
-		thin(inner)
+		thin(inner, watched)
 	}
+}
+
+func setsField(instr ssa.Instruction, names map[string]bool) bool {
+	address, _ := instr.(*ssa.FieldAddr)
+	if store, ok := instr.(*ssa.Store); ok {
+		address, _ = store.Addr.(*ssa.FieldAddr)
+	}
+	return address != nil && names[fieldOf(address).Name()]
 }
 
 // isIdle reports whether an instruction calls nothing, and moves nothing but numbers.

@@ -47,7 +47,7 @@ func (b *builder) translate(ctx context.Context) error {
 				u.check(ctx, b.program, b.excerpt)
 			}
 			if ctx.Err() == nil {
-				u.translate(b.ssa, &packages)
+				u.translate(b.ssa, &packages, b.watchedNames)
 			}
 		})
 	}
@@ -71,7 +71,7 @@ type crash struct{ cause any }
 func (c crash) Error() string { return fmt.Sprintf("its calls could not be followed (%v)", c.cause) }
 
 // translate needs a lock, as no package can be created while another is built.
-func (u *unit) translate(prog *ssa.Program, packages *sync.RWMutex) {
+func (u *unit) translate(prog *ssa.Program, packages *sync.RWMutex, watched map[string]bool) {
 	if u.fault != "" {
 		u.files, u.info = nil, nil
 	}
@@ -82,7 +82,7 @@ func (u *unit) translate(prog *ssa.Program, packages *sync.RWMutex) {
 		return
 	}
 	u.initializer = pkg.Func(mention.Init)
-	thin(u.initializer)
+	thin(u.initializer, watched)
 	// An instance of a generic function is built from its syntax, when another package needs it.
 	generic := newInfo(0)
 	for decl := range funcDecls(u.files) {
@@ -90,7 +90,7 @@ func (u *unit) translate(prog *ssa.Program, packages *sync.RWMutex) {
 		if object == nil || object.Name() == "_" || prog.FuncValue(object) == nil {
 			continue
 		}
-		thin(prog.FuncValue(object))
+		thin(prog.FuncValue(object), watched)
 		u.declared = append(u.declared, declared{prog.FuncValue(object), program.FuncName(decl)})
 		if signature := object.Signature(); signature.TypeParams().Len()+signature.RecvTypeParams().Len() > 0 {
 			copyInfo(generic, u.info, decl)

@@ -17,6 +17,8 @@ type call struct {
 	callee *ssa.Function
 	at     token.Pos
 	guess  string
+	// likely is set for a guess that is seldom wrong.
+	likely bool
 }
 
 // Why a step is not proven.
@@ -41,7 +43,7 @@ func (b *builder) unseenCalls(fn *ssa.Function) []call {
 	if own {
 		for instr, held := range functionOperands(fn) {
 			if site, isCall := instr.(ssa.CallInstruction); !isCall || site.Common().Value != held {
-				calls = append(calls, call{held, cmp.Or(instr.Pos(), fn.Pos(), held.Pos()), guessValue})
+				calls = append(calls, call{held, cmp.Or(instr.Pos(), fn.Pos(), held.Pos()), guessValue, true})
 			}
 		}
 	}
@@ -49,7 +51,7 @@ func (b *builder) unseenCalls(fn *ssa.Function) []call {
 		switch instr := instr.(type) {
 		case *ssa.MakeInterface:
 			if held := functionIn(instr.X); held != nil && !own {
-				calls = append(calls, call{held, cmp.Or(instr.Pos(), fn.Pos(), held.Pos()), guessReflected})
+				calls = append(calls, call{held, cmp.Or(instr.Pos(), fn.Pos(), held.Pos()), guessReflected, false})
 			}
 		case ssa.CallInstruction:
 			calls = append(append(calls, b.callbacks(instr)...), b.codecCalls(instr)...)
@@ -71,13 +73,13 @@ func (b *builder) callbacks(site ssa.CallInstruction) []call {
 		var calls []call
 		if name, ok := last.(*ssa.Const); ok && name.Value != nil && name.Value.Kind() == constant.String {
 			for _, method := range b.methods[constant.StringVal(name.Value)] {
-				calls = append(calls, call{method, site.Pos(), guessReflected})
+				calls = append(calls, call{method, site.Pos(), guessReflected, b.isOwn(site.Parent())})
 			}
 		}
 		return calls
 	}
 	if held := functionIn(last); held != nil && callee != nil && slices.Contains([]string{"time.AfterFunc", "sync.Once.Do"}, b.symbol(callee)) {
-		return []call{{held, site.Pos(), ""}}
+		return []call{{callee: held, at: site.Pos()}}
 	}
 	return nil
 }
@@ -146,9 +148,9 @@ func (b *builder) addHidden() {
 		switch from, to := b.ends[hidden.From], b.ends[hidden.To]; {
 		case from == nil || to == nil:
 		case hidden.Linked:
-			b.named[from] = append(b.named[from], call{to, hidden.At, guessLinked})
+			b.named[from] = append(b.named[from], call{to, hidden.At, guessLinked, true})
 		default:
-			b.doubtful[from] = append(b.doubtful[from], call{to, hidden.At, "C code or assembly may call it"})
+			b.doubtful[from] = append(b.doubtful[from], call{to, hidden.At, "C code or assembly may call it", false})
 		}
 	}
 	for _, named := range b.opaqueMethods {
@@ -162,7 +164,7 @@ func (b *builder) addHidden() {
 			// Too much fits an interface of the standard library's for that to say anything.
 			plausible := b.byTypes[named.method.Pkg()] != nil && !b.byTypes[named.method.Pkg()].Std() || b.unitOf(method) == b.unitOf(named.in) || b.isOwn(named.in) && !b.isStd(method)
 			if asked != nil && plausible && (types.Implements(t, asked) || types.Implements(types.NewPointer(t), asked)) {
-				b.doubtful[named.in] = append(b.doubtful[named.in], call{method, named.at, guessOpaque})
+				b.doubtful[named.in] = append(b.doubtful[named.in], call{method, named.at, guessOpaque, false})
 			}
 		}
 	}
