@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"salve/internal/lang/golang/builds"
 	"salve/internal/lang/golang/calls"
@@ -83,7 +84,7 @@ func (a *analysis) weighGaps() {
 	})
 	absent := slices.IndexFunc(a.program.Absent, func(absent builds.Absence) bool {
 		at := slices.IndexFunc(a.program.Packages, func(pkg *program.Package) bool { return pkg.Own && pkg.Folder == absent.Folder })
-		return at < 0 || a.bound.Phase(a.bound.Import(a.program.Packages[at])) < mention.Tooling
+		return absent.Only == "" && (at < 0 || a.bound.Phase(a.bound.Import(a.program.Packages[at])) < mention.Tooling)
 	})
 	switch {
 	case needed >= 0:
@@ -144,7 +145,10 @@ func (a *analysis) describe(required vuln.Package) reach.Package {
 		pkg.Steps = a.bound.Trail(first).Steps
 	}
 	unread := a.unreadIn(name)
+	absent := slices.IndexFunc(a.program.Absent, func(absent builds.Absence) bool { return absent.Only != "" && strings.HasPrefix(name, absent.Only) })
 	switch {
+	case absent >= 0:
+		pkg.Unread = fmt.Sprintf("Generated code uses it, but %s.", a.program.Absent[absent].Why)
 	case first == nil && name == program.Stdlib && a.blind == nil: // the runtime is always there
 	case first == nil && a.mayBeInPlugin(required):
 		path, _ := a.graph.Path(pluginLoader)

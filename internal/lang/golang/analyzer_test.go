@@ -65,6 +65,7 @@ func TestWhatRunsIsNeverDismissed(t *testing.T) {
 func TestEvidence(t *testing.T) {
 	verdict := layOut(t, "small").check(t)[0]
 	want := []vuln.Evidence{
+		{File: "app.go", Line: 5, Symbol: "example.com/app.Run", EntryPoint: true},
 		{File: "app.go", Line: 5, Symbol: "example.com/lib.Open"},
 		{File: "lib.go", Line: 3, Symbol: "example.com/lib.parse", Package: "example.com/lib@1.0.0"},
 	}
@@ -105,7 +106,7 @@ func TestTheUserCanAddABuild(t *testing.T) {
 	c := layOut(t, "builds")
 	t.Setenv("GOOS", "windows")
 	t.Setenv("GOFLAGS", "-modcacherw -tags=pro")
-	c.expect("example.com/lib .OnWindows true/high called", "example.com/lib .WithTag true/high called").check(t)
+	c.expect("example.com/lib .OnWindows true/high called", "example.com/lib .WithTag null/low reachable").check(t)
 }
 
 func TestOfflineUsesOnlyTheModuleCache(t *testing.T) {
@@ -208,7 +209,7 @@ func TestExplorer(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(sources[at].Root, sources[at].Files[0])); err != nil {
 		t.Error(err)
 	}
-	for name, steps := range map[string]int{"example.com/lib.parse": 2, "lib.Open": 1, "Bad": 0} {
+	for name, steps := range map[string]int{"example.com/lib.parse": 3, "lib.Open": 2, "Bad": 0} {
 		if routes := explorer.Routes(t.Context(), name); len(routes) != 1 || len(routes[0].Steps) != steps {
 			t.Errorf("the routes to %s are %+v", name, routes)
 		}

@@ -33,7 +33,8 @@ import (
 //
 // The flaw is symbols joined by commas, where "." stands for the module's path, or
 // "fix:version". The verdict is such as "true/high". A line that starts with "$" is a
-// command that builds and runs the project as production does.
+// command that builds and runs the project as production does. A file notes.jsonl holds
+// notes, in which the id of a flaw is "TEST-" and the flaw as that line has it.
 type testCase struct {
 	dir, cache string
 	wants      []want
@@ -103,6 +104,9 @@ func layOutArchive(t testing.TB, archive *txtar.Archive) *testCase {
 	var releases []module.Version
 	for _, file := range archive.Files {
 		name, rest, released := strings.Cut(file.Name, "@")
+		if file.Name == "notes.jsonl" {
+			c.notes = []string{filepath.Join(c.dir, file.Name)}
+		}
 		if !released {
 			write(t, filepath.Join(c.dir, file.Name), string(file.Data))
 			continue
@@ -187,8 +191,8 @@ func (c *testCase) check(t testing.TB) []vuln.Verdict {
 		if fmt.Sprintf("%s/%s", answer, v.Confidence) != w.verdict || string(v.Reason) != w.reason || !strings.Contains(v.Justification, w.words) {
 			t.Errorf("want %s\n got %s/%s %s %s\n%+v", w.line, answer, v.Confidence, v.Reason, v.Justification, v.Evidence)
 		}
-		if v.Exploitable == vuln.Exploitable && (len(v.Evidence) == 0 || v.Evidence[0].Package != "") {
-			t.Errorf("%s: the evidence does not start in the project: %+v", w.line, v.Evidence)
+		if v.Exploitable == vuln.Exploitable && (len(v.Evidence) == 0 || v.Evidence[0].Package != "" || !v.Evidence[0].EntryPoint) {
+			t.Errorf("%s: the evidence does not start at an entry point of the project: %+v", w.line, v.Evidence)
 		}
 	}
 	return verdicts

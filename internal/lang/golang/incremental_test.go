@@ -57,7 +57,7 @@ func TestKeptDismissalFallsWithAReplacedModule(t *testing.T) {
 	write(t, filepath.Join(c.dir, "side/a.go"), "package side\n")
 	c.expect("example.com/lib .Bad false/high not_called").check(t)
 	write(t, filepath.Join(c.dir, "side/a.go"), "package side\nimport \"example.com/lib\"\nfunc init() { lib.Bad() }\n")
-	c.expect("example.com/lib .Bad true/high called").check(t)
+	c.expect("example.com/lib .Bad null/low reachable").check(t)
 }
 
 const demand = `-- go.mod --

@@ -67,11 +67,11 @@ func main() { template.Must(template.ParseFiles("page.html")).Execute(os.Stdout,
 `
 	const imported = "-- more.go --\npackage main\nimport _ \"example.com/app/extra\"\n-- extra/a.go --\npackage extra\n"
 	for name, test := range map[string]struct{ project, symbol, before, file, text, after string }{
-		"a Dockerfile": {"", ".Tagged", "false/medium not_called", "Dockerfile", "FROM golang\nRUN go build -tags extra .\n", "true/high called"},
+		"a Dockerfile": {"", ".Tagged", "false/medium not_called", "Dockerfile", "FROM golang\nRUN go build -tags extra .\n", "null/low reachable"},
 		"a .gitignore": {"-- gen.go --\npackage main\n//go:generate maker\n", ".Bad", "false/high not_called", ".gitignore", "*_gen.go\n", "null/low unread_code"},
 		"a template":   {page, ".A.Bad", "false/medium not_called", "page.html", "{{.Bad}}", "null/low imported"},
 		"an excluded package": {
-			imported, ".Bad", "false/high not_called", "extra/b.go", "package extra\nimport \"example.com/lib\"\nfunc init() { lib.Bad() }\n", "true/high called",
+			imported, ".Bad", "false/high not_called", "extra/b.go", "package extra\nimport \"example.com/lib\"\nfunc init() { lib.Bad() }\n", "null/low reachable",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -85,7 +85,7 @@ func main() { template.Must(template.ParseFiles("page.html")).Execute(os.Stdout,
 }
 
 func TestTheMachinesSettingsHideNothing(t *testing.T) {
-	c := overBase(t, "example.com/lib .Untagged true/high called\n")
+	c := overBase(t, "example.com/lib .Untagged null/low reachable\n")
 	t.Setenv("GOFLAGS", "-modcacherw -tags=extra")
 	t.Setenv("GOOS", "windows")
 	t.Setenv("CGO_ENABLED", "0")

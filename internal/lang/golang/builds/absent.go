@@ -18,10 +18,12 @@ type Absence struct {
 	// Why is a clause that names the code and the cause.
 	Why string
 	At  vuln.Evidence
+	// Only, if set, starts the path of the one module that the code can use.
+	Only string
 }
 
 var (
-	generatorName = regexp.MustCompile(`(?i)(^|[^a-z])(gen|generate|generator|protoc|buf|templ|sqlc|wire|swag|swagger|stringer|enumer|bindata|statik|moq|mockery|` +
+	generatorName = regexp.MustCompile(`(?i)(^|[^a-z])(gen|generate|generator|protoc|buf|templ|sqlc|wire|swag|swagger|stringer|enumer|bindata|statik|packr2?|pkger|moq|mockery|` +
 		`counterfeiter|goyacc|qtc|easyjson|(code|mock|gql|cue|msg)gen)([^a-z]|$)`)
 	// harmless matches the generators whose output serves tests, or calls no dependency.
 	harmless = regexp.MustCompile(`\b(stringer|mockgen|mockery|moq|counterfeiter)\b`)
@@ -33,6 +35,22 @@ var (
 	// generatedName matches the patterns of .gitignore that fit generated files with any ending.
 	generatedName = regexp.MustCompile(`(?i)(gen|generated|pb)[._-]?\*$`)
 )
+
+// embedders holds the modules that pack files into a program, by how the name of their output
+// ends. That code only hands constant data to its own module.
+var embedders = map[string]string{
+	"-packr.go": "github.com/gobuffalo/packr", "pkged.go": "github.com/markbates/pkger",
+	"rice-box.go": "github.com/GeertJohan/go.rice", "statik.go": "github.com/rakyll/statik",
+}
+
+// confine limits the last absence to one module, if the name of its files says that it uses no other.
+func (c checkout) confine(name string) {
+	for ending, module := range embedders {
+		if strings.HasSuffix(name, ending) {
+			c.Absent[len(c.Absent)-1].Only = module
+		}
+	}
+}
 
 func isGenerator(word string) bool { return generatorName.MatchString(path.Base(word)) }
 
@@ -124,6 +142,7 @@ func (c checkout) checkDirective(d directive, inFolder int) {
 			found = found || slices.Contains(c.generated, full)
 		case ignored && isCompiled(name) && (!c.has(name) || !strings.Contains(text, "..") && made < inFolder), !c.has(name) && made < inFolder:
 			c.lack(c.folderOf(full, dir), d.at, "%s, which go:generate writes, is not in the checkout; run `go generate` first", full)
+			c.confine(full)
 			return
 		default:
 			found = found || c.has(name) && isCompiled(name)
@@ -137,6 +156,7 @@ func (c checkout) checkDirective(d directive, inFolder int) {
 		here := source.Match(rule.Pattern, path.Join(dir, sample(rule))) && !strings.Contains(text, "..")
 		if folder := fixedFolder(rule); here || !c.matches(rule) && (source.IsBelow(dir, folder) || source.IsBelow(folder, dir) || strings.Contains(text, "..")) {
 			c.lack(deeper(dir, folder), d.at, "go:generate writes files that git ignores (%s:%d), and they are not in the checkout; run `go generate` first", rule.File, rule.Line)
+			c.confine(rule.Pattern)
 			return
 		}
 	}
@@ -192,6 +212,7 @@ func (c checkout) checkCommands() {
 			if slices.ContainsFunc(command.Args, isGenerator) && !strings.Contains(rule.Pattern, "mock") && (strings.Contains(path.Base(rule.Pattern), "*") || isGenerator(rule.Pattern)) ||
 				slices.ContainsFunc(goName.FindAllString(text, -1), fits) {
 				c.lack(deeper(command.Dir, fixedFolder(rule)), at, "the build writes files that git ignores (%s:%d), and they are not in the checkout; generate them first", rule.File, rule.Line)
+				c.confine(rule.Pattern)
 			}
 		}
 	}

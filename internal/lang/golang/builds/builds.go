@@ -27,6 +27,8 @@ type Plan struct {
 	Possible Possible
 	// Products are what production runs, whatever their names suggest.
 	Products []Product
+	// Generators are the folders of programs that only help to build it.
+	Generators []string
 	// Absent is the code that a build has, and the checkout lacks.
 	Absent []Absence
 	// Deployed is a file that runs the project on a Linux server, or is empty.

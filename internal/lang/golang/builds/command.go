@@ -99,11 +99,33 @@ func (r *reader) readCommand(c deploy.Command) {
 			r.readSettings(in)
 			r.readProducts(in)
 		}
+	case ok && in.verb == "run":
+		r.readGenerators(in)
 	case !ok && c.Stage == deploy.Run && c.RunsArguments():
 		// A file may be run as a script, or by a wrapper such as gorun.
 		in.verb, in.targets = "run", slices.DeleteFunc(slices.Clone(c.Args), func(arg string) bool { return path.Ext(arg) != ".go" })
 		if len(in.targets) > 0 {
 			r.readProducts(in)
+		}
+	}
+}
+
+// helperFolders hold, by custom, the programs that a project's own build runs.
+var helperFolders = []string{"hack", "scripts", "tools"}
+
+// readGenerators notes the programs in such a folder that a command runs outside production.
+func (r *reader) readGenerators(in invocation) {
+	for _, target := range in.targets {
+		folders := r.deployment.ResolveFolder(in.Command, target)
+		if isGo(target) {
+			for _, file := range r.deployment.Resolve(in.Command, target) {
+				folders = append(folders, path.Dir(file))
+			}
+		}
+		for _, folder := range folders {
+			if first, _, _ := strings.Cut(folder, "/"); slices.Contains(helperFolders, first) {
+				r.Generators = append(r.Generators, folder)
+			}
 		}
 	}
 }

@@ -118,7 +118,7 @@ func (r *reader) missing(in invocation, target string) {
 }
 
 func (r *reader) lack(folder string, at vuln.Evidence, format string, args ...any) {
-	r.Absent = append(r.Absent, Absence{folder, fmt.Sprintf(format, args...), at})
+	r.Absent = append(r.Absent, Absence{Folder: folder, Why: fmt.Sprintf(format, args...), At: at})
 }
 
 var majorVersion = regexp.MustCompile(`/v\d+$`)

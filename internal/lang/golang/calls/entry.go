@@ -11,7 +11,6 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"salve/internal/lang/golang/frameworks"
-	"salve/internal/lang/golang/program"
 	"salve/internal/lang/golang/taint"
 	"salve/internal/reach/shortest"
 )
@@ -41,8 +40,8 @@ type stretch struct {
 type entries struct {
 	*linker
 	// paths are those from the project's code, and used counts the nodes that its programs and its API lead to.
-	paths *shortest.Paths[step]
-	used  int
+	paths     *shortest.Paths[step]
+	used      int
 	stretches map[*ssa.Function][]stretch
 	// handlers holds the functions whose arguments are an attacker's.
 	handlers map[*ssa.Function]bool
@@ -226,7 +225,7 @@ func (e *entries) addUnregistered(wanted func(frameworks.Kind) bool) {
 		}
 	}
 	for _, fn := range e.funcs[1:e.used] {
-		if !e.isOwn(fn) || wanted(frameworks.Command) && !e.inCommand[e.unitOf(fn)] {
+		if !e.isOwn(fn) {
 			continue
 		}
 		for _, c := range e.unseenCalls(fn) {
@@ -244,8 +243,10 @@ func (e *entries) addUnregistered(wanted func(frameworks.Kind) bool) {
 	}
 }
 
-// addProducts adds each program that serves no clients, and the API of a project that has no service.
+// addProducts adds the commands and the API of a project that has no service. Beside
+// one, those are mostly its operator's tools and its own packages.
 func (e *entries) addProducts() {
+	var commands []*ssa.Function
 	for _, fn := range e.builder.entries {
 		u := e.unitOf(fn)
 		if u.Name != "main" || fn.Name() != "main" || fn.Signature.Recv() != nil {
@@ -255,16 +256,21 @@ func (e *entries) addProducts() {
 		if slices.ContainsFunc(packages, func(p *unit) bool { return e.serving[p] }) {
 			kind = e.inService
 		} else {
-			e.addHandler(fn, fn.Pos(), entry{"command " + path.Base(frameworks.Unversioned(u.Path)), frameworks.Command, false}, fn, routeCost)
+			commands = append(commands, fn)
 		}
 		for _, p := range packages {
 			kind[p] = true
 		}
 	}
-	e.addUnregistered(func(kind frameworks.Kind) bool { return kind == frameworks.Command })
+	if len(e.inService) == 0 {
+		for _, fn := range commands {
+			e.addHandler(fn, fn.Pos(), entry{"command " + path.Base(frameworks.Unversioned(e.unitOf(fn).Path)), frameworks.Command, false}, fn, routeCost)
+		}
+		e.addUnregistered(func(kind frameworks.Kind) bool { return kind == frameworks.Command })
+	}
 	for _, fn := range e.builder.entries {
 		u := e.unitOf(fn)
-		isPublic := u.Name != "main" && u.RootRole == program.Built && !strings.Contains(u.Path+"/", "/internal/")
+		isPublic := u.Name != "main" && !strings.Contains(u.Path+"/", "/internal/")
 		if isInitializer(fn) || fn.Name() == "main" || !u.Plugin && (!isPublic || len(e.inService) > 0) {
 			continue
 		}

@@ -43,12 +43,12 @@ func (w *watcher) Given(fn *ssa.Function) taint.Origin {
 
 func (w *watcher) CommandLine(fn *ssa.Function) taint.Origin {
 	switch u := w.unitOf(fn); {
-	case w.inCommand[u] == w.inService[u]:
-		return taint.Unknown
-	case w.inCommand[u]:
+	case w.inCommand[u] && len(w.inService) == 0:
 		return taint.Outside
+	case w.inService[u] && !w.inCommand[u]:
+		return taint.Trusted
 	}
-	return taint.Trusted
+	return taint.Unknown
 }
 
 func (w *watcher) IsExposed(object types.Object) bool {

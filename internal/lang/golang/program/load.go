@@ -129,6 +129,9 @@ func (l *loader) rootRole(folder string) (role Role, root bool) {
 	if ships, _ := l.ships(folder); ships && !l.Tree.IsExcluded(folder) {
 		return Built, true
 	}
+	if slices.Contains(l.Plan.Generators, folder) && folder != module {
+		role = Tooling
+	}
 	for ; folder != module; folder = path.Dir(folder) {
 		switch name := path.Base(folder); {
 		case name == "testdata" || name == "vendor" || name == "node_modules" || l.Tree.IsExcluded(folder):

@@ -201,7 +201,7 @@ func (t *Tracer) alias(values ...ssa.Value) {
 			continue
 		}
 		at, direct := t.placeOf(v)
-		if direct {
+		if direct && !t.isSetting(at) {
 			t.aliased[at] = true
 		}
 		box, boxed := v.(*ssa.MakeInterface)
@@ -212,6 +212,12 @@ func (t *Tracer) alias(values ...ssa.Value) {
 			t.loseFields(box.X.Type())
 		}
 	}
+}
+
+// isSetting reports whether a place is one that a package of flags or settings hands out.
+func (t *Tracer) isSetting(at place) bool {
+	call, ok := at.(*ssa.Call)
+	return ok && slices.Contains([]effect{readsFlag, readsSetting}, t.effectOf(t.called(call)))
 }
 
 func (t *Tracer) loseFields(of types.Type) {

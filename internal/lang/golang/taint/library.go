@@ -2,6 +2,7 @@ package taint
 
 import (
 	"go/types"
+	"path"
 	"slices"
 	"strings"
 
@@ -35,7 +36,7 @@ var effects = map[effect][]string{
 	},
 	readsSetting: {
 		"os.Getenv", "os.LookupEnv", "os.Environ", "os.ExpandEnv", "os.Getwd", "os.Executable", "os.Hostname", "os.UserHomeDir", "os.UserConfigDir",
-		"github.com/kelseyhightower/envconfig", "github.com/caarlos0/env", "github.com/jinzhu/configor",
+		"github.com/caarlos0/env",
 	},
 	readsFlag: {
 		"flag", "github.com/spf13/pflag", "github.com/spf13/viper", "github.com/spf13/cobra.Command.Flags", "github.com/spf13/cobra.Command.PersistentFlags",
@@ -63,6 +64,9 @@ var effects = map[effect][]string{
 	},
 }
 
+// loaders are the names of the packages that fill a struct from the environment and from configuration files. They are often forked.
+var loaders = []string{"cleanenv", "configor", "envconfig", "go-envconfig"}
+
 // addresses names the parameters that hold an address, in the functions that fetch one or make a request for it.
 var addresses = []string{"url", "req", "address", "addr"}
 
@@ -88,6 +92,9 @@ func (t *Tracer) effectOf(fn *types.Func) effect {
 	found, known := t.effects[fn]
 	if known {
 		return found
+	}
+	if slices.Contains(loaders, path.Base(frameworks.Unversioned(fn.Pkg().Path()))) {
+		found = readsSetting
 	}
 	for _, name := range []string{frameworks.Unversioned(fn.Pkg().Path()), nameOf(fn)} {
 		for e, names := range effects {
