@@ -15,6 +15,7 @@ import (
 	"text/tabwriter"
 
 	"salve/internal/lang/golang/ecosystem"
+	"salve/internal/reach"
 	"salve/internal/triage"
 	"salve/internal/vuln"
 )
@@ -31,7 +32,7 @@ func compareGo(out io.Writer, t *tools, dirs []string) error {
 	}
 	fmt.Fprintf(out, "CPU seconds and peak memory, median of %d runs, %d cores, %s/%s\n", t.runs, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "project\tgovulncheck\tfirst run\tCPU ratio\tmemory ratio\tcall graph kept\trepeat\treachable\texploitable too\tsymbol-less\texploitable\tdismissed\tundecided")
+	fmt.Fprintln(table, "project\tgovulncheck\tfirst run\tCPU ratio\tmemory ratio\tcall graph kept\trepeat\treachable\texploitable too\treachable too\trefuted by a note\tsymbol-less\texploitable\tdismissed\tundecided")
 	var differences []string
 	failures := 0
 	for _, dir := range dirs {
@@ -47,14 +48,17 @@ func compareGo(out io.Writer, t *tools, dirs []string) error {
 		if err != nil {
 			return err
 		}
-		lacking, bare := reached.notExploitable(findings), reached.symbolless(findings)
+		agreement, bare := reached.compare(findings), reached.symbolless(findings)
 		peer, first, kept, repeat := measured[0], measured[1], measured[2], measured[3]
 		spent := func(m measurement) string { return fmt.Sprintf("%.1f s, %.0f MB", m.cpu.Seconds(), m.megabytes()) }
-		fmt.Fprintf(table, "%s\t%s\t%s\t%.2f\t%.2f\t%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\n", filepath.Base(dir),
+		fmt.Fprintf(table, "%s\t%s\t%s\t%.2f\t%.2f\t%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\n", filepath.Base(dir),
 			spent(peer), spent(first), first.cpu.Seconds()/peer.cpu.Seconds(), first.megabytes()/peer.megabytes(), spent(kept), spent(repeat),
-			len(reached.calls), len(reached.calls)-len(lacking),
+			len(reached.calls), agreement.exploitable, agreement.reachable, len(agreement.refuted),
 			bare[vuln.Exploitable]+bare[vuln.Dismissed]+bare[vuln.Undecided], bare[vuln.Exploitable], bare[vuln.Dismissed], bare[vuln.Undecided])
-		for _, l := range lacking {
+		for _, l := range agreement.refuted {
+			differences = append(differences, fmt.Sprintf("%s: %s in %s (refuted by a note): %s", filepath.Base(dir), l.id, l.module, l.why))
+		}
+		for _, l := range agreement.lacking {
 			kind := "no symbols, so any call of the module counts"
 			if reached.named[l.goFlaw] {
 				kind, failures = "a named symbol", failures+1
@@ -69,7 +73,7 @@ func compareGo(out io.Writer, t *tools, dirs []string) error {
 		fmt.Fprintln(out, line)
 	}
 	if failures > 0 {
-		return fmt.Errorf("%d flaws whose symbols govulncheck reaches are not exploitable in salve", failures)
+		return fmt.Errorf("%d flaws whose symbols govulncheck reaches are neither exploitable, reachable nor refuted by a note in salve", failures)
 	}
 	return nil
 }
@@ -157,27 +161,39 @@ func readGovulncheck(path string) (*goScan, error) {
 	return s, nil
 }
 
-// A lack is a flaw that govulncheck reaches and salve does not call exploitable.
+// A lack is a flaw that govulncheck reaches, and whose verdict in salve gives no path.
 type lack struct {
 	goFlaw
 	why string
 }
 
-func (s *goScan) notExploitable(findings []vuln.Finding) []lack {
-	var lacks []lack
+// An agreement is what salve says of the flaws that govulncheck reaches.
+type agreement struct {
+	exploitable, reachable int
+	// refuted are dismissed because a precondition is false. Nothing accounts for the lacking ones.
+	refuted, lacking []lack
+}
+
+func (s *goScan) compare(findings []vuln.Finding) (a agreement) {
 	for _, flaw := range s.calls {
-		why := "there is no finding"
-		if !slices.ContainsFunc(findings, func(f vuln.Finding) bool {
-			if f.Package.Name != flaw.module || !slices.Contains(f.IDs(), flaw.id) {
-				return false
+		verdict := vuln.Verdict{Justification: "there is no finding"}
+		for _, f := range findings {
+			if f.Package.Name == flaw.module && slices.Contains(f.IDs(), flaw.id) && (verdict.Reason == "" || reach.Concern(f.Verdict) > reach.Concern(verdict)) {
+				verdict = f.Verdict
 			}
-			why = f.Verdict.Justification
-			return f.Verdict.Exploitable == vuln.Exploitable
-		}) {
-			lacks = append(lacks, lack{flaw, why})
+		}
+		switch {
+		case verdict.Exploitable == vuln.Exploitable:
+			a.exploitable++
+		case verdict.Reason == vuln.ReasonReachable:
+			a.reachable++
+		case verdict.Reason == vuln.ReasonConditionNotMet:
+			a.refuted = append(a.refuted, lack{flaw, verdict.Justification})
+		default:
+			a.lacking = append(a.lacking, lack{flaw, verdict.Justification})
 		}
 	}
-	return lacks
+	return a
 }
 
 // symbolless counts the verdicts on the flaws for which govulncheck has no symbols, or no record.

@@ -43,7 +43,7 @@ func TestOnlyCodeThatRunsRedoesTheCallGraph(t *testing.T) {
 		{"a statement", func() { edit("lib.Open()", "println()\nlib.Open()") }, 1, 0, 8},
 	} {
 		step.change()
-		if verdicts, built, reused := c.work(t); built != step.built || reused != step.reused || verdicts[0].Evidence[0].Line != step.line {
+		if verdicts, built, reused := c.work(t); built != step.built || reused != step.reused || verdicts[0].Calls()[0].Line != step.line {
 			t.Errorf("after %s, %d graphs were built and %d reused, with the evidence %+v", step.name, built, reused, verdicts[0].Evidence)
 		}
 	}

@@ -67,8 +67,9 @@ func (b *builder) link(ctx context.Context, targets *typeflow.Resolution) *Graph
 	}
 	paths, counters := shortest.Search(l.edges, len(l.nodes)), map[string]int{"go.graphs.built": 1, "go.functions.reached": len(l.nodes) - 1}
 	counters["go.functions.known"], counters["go.flow.nodes"] = b.flow.Size()
-	uses := l.findEntries(paths, used).findUses(ctx)
+	entries := l.findEntries(paths, used)
 	paths, attacks := search(l.nodes, l.edges)
+	uses := entries.findUses(ctx, attacks)
 	var kept []shortest.Edge[step]
 	for _, edge := range l.edges {
 		best, _ := paths.Last(edge.To)

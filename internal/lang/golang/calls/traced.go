@@ -51,6 +51,11 @@ func (w *watcher) CommandLine(fn *ssa.Function) taint.Origin {
 	return taint.Unknown
 }
 
+func (w *watcher) Serves(fn *ssa.Function) bool {
+	_, reached := w.attacks.Last(w.ids[fn])
+	return reached && w.attacks.Cost(w.ids[fn]) < guessCost
+}
+
 func (w *watcher) IsExposed(object types.Object) bool {
 	u := w.byTypes[object.Pkg()]
 	return u == nil || len(u.opaque) > 0 || object.Exported() && u.Own && len(w.inLibrary) > 0

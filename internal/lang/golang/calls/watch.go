@@ -64,6 +64,7 @@ type Answer struct {
 // A watcher finds the uses of what is watched.
 type watcher struct {
 	*entries
+	attacks *shortest.Paths[step]
 	tracer  *taint.Tracer
 	watched map[*ssa.Function]bool
 	// heldAsValue holds the functions that may be called unseen.
@@ -71,8 +72,8 @@ type watcher struct {
 	uses        map[string][]Use
 }
 
-func (e *entries) findUses(ctx context.Context) map[string][]Use {
-	w := &watcher{entries: e, watched: map[*ssa.Function]bool{}, heldAsValue: map[*ssa.Function]bool{}, uses: map[string][]Use{}}
+func (e *entries) findUses(ctx context.Context, attacks *shortest.Paths[step]) map[string][]Use {
+	w := &watcher{entries: e, attacks: attacks, watched: map[*ssa.Function]bool{}, heldAsValue: map[*ssa.Function]bool{}, uses: map[string][]Use{}}
 	w.tracer = taint.New(w, e.funcs[1:])
 	for _, fn := range e.funcs[1:] {
 		if _, watched := e.watch[e.symbol(fn)]; watched {
@@ -110,6 +111,9 @@ func (w *watcher) read(fn *ssa.Function) {
 					w.record(fn, symbol, Use{Called: true, Answers: w.answers(site, symbol, method), Step: step{At: site.Pos()}})
 				}
 			}
+		}
+		if box, ok := instr.(*ssa.MakeInterface); ok && w.isOwn(fn) {
+			w.readBox(box)
 		}
 		operands = instr.Operands(operands[:0])
 		for _, operand := range operands {
@@ -163,6 +167,30 @@ func (w *watcher) readField(instr ssa.Instruction, address *ssa.FieldAddr) {
 		use.Vague = !constant && isNumeric(field.Type())
 	}
 	w.record(instr.Parent(), symbol, use)
+}
+
+// readBox records the fields that a decoder may set, if the project puts a pointer into an empty interface.
+func (w *watcher) readBox(box *ssa.MakeInterface) {
+	pointer, ok := box.X.Type().Underlying().(*types.Pointer)
+	if !ok || !box.Type().Underlying().(*types.Interface).Empty() {
+		return
+	}
+	eachType(pointer.Elem(), map[*types.Named]bool{}, func(t types.Type) {
+		named, isNamed := t.(*types.Named)
+		fields, isStruct := t.Underlying().(*types.Struct)
+		if !isNamed || !isStruct {
+			return
+		}
+		for field := range fields.Fields() {
+			if !w.watchedNames[field.Name()] {
+				continue
+			}
+			symbol := field.Pkg().Path() + "." + named.Obj().Name() + "." + field.Name()
+			if _, watched := w.watch[symbol]; watched {
+				w.record(box.Parent(), symbol, Use{Vague: true, Step: step{At: box.Pos()}})
+			}
+		}
+	})
 }
 
 func isZero(v ssa.Value) bool {

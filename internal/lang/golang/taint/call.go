@@ -109,13 +109,14 @@ func (t *trace) inner(outer item, site ssa.CallInstruction, v ssa.Value) Result 
 	return found
 }
 
-// fileOrigin takes a file for the operator's if they name it, and the project does not write it.
+// fileOrigin takes a file for a service's configuration if its operator names it, no client makes it
+// read the file, and the project does not write it.
 func (t *trace) fileOrigin(it item, site ssa.CallInstruction) Origin {
 	name, commandLine := t.inner(it, site, Operands(site.Common())[0]), t.program.CommandLine(site.Parent())
 	switch {
 	case name.Origin >= Inferred && commandLine == Outside:
 		return name.Origin
-	case name.Origin >= Unknown || commandLine > Trusted || slices.ContainsFunc(name.constants, t.isWritten):
+	case name.Origin >= Unknown || commandLine > Trusted || t.program.Serves(site.Parent()) || slices.ContainsFunc(name.constants, t.isWritten):
 		return Unknown
 	}
 	return Trusted

@@ -31,6 +31,10 @@ type index struct {
 	// aliased holds the places that have other names, and indirect the writes through such names, by [contentOf].
 	aliased  map[place]bool
 	indirect typeutil.Map
+	// tables holds the variables that a new map or slice is put into. Those are its other names,
+	// unless shared has one: what was loaded from such a place has gone elsewhere.
+	tables map[place][]*ssa.Global
+	shared map[place]bool
 	// lost holds the places that code may write to unseen, as through reflection.
 	lost map[place]bool
 	// lostTypes holds the types whose fields are all lost already.
@@ -43,6 +47,7 @@ func (t *Tracer) buildIndex() {
 	t.index = &index{
 		callers: map[*ssa.Function][]ssa.CallInstruction{}, closures: map[*ssa.Function]*ssa.MakeClosure{},
 		writes: map[place][]write{}, aliased: map[place]bool{}, lost: map[place]bool{}, lostTypes: map[types.Type]bool{},
+		tables: map[place][]*ssa.Global{}, shared: map[place]bool{},
 	}
 	var read []ssa.Instruction
 	for _, fn := range t.funcs {
@@ -68,6 +73,12 @@ func (t *Tracer) buildIndex() {
 	for _, instr := range read {
 		t.record(instr)
 	}
+	// A caller that is not seen fills the structs that it passes.
+	for _, fn := range t.funcs {
+		if !t.program.IsStd(fn) && (len(t.callers[fn]) == 0 || t.program.Given(fn) != Constant) {
+			t.loseFields(fn.Signature.Params())
+		}
+	}
 }
 
 func (t *Tracer) record(instr ssa.Instruction) {
@@ -81,6 +92,10 @@ func (t *Tracer) record(instr ssa.Instruction) {
 	case *ssa.Store:
 		if element, ok := instr.Addr.(*ssa.IndexAddr); ok && isVarargs(element.X) {
 			t.add(instr.Addr, write{value: instr.Val}) // its call decides what becomes of it
+		} else if global, ok := instr.Addr.(*ssa.Global); ok && isTable(instr.Val) {
+			at, _ := t.placeOf(instr.Val)
+			t.add(global, write{value: instr.Val})
+			t.tables[at] = append(t.tables[at], global)
 		} else {
 			store(instr.Addr, instr.Val)
 		}
@@ -98,6 +113,13 @@ func (t *Tracer) record(instr ssa.Instruction) {
 		t.alias(instr.Edges...)
 	case *ssa.Return:
 		t.alias(instr.Results...)
+	case *ssa.MakeClosure:
+		if instr.Fn.Parent() == nil { // a method value
+			at, _ := t.placeOf(instr.Bindings[0])
+			t.lost[at] = t.lost[at] || isReference(instr.Bindings[0].Type())
+		}
+	case *ssa.TypeAssert: // reflection may have made it
+		t.loseFields(instr.AssertedType)
 	case *ssa.ChangeType:
 		t.recordConversion(instr)
 	case *ssa.Convert:
@@ -170,6 +192,12 @@ func isEmptyInterface(t types.Type) bool {
 	return ok && methods.Empty()
 }
 
+// isTable reports whether a value is a new map or slice.
+func isTable(v ssa.Value) bool {
+	_, isMap := v.(*ssa.MakeMap)
+	return isMap || isSlice(v.Type()) && isAllocated(v)
+}
+
 func isAllocated(v ssa.Value) bool {
 	switch v := v.(type) {
 	case *ssa.Slice:
@@ -201,7 +229,7 @@ func (t *Tracer) alias(values ...ssa.Value) {
 			continue
 		}
 		at, direct := t.placeOf(v)
-		if direct && !t.isSetting(at) {
+		if t.shared[at] = true; direct && !t.isSetting(at) {
 			t.aliased[at] = true
 		}
 		box, boxed := v.(*ssa.MakeInterface)

@@ -42,6 +42,8 @@ type Program interface {
 	Given(*ssa.Function) Origin
 	// CommandLine returns whose the options are that a function reads.
 	CommandLine(*ssa.Function) Origin
+	// Serves reports whether an entry point leads to a function.
+	Serves(*ssa.Function) bool
 	// IsExposed reports whether code that is not seen can set a field or a variable.
 	IsExposed(types.Object) bool
 }
@@ -338,7 +340,12 @@ func (t *trace) visitWrites(it item, of types.Type) {
 		}
 	}
 	visit(it, t.writes[it.at])
-	if t.aliased[it.at] && !it.hint && t.Origin < Unknown {
+	aliased := t.aliased[it.at]
+	for _, global := range t.tables[it.at] {
+		t.follow(it.atMost(Unknown), global)
+		aliased = aliased || t.shared[global]
+	}
+	if aliased && !it.hint && t.Origin < Unknown {
 		writes, _ := t.indirect.At(contentOf(of)).([]write)
 		visit(it.atMost(Unknown), writes)
 	}

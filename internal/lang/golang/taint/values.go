@@ -150,6 +150,10 @@ func eachField(t types.Type, seen map[types.Type]bool, yield func(*types.Var)) {
 				eachField(field.Type(), seen, yield)
 			}
 		}
+	case *types.Tuple:
+		for v := range t.Variables() {
+			eachField(v.Type(), seen, yield)
+		}
 	case interface{ Elem() types.Type }:
 		eachField(t.Elem(), seen, yield)
 	}
