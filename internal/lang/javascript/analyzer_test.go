@@ -127,7 +127,7 @@ func TestWhatWasNotReadDismissesNothing(t *testing.T) {
 	t.Run("a file that does not parse", func(t *testing.T) {
 		c := layOut(t, "small.txtar")
 		c.write(t, "other.js", "import * as all from 'lib'\nfunction ( {")
-		c.expect("lib .risky true").check(t)
+		c.expect("lib .risky reached").check(t)
 	})
 	t.Run("a package that cannot be had", func(t *testing.T) {
 		c := layOut(t, "small.txtar")

@@ -31,7 +31,8 @@ import (
 //	package[@version] flaw verdict [reason [words of the justification]]
 //
 // The flaw is symbols joined by commas, which follow the package's name, or
-// "fix:version", or the id of a note. The verdict is true, false, null, or "kept" for any but false.
+// "fix:version", or the id of a note. The verdict is true, false, null, "kept" for any but false,
+// or "reached" for any with a path. The reason may be "any".
 type testCase struct {
 	// fallback holds the last check's verdicts with no time to solve.
 	fallback []vuln.Verdict
@@ -187,7 +188,7 @@ func (c *testCase) check(t *testing.T) []vuln.Verdict {
 	for i, w := range c.wants {
 		v := verdicts[i]
 		answer, _ := v.Exploitable.MarshalJSON()
-		if string(answer) != w.verdict && (w.verdict != "kept" || v.Exploitable == vuln.Dismissed) || string(v.Reason) != cmp.Or(w.reason, string(v.Reason)) || !strings.Contains(v.Justification, w.words) {
+		if fits := map[string]bool{string(answer): true, "kept": v.Exploitable != vuln.Dismissed, "reached": v.HasPath()}; !fits[w.verdict] || !slices.Contains([]string{"", "any", string(v.Reason)}, w.reason) || !strings.Contains(v.Justification, w.words) {
 			t.Errorf("want %s\n got %s %s %s\n%s", w.line, answer, v.Reason, v.Justification, fmt.Sprint(v.Evidence))
 		}
 		if v.Exploitable == vuln.Exploitable && (len(v.Evidence) == 0 || v.Evidence[0].Package != "") {

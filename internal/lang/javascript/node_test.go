@@ -23,7 +23,7 @@ func (c *testCase) run(t *testing.T, command ...string) string {
 }
 
 // TestNodeAgrees runs the cases whose functions report themselves: just those
-// that are wanted exploitable must run.
+// that are wanted exploitable or reached must run.
 func TestNodeAgrees(t *testing.T) {
 	tracer := filepath.Join(t.TempDir(), "trace.cjs")
 	must(t, os.WriteFile(tracer, []byte("globalThis.ran = name => require('fs').writeSync(1, name + '\\n')"), 0o600))
@@ -32,7 +32,7 @@ func TestNodeAgrees(t *testing.T) {
 			c := layOut(t, file)
 			ran := strings.Fields(c.run(t, "node", "--require", tracer, "main.js"))
 			for _, w := range c.wants {
-				if got := slices.Contains(ran, w.advisory.ID); got != (w.verdict == "true") {
+				if got := slices.Contains(ran, w.advisory.ID); got != (w.verdict == "true" || w.verdict == "reached") {
 					t.Errorf("%s: in Node, whether it ran is %t", w.line, got)
 				}
 			}

@@ -33,13 +33,13 @@ func withOther(t *testing.T, manifest, main, code string, files int, padding str
 func TestAnOutlineKeepsWhatItsCodeCanDo(t *testing.T) {
 	const manifest = `{"dependencies": {"lib": "1.0.0", "other": "1.0.0", "idle": "1.0.0"}}`
 	for name, c := range map[string]struct{ main, code, want string }{
-		"it calls a method of what it is given": {"require('other')(new (require('lib').Box)())", "module.exports = box => box.open()", "lib .Box.open true"},
-		"it takes a method apart":               {"require('other')(new (require('lib').Box)())", "module.exports = ({ open }) => open()", "lib .Box.open true"},
-		"it calls a function that it is given":  {"require('other')(require('lib').risky)", "module.exports = f => f()", "lib .risky true"},
-		"it imports what it does not declare":   {"require('other')()", "module.exports = () => require('lib').risky()", "lib .risky true"},
-		"it builds a path":                      {"require('other')('worker')", "module.exports = name => require('./parts/' + name)", "lib .risky true"},
-		"it renames require":                    {"require('other')", "var load = require; load('./parts/worker')", "lib .risky true"},
-		"it starts a worker":                    {"require('other')", "require('child_process').fork(__dirname + '/parts/worker.js')", "lib .risky true"},
+		"it calls a method of what it is given": {"require('other')(new (require('lib').Box)())", "module.exports = box => box.open()", "lib .Box.open reached"},
+		"it takes a method apart":               {"require('other')(new (require('lib').Box)())", "module.exports = ({ open }) => open()", "lib .Box.open reached"},
+		"it calls a function that it is given":  {"require('other')(require('lib').risky)", "module.exports = f => f()", "lib .risky reached"},
+		"it imports what it does not declare":   {"require('other')()", "module.exports = () => require('lib').risky()", "lib .risky reached"},
+		"it builds a path":                      {"require('other')('worker')", "module.exports = name => require('./parts/' + name)", "lib .risky reached"},
+		"it renames require":                    {"require('other')", "var load = require; load('./parts/worker')", "lib .risky reached"},
+		"it starts a worker":                    {"require('other')", "require('child_process').fork(__dirname + '/parts/worker.js')", "lib .risky reached"},
 		"it never spells a method":              {"require('other')(new (require('lib').Box)())", "module.exports = box => box.open()", "lib .Box.idle false"},
 		"it never names a package":              {"require('other')()", "module.exports = () => require('lib')", "idle .risky false not_imported"},
 	} {

@@ -60,7 +60,7 @@ func TestBuiltInNotesHoldInTheirReleases(t *testing.T) {
 	for _, note := range slices.DeleteFunc(set.All(), func(n notes.Note) bool { return n.Ecosystem != ecosystem.NPM }) {
 		for _, version := range note.CheckedIn {
 			release := [2]string{note.Package, version}
-			byRelease[release] = append(byRelease[release], fmt.Sprintf("%s %s true called from the built-in note", note.Package, note.CVE))
+			byRelease[release] = append(byRelease[release], fmt.Sprintf("%s %s reached any from the built-in note", note.Package, note.CVE))
 		}
 	}
 	for release, wants := range byRelease {
@@ -79,9 +79,9 @@ func TestArgumentsDecideANotesCondition(t *testing.T) {
 		"m.merge(req.body, {a: 1})":                           "false condition_not_met",
 		"m.assign({}, req.body)":                              "false not_called",
 		"m.merge({}, {a: 1}, req.body)":                       "true",
-		"m.merge({}, ...req.body)":                            "true",
-		"m.merge.apply(req.body, [])":                         "true",
-		"m({}).merge(req.body).value()":                       "true",
+		"m.merge({}, ...req.body)":                            "null reachable",
+		"m.merge.apply(req.body, [])":                         "null reachable",
+		"m({}).merge(req.body).value()":                       "null reachable",
 		"require('lodash/merge')({}, req.body)":               "true",
 		"require('lodash/fp').defaultsDeep(req.body, {a: 1})": "true",
 	} {

@@ -119,15 +119,39 @@ func (s *Solver) bind(receiver, v *value, isDef bool, out Var) {
 			s.escape(receiver, c.made.because(unknownMember))
 		}
 	case instanceValue:
-		descriptor := v.class
-		s.whenFinished(descriptor, func() {
-			if descriptor.defines("__get__") || descriptor.defines("__set__") || descriptor.foreign {
-				s.escape(receiver, c.made.because(unknownMember))
-				s.add(out, s.unknown)
+		s.whenFinished(v.class, func() {
+			if v.class.isDescriptor() {
+				s.bindDescriptor(receiver, out)
+			}
+		})
+	case groupValue:
+		s.watch(s.descriptorsIn(v.group), func(*value) { s.bindDescriptor(receiver, out) })
+	}
+	s.add(out, v)
+}
+
+func (c *class) isDescriptor() bool { return c.foreign || c.defines("__get__") || c.defines("__set__") }
+
+func (s *Solver) bindDescriptor(receiver *value, out Var) {
+	s.escape(receiver, receiver.class.made.because(unknownMember))
+	s.add(out, s.unknown)
+}
+
+// descriptorsIn returns a variable that holds the unknown value once a member of a group is a descriptor.
+func (s *Solver) descriptorsIn(g *group) Var {
+	if g.descriptors == nothing {
+		g.descriptors = s.NewVar()
+		s.watch(g.members, func(member *value) {
+			if member.kind == instanceValue {
+				s.whenFinished(member.class, func() {
+					if member.class.isDescriptor() {
+						s.add(g.descriptors, s.unknown)
+					}
+				})
 			}
 		})
 	}
-	s.add(out, v)
+	return g.descriptors
 }
 
 func (s *Solver) attribute(f *frame, in *summary.Instr) {

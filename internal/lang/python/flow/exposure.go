@@ -1,8 +1,11 @@
 package flow
 
 import (
+	"path"
+	"regexp"
 	"slices"
 
+	"salve/internal/lang/python/checkout"
 	"salve/internal/lang/python/framework"
 	"salve/internal/lang/python/summary"
 	"salve/internal/reach/shortest"
@@ -247,10 +250,19 @@ func (s *Solver) pathToUse(in instruction) (Path, site) {
 	return path, at
 }
 
+var taskFile = regexp.MustCompile(`(?i)(^|/)((gnu)?makefile|justfile|taskfile\.ya?ml)$`)
+
 // isUndeployed reports whether a node is in a script of a service's that nothing deployed is seen to start or to import.
 func (s *Solver) isUndeployed(n node) bool {
 	m := n.module
-	if m == nil || !m.owner.IsProject() || !s.isService || len(s.roots.Commands) == 0 || s.scripts[m.Module] {
+	if m == nil || !m.owner.IsProject() || !s.isService {
+		return false
+	}
+	// A Makefile's "serve" or "run" is mostly the developer's.
+	deployed := slices.DeleteFunc(slices.Clone(s.roots.Commands), func(c checkout.Command) bool { return taskFile.MatchString(c.File) })
+	if len(deployed) == 0 || s.scripts[m.Module] && slices.ContainsFunc(deployed, func(c checkout.Command) bool {
+		return slices.Contains(c.Words, path.Base(m.File)) || slices.Contains(c.Words, m.Name)
+	}) {
 		return false
 	}
 	return n.frame == m.main && m.main != nil || len(m.importers) == 0 && m.named == 0 && !m.IsPackage() && !slices.ContainsFunc(s.routes, func(r route) bool { return r.file == m.File })

@@ -13,6 +13,8 @@ import (
 type group struct {
 	value   value
 	members Var
+	// descriptors is made by [Solver.descriptorsIn].
+	descriptors Var
 	// loads and stores hold the work that has been done for the members, by attribute.
 	loads, stores map[string]shared
 	// operations holds that of operators, loops and subscripts, by their name.

@@ -94,9 +94,9 @@ func (s *Solver) reachClassVariable(owner, sym Symbol) Path {
 	if best.Phase == Production && !best.Guessed() {
 		return best
 	}
-	classes := owner.classes()
+	holders := []Symbol{owner}
 	for _, read := range s.instructions(summary.Attr, summary.LastPart(sym.name)) {
-		if s.holds(s.reg(read.frame, read.A), func(v *value) bool { return slices.Contains(classes, v.class) }) {
+		if path := s.attackPath(read.frame.node); path.Before(best) && s.holds(s.reg(read.frame, read.A), func(v *value) bool { return v.class != nil && v.class.inherits(holders) }) {
 			best = best.or(s.pathThrough(read.site(), sym.String()))
 		}
 	}

@@ -111,7 +111,7 @@ const (
 // takesGroups reports whether a constraint handles a group itself. Any other is applied to the members.
 func (c *constraint) takesGroups() bool {
 	switch c.kind {
-	case escapes, isReleased, loads, isRead, isDeclared, isLent, isIterated, isGivenWhole:
+	case escapes, isReleased, loads, isRead, isBound, isBoundDef, isDeclared, isLent, isIterated, isGivenWhole:
 		return true
 	}
 	return false
