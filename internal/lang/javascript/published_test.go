@@ -83,7 +83,7 @@ func TestArgumentsDecideANotesCondition(t *testing.T) {
 		"m.merge.apply(req.body, [])":                         "null reachable",
 		"m({}).merge(req.body).value()":                       "null reachable",
 		"require('lodash/merge')({}, req.body)":               "true",
-		"require('lodash/fp').defaultsDeep(req.body, {a: 1})": "true",
+		"require('lodash/fp').defaultsDeep(req.body, {a: 1})": "null reachable",
 	} {
 		t.Run(code, func(t *testing.T) { c.serving(t, "lodash", code).expect("lodash CVE-2018-3721 " + verdict).check(t) })
 	}
