@@ -26,7 +26,8 @@ var references = strings.Fields(`
 	github.com/golang-jwt/jwt@v3.2.2+incompatible github.com/gorilla/csrf@v1.7.2 github.com/gorilla/handlers@v1.2.1
 	github.com/gorilla/schema@v1.2.0 github.com/gorilla/websocket@v1.4.0 github.com/jackc/pgx/v5@v5.5.0
 	github.com/labstack/echo/v4@v4.8.0 github.com/prometheus/client_golang@v1.11.0 github.com/rs/cors@v1.10.1
-	github.com/sirupsen/logrus@v1.9.0 golang.org/x/crypto@v0.30.0 golang.org/x/image@v0.5.0 golang.org/x/net@v0.54.0
+	github.com/sirupsen/logrus@v1.9.0 github.com/spf13/viper@v1.7.1
+	golang.org/x/crypto@v0.30.0 golang.org/x/image@v0.5.0 golang.org/x/net@v0.54.0
 	golang.org/x/oauth2@v0.6.0 golang.org/x/text@v0.38.0 google.golang.org/grpc@v1.64.0 google.golang.org/protobuf@v1.32.0
 	gopkg.in/yaml.v2@v2.2.2 gopkg.in/yaml.v3@v3.0.1`)
 

@@ -93,7 +93,7 @@ func (e *entries) addModelled(site ssa.CallInstruction) {
 	role, kind := frameworks.RoleOf(taint.Called(site.Common()))
 	own, operands := e.isOwn(site.Parent()), taint.Spread(site.Common())
 	switch {
-	case role == frameworks.Serves:
+	case role == frameworks.Serves && len(operands) > 0:
 		// With no handler and no routes it is a debugging aid, and makes no service of a command.
 		last, isConst := operands[len(operands)-1].(*ssa.Const)
 		e.addStretch(site, site.Pos(), entry{kindLabels[kind] + " server", kind, true}, !isConst || !last.IsNil())

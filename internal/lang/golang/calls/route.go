@@ -176,10 +176,11 @@ func (e *entries) prefixOf(router ssa.Value, depth int) string {
 		return ""
 	}
 	below := func(site ssa.CallInstruction) string {
-		if role, _ := frameworks.RoleOf(taint.Called(site.Common())); role != frameworks.Groups {
+		operands := taint.Operands(site.Common())
+		if role, _ := frameworks.RoleOf(taint.Called(site.Common())); role != frameworks.Groups || len(operands) == 0 {
 			return ""
 		}
-		return joinRoute(e.prefixOf(taint.Operands(site.Common())[0], depth+1), cmp.Or(textsIn(site)...))
+		return joinRoute(e.prefixOf(operands[0], depth+1), cmp.Or(textsIn(site)...))
 	}
 	switch v := router.(type) {
 	case *ssa.Call:
