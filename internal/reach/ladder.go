@@ -32,6 +32,10 @@ func (a attack) judge() vuln.Verdict {
 	// The note vouches for the rest of the way, which inside a framework is mostly guessed.
 	if a.via.Path.Phase == Production && (a.use.Path.Phase == Unreached || a.via.Path.IsProof() || !a.use.Path.IsProof()) {
 		a.use.Path = a.via.Path
+		// If the way in is a suspect too, that is the one to name.
+		if way := a.graph.Evidence(a.via.Path.Trail); len(way) > 0 && slices.Contains(a.flaw.Suspects, Suspect{Name: way[len(way)-1].Symbol, Weight: a.use.Suspect.Weight}) {
+			a.use.Suspect.Name = way[len(way)-1].Symbol
+		}
 	}
 	steps := a.graph.Evidence(a.use.Path.Trail)
 	doubts, limits := a.doubts(steps), a.limits()

@@ -41,6 +41,7 @@ const (
 	Groups          // it returns a router below a prefix, or hands one to a function
 	Methods         // it limits a route to some HTTP methods
 	Receives        // it returns a client's connection or message
+	Reads           // it returns a part of the request that is being answered
 	Setup           // a server calls it before the first client comes
 )
 
@@ -51,7 +52,7 @@ type model struct {
 	// Handler names the types of a handler's first parameters. The last is the request.
 	Handler []string
 
-	Serves, Routes, Middleware, Services, Groups, Methods, Receives, Setup []string
+	Serves, Routes, Middleware, Services, Groups, Methods, Receives, Reads, Setup []string
 
 	roles map[string]Role
 }
@@ -72,7 +73,7 @@ var models = sync.OnceValue(func() map[string]*model {
 		}
 		for role, names := range map[Role][]string{
 			Serves: m.Serves, Routes: m.Routes, Middleware: m.Middleware, Services: m.Services,
-			Groups: m.Groups, Methods: m.Methods, Receives: m.Receives, Setup: m.Setup,
+			Groups: m.Groups, Methods: m.Methods, Receives: m.Receives, Reads: m.Reads, Setup: m.Setup,
 		} {
 			for _, name := range names {
 				m.roles[name] = role

@@ -103,7 +103,7 @@ func (t *Tracer) effectOf(fn *types.Func) effect {
 			}
 		}
 	}
-	if role, _ := frameworks.RoleOf(fn); role == frameworks.Receives {
+	if role, _ := frameworks.RoleOf(fn); role == frameworks.Receives || role == frameworks.Reads {
 		found = receives
 	}
 	t.effects[fn] = found

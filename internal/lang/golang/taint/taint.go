@@ -264,11 +264,9 @@ func (t *trace) visitParameter(it item, param *ssa.Parameter) {
 		given := t.program.Given(fn)
 		if request, kind := frameworks.Request(fn.Signature); request != nil && request == param.Object() && kind != frameworks.Command {
 			given = Outside
-		} else if request != nil || at == 0 && fn.Signature.Recv() != nil {
+		} else if isLast := at == len(fn.Params)-1; request != nil && !isLast || at == 0 && fn.Signature.Recv() != nil {
+			// Of a handler's other parameters, only one after the request is the client's: a route's variables, or a command's arguments.
 			given = min(given, Unknown)
-			if kind == frameworks.Command && isSlice(param.Type()) {
-				given = max(t.program.CommandLine(fn), Unknown)
-			}
 		}
 		if len(callers) == 0 {
 			given = max(given, Unknown)
