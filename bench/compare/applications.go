@@ -34,7 +34,7 @@ func compareApplications(out io.Writer, t *tools, dirs []string) error {
 	if len(dirs) == 0 {
 		return errors.New("name the folders of some applications")
 	}
-	fmt.Fprintln(out, "| Application | osv-scanner | First triage | After new code | After a comment | Paths with a guess |\n|---|--:|--:|--:|--:|--:|")
+	fmt.Fprintln(out, "| Application | osv-scanner | First triage | After new code | After a comment | Exploitable, with a guess | Reachable, with a guess |\n|---|--:|--:|--:|--:|--:|--:|")
 	for _, dir := range dirs {
 		if err := compareApplication(out, t, dir); err != nil {
 			return fmt.Errorf("%s: %w", dir, err)
@@ -53,7 +53,7 @@ func compareApplication(out io.Writer, t *tools, original string) error {
 	if err != nil {
 		return err
 	}
-	file, guessed, shown, err := readPaths(output)
+	file, paths, err := readPaths(output)
 	if err != nil {
 		return err
 	}
@@ -71,18 +71,21 @@ func compareApplication(out io.Writer, t *tools, original string) error {
 	for _, m := range measured[1:] {
 		fmt.Fprintf(out, " %.1f s (%.2f), %.0f MB |", m.cpu.Seconds(), m.cpu.Seconds()/peer.cpu.Seconds(), m.megabytes())
 	}
-	_, err = fmt.Fprintf(out, " %d of %d |\n", guessed, shown)
+	called, reachable := paths[vuln.ReasonCalled], paths[vuln.ReasonReachable]
+	_, err = fmt.Fprintf(out, " %d of %d | %d of %d |\n", called.guessed, called.shown, reachable.guessed, reachable.shown)
 	return err
 }
 
-// readPaths counts the paths of a report's exploitable findings, and those with a guess. It
+type pathCount struct{ guessed, shown int }
+
+// readPaths counts a report's paths, and those with a guess, by their verdict's reason. It
 // also returns the project's file of code at which most of all the evidence starts.
-func readPaths(report string) (file string, guessed, shown int, _ error) {
+func readPaths(report string) (file string, paths map[vuln.Reason]pathCount, _ error) {
 	var result triage.Result
 	if err := readJSON(report, &result); err != nil {
-		return "", 0, 0, err
+		return "", nil, err
 	}
-	starts := map[string]int{}
+	starts, paths := map[string]int{}, map[vuln.Reason]pathCount{}
 	for _, f := range result.Findings {
 		steps := f.Verdict.Evidence
 		if len(steps) == 0 {
@@ -91,11 +94,11 @@ func readPaths(report string) (file string, guessed, shown int, _ error) {
 		if _, editable := edits[filepath.Ext(steps[0].File)]; editable && steps[0].Package == "" {
 			starts[steps[0].File]++
 		}
-		if f.Verdict.Exploitable == vuln.Exploitable {
-			if shown++; slices.ContainsFunc(steps, func(step vuln.Evidence) bool { return step.Guess != "" }) {
-				guessed++
-			}
+		count := paths[f.Verdict.Reason]
+		if count.shown++; slices.ContainsFunc(steps, func(step vuln.Evidence) bool { return step.Guess != "" }) {
+			count.guessed++
 		}
+		paths[f.Verdict.Reason] = count
 	}
 	for name, count := range starts {
 		if cmp.Or(count-starts[file], cmp.Compare(file, name)) > 0 {
@@ -103,9 +106,9 @@ func readPaths(report string) (file string, guessed, shown int, _ error) {
 		}
 	}
 	if file == "" {
-		return "", 0, 0, errors.New("no evidence starts in Python or JavaScript, so there is no file to edit")
+		return "", nil, errors.New("no evidence starts in Python or JavaScript, so there is no file to edit")
 	}
-	return file, guessed, shown, nil
+	return file, paths, nil
 }
 
 // addTo returns a function that adds text above and below a file's, with a new number each time.

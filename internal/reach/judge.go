@@ -129,8 +129,9 @@ func refute(g *Graph, flaw Flaw, found Search, clause weighed) vuln.Verdict {
 	if flaw.Note != nil {
 		origin = flaw.Origin
 	}
+	assumptions := addClause([]string{cmp.Or(clause.Assumption, "the note lists every way to meet it")}, g.Assumption)
 	return dismiss(vuln.ReasonConditionNotMet, fmt.Sprintf("A precondition in %s is not met: %s.", origin, cmp.Or(clause.Says, "nothing that could meet it is installed")), steps,
-		cmp.Or(clause.Assumption, "the note lists every way to meet it"))
+		strings.Join(assumptions, ", and that "))
 }
 
 func unread(gap *Gap) vuln.Verdict {

@@ -30,8 +30,8 @@ func (u *unit) describePackages(solver *flow.Solver, g *reach.Graph) {
 // gapOf returns unread code that could run any part of a package, or nil. What a
 // distribution lacks of its own files could use only what that distribution requires,
 // if it is code that a build would make. Files that an install has lost could be anything.
-func (u *unit) gapOf(solver *flow.Solver, o *program.Owner) *reach.Gap {
-	if gap := cmp.Or(solver.Gap(o), u.blind); gap != nil {
+func (u *unit) gapOf(solver *flow.Solver, o *program.Owner, names ...string) *reach.Gap {
+	if gap := cmp.Or(solver.Gap(o, names...), u.blind); gap != nil {
 		return gap
 	}
 	for _, partial := range u.sources.read {

@@ -9,6 +9,7 @@ import (
 	"salve/internal/lang/python/flow"
 	"salve/internal/lang/python/program"
 	"salve/internal/lang/python/summary"
+	"salve/internal/lists"
 	"salve/internal/notes"
 	"salve/internal/reach"
 	"salve/internal/vuln"
@@ -147,11 +148,13 @@ func (u *unit) check(solver *flow.Solver, pkg *reach.Package, c notes.Clause) re
 	}
 	o := u.owner(pkg.Package.Name)
 	check := solver.Check(c, o)
-	switch gap := u.gapOf(solver, o); {
+	// Compiled code uses a symbol by its name.
+	names := lists.Map(slices.Concat(c.Call, c.Uses, c.Filter, c.Names, c.Command, strings.Fields(c.Setting)), summary.LastPart)
+	switch gap := u.gapOf(solver, o, names...); {
 	case check.Outcome != reach.Refuted:
 	case gap != nil:
 		check = reach.Check{Outcome: reach.Open, Says: gap.Why}
-	case pkg.Gap != nil:
+	case solver.Unexplained(o) != nil:
 		check.Assumption = strings.TrimPrefix(check.Assumption+", and that no setting loads a declared package which nothing imports", ", and that ")
 	}
 	u.checks[key] = check

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"salve/internal/lang/python/program"
@@ -14,6 +15,8 @@ type Gap struct {
 	// Why names the code and the cause, as a clause.
 	Why  string
 	node site
+	// native is set if the code is a compiled module, whose strings are known.
+	native *module
 }
 
 // doubts is the state of what unread code could do.
@@ -62,8 +65,8 @@ func (s *Solver) startDoubts() {
 
 // suspect records that unread code could run any part of a dependency.
 func (s *Solver) suspect(o *program.Owner, gap *Gap) {
-	if known := s.owner(o); s.phase <= Doubt && known.doubt == nil {
-		known.doubt = gap
+	if known := s.owner(o); s.phase <= Doubt && !slices.Contains(known.doubts, gap) {
+		known.doubts = append(known.doubts, gap)
 	}
 }
 
@@ -92,6 +95,8 @@ func (s *Solver) checkReadable(m *module) {
 	s.unread[m] = gap
 	if m.source.Problem != program.ProblemNative {
 		s.suspectWithRequirements(m.Owner, gap)
+	} else if m.source.Text != nil {
+		gap.native = m
 	}
 	if m.source.Text == nil {
 		if s.phase <= Doubt && s.blind == nil {
@@ -110,7 +115,7 @@ func (s *Solver) suspectWithRequirements(o *program.Owner, gap *Gap) {
 	for todo := []*program.Owner{o}; len(todo) > 0; todo = todo[1:] {
 		s.suspect(todo[0], gap)
 		for _, other := range s.program.Dependencies {
-			if s.phase <= Doubt && (todo[0].Needs(other) || todo[0] == o && o.Requires(other) && !other.Package.Dev) && s.owner(other).doubt == nil {
+			if s.phase <= Doubt && (todo[0].Needs(other) || todo[0] == o && o.Requires(other) && !other.Package.Dev) && !slices.Contains(s.owner(other).doubts, gap) {
 				s.suspect(other, gap)
 				todo = append(todo, other)
 			}

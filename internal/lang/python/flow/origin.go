@@ -48,6 +48,10 @@ var handlerDecorators = map[string]string{
 // textMethods return a string made of their receiver and their arguments alone.
 var textMethods = wordSet(`format join replace strip lstrip rstrip lower upper title encode decode expandtabs removeprefix removesuffix`)
 
+// sanitizers leave too little of an attacker's data to say that it does harm.
+var sanitizers = wordSet(`html.escape xml.sax.saxutils.escape xml.sax.saxutils.quoteattr shlex.quote urllib.parse.quote urllib.parse.quote_plus re.escape
+	builtins.int builtins.float builtins.bool builtins.len uuid.UUID hashlib.md5 hashlib.sha1 hashlib.sha256 ipaddress.ip_address`)
+
 // textFunctions do the same with their arguments.
 var textFunctions = wordSet(`builtins.str builtins.bytes textwrap.dedent inspect.cleandoc`)
 
@@ -231,6 +235,9 @@ func (t *tracer) result(in instruction) demand {
 			return t.withFixedHost(d)
 		}
 		return d
+	}
+	if t.threat != nil && slices.ContainsFunc(callees, func(v *value) bool { return sanitizers[v.path] }) {
+		return untraced
 	}
 	// A method of input returns input, and so does a decoder in the standard library.
 	// A form, a model or a validator holds what it is given.

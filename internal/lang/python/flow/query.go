@@ -167,10 +167,13 @@ func (s *Solver) instructions(op summary.Op, name string) []instruction {
 	return s.byName[op][name]
 }
 
-// Gap returns unread code that could run any part of a dependency, or nil.
-func (s *Solver) Gap(o *program.Owner) *reach.Gap {
-	if own := s.owner(o).doubt; own != nil {
-		return s.located(own)
+// Gap returns unread code that could run any part of a dependency, or nil. Given
+// names, compiled code counts only if it holds one.
+func (s *Solver) Gap(o *program.Owner, names ...string) *reach.Gap {
+	for _, gap := range s.owner(o).doubts {
+		if len(names) == 0 || gap.native == nil || slices.ContainsFunc(names, gap.native.source.Text.HasPart) {
+			return s.located(gap)
+		}
 	}
 	return s.located(s.blind)
 }

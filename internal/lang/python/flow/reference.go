@@ -125,6 +125,7 @@ func (s *Solver) references(t *target, counts func(*owner) bool) []reference {
 		}
 		r.findInText(r.names[i])
 	}
+	r.findCallers()
 	r.findImports()
 	r.findLookups()
 	return r.found
@@ -289,7 +290,7 @@ func (r *referenceSearch) follow(read instruction, f *frame, reg summary.Reg, ho
 	r.seen[register{f, reg}] = true
 	imported := read.Flags&summary.FromImport != 0
 	add := func(user instruction, called bool) {
-		onObject := read.Op != summary.Attr || !r.holds(r.reg(read.frame, read.A), func(v *value) bool { return v.kind == classValue })
+		onObject := read.Op != summary.Attr || !r.holdsOnly(read.frame, read.A, func(v *value) bool { return v.kind == classValue })
 		r.found = append(r.found, reference{user: user, at: user.site(), how: how, called: called, onObject: onObject})
 	}
 	users := r.code(f).readers[reg]
@@ -316,6 +317,29 @@ func (r *referenceSearch) follow(read instruction, f *frame, reg summary.Reg, ho
 			for _, in := range nested.def.Code {
 				if in.Op == summary.Outer && in.B == reg && nested.outer(in.A) == f {
 					r.follow(read, nested, in.Dst, how)
+				}
+			}
+		}
+	}
+}
+
+// findCallers adds the resolved calls that do not name a function, as obj(x) does not name __call__.
+func (r *referenceSearch) findCallers() {
+	known := map[*summary.Instr]bool{}
+	for _, ref := range r.found {
+		known[ref.user.Instr] = known[ref.user.Instr] || ref.called
+	}
+	for _, v := range r.definedBy(r.symbols) {
+		// An inherited method is also that of other classes than the one which was named.
+		if v.frame == nil || len(r.classes) > 0 && !isSpecial(summary.LastPart(r.dotted)) {
+			continue
+		}
+		for _, c := range v.frame.callers {
+			if user := (instruction{c.call, c.frame}); !known[c.call] && r.isIn(user.site()) {
+				known[c.call] = true
+				r.found = append(r.found, reference{user: user, at: user.site(), how: oneOfSeveral, called: true, onObject: c.bound > 0})
+				if len(r.valuesOf(r.reg(c.frame, c.call.A))) == 1 {
+					r.found[len(r.found)-1].how = direct
 				}
 			}
 		}

@@ -104,8 +104,8 @@ type owner struct {
 	closure map[*owner]bool
 	// tooling is where tests or tools ask for it, if nothing else loads it.
 	tooling *lastStep
-	// doubt is set once unread code could run any part of it.
-	doubt *Gap
+	// doubts lists the unread code that could run any part of it.
+	doubts []*Gap
 	// unpickledAt is where a dependency's production code first loads a pickle.
 	unpickledAt *site
 	// native lists its compiled modules that running code uses.

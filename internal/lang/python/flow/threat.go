@@ -143,7 +143,7 @@ func (s *Solver) holdsSettings(f *frame, r summary.Reg, depth int) bool {
 	return isPart
 }
 
-// givenToSettings finds the settings in which the project's code stores an attacker's data.
+// givenToSettings finds the settings in which the project's code may store an attacker's data.
 func (t *tracer) givenToSettings() map[string]demand {
 	if t.threat.contradicted != nil {
 		return t.threat.contradicted
@@ -158,7 +158,9 @@ func (t *tracer) givenToSettings() map[string]demand {
 			key = anyName
 		}
 		for _, arg := range given {
-			if d := t.fresh().elsewhere(store.frame, arg.Reg); d.floor == Shown {
+			// What start-up code computes is the operator's, and what a route does may not be.
+			d, path := t.fresh().elsewhere(store.frame, arg.Reg), t.attackPath(store.frame.node)
+			if d.floor > t.threat.contradicted[key].floor && (d.floor == Shown || t.isService && !path.unexposed && (!path.Guessed() || path.inferred)) {
 				t.threat.contradicted[key] = d
 			}
 		}

@@ -9,6 +9,9 @@ import (
 // talAttribute matches the start of an attribute of Chameleon's.
 var talAttribute = regexp.MustCompile(`^tal:\w+="`)
 
+// makoTag matches the start of a tag, which unlike a block of code has no "%" at its end.
+var makoTag = regexp.MustCompile(`^<%(include|inherit|namespace|def|block|call|page)\s`)
+
 // templateCode returns the start and the end of each part of a template that is code, in the
 // syntax of Jinja, Django, Mako and Chameleon.
 func templateCode(text []byte) iter.Seq2[int, int] {
@@ -54,6 +57,9 @@ func delimitersAt(text []byte, at int) (opener int, closer string) {
 	case "${":
 		return 2, "}"
 	case "<%":
+		if makoTag.Match(rest[:min(len(rest), 16)]) {
+			return 2, ">"
+		}
 		return 2, "%>"
 	}
 	if bytes.HasPrefix(rest, []byte("tal:")) {

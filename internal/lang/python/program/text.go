@@ -30,6 +30,11 @@ func (t *Text) Mentions(name string) bool {
 	return found || strings.Contains(t.Packed, name)
 }
 
+// HasPart is [Text.Mentions] for a name that may also be a part of a dotted one.
+func (t *Text) HasPart(name string) bool {
+	return t.Mentions(name) || slices.ContainsFunc(t.Names, func(dotted string) bool { return strings.Contains("."+dotted+".", "."+name+".") })
+}
+
 var dottedName = regexp.MustCompile(`[\pL_][\pL\pN_]*(?:\.[\pL_][\pL\pN_]*)*`)
 
 func sourceText(source []byte) *Text {
