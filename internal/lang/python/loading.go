@@ -35,7 +35,7 @@ func (u *unit) gapOf(solver *flow.Solver, o *program.Owner, names ...string) *re
 		return gap
 	}
 	for _, partial := range u.sources.read {
-		if partial.Dist.Partial == "" || partial.Package.Dev || partial != o && !solver.DependsOn(partial, o) && installed(u.env.group, partial.Package) == nil {
+		if partial.Dist.Partial == "" || partial.Package.Dev || partial == o && len(names) > 0 || partial != o && !solver.DependsOn(partial, o) && installed(u.env.group, partial.Package) == nil {
 			continue
 		}
 		for _, missing := range solver.MissingImports() {

@@ -25,8 +25,8 @@ type doubts struct {
 	deferred []func()
 	// postponed is the work that waits for the Tooling phase.
 	postponed []func()
-	// blind is the first gap of which not even the names are known.
-	blind *Gap
+	// blind holds each owner's first gap of which not even the names are known.
+	blind []*Gap
 	// unread holds the gap of each module that could not be summarised.
 	unread map[*module]*Gap
 	// guardedImports are the lines whose imports may fail without harm.
@@ -99,8 +99,8 @@ func (s *Solver) checkReadable(m *module) {
 		gap.native = m
 	}
 	if m.source.Text == nil {
-		if s.phase <= Doubt && s.blind == nil {
-			s.blind = gap
+		if s.phase <= Doubt && !slices.ContainsFunc(s.blind, func(known *Gap) bool { return s.nodes[known.node.node].owner() == m.owner }) {
+			s.blind = append(s.blind, gap)
 		}
 		return
 	}

@@ -167,15 +167,17 @@ func (s *Solver) instructions(op summary.Op, name string) []instruction {
 	return s.byName[op][name]
 }
 
-// Gap returns unread code that could run any part of a dependency, or nil. Given
-// names, compiled code counts only if it holds one.
+// Gap returns unread code that could run any part of a dependency, or nil. Given names, it
+// returns only code that could use one from outside: not the package's own, and of compiled
+// code only what holds the name, and is not itself among what the package needs.
 func (s *Solver) Gap(o *program.Owner, names ...string) *reach.Gap {
-	for _, gap := range s.owner(o).doubts {
-		if len(names) == 0 || gap.native == nil || slices.ContainsFunc(names, gap.native.source.Text.HasPart) {
+	for _, gap := range slices.Concat(s.owner(o).doubts, s.blind) {
+		from := s.nodes[gap.node.node].owner()
+		if len(names) == 0 || from != s.owner(o) && (gap.native == nil || !o.Needs(from.Owner) && slices.ContainsFunc(names, gap.native.source.Text.HasPart)) {
 			return s.located(gap)
 		}
 	}
-	return s.located(s.blind)
+	return nil
 }
 
 // NativeGap returns a dependency's compiled code that is called and could in turn

@@ -182,6 +182,11 @@ func (t *tracer) instruction(in instruction) demand {
 	if d, ok := t.variable(in); ok {
 		return d
 	}
+	// A new object is no literal.
+	if in.Op == summary.Call && len(t.clause.IsNot) > 0 && !slices.ContainsFunc(t.clause.IsNot, notes.IsDotted) &&
+		t.holdsOnly(f, in.A, func(v *value) bool { return v.kind == classValue }) {
+		return demand{floor: Shown, fact: "is an object"}
+	}
 	return untraced
 }
 
