@@ -68,7 +68,7 @@ func (in *inquiry) checkUses(c notes.Clause, pkg *program.Owner) reach.Check {
 	var worst Use
 	var calls []lastStep
 	var present []string
-	says, installed := "", false
+	says, installed, isOwn := "", false, false
 	for _, name := range names {
 		top, _, _ := strings.Cut(name, ".")
 		installed = installed || in.program.Installed(top) != nil
@@ -76,7 +76,7 @@ func (in *inquiry) checkUses(c notes.Clause, pkg *program.Owner) reach.Check {
 		if t == nil {
 			continue
 		}
-		present = append(present, name)
+		present, isOwn = append(present, name), isOwn || t.owner.Owner == pkg
 		counts := func(o *owner) bool {
 			return o.Owner != pkg && o != t.owner && !slices.ContainsFunc(c.Except, func(other string) bool { return ecosystem.PyPI.Normalize(other) == o.Package.Name })
 		}
@@ -94,6 +94,11 @@ func (in *inquiry) checkUses(c notes.Clause, pkg *program.Owner) reach.Check {
 			if next := worst.worse(use); next.Path != worst.Path || next.Outcome != worst.Outcome {
 				worst, says = next, in.describe(name, ref, use)
 			}
+		}
+	}
+	if isOwn && worst.Outcome == Refuted {
+		if at, runs := in.runsAsProgram(pkg); runs {
+			return reach.Check{Outcome: Open, Says: fmt.Sprintf("%s may be run as a program at %s", pkg.Package.Name, reach.Place(at))}
 		}
 	}
 	switch worst.calls = calls; {
@@ -114,6 +119,8 @@ func (in *inquiry) describe(name string, ref reference, use Use) string {
 		return fmt.Sprintf("each call of %s is safe, as at %s, where %s", name, place, cmp.Or(facts, "the argument is not given"))
 	case ref.how != direct:
 		return fmt.Sprintf("%s may be used at %s", name, place)
+	case use.Outcome == Shown && !strings.Contains(name, "."):
+		return "" // that a package is used goes without saying
 	case facts != "":
 		return fmt.Sprintf("in the call of %s at %s %s", name, place, facts)
 	}

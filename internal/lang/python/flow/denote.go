@@ -188,6 +188,11 @@ func (s *Solver) modelled(f *frame, r summary.Reg, depth int) (classes []*class)
 	if summary.LastPart(s.spelling(f, r)) == "request" && f.module.owner.IsProject() {
 		add(s.model.Request...)
 	}
+	for _, t := range s.model.Types {
+		if t.Variable == "" && len(t.Attributes)+len(t.Methods) == 0 && s.holdsObjectOf(f, r, s.resolved(t.Of)) {
+			add(t.Is)
+		}
+	}
 	writers := s.code(f).writers[r]
 	if depth += len(writers)/2 + 1; depth > 2*maxDenoted {
 		return classes
@@ -215,7 +220,10 @@ func (s *Solver) modelled(f *frame, r summary.Reg, depth int) (classes []*class)
 
 // isObjectOf reports whether a register may hold one of some classes, a subclass, or an instance of either.
 func (s *Solver) isObjectOf(f *frame, r summary.Reg, classes []Symbol, depth int) bool {
+	return len(classes) > 0 && (s.holdsObjectOf(f, r, classes) || slices.ContainsFunc(s.modelled(f, r, depth), func(c *class) bool { return c.inherits(classes) }))
+}
+
+func (s *Solver) holdsObjectOf(f *frame, r summary.Reg, classes []Symbol) bool {
 	inherits := func(c *class) bool { return c != nil && c.inherits(classes) }
-	return len(classes) > 0 && (s.holds(s.reg(f, r), func(v *value) bool { return inherits(v.class) || v.instance != nil && inherits(v.instance.class) }) ||
-		slices.ContainsFunc(s.modelled(f, r, depth), inherits))
+	return s.holds(s.reg(f, r), func(v *value) bool { return inherits(v.class) || v.instance != nil && inherits(v.instance.class) })
 }

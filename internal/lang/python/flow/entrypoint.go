@@ -80,6 +80,10 @@ func (s *Solver) reviewCommand(m *mention) {
 	if !here && (!m.owner.IsProject() || m.owner.traits&startsPrograms == 0 || developerTools[m.Text]) {
 		return
 	}
+	// These come from every URL, and are also HTTPie's commands.
+	if !here && m.Kind != summary.Command && (m.Text == "http" || m.Text == "https") {
+		return
+	}
 	m.started = here
 	at := m.site(byStarting)
 	start := func(o *program.Owner, run func()) {

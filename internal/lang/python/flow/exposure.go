@@ -4,6 +4,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"salve/internal/lang/python/checkout"
 	"salve/internal/lang/python/framework"
@@ -260,10 +261,21 @@ func (s *Solver) isUndeployed(n node) bool {
 	}
 	// A Makefile's "serve" or "run" is mostly the developer's.
 	deployed := slices.DeleteFunc(slices.Clone(s.roots.Commands), func(c checkout.Command) bool { return taskFile.MatchString(c.File) })
-	if len(deployed) == 0 || s.scripts[m.Module] && slices.ContainsFunc(deployed, func(c checkout.Command) bool {
-		return slices.Contains(c.Words, path.Base(m.File)) || slices.Contains(c.Words, m.Name)
-	}) {
-		return false
+	isNamed := func(word string) bool {
+		return word == path.Base(m.File) || strings.HasPrefix(strings.ReplaceAll(word, ":", ".")+".", m.Name+".")
 	}
-	return n.frame == m.main && m.main != nil || len(m.importers) == 0 && m.named == 0 && !m.IsPackage() && !slices.ContainsFunc(s.routes, func(r route) bool { return r.file == m.File })
+	switch {
+	case len(deployed) == 0:
+		return false
+	case m.main != nil && n.frame == m.main:
+		return !s.scripts[m.Module] || !slices.ContainsFunc(deployed, func(c checkout.Command) bool {
+			return slices.Contains(c.Words, path.Base(m.File)) || slices.Contains(c.Words, m.Name)
+		})
+	}
+	return m.Parent.File == "" && !m.IsPackage() && len(m.importers) == 0 &&
+		!slices.ContainsFunc(deployed, func(c checkout.Command) bool { return slices.ContainsFunc(c.Words, isNamed) }) &&
+		!slices.ContainsFunc(m.owner.mentions, func(said *mention) bool {
+			return said.module != nil && said.module != m && said.Kind == summary.Value && isNamed(said.Text)
+		}) &&
+		!slices.ContainsFunc(s.routes, func(r route) bool { return r.file == m.File })
 }

@@ -25,9 +25,10 @@ func (in *inquiry) checkFilter(c notes.Clause, engine *program.Owner) reach.Chec
 			}
 			at := vuln.Evidence{File: text.Path, Line: applied.Line, Symbol: applied.Name}
 			found := reach.Check{Outcome: Shown, Says: fmt.Sprintf("%s applies %s to %s", reach.Place(at), applied.Name, applied.Operand)}
-			path, fact := in.pathToTemplate(text.Path), ""
+			path, renderers := in.pathToTemplate(text.Path)
+			fact := ""
 			if c.From != "" && !applied.Shortened {
-				fact = in.templateValue(applied.Operand, &c)
+				fact = in.templateValue(applied.Operand, renderers, &c)
 			}
 			if fact != "" {
 				found.Says += ", which " + fact
@@ -47,7 +48,8 @@ func (in *inquiry) checkFilter(c notes.Clause, engine *program.Owner) reach.Chec
 }
 
 // templateValue says how a dotted name in a template gets an attacker's data, or returns "".
-func (in *inquiry) templateValue(operand string, c *notes.Clause) string {
+// renderers are the functions that name the template.
+func (in *inquiry) templateValue(operand string, renderers []*frame, c *notes.Clause) string {
 	first, _, _ := strings.Cut(operand, ".")
 	if first == "request" && !strings.HasPrefix(operand, "request.user") {
 		return "comes from " + fromRequest
@@ -57,7 +59,7 @@ func (in *inquiry) templateValue(operand string, c *notes.Clause) string {
 		return fact
 	}
 	for _, given := range in.assignments(first) {
-		if given.Op == summary.SetAttr || given.Op == summary.SetGlobal || given.Op == summary.MakeClass {
+		if !slices.Contains(renderers, given.frame) && !strings.HasSuffix(given.frame.def.Name, ".get_context_data") || given.Op == summary.SetAttr {
 			continue
 		}
 		if d := t.fresh().elsewhere(given.frame, given.value); d.floor == Shown {
@@ -68,8 +70,9 @@ func (in *inquiry) templateValue(operand string, c *notes.Clause) string {
 	return ""
 }
 
-// pathToTemplate returns the best path to code that names a template, or one that includes or extends it.
-func (s *Solver) pathToTemplate(file string) (best Path) {
+// pathToTemplate returns the best path to code that names a template, or one that includes or extends it,
+// and all the functions that do.
+func (s *Solver) pathToTemplate(file string) (best Path, renderers []*frame) {
 	isNamed := func(name string, files []string) bool {
 		return strings.Contains(name, ".") && slices.ContainsFunc(files, func(file string) bool { return strings.HasSuffix("/"+file, "/"+name) })
 	}
@@ -87,10 +90,10 @@ func (s *Solver) pathToTemplate(file string) (best Path) {
 			for _, r := range in.operands() {
 				if name, _ := f.module.code.Text(r); isNamed(name, files) {
 					path, at := s.pathToUse(in)
-					best = best.or(path.then(lastStep{at: at, symbol: name}))
+					best, renderers = best.or(path.then(lastStep{at: at, symbol: name})), append(renderers, f)
 				}
 			}
 		}
 	}
-	return best
+	return best, renderers
 }

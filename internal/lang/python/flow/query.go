@@ -169,11 +169,11 @@ func (s *Solver) instructions(op summary.Op, name string) []instruction {
 
 // Gap returns unread code that could run any part of a dependency, or nil. Given names, it
 // returns only code that could use one from outside: not the package's own, and of compiled
-// code only what holds the name, and is not itself among what the package needs.
+// code only what holds the name, in the project or in a package that requires this one.
 func (s *Solver) Gap(o *program.Owner, names ...string) *reach.Gap {
 	for _, gap := range slices.Concat(s.owner(o).doubts, s.blind) {
 		from := s.nodes[gap.node.node].owner()
-		if len(names) == 0 || from != s.owner(o) && (gap.native == nil || !o.Needs(from.Owner) && slices.ContainsFunc(names, gap.native.source.Text.HasPart)) {
+		if len(names) == 0 || from != s.owner(o) && (gap.native == nil || (from.IsProject() || from.Requires(o)) && slices.ContainsFunc(names, gap.native.source.Text.HasPart)) {
 			return s.located(gap)
 		}
 	}

@@ -151,7 +151,8 @@ func (r *referenceSearch) isModule() bool { return slices.ContainsFunc(r.symbols
 func (r *referenceSearch) consider(read instruction) {
 	switch {
 	case !r.isRead(r.target, read):
-		if r.mayBeRead(read) {
+		// A guess about a dependency's code that may itself never run is too far-fetched.
+		if (read.frame.module.owner.IsProject() || r.nodes[read.frame.node].phase == Production) && r.mayBeRead(read) {
 			r.follow(read, read.frame, read.Dst, byName)
 		}
 	case r.isModule():
@@ -180,7 +181,7 @@ func (s *Solver) isRead(t *target, read instruction) bool {
 // mayBeRead reports whether a read from an unknown value may be of the target.
 func (r *referenceSearch) mayBeRead(read instruction) bool {
 	f := read.frame
-	if read.Op != summary.Attr || !r.Has(r.reg(f, read.A), r.unknown.id) || !f.module.knows(r.target.owner) || r.isDeclaredOther(f, read.A) {
+	if read.Op != summary.Attr || !r.isUnresolved(read) || !f.module.knows(r.target.owner) || r.isDeclaredOther(f, read.A) {
 		return false
 	}
 	if len(r.classes) == 0 {
@@ -190,7 +191,23 @@ func (r *referenceSearch) mayBeRead(read instruction) bool {
 		}) && !r.looksBuiltIn(read)
 	}
 	return slices.ContainsFunc(r.classes, func(sym Symbol) bool {
-		return slices.ContainsFunc(sym.classes(), func(c *class) bool { return c.escaped && (!r.looksBuiltIn(read) || r.makes(f.module.owner, c)) })
+		return slices.ContainsFunc(sym.classes(), func(c *class) bool { return c.instantiated && (!r.looksBuiltIn(read) || r.makes(f.module.owner, c)) })
+	})
+}
+
+// isUnresolved reports whether an attribute is read from a value that is unknown, or from
+// an object whose class does not have it, such as a proxy.
+func (s *Solver) isUnresolved(read instruction) bool {
+	return s.holds(s.reg(read.frame, read.A), func(v *value) bool {
+		switch v.kind {
+		case unknownValue, dataValue, nativeValue, absentValue:
+			return true
+		case classValue, instanceValue:
+			return !v.class.has(read.Name) && s.Has(s.reg(read.frame, read.Dst), s.unknown.id)
+		case superValue:
+			return s.Has(s.reg(read.frame, read.Dst), s.unknown.id)
+		}
+		return false
 	})
 }
 
@@ -206,7 +223,7 @@ func (r *referenceSearch) isDeclaredOther(f *frame, reg summary.Reg) bool {
 			declared = slices.DeleteFunc(r.valuesOf(f.module.globals[name]), func(v *value) bool { return v.kind != classValue })
 		}
 		if len(declared) == 0 || slices.ContainsFunc(declared, func(v *value) bool {
-			related := v.class.hasBase("typing.Protocol") || v.class.inherits(r.classes)
+			related := v.class.hasBase("typing.Protocol") || v.class.defines("__getattr__") || v.class.inherits(r.classes)
 			v.class.eachDescendant(func(sub *class) { related = related || sub.inherits(r.classes) })
 			return related
 		}) {
@@ -335,7 +352,7 @@ func (r *referenceSearch) findCallers() {
 			continue
 		}
 		for _, c := range v.frame.callers {
-			if user := (instruction{c.call, c.frame}); !known[c.call] && r.isIn(user.site()) {
+			if user := (instruction{c.call, c.frame}); !known[c.call] && r.isIn(user.site()) && c.frame.module.knows(r.target.owner) {
 				known[c.call] = true
 				r.found = append(r.found, reference{user: user, at: user.site(), how: oneOfSeveral, called: true, onObject: c.bound > 0})
 				if len(r.valuesOf(r.reg(c.frame, c.call.A))) == 1 {

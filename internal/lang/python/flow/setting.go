@@ -10,7 +10,6 @@ import (
 	"salve/internal/lang/python/summary"
 	"salve/internal/notes"
 	"salve/internal/reach"
-	"salve/internal/vuln"
 )
 
 // forDevelopment matches the names of settings files and classes that production is presumed not to choose.
@@ -60,25 +59,4 @@ func (in *inquiry) checkSetting(c notes.Clause) reach.Check {
 		raise(Refuted, c.Setting+" is not set")
 	}
 	return worst
-}
-
-// checkCommand decides whether the deployed project starts one of some commands.
-func (s *Solver) checkCommand(wanted []string) reach.Check {
-	check := reach.Check{Says: "no command that deploys the project runs " + reach.List(wanted), Assumption: "the project is started as its own files say"}
-	if len(s.roots.Commands) == 0 {
-		check = reach.Check{Outcome: Open, Says: "no file says how the project is started"}
-	}
-	for _, command := range s.roots.Commands {
-		for _, line := range wanted {
-			words := strings.Fields(line)
-			at := vuln.Evidence{File: command.File, Line: command.Line, Symbol: line, EntryPoint: true}
-			switch lacks := func(word string) bool { return !slices.Contains(command.Words, word) }; {
-			case !slices.ContainsFunc(words, lacks):
-				return reach.Check{Outcome: Shown, Says: fmt.Sprintf("%s runs %s", reach.Place(at), line), Path: reach.Path{Phase: Production, Trail: s.graph.Extend(0, at)}}
-			case command.OpenProgram || command.OpenArguments && !lacks(words[0]):
-				check = reach.Check{Outcome: Open, Says: fmt.Sprintf("the command at %s has a variable part", reach.Place(at))}
-			}
-		}
-	}
-	return check
 }

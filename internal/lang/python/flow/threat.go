@@ -227,9 +227,18 @@ func (s *Solver) isModelField(name string) bool {
 	return slices.ContainsFunc(s.owner(s.program.Project).modules, func(m *module) bool {
 		return slices.ContainsFunc(m.classes, func(c *class) bool {
 			field := c.members[name]
-			return field != nil && !field.def && !field.plain && c.fillsFields()
+			return field != nil && !field.def && !field.plain && c.fillsFields() && !s.isNumeric(c, name)
 		})
 	})
+}
+
+var numericColumn = regexp.MustCompile(`(?i)(decimal|numeric|integer|float|bool|date|time|duration|uuid|foreignkey|onetoone)\w*$`)
+
+// isNumeric reports whether a model declares a field by a kind of column that holds no text.
+func (s *Solver) isNumeric(c *class, name string) bool {
+	f, at := c.frame, slices.IndexFunc(c.def.Members, func(b summary.Binding) bool { return b.Name == name })
+	column := s.writer(f, s.writer(f, c.def.Members[at].Reg).A)
+	return column.Op == summary.Call && slices.ContainsFunc(column.operands(), func(r summary.Reg) bool { return numericColumn.MatchString(s.spelling(f, r)) })
 }
 
 var rowMakers = wordSet(`create get_or_create update_or_create update`)

@@ -63,7 +63,8 @@ type Entry struct {
 }
 
 // A Type says what a framework's reflection gives: Variable, or else the Attributes and the
-// results of the Methods of the class Of, are instances of Is.
+// results of the Methods of the class Of, are instances of Is. With Of alone, its own
+// instances stand in for those of Is.
 type Type struct {
 	Variable, Of, Is    string
 	Attributes, Methods []string
