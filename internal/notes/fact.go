@@ -2,6 +2,7 @@ package notes
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -42,11 +43,12 @@ func readFacts(files fs.FS) facts {
 	return known
 }
 
-// complete gives each built-in fact among clauses its question and its rule.
+// complete gives each built-in fact among clauses its question and its rule. One with a
+// question of its own stays as it is, so that a new built-in fact never changes a user's note.
 func (known facts) complete(clauses []Clause) {
 	for i := range clauses {
 		c := &clauses[i]
-		if fact, builtIn := known[c.Fact]; builtIn {
+		if fact, builtIn := known[c.Fact]; builtIn && cmp.Or(c.Ask, fact.Ask) == fact.Ask {
 			c.Ask, c.Rule = fact.Ask, fact.Rule
 		}
 		known.complete(c.Any)

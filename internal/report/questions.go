@@ -59,7 +59,7 @@ func (q *questionnaire) Advice() string {
 	if q.hasTable {
 		where = "Add this under [facts] in salve.toml."
 	}
-	return where + " Keep false only where the answer is no, as it dismisses. Write true for yes, and delete what you do not know."
+	return where + " Uncomment what you know: false for no, which dismisses, or true for yes."
 }
 
 // TOML returns the text to paste.
@@ -81,7 +81,8 @@ func (q *questionnaire) lines(columns int) (lines []string) {
 				lines = append(lines, "# "+line)
 			}
 		}
-		lines = append(lines, tomlKey(question.Fact)+" = false")
+		// Pasted as it is, it dismisses nothing.
+		lines = append(lines, "# "+tomlKey(question.Fact)+" = false")
 	}
 	return lines
 }

@@ -66,13 +66,13 @@ UNDECIDED  1 finding in 1 package
       It is loaded.
 
 QUESTIONS  1 answer could settle 2 findings
-  Paste this at the end of salve.toml. Keep false only where the answer is no,
-  as it dismisses. Write true for yes, and delete what you do not know.
+  Paste this at the end of salve.toml. Uncomment what you know: false for no,
+  which dismisses, or true for yes.
 
   [facts]
   # Does a lenient proxy stand in front?
   # 2 findings in gunicorn, h11
-  lenient-proxy = false
+  # lenient-proxy = false
 
 To see more, add --cve ID, --package NAME or --verbose.
 Checked 5 packages from 1 file. 1 finding fails the gate (✗).
@@ -117,7 +117,7 @@ func TestTheQuestionsThatSettleMostComeFirst(t *testing.T) {
 	d := documentOf(findings...)
 	d.Facts = []triage.Fact{{Name: "known", Value: true, SetBy: triage.SetByProject}}
 	got := render(t, d.Result, Options{})
-	expect(t, got, "4 answers could settle 22 findings  (3 more after these)", "and 47 more: 47 high", "under [facts]", "# 7 findings in lib\n  fact-6 = false", "fact-3 =", "Facts given: known = true.")
+	expect(t, got, "4 answers could settle 22 findings  (3 more after these)", "and 47 more: 47 high", "under [facts]", "# 7 findings in lib\n  # fact-6 = false", "fact-3 =", "Facts given: known = true.")
 	if strings.Contains(got, "fact-0 =") || strings.Contains(got, "  [facts]\n") {
 		t.Errorf("got:\n%s", got)
 	}
@@ -126,7 +126,11 @@ func TestTheQuestionsThatSettleMostComeFirst(t *testing.T) {
 func TestAHostileQuestionStaysText(t *testing.T) {
 	d := documentOf(asking("CVE-1", "lib==1", `odd:"name\`, attack+"\nfail-on = 'never'"))
 	var pasted map[string]map[string]bool
-	if _, err := lockfile.DecodeTOML([]byte(questionnaireOf(d.Result).TOML()), &pasted); err != nil || fmt.Sprint(pasted) != `map[facts:map[odd:"name\:false]]` {
+	if _, err := lockfile.DecodeTOML([]byte(questionnaireOf(d.Result).TOML()), &pasted); err != nil || len(pasted["facts"]) > 0 {
+		t.Errorf("pasted as it is: got %v, %v", pasted, err)
+	}
+	answered := strings.Replace(questionnaireOf(d.Result).TOML(), `# "odd`, `"odd`, 1)
+	if _, err := lockfile.DecodeTOML([]byte(answered), &pasted); err != nil || fmt.Sprint(pasted) != `map[facts:map[odd:"name\:false]]` {
 		t.Errorf("got %v, %v", pasted, err)
 	}
 	assertInert(t, render(t, d.Result, Options{}))

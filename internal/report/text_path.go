@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"salve/internal/prose"
 	"salve/internal/vuln"
@@ -79,7 +80,9 @@ func pathEnds(v vuln.Verdict) []span {
 	if v.DecidedBy == vuln.ByModel {
 		confidence.text = "[by the model]"
 	} else if v.Exploitable == vuln.Undecided {
-		confidence.text = ""
+		if confidence.text = ""; v.HasPath() && guessed(v.Evidence) != "" {
+			confidence.text = "[" + strings.TrimLeft(guessed(v.Evidence), ", ") + "]"
+		}
 	}
 	if len(v.Evidence) == 0 {
 		return []span{confidence}

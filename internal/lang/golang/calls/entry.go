@@ -247,7 +247,7 @@ func (e *entries) addUnregistered(wanted func(frameworks.Kind) bool) {
 // one, those are mostly its operator's tools and its own packages.
 func (e *entries) addProducts() {
 	var commands []*ssa.Function
-	for _, fn := range e.builder.entries {
+	for _, fn := range e.entries {
 		u := e.unitOf(fn)
 		if u.Name != "main" || fn.Name() != "main" || fn.Signature.Recv() != nil {
 			continue
@@ -268,7 +268,7 @@ func (e *entries) addProducts() {
 		}
 		e.addUnregistered(func(kind frameworks.Kind) bool { return kind == frameworks.Command })
 	}
-	for _, fn := range e.builder.entries {
+	for _, fn := range e.entries {
 		u := e.unitOf(fn)
 		isPublic := u.Name != "main" && !strings.Contains(u.Path+"/", "/internal/")
 		if isInitializer(fn) || fn.Name() == "main" || !u.Plugin && (!isPublic || len(e.inService) > 0) {

@@ -119,7 +119,8 @@ func (s *Solver) argumentArray(f *function, array **object, r summary.Reg) *obje
 
 // passList gives a function the arguments that a call spreads.
 func (s *Solver) passList(c *call, f *function, list *object) {
-	from, unplaced := len(c.arguments), nothing
+	var unplaced Var
+	from := len(c.arguments)
 	if list.kind == arrayKind {
 		unplaced = s.made(&list.rest)
 		list.eachField(func(name string, values Var) {

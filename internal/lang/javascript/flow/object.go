@@ -58,7 +58,7 @@ type object struct {
 
 	// escaped: code that is not followed holds it. exposed: such code holds
 	// something that inherits from it, and those are the receivers.
-	escaped, exposed, coerced, opened, printed, reordered bool
+	escaped, exposed, coerced, opened, printed bool
 	// items holds all of an array's items, and pair the entries of a map.
 	items, pair Var
 	receivers   Var

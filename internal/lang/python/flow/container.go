@@ -154,9 +154,10 @@ func (s *Solver) view(c *container, kind view) *value {
 	}
 	if c.views[kind] == nil {
 		items := c.all
-		if kind == keysView {
+		switch kind {
+		case keysView:
 			items = c.keys
-		} else if kind == itemsView {
+		case itemsView:
 			items = s.constant(s.newTuple(c.made, c.keys, c.all))
 		}
 		c.views[kind] = s.newList(c.made, items).container
