@@ -66,7 +66,9 @@ func (in *inquiry) argumentFor(c caller, position int, wanted input, clause *not
 		case arg.Kind == summary.Spread && position >= next:
 			return demand{floor: Open}
 		case arg.Kind == summary.SpreadNamed && !c.frame.forwards(arg.Reg, wanted.name):
-			omitted = demand{floor: Open}
+			if in.threat == nil || in.mayHaveKey(c.frame, arg.Reg, wanted.name) {
+				omitted = demand{floor: Open}
+			}
 		case arg.Kind == summary.SpreadNamed && c.frame.paramIndex(wanted.name) < 0 && omitted.floor == wanted.omitted:
 			omitted = demand{inputs: []input{wanted}}
 		}

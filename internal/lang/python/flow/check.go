@@ -49,6 +49,12 @@ func (s *Solver) checkRoute(kind framework.Kind) reach.Check {
 			best = best.or(s.attackPath(r.target))
 		}
 	}
+	if best.Phase == Unreached && kind == framework.HTTP && len(s.listeners) > 0 {
+		// A server may have only a dependency's routes, such as those of static files.
+		at := s.nodes[s.listeners[0].frame.node].place(s.listeners[0].Line)
+		at.Symbol, at.EntryPoint = "a request to the server", true
+		return reach.Check{Outcome: Shown, Path: reach.Path{Phase: Production, Trail: s.graph.Extend(0, at)}}
+	}
 	if best.Phase == Unreached {
 		return reach.Check{Outcome: Open}
 	}

@@ -16,6 +16,8 @@ import (
 type exposure struct {
 	model  framework.Model
 	routes []route
+	// listeners are the project's calls that start an HTTP server.
+	listeners []instruction
 	// routeTo holds the kind of the route to each function and class that has one.
 	routeTo map[shortest.Node]framework.Kind
 	// isService is set if an attacker has a route. If not, the project is a program or a

@@ -10,13 +10,22 @@ import (
 // keywordNames traces the names of the keywords that a call passes with **.
 func (in *inquiry) keywordNames(c caller, clause *notes.Clause, depth int) demand {
 	d := demand{fact: "is written in the code"}
+	keys := keyTracer{in, clause, map[register]bool{}, depth}
 	for _, arg := range c.call.Args {
-		if arg.Kind == summary.SpreadNamed {
-			keys := keyTracer{in, clause, map[register]bool{}, depth}
+		switch arg.Kind {
+		case summary.SpreadNamed:
 			d.join(keys.of(c.frame, arg.Reg))
+		case summary.Named:
+			d.raise(keys.written(arg.Name), "")
 		}
 	}
 	return d
+}
+
+// mayHaveKey reports whether a register's dictionary may have a key.
+func (in *inquiry) mayHaveKey(f *frame, r summary.Reg, key string) bool {
+	d := keyTracer{in, &notes.Clause{Is: []string{"'" + key + "'"}}, map[register]bool{}, 0}.of(f, r)
+	return d.floor > Refuted || len(d.inputs) > 0
 }
 
 // A keyTracer finds where the keys of a dictionary come from.
@@ -25,6 +34,11 @@ type keyTracer struct {
 	clause *notes.Clause
 	seen   map[register]bool
 	depth  int
+}
+
+// written tests a key that is written in the code.
+func (k keyTracer) written(key string) Outcome {
+	return (&tracer{inquiry: k.inquiry, clause: k.clause}).literal(summary.StringLiteral(key)).floor
 }
 
 // readsDict are a dictionary's methods that add no key.
@@ -86,11 +100,15 @@ func (k keyTracer) ofParameter(f *frame, r summary.Reg, p summary.Param) (d dema
 
 // ofEntries traces the keys of a dictionary's display, or the arguments of dict or update.
 func (k keyTracer) ofEntries(in instruction) (d demand) {
-	for _, arg := range in.Args {
+	for i, arg := range in.Args {
 		switch {
+		case arg.Kind == summary.Named:
+			d.raise(k.written(arg.Name), "")
+		case arg.Kind == summary.Plain && in.Op == summary.Collect && k.clause.From == "" && (i == 0 || in.Args[i-1].Kind != summary.DictKey):
+			d.raise(Open, "") // its key is a literal that is not kept
 		case arg.Kind == summary.DictKey:
 			d.join(k.trace(in.frame, arg.Reg, k.clause))
-		case arg.Kind == summary.SpreadNamed, arg.Kind != summary.Named && in.Op == summary.Call:
+		case arg.Kind == summary.SpreadNamed, in.Op == summary.Call:
 			d.join(k.of(in.frame, arg.Reg))
 		}
 	}

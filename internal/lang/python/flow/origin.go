@@ -148,6 +148,9 @@ func (t *tracer) origin(in instruction) demand {
 		if in.Op == summary.Attr && serverState[in.Name] {
 			return untraced
 		}
+		if in.Op == summary.Item && in.B == summary.Nothing && t.threat != nil && t.listsConstants(f, in.A) {
+			return demand{fact: "is a constant"}
+		}
 		return t.partOf(f, in.A)
 	case summary.Derive, summary.Operate, summary.Collect:
 		if in.Flags&summary.AfterBase != 0 && t.clause.From == notes.FromOutsideHost {
@@ -166,6 +169,22 @@ func (t *tracer) origin(in instruction) demand {
 		return t.result(in)
 	}
 	return untraced
+}
+
+// listsConstants reports whether a register is a module's tuple or list of literals, which nothing is seen to add to.
+func (t *tracer) listsConstants(f *frame, r summary.Reg) bool {
+	read, m := t.writer(f, r), f.module
+	if _, bound := m.bindings[read.Name]; read.Op != summary.Global || !bound || m.patched[read.Name] || m.patched[anyName] {
+		return false
+	}
+	return !slices.ContainsFunc(t.instructions(summary.SetGlobal, read.Name), func(store instruction) bool {
+		if store.frame.module != m || store.A < 0 {
+			return false
+		}
+		list := t.writer(store.frame, store.A)
+		return list.Op != summary.Collect || list.Name != summary.List || len(list.Args) == 0 || t.mayGrow(list) ||
+			slices.ContainsFunc(list.Args, func(item summary.Arg) bool { return item.Reg >= 0 })
+	})
 }
 
 // partOf traces something taken out of a value, which is input if the value is.

@@ -36,7 +36,7 @@ var httpMethods = wordSet(`get post put patch delete head options`)
 func (s *Solver) mergeModels() (all framework.Model) {
 	for _, m := range framework.Models() {
 		if len(m.Modules) == 0 || slices.ContainsFunc(m.Modules, s.isLoaded) {
-			all.Entries, all.Types = append(all.Entries, m.Entries...), append(all.Types, m.Types...)
+			all.Entries, all.Types, all.Listeners = append(all.Entries, m.Entries...), append(all.Types, m.Types...), append(all.Listeners, m.Listeners...)
 			all.Request, all.Forms, all.Settings = append(all.Request, m.Request...), append(all.Forms, m.Forms...), append(all.Settings, m.Settings...)
 			all.Validators, all.Injectors, all.Inputs = append(all.Validators, m.Validators...), append(all.Injectors, m.Injectors...), append(all.Inputs, m.Inputs...)
 		}
@@ -124,6 +124,9 @@ func (s *Solver) findRegistered(in instruction) {
 		registration = maker
 	}
 	spelling := s.spelling(f, registration.A)
+	if isSpelled(spelling, s.model.Listeners) {
+		s.listeners = append(s.listeners, in)
+	}
 	at := slices.IndexFunc(s.model.Entries, func(e framework.Entry) bool {
 		return decorates && isSpelled(spelling, e.Decorators) || !decorates && isSpelled(spelling, e.Registrars)
 	})

@@ -172,6 +172,9 @@ func (t *tracer) instruction(in instruction) demand {
 	if t.clause.From != "" {
 		return t.origin(in)
 	}
+	if in.Op == summary.Item && in.B == summary.Nothing && t.listsConstants(f, in.A) {
+		return t.register(f, in.A)
+	}
 	if in.Op == summary.Collect && in.Name != summary.Dict {
 		return t.items(in)
 	}

@@ -18,6 +18,8 @@ type Model struct {
 	// Modules are its top-level modules. It applies if one is loaded, or if there are none.
 	Modules []string
 	Entries []Entry `toml:"entry"`
+	// Listeners are the calls that start an HTTP server, by their last names.
+	Listeners []string
 	// Request holds the classes of whatever is called "request".
 	Request []string
 	// Forms are classes whose instances fill themselves from the request.
