@@ -26,7 +26,6 @@ var comparisons = []comparison{
 	{"applications", "DIR...", "CPU time and memory of a first triage and after edits, and the guesses", compareApplications},
 	{"findings", "DIR...", "findings that only one of the two reports", compareFindings},
 	{"pins", "", "the same for the 1,500 pins that speed matches", comparePins},
-	{"verdicts", "DIR...", "salve's verdicts on PyPI findings, counted", countVerdicts},
 	{"labelled", "DIR...", "salve's verdicts beside the labels of those services", scoreLabelled},
 	{"go", "DIR...", "Go verdicts and their time, beside govulncheck's", compareGo},
 }

@@ -3,6 +3,7 @@ package reach
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -45,9 +46,15 @@ type builtUnit struct {
 
 // Analyze implements [Analyzer]. A release that several units use gets the verdict of
 // most concern among them.
-func (d *Driver) Analyze(ctx context.Context, project Project, findings []vuln.Finding) ([]vuln.Verdict, error) {
+func (d *Driver) Analyze(ctx context.Context, project Project, findings []vuln.Finding) (_ []vuln.Verdict, err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	// A fault in one language's analysis must not cost the user the whole report.
+	defer func() {
+		if cause := recover(); cause != nil {
+			d.units, err = nil, fmt.Errorf("salve has a fault (%v); please report it, with the project if you can", cause)
+		}
+	}()
 	d.units, d.exceeded = nil, nil
 	var units []Unit
 	exceeded, err := d.within(ctx, d.Budget.WithGrace(), func(ctx context.Context) (err error) {

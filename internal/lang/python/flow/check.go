@@ -11,6 +11,7 @@ import (
 	"salve/internal/lang/python/framework"
 	"salve/internal/lang/python/program"
 	"salve/internal/lang/python/summary"
+	"salve/internal/lists"
 	"salve/internal/notes"
 	"salve/internal/reach"
 )
@@ -70,7 +71,7 @@ func (s *Solver) checkNames(names, except []string, pkg *program.Owner) reach.Ch
 
 // checkUses decides a clause on the calls of some symbols, or on any use of them.
 func (in *inquiry) checkUses(c notes.Clause, pkg *program.Owner) reach.Check {
-	names := slices.Concat(c.Call, c.Uses)
+	names, except := slices.Concat(c.Call, c.Uses), lists.Map(c.Except, ecosystem.PyPI.Normalize)
 	var worst Use
 	var calls []lastStep
 	var present []string
@@ -83,9 +84,7 @@ func (in *inquiry) checkUses(c notes.Clause, pkg *program.Owner) reach.Check {
 			continue
 		}
 		present, isOwn = append(present, name), isOwn || t.owner.Owner == pkg
-		counts := func(o *owner) bool {
-			return o.Owner != pkg && o != t.owner && !slices.ContainsFunc(c.Except, func(other string) bool { return ecosystem.PyPI.Normalize(other) == o.Package.Name })
-		}
+		counts := func(o *owner) bool { return o.Owner != pkg && o != t.owner && !slices.Contains(except, o.Package.Name) }
 		for _, ref := range in.references(t, counts) {
 			// A template passes no arguments, and what only has an attribute read is not called.
 			if len(c.Call) > 0 && (ref.text && ref.how == byLookup && c.HasTest() || ref.how == byName && !ref.called && ref.user.Op == summary.Attr) {
@@ -182,7 +181,7 @@ func (in *inquiry) given(t *target, ref reference, clause *notes.Clause) demand 
 				d.join(in.trace(c.frame, arg.Reg, clause))
 			}
 		}
-	case err == nil:
+	case err == nil && position > 0:
 		c.bound = 0
 		d = in.argumentFor(c, position-1, wanted, clause)
 		if len(c.call.Args) > 0 && (position > len(c.call.Args) || c.call.Args[position-1].Kind == summary.Named) {

@@ -96,6 +96,10 @@ func (s *Solver) reachClassVariable(owner, sym Symbol) Path {
 	}
 	holders := []Symbol{owner}
 	for _, read := range s.instructions(summary.Attr, summary.LastPart(sym.name)) {
+		// Once production has the class, only the project's own read would be a better path.
+		if best.Phase == Production && !read.frame.module.owner.IsProject() {
+			continue
+		}
 		if path := s.attackPath(read.frame.node); path.Before(best) && s.holds(s.reg(read.frame, read.A), func(v *value) bool { return v.class != nil && v.class.inherits(holders) }) {
 			best = best.or(s.pathThrough(read.site(), sym.String()))
 		}

@@ -170,7 +170,7 @@ func (r *referenceSearch) findLookups() {
 			subject = in.Args[0].Reg
 		}
 		named := slices.Contains(in.Names, name)
-		if !r.isIn(in.site()) || !named && !slices.ContainsFunc(in.Names, func(text string) bool { return strings.Contains(text, "*") }) {
+		if !named && !slices.ContainsFunc(in.Names, func(text string) bool { return strings.Contains(text, "*") }) || !in.frame.module.knows(r.target.owner) || !r.isIn(in.site()) {
 			continue
 		}
 		if r.isObjectOf(in.frame, subject, r.classes, 0) || r.holds(r.reg(in.frame, subject), func(v *value) bool {

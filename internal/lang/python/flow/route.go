@@ -135,7 +135,7 @@ func (s *Solver) findRegistered(in instruction) {
 	}
 	e, name := s.model.Entries[at], strings.TrimPrefix(summary.LastPart(spelling), "add_")
 	path, hasPath := s.pathIn(registration)
-	if decorates && httpMethods[name] && hasPath && path != "" && path[0] != '/' {
+	if decorates && httpMethods[name] && (hasPath && path != "" && path[0] != '/' || !strings.Contains(spelling, ".") || strings.HasPrefix(spelling, "mock.")) {
 		return // such as mock.patch
 	}
 	if httpMethods[name] {

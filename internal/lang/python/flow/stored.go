@@ -51,6 +51,9 @@ var numericColumn = regexp.MustCompile(`(?i)(decimal|numeric|integer|float|bool|
 // isNumeric reports whether a model declares a field by a kind of column that holds no text.
 func (s *Solver) isNumeric(c *class, name string) bool {
 	f, at := c.frame, slices.IndexFunc(c.def.Members, func(b summary.Binding) bool { return b.Name == name })
+	if at < 0 {
+		return false // other code adds it
+	}
 	column := s.writer(f, s.writer(f, c.def.Members[at].Reg).A)
 	return column.Op == summary.Call && slices.ContainsFunc(column.operands(), func(r summary.Reg) bool { return numericColumn.MatchString(s.spelling(f, r)) })
 }

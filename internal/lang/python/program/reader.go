@@ -96,6 +96,9 @@ func (r *Reader) reading(m *Module) (read func() *Code, started bool) {
 	}
 	path := filepath.Join(m.Owner.Root, filepath.FromSlash(file))
 	known, started := r.files.LoadOrStore(path, sync.OnceValue(func() *Code {
+		if dist := m.Owner.Dist; dist != nil && dist.Unread[file] != "" {
+			return &Code{Problem: "was not downloaded"}
+		}
 		data, err := textfile.ReadBytes(path, limit)
 		if err != nil {
 			return unreadable(err)
