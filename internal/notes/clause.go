@@ -136,9 +136,6 @@ func normalizeClauses(clauses []Clause, except []string) {
 
 // validateOn refuses a clause of a Condition on symbols.
 func (c Clause) validateOn(symbols []string) error {
-	if c.subjects() > 0 {
-		return errors.New(`a clause of "condition" tests an argument of the note's symbols; move this one to "via" or "needs"`)
-	}
 	if c.tests() != 1 {
 		return fmt.Errorf(`it has %d of "from", "is" and "is_not"; give each clause exactly one`, c.tests())
 	}

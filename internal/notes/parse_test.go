@@ -39,6 +39,13 @@ func mustParse(t *testing.T, text string) []Note {
 	return notes
 }
 
+func TestABuiltInFactHasItsRuleUnlessTheNoteAsksItsOwnQuestion(t *testing.T) {
+	needs := mustParse(t, line(`, "needs": [{"fact": "Form-Data"}, {"fact": "form-data", "ask": "Ours?"}]`))[0].Needs
+	if builtIn, own := needs[0], needs[1]; builtIn.Ask == "" || len(builtIn.Rule) == 0 || own.Ask != "Ours?" || len(own.Rule) > 0 {
+		t.Errorf("got %+v", needs)
+	}
+}
+
 func TestParseEveryField(t *testing.T) {
 	want := []Note{{
 		CVE: "CVE-2099-0001", Package: "acme-lib", Ecosystem: langtest.PyPI,
@@ -108,6 +115,15 @@ var badLines = []struct{ text, want string }{
 	{line(`, "direct_symbols": ["acme.Loader"]`), `without "symbols"`},
 	{`{"cve_id": "CVE-2099-0001", "package": "acme", "summary": "A flaw."}`, `"guidance" is missing`},
 	{strings.Replace(line(""), "0001", "0001, CVE-2099-0002", 1), "is not an advisory id"},
+	{strings.Replace(line(""), "CVE", "ＣＶＥ", 1), "is not an advisory id"},
+	{withClause(`{"call": "acme.load"}`), `move this one to "via" or "needs"`},
+	{line(`, "via": [{"call": "acme.load", "uses": "acme.Loader"}]`), "via, clause 1: it has 2 of"},
+	{line(`, "via": [{"uses": "acme.load", "from": "outside"}]`), "take a test"},
+	{line(`, "via": [{"call": "acme.load", "from": "outside"}]`), `"argument" goes with "call" and a test`},
+	{line(`, "via": [{"call": "load()"}]`), "is not a dotted name"},
+	{line(`, "via": [{"route": "smtp"}]`), "unknown route"},
+	{line(`, "needs": [{"route": "http"}, {"any": [{"fact": "lenient-proxi"}]}]`), `needs, clause 2: "lenient-proxi" is no built-in fact`},
+	{line(`, "needs": [{"setting": "a.b"}]`), "is not an identifier"},
 	{strings.Replace(line(""), "acme", "acme==1.0", 1), "is not a package name"},
 	{withClause(`"untrusted"`), "clause 1: not an object"},
 	{withClause(`[null]`), "clause 1: not an object"},

@@ -59,7 +59,7 @@ func (n Note) validate() error {
 			return fmt.Errorf("%q is missing or empty; every note needs cve_id, package, summary and guidance", required.name)
 		}
 	}
-	if !strings.Contains(n.CVE, "-") || !IsWord(n.CVE, "-_.:") {
+	if !strings.Contains(n.CVE, "-") || !IsWord(n.CVE, "-_.:") || strings.ContainsFunc(n.CVE, func(r rune) bool { return r > unicode.MaxASCII }) {
 		return fmt.Errorf("cve_id %.60q is not an advisory id; give one id, such as CVE-2020-1747 or GHSA-6757-jp84-gxfx", n.CVE)
 	}
 	if n.Platform != "" && n.Platform != Windows {
@@ -92,6 +92,9 @@ func (n Note) CheckCondition() error {
 // CheckClauses refuses a clause that fails a language's own check, or those of every language.
 func (n Note) CheckClauses(own func(Clause) error) error {
 	for i, clause := range n.Condition {
+		if clause.subjects() > 0 {
+			return clauseError("condition", i, errors.New(`it is no test of an argument of the note's symbols; move this one to "via" or "needs"`))
+		}
 		if err := cmp.Or(own(clause), clause.validateOn(n.AllSymbols())); err != nil {
 			return clauseError("condition", i, err)
 		}
