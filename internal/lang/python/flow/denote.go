@@ -159,7 +159,9 @@ func (c *class) symbol() Symbol { return Symbol{c.frame.module, c.def.Name, clas
 // inherits reports whether a class is one of some, or derives from one.
 func (c *class) inherits(classes []Symbol) bool {
 	return slices.ContainsFunc(classes, func(sym Symbol) bool {
-		return sym.kind == classSymbol && slices.ContainsFunc(c.lineage, func(ancestor *class) bool { return ancestor.frame.module == sym.module && ancestor.def.Name == sym.name })
+		return sym.kind == classSymbol && slices.ContainsFunc(c.lineage, func(ancestor *class) bool {
+			return ancestor.frame.module == sym.module && ancestor.def.Name == sym.name
+		})
 	})
 }
 
