@@ -95,7 +95,10 @@ func (p preconditions) any(clauses []notes.Clause) weighed {
 		if i == 0 || w.Outcome > worst.Outcome || w.Outcome == worst.Outcome && w.isBetterShown(worst) {
 			worst = w
 		}
-		refutations, assumptions = addClause(refutations, w.Says), addClause(assumptions, w.Assumption)
+		refutations = addClause(refutations, w.Says)
+		for assumption := range strings.SplitSeq(w.Assumption, ", and that ") {
+			assumptions = addClause(assumptions, assumption)
+		}
 	}
 	if worst.Outcome == Refuted {
 		worst.Says, worst.Assumption = strings.Join(refutations[:min(len(refutations), maxListed)], ", and "), strings.Join(assumptions, ", and that ")

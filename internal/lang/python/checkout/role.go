@@ -98,7 +98,7 @@ func classify(file string) fileKind {
 	case among(ext, ".sh", ".bash", ".zsh", ".bat", ".cmd", ".ps1", ".mk", ".cron"),
 		among(base, "makefile", "gnumakefile", "justfile", "crontab", "jenkinsfile"):
 		return scriptFile
-	case among(ext, ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".config", ".env", ".properties", ".tf", ".hcl", ".nomad"),
+	case among(ext, ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".config", ".env", ".flaskenv", ".properties", ".tf", ".hcl", ".nomad"),
 		strings.HasPrefix(base, ".env"), ext == ".json" && (strings.Contains(base, "config") || strings.Contains(base, "settings")):
 		return settingsFile
 	case among(ext, ".json", ".zcml", ".xml", ".plist", ".jsonc", ".json5", ".hocon"):

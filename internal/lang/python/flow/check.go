@@ -87,7 +87,7 @@ func (in *inquiry) checkUses(c notes.Clause, pkg *program.Owner) reach.Check {
 		counts := func(o *owner) bool { return o.Owner != pkg && o != t.owner && !slices.Contains(except, o.Package.Name) }
 		for _, ref := range in.references(t, counts) {
 			// A template passes no arguments, and what only has an attribute read is not called.
-			if len(c.Call) > 0 && (ref.text && ref.how == byLookup && c.HasTest() || ref.how == byName && !ref.called && ref.user.Op == summary.Attr) {
+			if len(c.Call) > 0 && (ref.text && ref.how == byLookup && c.HasTest() || ref.how == byName && !ref.called && ref.user.Op == summary.Attr || ref.assigns) {
 				continue
 			}
 			use, at := in.weigh(t, ref, &c)

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -304,9 +305,14 @@ func (t *tracer) fixesHost(f *frame, r summary.Reg) bool {
 	})
 }
 
+var schemeOnly = regexp.MustCompile(`^"\w+:/*"$`)
+
 // base traces the start of a URL, which decides its host unless it is no more than a scheme.
 func (t *tracer) base(f *frame, r summary.Reg) demand {
+	outer := t.inBase
+	t.inBase = true
 	d := t.register(f, r)
+	t.inBase = outer
 	if d.floor == Refuted && len(d.inputs) == 0 {
 		return t.trust("a URL whose host is fixed")
 	}

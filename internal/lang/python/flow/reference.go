@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"salve/internal/lang/python/summary"
+	"salve/internal/notes"
 )
 
 // A reference is one use of a target.
@@ -16,6 +17,8 @@ type reference struct {
 	how link
 	// called is set if user calls it, and onObject if that supplies a method's first argument.
 	called, onObject bool
+	// assigns is set if user gives it a value.
+	assigns bool
 	// text is set for a name in a string, a template or an annotation.
 	text bool
 }
@@ -46,6 +49,7 @@ func (s *Solver) references(t *target, counts func(*owner) bool) []reference {
 		r.findInText(r.names[i])
 	}
 	r.findCallers()
+	r.findStores()
 	r.findImports()
 	r.findLookups()
 	return r.found
@@ -174,10 +178,33 @@ func (r *referenceSearch) findLookups() {
 			continue
 		}
 		if r.isObjectOf(in.frame, subject, r.classes, 0) || r.holds(r.reg(in.frame, subject), func(v *value) bool {
-			return named && v == r.unknown && in.frame.module.owner.IsProject() ||
+			return v == r.unknown && in.frame.module.owner.IsProject() && (named || len(r.classes) > 0 && r.isNamedByAttacker(in)) ||
 				v.kind == moduleValue && (v.module == r.native || overlap(r.membersOf([]Symbol{{module: v.module}}, name), r.symbols))
 		}) {
 			r.found = append(r.found, reference{user: in, at: in.site(), how: byLookup})
+		}
+	}
+}
+
+// isNamedByAttacker reports whether a call of getattr is shown to get its name from outside.
+func (s *Solver) isNamedByAttacker(lookup instruction) bool {
+	if lookup.Op != summary.Call || lookup.Flags&summary.NeverCalled != 0 {
+		return false
+	}
+	in := &inquiry{Solver: s, Question: Question{Until: Doubt}, budget: maxCallsChecked, known: map[string]Use{}, threat: &threat{}}
+	clause := &notes.Clause{From: notes.FromOutside}
+	return in.settled(lookup.frame, in.trace(lookup.frame, lookup.Args[1].Reg, clause), clause).floor == Shown
+}
+
+// findStores finds the assignments to a field or a property.
+func (r *referenceSearch) findStores() {
+	for _, store := range r.instructions(summary.SetAttr, summary.LastPart(r.dotted)) {
+		switch {
+		case len(r.classes) == 0 || !r.isIn(store.site()):
+		case r.isObjectOf(store.frame, store.A, r.classes, 0):
+			r.found = append(r.found, reference{user: store, at: store.site(), how: direct, assigns: true})
+		case store.frame.module.owner.IsProject() && r.Has(r.reg(store.frame, store.A), r.unknown.id) && r.spelling(store.frame, store.A) != "self":
+			r.found = append(r.found, reference{user: store, at: store.site(), how: byName, assigns: true})
 		}
 	}
 }

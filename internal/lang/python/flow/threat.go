@@ -142,6 +142,13 @@ func (s *Solver) holdsSettings(f *frame, r summary.Reg, depth int) bool {
 	return isPart
 }
 
+// mayHoldSettings is holdsSettings for a register that may also hold something else, such as a helper's parameter.
+func (s *Solver) mayHoldSettings(f *frame, r summary.Reg) bool {
+	return s.holdsSettings(f, r, 0) || s.holds(s.reg(f, r), func(v *value) bool {
+		return v.path == "os.environ" || v.kind == instanceValue && s.inheritsNamed(v.class, s.model.Settings)
+	})
+}
+
 // givenToSettings finds the settings in which the project's code may store an attacker's data.
 func (t *tracer) givenToSettings() map[string]demand {
 	if t.threat.contradicted != nil {
@@ -178,10 +185,10 @@ func (s *Solver) settingStores() []instruction {
 			in := instruction{&f.def.Code[i], f}
 			changes := in.Op == summary.Attr && in.Flags&summary.OnlyCalled != 0 && (in.Name == "update" || in.Name == "setdefault" || in.Name == "from_mapping")
 			switch {
-			case changes && s.holdsSettings(f, in.A, 0):
+			case changes && s.mayHoldSettings(f, in.A):
 				s.toSettings = append(s.toSettings, instruction{&f.def.Code[in.B], f})
-			case (in.Op == summary.SetAttr || in.Op == summary.SetItem) && s.holdsSettings(f, in.A, 0),
-				in.Op == summary.Call && len(in.Args) == 3 && s.spelling(f, in.A) == "setattr" && s.holdsSettings(f, in.Args[0].Reg, 0):
+			case (in.Op == summary.SetAttr || in.Op == summary.SetItem) && s.mayHoldSettings(f, in.A),
+				in.Op == summary.Call && len(in.Args) == 3 && s.spelling(f, in.A) == "setattr" && s.mayHoldSettings(f, in.Args[0].Reg):
 				s.toSettings = append(s.toSettings, in)
 			}
 		}

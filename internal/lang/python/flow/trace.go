@@ -20,6 +20,8 @@ type tracer struct {
 	*inquiry
 	clause *notes.Clause
 	seen   map[register]bool
+	// inBase is set while the start of a URL is traced.
+	inBase bool
 }
 
 type register struct {
@@ -107,6 +109,9 @@ func (t *tracer) outside(source string, at site) demand {
 }
 
 func (t *tracer) literal(text string) demand {
+	if t.inBase && schemeOnly.MatchString(text) {
+		return untraced
+	}
 	if t.clause.From != "" {
 		return demand{fact: "is a constant"}
 	}
@@ -119,6 +124,12 @@ func (t *tracer) literal(text string) demand {
 			listed = summary.SourceLiteral(listed)
 			return listed == item || equalLiterals[listed] == item
 		}))
+		// A string may be searched as if it were a list.
+		for part := range strings.FieldsFuncSeq(strings.Trim(item, `"`), func(r rune) bool { return r == ',' || r == ' ' }) {
+			if slices.Contains(t.clause.Is, "'"+part+"'") {
+				d.raise(Open, "")
+			}
+		}
 	}
 	return d
 }
@@ -140,8 +151,12 @@ func (s *Solver) mayGrow(list instruction) bool {
 	isList := func(in instruction, r summary.Reg) bool {
 		return s.holds(s.reg(in.frame, r), func(v *value) bool { return slices.Contains(made, v) })
 	}
-	for _, method := range []string{"append", "extend", "insert", "add", "update"} {
-		if slices.ContainsFunc(s.instructions(summary.Attr, method), func(read instruction) bool {
+	for _, method := range []string{"append", "extend", "insert", "add", "update", ""} {
+		changes := s.instructions(summary.Attr, method)
+		if method == "" {
+			changes = s.instructions(summary.SetItem, "")
+		}
+		if slices.ContainsFunc(changes, func(read instruction) bool {
 			return read.frame.module.owner == list.frame.module.owner && isList(read, read.A)
 		}) {
 			return true
