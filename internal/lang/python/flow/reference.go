@@ -186,9 +186,9 @@ func (r *referenceSearch) findLookups() {
 	}
 }
 
-// isNamedByAttacker reports whether a call of getattr is shown to get its name from outside.
+// isNamedByAttacker reports whether getattr gives a method that is called, by a name from outside.
 func (s *Solver) isNamedByAttacker(lookup instruction) bool {
-	if lookup.Op != summary.Call || lookup.Flags&summary.NeverCalled != 0 {
+	if lookup.Op != summary.Call || lookup.Flags&summary.CalledHere == 0 {
 		return false
 	}
 	in := &inquiry{Solver: s, Question: Question{Until: Doubt}, budget: maxCallsChecked, known: map[string]Use{}, threat: &threat{}}
