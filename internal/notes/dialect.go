@@ -43,21 +43,22 @@ func (d Dialects) builtInReaders() map[key]func() []Note {
 			continue
 		}
 		files, _ := fs.Glob(dialect.BuiltIn, "notes/*.jsonl") // the pattern is sound
+		shared := sync.OnceValue(func() facts { return readFacts(dialect.BuiltIn) })
 		for _, file := range files {
 			name := strings.ReplaceAll(strings.TrimSuffix(path.Base(file), ".jsonl"), "+", "/")
-			readers[keyOf(ecosystem, name, "")] = sync.OnceValue(func() []Note { return d.mustRead(dialect.BuiltIn, file) })
+			readers[keyOf(ecosystem, name, "")] = sync.OnceValue(func() []Note { return d.mustRead(dialect.BuiltIn, file, map[vuln.Ecosystem]facts{ecosystem: shared()}) })
 		}
 	}
 	return readers
 }
 
 // mustRead panics on a bad built-in file, which is a fault of the build that the tests catch.
-func (d Dialects) mustRead(files fs.FS, file string) []Note {
+func (d Dialects) mustRead(files fs.FS, file string, known map[vuln.Ecosystem]facts) []Note {
 	text, err := fs.ReadFile(files, file)
 	if err != nil {
 		panic(err)
 	}
-	notes, err := d.parse(file, text)
+	notes, err := d.parseWith(known, file, text)
 	if err != nil {
 		panic(err)
 	}

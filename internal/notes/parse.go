@@ -12,8 +12,13 @@ import (
 // parse reads JSON Lines, as [textfile.Decode] gives them. Blank lines and
 // lines that start with # or // are skipped.
 func (d Dialects) parse(name string, text []byte) ([]Note, error) {
+	return d.parseWith(map[vuln.Ecosystem]facts{}, name, text)
+}
+
+// parseWith is parse for a caller that has read some ecosystems' facts already.
+func (d Dialects) parseWith(known map[vuln.Ecosystem]facts, name string, text []byte) ([]Note, error) {
 	var notes []Note
-	firstLine, known := map[key]int{}, map[vuln.Ecosystem]facts{}
+	firstLine := map[key]int{}
 	number := 0
 	for line := range bytes.Lines(text) {
 		number++

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lists"
 	"salve/internal/notes"
 	"salve/internal/vuln"
 )
@@ -143,10 +144,10 @@ func (p preconditions) all(clauses []notes.Clause) weighed {
 }
 
 func addClause(clauses []string, clause string) []string {
-	if clause == "" || slices.Contains(clauses, clause) {
+	if clause == "" {
 		return clauses
 	}
-	return append(clauses, clause)
+	return lists.AppendNew(clauses, clause)
 }
 
 // questionOn asks whether a clause holds that code left open.

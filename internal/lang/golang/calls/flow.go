@@ -11,6 +11,7 @@ import (
 	"salve/internal/lang/golang/typeflow"
 
 	"golang.org/x/tools/go/ssa"
+	"salve/internal/lang/golang/taint"
 )
 
 // flows answers where a value may come from, by a backward slice. It ignores the
@@ -91,16 +92,8 @@ func (f *flows) record(instr ssa.Instruction) {
 	switch instr := instr.(type) {
 	case *ssa.Store:
 		store(instr.Addr, instr.Val)
-	case *ssa.MapUpdate:
-		store(instr.Map, instr.Key, instr.Value)
-	case *ssa.Send:
-		store(instr.Chan, instr.X)
-	case *ssa.Select:
-		for _, state := range instr.States {
-			if state.Send != nil {
-				store(state.Chan, state.Send)
-			}
-		}
+	case *ssa.MapUpdate, *ssa.Send, *ssa.Select:
+		taint.EachPut(instr, store)
 	case *ssa.MakeInterface:
 		lend(instr.X)
 	case ssa.CallInstruction:

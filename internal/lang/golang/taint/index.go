@@ -99,16 +99,8 @@ func (t *Tracer) record(instr ssa.Instruction) {
 		} else {
 			store(instr.Addr, instr.Val)
 		}
-	case *ssa.MapUpdate:
-		store(instr.Map, instr.Key, instr.Value)
-	case *ssa.Send:
-		store(instr.Chan, instr.X)
-	case *ssa.Select:
-		for _, state := range instr.States {
-			if state.Send != nil {
-				store(state.Chan, state.Send)
-			}
-		}
+	case *ssa.MapUpdate, *ssa.Send, *ssa.Select:
+		EachPut(instr, store)
 	case *ssa.Phi:
 		t.alias(instr.Edges...)
 	case *ssa.Return:
@@ -312,4 +304,20 @@ func (t *Tracer) follows(site ssa.CallInstruction) bool {
 	return len(callees) > 0 && !slices.ContainsFunc(callees, func(callee *ssa.Function) bool {
 		return callee.Blocks == nil || !t.program.IsOwn(callee) && t.program.Package(callee) != t.program.Package(site.Parent())
 	})
+}
+
+// EachPut calls store with what an instruction puts into a map or a channel.
+func EachPut(instr ssa.Instruction, store func(into ssa.Value, values ...ssa.Value)) {
+	switch instr := instr.(type) {
+	case *ssa.MapUpdate:
+		store(instr.Map, instr.Key, instr.Value)
+	case *ssa.Send:
+		store(instr.Chan, instr.X)
+	case *ssa.Select:
+		for _, state := range instr.States {
+			if state.Send != nil {
+				store(state.Chan, state.Send)
+			}
+		}
+	}
 }

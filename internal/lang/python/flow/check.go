@@ -18,7 +18,7 @@ import (
 
 // Check decides one clause of a note on a package, by the code that was read.
 func (s *Solver) Check(c notes.Clause, pkg *program.Owner) reach.Check {
-	in := &inquiry{Solver: s, Question: Question{Until: Doubt}, budget: maxCallsChecked, known: map[string]Use{}, threat: &threat{}}
+	in := s.inquire(Question{Until: Doubt}, &threat{})
 	var check reach.Check
 	switch {
 	case len(c.Call)+len(c.Uses) > 0:
@@ -118,7 +118,7 @@ func (in *inquiry) checkUses(c notes.Clause, pkg *program.Owner) reach.Check {
 }
 
 func (in *inquiry) describe(name string, ref reference, use Use) string {
-	place := reach.Place(in.nodes[ref.at.node].place(ref.at.line))
+	place := in.where(ref.at)
 	switch facts := strings.Join(use.Facts, " and "); {
 	case use.Outcome == Refuted:
 		return fmt.Sprintf("each call of %s is safe, as at %s, where %s", name, place, cmp.Or(facts, "the argument is not given"))

@@ -55,7 +55,7 @@ const maxCallDepth = 4
 
 // Ask follows the arguments of each call of a symbol back through its callers.
 func (s *Solver) Ask(q Question) Use {
-	in := &inquiry{Solver: s, Question: q, budget: maxCallsChecked, known: map[string]Use{}, threat: &threat{}}
+	in := s.inquire(q, &threat{})
 	var worst Use
 	switch q.Symbol.kind {
 	case functionSymbol:
@@ -93,6 +93,10 @@ type inquiry struct {
 	known map[string]Use
 	// threat is nil unless the question is what an attacker controls.
 	threat *threat
+}
+
+func (s *Solver) inquire(q Question, model *threat) *inquiry {
+	return &inquiry{Solver: s, Question: q, budget: maxCallsChecked, known: map[string]Use{}, threat: model}
 }
 
 // entries are the ways into a function or a class.

@@ -150,10 +150,6 @@ func (s *Solver) resolved(dotted string) []Symbol {
 	return found
 }
 
-func overlap(a, b []Symbol) bool {
-	return slices.ContainsFunc(a, func(sym Symbol) bool { return slices.Contains(b, sym) })
-}
-
 func (c *class) symbol() Symbol { return Symbol{c.frame.module, c.def.Name, classSymbol} }
 
 // inherits reports whether a class is one of some, or derives from one.

@@ -8,7 +8,6 @@ import (
 
 	"salve/internal/lang/python/program"
 	"salve/internal/lang/python/summary"
-	"salve/internal/reach"
 )
 
 func (s *Solver) indexEntryPoints(o *program.Owner) {
@@ -92,7 +91,7 @@ func (s *Solver) reviewCommand(m *mention) {
 		case developerTools[m.Text] && m.Kind == summary.Label:
 		case developerTools[m.Text]:
 			// A tool such as pip loads far more than the program that starts it.
-			s.suspectWithRequirements(o, &Gap{Why: reach.Place(s.nodes[at.node].place(at.line)) + " may start " + m.Text + " as a separate program", node: at})
+			s.suspectWithRequirements(o, &Gap{Why: s.where(at) + " may start " + m.Text + " as a separate program", node: at})
 		default:
 			s.inDoubt(run)
 		}

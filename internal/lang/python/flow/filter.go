@@ -16,7 +16,7 @@ import (
 func (in *inquiry) checkFilter(c notes.Clause, engine *program.Owner) reach.Check {
 	check := in.checkNames(c.Filter, c.Except, engine)
 	if at, made := in.madeTemplate(engine); made && check.Outcome == Refuted {
-		check = reach.Check{Outcome: Open, Says: fmt.Sprintf("the template made at %s could use %s", reach.Place(in.nodes[at.node].place(at.line)), reach.List(c.Filter))}
+		check = reach.Check{Outcome: Open, Says: fmt.Sprintf("the template made at %s could use %s", in.where(at), reach.List(c.Filter))}
 	}
 	for _, text := range in.roots.Texts {
 		for _, applied := range text.Filters {

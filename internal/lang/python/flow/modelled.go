@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"salve/internal/lang/python/summary"
+	"salve/internal/lists"
 )
 
 // modelled returns the classes of which, by the frameworks' models, a register holds an instance.
@@ -43,7 +44,7 @@ func (s *Solver) modelled(f *frame, r summary.Reg, depth int) (classes []*class)
 				names = t.Methods
 			}
 			if read.Op == summary.Attr && slices.Contains(names, read.Name) && s.isObjectOf(f, read.A, s.resolved(t.Of), depth) ||
-				t.Variable != "" && in.Name == summary.LastPart(t.Variable) && overlap(s.denote(in, 0), s.resolved(t.Variable)) {
+				t.Variable != "" && in.Name == summary.LastPart(t.Variable) && lists.Overlap(s.denote(in, 0), s.resolved(t.Variable)) {
 				add(t.Is)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lang/python/framework"
 	"salve/internal/lang/python/summary"
 	"salve/internal/notes"
 )
@@ -61,10 +62,10 @@ func (t *tracer) sourceOf(f *frame, p summary.Param) string {
 	if t.threat == nil {
 		return outsideParameter(f, p)
 	}
-	switch fromAttacker, isHandler := t.handlerParameter(f, p); {
-	case fromAttacker && t.routeTo[f.node] != "":
+	switch kind := t.routeTo[f.node]; {
+	case kind != "" && kind != framework.Operator && t.isSent(f, p):
 		return fromRequest
-	case isHandler && t.routeTo[f.node] != "":
+	case kind != "":
 		return ""
 	case f.module.isWithin(t.roots.Libraries) && f.module.owner.IsProject() && len(t.roots.Commands) == 0 && f.isPublic() && p.Name != "self" && p.Name != "cls":
 		return cmp.Or(outsideParameter(f, p), fromUser)

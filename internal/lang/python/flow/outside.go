@@ -31,7 +31,7 @@ var settingsReaders = wordSet(`django-environ python-decouple python-dotenv pyda
 // noteOutside records a place that may import a name from outside.
 func (s *Solver) noteOutside(at site, what string) {
 	if s.phase <= Doubt && s.outsideName == nil {
-		s.outsideName = &Gap{Why: what + " at " + reach.Place(s.nodes[at.node].place(at.line)), node: at}
+		s.outsideName = &Gap{Why: what + " at " + s.where(at), node: at}
 	}
 }
 
@@ -58,7 +58,7 @@ func (s *Solver) findOutsideNames() {
 	project := s.owner(s.program.Project)
 	configured := project.traits&readsEnvironment != 0 ||
 		slices.ContainsFunc(s.ownerOrder, func(o *owner) bool { return settingsReaders[o.Package.Name] && len(o.modules) > 0 })
-	in := &inquiry{Solver: s, Question: Question{Until: Production}, budget: maxCallsChecked, known: map[string]Use{}}
+	in := s.inquire(Question{Until: Production}, nil)
 	const what = "a name from outside the code may be imported"
 	for _, c := range s.openImports {
 		if len(c.Args) == 0 {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"salve/internal/lang/python/summary"
+	"salve/internal/lists"
 	"salve/internal/notes"
 )
 
@@ -38,7 +39,7 @@ type referenceSearch struct {
 func (s *Solver) references(t *target, counts func(*owner) bool) []reference {
 	r := &referenceSearch{Solver: s, target: t, counts: counts, names: []string{summary.LastPart(t.dotted)}, seen: map[register]bool{}}
 	for _, sym := range t.symbols {
-		r.addName(summary.LastPart(sym.String()))
+		r.names = lists.AppendNew(r.names, summary.LastPart(sym.String()))
 	}
 	for i := 0; i < len(r.names); i++ {
 		for _, read := range slices.Concat(s.instructions(summary.Global, r.names[i]), s.instructions(summary.Attr, r.names[i])) {
@@ -53,12 +54,6 @@ func (s *Solver) references(t *target, counts func(*owner) bool) []reference {
 	r.findImports()
 	r.findLookups()
 	return r.found
-}
-
-func (r *referenceSearch) addName(name string) {
-	if !slices.Contains(r.names, name) {
-		r.names = append(r.names, name)
-	}
 }
 
 func (r *referenceSearch) isIn(at site) bool {
@@ -108,7 +103,7 @@ func (r *referenceSearch) follow(read instruction, f *frame, reg summary.Reg, ho
 		case user.Op == summary.Move || user.Op == summary.Declare:
 			r.follow(read, f, user.Dst, how)
 		case user.Op == summary.SetGlobal && imported:
-			r.addName(user.Name)
+			r.names = lists.AppendNew(r.names, user.Name)
 			if f.module.isWithin(r.roots.Libraries) && f.module.IsPackage() && !r.isService {
 				r.found = append(r.found, reference{user: user, at: user.site(), how: byFramework})
 			}
@@ -179,7 +174,7 @@ func (r *referenceSearch) findLookups() {
 		}
 		if r.isObjectOf(in.frame, subject, r.classes, 0) || r.holds(r.reg(in.frame, subject), func(v *value) bool {
 			return v == r.unknown && in.frame.module.owner.IsProject() && (named || len(r.classes) > 0 && r.isNamedByAttacker(in)) ||
-				v.kind == moduleValue && (v.module == r.native || overlap(r.membersOf([]Symbol{{module: v.module}}, name), r.symbols))
+				v.kind == moduleValue && (v.module == r.native || lists.Overlap(r.membersOf([]Symbol{{module: v.module}}, name), r.symbols))
 		}) {
 			r.found = append(r.found, reference{user: in, at: in.site(), how: byLookup})
 		}
@@ -191,7 +186,7 @@ func (s *Solver) isNamedByAttacker(lookup instruction) bool {
 	if lookup.Op != summary.Call || lookup.Flags&summary.CalledHere == 0 {
 		return false
 	}
-	in := &inquiry{Solver: s, Question: Question{Until: Doubt}, budget: maxCallsChecked, known: map[string]Use{}, threat: &threat{}}
+	in := s.inquire(Question{Until: Doubt}, &threat{})
 	clause := &notes.Clause{From: notes.FromOutside}
 	return in.settled(lookup.frame, in.trace(lookup.frame, lookup.Args[1].Reg, clause), clause).floor == Shown
 }

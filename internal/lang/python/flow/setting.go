@@ -36,13 +36,13 @@ func (in *inquiry) checkSetting(c notes.Clause) reach.Check {
 		if certain = certain || always; d.fact == "" {
 			d.fact = "is computed"
 		}
-		raise(d.floor, fmt.Sprintf("%s %s at %s", c.Setting, d.fact, reach.Place(in.nodes[set.frame.node].place(set.Line))))
+		raise(d.floor, fmt.Sprintf("%s %s at %s", c.Setting, d.fact, in.where(set.site())))
 	}
 	// The code may set it by a call, and another kind of file may give it a value.
 	for _, said := range in.owner(in.program.Project).mentions {
 		assigned := said.module != nil && slices.ContainsFunc(in.assignments(c.Setting), func(set assignment) bool { return set.frame.node == said.node })
 		if strings.HasSuffix("_"+said.Text, "_"+c.Setting) && in.counts(said.site(direct)) && !assigned {
-			raise(Open, fmt.Sprintf("%s is named at %s", c.Setting, reach.Place(in.nodes[said.node].place(said.Line))))
+			raise(Open, fmt.Sprintf("%s is named at %s", c.Setting, in.where(said.site(direct))))
 		}
 	}
 	switch {

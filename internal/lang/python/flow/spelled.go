@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"salve/internal/lang/python/summary"
+	"salve/internal/lists"
 )
 
 // A spelledName is a dotted name in a string, a template or an annotation.
@@ -22,11 +23,11 @@ func (r *referenceSearch) findInText(name string) {
 		switch o := r.nodes[said.at.node].owner(); {
 		case !r.isIn(said.at):
 			continue
-		case said.module != nil && overlap(r.denoteName(said.module, said.text), r.symbols):
+		case said.module != nil && lists.Overlap(r.denoteName(said.module, said.text), r.symbols):
 			if !o.IsProject() {
 				how = byFramework
 			}
-		case said.module == nil && strings.Contains(said.text, ".") && (strings.HasPrefix(said.text+".", r.dotted+".") || overlap(r.resolved(said.text), r.symbols)):
+		case said.module == nil && strings.Contains(said.text, ".") && (strings.HasPrefix(said.text+".", r.dotted+".") || lists.Overlap(r.resolved(said.text), r.symbols)):
 			if o != nil && !o.IsProject() {
 				how = byString
 			}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"salve/internal/lang/python/summary"
-	"salve/internal/reach"
 )
 
 // storedField says how a field of one of the project's models gets an attacker's data, or
@@ -30,7 +29,7 @@ func (t *tracer) storedField(name string) string {
 			continue
 		}
 		if d := t.fresh().elsewhere(store.frame, store.value); d.floor == Shown && strings.Contains(d.fact, fromRequest) {
-			t.threat.stored[name] = "comes from a request, by way of the field " + name + " (" + reach.Place(t.nodes[store.frame.node].place(store.Line)) + ")"
+			t.threat.stored[name] = "comes from a request, by way of the field " + name + " (" + t.where(store.site()) + ")"
 			break
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"salve/internal/lang/python/summary"
+	"salve/internal/lists"
 )
 
 // A target is a dependency's symbol whose uses outside its package are looked for.
@@ -78,12 +79,12 @@ func (s *Solver) isRead(t *target, read instruction) bool {
 	if len(t.classes) > 0 && read.Op == summary.Attr {
 		return read.Name == summary.LastPart(t.dotted) && s.isObjectOf(f, read.A, t.classes, 0)
 	}
-	return overlap(s.denote(read, 0), t.symbols) ||
+	return lists.Overlap(s.denote(read, 0), t.symbols) ||
 		s.holds(s.reg(f, read.Dst), func(v *value) bool {
 			return v.frame != nil && slices.Contains(t.symbols, Symbol{v.frame.module, v.frame.def.Name, functionSymbol}) ||
 				v.kind == classValue && slices.Contains(t.symbols, v.class.symbol()) || v.kind == nativeValue && v.module == t.native
 		}) ||
 		read.Op == summary.Attr && s.holds(s.reg(f, read.A), func(v *value) bool {
-			return v.kind == moduleValue && (v.module == t.native || overlap(s.membersOf([]Symbol{{module: v.module}}, read.Name), t.symbols))
+			return v.kind == moduleValue && (v.module == t.native || lists.Overlap(s.membersOf([]Symbol{{module: v.module}}, read.Name), t.symbols))
 		})
 }

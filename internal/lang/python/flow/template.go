@@ -42,7 +42,7 @@ func (s *Solver) UnseenTemplate(engine *program.Owner, names []string) (vuln.Evi
 }
 
 func (s *Solver) madeTemplate(engine *program.Owner) (site, bool) {
-	in := &inquiry{Solver: s, Question: Question{Until: Doubt}, budget: maxCallsChecked, known: map[string]Use{}}
+	in := s.inquire(Question{Until: Doubt}, nil)
 	for _, m := range s.owner(s.program.Project).modules {
 		if s.isService && slices.ContainsFunc(s.routes, func(r route) bool {
 			return r.kind == framework.Operator && r.file == m.File && s.nodes[r.target].class != nil

@@ -37,15 +37,14 @@ func (t *threat) isInferred(says string) bool {
 // requestVariable matches the variables in which CGI and sshd pass on what a client sent.
 var requestVariable = regexp.MustCompile(`^(HTTP_|QUERY_STRING|PATH_INFO|REQUEST_|CONTENT_|SSH_ORIGINAL_COMMAND)`)
 
-// handlerParameter reports whether a framework fills a parameter of a route's function from the request.
-func (s *Solver) handlerParameter(f *frame, p summary.Param) (fromAttacker, isHandler bool) {
-	kind, isHandler := s.routeTo[f.node]
-	if !isHandler || kind == framework.Operator || p.Name == "self" || p.Name == "cls" || p.Name == "context" {
-		return false, isHandler
+// isSent reports whether a framework fills a parameter of a route's function from the request.
+func (s *Solver) isSent(f *frame, p summary.Param) bool {
+	if p.Name == "self" || p.Name == "cls" || p.Name == "context" {
+		return false
 	}
 	for _, d := range f.made.Args {
 		if d.Name == p.Name && d.Reg >= 0 {
-			return isSpelled(s.spelling(f.parent, s.writer(f.parent, d.Reg).A), s.model.Inputs), true
+			return isSpelled(s.spelling(f.parent, s.writer(f.parent, d.Reg).A), s.model.Inputs)
 		}
 	}
 	// An alias, or a class such as a database session, stands for something that is injected.
@@ -55,7 +54,7 @@ func (s *Solver) handlerParameter(f *frame, p summary.Param) (fromAttacker, isHa
 			return sym.kind == variableSymbol
 		}
 		return !slices.ContainsFunc(framework.Models(), func(m framework.Model) bool { return slices.Contains(m.Modules, top) })
-	}), true
+	})
 }
 
 // isOperators reports whether a function is a management command, whose input is the operator's.

@@ -6,7 +6,6 @@ import (
 
 	"salve/internal/lang/python/summary"
 	"salve/internal/notes"
-	"salve/internal/reach"
 )
 
 // Bounds on the assignments followed for one argument, and for one question.
@@ -105,7 +104,7 @@ func (t *tracer) parameter(f *frame, p summary.Param) demand {
 }
 
 func (t *tracer) outside(source string, at site) demand {
-	return demand{floor: Shown, fact: "comes from " + source + " (" + reach.Place(t.nodes[at.node].place(at.line)) + ")"}
+	return demand{floor: Shown, fact: "comes from " + source + " (" + t.where(at) + ")"}
 }
 
 func (t *tracer) literal(text string) demand {

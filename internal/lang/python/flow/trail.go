@@ -208,6 +208,9 @@ func (n node) place(line int32) vuln.Evidence {
 	return vuln.Evidence{File: file, Line: max(int(line), 1), Package: m.owner.label()}
 }
 
+// where returns a site's file and line, for a sentence.
+func (s *Solver) where(at site) string { return reach.Place(s.nodes[at.node].place(at.line)) }
+
 func (n node) symbol() string {
 	switch {
 	case n.junction:

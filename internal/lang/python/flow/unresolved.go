@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"salve/internal/lang/python/summary"
+	"salve/internal/lists"
 )
 
 // mayBeRead reports whether a read from an unknown value may be of the target.
@@ -15,7 +16,7 @@ func (r *referenceSearch) mayBeRead(read instruction) bool {
 	}
 	if len(r.classes) == 0 {
 		return r.native != nil || slices.ContainsFunc(r.target.owner.modules, func(m *module) bool {
-			return m.escaped && overlap(r.membersOf([]Symbol{{module: m}}, read.Name), r.symbols) &&
+			return m.escaped && lists.Overlap(r.membersOf([]Symbol{{module: m}}, read.Name), r.symbols) &&
 				(r.handsOn(f.module.owner, m) || r.handsOn(r.Solver.owner(r.program.Project), m))
 		}) && !r.looksBuiltIn(read)
 	}
