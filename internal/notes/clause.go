@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"strconv"
 	"strings"
+
+	"salve/internal/lists"
 )
 
 // The values of [Clause.From].
@@ -16,6 +17,8 @@ const (
 	FromOutside = "outside"
 	// FromOutsideHost: the value is an address, and the attacker chooses its host.
 	FromOutsideHost = "outside-host"
+	// FromOutsideObject: the attacker can make the value an object with keys of their choice, or put one in it.
+	FromOutsideObject = "outside-object"
 )
 
 // The values of [Clause.Argument] that are no parameter's name.
@@ -50,6 +53,9 @@ type Clause struct {
 	Route string `json:"route,omitempty"`
 	// Names is false if none of these identifiers occurs outside the package. It is never found true.
 	Names []string `json:"names,omitempty"`
+	// File holds if the application has a file of code that fits one of these patterns. If Exports or
+	// Directive is set, that file must export one of those names, or have that directive.
+	File []string `json:"file,omitempty"`
 	// Fact names what the user can answer, where Rule does not.
 	Fact string   `json:"fact,omitempty"`
 	Any  []Clause `json:"any,omitempty"`
@@ -62,9 +68,17 @@ type Clause struct {
 	// Except lists packages whose own code does not count, beside the vulnerable one.
 	Except []string `json:"except,omitempty"`
 
+	Exports   []string `json:"exports,omitempty"`
+	Directive string   `json:"directive,omitempty"`
+	// In narrows Call, Uses or Setting to the files that fit these patterns, and the project's files that those import.
+	In []string `json:"in,omitempty"`
+	// With holds more tests of arguments, which the same call must pass.
+	With []Clause `json:"with,omitempty"`
+
 	// Argument is a parameter of the symbol's own def, or a keyword that it
 	// takes through **kwargs. For a class, the def is its __init__. For npm
-	// it is a position: "1" is the first argument, and "2+" all from the second.
+	// it is a position: "1" is the first argument, "2+" all from the second, and
+	// "2.match" an option of the second. Commas part alternatives.
 	// With Call it may also be [AnyPositional] or [KeywordNames].
 	Argument string `json:"argument,omitempty"`
 	// On lists the symbols that a clause of a Condition applies to. Empty means all.
@@ -88,7 +102,7 @@ func (c Clause) HasTest() bool { return c.tests() > 0 }
 func (c Clause) tests() int { return count(len(c.From), len(c.Is), len(c.IsNot)) }
 
 func (c Clause) subjects() int {
-	return count(len(c.Call), len(c.Uses), len(c.Filter), len(c.Setting), len(c.Command), len(c.Route), len(c.Names), len(c.Fact), len(c.Any), len(c.All))
+	return count(len(c.Call), len(c.Uses), len(c.Filter), len(c.Setting), len(c.Command), len(c.Route), len(c.Names), len(c.File), len(c.Fact), len(c.Any), len(c.All))
 }
 
 func count(lengths ...int) (given int) {
@@ -96,14 +110,6 @@ func count(lengths ...int) (given int) {
 		given += min(length, 1)
 	}
 	return given
-}
-
-// Position returns the index from 0 of the argument that an npm note's clause is
-// on, and whether it is also on all that follow.
-func (c Clause) Position() (index int, andRest, ok bool) {
-	digits, andRest := strings.CutSuffix(c.Argument, "+")
-	n, err := strconv.Atoi(digits)
-	return n - 1, andRest, err == nil && n > 0
 }
 
 // Walk yields clauses and all those within them, a fact's rule included.
@@ -129,6 +135,8 @@ func normalizeClauses(clauses []Clause, except []string) {
 		c.From, c.Route, c.Fact = strings.ToLower(c.From), strings.ToLower(c.Route), strings.ToLower(c.Fact)
 		trimAll(c.Call, c.Uses, c.Filter, c.Command, c.Names, c.Except, c.On, c.Is, c.IsNot)
 		c.Except = union(c.Except, except)
+		trimAll(c.File, c.Exports, c.In)
+		normalizeClauses(c.With, nil)
 		normalizeClauses(c.Any, c.Except)
 		normalizeClauses(c.All, c.Except)
 	}
@@ -151,8 +159,8 @@ func (c Clause) validateTest() error {
 	if c.Attribute != "" && !isIdentifier(c.Attribute) {
 		return fmt.Errorf("attribute %.60q is not an attribute name; give the bare name, such as verify", c.Attribute)
 	}
-	if c.From != "" && c.From != FromOutside && c.From != FromOutsideHost {
-		return fmt.Errorf(`unknown origin %.60q; "from" is %q or %q`, c.From, FromOutside, FromOutsideHost)
+	if !slices.Contains([]string{"", FromOutside, FromOutsideHost, FromOutsideObject}, c.From) {
+		return fmt.Errorf(`unknown origin %.60q; "from" is %q, %q or %q`, c.From, FromOutside, FromOutsideHost, FromOutsideObject)
 	}
 	for _, value := range slices.Concat(c.Is, c.IsNot, []string{cmp.Or(c.Default, "None")}) {
 		if !isLiteral(value) && !IsDotted(value) {
@@ -175,17 +183,28 @@ func validatePreconditions(field string, clauses []Clause) error {
 }
 
 func (c Clause) validateSubject() error {
-	words := slices.Concat(c.Filter, c.Names, []string{cmp.Or(c.Setting, "none")})
+	for _, more := range c.With {
+		if len(c.Call) == 0 || more.subjects() > 0 || more.tests() != 1 || more.Argument == "" {
+			return errors.New(`"with" goes with "call", and each of its clauses is an "argument" and one test; remove the rest`)
+		} else if err := more.validateTest(); err != nil {
+			return err
+		}
+	}
+	words := slices.Concat(c.Filter, c.Names, c.Exports, []string{cmp.Or(c.Setting, "none")})
 	notWord := slices.IndexFunc(words, func(word string) bool { return !isIdentifier(word) })
 	switch {
 	case c.subjects() != 1:
-		return fmt.Errorf(`it has %d of "call", "uses", "filter", "setting", "command", "route", "names", "fact", "any" and "all"; give each clause exactly one`, c.subjects())
+		return fmt.Errorf(`it has %d of "call", "uses", "filter", "setting", "command", "route", "names", "file", "fact", "any" and "all"; give each clause exactly one`, c.subjects())
 	case c.tests() > 1 || c.HasTest() && count(len(c.Call), len(c.Filter), len(c.Setting)) == 0:
 		return errors.New(`only "call", "filter" and "setting" take a test, and only one of "from", "is" and "is_not"; remove the rest`)
 	case (c.Argument != "") != (len(c.Call) > 0 && c.HasTest()):
 		return errors.New(`"argument" goes with "call" and a test; give all three, or "call" alone`)
-	case c.Argument != "" && c.Argument != AnyPositional && c.Argument != KeywordNames && !IsWord(c.Argument, "_."):
+	case c.Argument != "" && c.Argument != AnyPositional && c.Argument != KeywordNames && !IsWord(c.Argument, "_.$+,*-"):
 		return fmt.Errorf(`argument %.60q is not a parameter; give its name, "*" for any positional argument or "**" for the keywords' names`, c.Argument)
+	case len(c.File) == 0 && len(c.Exports)+len(c.Directive) > 0:
+		return errors.New(`"exports" and "directive" go with "file"; add it, with "**" for any file`)
+	case len(c.In) > 0 && count(len(c.Call), len(c.Uses), len(c.Setting)) == 0:
+		return errors.New(`"in" goes with "call", "uses" or "setting"; for a file alone, use "file"`)
 	case len(c.On) > 0:
 		return errors.New(`"on" belongs in "condition"; list the symbols under "call"`)
 	case notWord >= 0:
@@ -196,6 +215,24 @@ func (c Clause) validateSubject() error {
 		return fmt.Errorf("fact %.60q is not a name; use letters, digits and hyphens, as in lenient-proxy", c.Fact)
 	case (c.Fact != "") != (c.Ask != ""):
 		return fmt.Errorf(`%.60q is no built-in fact; give "fact" and its question as "ask"`, c.Fact)
+	}
+	return nil
+}
+
+var scriptConstants = []string{"true", "false", "null", "undefined"}
+
+// refuseNPMOnly refuses what only JavaScript's front end checks, as another would ignore it.
+func (n Note) refuseNPMOnly() error {
+	for c := range Walk(slices.Concat(n.Condition, n.Via, n.Needs)...) {
+		if len(c.File)+len(c.In)+len(c.With) > 0 || c.From == FromOutsideObject || strings.ContainsAny(c.Argument, "+,$-") {
+			return fmt.Errorf(`"file", "in", "with", %q and lists of positions are read only for npm; say it as a fact`, FromOutsideObject)
+		}
+		if spelled := lists.Common(slices.Concat(c.Is, c.IsNot, []string{c.Default}), scriptConstants); len(spelled) > 0 {
+			return fmt.Errorf(`%q is a literal only for npm; write it like "False" or "None"`, spelled[0])
+		}
+	}
+	if n.AppliesTo != "" {
+		return errors.New(`"applies_to" is read only for npm; remove it`)
 	}
 	return nil
 }

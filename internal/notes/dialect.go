@@ -16,6 +16,8 @@ type Dialect struct {
 	BuiltIn fs.FS
 	// Default is set for the language of the notes that name no ecosystem.
 	Default bool
+	// Bundled is set for a language whose notes may speak of files, options and browsers.
+	Bundled bool
 	// Check refuses a note whose package, symbols or condition the language cannot use.
 	// Without it, [Note.CheckCondition] applies.
 	Check func(Note) error

@@ -40,6 +40,9 @@ func join(a, b Note) Note {
 	if a.Platform == b.Platform {
 		joined.Platform = a.Platform
 	}
+	if a.AppliesTo == b.AppliesTo {
+		joined.AppliesTo = a.AppliesTo
+	}
 	if len(a.Symbols) > 0 && len(b.Symbols) > 0 {
 		joined.Symbols = union(a.Symbols, b.Symbols)
 		joined.DirectSymbols = lists.Without(union(a.DirectSymbols, b.DirectSymbols), joined.Symbols)

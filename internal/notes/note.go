@@ -14,6 +14,18 @@ const BuiltIn = "built-in"
 // Windows is the one value of [Note.Platform].
 const Windows = "windows"
 
+// The values of [Note.AppliesTo].
+const (
+	// Server: the flaw needs Node.js, so a browser's bundle does not have it.
+	Server = "server"
+	// Browser: the flaw needs a page.
+	Browser = "browser"
+	// Output: the flaw is in what a build tool writes, so it ships though the tool does not.
+	Output = "output"
+	// DevServer: the flaw is in a tool's development server.
+	DevServer = "dev-server"
+)
+
 // Evidence is what a note's symbols rest on.
 type Evidence string
 
@@ -72,6 +84,8 @@ type Note struct {
 	HarmlessUsers []string `json:"harmless_users,omitempty"`
 	// Platform is [Windows] for a flaw that exists only there, and else empty.
 	Platform string `json:"platform,omitempty"`
+	// AppliesTo says where the flaw's code must run. It is empty if that may be anywhere.
+	AppliesTo string `json:"applies_to,omitempty"`
 	// CheckedIn lists the vulnerable releases in which Symbols were checked.
 	CheckedIn []string `json:"checked_in,omitempty"`
 	// Evidence is empty when the note does not record any.

@@ -71,6 +71,9 @@ func (d Dialects) parseLine(line []byte, known map[vuln.Ecosystem]facts) (Note, 
 	if err := note.validate(); err != nil {
 		return Note{}, err
 	}
+	if err := note.refuseNPMOnly(); err != nil && !d[note.Ecosystem].Bundled {
+		return Note{}, err
+	}
 	if check := d[note.Ecosystem].Check; check != nil {
 		return note, check(note)
 	}

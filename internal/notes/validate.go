@@ -31,6 +31,7 @@ func (n *Note) normalize(dialects Dialects, known map[vuln.Ecosystem]facts) erro
 		n.Patterns = []string{}
 	}
 	n.Platform, n.Evidence = strings.ToLower(n.Platform), Evidence(strings.ToLower(string(n.Evidence)))
+	n.AppliesTo = strings.ToLower(n.AppliesTo)
 	trimAll(n.Symbols, n.DirectSymbols, n.Triggers, n.HarmlessUsers, n.CheckedIn)
 	if known[n.Ecosystem] == nil {
 		known[n.Ecosystem] = readFacts(dialects[n.Ecosystem].BuiltIn)
@@ -64,6 +65,9 @@ func (n Note) validate() error {
 	}
 	if n.Platform != "" && n.Platform != Windows {
 		return fmt.Errorf(`unknown platform %.60q; write %q, or leave "platform" out`, n.Platform, Windows)
+	}
+	if !slices.Contains([]string{"", Server, Browser, Output, DevServer}, n.AppliesTo) {
+		return fmt.Errorf(`unknown place %.60q; write %q, %q, %q or %q, or leave "applies_to" out`, n.AppliesTo, Server, Browser, Output, DevServer)
 	}
 	if !slices.Contains(evidenceKinds, n.Evidence) {
 		return fmt.Errorf(`unknown evidence %.60q; write %q, %q, %q or %q`, n.Evidence, EvidenceFix, EvidenceRelease, EvidenceAdvisory, EvidenceDraft)
@@ -125,9 +129,9 @@ func IsDotted(text string) bool {
 	return strings.Contains(text, ".")
 }
 
-// isLiteral reports whether text is True, False, None, a number or a quoted string.
+// isLiteral reports whether text is a constant of Python's or JavaScript's, a number or a quoted string.
 func isLiteral(text string) bool {
-	if text == "True" || text == "False" || text == "None" {
+	if text == "True" || text == "False" || text == "None" || slices.Contains(scriptConstants, text) {
 		return true
 	}
 	if number := strings.TrimPrefix(text, "-"); number != "" && isDigit(number[0]) {

@@ -156,6 +156,8 @@ func questionOn(c notes.Clause, check Check) string {
 	switch {
 	case c.From == notes.FromOutsideHost:
 		test = "an address whose host an attacker chooses"
+	case c.From == notes.FromOutsideObject:
+		test = "an object whose keys an attacker chooses"
 	case c.From != "":
 		test = "an attacker's data"
 	case len(c.Is) > 0:
@@ -164,7 +166,12 @@ func questionOn(c notes.Clause, check Check) string {
 		test = "anything but " + List(c.IsNot)
 	}
 	argument := cmp.Or(map[string]string{notes.AnyPositional: "an argument", notes.KeywordNames: "a keyword's name"}[c.Argument], c.Argument)
+	if argument != "" && '0' <= argument[0] && argument[0] <= '9' {
+		argument = "argument " + strings.ReplaceAll(argument, ",", " or ")
+	}
 	switch {
+	case len(c.File) > 0:
+		return fmt.Sprintf("Does the application have %s?", strings.TrimSuffix(List(c.File)+" with "+List(lists.Without(append(c.Exports, c.Directive), []string{""})), " with "))
 	case len(c.Call) > 0 && c.HasTest():
 		return fmt.Sprintf("Can %s be called with %s as %s?", List(c.Call), test, argument)
 	case len(c.Filter) > 0:

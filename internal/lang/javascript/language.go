@@ -21,13 +21,13 @@ import (
 	"salve/internal/vuln"
 )
 
-//go:embed notes/*.jsonl
+//go:embed notes/*.jsonl facts.jsonl
 var builtInNotes embed.FS
 
 // Language is JavaScript and TypeScript, with npm, pnpm and Yarn.
 var Language = lang.Language{
 	Ecosystem: ecosystem.NPM,
-	Notes:     notes.Dialect{BuiltIn: builtInNotes, Check: checkNote},
+	Notes:     notes.Dialect{BuiltIn: builtInNotes, Bundled: true, Check: checkNote},
 	Reports:   []scanreport.Format{npmAudit, npm6Audit},
 	Vendored:  vendored,
 	Open:      open,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"salve/internal/lang/javascript/index"
@@ -110,8 +111,9 @@ func exportUses(g *reach.Graph, ix *index.Package, s reach.Suspect, note *notes.
 
 // outcomeOf returns whether the arguments that a clause is on come from outside.
 func outcomeOf(use index.Use, clause notes.Clause) reach.Outcome {
-	first, andRest, ok := clause.Position()
-	if !ok || first >= len(use.Origins) {
+	digits, andRest := strings.CutSuffix(clause.Argument, "+")
+	first, err := strconv.Atoi(digits)
+	if first--; err != nil || clause.From != notes.FromOutside || first >= len(use.Origins) {
 		return reach.Open
 	}
 	origins := use.Origins[first : first+1]

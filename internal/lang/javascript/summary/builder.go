@@ -25,6 +25,8 @@ type builder struct {
 	lazyRequire bool
 	// usesModule is set when the code can assign module.exports, as "export =" does.
 	usesModule bool
+	// data is set for [WithData].
+	data bool
 	// table is nil unless definitions are wanted.
 	table fixdiff.Table
 }
@@ -77,7 +79,7 @@ func (b *builder) program(tree *js.AST, markup []byte, keepImports bool) {
 		b.exposeScope()
 	}
 	for _, v := range b.all() {
-		if keepImports && v.name != "" && len(v.readers) == 0 && len(v.sources) == 0 {
+		if keepImports && !b.data && v.name != "" && len(v.readers) == 0 && len(v.sources) == 0 {
 			b.escape(b.read(v))
 		}
 	}
@@ -233,7 +235,7 @@ func (b *builder) identifier(v *js.Var) Reg {
 	case "require", "__non_webpack_require__":
 		return RequireReg
 	case "undefined":
-		return None
+		return b.constant("undefined", None)
 	case "arguments":
 		if owner := &b.module.Functions[b.owner]; b.owner > 0 {
 			if owner.Arguments == None {
@@ -243,10 +245,10 @@ func (b *builder) identifier(v *js.Var) Reg {
 		}
 	case "__dirname", "__filename":
 		b.module.Located = true
-	case jsxFactory:
+	case JSXFactory:
 		b.module.JSX = true
 	}
-	return Unknown
+	return b.datum(Op{Kind: Global, Name: exactly(string(name))}, Unknown)
 }
 
 // exposeScope lets code that was not read use every variable in sight.

@@ -15,7 +15,7 @@ var converters = strings.Fields(`String Number Boolean BigInt Symbol RegExp pars
 // would otherwise let their arguments escape.
 func (b *builder) standard(e *js.CallExpr, target js.IExpr) (Reg, bool) {
 	list, name := e.Args.List, nameOf(target)
-	if slices.ContainsFunc(list, func(a js.Arg) bool { return a.Rest }) {
+	if b.data || slices.ContainsFunc(list, func(a js.Arg) bool { return a.Rest }) {
 		return None, false
 	}
 	owner := ""

@@ -40,6 +40,11 @@ func (c Cache) Of(file string, text []byte) *Module {
 	return c.cached("whole", file, text, func() *Module { return Of(file, text) })
 }
 
+// WithData is [WithData], answered from the cache where it can be.
+func (c Cache) WithData(file string, text []byte) *Module {
+	return c.cached("data", file, text, func() *Module { return WithData(file, text) })
+}
+
 // LargeBytes is the size past which a file is outlined without being parsed.
 const LargeBytes = 256 << 10
 
@@ -105,6 +110,7 @@ func functionFields(c *codec.Codec, f *Function) {
 	}
 	codec.Flag(c, &f.Async)
 	codec.Flag(c, &f.Generator)
+	codec.Text(c, &f.Directive)
 	codec.List(c, &f.Ops, opFields)
 	codec.List(c, &f.Strings, func(c *codec.Codec, t *Text) {
 		codec.Text(c, &t.Value)

@@ -32,6 +32,9 @@ func (b *builder) call(e *js.CallExpr, hint string) Reg {
 	if result, ok := b.definingHelper(e, target); ok {
 		return result
 	}
+	if result, ok := b.decorators(e, target); ok {
+		return result
+	}
 	if literal, ok := target.(*js.LiteralExpr); ok && literal.TokenType == js.SuperToken {
 		b.where.pass(literal.Data)
 		line := b.where.line()
@@ -115,7 +118,7 @@ var schedulers = []string{"setTimeout", "setInterval", "setImmediate", "queueMic
 
 // callFirst calls the first argument of a built-in function. It escapes too, but this path to it is no guess.
 func (b *builder) callFirst(call Op) {
-	if given := call.Call.Regs; len(given) > 0 && given[0] > Primitive {
+	if given := call.Call.Regs; len(given) > 0 && given[0] > Primitive && !b.data {
 		b.result(Op{Kind: Call, Line: call.Line, X: given[0], Y: Unknown, Call: &Arguments{More: Unknown}})
 	}
 }
@@ -131,13 +134,18 @@ func (b *builder) loaderCall(e *js.CallExpr, target js.IExpr) (Reg, bool) {
 		b.arguments(list, anonymous)
 		return RequireReg, true
 	case name == "import" && !isMethod:
+		if b.data {
+			return b.importCall(Import, e), true
+		}
 		b.importCall(Refer, e)
 		return Unknown, true
 	case (name == "define" || name == "require" || name == "requirejs") && !isMethod && b.moduleList(list):
 	case name == "require" && !isMethod:
 		// A variable of this name may be a bundle's own loader, or a lazy one.
 		loader, pattern := b.expr(target), b.pattern(list[0].Value)
-		if loader == RequireReg || pattern.Exact {
+		if b.data && (loader == RequireReg || pattern.Exact) {
+			return b.importCall(Require, e), true
+		} else if loader == RequireReg || pattern.Exact {
 			return b.join(b.importCall(Require, e), b.result(Op{Kind: Call, X: loader, Y: Unknown, Name: pattern, Call: &Arguments{Regs: []Reg{Unknown}}})), true
 		}
 	case !isMethod:
@@ -206,16 +214,15 @@ func (b *builder) builtIn(e *js.CallExpr, target js.IExpr, hint string) (Reg, bo
 	switch {
 	case name == "hasOwn" || name == "is" || name == "isFrozen":
 		b.arguments(list, anonymous)
-		return Primitive, true
+		return max(b.compute(), Primitive), true
 	case name == "keys" || name == "getOwnPropertyNames" || name == "getOwnPropertySymbols":
-		b.arguments(list, anonymous)
-		return b.arrayOf(Primitive), true
+		return b.arrayOf(b.datum(Op{Kind: Key, X: b.arguments(list, anonymous).Regs[0]}, Primitive)), true
 	case name == "values" && len(list) == 1:
 		return b.arrayOf(b.load(b.expr(list[0].Value), Pattern{})), true
 	case name == "entries" && len(list) == 1:
-		pair := b.result(Op{Kind: Array})
-		b.store(pair, Position(0), Primitive)
-		b.store(pair, Position(1), b.load(b.expr(list[0].Value), Pattern{}))
+		pair, object := b.result(Op{Kind: Array}), b.expr(list[0].Value)
+		b.store(pair, Position(0), b.datum(Op{Kind: Key, X: object}, Primitive))
+		b.store(pair, Position(1), b.load(object, Pattern{}))
 		return b.arrayOf(pair), true
 	case (name == "freeze" || name == "seal") && len(list) == 1:
 		return next(0), true

@@ -109,7 +109,9 @@ func (b *builder) forward(constructor int32) {
 // callSuper takes an object that the base constructor returns for this.
 func (b *builder) callSuper(arguments *Arguments, line int32) Reg {
 	returned := b.result(Op{Kind: Call, Line: line, X: max(b.super, Unknown), Y: b.this, Call: arguments})
-	b.emit(Op{Kind: Inherit, Line: line, X: b.this, Y: returned})
-	b.escape(returned)
+	if !b.data {
+		b.emit(Op{Kind: Inherit, Line: line, X: b.this, Y: returned})
+		b.escape(returned)
+	}
 	return b.this
 }

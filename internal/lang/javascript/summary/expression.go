@@ -58,6 +58,7 @@ func (b *builder) named(expression js.IExpr, hint string) Reg {
 		b.escape(b.expr(e.X))
 	case *js.ImportMetaExpr:
 		b.module.Located = true
+		return b.datum(Op{Kind: Global, Name: exactly("import.meta")}, Unknown)
 	case *js.NewTargetExpr:
 		return b.join(b.load(b.this, exactly("constructor")), Unknown)
 	}
@@ -70,12 +71,11 @@ func (b *builder) literal(e *js.LiteralExpr) Reg {
 	case js.ThisToken, js.SuperToken: // a lookup on this searches the base classes too
 		return b.this
 	case js.StringToken:
-		b.mention(unquote(e.Data))
-		return Primitive
+		return b.text(unquote(e.Data))
 	case js.RegExpToken:
-		return Primitive
+		return b.constant(string(e.Data), Primitive)
 	}
-	return None
+	return b.constant(string(e.Data), None)
 }
 
 // member evaluates the two sides of a property access.
@@ -145,32 +145,39 @@ func (b *builder) binary(e *js.BinaryExpr, hint string) Reg {
 	case js.OrToken, js.AndToken, js.NullishToken:
 		return b.join(b.named(e.X, hint), b.named(e.Y, hint))
 	case js.AddToken:
-		b.concatenation(e)
-		return Primitive
+		return b.concatenation(e)
 	case js.AddEqToken, js.SubEqToken, js.MulEqToken, js.DivEqToken, js.ModEqToken, js.ExpEqToken,
 		js.LtLtEqToken, js.GtGtEqToken, js.GtGtGtEqToken, js.BitAndEqToken, js.BitOrEqToken, js.BitXorEqToken:
-		b.update(e.X, Primitive)
-		b.expr(e.Y)
-		return Primitive
+		if !b.data {
+			b.update(e.X, Primitive)
+			b.expr(e.Y)
+			return Primitive
+		}
+		sum := b.fresh()
+		b.copy(sum, b.concat(b.update(e.X, sum), b.expr(e.Y)))
+		return sum
+	case js.SubToken, js.MulToken, js.DivToken, js.ModToken, js.ExpToken:
+		return b.compute(b.expr(e.X), b.expr(e.Y))
 	}
 	b.expr(e.X)
 	b.expr(e.Y)
-	return None
+	return b.compute()
 }
 
-// update reads a target and writes it back.
-func (b *builder) update(target js.IExpr, value Reg) {
+// update reads a target and writes it back. It returns what was read.
+func (b *builder) update(target js.IExpr, value Reg) (old Reg) {
 	switch t := target.(type) {
 	case *js.DotExpr, *js.IndexExpr:
 		into, name := b.member(t)
-		b.load(into, name)
+		old = b.load(into, name)
 		b.store(into, name, value)
 	case *js.Var:
-		b.identifier(t)
+		old = b.identifier(t)
 		b.write(t, value, nil)
 	default:
-		b.expr(target)
+		old = b.expr(target)
 	}
+	return old
 }
 
 func (b *builder) assignment(e *js.BinaryExpr, hint string) Reg {
@@ -197,14 +204,19 @@ func (b *builder) unary(e *js.UnaryExpr) Reg {
 		}
 		return b.result(Op{Kind: Await, X: b.expr(e.X)})
 	case js.PreIncrToken, js.PreDecrToken, js.PostIncrToken, js.PostDecrToken:
-		b.update(e.X, None)
+		b.update(e.X, b.compute())
 	case js.TypeofToken:
 		b.expr(e.X)
-		return Primitive
+		return max(b.compute(), Primitive)
+	case js.PosToken, js.NegToken:
+		return b.compute(b.expr(e.X))
+	case js.VoidToken:
+		b.expr(e.X)
+		return b.constant("undefined", None)
 	default:
 		b.expr(e.X)
 	}
-	return None
+	return b.compute()
 }
 
 func (b *builder) object(e *js.ObjectExpr, hint string) Reg {

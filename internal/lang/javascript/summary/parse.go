@@ -16,9 +16,6 @@ import (
 	"salve/internal/reach/fixdiff"
 )
 
-// jsxFactory is the global that elements are compiled to call.
-const jsxFactory = "__salve_jsx"
-
 var (
 	scriptExtensions    = []string{".js", ".cjs", ".mjs"}
 	compiledExtensions  = []string{".jsx", ".ts", ".tsx", ".cts", ".mts", ".es6"}
@@ -43,8 +40,15 @@ func IsScript(file string) bool { return IsCode(file) || IsPage(file) || path.Ex
 
 // Of summarises a file. One that does not parse is taken to use all of every
 // module that it seems to import.
-func Of(file string, text []byte) *Module {
-	b, err := lower(file, text, nil)
+func Of(file string, text []byte) *Module { return summarise(file, text, false) }
+
+// WithData is [Of] with the steps that data takes: literals, globals and sums have
+// their own, and so has each call of a built-in function that makes a value of others.
+// Both have the same functions, in the same order.
+func WithData(file string, text []byte) *Module { return summarise(file, text, true) }
+
+func summarise(file string, text []byte, data bool) *Module {
+	b, err := lower(file, text, nil, data)
 	if err != nil {
 		return skim(text, fmt.Sprintf("does not parse (%v)", err))
 	}
@@ -60,11 +64,11 @@ func Definitions(file string, text []byte) (fixdiff.Table, error) {
 		table.Add("", fixdiff.Module, text)
 		return table, nil
 	}
-	_, err := lower(file, text, table)
+	_, err := lower(file, text, table, false)
 	return table, err
 }
 
-func lower(file string, text []byte, table fixdiff.Table) (_ *builder, err error) {
+func lower(file string, text []byte, table fixdiff.Table, data bool) (_ *builder, err error) {
 	defer func() {
 		if fault := recover(); fault != nil { // the parsers are given strangers' text
 			err = fmt.Errorf("the parser failed: %v", fault)
@@ -92,7 +96,7 @@ func lower(file string, text []byte, table fixdiff.Table) (_ *builder, err error
 		}
 	}
 	b := newBuilder(where, table)
-	b.module.Opaque = opacity(code)
+	b.module.Opaque, b.data = opacity(code), data
 	b.program(tree, markup, keepImports)
 	return b, nil
 }
@@ -128,7 +132,7 @@ func compile(ext string, code []byte, keepImports bool) (*js.AST, *positions, er
 	var first error
 	for _, loader := range loaders {
 		result := api.Transform(string(code), api.TransformOptions{
-			Loader: loader, Target: api.ES2022, JSXFactory: jsxFactory, JSXFragment: jsxFactory, JSXSideEffects: true,
+			Loader: loader, Target: api.ES2022, JSXFactory: JSXFactory, JSXFragment: JSXFactory, JSXSideEffects: true,
 			Sourcemap: api.SourceMapExternal, SourcesContent: api.SourcesContentExclude, LogLevel: api.LogLevelSilent, Charset: api.CharsetUTF8,
 			TsconfigRaw: fmt.Sprintf(`{"compilerOptions": {"experimentalDecorators": true, "verbatimModuleSyntax": %t}}`, keepImports),
 		})

@@ -55,8 +55,7 @@ func (b *builder) statement(statement js.IStmt) {
 		b.expr(s.Post)
 		b.block(s.Body)
 	case *js.ForInStmt:
-		b.loopVariable(s.Init, Primitive)
-		b.expr(s.Value)
+		b.loopVariable(s.Init, b.datum(Op{Kind: Key, X: b.expr(s.Value)}, Primitive))
 		b.block(s.Body)
 	case *js.ForOfStmt:
 		item := b.fresh()
@@ -93,7 +92,9 @@ func (b *builder) statement(statement js.IStmt) {
 	case *js.ExportStmt:
 		b.exportStatement(s)
 	case *js.DirectivePrologueStmt:
-		b.where.pass(s.Value)
+		if b.where.pass(s.Value); unquote(s.Value) != "use strict" {
+			b.current().Directive = unquote(s.Value)
+		}
 	}
 }
 

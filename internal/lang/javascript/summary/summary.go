@@ -53,7 +53,9 @@ type Function struct {
 	// Rest and Arguments hold the arrays of a rest parameter and of "arguments", or are None.
 	Rest, Arguments  Reg
 	Async, Generator bool
-	Ops              []Op
+	// Directive is "use server" or "use client" if its body starts with that.
+	Directive string
+	Ops       []Op
 	// Strings are the literals, and Affixes the known ends of built strings.
 	Strings []Text
 	Affixes []Pattern
@@ -120,6 +122,14 @@ const (
 	Require             // Dst = require(Name)
 	Import              // Dst = the namespace of the module Name
 	Refer               // the module Name is handed to something that may run it
+
+	// Only [WithData] has the rest.
+	Literal  // Dst is the literal that Name spells, such as true, 1.5, /a/ or 'text' with its quotes and no escapes
+	Global   // Dst is the global Name
+	Concat   // Dst is the text of the Call's arguments, joined
+	Compute  // Dst is a number that is made of the Call's arguments, or with none, a boolean or the name of a type
+	Key      // Dst is the name of one of X's properties
+	Decorate // X is a decorator of the class Y, or of its member Name, or if Function is not 0, of that member's parameter Function-1
 )
 
 // Arguments are those of a call.
@@ -139,6 +149,9 @@ const (
 	Constant        // made of literals alone
 	Outside         // from a request or the command line
 )
+
+// JSXFactory is the global that an element calls, with its tag, its attributes and then its children.
+const JSXFactory = "__salve_jsx"
 
 // SymbolKey is the name of every property whose key is a well-known symbol.
 const SymbolKey = "@@symbol"

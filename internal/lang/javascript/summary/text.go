@@ -47,25 +47,31 @@ func (b *builder) template(e *js.TemplateExpr) Reg {
 	} else {
 		call.X = b.expr(e.Tag)
 	}
+	var parts []Reg
 	for _, part := range e.List {
 		b.where.pass(part.Value)
-		b.mention(templateText(part.Value))
-		call.Call.Regs = append(call.Call.Regs, b.expr(part.Expr))
+		parts = append(parts, b.text(templateText(part.Value)), b.expr(part.Expr))
+		call.Call.Regs = append(call.Call.Regs, parts[len(parts)-1])
 	}
 	b.where.pass(e.Tail)
-	b.mention(templateText(e.Tail))
+	parts = append(parts, b.text(templateText(e.Tail)))
 	if e.Tag != nil {
+		call.Call.Regs[0] = b.constant("''", Unknown)
 		return b.result(call)
 	}
-	b.addAffix(e)
-	return Primitive
+	if b.addAffix(e); len(parts) == 1 {
+		return parts[0]
+	}
+	return b.concat(parts...)
 }
 
-func (b *builder) concatenation(e *js.BinaryExpr) {
+func (b *builder) concatenation(e *js.BinaryExpr) Reg {
+	var parts []Reg
 	for _, operand := range operands(e) {
-		b.expr(operand)
+		parts = append(parts, b.expr(operand))
 	}
 	b.addAffix(e)
+	return b.concat(parts...)
 }
 
 // operands flattens a + b + c, which can be too long to recurse into.
