@@ -228,7 +228,7 @@ func (n Note) refuseNPMOnly() error {
 			return fmt.Errorf(`"file", "in", "with", %q and lists of positions are read only for npm; say it as a fact`, FromOutsideObject)
 		}
 		if spelled := lists.Common(slices.Concat(c.Is, c.IsNot, []string{c.Default}), scriptConstants); len(spelled) > 0 {
-			return fmt.Errorf(`%q is a literal only for npm; write it like "False" or "None"`, spelled[0])
+			return fmt.Errorf(`%q is neither a literal nor a dotted name, but for npm; write it like "False" or "None"`, spelled[0])
 		}
 	}
 	if n.AppliesTo != "" {
