@@ -3,7 +3,7 @@ package summary
 import (
 	"strconv"
 
-	"github.com/tdewolff/parse/v2/js"
+	js "github.com/ije/esbuild-internal/js_ast"
 )
 
 // MaxPosition is the number of an array's first items that are told apart.
@@ -35,11 +35,11 @@ func (b *builder) items(of Reg, position Pattern) Reg {
 	return b.result(Op{Kind: Iterate, X: max(of, Unknown), Name: position})
 }
 
-func (b *builder) array(elements []js.Element) Reg {
+func (b *builder) array(elements []js.Expr) Reg {
 	array, placed, hasPrimitive := b.result(Op{Kind: Array}), true, false
 	for i, element := range elements {
-		item, name := b.expr(element.Value), Pattern{}
-		if element.Spread {
+		item, name := b.expr(element), Pattern{}
+		if is[*js.ESpread](element) {
 			item, placed = b.items(item, name), false
 		} else if placed && len(elements) <= MaxPosition {
 			name = Position(i)
@@ -53,17 +53,17 @@ func (b *builder) array(elements []js.Element) Reg {
 }
 
 // collection reads "new Map(entries)", "new Set(items)" and their weak forms.
-func (b *builder) collection(e *js.NewExpr) (Reg, bool) {
-	isMap := b.isGlobal(e.X, "Map") || b.isGlobal(e.X, "WeakMap")
-	if !isMap && !b.isGlobal(e.X, "Set") && !b.isGlobal(e.X, "WeakSet") || e.Args != nil && (len(e.Args.List) > 1 || len(e.Args.List) == 1 && e.Args.List[0].Rest) {
+func (b *builder) collection(e *js.ENew) (Reg, bool) {
+	isMap := b.isGlobal(e.Target, "Map") || b.isGlobal(e.Target, "WeakMap")
+	if !isMap && !b.isGlobal(e.Target, "Set") && !b.isGlobal(e.Target, "WeakSet") || len(e.Args) > 1 || hasSpread(e.Args) {
 		return None, false
 	}
-	b.expr(e.X)
+	b.expr(e.Target)
 	made := b.result(Op{Kind: map[bool]Kind{true: Map, false: Set}[isMap]})
-	if e.Args == nil || len(e.Args.List) == 0 {
+	if len(e.Args) == 0 {
 		return made, true
 	}
-	items := b.items(b.expr(e.Args.List[0].Value), Pattern{})
+	items := b.items(b.expr(e.Args[0]), Pattern{})
 	if isMap {
 		b.store(made, exactly(MapKeys), b.load(items, Position(0)))
 		items = b.load(items, Position(1))

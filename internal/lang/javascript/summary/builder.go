@@ -1,30 +1,32 @@
 package summary
 
 import (
-	"slices"
-
-	"github.com/tdewolff/parse/v2/js"
+	"github.com/ije/esbuild-internal/logger"
 
 	"salve/internal/reach/fixdiff"
 )
 
 // A builder walks a tree in the order of its text.
 type builder struct {
+	*syntax
 	module *Module
-	where  *positions
 	frame
-	variables map[*js.Var]*variable
-	// bound holds the names that the parser does not declare: imports, and a class
-	// expression's name within it.
-	bound   map[string]*variable
-	calls   []pendingCall
-	origins map[variableAt]Origin
-	// dynamic is set when code can reach variables by a string.
-	dynamic bool
+	// place is that of the node that is being read.
+	place logger.Loc
+	// variables is indexed by symbol.
+	variables []*variable
+	calls     []pendingCall
+	origins   map[variableAt]Origin
+	// spare holds empty buffers for steps. A function grows one, and keeps a copy that has no room to spare.
+	spare [][]Op
+	// exposed holds the functions in which code can reach variables by a string, each with the first place where it can.
+	exposed map[int32]logger.Loc
 	// lazyRequire is set once require is replaced, by something that keeps what it loads.
 	lazyRequire bool
 	// usesModule is set when the code can assign module.exports, as "export =" does.
 	usesModule bool
+	// decorated is set once a decorator is read.
+	decorated bool
 	// data is set for [WithData].
 	data bool
 	// table is nil unless definitions are wanted.
@@ -41,83 +43,38 @@ type frame struct {
 	super Reg
 	// prefix is the name of the nearest named function.
 	prefix string
-	scope  *js.Scope
 	// tries counts the try blocks around the code.
 	tries int
 	// value is the top-level constant that is being defined, or nil.
 	value *variable
 }
 
-type variable struct {
-	reg Reg
-	// name is set for a top-level constant or import.
-	name string
-	// readers are the functions that read it, and feeds the constants that are made from it.
-	readers []int32
-	feeds   []*variable
-	// sources are the expressions assigned to it. A nil one is not known.
-	sources []js.IExpr
-	// part is set when it holds only a part of its source.
-	part, parameter bool
-}
-
-func newBuilder(where *positions, table fixdiff.Table) *builder {
+func newBuilder(tree *syntax, table fixdiff.Table) *builder {
 	return &builder{
 		module: &Module{Functions: []Function{{Line: 1}}, Registers: int(firstFree), Values: map[string][]int32{}},
-		where:  where, table: table, variables: map[*js.Var]*variable{}, bound: map[string]*variable{},
+		syntax: tree, table: table, variables: make([]*variable, len(tree.Symbols)), exposed: map[int32]logger.Loc{},
 	}
 }
 
-func (b *builder) program(tree *js.AST, markup []byte, keepImports bool) {
-	b.where.skipComments()
-	b.current().Line = b.where.line()
-	b.scope, b.this = &tree.Scope, b.join(ExportsReg, Unknown)
-	b.declareImports(tree)
-	b.block(&tree.BlockStmt)
+func (b *builder) program(markup []byte) {
+	b.place = b.start()
+	b.current().Line = b.line()
+	b.this = b.join(ExportsReg, Unknown)
+	remaining := b.block(b.statements())
+	b.importForMetadata()
 	if markup != nil {
 		b.current().addText(markup)
 		b.exposeScope()
 	}
-	for _, v := range b.all() {
-		if keepImports && !b.data && v.name != "" && len(v.readers) == 0 && len(v.sources) == 0 {
-			b.escape(b.read(v))
-		}
-	}
-	for _, v := range b.all() {
-		if v.name != "" {
+	b.escapeExposed()
+	for _, v := range b.variables {
+		if v != nil && v.name != "" {
 			b.module.Values[v.name] = append(b.module.Values[v.name], v.users(map[*variable]bool{})...)
 		}
 	}
 	b.module.ESM = b.module.ESM && !b.usesModule
 	b.classifyArguments()
-	b.define("", fixdiff.Module, &tree.BlockStmt)
-}
-
-// all returns the variables in a fixed order.
-func (b *builder) all() []*variable {
-	all := make([]*variable, 0, len(b.variables)+len(b.bound))
-	for _, v := range b.variables {
-		if v.name != "" {
-			all = append(all, v)
-		}
-	}
-	for _, v := range b.bound {
-		all = append(all, v)
-	}
-	slices.SortFunc(all, func(x, y *variable) int { return int(x.reg - y.reg) })
-	return all
-}
-
-func (v *variable) users(seen map[*variable]bool) []int32 {
-	if seen[v] {
-		return nil
-	}
-	seen[v] = true
-	users := slices.Clone(v.readers)
-	for _, made := range v.feeds {
-		users = append(users, made.users(seen)...)
-	}
-	return users
+	b.define("", fixdiff.Module, remaining...)
 }
 
 func (b *builder) current() *Function { return &b.module.Functions[b.function] }
@@ -128,10 +85,7 @@ func (b *builder) fresh() Reg {
 }
 
 func (b *builder) emit(op Op) {
-	if op.Line == 0 {
-		op.Line = b.where.line()
-	}
-	op.Guarded = b.tries > 0
+	op.Line, op.Guarded = b.line(), b.tries > 0
 	b.current().Ops = append(b.current().Ops, op)
 }
 
@@ -179,98 +133,6 @@ func (b *builder) mention(text string) {
 		b.module.Reflective = true
 	}
 	if text != "" {
-		b.current().Strings = append(b.current().Strings, Text{text, b.where.line()})
+		b.current().Strings = append(b.current().Strings, Text{text, b.line()})
 	}
-}
-
-func declaration(v *js.Var) *js.Var {
-	for v.Link != nil {
-		v = v.Link
-	}
-	return v
-}
-
-// lookUp returns nil for a global.
-func (b *builder) lookUp(v *js.Var) *variable {
-	v = declaration(v)
-	if v.Decl == js.NoDecl {
-		return b.bound[string(v.Data)]
-	}
-	if b.variables[v] == nil {
-		b.variables[v] = &variable{reg: b.fresh(), parameter: v.Decl == js.ArgumentDecl}
-	}
-	return b.variables[v]
-}
-
-// isGlobal reports whether an expression is the global of this name.
-func (b *builder) isGlobal(e js.IExpr, name string) bool {
-	v, ok := e.(*js.Var)
-	return ok && string(v.Name()) == name && b.lookUp(v) == nil
-}
-
-func (b *builder) read(v *variable) Reg {
-	if b.value != nil {
-		v.feeds = append(v.feeds, b.value)
-	} else if last := len(v.readers) - 1; last < 0 || v.readers[last] != b.function {
-		v.readers = append(v.readers, b.function)
-	}
-	return v.reg
-}
-
-func (b *builder) identifier(v *js.Var) Reg {
-	name := v.Name()
-	b.where.seek(name)
-	if b.dynamic {
-		b.mention(string(name))
-	}
-	if known := b.lookUp(v); known != nil {
-		return b.read(known)
-	}
-	switch string(name) {
-	case "module":
-		b.usesModule = true
-		return ModuleReg
-	case "exports":
-		return ExportsReg
-	case "require", "__non_webpack_require__":
-		return RequireReg
-	case "undefined":
-		return b.constant("undefined", None)
-	case "arguments":
-		if owner := &b.module.Functions[b.owner]; b.owner > 0 {
-			if owner.Arguments == None {
-				owner.Arguments = b.fresh()
-			}
-			return owner.Arguments
-		}
-	case "__dirname", "__filename":
-		b.module.Located = true
-	case JSXFactory:
-		b.module.JSX = true
-	}
-	return b.datum(Op{Kind: Global, Name: exactly(string(name))}, Unknown)
-}
-
-// exposeScope lets code that was not read use every variable in sight.
-func (b *builder) exposeScope() {
-	b.dynamic = true
-	for scope := b.scope; scope != nil; scope = scope.Parent {
-		for _, declared := range scope.Declared {
-			v := b.lookUp(declared)
-			if v != nil {
-				b.escape(b.read(v))
-				b.copy(v.reg, Unknown)
-			}
-		}
-	}
-	for _, v := range b.all() {
-		if len(v.sources) == 0 {
-			b.escape(b.read(v))
-		}
-	}
-	b.escape(b.this)
-	if owner := &b.module.Functions[b.owner]; b.owner > 0 && owner.Arguments == None {
-		owner.Arguments = b.fresh()
-	}
-	b.escape(b.module.Functions[b.owner].Arguments)
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tdewolff/parse/v2/js"
+	js "github.com/ije/esbuild-internal/js_ast"
 )
 
 // converters are the global functions that keep no argument, and return a primitive.
@@ -13,22 +13,22 @@ var converters = strings.Fields(`String Number Boolean BigInt Symbol RegExp pars
 
 // standard reads the calls of the language's own functions, other than Object's, that
 // would otherwise let their arguments escape.
-func (b *builder) standard(e *js.CallExpr, target js.IExpr) (Reg, bool) {
-	list, name := e.Args.List, nameOf(target)
-	if b.data || slices.ContainsFunc(list, func(a js.Arg) bool { return a.Rest }) {
+func (b *builder) standard(e *js.ECall, target js.Expr, hint string) (Reg, bool) {
+	list, name := e.Args, b.nameOf(target)
+	if b.data || hasSpread(list) {
 		return None, false
 	}
 	owner := ""
-	if dot, ok := target.(*js.DotExpr); ok && b.isGlobal(dot.X, nameOf(dot.X)) {
-		owner = nameOf(dot.X)
-	} else if ok && name == "call" && isArrayMethod(dot.X, "slice") && len(list) > 0 {
+	if dot, ok := target.Data.(*js.EDot); ok && b.isGlobal(dot.Target, b.nameOf(dot.Target)) {
+		owner = b.nameOf(dot.Target)
+	} else if ok && name == "call" && b.isArrayMethod(dot.Target, "slice") && len(list) > 0 {
 		owner, name = "Array", "slice"
 	} else if !b.isGlobal(target, name) {
 		return None, false
 	}
 	given := func() []Reg {
 		b.expr(target)
-		return b.arguments(list, anonymous).Regs
+		return b.arguments(list, b.argumentName(hint)).Regs
 	}
 	switch {
 	case owner == "" && slices.Contains(converters, name), owner == "Math", owner == "Number", owner == "String" && name != "raw":
@@ -41,7 +41,7 @@ func (b *builder) standard(e *js.CallExpr, target js.IExpr) (Reg, bool) {
 			} else if argument > Primitive {
 				b.emit(Op{Kind: Print, X: argument})
 			}
-			if owner == "JSON" && i == 0 && len(list) > 1 && nameOf(list[1].Value) != "null" && nameOf(list[1].Value) != "undefined" {
+			if owner == "JSON" && i == 0 && len(list) > 1 && !is[*js.ENull](list[1]) && !is[*js.EUndefined](list[1]) && b.nameOf(list[1]) != "undefined" {
 				b.escape(argument) // a replacer is given every part of it
 			}
 		}
@@ -57,36 +57,36 @@ func (b *builder) standard(e *js.CallExpr, target js.IExpr) (Reg, bool) {
 }
 
 // isArrayMethod reports whether an expression is Array.prototype.name or [].name.
-func isArrayMethod(e js.IExpr, name string) bool {
-	method, ok := e.(*js.DotExpr)
-	if !ok || nameOf(method.Y) != name {
+func (b *builder) isArrayMethod(e js.Expr, name string) bool {
+	method, ok := e.Data.(*js.EDot)
+	if !ok || method.Name != name {
 		return false
 	}
-	if empty, ok := method.X.(*js.ArrayExpr); ok {
-		return len(empty.List) == 0
+	if empty, ok := method.Target.Data.(*js.EArray); ok {
+		return len(empty.Items) == 0
 	}
-	prototype, ok := method.X.(*js.DotExpr)
-	return ok && nameOf(prototype.Y) == "prototype" && nameOf(prototype.X) == "Array"
+	prototype, ok := method.Target.Data.(*js.EDot)
+	return ok && prototype.Name == "prototype" && b.nameOf(prototype.Target) == "Array"
 }
 
 // definingHelper reads the helpers to which compilers give a table of methods or of exports.
-func (b *builder) definingHelper(e *js.CallExpr, target js.IExpr) (Reg, bool) {
-	list, name := e.Args.List, strings.TrimLeft(nameOf(target), "_")
-	if name != "createClass" && name != "export" || len(list) < 2 || nameOf(target)[0] != '_' {
+func (b *builder) definingHelper(e *js.ECall, target js.Expr) (Reg, bool) {
+	list, name := e.Args, strings.TrimLeft(b.nameOf(target), "_")
+	if name != "createClass" && name != "export" || len(list) < 2 || b.nameOf(target)[0] != '_' {
 		return None, false
 	}
 	for _, table := range list[1:] {
-		if table.Rest || name == "export" && !isGetterTable(table.Value) || name == "createClass" && !isDescriptorTable(table.Value) {
+		if name == "export" && !isGetterTable(table) || name == "createClass" && !isDescriptorTable(table) {
 			return None, false
 		}
 	}
 	// The helper itself runs too.
 	b.result(Op{Kind: Call, X: max(b.expr(target), Unknown), Y: Unknown, Call: &Arguments{More: Unknown}})
-	object := max(b.expr(list[0].Value), Unknown)
+	object := max(b.expr(list[0]), Unknown)
 	if name == "export" {
-		for _, property := range list[1].Value.(*js.ObjectExpr).List {
-			key := b.key(property.Name)
-			b.emit(Op{Kind: Getter, X: object, Name: key, Y: b.named(property.Value, within(anonymous, key))})
+		for _, property := range list[1].Data.(*js.EObject).Properties {
+			key := b.key(property.Key).name
+			b.emit(Op{Kind: Getter, X: object, Name: key, Y: b.named(property.ValueOrNil, within(anonymous, key))})
 		}
 		return object, true
 	}
@@ -95,10 +95,10 @@ func (b *builder) definingHelper(e *js.CallExpr, target js.IExpr) (Reg, bool) {
 		if i == 0 {
 			holder = b.load(object, exactly("prototype"))
 		}
-		if descriptors, ok := table.Value.(*js.ArrayExpr); ok {
-			for _, descriptor := range descriptors.List {
-				key, _ := descriptorKey(descriptor.Value)
-				b.defineProperty(holder, key, b.expr(descriptor.Value))
+		if descriptors, ok := table.Data.(*js.EArray); ok {
+			for _, descriptor := range descriptors.Items {
+				key, _ := descriptorKey(descriptor)
+				b.defineProperty(holder, key, b.expr(descriptor))
 			}
 		}
 	}
@@ -111,24 +111,26 @@ func (b *builder) defineProperty(object Reg, key Pattern, descriptor Reg) {
 	b.emit(Op{Kind: Setter, X: object, Name: key, Y: b.load(descriptor, exactly("set"))})
 }
 
-func isGetterTable(e js.IExpr) bool {
-	table, ok := e.(*js.ObjectExpr)
-	return ok && !slices.ContainsFunc(table.List, func(p js.Property) bool { return p.Name == nil || !isFunction(p.Value) })
+func isGetterTable(e js.Expr) bool {
+	table, ok := e.Data.(*js.EObject)
+	return ok && !slices.ContainsFunc(table.Properties, func(p js.Property) bool { return p.Kind != js.PropertyField || !isFunction(p.ValueOrNil) })
 }
 
-func isDescriptorTable(e js.IExpr) bool {
-	table, ok := e.(*js.ArrayExpr)
-	return nameOf(e) == "null" || ok && !slices.ContainsFunc(table.List, func(element js.Element) bool {
-		_, ok := descriptorKey(element.Value)
+func isDescriptorTable(e js.Expr) bool {
+	table, ok := e.Data.(*js.EArray)
+	return is[*js.ENull](e) || ok && !slices.ContainsFunc(table.Items, func(item js.Expr) bool {
+		_, ok := descriptorKey(item)
 		return !ok
 	})
 }
 
 // descriptorKey returns the name in {key: "name", ...}.
-func descriptorKey(e js.IExpr) (Pattern, bool) {
-	if descriptor, ok := e.(*js.ObjectExpr); ok && len(descriptor.List) > 0 && descriptor.List[0].Name != nil && string(descriptor.List[0].Name.Literal.Data) == "key" {
-		if key, ok := descriptor.List[0].Value.(*js.LiteralExpr); ok && key.TokenType == js.StringToken {
-			return exactly(unquote(key.Data)), true
+func descriptorKey(e js.Expr) (Pattern, bool) {
+	if descriptor, ok := e.Data.(*js.EObject); ok && len(descriptor.Properties) > 0 {
+		first := descriptor.Properties[0]
+		if label, _ := stringValue(first.Key); label == "key" {
+			key, ok := stringValue(first.ValueOrNil)
+			return exactly(key), ok
 		}
 	}
 	return Pattern{}, false

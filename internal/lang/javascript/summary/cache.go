@@ -18,16 +18,16 @@ var ownCode embed.FS
 
 var format = codec.NewFormat(moduleFields, ownCode)
 
-// parsers names the releases of the libraries that read the text.
-var parsers = sync.OnceValue(func() (versions string) {
+// parserVersion names the release of the library that reads the text.
+var parserVersion = sync.OnceValue(func() (version string) {
 	if build, ok := debug.ReadBuildInfo(); ok {
 		for _, library := range build.Deps {
-			if strings.Contains(library.Path, "/esbuild") || strings.Contains(library.Path, "/tdewolff/") {
-				versions += library.Version
+			if strings.Contains(library.Path, "/esbuild") {
+				version = library.Version
 			}
 		}
 	}
-	return versions
+	return version
 })
 
 // A Cache keeps summaries in a folder, by the hash of their source. The zero Cache keeps nothing.
@@ -60,7 +60,7 @@ func (c Cache) Outline(file string, text []byte) *Module {
 
 func (c Cache) cached(form, file string, text []byte, summarise func() *Module) *Module {
 	hash := sha256.New()
-	hash.Write([]byte(parsers() + form + path.Ext(file) + "\x00"))
+	hash.Write([]byte(parserVersion() + form + path.Ext(file) + "\x00"))
 	hash.Write(text)
 	m, err := format.Cached(c.Dir, [sha256.Size]byte(hash.Sum(nil)), func() (*Module, error) { return summarise(), nil })
 	if err != nil {

@@ -1,116 +1,104 @@
 package summary
 
 import (
-	"slices"
 	"strings"
 
-	"github.com/tdewolff/parse/v2/js"
+	"github.com/ije/esbuild-internal/helpers"
+	js "github.com/ije/esbuild-internal/js_ast"
 
 	"salve/internal/reach/fixdiff"
 )
 
-func (b *builder) declareClass(e *js.ClassDecl) {
-	if class := b.class(e, anonymous); e.Name != nil {
-		b.write(e.Name, class, nil)
-	}
-}
-
-// classExpression binds the class's own name, which the parser leaves to mean
-// whatever it means outside.
-func (b *builder) classExpression(e *js.ClassDecl, hint string) Reg {
-	if e.Name == nil {
-		return b.class(e, hint)
-	}
-	name := string(e.Name.Data)
-	shadowed, own := b.bound[name], &variable{reg: b.fresh()}
-	b.bound[name] = own
-	class := b.class(e, hint)
-	b.copy(own.reg, class)
-	if delete(b.bound, name); shadowed != nil {
-		b.bound[name] = shadowed
-	}
-	for scope := b.scope; scope != nil; scope = scope.Parent {
-		if at := slices.IndexFunc(scope.Declared, func(v *js.Var) bool { return string(v.Data) == name }); at >= 0 {
-			b.write(scope.Declared[at], class, nil)
-			break
-		}
-	}
-	return class
-}
-
-// class makes the constructor the function that bears the class's name.
-func (b *builder) class(e *js.ClassDecl, hint string) Reg {
-	b.where.seek([]byte("class"))
-	name := b.qualify(hint, e.Name)
+// class makes the constructor the function that bears the class's name. It also binds the class's own name.
+func (b *builder) class(e *js.Class, hint string) Reg {
+	b.moveTo(e.ClassKeyword.Loc)
+	name, start := b.qualify(hint, e.Name), b.place
 	class, constructor := b.open(name, false, false)
 	prototype, outer := b.load(class, exactly("prototype")), b.frame
-	if b.super = None; e.Extends != nil {
-		b.super = max(b.expr(e.Extends), Unknown)
+	if b.super = None; e.ExtendsOrNil.Data != nil {
+		b.super = max(b.expr(e.ExtendsOrNil), Unknown)
 		b.emit(Op{Kind: Inherit, X: class, Y: b.super})
 		b.emit(Op{Kind: Inherit, X: prototype, Y: b.load(b.super, exactly("prototype"))})
 	}
-	owner, inside, explicit := strings.TrimPrefix(name, b.prefix+"."), b.frame, false
-	static := false
-	for i := range e.List {
-		element := &e.List[i]
-		switch method := element.Method; {
-		case element.StaticBlock != nil:
+	owner, inside, explicit, static := strings.TrimPrefix(name, b.prefix+"."), b.frame, false, false
+	decorations := b.decorations(e.Decorators, class)
+	for i := range e.Properties {
+		element, holder, member := &e.Properties[i], prototype, exactly("")
+		if element.Flags.Has(js.PropertyIsStatic) {
+			holder = class
+		}
+		b.moveTo(element.Key.Loc)
+		onParameters := parameterDecorations(element.ValueOrNil, holder)
+		switch isMethod := element.Kind.IsMethodDefinition(); {
+		case element.Kind == js.PropertyClassStaticBlock:
 			b.this, static = class, true
-			b.block(element.StaticBlock)
-		case method == nil && element.Static:
+			element.ClassStaticBlock.Block.Stmts = b.block(element.ClassStaticBlock.Block.Stmts)
+		case !isMethod && holder == class:
 			b.this, static = class, true
-			b.field(&element.Field, owner)
-		case method == nil:
+			member = b.field(element, owner)
+		case !isMethod:
 			b.enter(constructor)
 			b.ownThis()
-			b.field(&element.Field, "")
-		case method.Static:
-			b.method(method, class, owner)
-		case string(method.Name.Literal.Data) == "constructor":
+			member = b.field(element, "")
+		case isConstructor(element):
 			explicit = true
-			b.where.pass(method.Name.Literal.Data)
 			b.enter(constructor)
 			b.ownThis()
-			b.body(&method.Params, &method.Body)
+			b.body(codeOf(&element.ValueOrNil.Data.(*js.EFunction).Fn))
 		default:
-			b.method(method, prototype, owner)
+			member = b.method(element, holder, owner)
 		}
 		b.frame = inside
+		for _, d := range append(b.decorations(element.Decorators, holder), onParameters...) {
+			d.member = member
+			decorations = append(decorations, d)
+		}
 	}
-	if !explicit && b.super != None {
+	if b.place = start; !explicit && b.super != None {
 		b.forward(constructor)
 	}
 	b.frame = outer
+	class = b.decorate(class, decorations)
+	if e.Name != nil {
+		b.introduce(e.Name.Ref)
+		b.write(e.Name.Ref, class, unknownSource)
+	}
 	if name != "" && static { // its own text is then in use without any instance
 		b.module.Values[name] = append(b.module.Values[name], b.function)
 	}
 	if name != "" && b.table != nil {
-		b.define(name, fixdiff.Class, e)
-		e.List, e.Extends = nil, nil
+		b.define(name, fixdiff.Class, asStatement(&js.EClass{Class: *e}))
+		e.Properties, e.ExtendsOrNil, e.Decorators = nil, js.Expr{}, nil
 	}
 	return class
 }
 
-func (b *builder) field(field *js.Field, owner string) {
-	name := b.elementName(&field.Name)
-	b.store(b.this, name, b.named(field.Init, within(owner, name)))
+func isConstructor(method *js.Property) bool {
+	key, ok := method.Key.Data.(*js.EString)
+	return ok && !method.Flags.Has(js.PropertyIsStatic|js.PropertyIsComputed) && helpers.UTF16EqualsString(key.Value, "constructor")
+}
+
+// field stores a field on this, and returns its name.
+func (b *builder) field(field *js.Property, owner string) Pattern {
+	key := b.key(field.Key)
+	b.put(b.this, key, b.named(field.InitializerOrNil, within(owner, key.name)))
+	return key.name
 }
 
 // forward makes a constructor pass its arguments to the base class.
 func (b *builder) forward(constructor int32) {
-	line := b.module.Functions[constructor].Line
 	b.enter(constructor)
 	b.ownThis()
 	rest := b.fresh()
 	b.current().Rest = rest
-	b.callSuper(&Arguments{More: rest}, line)
+	b.callSuper(&Arguments{More: rest})
 }
 
 // callSuper takes an object that the base constructor returns for this.
-func (b *builder) callSuper(arguments *Arguments, line int32) Reg {
-	returned := b.result(Op{Kind: Call, Line: line, X: max(b.super, Unknown), Y: b.this, Call: arguments})
+func (b *builder) callSuper(arguments *Arguments) Reg {
+	returned := b.result(Op{Kind: Call, X: max(b.super, Unknown), Y: b.this, Call: arguments})
 	if !b.data {
-		b.emit(Op{Kind: Inherit, Line: line, X: b.this, Y: returned})
+		b.emit(Op{Kind: Inherit, X: b.this, Y: returned})
 		b.escape(returned)
 	}
 	return b.this

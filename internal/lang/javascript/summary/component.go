@@ -11,7 +11,7 @@ import (
 var (
 	scriptBlock = regexp.MustCompile(`(?is)<script\b((?:"[^"]*"|'[^']*'|[^>"'])*)>(.*?)</script\s*>`)
 	dataScript  = regexp.MustCompile(`(?i)type\s*=\s*["']?[\w/+.-]*(json|template|html|importmap|shader)`)
-	frontMatter = regexp.MustCompile(`(?s)^\s*---\n(.*?)\n---`)
+	frontMatter = regexp.MustCompile(`(?s)^\s*---\r?\n(.*?)\n---`)
 )
 
 // IsPage reports whether a file is HTML, whose scripts are read like a component's.

@@ -1,108 +1,108 @@
 package summary
 
 import (
-	"bytes"
 	"slices"
 
-	"github.com/tdewolff/parse/v2/js"
+	"github.com/ije/esbuild-internal/ast"
+	"github.com/ije/esbuild-internal/config"
+	js "github.com/ije/esbuild-internal/js_ast"
+	"github.com/ije/esbuild-internal/js_printer"
+	"github.com/ije/esbuild-internal/renamer"
 
 	"salve/internal/reach/fixdiff"
 )
 
 // define records a definition by its printed form, which has no comments and one
 // layout. What it holds by name was recorded, and taken out of it, before.
-func (b *builder) define(name string, kind fixdiff.Kind, parts ...js.INode) {
+func (b *builder) define(name string, kind fixdiff.Kind, code ...js.Stmt) {
 	if b.table == nil {
 		return
 	}
-	var form bytes.Buffer
-	for _, part := range parts {
-		part.JS(&form)
-	}
-	// Either kind of quote means the same.
-	b.table.Add(name, kind, bytes.ReplaceAll(form.Bytes(), []byte("'"), []byte(`"`)))
+	symbols := ast.NewSymbolMap(sourceIndex + 1)
+	symbols.SymbolsForSource[sourceIndex] = b.Symbols
+	tree := js.AST{Parts: []js.Part{{Stmts: code}}, ImportRecords: b.ImportRecords}
+	options := js_printer.Options{MinifyWhitespace: true, LegalComments: config.LegalCommentsNone}
+	b.table.Add(name, kind, js_printer.Print(tree, symbols, renamer.NewNoOpRenamer(symbols), options).JS)
 }
 
-func (b *builder) defineValue(name string, element *js.BindingElement) {
+func asStatement(e js.E) js.Stmt { return js.Stmt{Data: &js.SExpr{Value: js.Expr{Data: e}}} }
+
+func (b *builder) defineValue(name string, d *js.Decl) {
 	if b.table != nil {
-		b.define(name, fixdiff.Value, element.Default)
-		element.Default = nil
+		b.define(name, fixdiff.Value, asStatement(d.ValueOrNil.Data))
+		d.ValueOrNil = js.Expr{}
 	}
 }
 
 // defineImports makes a value of each name in "const {a, b} = require('c')".
-func (b *builder) defineImports(element *js.BindingElement) {
-	object, ok := element.Binding.(*js.BindingObject)
-	if !ok || b.prefix != "" || object.Rest != nil || !b.isInert(element.Default) ||
-		slices.ContainsFunc(object.List, func(item js.BindingObjectItem) bool { return item.Value.Default != nil }) {
+func (b *builder) defineImports(d *js.Decl) {
+	object, ok := d.Binding.Data.(*js.BObject)
+	if !ok || b.prefix != "" || !b.isInert(d.ValueOrNil) ||
+		slices.ContainsFunc(object.Properties, func(p js.PropertyBinding) bool { return p.IsSpread || p.DefaultValueOrNil.Data != nil }) {
 		return
 	}
-	for _, item := range object.List {
-		for _, name := range boundBy(item.Value.Binding) {
-			b.lookUp(name).name = string(name.Name())
-			b.define(string(name.Name()), fixdiff.Value, &item, element.Default)
+	for i, property := range object.Properties {
+		alone := js.Decl{Binding: js.Binding{Data: &js.BObject{Properties: object.Properties[i : i+1]}}, ValueOrNil: d.ValueOrNil}
+		for _, name := range boundBy(property.Value) {
+			b.introduce(name).name = b.spelling(name)
+			b.define(b.spelling(name), fixdiff.Value, js.Stmt{Data: &js.SLocal{Decls: []js.Decl{alone}}})
 		}
 	}
 	if b.table != nil {
-		element.Default = nil
+		d.ValueOrNil = js.Expr{}
 	}
 }
 
-// isInert reports whether evaluating an expression does nothing but give a value.
-func (b *builder) isInert(expression js.IExpr) bool {
-	inert := func(parts ...js.IExpr) bool {
-		return !slices.ContainsFunc(parts, func(part js.IExpr) bool { return !b.isInert(part) })
-	}
-	switch e := expression.(type) {
-	case nil, *js.LiteralExpr, *js.Var, *js.FuncDecl, *js.ArrowFunc, *js.MethodDecl:
-		return true
-	case *js.GroupExpr:
-		return inert(e.X)
-	case *js.DotExpr:
-		return inert(e.X)
-	case *js.BinaryExpr:
-		if e.Op == js.AddToken {
-			return inert(operands(e)...)
+// isInert reports whether evaluating expressions does nothing but give values.
+func (b *builder) isInert(expressions ...js.Expr) bool {
+	return !slices.ContainsFunc(expressions, b.hasEffect)
+}
+
+func (b *builder) hasEffect(expression js.Expr) bool {
+	switch e := bare(expression).(type) {
+	case nil, *js.EMissing, *js.EThis, *js.EIdentifier, *js.EImportIdentifier, *js.EFunction, *js.EArrow:
+		return false
+	case *js.ESpread:
+		return b.hasEffect(e.Value)
+	case *js.EDot:
+		return b.hasEffect(e.Target)
+	case *js.EBinary:
+		if e.Op == js.BinOpAdd {
+			return !b.isInert(operands(e)...)
 		}
-		return slices.Contains([]js.TokenType{js.MulToken, js.SubToken, js.OrToken}, e.Op) && inert(e.X, e.Y)
-	case *js.TemplateExpr, *js.ArrayExpr, *js.ObjectExpr:
+		return !slices.Contains([]js.OpCode{js.BinOpMul, js.BinOpSub, js.BinOpLogicalOr}, e.Op) || !b.isInert(e.Left, e.Right)
+	case *js.ETemplate, *js.EArray, *js.EObject:
 		parts, plain := partsOf(e)
-		return plain && inert(parts...)
-	case *js.NewExpr:
-		return slices.ContainsFunc([]string{"RegExp", "Set", "Map", "WeakMap"}, func(name string) bool { return b.isGlobal(e.X, name) }) &&
-			(e.Args == nil || b.inertArguments(e.Args.List))
-	case *js.CallExpr:
-		return slices.Contains([]string{"require", "RegExp", "Symbol", "freeze", "__importDefault", "__importStar", "_interopRequireDefault"}, nameOf(e.X)) &&
-			b.inertArguments(e.Args.List)
+		return !plain || !b.isInert(parts...)
+	case *js.ENew:
+		name := b.nameOf(e.Target)
+		return !slices.Contains([]string{"RegExp", "Set", "Map", "WeakMap"}, name) || !b.isGlobal(e.Target, name) || !b.isInert(e.Args...)
+	case *js.ECall:
+		return !slices.Contains([]string{"require", "RegExp", "Symbol", "freeze", "__importDefault", "__importStar", "_interopRequireDefault"}, b.nameOf(e.Target)) ||
+			!b.isInert(e.Args...)
 	}
-	return false
-}
-
-func (b *builder) inertArguments(list []js.Arg) bool {
-	return !slices.ContainsFunc(list, func(argument js.Arg) bool { return !b.isInert(argument.Value) })
+	return !isLiteral(expression)
 }
 
 // isDefinition reports whether a statement holds nothing but what was recorded by name.
-func (b *builder) isDefinition(statement js.IStmt) bool {
-	switch s := statement.(type) {
-	case *js.FuncDecl, *js.ClassDecl, *js.Comment, *js.EmptyStmt:
+func (b *builder) isDefinition(statement js.Stmt) bool {
+	switch s := statement.Data.(type) {
+	case *js.SFunction, *js.SClass, *js.SComment, *js.SEmpty:
 		return true
-	case *js.ImportStmt:
+	case *js.SImport:
 		return len(aliases(s)) > 0
-	case *js.VarDecl:
-		s.List = slices.DeleteFunc(s.List, func(element js.BindingElement) bool { return element.Default == nil })
-		return len(s.List) == 0
-	case *js.ExportStmt:
-		declared, ok := s.Decl.(js.IStmt)
-		return ok && !s.Default && b.isDefinition(declared)
-	case *js.ExprStmt:
+	case *js.SLocal:
+		s.Decls = slices.DeleteFunc(s.Decls, func(d js.Decl) bool { return d.ValueOrNil.Data == nil })
+		return len(s.Decls) == 0
+	case *js.SExpr:
 		// exports.f = f, and exports.f = function () {}
-		assignment, ok := s.Value.(*js.BinaryExpr)
-		if !ok || assignment.Op != js.EqToken {
+		assignment, ok := s.Value.Data.(*js.EBinary)
+		if !ok || assignment.Op != js.BinOpAssign {
 			return false
 		}
-		target, ok := assignment.X.(*js.DotExpr)
-		return ok && nameOf(target.X) == "exports" && (isFunction(assignment.Y) || isReference(assignment.Y) && nameOf(assignment.Y) == nameOf(target))
+		target, ok := assignment.Left.Data.(*js.EDot)
+		value := assignment.Right
+		return ok && b.nameOf(target.Target) == "exports" && (isFunction(value) || b.isFunctionName(value) && b.nameOf(value) == target.Name)
 	}
 	return false
 }

@@ -1,258 +1,196 @@
 package summary
 
 import (
-	"github.com/tdewolff/parse/v2/js"
+	"strconv"
+
+	"github.com/ije/esbuild-internal/helpers"
+	js "github.com/ije/esbuild-internal/js_ast"
 )
 
 // anonymous is the hint for an expression that is given no name. The empty hint
 // stands for the module's own export.
 const anonymous = "-"
 
-func (b *builder) expr(e js.IExpr) Reg { return b.named(e, anonymous) }
+func (b *builder) expr(e js.Expr) Reg { return b.named(e, anonymous) }
 
-// named evaluates an expression that is about to be given a name.
-func (b *builder) named(expression js.IExpr, hint string) Reg {
-	switch e := expression.(type) {
-	case nil:
+// named evaluates an expression that is about to be given a name. Its own steps get the line of its [anchor].
+func (b *builder) named(e js.Expr, hint string) Reg {
+	outer := b.place
+	b.moveTo(anchor(e))
+	value := b.evaluate(e, hint)
+	b.place = outer
+	return value
+}
+
+func (b *builder) evaluate(expression js.Expr, hint string) Reg {
+	switch e := bare(expression).(type) {
+	case nil, *js.EMissing:
 		return None
-	case *js.Var:
-		return b.identifier(e)
-	case *js.LiteralExpr:
-		return b.literal(e)
-	case *js.DotExpr, *js.IndexExpr:
-		return b.load(b.member(e))
-	case *js.CallExpr:
+	case *js.EIdentifier:
+		return b.identifier(e.Ref)
+	case *js.EImportIdentifier:
+		return b.identifier(e.Ref)
+	case *js.EThis, *js.ESuper: // a lookup on this searches the base classes too
+		return b.this
+	case *js.EString:
+		return b.text(helpers.UTF16ToString(e.Value))
+	case *js.ERegExp:
+		return b.constant(e.Value, Primitive)
+	case *js.ENumber, *js.EBigInt, *js.EBoolean, *js.ENull, *js.EUndefined:
+		return b.scalar(e)
+	case *js.EDot, *js.EIndex:
+		from, key := b.member(js.Expr{Data: e})
+		return b.load(from, key.name)
+	case *js.ECall:
 		return b.call(e, hint)
-	case *js.NewExpr:
-		return b.construct(e)
-	case *js.BinaryExpr:
-		return b.binary(e, hint)
-	case *js.UnaryExpr:
-		return b.unary(e)
-	case *js.GroupExpr:
-		return b.named(e.X, hint)
-	case *js.CondExpr:
-		b.expr(e.Cond)
-		return b.join(b.named(e.X, hint), b.named(e.Y, hint))
-	case *js.CommaExpr:
-		last := None
-		for _, item := range e.List {
-			last = b.expr(item)
+	case *js.EImportString, *js.EImportCall:
+		if b.data {
+			return b.dynamicImport(Import, e)
 		}
-		return last
-	case *js.ObjectExpr:
+		b.dynamicImport(Refer, e)
+	case *js.ENew:
+		return b.construct(e)
+	case *js.EBinary:
+		return b.binary(e, hint)
+	case *js.EUnary:
+		return b.unary(e)
+	case *js.EAwait:
+		if is[*js.EImportString](e.Value) || is[*js.EImportCall](e.Value) {
+			b.moveTo(e.Value.Loc)
+			return b.dynamicImport(Import, bare(e.Value))
+		}
+		return b.result(Op{Kind: Await, X: b.expr(e.Value)})
+	case *js.EIf:
+		b.expr(e.Test)
+		return b.join(b.named(e.Yes, hint), b.named(e.No, hint))
+	case *js.EObject:
 		return b.object(e, hint)
-	case *js.ArrayExpr:
-		return b.array(e.List)
-	case *js.TemplateExpr:
+	case *js.EArray:
+		return b.array(e.Items)
+	case *js.ESpread:
+		return b.expr(e.Value)
+	case *js.ETemplate:
 		return b.template(e)
-	case *js.FuncDecl:
-		return b.functionExpression(e, hint)
-	case *js.ArrowFunc:
+	case *js.EFunction:
+		return b.functionExpression(&e.Fn, hint)
+	case *js.EArrow:
 		return b.arrow(e, hint)
-	case *js.ClassDecl:
-		return b.classExpression(e, hint)
-	case *js.VarDecl:
-		b.declare(e)
-	case *js.YieldExpr:
-		b.escape(b.expr(e.X))
-	case *js.ImportMetaExpr:
+	case *js.EClass:
+		return b.class(&e.Class, hint)
+	case *js.EYield:
+		b.escape(b.expr(e.ValueOrNil))
+	case *js.EImportMeta:
 		b.module.Located = true
 		return b.datum(Op{Kind: Global, Name: exactly("import.meta")}, Unknown)
-	case *js.NewTargetExpr:
+	case *js.ENewTarget:
 		return b.join(b.load(b.this, exactly("constructor")), Unknown)
 	}
 	return Unknown
 }
 
-func (b *builder) literal(e *js.LiteralExpr) Reg {
-	b.where.pass(e.Data)
-	switch e.TokenType {
-	case js.ThisToken, js.SuperToken: // a lookup on this searches the base classes too
-		return b.this
-	case js.StringToken:
-		return b.text(unquote(e.Data))
-	case js.RegExpToken:
-		return b.constant(string(e.Data), Primitive)
+// scalar reads a literal that has no methods worth following.
+func (b *builder) scalar(literal js.E) Reg {
+	if !b.data {
+		return None
 	}
-	return b.constant(string(e.Data), None)
+	spelled := "undefined"
+	switch e := literal.(type) {
+	case *js.ENumber:
+		spelled = numberText(e.Value)
+	case *js.EBigInt:
+		spelled = e.Value + "n"
+	case *js.EBoolean:
+		spelled = strconv.FormatBool(e.Value)
+	case *js.ENull:
+		spelled = "null"
+	}
+	return b.constant(spelled, None)
 }
 
-// member evaluates the two sides of a property access.
-func (b *builder) member(access js.IExpr) (Reg, Pattern) {
-	if dot, ok := access.(*js.DotExpr); ok {
-		from := b.expr(dot.X)
-		return from, exactly(b.propertyName(dot.Y))
-	}
-	index := access.(*js.IndexExpr)
-	from := b.expr(index.X)
-	return from, b.computedKey(index.Y)
-}
-
-func (b *builder) propertyName(name js.IExpr) string {
-	switch n := name.(type) {
-	case *js.LiteralExpr:
-		b.where.pass(n.Data)
-	case js.LiteralExpr:
-		b.where.pass(n.Data)
-	}
-	return nameOf(name)
-}
-
-// nameOf returns a variable's name, or a member access's last.
-func nameOf(e js.IExpr) string {
-	switch n := e.(type) {
-	case *js.Var:
-		return string(n.Name())
-	case *js.LiteralExpr:
-		return string(n.Data)
-	case js.LiteralExpr:
-		return string(n.Data)
-	case *js.DotExpr:
-		return nameOf(n.Y)
-	}
-	return ""
-}
-
-func (b *builder) key(name *js.PropertyName) Pattern {
-	if name.Computed != nil {
-		return b.computedKey(name.Computed)
-	}
-	b.where.pass(name.Literal.Data)
-	return exactly(unquote(name.Literal.Data))
-}
-
-func (b *builder) computedKey(key js.IExpr) Pattern {
-	if dot, ok := key.(*js.DotExpr); ok && b.isGlobal(dot.X, "Symbol") {
-		b.propertyName(dot.Y)
-		return exactly(SymbolKey)
-	}
-	if literal, ok := key.(*js.LiteralExpr); ok && (literal.TokenType == js.StringToken || js.IsNumeric(literal.TokenType)) {
-		b.where.pass(literal.Data)
-		return exactly(unquote(literal.Data))
-	}
-	b.expr(key)
-	return b.pattern(key)
-}
-
-func (b *builder) binary(e *js.BinaryExpr, hint string) Reg {
+func (b *builder) binary(e *js.EBinary, hint string) Reg {
 	switch e.Op {
-	case js.EqToken:
+	case js.BinOpAssign:
 		return b.assignment(e, hint)
-	case js.OrEqToken, js.AndEqToken, js.NullishEqToken:
-		old := b.expr(e.X)
-		return b.join(old, b.assignment(e, hint))
-	case js.OrToken, js.AndToken, js.NullishToken:
-		return b.join(b.named(e.X, hint), b.named(e.Y, hint))
-	case js.AddToken:
+	case js.BinOpLogicalOrAssign, js.BinOpLogicalAndAssign, js.BinOpNullishCoalescingAssign:
+		value := b.fresh()
+		old := b.update(e.Left, value)
+		b.copy(value, b.named(e.Right, b.assignedName(e.Left, hint)))
+		return b.join(old, value)
+	case js.BinOpLogicalOr, js.BinOpLogicalAnd, js.BinOpNullishCoalescing:
+		return b.join(b.named(e.Left, hint), b.named(e.Right, hint))
+	case js.BinOpComma:
+		b.expr(e.Left)
+		return b.expr(e.Right)
+	case js.BinOpAdd:
 		return b.concatenation(e)
-	case js.AddEqToken, js.SubEqToken, js.MulEqToken, js.DivEqToken, js.ModEqToken, js.ExpEqToken,
-		js.LtLtEqToken, js.GtGtEqToken, js.GtGtGtEqToken, js.BitAndEqToken, js.BitOrEqToken, js.BitXorEqToken:
-		if !b.data {
-			b.update(e.X, Primitive)
-			b.expr(e.Y)
-			return Primitive
-		}
-		sum := b.fresh()
-		b.copy(sum, b.concat(b.update(e.X, sum), b.expr(e.Y)))
-		return sum
-	case js.SubToken, js.MulToken, js.DivToken, js.ModToken, js.ExpToken:
-		return b.compute(b.expr(e.X), b.expr(e.Y))
+	case js.BinOpSub, js.BinOpMul, js.BinOpDiv, js.BinOpRem, js.BinOpPow:
+		return b.compute(b.expr(e.Left), b.expr(e.Right))
 	}
-	b.expr(e.X)
-	b.expr(e.Y)
-	return b.compute()
+	switch {
+	case e.Op < js.BinOpAssign:
+		b.expr(e.Left)
+		b.expr(e.Right)
+		return b.compute()
+	case !b.data:
+		b.update(e.Left, Primitive)
+		b.expr(e.Right)
+		return Primitive
+	}
+	sum := b.fresh()
+	b.copy(sum, b.concat(b.update(e.Left, sum), b.expr(e.Right)))
+	return sum
 }
 
 // update reads a target and writes it back. It returns what was read.
-func (b *builder) update(target js.IExpr, value Reg) (old Reg) {
-	switch t := target.(type) {
-	case *js.DotExpr, *js.IndexExpr:
-		into, name := b.member(t)
-		old = b.load(into, name)
-		b.store(into, name, value)
-	case *js.Var:
-		old = b.identifier(t)
-		b.write(t, value, nil)
-	default:
-		old = b.expr(target)
+func (b *builder) update(target js.Expr, value Reg) (old Reg) {
+	if isMember(target) {
+		into, key := b.member(target)
+		old = b.load(into, key.name)
+		b.put(into, key, value)
+		return old
+	}
+	old = b.expr(target)
+	if name, ok := reference(target); ok {
+		b.write(name, value, unknownSource)
 	}
 	return old
 }
 
-func (b *builder) assignment(e *js.BinaryExpr, hint string) Reg {
-	if own := targetName(e.X); own != anonymous && (own != "" || hint == anonymous) {
-		hint = own
+// assignedName returns the hint for the value that is assigned to a target.
+func (b *builder) assignedName(target js.Expr, hint string) string {
+	if own := b.targetName(target); own != anonymous && (own != "" || hint == anonymous) {
+		return own
 	}
-	if name, ok := e.X.(*js.Var); ok {
-		b.where.seek(name.Name())
-		value := b.named(e.Y, hint)
-		b.write(name, value, e.Y)
+	return hint
+}
+
+func (b *builder) assignment(e *js.EBinary, hint string) Reg {
+	hint = b.assignedName(e.Left, hint)
+	if name, ok := reference(e.Left); ok {
+		value := b.named(e.Right, hint)
+		b.write(name, value, e.Right)
 		return value
 	}
 	value := b.fresh()
-	b.assign(e.X, value)
-	b.copy(value, b.named(e.Y, hint))
+	b.assign(e.Left, value)
+	b.copy(value, b.named(e.Right, hint))
 	return value
 }
 
-func (b *builder) unary(e *js.UnaryExpr) Reg {
+func (b *builder) unary(e *js.EUnary) Reg {
 	switch e.Op {
-	case js.AwaitToken:
-		if call, ok := e.X.(*js.CallExpr); ok && nameOf(call.X) == "import" && len(call.Args.List) > 0 && !isMember(call.X) {
-			return b.importCall(Import, call)
-		}
-		return b.result(Op{Kind: Await, X: b.expr(e.X)})
-	case js.PreIncrToken, js.PreDecrToken, js.PostIncrToken, js.PostDecrToken:
-		b.update(e.X, b.compute())
-	case js.TypeofToken:
-		b.expr(e.X)
+	case js.UnOpPreInc, js.UnOpPreDec, js.UnOpPostInc, js.UnOpPostDec:
+		b.update(e.Value, b.compute())
+	case js.UnOpTypeof:
+		b.expr(e.Value)
 		return max(b.compute(), Primitive)
-	case js.PosToken, js.NegToken:
-		return b.compute(b.expr(e.X))
-	case js.VoidToken:
-		b.expr(e.X)
+	case js.UnOpPos, js.UnOpNeg:
+		return b.compute(b.expr(e.Value))
+	case js.UnOpVoid:
+		b.expr(e.Value)
 		return b.constant("undefined", None)
 	default:
-		b.expr(e.X)
+		b.expr(e.Value)
 	}
 	return b.compute()
-}
-
-func (b *builder) object(e *js.ObjectExpr, hint string) Reg {
-	object := b.result(Op{Kind: Object})
-	for _, property := range e.List {
-		method, isMethod := property.Value.(*js.MethodDecl)
-		switch {
-		case isMethod:
-			b.method(method, object, hint)
-		case property.Name == nil:
-			b.emit(Op{Kind: Spread, X: object, Y: b.expr(property.Value)})
-		default:
-			name := b.key(property.Name)
-			value := b.named(property.Value, within(hint, name))
-			if name == exactly("__proto__") {
-				b.emit(Op{Kind: Inherit, X: object, Y: value})
-				continue
-			}
-			if name.Exact && !isFunction(property.Value) && !isReference(property.Value) {
-				b.mention(" " + name.Prefix) // a table's keys can name methods
-			}
-			b.store(object, name, value)
-		}
-	}
-	return object
-}
-
-func isMember(e js.IExpr) bool {
-	switch e.(type) {
-	case *js.DotExpr, *js.IndexExpr:
-		return true
-	}
-	return false
-}
-
-func isReference(e js.IExpr) bool {
-	v, ok := e.(*js.Var)
-	return ok && declaration(v).Decl == js.FunctionDecl
 }

@@ -1,157 +1,101 @@
 package summary
 
 import (
-	"github.com/tdewolff/parse/v2/js"
+	"github.com/ije/esbuild-internal/ast"
+	js "github.com/ije/esbuild-internal/js_ast"
 
 	"salve/internal/reach/fixdiff"
 )
 
-func (b *builder) declareImports(tree *js.AST) {
-	for _, statement := range tree.List {
-		if s, ok := statement.(*js.ImportStmt); ok {
-			for _, alias := range aliases(s) {
-				b.bound[string(alias.Binding)] = &variable{reg: b.fresh(), name: string(alias.Binding)}
-			}
-		}
-	}
+// An alias is a name that an import binds, with the export that it takes, or "*" for all of them.
+type alias struct {
+	local  ast.Ref
+	export string
 }
 
-// aliases returns an import's bindings, each with the name that it takes.
-func aliases(s *js.ImportStmt) []js.Alias {
-	list := spelled(s.List)
-	if s.Default != nil {
-		list = append(list, js.Alias{Name: []byte("default"), Binding: s.Default})
+func aliases(s *js.SImport) []alias {
+	var all []alias
+	if s.Items != nil {
+		for _, item := range *s.Items {
+			all = append(all, alias{item.Name.Ref, item.Alias})
+		}
 	}
-	return list
-}
-
-func spelled(list []js.Alias) []js.Alias {
-	var all []js.Alias
-	for _, alias := range list {
-		if alias.Name == nil {
-			alias.Name = alias.Binding
-		}
-		if alias.Binding != nil {
-			all = append(all, alias)
-		}
+	if s.StarNameLoc != nil {
+		all = append(all, alias{s.NamespaceRef, "*"})
+	}
+	if s.DefaultName != nil {
+		all = append(all, alias{s.DefaultName.Ref, "default"})
 	}
 	return all
 }
 
-func (b *builder) namespace(module []byte) Reg {
+// namespace imports the module of one of the parser's records, at the line of its name.
+func (b *builder) namespace(record uint32) Reg {
 	b.module.ESM = true
-	b.where.pass(module)
-	return b.result(Op{Kind: Import, Name: exactly(unquote(module))})
+	b.moveTo(b.ImportRecords[record].Range.Loc)
+	return b.result(Op{Kind: Import, Name: exactly(b.ImportRecords[record].Path.Text)})
 }
 
 // pick returns one export of a namespace, or all of it for "*".
-func (b *builder) pick(namespace Reg, name []byte) Reg {
-	if string(name) == "*" {
+func (b *builder) pick(namespace Reg, name string) Reg {
+	if name == "*" {
 		return namespace
 	}
-	return b.load(namespace, exactly(unquote(name)))
+	return b.load(namespace, exactly(name))
 }
 
-func (b *builder) importStatement(s *js.ImportStmt) {
-	namespace := b.namespace(s.Module)
+func (b *builder) importStatement(s *js.SImport) {
+	namespace := b.namespace(s.ImportRecordIndex)
 	for _, alias := range aliases(s) {
-		b.copy(b.bound[string(alias.Binding)].reg, b.pick(namespace, alias.Name))
+		v := b.introduce(alias.local)
+		v.name = b.spelling(alias.local)
+		b.copy(v.reg, b.pick(namespace, alias.export))
 		if b.table != nil {
-			b.table.Add(string(alias.Binding), fixdiff.Value, []byte(unquote(s.Module)+" "+string(alias.Name)))
+			b.table.Add(v.name, fixdiff.Value, []byte(b.ImportRecords[s.ImportRecordIndex].Path.Text+" "+alias.export))
 		}
 	}
 }
 
-func (b *builder) exportStatement(s *js.ExportStmt) {
+// export exports variables under their own names.
+func (b *builder) export(names ...ast.Ref) {
 	b.module.ESM = true
-	switch {
-	case s.Module != nil:
-		namespace := b.namespace(s.Module)
-		for _, alias := range spelled(s.List) {
-			if string(alias.Binding) == "*" {
-				b.emit(Op{Kind: Spread, X: ExportsReg, Y: namespace})
-			} else {
-				b.store(ExportsReg, exactly(unquote(alias.Binding)), b.pick(namespace, alias.Name))
-			}
+	for _, name := range names {
+		b.store(ExportsReg, exactly(b.spelling(name)), b.identifier(name))
+	}
+}
+
+func (b *builder) exportStatement(statement js.S) {
+	b.module.ESM = true
+	switch s := statement.(type) {
+	case *js.SExportStar:
+		if namespace := b.namespace(s.ImportRecordIndex); s.Alias == nil {
+			b.emit(Op{Kind: Spread, X: ExportsReg, Y: namespace})
+		} else {
+			b.store(ExportsReg, exactly(s.Alias.OriginalName), namespace)
 		}
-	case s.Default:
-		b.store(ExportsReg, exactly("default"), b.defaultExport(s.Decl))
-	case s.Decl != nil:
-		if statement, ok := s.Decl.(js.IStmt); ok {
-			names := declaredBy(statement)
-			b.statement(statement)
-			for _, name := range names {
-				b.store(ExportsReg, exactly(string(name.Name())), b.read(b.lookUp(name)))
-			}
+	case *js.SExportFrom:
+		namespace := b.namespace(s.ImportRecordIndex)
+		for _, item := range s.Items {
+			b.store(ExportsReg, exactly(item.Alias), b.load(namespace, exactly(item.OriginalName)))
 		}
-	default:
-		for _, alias := range spelled(s.List) {
-			b.where.pass(alias.Binding)
-			b.store(ExportsReg, exactly(unquote(alias.Binding)), b.topLevel(string(alias.Name)))
+	case *js.SExportDefault:
+		b.store(ExportsReg, exactly("default"), b.defaultExport(s.Value))
+	case *js.SExportClause:
+		for _, item := range s.Items {
+			b.moveTo(item.AliasLoc)
+			b.store(ExportsReg, exactly(item.Alias), b.identifier(item.Name.Ref))
 		}
 	}
 }
 
-// defaultExport also binds the name of "export default function f".
-func (b *builder) defaultExport(e js.IExpr) Reg {
-	var name *js.Var
-	switch declared := e.(type) {
-	case *js.FuncDecl:
-		name = declared.Name
-	case *js.ClassDecl:
-		name = declared.Name
-	}
-	value := b.named(e, "")
-	if name != nil {
-		b.write(name, value, nil)
-	}
-	return value
-}
-
-func (b *builder) topLevel(name string) Reg {
-	for _, v := range b.scope.Declared {
-		if string(v.Data) == name {
-			return b.read(b.lookUp(v))
-		}
-	}
-	if v := b.bound[name]; v != nil {
-		return b.read(v)
+func (b *builder) defaultExport(value js.Stmt) Reg {
+	switch s := value.Data.(type) {
+	case *js.SFunction:
+		return b.closure(&s.Fn, "")
+	case *js.SClass:
+		return b.class(&s.Class, "")
+	case *js.SExpr:
+		return b.named(s.Value, "")
 	}
 	return Unknown
-}
-
-func declaredBy(statement js.IStmt) []*js.Var {
-	var names []*js.Var
-	switch s := statement.(type) {
-	case *js.FuncDecl:
-		names = append(names, s.Name)
-	case *js.ClassDecl:
-		names = append(names, s.Name)
-	case *js.VarDecl:
-		for _, element := range s.List {
-			names = append(names, boundBy(element.Binding)...)
-		}
-	}
-	return names
-}
-
-func boundBy(binding js.IBinding) []*js.Var {
-	var names []*js.Var
-	switch target := binding.(type) {
-	case *js.Var:
-		if target != nil {
-			names = append(names, target)
-		}
-	case *js.BindingArray:
-		for _, element := range target.List {
-			names = append(names, boundBy(element.Binding)...)
-		}
-		names = append(names, boundBy(target.Rest)...)
-	case *js.BindingObject:
-		for _, item := range target.List {
-			names = append(names, boundBy(item.Value.Binding)...)
-		}
-		names = append(names, boundBy(target.Rest)...)
-	}
-	return names
 }

@@ -3,7 +3,8 @@ package summary
 import (
 	"slices"
 
-	"github.com/tdewolff/parse/v2/js"
+	"github.com/ije/esbuild-internal/ast"
+	js "github.com/ije/esbuild-internal/js_ast"
 )
 
 // maxOriginDepth bounds how far an argument is followed back.
@@ -17,7 +18,7 @@ var (
 // A pendingCall waits until every assignment in the file is known.
 type pendingCall struct {
 	arguments *Arguments
-	list      []js.Arg
+	list      []js.Expr
 }
 
 // A variableAt is a variable at a depth of the search, on which its origin depends.
@@ -30,7 +31,7 @@ func (b *builder) classifyArguments() {
 	b.origins = map[variableAt]Origin{}
 	for _, call := range b.calls {
 		for i := range call.arguments.Regs {
-			if origin := b.origin(call.list[i].Value, 0); origin != Unsure {
+			if origin := b.origin(call.list[i], 0); origin != Unsure {
 				if call.arguments.Origins == nil {
 					call.arguments.Origins = make([]Origin, len(call.arguments.Regs))
 				}
@@ -40,42 +41,41 @@ func (b *builder) classifyArguments() {
 	}
 }
 
-func (b *builder) origin(expression js.IExpr, depth int) Origin {
+func (b *builder) origin(expression js.Expr, depth int) Origin {
 	if depth > maxOriginDepth {
 		return Unsure
 	}
-	switch e := expression.(type) {
-	case *js.LiteralExpr:
-		if e.TokenType != js.ThisToken && e.TokenType != js.SuperToken {
-			return Constant
-		}
-	case *js.GroupExpr:
-		return b.origin(e.X, depth+1)
-	case *js.Var:
-		return b.variableOrigin(e, depth)
-	case *js.BinaryExpr:
+	if isLiteral(expression) {
+		return Constant
+	}
+	switch e := expression.Data.(type) {
+	case *js.ESpread:
+		return b.origin(e.Value, depth)
+	case *js.EIdentifier:
+		return b.variableOrigin(e.Ref, depth)
+	case *js.EBinary:
 		switch e.Op {
-		case js.AddToken:
+		case js.BinOpAdd:
 			return b.combined(operands(e), depth)
-		case js.OrToken, js.NullishToken:
-			return b.combined([]js.IExpr{e.X, e.Y}, depth)
+		case js.BinOpLogicalOr, js.BinOpNullishCoalescing:
+			return b.combined([]js.Expr{e.Left, e.Right}, depth)
 		}
-	case *js.TemplateExpr, *js.ArrayExpr, *js.ObjectExpr:
+	case *js.ETemplate, *js.EArray, *js.EObject:
 		if parts, plain := partsOf(e); plain {
 			return b.combined(parts, depth)
 		}
-	case *js.DotExpr:
-		if b.isInput(e) || b.origin(e.X, depth+1) == Outside && nameOf(e.Y) != "length" {
+	case *js.EDot:
+		if b.isInput(e) || b.origin(e.Target, depth+1) == Outside && e.Name != "length" {
 			return Outside
 		}
-	case *js.IndexExpr:
-		if b.origin(e.X, depth+1) == Outside {
+	case *js.EIndex:
+		if b.origin(e.Target, depth+1) == Outside {
 			return Outside
 		}
-	case *js.CallExpr:
-		if method, ok := e.X.(*js.DotExpr); ok {
-			parsed := nameOf(method.Y) == "parse" && b.isGlobal(method.X, "JSON") && len(e.Args.List) > 0 && b.origin(e.Args.List[0].Value, depth+1) == Outside
-			if parsed || slices.Contains([]string{"slice", "trim", "toString"}, nameOf(method.Y)) && b.origin(method.X, depth+1) == Outside {
+	case *js.ECall:
+		if method, ok := e.Target.Data.(*js.EDot); ok {
+			parsed := method.Name == "parse" && b.isGlobal(method.Target, "JSON") && len(e.Args) > 0 && b.origin(e.Args[0], depth+1) == Outside
+			if parsed || slices.Contains([]string{"slice", "trim", "toString"}, method.Name) && b.origin(method.Target, depth+1) == Outside {
 				return Outside
 			}
 		}
@@ -85,23 +85,23 @@ func (b *builder) origin(expression js.IExpr, depth int) Origin {
 
 // isInput reports whether a member is process.argv, or a part of a request that
 // a handler was given.
-func (b *builder) isInput(e *js.DotExpr) bool {
-	if nameOf(e.Y) == "argv" && b.isGlobal(e.X, "process") {
+func (b *builder) isInput(e *js.EDot) bool {
+	if e.Name == "argv" && b.isGlobal(e.Target, "process") {
 		return true
 	}
-	root := e.X
-	if inner, ok := root.(*js.DotExpr); ok && nameOf(inner) == "request" {
-		root = inner.X
+	root := e.Target
+	if inner, ok := root.Data.(*js.EDot); ok && inner.Name == "request" {
+		root = inner.Target
 	}
-	name, ok := root.(*js.Var)
-	return ok && slices.Contains(requestParts, nameOf(e.Y)) && slices.Contains(requestNames, nameOf(name)) && b.lookUp(name) != nil && b.lookUp(name).parameter
+	name, ok := reference(root)
+	return ok && slices.Contains(requestParts, e.Name) && slices.Contains(requestNames, b.spelling(name)) && b.isDeclared(name) && b.lookUp(name).parameter
 }
 
 // variableOrigin trusts a variable with one assignment. An object in it may have
 // been changed since, so that only a string or a number stays constant.
-func (b *builder) variableOrigin(name *js.Var, depth int) Origin {
+func (b *builder) variableOrigin(name ast.Ref, depth int) Origin {
 	v := b.lookUp(name)
-	if v == nil || len(v.sources) != 1 || b.dynamic {
+	if v == nil || len(v.sources) != 1 || len(b.exposed) > 0 {
 		return Unsure
 	}
 	key := variableAt{v, depth}
@@ -115,20 +115,28 @@ func (b *builder) variableOrigin(name *js.Var, depth int) Origin {
 	return origin
 }
 
-func isScalar(expression js.IExpr) bool {
-	switch e := expression.(type) {
-	case *js.LiteralExpr, *js.TemplateExpr, *js.Var:
+func isLiteral(e js.Expr) bool {
+	switch bare(e).(type) {
+	case *js.EString, *js.ENumber, *js.EBigInt, *js.EBoolean, *js.ENull, *js.ERegExp:
 		return true
-	case *js.BinaryExpr:
-		return e.Op == js.AddToken
 	}
 	return false
+}
+
+func isScalar(expression js.Expr) bool {
+	switch e := expression.Data.(type) {
+	case *js.ETemplate, *js.EIdentifier:
+		return true
+	case *js.EBinary:
+		return e.Op == js.BinOpAdd
+	}
+	return isLiteral(expression)
 }
 
 // maxParts keeps the work on nested literals small.
 const maxParts = 32
 
-func (b *builder) combined(parts []js.IExpr, depth int) Origin {
+func (b *builder) combined(parts []js.Expr, depth int) Origin {
 	if len(parts) > maxParts {
 		return Unsure
 	}
@@ -145,21 +153,19 @@ func (b *builder) combined(parts []js.IExpr, depth int) Origin {
 }
 
 // partsOf returns what a literal is made of, unless that takes a call.
-func partsOf(literal js.IExpr) (parts []js.IExpr, plain bool) {
+func partsOf(literal js.E) (parts []js.Expr, plain bool) {
 	switch e := literal.(type) {
-	case *js.TemplateExpr:
-		for _, part := range e.List {
-			parts = append(parts, part.Expr)
+	case *js.ETemplate:
+		for _, part := range e.Parts {
+			parts = append(parts, part.Value)
 		}
-		return parts, e.Tag == nil
-	case *js.ArrayExpr:
-		for _, element := range e.List {
-			parts = append(parts, element.Value)
-		}
-	case *js.ObjectExpr:
-		for _, property := range e.List {
-			if parts = append(parts, property.Value); property.Name != nil && property.Name.Computed != nil {
-				parts = append(parts, property.Name.Computed)
+		return parts, e.TagOrNil.Data == nil
+	case *js.EArray:
+		return e.Items, true
+	case *js.EObject:
+		for _, property := range e.Properties {
+			if parts = append(parts, property.ValueOrNil); property.Flags.Has(js.PropertyIsComputed) {
+				parts = append(parts, property.Key)
 			}
 		}
 	}

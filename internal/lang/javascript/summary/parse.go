@@ -2,16 +2,10 @@ package summary
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/evanw/esbuild/pkg/api"
-	"github.com/tdewolff/parse/v2"
-	"github.com/tdewolff/parse/v2/js"
 
 	"salve/internal/reach/fixdiff"
 )
@@ -25,8 +19,6 @@ var (
 
 	// Extensions are those of the files that hold code, in the order that imports try them.
 	Extensions = slices.Concat(scriptExtensions, compiledExtensions, componentExtensions, foreignExtensions)
-
-	decorator = regexp.MustCompile(`(?m)^\s*(export\s+)?@\w`)
 )
 
 // IsCode reports whether a file's name is that of code that can run.
@@ -70,7 +62,7 @@ func Definitions(file string, text []byte) (fixdiff.Table, error) {
 
 func lower(file string, text []byte, table fixdiff.Table, data bool) (_ *builder, err error) {
 	defer func() {
-		if fault := recover(); fault != nil { // the parsers are given strangers' text
+		if fault := recover(); fault != nil { // the parser is given strangers' text
 			err = fmt.Errorf("the parser failed: %v", fault)
 		}
 	}()
@@ -82,74 +74,15 @@ func lower(file string, text []byte, table fixdiff.Table, data bool) (_ *builder
 	case slices.Contains(componentExtensions, ext) || IsPage(file):
 		code, markup = splitComponent(text)
 	}
-	code = groupSums(code)
-	var tree *js.AST
-	var where *positions
-	if markup == nil && !slices.Contains(compiledExtensions, ext) {
-		tree, where, _ = parseScript(code)
+	// Markup can use an import that the code does not.
+	tree, err := parse(ext, groupSums(code), markup != nil)
+	if err != nil {
+		return nil, err
 	}
-	// A template or a decorator's metadata can use an import that the code does not.
-	keepImports := markup != nil || tree == nil && decorator.Match(code)
-	if tree == nil {
-		if tree, where, err = compile(ext, code, keepImports); err != nil {
-			return nil, err
-		}
-	}
-	b := newBuilder(where, table)
+	b := newBuilder(tree, table)
 	b.module.Opaque, b.data = opacity(code), data
-	b.program(tree, markup, keepImports)
+	b.program(markup)
 	return b, nil
-}
-
-func parseScript(code []byte) (*js.AST, *positions, error) {
-	var first error
-	for _, inline := range []bool{false, true} { // CommonJS may return from the top level
-		own := append(make([]byte, 0, len(code)+1), code...)
-		if bytes.HasPrefix(own, []byte("#!")) {
-			copy(own, "//")
-		}
-		input := parse.NewInputBytes(own)
-		tree, err := js.Parse(input, js.Options{Inline: inline})
-		if err == nil {
-			return tree, newPositions(input.Bytes()), nil
-		}
-		if first == nil {
-			message, _, _ := strings.Cut(err.Error(), "\n")
-			first = errors.New(message)
-		}
-	}
-	return nil, nil, first
-}
-
-// compile strips types, and rewrites JSX and the newest syntax.
-func compile(ext string, code []byte, keepImports bool) (*js.AST, *positions, error) {
-	loaders := []api.Loader{api.LoaderTS, api.LoaderTSX}
-	if !strings.Contains(ext, "ts") && !slices.Contains(componentExtensions, ext) {
-		loaders = []api.Loader{api.LoaderJSX, api.LoaderTSX} // the second also reads most of Flow
-	} else if ext == ".tsx" {
-		loaders = loaders[1:]
-	}
-	var first error
-	for _, loader := range loaders {
-		result := api.Transform(string(code), api.TransformOptions{
-			Loader: loader, Target: api.ES2022, JSXFactory: JSXFactory, JSXFragment: JSXFactory, JSXSideEffects: true,
-			Sourcemap: api.SourceMapExternal, SourcesContent: api.SourcesContentExclude, LogLevel: api.LogLevelSilent, Charset: api.CharsetUTF8,
-			TsconfigRaw: fmt.Sprintf(`{"compilerOptions": {"experimentalDecorators": true, "verbatimModuleSyntax": %t}}`, keepImports),
-		})
-		if len(result.Errors) == 0 {
-			tree, where, err := parseScript(result.Code)
-			if err == nil {
-				where.origins = readSourceMap(result.Map)
-			}
-			return tree, where, err
-		}
-		if fault := result.Errors[0]; first == nil && fault.Location != nil {
-			first = fmt.Errorf("line %d: %s", fault.Location.Line, fault.Text)
-		} else if first == nil {
-			first = errors.New(fault.Text)
-		}
-	}
-	return nil, nil, first
 }
 
 const (

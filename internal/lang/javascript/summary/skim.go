@@ -55,7 +55,7 @@ func skim(text []byte, why string) *Module {
 	top.addText(text)
 	for at, rest := range importStarts(text) {
 		if computed.Match(rest) {
-			top.Ops = append(top.Ops, Op{Kind: Refer, Line: newPositions(text).lineAt(at)})
+			top.Ops = append(top.Ops, Op{Kind: Refer, Line: linesOf(text).at(at)})
 			break
 		}
 	}
@@ -65,12 +65,12 @@ func skim(text []byte, why string) *Module {
 
 // addText takes every word of a text as used, and all of what it seems to import.
 func (f *Function) addText(text []byte) {
-	where := newPositions(text)
+	where := linesOf(text)
 	for at, rest := range importStarts(text) {
 		if match := importLike.FindSubmatchIndex(rest); match != nil {
 			name, _, built := strings.Cut(string(rest[match[2]:match[3]]), "${")
 			built = built || isAddedTo(rest[match[1]:])
-			f.Ops = append(f.Ops, Op{Kind: Refer, Line: where.lineAt(at + match[2]), Name: Pattern{Prefix: name, Exact: !built}})
+			f.Ops = append(f.Ops, Op{Kind: Refer, Line: where.at(at + match[2]), Name: Pattern{Prefix: name, Exact: !built}})
 		}
 	}
 	words, known := []string{""}, map[string]bool{}
@@ -89,7 +89,7 @@ func skimOutline(text []byte) *Module {
 	m := skim(text, opacity(text))
 	m.Outlined = true
 	m.Located = bytes.Contains(text, []byte("__dirname")) || bytes.Contains(text, []byte("__filename")) || bytes.Contains(text, []byte("import.meta"))
-	top, where, known := &m.Functions[0], newPositions(text), map[string]bool{}
+	top, where, known := &m.Functions[0], linesOf(text), map[string]bool{}
 	for i := range top.Ops {
 		if op := top.Ops[i]; op.Kind == Refer && op.Name.Exact {
 			top.Ops = append(top.Ops, Op{Kind: Require, Line: op.Line, Name: op.Name})
@@ -109,7 +109,7 @@ func skimOutline(text []byte) *Module {
 		rest := text[at+1 : min(len(text), at+1+maxPattern)]
 		if end := bytes.IndexAny(rest, "\"'` \t\n(){};,"); end > 0 && rest[end] == c && !known[string(rest[:end])] {
 			value := string(rest[:end])
-			known[value], top.Strings = true, append(top.Strings, Text{value, where.lineAt(at)})
+			known[value], top.Strings = true, append(top.Strings, Text{value, where.at(at)})
 			if isAddedTo(text[at+end+2:]) {
 				top.Affixes = append(top.Affixes, Pattern{Prefix: value})
 			}

@@ -3,239 +3,173 @@ package summary
 import (
 	"slices"
 
-	"github.com/tdewolff/parse/v2/js"
+	"github.com/ije/esbuild-internal/helpers"
+	js "github.com/ije/esbuild-internal/js_ast"
 )
 
-func (b *builder) block(block *js.BlockStmt) {
-	if block == nil {
-		return
-	}
-	outer := b.scope
-	b.scope = &block.Scope
-	for _, statement := range block.List {
+// block reads statements. It returns them, less those that hold only what was recorded as a definition.
+func (b *builder) block(statements []js.Stmt) []js.Stmt {
+	for _, statement := range statements {
 		b.statement(statement)
 	}
-	b.scope = outer
 	if b.table != nil {
-		block.List = slices.DeleteFunc(block.List, b.isDefinition)
+		return slices.DeleteFunc(statements, b.isDefinition)
+	}
+	return statements
+}
+
+func (b *builder) statement(statement js.Stmt) {
+	outer := b.place
+	b.moveTo(statement.Loc)
+	switch s := statement.Data.(type) {
+	case *js.SExpr:
+		b.expr(s.Value)
+	case *js.SLocal:
+		b.local(s)
+	case *js.SFunction:
+		if b.closure(&s.Fn, anonymous); s.IsExport {
+			b.export(s.Fn.Name.Ref)
+		}
+	case *js.SClass:
+		if b.class(&s.Class, anonymous); s.IsExport {
+			b.export(s.Class.Name.Ref)
+		}
+	case *js.SBlock:
+		s.Stmts = b.block(s.Stmts)
+	case *js.SIf:
+		b.expr(s.Test)
+		b.statement(s.Yes)
+		b.statement(s.NoOrNil)
+	case *js.SReturn:
+		if value := b.expr(s.ValueOrNil); b.function > 0 {
+			b.copy(b.current().Result, value)
+		}
+	case *js.SThrow:
+		b.escape(b.expr(s.Value))
+	case *js.SDoWhile, *js.SWhile, *js.SFor, *js.SForIn, *js.SForOf:
+		b.loop(s)
+	case *js.SSwitch:
+		b.expr(s.Test)
+		for i, clause := range s.Cases {
+			b.expr(clause.ValueOrNil)
+			s.Cases[i].Body = b.block(clause.Body)
+		}
+	case *js.STry:
+		b.try(s)
+	case *js.SLabel:
+		b.statement(s.Stmt)
+	case *js.SWith:
+		b.escape(b.expr(s.Value))
+		b.exposeScope()
+		b.statement(s.Body)
+	case *js.SImport:
+		b.importStatement(s)
+	case *js.SExportClause, *js.SExportFrom, *js.SExportStar, *js.SExportDefault:
+		b.exportStatement(s)
+	case *js.SDirective:
+		if directive := helpers.UTF16ToString(s.Value); directive == "use server" || directive == "use client" {
+			b.current().Directive = directive
+		}
+	}
+	b.place = outer
+}
+
+func (b *builder) try(s *js.STry) {
+	b.tries++
+	s.Block.Stmts = b.block(s.Block.Stmts)
+	b.tries--
+	if s.Catch != nil {
+		b.moveTo(s.Catch.Loc)
+		b.bind(s.Catch.BindingOrNil, Unknown, unknownSource)
+		s.Catch.Block.Stmts = b.block(s.Catch.Block.Stmts)
+	}
+	if s.Finally != nil {
+		s.Finally.Block.Stmts = b.block(s.Finally.Block.Stmts)
 	}
 }
 
-func (b *builder) statement(statement js.IStmt) {
+func (b *builder) loop(statement js.S) {
 	switch s := statement.(type) {
-	case *js.ExprStmt:
-		b.expr(s.Value)
-	case *js.VarDecl:
-		b.declare(s)
-	case *js.FuncDecl:
-		b.declareFunction(s)
-	case *js.ClassDecl:
-		b.declareClass(s)
-	case *js.BlockStmt:
-		b.block(s)
-	case *js.IfStmt:
-		b.expr(s.Cond)
+	case *js.SDoWhile:
 		b.statement(s.Body)
-		b.statement(s.Else)
-	case *js.ReturnStmt:
-		if value := b.expr(s.Value); b.function > 0 {
-			b.copy(b.current().Result, value)
-		}
-	case *js.ThrowStmt:
-		b.escape(b.expr(s.Value))
-	case *js.DoWhileStmt:
+		b.expr(s.Test)
+	case *js.SWhile:
+		b.expr(s.Test)
 		b.statement(s.Body)
-		b.expr(s.Cond)
-	case *js.WhileStmt:
-		b.expr(s.Cond)
+	case *js.SFor:
+		b.statement(s.InitOrNil)
+		b.expr(s.TestOrNil)
+		b.expr(s.UpdateOrNil)
 		b.statement(s.Body)
-	case *js.ForStmt:
-		b.expr(s.Init)
-		b.expr(s.Cond)
-		b.expr(s.Post)
-		b.block(s.Body)
-	case *js.ForInStmt:
+	case *js.SForIn:
 		b.loopVariable(s.Init, b.datum(Op{Kind: Key, X: b.expr(s.Value)}, Primitive))
-		b.block(s.Body)
-	case *js.ForOfStmt:
+		b.statement(s.Body)
+	case *js.SForOf:
 		item := b.fresh()
 		b.loopVariable(s.Init, item)
-		if items := b.items(b.expr(s.Value), Pattern{}); s.Await {
+		if items := b.items(b.expr(s.Value), Pattern{}); s.Await.Len > 0 {
 			b.copy(item, b.result(Op{Kind: Await, X: items}))
 		} else {
 			b.copy(item, items)
 		}
-		b.block(s.Body)
-	case *js.SwitchStmt:
-		b.expr(s.Init)
-		for _, clause := range s.List {
-			b.expr(clause.Cond)
-			for _, inner := range clause.List {
-				b.statement(inner)
-			}
-		}
-	case *js.TryStmt:
-		b.tries++
-		b.block(s.Body)
-		b.tries--
-		b.bind(s.Binding, Unknown, nil)
-		b.block(s.Catch)
-		b.block(s.Finally)
-	case *js.LabelledStmt:
-		b.statement(s.Value)
-	case *js.WithStmt:
-		b.escape(b.expr(s.Cond))
-		b.exposeScope()
 		b.statement(s.Body)
-	case *js.ImportStmt:
-		b.importStatement(s)
-	case *js.ExportStmt:
-		b.exportStatement(s)
-	case *js.DirectivePrologueStmt:
-		if b.where.pass(s.Value); unquote(s.Value) != "use strict" {
-			b.current().Directive = unquote(s.Value)
+	}
+}
+
+func (b *builder) loopVariable(target js.Stmt, value Reg) {
+	switch t := target.Data.(type) {
+	case *js.SLocal:
+		for _, declaration := range t.Decls {
+			b.bind(declaration.Binding, value, unknownSource)
+			b.dispose(t, declaration.Binding)
+		}
+	case *js.SExpr:
+		b.assign(t.Value, value)
+	}
+}
+
+func (b *builder) local(s *js.SLocal) {
+	for i := range s.Decls {
+		binding := s.Decls[i].Binding
+		b.moveTo(binding.Loc)
+		b.declaration(&s.Decls[i])
+		if b.dispose(s, binding); s.IsExport {
+			b.export(boundBy(binding)...)
 		}
 	}
 }
 
-func (b *builder) loopVariable(target js.IExpr, value Reg) {
-	if declared, ok := target.(*js.VarDecl); ok {
-		for _, element := range declared.List {
-			b.bind(element.Binding, value, nil)
-		}
-	} else {
-		b.assign(target, value)
+// dispose lets the runtime call a method of what "using" declares.
+func (b *builder) dispose(s *js.SLocal, binding js.Binding) {
+	if name, ok := binding.Data.(*js.BIdentifier); ok && s.Kind.IsUsing() {
+		b.escape(b.identifier(name.Ref))
 	}
 }
 
-func (b *builder) declare(s *js.VarDecl) {
-	for i, element := range s.List {
-		if element.Default == nil {
-			continue
-		}
-		name, simple := element.Binding.(*js.Var)
-		if !simple {
-			value := b.fresh()
-			b.bind(element.Binding, value, element.Default)
-			b.copy(value, b.expr(element.Default))
-			b.defineImports(&s.List[i])
-			continue
-		}
-		b.where.seek(name.Name())
-		v, outer := b.lookUp(name), b.value
-		if v != nil && b.prefix == "" && b.isInert(element.Default) && !isFunction(element.Default) {
-			v.name, b.value = string(name.Name()), v
-		}
-		b.write(name, b.named(element.Default, string(name.Name())), element.Default)
-		if b.value != outer {
-			b.value = outer
-			b.defineValue(v.name, &s.List[i])
-		} else if b.table != nil && isFunction(element.Default) {
-			s.List[i].Default = nil
-		}
-	}
-}
-
-// write assigns the value of source, which is nil if it is not known, to a variable.
-func (b *builder) write(name *js.Var, value Reg, source js.IExpr) {
-	if v := b.lookUp(name); v != nil {
-		v.sources = append(v.sources, source)
-		b.copy(v.reg, value)
+func (b *builder) declaration(d *js.Decl) {
+	source := d.ValueOrNil
+	name, simple := d.Binding.Data.(*js.BIdentifier)
+	if !simple {
+		value := b.fresh()
+		b.bind(d.Binding, value, source)
+		b.copy(value, b.expr(source))
+		b.defineImports(d)
 		return
 	}
-	switch string(name.Name()) {
-	case "exports":
-		b.copy(ExportsReg, value)
-	case "require":
-		b.lazyRequire = true
-		b.copy(RequireReg, value)
-	default:
-		b.escape(value)
-	}
-}
-
-// bind destructures a value that comes from source, which may be nil.
-func (b *builder) bind(binding js.IBinding, value Reg, source js.IExpr) {
-	switch target := binding.(type) {
-	case *js.Var:
-		if target == nil {
-			return
-		}
-		b.where.seek(target.Name())
-		b.write(target, value, source)
-		if v := b.lookUp(target); v != nil {
-			v.part = true
-		}
-	case *js.BindingArray:
-		for i, element := range target.List {
-			b.bindElement(element, b.items(value, Position(i)), source)
-		}
-		if target.Rest != nil {
-			b.bind(target.Rest, b.arrayOf(b.items(value, Pattern{})), source)
-		}
-	case *js.BindingObject:
-		for _, item := range target.List {
-			var name Pattern
-			if item.Key != nil {
-				name = b.key(item.Key)
-			} else if short, ok := item.Value.Binding.(*js.Var); ok {
-				name = exactly(string(short.Name()))
-			}
-			b.bindElement(item.Value, b.load(value, name), source)
-		}
-		b.bind(target.Rest, value, source)
-	}
-}
-
-func (b *builder) bindElement(element js.BindingElement, value Reg, source js.IExpr) {
-	if element.Default == nil {
-		b.bind(element.Binding, value, source)
+	v, outer, spelled := b.introduce(name.Ref), b.value, b.spelling(name.Ref)
+	if source.Data == nil {
 		return
 	}
-	either := b.fresh()
-	b.copy(either, value)
-	b.bind(element.Binding, either, source)
-	b.copy(either, b.expr(element.Default))
-}
-
-// assign stores a value in a target that is written as an expression.
-func (b *builder) assign(target js.IExpr, value Reg) {
-	switch t := target.(type) {
-	case *js.Var:
-		b.where.seek(t.Name())
-		b.write(t, value, nil)
-	case *js.GroupExpr:
-		b.assign(t.X, value)
-	case *js.DotExpr, *js.IndexExpr:
-		into, name := b.member(t)
-		if name == exactly("__proto__") {
-			b.emit(Op{Kind: Inherit, X: max(into, Unknown), Y: value})
-		} else {
-			b.store(into, name, value)
-		}
-	case *js.BinaryExpr: // a target with a default
-		either := b.fresh()
-		b.copy(either, value)
-		b.assign(t.X, either)
-		b.copy(either, b.expr(t.Y))
-	case *js.ArrayExpr:
-		for i, element := range t.List {
-			if element.Spread {
-				b.assign(element.Value, b.arrayOf(b.items(value, Pattern{})))
-			} else if element.Value != nil {
-				b.assign(element.Value, b.items(value, Position(i)))
-			}
-		}
-	case *js.ObjectExpr:
-		for _, property := range t.List {
-			part := value
-			if property.Name != nil {
-				part = b.load(value, b.key(property.Name))
-			}
-			b.assign(property.Value, b.join(part, b.expr(property.Init)))
-		}
-	default:
-		b.expr(target)
-		b.escape(value)
+	// Outside strict mode, the parser copies a function in a block to a variable of the code around it.
+	hoisted := source.Loc == d.Binding.Loc && is[*js.EIdentifier](source)
+	if b.prefix == "" && !hoisted && b.isInert(source) && !isFunction(source) {
+		v.name, b.value = spelled, v
+	}
+	b.write(name.Ref, b.named(source, spelled), source)
+	if b.value != outer {
+		b.value = outer
+		b.defineValue(v.name, d)
+	} else if b.table != nil && (hoisted || isFunction(source)) {
+		d.ValueOrNil = js.Expr{}
 	}
 }

@@ -17,7 +17,7 @@ func TestALongSumOfStringsIsGrouped(t *testing.T) {
 	}, grouped)) != string(code) || !bytes.HasPrefix(grouped, []byte("x = 2 * '")) || !bytes.HasSuffix(grouped, []byte(" + 'z'.length")) {
 		t.Errorf("more changed than the grouping: %.80s", grouped)
 	}
-	if _, _, err := parseScript(grouped); err != nil {
+	if _, err := parse(".js", grouped, false); err != nil {
 		t.Error(err)
 	}
 }

@@ -1,61 +1,47 @@
 package summary
 
 import (
+	"math"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/tdewolff/parse/v2/js"
+	"github.com/ije/esbuild-internal/helpers"
+	js "github.com/ije/esbuild-internal/js_ast"
 )
 
-// unquote returns a string literal's value. Other text is returned as it is.
-func unquote(literal []byte) string {
-	if len(literal) < 2 || literal[0] != '"' && literal[0] != '\'' {
-		return string(literal)
+// numberText spells a number in decimal, with an exponent only if it is very large or very small.
+func numberText(n float64) string {
+	switch size := math.Abs(n); {
+	case math.IsInf(n, 0):
+		return strings.TrimPrefix(strconv.FormatFloat(n, 'g', -1, 64), "+") + "inity"
+	case size == 0:
+		return "0"
+	case size >= 1e21 || size < 1e-6:
+		return strconv.FormatFloat(n, 'g', -1, 64)
 	}
-	return unescape(string(literal[1 : len(literal)-1]))
+	return strconv.FormatFloat(n, 'f', -1, 64)
 }
 
-func unescape(text string) string {
-	if !strings.Contains(text, `\`) {
-		return text
-	}
-	var out strings.Builder
-	for text != "" {
-		r, _, rest, err := strconv.UnquoteChar(text, 0)
-		if err != nil { // an escape that stands for itself
-			text = text[1:]
-			continue
-		}
-		out.WriteRune(r)
-		text = rest
-	}
-	return out.String()
-}
-
-// templateText strips the marks around a piece of a template.
-func templateText(piece []byte) string {
-	return unescape(strings.TrimSuffix(strings.TrimSuffix(string(piece[1:]), "${"), "`"))
-}
-
-func (b *builder) template(e *js.TemplateExpr) Reg {
-	call := Op{Kind: Call, Y: Unknown, Call: &Arguments{Regs: []Reg{Unknown}}}
-	if isMember(e.Tag) {
-		call.Kind = Method
-		call.X, call.Name = b.member(e.Tag)
+func (b *builder) template(e *js.ETemplate) Reg {
+	call, start := Op{Kind: Call, Y: Unknown, Call: &Arguments{Regs: []Reg{Unknown}}}, b.place
+	if isMember(e.TagOrNil) {
+		from, key := b.member(e.TagOrNil)
+		call.Kind, call.X, call.Name = Method, from, key.name
 	} else {
-		call.X = b.expr(e.Tag)
+		call.X = b.expr(e.TagOrNil)
 	}
-	var parts []Reg
-	for _, part := range e.List {
-		b.where.pass(part.Value)
-		parts = append(parts, b.text(templateText(part.Value)), b.expr(part.Expr))
-		call.Call.Regs = append(call.Call.Regs, parts[len(parts)-1])
+	// A tagged template has only raw text, and any other only cooked.
+	b.moveTo(e.HeadLoc)
+	parts := []Reg{b.text(e.HeadRaw + helpers.UTF16ToString(e.HeadCooked))}
+	for _, part := range e.Parts {
+		value := b.expr(part.Value)
+		b.moveTo(part.TailLoc)
+		parts = append(parts, value, b.text(part.TailRaw+helpers.UTF16ToString(part.TailCooked)))
+		call.Call.Regs = append(call.Call.Regs, value)
 	}
-	b.where.pass(e.Tail)
-	parts = append(parts, b.text(templateText(e.Tail)))
-	if e.Tag != nil {
+	if b.place = start; e.TagOrNil.Data != nil {
 		call.Call.Regs[0] = b.constant("''", Unknown)
 		return b.result(call)
 	}
@@ -65,7 +51,7 @@ func (b *builder) template(e *js.TemplateExpr) Reg {
 	return b.concat(parts...)
 }
 
-func (b *builder) concatenation(e *js.BinaryExpr) Reg {
+func (b *builder) concatenation(e *js.EBinary) Reg {
 	var parts []Reg
 	for _, operand := range operands(e) {
 		parts = append(parts, b.expr(operand))
@@ -75,21 +61,22 @@ func (b *builder) concatenation(e *js.BinaryExpr) Reg {
 }
 
 // operands flattens a + b + c, which can be too long to recurse into.
-func operands(e js.IExpr) []js.IExpr {
-	var all []js.IExpr
+func operands(sum *js.EBinary) []js.Expr {
+	var all []js.Expr
 	for {
-		sum, ok := e.(*js.BinaryExpr)
-		if !ok || sum.Op != js.AddToken {
-			all = append(all, e)
+		all = append(all, sum.Right)
+		left, ok := sum.Left.Data.(*js.EBinary)
+		if !ok || left.Op != js.BinOpAdd {
+			all = append(all, sum.Left)
 			slices.Reverse(all)
 			return all
 		}
-		all, e = append(all, sum.Y), sum.X
+		sum = left
 	}
 }
 
-func (b *builder) addAffix(e js.IExpr) {
-	if p := b.pattern(e); p.Exact {
+func (b *builder) addAffix(e js.E) {
+	if p := b.pattern(js.Expr{Data: e}); p.Exact {
 		b.mention(p.Prefix)
 	} else if p.Prefix != "" || p.Suffix != "" {
 		b.current().Affixes = append(b.current().Affixes, p)
@@ -97,20 +84,16 @@ func (b *builder) addAffix(e js.IExpr) {
 }
 
 // pattern returns what is known of a string. The file's own folder reads as ".".
-func (b *builder) pattern(expression js.IExpr) Pattern {
-	switch e := expression.(type) {
-	case *js.LiteralExpr:
-		if e.TokenType == js.StringToken {
-			return exactly(unquote(e.Data))
-		}
-	case *js.GroupExpr:
-		return b.pattern(e.X)
-	case *js.Var:
-		if string(e.Name()) == "__dirname" {
+func (b *builder) pattern(expression js.Expr) Pattern {
+	switch e := bare(expression).(type) {
+	case *js.EString:
+		return exactly(helpers.UTF16ToString(e.Value))
+	case *js.EIdentifier, *js.EImportIdentifier:
+		if b.nameOf(expression) == "__dirname" {
 			return exactly(".")
 		}
-	case *js.BinaryExpr:
-		if e.Op == js.AddToken {
+	case *js.EBinary:
+		if e.Op == js.BinOpAdd {
 			// Known parts are joined once. Joined one by one, a long sum would take its length squared.
 			p, known := exactly(""), []string(nil)
 			for _, operand := range operands(e) {
@@ -122,29 +105,29 @@ func (b *builder) pattern(expression js.IExpr) Pattern {
 			}
 			return p.then(exactly(strings.Join(known, "")))
 		}
-	case *js.TemplateExpr:
-		if e.Tag == nil {
-			p := exactly("")
-			for _, part := range e.List {
-				p = p.then(exactly(templateText(part.Value))).then(b.pattern(part.Expr))
+	case *js.ETemplate:
+		if e.TagOrNil.Data == nil {
+			p := exactly(helpers.UTF16ToString(e.HeadCooked))
+			for _, part := range e.Parts {
+				p = p.then(b.pattern(part.Value)).then(exactly(helpers.UTF16ToString(part.TailCooked)))
 			}
-			return p.then(exactly(templateText(e.Tail)))
+			return p
 		}
-	case *js.CallExpr:
+	case *js.ECall:
 		return b.pathPattern(e)
 	}
 	return Pattern{}
 }
 
 // pathPattern reads path.join(__dirname, ...).
-func (b *builder) pathPattern(call *js.CallExpr) Pattern {
-	name, list := nameOf(call.X), call.Args.List
-	if name != "join" && name != "resolve" || len(list) == 0 || nameOf(list[0].Value) != "__dirname" {
+func (b *builder) pathPattern(call *js.ECall) Pattern {
+	name, list := b.nameOf(call.Target), call.Args
+	if name != "join" && name != "resolve" || len(list) == 0 || b.nameOf(list[0]) != "__dirname" {
 		return Pattern{}
 	}
 	p := exactly(".")
 	for _, argument := range list[1:] {
-		p = p.then(exactly("/")).then(b.pattern(argument.Value))
+		p = p.then(exactly("/")).then(b.pattern(argument))
 	}
 	if p.Exact {
 		return exactly("./" + path.Clean(p.Prefix))
