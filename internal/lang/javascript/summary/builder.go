@@ -19,6 +19,8 @@ type builder struct {
 	origins   map[variableAt]Origin
 	// spare holds empty buffers for steps. A function grows one, and keeps a copy that has no room to spare.
 	spare [][]Op
+	// types is nil until an annotation names one.
+	types *typeScope
 	// exposed holds the functions in which code can reach variables by a string, each with the first place where it can.
 	exposed map[int32]logger.Loc
 	// lazyRequire is set once require is replaced, by something that keeps what it loads.

@@ -82,6 +82,7 @@ func isConstructor(method *js.Property) bool {
 func (b *builder) field(field *js.Property, owner string) Pattern {
 	key := b.key(field.Key)
 	b.put(b.this, key, b.named(field.InitializerOrNil, within(owner, key.name)))
+	b.declareField(field, key.name)
 	return key.name
 }
 

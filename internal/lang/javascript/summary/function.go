@@ -116,6 +116,8 @@ func (b *builder) body(code functionCode) {
 			b.current().Rest = argument
 		} else {
 			b.current().Params = append(b.current().Params, argument)
+			b.moveTo(param.Binding.Loc)
+			b.declareBinding(param.Binding, argument)
 		}
 	}
 	*code.statements = b.block(*code.statements)

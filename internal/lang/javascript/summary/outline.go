@@ -1,6 +1,8 @@
 package summary
 
-import "slices"
+import (
+	"slices"
+)
 
 // outline reduces a module to what it can do to others: it loads every module that any of its
 // functions imports, hands all of their exports to code that is not followed, and looks up
@@ -25,8 +27,13 @@ func (m *Module) outline() *Module {
 		out.Registers++
 		top.Ops = append(top.Ops, op, Op{Kind: Escape, Line: op.Line, X: op.Dst})
 	}
+	types := map[Reg]bool{}
 	for _, f := range m.Functions {
 		for _, op := range f.Ops {
+			if op.Kind == TypeImport || op.Kind == Load && types[op.X] { // no code runs for these
+				types[op.Dst] = true
+				continue
+			}
 			switch op.Kind {
 			case Require, Import, Refer:
 				once(Op{Kind: op.Kind, Line: op.Line, Name: op.Name, Guarded: op.Guarded})

@@ -151,13 +151,14 @@ func (b *builder) declaration(d *js.Decl) {
 	name, simple := d.Binding.Data.(*js.BIdentifier)
 	if !simple {
 		value := b.fresh()
+		b.declareBinding(d.Binding, value)
 		b.bind(d.Binding, value, source)
 		b.copy(value, b.expr(source))
 		b.defineImports(d)
 		return
 	}
 	v, outer, spelled := b.introduce(name.Ref), b.value, b.spelling(name.Ref)
-	if source.Data == nil {
+	if b.declareBinding(d.Binding, v.reg); source.Data == nil {
 		return
 	}
 	// Outside strict mode, the parser copies a function in a block to a variable of the code around it.

@@ -86,7 +86,8 @@ func (p Pattern) Fits(text string) bool {
 type Op struct {
 	Kind Kind
 	// Guarded is set in a try block.
-	Guarded   bool
+	Guarded bool
+	// Line is that of the method's name or the callee, for a call.
 	Line      int32
 	Dst, X, Y Reg
 	Function  int32
@@ -123,13 +124,16 @@ const (
 	Import              // Dst = the namespace of the module Name
 	Refer               // the module Name is handed to something that may run it
 
+	TypeImport // Dst = the namespace of the module Name, for its types only. It loads nothing
+	Declare    // Dst is declared to hold an instance of the class or type in X
+
 	// Only [WithData] has the rest.
 	Literal  // Dst is the literal that Name spells, such as true, 1.5, /a/ or 'text' with its quotes and no escapes
 	Global   // Dst is the global Name
 	Concat   // Dst is the text of the Call's arguments, joined
 	Compute  // Dst is a number that is made of the Call's arguments, or with none, a boolean or the name of a type
 	Key      // Dst is the name of one of X's properties
-	Decorate // X is a decorator of the class Y, or of its member Name, or if Function is not 0, of that member's parameter Function-1
+	Decorate // X is a decorator of the class Y, or of its member Name, or if Function is not 0, of that member's parameter Function-1. A constructor's Name is ""
 )
 
 // Arguments are those of a call.
