@@ -1,6 +1,7 @@
 package summary
 
 import (
+	js "github.com/ije/esbuild-internal/js_ast"
 	"github.com/ije/esbuild-internal/logger"
 
 	"salve/internal/reach/fixdiff"
@@ -15,6 +16,8 @@ type builder struct {
 	place logger.Loc
 	// variables is indexed by symbol.
 	variables []*variable
+	// constants holds the value of each symbol that is a const string.
+	constants map[uint32]*js.EString
 	calls     []pendingCall
 	origins   map[variableAt]Origin
 	// spare holds empty buffers for steps. A function grows one, and keeps a copy that has no room to spare.
@@ -54,7 +57,8 @@ type frame struct {
 func newBuilder(tree *syntax, table fixdiff.Table) *builder {
 	return &builder{
 		module: &Module{Functions: []Function{{Line: 1}}, Registers: int(firstFree), Values: map[string][]int32{}},
-		syntax: tree, table: table, variables: make([]*variable, len(tree.Symbols)), exposed: map[int32]logger.Loc{},
+		syntax: tree, table: table, variables: make([]*variable, len(tree.Symbols)),
+		constants: map[uint32]*js.EString{}, exposed: map[int32]logger.Loc{},
 	}
 }
 

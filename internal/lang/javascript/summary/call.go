@@ -240,6 +240,7 @@ func (b *builder) builtIn(e *js.ECall, target js.Expr, hint string) (Reg, bool) 
 	case name == "defineProperty" && len(list) == 3:
 		object, key := max(b.expr(list[0]), Unknown), b.key(list[1])
 		b.defineProperty(object, key.name, b.named(list[2], within(b.targetName(list[0]), key.name)))
+		b.keepKey(object, key)
 		return object, true
 	}
 	return None, false

@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"github.com/ije/esbuild-internal/helpers"
 	js "github.com/ije/esbuild-internal/js_ast"
 )
 
@@ -42,12 +43,55 @@ func (b *builder) key(key js.Expr) propertyKey {
 	if dot, ok := key.Data.(*js.EDot); ok && b.isGlobal(dot.Target, "Symbol") {
 		return propertyKey{name: exactly(SymbolKey)}
 	}
-	return propertyKey{computed: b.expr(key), name: b.pattern(key)}
+	value := b.expr(key)
+	if name, ok := b.fixedKey(key); ok {
+		return propertyKey{name: exactly(name)}
+	}
+	return propertyKey{name: b.pattern(key), computed: value}
+}
+
+// fixedKey returns the name that a key is sure to have, though it is no literal.
+func (b *builder) fixedKey(key js.Expr) (string, bool) {
+	switch k := key.Data.(type) {
+	case *js.EIdentifier:
+		if literal := b.constants[b.resolve(k.Ref)]; literal != nil && !k.MustKeepDueToWithStmt {
+			return helpers.UTF16ToString(literal.Value), true
+		}
+	case *js.EBinary: // an enum's member is E[E["A"] = 0] = "A"
+		if k.Op == js.BinOpAssign {
+			return b.literalKey(k.Right)
+		}
+	}
+	return "", false
+}
+
+// noteConstants records the strings that a block declares with const, since a function above may use one.
+func (b *builder) noteConstants(statements []js.Stmt) {
+	for _, statement := range statements {
+		s, ok := statement.Data.(*js.SLocal)
+		if !ok || s.Kind != js.LocalConst {
+			continue
+		}
+		for _, d := range s.Decls {
+			name, simple := d.Binding.Data.(*js.BIdentifier)
+			if literal, ok := bare(d.ValueOrNil).(*js.EString); ok && simple {
+				b.constants[b.resolve(name.Ref)] = literal
+			}
+		}
+	}
 }
 
 // put stores a value under a key.
 func (b *builder) put(into Reg, key propertyKey, value Reg) {
 	b.store(into, key.name, value)
+	b.keepKey(into, key)
+}
+
+// keepKey has [WithData] store a computed key itself, as a map does, since it is data too.
+func (b *builder) keepKey(into Reg, key propertyKey) {
+	if b.data && !key.name.Exact && key.computed != None {
+		b.store(into, exactly(MapKeys), key.computed)
+	}
 }
 
 func (b *builder) object(e *js.EObject, hint string) Reg {

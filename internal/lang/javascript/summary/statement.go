@@ -9,6 +9,7 @@ import (
 
 // block reads statements. It returns them, less those that hold only what was recorded as a definition.
 func (b *builder) block(statements []js.Stmt) []js.Stmt {
+	b.noteConstants(statements)
 	for _, statement := range statements {
 		b.statement(statement)
 	}

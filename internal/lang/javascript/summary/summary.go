@@ -160,7 +160,7 @@ const JSXFactory = "__salve_jsx"
 // SymbolKey is the name of every property whose key is a well-known symbol.
 const SymbolKey = "@@symbol"
 
-// MapKeys is the name of the property that holds a map's keys.
+// MapKeys is the name of the property that holds a map's keys, and in [WithData] an object's computed ones.
 const MapKeys = "@@keys"
 
 // Words returns the identifiers in a text.
