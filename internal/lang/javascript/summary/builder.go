@@ -69,8 +69,7 @@ func (b *builder) program(markup []byte) {
 	remaining := b.block(b.statements())
 	b.importForMetadata()
 	if markup != nil {
-		b.current().addText(markup)
-		b.exposeScope()
+		b.exposeToMarkup(markup)
 	}
 	b.escapeExposed()
 	for _, v := range b.variables {

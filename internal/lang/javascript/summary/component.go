@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 var (
@@ -49,4 +50,50 @@ func blanked(text []byte) []byte {
 		}
 	}
 	return blank
+}
+
+// exposeToMarkup lets markup use the top-level variables. In [WithData] it has only those that it names.
+func (b *builder) exposeToMarkup(markup []byte) {
+	b.current().addText(markup)
+	if !b.data {
+		b.exposeScope()
+		return
+	}
+	b.escape(b.this)
+	names := namesIn(string(markup))
+	for symbol, v := range b.variables {
+		if v != nil && v.home == 0 && names[b.Symbols[symbol].OriginalName] {
+			b.exposeVariable(symbol)
+		}
+	}
+}
+
+// markupName matches a word or several with hyphens between, and the bracket before a tag's.
+var markupName = regexp.MustCompile(`<?[\w$[:^ascii:]]+(?:-[\w$[:^ascii:]]+)*`)
+
+// namesIn returns the variables that markup may mean: $user is also the store
+// user, v-focus is vFocus, and <user-card> is userCard or UserCard.
+func namesIn(markup string) map[string]bool {
+	names := map[string]bool{}
+	for _, match := range markupName.FindAllString(markup, -1) {
+		spelled, isTag := strings.CutPrefix(match, "<")
+		words := strings.Split(spelled, "-")
+		for i, word := range words {
+			names[word], names[strings.TrimPrefix(word, "$")] = true, true
+			if i > 0 {
+				words[i] = capitalised(word)
+			}
+		}
+		camel := strings.Join(words, "")
+		names[camel] = true
+		if isTag || len(words) > 1 {
+			names[capitalised(camel)] = true
+		}
+	}
+	return names
+}
+
+func capitalised(word string) string {
+	_, size := utf8.DecodeRuneInString(word)
+	return strings.ToUpper(word[:size]) + word[size:]
 }

@@ -101,7 +101,7 @@ func (b *builder) isInput(e *js.EDot) bool {
 // been changed since, so that only a string or a number stays constant.
 func (b *builder) variableOrigin(name ast.Ref, depth int) Origin {
 	v := b.lookUp(name)
-	if v == nil || len(v.sources) != 1 || len(b.exposed) > 0 {
+	if v == nil || len(v.sources) != 1 || v.exposed || len(b.exposed) > 0 {
 		return Unsure
 	}
 	key := variableAt{v, depth}

@@ -20,6 +20,8 @@ type variable struct {
 	sources []js.Expr
 	// part is set when it holds only a part of its source.
 	part, parameter bool
+	// exposed is set when code that was not read can assign it.
+	exposed bool
 }
 
 // unknownSource stands for a value that no expression gives.
@@ -181,6 +183,7 @@ func (b *builder) escapeExposed() {
 func (b *builder) exposeVariable(symbol int) {
 	v := b.variables[symbol]
 	if b.escape(b.read(v)); b.Symbols[symbol].Kind != ast.SymbolImport {
+		v.exposed = true
 		b.copy(v.reg, Unknown)
 	}
 }
