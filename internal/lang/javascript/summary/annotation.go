@@ -33,7 +33,7 @@ func (s *syntax) scan(offset int32, read func(*typeReader)) {
 
 // annotation returns the named parts of the type that follows a token, as in "token?: A | B".
 func (s *syntax) annotation(token logger.Loc) (names []typeName) {
-	if !s.typed {
+	if !s.typed || token.Start == 0 {
 		return nil
 	}
 	s.scan(token.Start, func(r *typeReader) {

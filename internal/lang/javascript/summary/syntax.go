@@ -51,7 +51,7 @@ func parse(ext string, code []byte, keepImports bool) (*syntax, error) {
 	}
 	var first error
 	for _, d := range dialects(ext) {
-		s := &syntax{source: string(code), lines: linesOf(code), typed: d.types}
+		s := newSyntax(code, d)
 		faults, ok := s.read(d, keepImports)
 		if ok && s.undeclareDecorated(faults) {
 			faults, ok = s.read(d, keepImports)
@@ -64,6 +64,20 @@ func parse(ext string, code []byte, keepImports bool) (*syntax, error) {
 		}
 	}
 	return nil, first
+}
+
+// newSyntax starts the text with a space, so that the only nodes at offset 0 are those that the parser made up.
+func newSyntax(code []byte, d dialect) *syntax {
+	s := &syntax{lines: linesOf(code), typed: d.types}
+	if bytes.HasPrefix(code, []byte("#!")) { // it must come first, and is no node either
+		s.source = string(code)
+		return s
+	}
+	s.source = " " + string(code)
+	for i := 1; i < len(s.lines); i++ {
+		s.lines[i]++
+	}
+	return s
 }
 
 // sourceIndex is the file's number among the parser's. The first is that of its own runtime.
@@ -117,7 +131,7 @@ func (s *syntax) offsetOf(fault logger.MsgData) int {
 
 func dropsDecorator(fault logger.MsgData) bool { return fault.Text == "Decorators are not valid here" }
 
-var fieldModifier = regexp.MustCompile(`\b(declare|abstract)(?:\s+[\w$]+)+\s*[?!:;]`)
+var fieldModifier = regexp.MustCompile(`\b(declare|abstract)(?:\s+(?:public|protected|private|static|override|readonly))*\s+[\w$]+\s*[?!:;]`)
 
 // undeclareDecorated blanks the modifier in "@Column declare name: string", and reports whether there
 // was one. The parser drops such a field with its decorators, unless it is told to compile all of them away.
