@@ -2,12 +2,14 @@ package summary
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
-	"strings"
 	"testing"
 )
 
 var fuzzedFiles = []string{"a.js", "a.ts", "a.tsx", "a.vue", "a.astro", "a.html"}
+
+var ownFault = regexp.MustCompile(`the parser failed: .*(runtime error|interface conversion)`)
 
 func FuzzOf(f *testing.F) {
 	for _, seed := range []string{
@@ -31,7 +33,7 @@ func FuzzOf(f *testing.F) {
 		plain, data := Of(file, text), WithData(file, text)
 		_, err := Definitions(file, text)
 		// A fault of this package is recovered like one of the parser's, and must not pass for it.
-		if strings.Contains(plain.Opaque+data.Opaque, "runtime error") || err != nil && !plain.Unparsed {
+		if ownFault.MatchString(plain.Opaque+data.Opaque) || err != nil && !plain.Unparsed {
 			t.Fatal(plain.Opaque, data.Opaque, err)
 		}
 		if plain.Unparsed != data.Unparsed || !slices.EqualFunc(plain.Functions, data.Functions, func(x, y Function) bool {

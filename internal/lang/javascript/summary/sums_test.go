@@ -2,6 +2,7 @@ package summary
 
 import (
 	"bytes"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -19,5 +20,16 @@ func TestALongSumOfStringsIsGrouped(t *testing.T) {
 	}
 	if _, err := parse(".js", grouped, false); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestALongSumOfStringsTakesLittleMemory(t *testing.T) {
+	code := []byte("x = " + strings.Repeat("'"+strings.Repeat("a", 52)+"' +\n", 8000) + "f()")
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	m := Of("a.js", code)
+	runtime.ReadMemStats(&after)
+	if used := (after.TotalAlloc - before.TotalAlloc) >> 20; m.Unparsed || used > 64 {
+		t.Errorf("%d MB %s", used, m.Opaque)
 	}
 }
