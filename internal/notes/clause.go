@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -60,6 +61,8 @@ type Clause struct {
 	Fact string   `json:"fact,omitempty"`
 	Any  []Clause `json:"any,omitempty"`
 	All  []Clause `json:"all,omitempty"`
+	// Not holds if none of these does.
+	Not []Clause `json:"not,omitempty"`
 
 	// Ask is the question of a Fact, to which "yes" means that the clause holds. A built-in fact has its own.
 	Ask string `json:"ask,omitempty"`
@@ -89,6 +92,8 @@ type Clause struct {
 	// Each is a literal as source (False, 'text') or a dotted name.
 	Is    []string `json:"is,omitempty"`
 	IsNot []string `json:"is_not,omitempty"`
+	// Matches holds only if the value is a string in which this regular expression finds a match.
+	Matches string `json:"matches,omitempty"`
 	// Default is the literal that stands if the project gives no value. An argument's own default outranks it.
 	Default string `json:"default,omitempty"`
 	// Attribute names an attribute whose assignment may also make the clause
@@ -99,10 +104,10 @@ type Clause struct {
 // HasTest reports whether the clause says anything of a value.
 func (c Clause) HasTest() bool { return c.tests() > 0 }
 
-func (c Clause) tests() int { return count(len(c.From), len(c.Is), len(c.IsNot)) }
+func (c Clause) tests() int { return count(len(c.From), len(c.Is), len(c.IsNot), len(c.Matches)) }
 
 func (c Clause) subjects() int {
-	return count(len(c.Call), len(c.Uses), len(c.Filter), len(c.Setting), len(c.Command), len(c.Route), len(c.Names), len(c.File), len(c.Fact), len(c.Any), len(c.All))
+	return count(len(c.Call), len(c.Uses), len(c.Filter), len(c.Setting), len(c.Command), len(c.Route), len(c.Names), len(c.File), len(c.Fact), len(c.Any), len(c.All), len(c.Not))
 }
 
 func count(lengths ...int) (given int) {
@@ -120,13 +125,13 @@ func Walk(clauses ...Clause) iter.Seq[Clause] {
 			if !yield(c) {
 				return
 			}
-			todo = slices.Concat(c.Any, c.All, c.Rule, todo[1:])
+			todo = slices.Concat(c.Any, c.All, c.Not, c.Rule, todo[1:])
 		}
 	}
 }
 
 // IsLeaf reports whether a front end checks the clause, and not the judge.
-func (c Clause) IsLeaf() bool { return c.Fact == "" && len(c.Any)+len(c.All) == 0 }
+func (c Clause) IsLeaf() bool { return c.Fact == "" && len(c.Any)+len(c.All)+len(c.Not) == 0 }
 
 // normalizeClauses gives each field one spelling, and hands Except down to the clauses within.
 func normalizeClauses(clauses []Clause, except []string) {
@@ -139,6 +144,7 @@ func normalizeClauses(clauses []Clause, except []string) {
 		normalizeClauses(c.With, nil)
 		normalizeClauses(c.Any, c.Except)
 		normalizeClauses(c.All, c.Except)
+		normalizeClauses(c.Not, c.Except)
 	}
 }
 
@@ -161,6 +167,9 @@ func (c Clause) validateTest() error {
 	}
 	if !slices.Contains([]string{"", FromOutside, FromOutsideHost, FromOutsideObject}, c.From) {
 		return fmt.Errorf(`unknown origin %.60q; "from" is %q, %q or %q`, c.From, FromOutside, FromOutsideHost, FromOutsideObject)
+	}
+	if _, err := regexp.Compile(c.Matches); err != nil {
+		return fmt.Errorf(`"matches" is no regular expression (%w); write it in Go's syntax`, err)
 	}
 	for _, value := range slices.Concat(c.Is, c.IsNot, []string{cmp.Or(c.Default, "None")}) {
 		if !isLiteral(value) && !IsDotted(value) {
@@ -194,7 +203,7 @@ func (c Clause) validateSubject() error {
 	notWord := slices.IndexFunc(words, func(word string) bool { return !isIdentifier(word) })
 	switch {
 	case c.subjects() != 1:
-		return fmt.Errorf(`it has %d of "call", "uses", "filter", "setting", "command", "route", "names", "file", "fact", "any" and "all"; give each clause exactly one`, c.subjects())
+		return fmt.Errorf(`it has %d of "call", "uses", "filter", "setting", "command", "route", "names", "file", "fact", "any", "all" and "not"; give each clause exactly one`, c.subjects())
 	case c.tests() > 1 || c.HasTest() && count(len(c.Call), len(c.Filter), len(c.Setting)) == 0:
 		return errors.New(`only "call", "filter" and "setting" take a test, and only one of "from", "is" and "is_not"; remove the rest`)
 	case (c.Argument != "") != (len(c.Call) > 0 && c.HasTest()):
@@ -219,13 +228,13 @@ func (c Clause) validateSubject() error {
 	return nil
 }
 
-var scriptConstants = []string{"true", "false", "null", "undefined"}
+var scriptConstants = []string{"true", "false", "null", "undefined", "function", "object"}
 
 // refuseNPMOnly refuses what only JavaScript's front end checks, as another would ignore it.
 func (n Note) refuseNPMOnly() error {
 	for c := range Walk(slices.Concat(n.Condition, n.Via, n.Needs)...) {
-		if len(c.File)+len(c.In)+len(c.With) > 0 || c.From == FromOutsideObject || strings.ContainsAny(c.Argument, "+,$-") {
-			return fmt.Errorf(`"file", "in", "with", %q and lists of positions are read only for npm; say it as a fact`, FromOutsideObject)
+		if len(c.File)+len(c.In)+len(c.With)+len(c.Matches) > 0 || c.From == FromOutsideObject || strings.ContainsAny(c.Argument, "+,$-") {
+			return fmt.Errorf(`"file", "in", "with", "matches", %q and lists of positions are read only for npm; say it as a fact`, FromOutsideObject)
 		}
 		if spelled := lists.Common(slices.Concat(c.Is, c.IsNot, []string{c.Default}), scriptConstants); len(spelled) > 0 {
 			return fmt.Errorf(`%q is neither a literal nor a dotted name, but for npm; write it like "False" or "None"`, spelled[0])

@@ -70,6 +70,8 @@ func decodeClause(object []byte) (Clause, error) {
 		{"ask", &c.Ask},
 		{"any", &c.Any},
 		{"all", &c.All},
+		{"not", &c.Not},
+		{"matches", &c.Matches},
 		{"except", &c.Except},
 	})
 	return c, err

@@ -53,6 +53,7 @@ func (known facts) complete(clauses []Clause) {
 		}
 		known.complete(c.Any)
 		known.complete(c.All)
+		known.complete(c.Not)
 	}
 }
 

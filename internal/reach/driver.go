@@ -75,7 +75,7 @@ func (d *Driver) Analyze(ctx context.Context, project Project, findings []vuln.F
 			return nil, err
 		}
 		for i, verdict := range decided {
-			verdicts[i] = worse(verdicts[i], forOutput(findings[i].Advisory, verdict))
+			verdicts[i] = worse(verdicts[i], d.forOutput(findings[i], verdict))
 		}
 	}
 	for i := range verdicts {
@@ -122,8 +122,10 @@ func (d *Driver) judge(ctx context.Context, unit builtUnit, findings []vuln.Find
 			continue
 		}
 		pkg := unit.graph.Package(f.Package)
-		if verdict, decided := judgeLoading(unit.graph, pkg); decided {
-			verdicts[i] = verdict
+		note, _ := NoteOn(d.Notes, f)
+		// What a tool writes ships though the tool does not.
+		if verdict, decided := judgeLoading(unit.graph, pkg); decided && (note.AppliesTo != notes.Output || pkg.Phase == Unreached && pkg.Gap == nil) {
+			verdicts[i] = placed(verdict, pkg, note)
 		} else if loaded = append(loaded, i); !d.takeNote(unit, pkg, f, &flaws[i]) {
 			unnoted = append(unnoted, i)
 		}
@@ -149,7 +151,8 @@ func (d *Driver) judge(ctx context.Context, unit builtUnit, findings []vuln.Find
 	for _, i := range loaded {
 		f := findings[i]
 		found := unit.Search(unit.graph, unit.graph.Package(f.Package), f, &flaws[i])
-		verdicts[i] = judgeUses(unit.graph, f.Package, flaws[i], found, d.Facts)
+		note, _ := NoteOn(d.Notes, f)
+		verdicts[i] = placed(judgeUses(unit.graph, f.Package, flaws[i], found, d.Facts), unit.graph.Package(f.Package), note)
 	}
 	return verdicts
 }

@@ -45,6 +45,8 @@ type Package struct {
 	Phase Phase
 	Steps []vuln.Evidence
 	Says  string
+	// RunsIn says where it runs, or is nil.
+	RunsIn []vuln.Place
 	// Outlined is set if none of its functions were followed, so that its fix need not be read.
 	Outlined bool
 	// Gap is unread code that could run any part of it, or nil.

@@ -60,6 +60,8 @@ func (p preconditions) weigh(c notes.Clause) weighed {
 		return p.any(c.Any)
 	case len(c.All) > 0:
 		return p.all(c.All)
+	case len(c.Not) > 0:
+		return p.none(c.Not)
 	}
 	check, checked := p.checks[Digest(c)]
 	if !checked {
@@ -143,6 +145,20 @@ func (p preconditions) all(clauses []notes.Clause) weighed {
 	return safest
 }
 
+// none turns alternatives round. What is only inferred to hold refutes nothing.
+func (p preconditions) none(clauses []notes.Clause) weighed {
+	w := p.any(clauses)
+	switch {
+	case w.Outcome == Refuted:
+		w.Check = Check{Outcome: Shown, Says: w.Says}
+	case w.Outcome == Shown && w.Limit == "" && !w.Path.Guessed:
+		w.Outcome, w.Assumption = Refuted, "that holds wherever the flaw could be reached"
+	default:
+		w.Check, w.question = Check{Outcome: Open, Says: w.Says}, vuln.Question{Text: "Is the answer to this no? " + w.question.Text}
+	}
+	return w
+}
+
 func addClause(clauses []string, clause string) []string {
 	if clause == "" {
 		return clauses
@@ -162,6 +178,8 @@ func questionOn(c notes.Clause, check Check) string {
 		test = "an attacker's data"
 	case len(c.Is) > 0:
 		test = List(c.Is)
+	case c.Matches != "":
+		test = "a string that matches " + c.Matches
 	case len(c.IsNot) > 0:
 		test = "anything but " + List(c.IsNot)
 	}

@@ -130,6 +130,8 @@ type Verdict struct {
 	DecidedBy         Decider        `json:"decided_by"`
 	Justification     string         `json:"justification"`
 	RecommendedAction string         `json:"recommended_action"`
+	// RunsIn says where the package's code runs, in a language that has several places and a project that shows it.
+	RunsIn []Place `json:"runs_in,omitempty"`
 	// Question is set if the reason is [ReasonReachable].
 	Question *Question `json:"question,omitempty"`
 	// Evidence is a path of calls or imports, from the project's own line on.
@@ -138,6 +140,17 @@ type Verdict struct {
 	// dependency on its way to the flaw.
 	OtherCalls []Evidence `json:"other_calls,omitempty"`
 }
+
+// A Place is where code runs.
+type Place string
+
+// The places.
+const (
+	OnServer  Place = "server"
+	InBrowser Place = "browser"
+	// InBuild also stands for tests and other tools.
+	InBuild Place = "build"
+)
 
 // A Question is the one whose answer would do most to settle a verdict. "No" rules an attack out.
 type Question struct {

@@ -175,7 +175,7 @@ func (c *testCase) check(t *testing.T) []vuln.Verdict {
 	known, err := lang.Set{javascript.Language}.LoadNotes()
 	must(t, err)
 	registry := npm.New(npm.Config{CacheDir: filepath.Join(c.cache, "npm"), Offline: !c.online})
-	frontEnd := &javascript.FrontEnd{Registry: registry, Fixes: symbols.NewDeriver(registry, nil, filepath.Join(c.cache, "fixes")), CacheDir: filepath.Join(c.cache, "summaries"), Status: status.Discard}
+	frontEnd := &javascript.FrontEnd{Registry: registry, Notes: known, Fixes: symbols.NewDeriver(registry, nil, filepath.Join(c.cache, "fixes")), CacheDir: filepath.Join(c.cache, "summaries"), Status: status.Discard}
 	c.counters = reach.Counters{}
 	driver := &reach.Driver{FrontEnd: frontEnd, Notes: known, Counters: c.counters, CacheDir: filepath.Join(c.cache, "graphs")}
 	project := reach.Project{Tree: inv.Tree, Deployment: inv.Deployment, Groups: inv.Groups}

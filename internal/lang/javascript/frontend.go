@@ -9,6 +9,7 @@ import (
 	"salve/internal/lang/javascript/checkout"
 	"salve/internal/lang/javascript/npm"
 	"salve/internal/lang/javascript/symbols"
+	"salve/internal/notes"
 	"salve/internal/reach"
 	"salve/internal/status"
 	"salve/internal/vuln"
@@ -19,6 +20,8 @@ type FrontEnd struct {
 	// Registry supplies the source that node_modules lacks.
 	Registry *npm.Client
 	Fixes    *symbols.Deriver
+	// Notes are those whose clauses are checked.
+	Notes *notes.Set
 	// CacheDir keeps the summaries of files. None are kept if it is empty.
 	CacheDir string
 	Status   status.Sink
@@ -35,6 +38,12 @@ func (f *FrontEnd) Units(ctx context.Context, project reach.Project, findings []
 	for _, group := range project.Groups {
 		if sub := newSubproject(project.Tree, files, group, project.Groups, findings); len(sub.roots.Watched) > 0 {
 			sub.roots.Summaries.Dir = f.CacheDir
+			for _, finding := range findings {
+				if note, found := f.Notes.For(finding.Package, finding.Advisory); found && sub.Has(finding.Package) {
+					sub.notes = append(sub.notes, noted{reach.Label(finding.Package), note})
+				}
+			}
+			sub.deployment = project.Deployment
 			sub.frontEnd, sub.whole, units = f, whole, append(units, sub)
 		}
 	}

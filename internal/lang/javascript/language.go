@@ -38,7 +38,7 @@ func open(c lang.Config) (lang.Parts, error) {
 	fixes := symbols.NewDeriver(registry, c.Downloader(), filepath.Join(c.CacheDir, "javascript", "fixes"))
 	return lang.Parts{
 		Files:     inventory.Reader{Formats: inventory.Always(depfiles.Formats), Installs: depfiles.Installs},
-		FrontEnd:  &FrontEnd{Registry: registry, Fixes: fixes, CacheDir: filepath.Join(c.CacheDir, "javascript", "summaries"), Status: c.Status},
+		FrontEnd:  &FrontEnd{Registry: registry, Fixes: fixes, Notes: c.Notes, CacheDir: filepath.Join(c.CacheDir, "javascript", "summaries"), Status: c.Status},
 		DeriveFix: fixes.Derive,
 		Named:     symbols.Named,
 		Upgrades:  &manager.Tool{New: func(p manager.Project) manager.Manager { return managers.New(p) }, SeveralVersions: true},

@@ -11,12 +11,14 @@ import (
 	"salve/internal/lang/javascript/checkout"
 	"salve/internal/lang/javascript/flow"
 	"salve/internal/lang/javascript/program"
+	"salve/internal/lang/javascript/usage"
 	"salve/internal/reach"
 	"salve/internal/source"
+	"salve/internal/vuln"
 )
 
 // describePackages adds what is known of each package as a whole to the graph.
-func (sub *subproject) describePackages(solver *flow.Solver) {
+func (sub *subproject) describePackages(solver *flow.Solver, uses *usage.Analysis) {
 	// blind could reach any package, and unseen any of production's.
 	var blind *reach.Gap
 	if i := slices.IndexFunc(sub.files.Unread, func(gap checkout.Gap) bool { return source.IsBelow(gap.Path, sub.group.Dir) }); i >= 0 {
@@ -35,6 +37,11 @@ func (sub *subproject) describePackages(solver *flow.Solver) {
 		pkg := describeLoading(solver, locked)
 		if pkg.Gap = cmp.Or(solver.Gap(locked), blind); !locked.Dev {
 			pkg.Gap = cmp.Or(pkg.Gap, unseen)
+		}
+		if _, byTooling := solver.Tooling(locked); pkg.Phase == reach.Production {
+			pkg.RunsIn = placeNames(uses.PlaceOf(locked))
+		} else if pkg.Phase == reach.Tooling && pkg.Gap == nil && byTooling {
+			pkg.RunsIn = []vuln.Place{vuln.InBuild}
 		}
 		if sub.table.Indexes[locked.Label()] != nil {
 			pkg.Root, pkg.Files = locked.Root, locked.Files

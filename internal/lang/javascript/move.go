@@ -31,13 +31,17 @@ func (sub *subproject) Shape(file string) (codec.Shape, bool) {
 	if err != nil {
 		return codec.Shape{}, false
 	}
-	return sub.roots.Summaries.Of(file, text).Shape(), true
+	calls, data := sub.roots.Summaries.Of(file, text).Shape(), sub.roots.Summaries.WithData(file, text).Shape()
+	return calls.Join(data), true
 }
 
 // Move implements [reach.Movable].
 func (sub *subproject) Move(g *reach.Graph, moves reach.Moves) {
 	for _, ix := range sub.table.Indexes {
 		ix.Move(moves)
+	}
+	for _, checks := range sub.table.Checks {
+		moves.Search(&reach.Search{Checks: checks})
 	}
 	files := map[string]string{}
 	for file := range moves {

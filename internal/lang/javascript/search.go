@@ -1,14 +1,13 @@
 package javascript
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"salve/internal/lang/javascript/index"
-	"salve/internal/lang/javascript/summary"
 	"salve/internal/lang/javascript/symbols"
 	"salve/internal/notes"
 	"salve/internal/reach"
@@ -17,12 +16,12 @@ import (
 )
 
 func (sub *subproject) index(pkg *reach.Package) *index.Package {
-	return sub.table.Indexes[reach.Label(pkg.Package)].Open(pkg.Source, sub.roots.Summaries)
+	return cmp.Or(sub.table.Indexes[reach.Label(pkg.Package)], &index.Package{}).Open(pkg.Source, sub.roots.Summaries)
 }
 
-// Fits holds for any release if the note lists only exports.
+// Fits holds for any release if the note lists only exports, or only ways in.
 func (sub *subproject) Fits(_ *reach.Graph, pkg *reach.Package, note notes.Note) bool {
-	return len(note.Symbols) == 0 && len(note.DirectSymbols) > 0 ||
+	return len(note.Symbols) == 0 && len(note.DirectSymbols)+len(note.Via) > 0 ||
 		slices.ContainsFunc(note.Symbols, func(name string) bool { return len(sub.index(pkg).Resolve(name)) > 0 })
 }
 
@@ -30,6 +29,9 @@ func (sub *subproject) Search(g *reach.Graph, pkg *reach.Package, finding vuln.F
 	ix, name := sub.index(pkg), pkg.Package.Name
 	reweigh(ix, finding, flaw)
 	found := reach.Search{Steps: pkg.Steps, Gap: pkg.Gap}
+	if note, known := sub.frontEnd.Notes.For(finding.Package, finding.Advisory); known {
+		found.Checks, found.Excuse = sub.table.Checks[noted{reach.Label(pkg.Package), note}.key()], sub.excuse(pkg, note)
+	}
 	for _, s := range flaw.Suspects {
 		var definitions []index.Definition
 		if !s.Direct {
@@ -39,7 +41,7 @@ func (sub *subproject) Search(g *reach.Graph, pkg *reach.Package, finding vuln.F
 			found.Uses = append(found.Uses, reach.Use{Suspect: s, Path: definition.Path, Outcome: reach.Shown})
 		}
 		if s.Weight == reach.Stated {
-			found.Uses = append(found.Uses, exportUses(g, ix, s, flaw.Note, len(definitions) > 0)...)
+			found.Uses = append(found.Uses, exportUses(g, ix, s, flaw.Note, found.Checks, len(definitions) > 0)...)
 		}
 		if len(definitions) == 0 && !s.Direct {
 			found.Absent = append(found.Absent, s.Name)
@@ -88,45 +90,26 @@ func reweigh(ix *index.Package, finding vuln.Finding, flaw *reach.Flaw) {
 
 // exportUses returns the calls of an export. If it is defined, the paths to its
 // definition already cover every use but for how it is spelled.
-func exportUses(g *reach.Graph, ix *index.Package, s reach.Suspect, note *notes.Note, defined bool) (uses []reach.Use) {
-	var clauses []notes.Clause
+func exportUses(g *reach.Graph, ix *index.Package, s reach.Suspect, note *notes.Note, checks reach.Checks, defined bool) (uses []reach.Use) {
+	condition := reach.Check{Outcome: reach.Shown}
 	if note != nil && s.Direct {
-		clauses = note.ClausesOn(s.Name)
+		if clause, given := conditionOn(*note, s.Name); given {
+			condition = checks[reach.Digest(clause)]
+		}
 	}
 	for _, found := range ix.UsesOf(s.Name) {
-		if defined && (found.Escaped || found.Returned) {
+		use := reach.Use{Suspect: s, Path: found.At.PathTo(g, s.Name), Outcome: condition.Outcome, Facts: condition.Says}
+		switch {
+		case defined && (found.Escaped || found.Returned):
 			continue
-		}
-		use := reach.Use{Suspect: s, Path: found.At.PathTo(g, s.Name), Outcome: reach.Shown}
-		for _, clause := range clauses {
-			use.Outcome = min(use.Outcome, outcomeOf(found, clause))
-		}
-		if len(clauses) > 0 {
-			use.Facts = [...]string{reach.Refuted: "its input is constant at each", reach.Shown: "its input comes from a request or the command line"}[use.Outcome]
+		case found.Returned && condition.Says != "": // as a method, it takes other arguments
+			use.Outcome, use.Facts = reach.Open, ""
+		case condition.Outcome == reach.Shown && condition.Path.Phase == reach.Production:
+			use.Path = condition.Path
 		}
 		uses = append(uses, use)
 	}
 	return uses
-}
-
-// outcomeOf returns whether the arguments that a clause is on come from outside.
-func outcomeOf(use index.Use, clause notes.Clause) reach.Outcome {
-	digits, andRest := strings.CutSuffix(clause.Argument, "+")
-	first, err := strconv.Atoi(digits)
-	if first--; err != nil || clause.From != notes.FromOutside || first >= len(use.Origins) {
-		return reach.Open
-	}
-	origins := use.Origins[first : first+1]
-	if andRest {
-		origins = use.Origins[first:]
-	}
-	switch {
-	case slices.Contains(origins, summary.Outside):
-		return reach.Shown
-	case slices.Contains(origins, summary.Unsure), andRest && use.Open:
-		return reach.Open
-	}
-	return reach.Refuted
 }
 
 // unproven says why finding no path to the suspects shows nothing, or returns "".

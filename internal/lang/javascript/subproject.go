@@ -8,12 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/deploy"
 	"salve/internal/inventory"
 	"salve/internal/lang/javascript/checkout"
 	"salve/internal/lang/javascript/flow"
 	"salve/internal/lang/javascript/index"
 	"salve/internal/lang/javascript/npm"
 	"salve/internal/lang/javascript/program"
+	"salve/internal/lang/javascript/usage"
 	"salve/internal/reach"
 	"salve/internal/source"
 	"salve/internal/status"
@@ -27,10 +29,13 @@ type subproject struct {
 	whole *wholeProject
 	group inventory.Group
 	// inner are the subprojects inside or beside this one, whose own packages come first.
-	inner    []inventory.Group
-	roots    flow.Roots
-	frontEnd *FrontEnd
-	table    table
+	inner []inventory.Group
+	roots flow.Roots
+	// notes are those on its findings.
+	notes      []noted
+	deployment *deploy.Deployment
+	frontEnd   *FrontEnd
+	table      table
 }
 
 // A wholeProject holds what all subprojects share, so that each does not read all the others.
@@ -46,6 +51,9 @@ func readWhole(project reach.Project, files *checkout.Checkout) *wholeProject {
 	for _, group := range project.Groups {
 		values = append(values, group.Dir, group.Packages)
 	}
+	for _, command := range project.Deployment.Commands {
+		values = append(values, command.Args, command.Env, command.Stage, command.File, command.Line, command.Origin)
+	}
 	for _, file := range files.Files {
 		if path.Ext(file) == ".json" || path.Base(file) == ".gitignore" {
 			values = append(values, reach.Stamp(filepath.Join(tree.Root, file)))
@@ -60,6 +68,8 @@ type table struct {
 	Indexes map[string]*index.Package
 	// Watched holds the packages whose exports were followed, which are those with findings.
 	Watched map[string]bool
+	// Checks holds what was found of each note's clauses, by [noted.key].
+	Checks map[string]reach.Checks
 }
 
 func newSubproject(tree *source.Tree, files *checkout.Checkout, group inventory.Group, groups []inventory.Group, findings []vuln.Finding) *subproject {
@@ -157,7 +167,7 @@ func (sub *subproject) Covers(context.Context) bool {
 			return false
 		}
 	}
-	return true
+	return !slices.ContainsFunc(sub.notes, func(n noted) bool { _, checked := sub.table.Checks[n.key()]; return !checked })
 }
 
 func (sub *subproject) program(ctx context.Context) *program.Program {
@@ -186,8 +196,11 @@ func (sub *subproject) Build(ctx context.Context) (*reach.Graph, error) {
 		return nil, err
 	}
 	g := solver.Graph
-	sub.table = table{solver.Record(), sub.roots.Watched}
-	sub.describePackages(solver)
+	uses := usage.New(ctx, solver, sub.roots, sub.deployment.Commands)
+	solver.StartFrom(uses)
+	sub.table = table{Indexes: solver.Record(), Watched: sub.roots.Watched}
+	sub.describePackages(solver, uses)
+	sub.checkClauses(ctx, solver, uses)
 	reportMissing(ctx, solver)
 	if missing := solver.Missing(); len(missing) > 0 {
 		var labels []string

@@ -1,11 +1,11 @@
 package python
 
 import (
-	"path"
 	"runtime"
 	"slices"
 	"strings"
 
+	"salve/internal/deploy"
 	"salve/internal/lang/python/checkout"
 	"salve/internal/lang/python/flow"
 	"salve/internal/vuln"
@@ -14,9 +14,8 @@ import (
 var (
 	// unixServers do not run on Windows at all.
 	unixServers = []string{"gunicorn", "uwsgi", "pyuwsgi"}
-	// windowsWords and windowsFiles are signs that a project is started on Windows.
+	// windowsWords are signs that a project is started on Windows.
 	windowsWords = []string{"nanoserver", "servercore", "windowsservercore"}
-	windowsFiles = []string{".bat", ".cmd", ".ps1"}
 )
 
 // notOnWindows returns what shows that the project is deployed on another system,
@@ -38,8 +37,7 @@ func notOnWindows(env environment, roots flow.Roots) string {
 }
 
 func isForWindows(text checkout.Text) bool {
-	name := strings.ToLower(path.Base(text.Path))
-	return name == "web.config" || slices.Contains(windowsFiles, path.Ext(name)) ||
+	return deploy.IsForWindows(text.Path) ||
 		text.Deploys && slices.ContainsFunc(text.Words, func(word checkout.Word) bool {
 			return slices.ContainsFunc(windowsWords, func(sign string) bool { return strings.Contains(word.Text, sign) })
 		})

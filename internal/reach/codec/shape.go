@@ -26,3 +26,8 @@ func Line(c *Codec, line *int32) {
 		*c.lines = append(*c.lines, *line)
 	}
 }
+
+// Join returns the shape of two summaries of one file.
+func (s Shape) Join(other Shape) Shape {
+	return Shape{sha256.Sum256(append(s.Digest[:], other.Digest[:]...)), append(s.Lines, other.Lines...)}
+}

@@ -105,6 +105,7 @@ var bundlers = strings.Fields("webpack webpack-cli esbuild rollup rolldown brows
 func (c *Checkout) addCommands() {
 	roles := map[deploy.Stage]Role{deploy.Run: Production, deploy.Manual: Production, deploy.Build: Build, deploy.Develop: Test}
 	for _, command := range c.evidence.Commands {
+		command.Stage = StageOf(command)
 		words := slices.Clone(command.Args)
 		if at := slices.IndexFunc(words, javascript.CodeOption.MatchString); at > 0 && javascript.Interpreter.MatchString(command.Program()) {
 			words = words[:at] // the code is read as such

@@ -146,7 +146,7 @@ func (s *Solver) noteString(text string, at site) {
 		}
 		if frameworkSettings.MatchString(path.Base(from.Path)) {
 			for _, pkg := range s.direct(name) {
-				s.served(pkg, from.Path+" names "+name+", whose files the framework may add to the program", at)
+				s.extend(pkg, Gap{Why: from.Path + " names " + name + ", whose files the framework may add to the program", at: at, bundled: true})
 			}
 		}
 		if slices.ContainsFunc(s.Program.Meant(from.File, name), func(pkg *program.Package) bool { return !pkg.Dev && slices.Contains(s.Program.Direct, pkg) }) {
@@ -201,7 +201,7 @@ func (s *Solver) startCommands(from *module, text string, at site) {
 	for _, pkg := range s.Program.Needs(from.Package) {
 		if from.startsWorkers() && from.canLoad(pkg) && s.Program.Open(pkg) && pkg.Commands[path.Base(command)] != "" {
 			for _, file := range s.Program.Resolve(program.File{Package: pkg, Path: "package.json"}, "./"+pkg.Commands[path.Base(command)], false).Files {
-				s.runModule(file, at)
+				s.startProgram(file, at)
 			}
 		}
 	}

@@ -81,7 +81,7 @@ func (s *Solver) detailOf(pkg *program.Package, importer *module) detail {
 	chosen, known := s.demand.details[pkg]
 	switch {
 	case known || pkg.IsProject():
-	case s.isTool(pkg), generators[pkg.Name],
+	case s.isTool(pkg), generates(pkg),
 		s.Program.Locked() && !s.demand.leading[pkg] && (len(pkg.Files) >= largeFiles || importer != nil && importer.Outlined):
 		chosen = noFunction
 	case s.roots.Watched[pkg.Label()]:

@@ -3,6 +3,7 @@ package flow
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"salve/internal/lang/javascript/program"
@@ -13,6 +14,10 @@ type Gap struct {
 	Why string
 	pkg *program.Package
 	at  site
+	// generator is the framework or the compiler's library whose generated code it is, or nil.
+	generator *program.Package
+	// bundled is set if it is a part of what a build writes, and so holds none of the build's tools.
+	bundled bool
 }
 
 type gaps struct {
@@ -33,15 +38,6 @@ type gaps struct {
 	undeclared *Gap
 }
 
-// generators are the frameworks that write the code that runs, at build time, so
-// that no import of the project's shows what is used.
-var generators = set(`next nuxt gatsby astro @sveltejs/kit @remix-run/dev @react-router/dev @redwoodjs/core @docusaurus/core
-	@strapi/strapi @angular/ssr @builder.io/qwik @solidjs/start @tanstack/react-start expo react-native sails ember-source`)
-
-// compilerRuntimes are the libraries that compiled code calls, where the source does not.
-var compilerRuntimes = set(`tslib @babel/runtime @babel/runtime-corejs2 @babel/runtime-corejs3 babel-runtime core-js regenerator-runtime
-	@swc/helpers vue svelte solid-js @angular/core zone.js`)
-
 func set(words string) map[string]bool {
 	all := map[string]bool{}
 	for word := range strings.FieldsSeq(words) {
@@ -50,20 +46,16 @@ func set(words string) map[string]bool {
 	return all
 }
 
-func (s *Solver) noteGenerators() {
-	for _, pkg := range s.Program.Direct {
-		if generators[pkg.Name] {
-			s.unread(pkg, pkg.Name+" generates the code that runs", s.declaration(pkg))
-		} else if compilerRuntimes[pkg.Name] {
-			s.served(pkg, "compiled code may call "+pkg.Name, s.declaration(pkg))
-		}
-	}
-}
-
 // unread records code that runs with the program, and that may use all of a
 // package and of what that needs.
 func (s *Solver) unread(pkg *program.Package, why string, at site) {
-	s.gaps.missing[pkg] = s.gaps.missing[pkg] || !generators[pkg.Name] && pkg.Missing != nil
+	s.gaps.missing[pkg] = s.gaps.missing[pkg] || !generates(pkg) && pkg.Missing != nil
+	s.callsUnseen(pkg, why, at)
+	s.served(pkg, why, at)
+}
+
+// callsUnseen records that code of a package which was not read may call the program's.
+func (s *Solver) callsUnseen(pkg *program.Package, why string, at site) {
 	if s.gaps.called == nil && at.function != nil {
 		s.gaps.called = new(at.because("code that was not read may call it"))
 	}
@@ -71,25 +63,30 @@ func (s *Solver) unread(pkg *program.Package, why string, at site) {
 	if (pkg.IsProject() || !s.Program.Locked()) && s.gaps.blind == nil {
 		s.gaps.blind = &Gap{Why: why, at: at}
 	}
-	s.served(pkg, why, at)
 }
 
 // served records that any part of a package may run, apart from the program.
 func (s *Solver) served(pkg *program.Package, why string, at site) {
-	if _, known := s.gaps.byPackage[pkg]; known {
+	s.extend(pkg, Gap{Why: why, at: at})
+}
+
+// extend gives a gap to a package, and to all that may run with it.
+func (s *Solver) extend(pkg *program.Package, gap Gap) {
+	// A framework gets its own gap, which covers what else may use it.
+	if _, known := s.gaps.byPackage[pkg]; known || generates(pkg) && gap.generator != pkg && slices.Contains(s.Program.Direct, pkg) {
 		return
 	}
-	s.gaps.byPackage[pkg] = Gap{Why: why, at: at}
-	for _, needed := range s.Program.Needs(pkg) {
-		if pkg.Dev || !needed.Dev {
-			s.served(needed, why, at)
+	s.gaps.byPackage[pkg] = gap
+	for _, needed := range s.shippedWith(pkg) {
+		if (pkg.Dev || !needed.Dev) && (!gap.bundled || !buildTools[needed.Name] && !buildPlugin.MatchString(needed.Name)) {
+			s.extend(needed, gap)
 		}
 	}
 	// Not every lockfile lists peers, nor the packages from git that lie between.
 	for _, other := range s.Program.All {
-		if generators[pkg.Name] && !other.Dev && s.Program.Open(pkg) && pkg.Manifest.PeerDependencies[other.Name] != nil ||
+		if !other.Dev && pkg.Manifest.PeerDependencies[other.Name] != nil && generates(pkg) && !isSealed(pkg) ||
 			pkg.Version == "" && !pkg.IsProject() && other.NeededByUnlisted() {
-			s.served(other, why, at)
+			s.extend(other, gap)
 		}
 	}
 }
@@ -145,6 +142,7 @@ func (s *Solver) doubt() {
 			s.served(pkg, s.gaps.virtual.Why, s.gaps.virtual.at)
 		}
 	}
+	s.doubtGenerated()
 	s.doubtOutsideNames()
 	if s.gaps.called != nil {
 		s.useAll(*s.gaps.called)

@@ -34,8 +34,6 @@ type Use struct {
 	// Returned is set when the member was read from something that the package
 	// returned, or if Escaped is set too, when such a thing was lost sight of.
 	Returned bool
-	// Arguments are nil unless the call is written out.
-	Arguments *summary.Arguments
 
 	handle  *handle
 	members []string
@@ -83,11 +81,7 @@ func (s *Solver) callHandle(o *object, c *call) *object {
 	if o.handle.returned {
 		return o
 	}
-	var use Use
-	if c.op != nil {
-		use.Arguments = c.op.Call
-	}
-	s.record(o.handle, use, c.at)
+	s.record(o.handle, Use{}, c.at)
 	return o.handle.result
 }
 

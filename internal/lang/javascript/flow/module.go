@@ -15,7 +15,7 @@ func (s *Solver) module(file program.File, at site) *module {
 	if m := s.modules[file]; m != nil {
 		return m
 	}
-	if !s.admits(file, at) {
+	if isSealed(file.Package) || !s.admits(file, at) {
 		s.modules[file] = s.withExports(s.newModule(file, summary.Unread()))
 		return s.modules[file]
 	}
@@ -56,6 +56,9 @@ func (s *Solver) runModule(file program.File, at site) *module {
 func (s *Solver) runCode(m *module, at site) *module {
 	file := m.File
 	first := m.function(0).phase == Unreached
+	if at.function != nil && (!file.Package.IsProject() || at.function.module.Package.IsProject()) {
+		at.function.module.loads = append(at.function.module.loads, m)
+	}
 	if s.enter(m.function(0), at, nil); !first {
 		return m
 	}
@@ -95,7 +98,9 @@ func (s *Solver) load(from *module, name summary.Pattern, esm bool, result Var, 
 	}
 	for _, file := range found.Files {
 		m := s.runModule(file, at)
-		m.imported = true
+		if m.imported = true; len(m.importers) == 0 || m.importers[len(m.importers)-1] != from.File {
+			m.importers = append(m.importers, from.File)
+		}
 		if esm {
 			s.Flow(s.namespace(m), result)
 		} else {
@@ -170,10 +175,20 @@ func (s *Solver) namespace(m *module) Var {
 	return m.namespace
 }
 
+// startProgram runs a file as a command does.
+func (s *Solver) startProgram(file program.File, at site) {
+	if m := s.runModule(file, at); !file.Package.IsProject() {
+		// What a dependency starts is a part of that dependency's work.
+		if m.noteReferral(at, true); at.function.module.Package.IsProject() {
+			s.started = append(s.started, file)
+		}
+	}
+}
+
 // loadWhole runs a file for code that may use any of its exports.
 func (s *Solver) loadWhole(file program.File, importer *module, entry string, at site) {
 	m := s.runModule(file, at)
-	if at.guess == "" {
+	if m.noteReferral(at, false); at.guess == "" {
 		at.guess = "what the import gives is not followed"
 	}
 	s.escapeAll(m.exports, at)

@@ -22,6 +22,41 @@ func (e *edge) guess() string {
 	return e.from.guess
 }
 
+// A Start says how one of the project's functions is entered.
+type Start struct {
+	// Steps lead to it from an entry point. Exposed is set if an attacker can take them.
+	Steps   []vuln.Evidence
+	Exposed bool
+}
+
+// Starts gives the Start of each function of the project's.
+type Starts interface {
+	Start(file program.File, index int32) Start
+}
+
+// StartFrom says where paths start. It must be called before any path is asked for.
+func (s *Solver) StartFrom(starts Starts) { s.starts = starts }
+
+func (s *Solver) startOf(f *function) Start {
+	// A command that starts a dependency's program is an entry point.
+	if s.starts == nil || s.modules[f.module.File] != f.module {
+		return Start{Exposed: true}
+	}
+	return s.starts.Start(f.module.File, f.index)
+}
+
+func (start Start) cost() (cost int32) {
+	for _, step := range start.Steps {
+		if step.Guess != "" {
+			cost += guessCost
+		}
+	}
+	if !start.Exposed {
+		cost += unexposedCost
+	}
+	return cost
+}
+
 func (s *Solver) search() *shortest.Paths[*edge] {
 	if s.paths != nil {
 		return s.paths
@@ -31,6 +66,8 @@ func (s *Solver) search() *shortest.Paths[*edge] {
 		step := shortest.Edge[*edge]{To: e.to.node, Label: e}
 		if e.from.function != nil {
 			step.From, step.Cost = e.from.function.node, stepCost
+		} else {
+			step.Cost = s.startOf(e.to).cost()
 		}
 		if e.guess() != "" {
 			step.Cost = guessed
@@ -72,10 +109,13 @@ const AtLine = " (the function at line "
 // Anonymous returns the symbol of a function that has no name.
 func Anonymous(module string, line int32) string { return fmt.Sprintf("%s%s%d)", module, AtLine, line) }
 
-func (f *function) label() string {
-	name := program.ModuleName(f.module.Package.Name, f.module.Path)
+func (f *function) label() string { return Label(f.module.File, f.Function, f.index) }
+
+// Label returns the symbol of a file's function.
+func Label(file program.File, f *summary.Function, index int32) string {
+	name := program.ModuleName(file.Package.Name, file.Path)
 	switch {
-	case f.index == 0:
+	case index == 0:
 		return name
 	case f.Name == "":
 		return Anonymous(name, f.Line)
@@ -93,7 +133,11 @@ func (s *Solver) trailTo(f *function) reach.Trail {
 	if e, ok := s.search().Last(f.node); ok && !known && e.Label.from.function != nil {
 		from := e.Label.from
 		trail = s.Graph.Extend(s.trailTo(from.function), from.because(e.Label.guess()).evidence(f.label()))
-		s.trails[f] = trail
+		s.trails[f], s.unexposed[f] = trail, s.unexposed[from.function]
+	} else if ok && !known {
+		start := s.startOf(f)
+		trail = s.Graph.Extend(0, start.Steps...)
+		s.trails[f], s.unexposed[f] = trail, !start.Exposed
 	}
 	return trail
 }
@@ -102,7 +146,8 @@ func (s *Solver) pathTo(f *function) reach.Path {
 	if f == nil || f.phase == Unreached {
 		return reach.Path{}
 	}
-	return reach.Path{Phase: f.phase, Trail: s.trailTo(f), Cost: s.search().Cost(f.node), Ends: []reach.Node{reach.Node(f.node)}}
+	trail, cost := s.trailTo(f), s.search().Cost(f.node)
+	return reach.Path{Phase: f.phase, Trail: trail, Cost: cost, Guessed: cost >= guessCost, Unexposed: s.unexposed[f], Ends: []reach.Node{reach.Node(f.node)}}
 }
 
 // Loaded returns the best path to any of a package's code.

@@ -6,7 +6,6 @@ import (
 
 	"salve/internal/lang/javascript/index"
 	"salve/internal/lang/javascript/program"
-	"salve/internal/lang/javascript/summary"
 	"salve/internal/reach"
 )
 
@@ -96,9 +95,6 @@ func (s *Solver) recordExports(pkg *program.Package, ix *index.Package) {
 func (s *Solver) recordUses(pkg *program.Package, ix *index.Package) {
 	for _, use := range s.uses[pkg] {
 		stored := index.Use{Escaped: use.Escaped, Returned: use.Returned, Entry: use.handle.entry, Members: use.members, At: s.recordSite(use.at, use.phase)}
-		if use.Arguments != nil {
-			stored.Origins, stored.Open = use.Arguments.Origins, use.Arguments.More != summary.None
-		}
 		switch importer := use.handle.importer; {
 		case use.Returned && use.Escaped:
 			if stored.Importer = importer.Label(); ix.Lookups[stored.Importer] == nil {
@@ -131,9 +127,9 @@ func (s *Solver) recordSite(at site, phase reach.Phase) index.Site {
 	if at.function == nil {
 		return index.Site{Path: reach.Path{Phase: phase}}
 	}
-	path := reach.Path{Phase: phase, Trail: s.trailTo(at.function), Cost: s.search().Cost(at.function.node) + stepCost, Ends: []reach.Node{reach.Node(at.function.node)}}
-	if at.guess != "" {
-		path.Cost += guessCost
+	path := s.pathTo(at.function)
+	if path.Phase, path.Cost = phase, path.Cost+stepCost; at.guess != "" {
+		path.Cost, path.Guessed = path.Cost+guessCost, true
 	}
 	return index.Site{Path: path, Line: at.evidence("")}
 }

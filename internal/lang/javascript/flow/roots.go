@@ -69,7 +69,7 @@ func (s *Solver) start() {
 			s.noteToken(text, token.Value, s.textSite(text.Path, token.Line))
 		}
 	}
-	s.noteGenerators()
+	s.startGenerators()
 }
 
 func (s *Solver) startCode(code checkout.Code) {
@@ -237,7 +237,10 @@ func (s *Solver) runCommand(word string, development bool, at site) {
 
 // runProvided runs the command of a package that a word names, or else all of its commands.
 func (s *Solver) runProvided(pkg *program.Package, word string, at site) {
-	if s.Program.Prefetch(true, pkg); !s.Program.Open(pkg) || generators[pkg.Name] {
+	if generates(pkg) {
+		return // it runs anyway
+	}
+	if s.Program.Prefetch(true, pkg); !s.Program.Open(pkg) {
 		s.unread(pkg, pkg.Label()+" is started, and its code was not followed", at)
 		return
 	}
@@ -245,7 +248,7 @@ func (s *Solver) runProvided(pkg *program.Package, word string, at site) {
 	for _, name := range slices.Sorted(maps.Keys(commands)) {
 		if name == path.Base(word) || commands[path.Base(word)] == "" {
 			for _, file := range s.Program.Resolve(program.File{Package: pkg, Path: "package.json"}, "./"+commands[name], false).Files {
-				s.runModule(file, at)
+				s.startProgram(file, at)
 			}
 		}
 	}
@@ -268,7 +271,7 @@ func (s *Solver) runScript(word string, at site) {
 	if summary.IsCode(word) || strings.Contains(word, "/") {
 		for _, file := range s.Program.Resolve(at.function.module.File, "./"+word, false).Files {
 			if summary.IsScript(file.Path) {
-				s.runModule(file, at)
+				s.startProgram(file, at)
 			}
 		}
 	}

@@ -31,8 +31,10 @@ const (
 
 // The costs of a path's steps.
 const (
-	stepCost  = 1
-	guessCost = 1 << 10
+	stepCost = 1
+	// unexposedCost is for a start that no attacker can use.
+	unexposedCost = 1 << 9
+	guessCost     = 1 << 10
 	// farCost is for a guess by name alone, in code that has nothing to do with the callee.
 	farCost   = 1 << 16
 	doubtCost = 1 << 24
@@ -77,6 +79,11 @@ type Solver struct {
 	plugins []*program.Package
 	// presumed holds the project's files that only a name keeps out of production.
 	presumed []string
+	// started holds the dependencies' files that run as programs, and spelled the names in each package's running code.
+	started []program.File
+	spelled map[*program.Package]map[string]uint8
+	// starts says how each of the project's functions is entered. It may be nil.
+	starts Starts
 	// entries are the files that the project offers to others.
 	entries []program.File
 
@@ -87,6 +94,8 @@ type Solver struct {
 	// Graph is the result, and trails holds the steps to each function that it has been given.
 	Graph  *reach.Graph
 	trails map[*function]reach.Trail
+	// unexposed marks those whose trails start where no attacker can.
+	unexposed map[*function]bool
 }
 
 type module struct {
@@ -102,6 +111,7 @@ type module struct {
 	imported bool
 	// spawner is set by startsWorkers.
 	spawner *bool
+	loading
 }
 
 type handleKey struct {
@@ -187,6 +197,7 @@ func Solve(ctx context.Context, p *program.Program, roots Roots) (*Solver, error
 		},
 	}
 	s.objects, s.escapes, s.reader.cache = []*object{nil}, map[string]int{}, roots.Summaries
+	s.spelled, s.unexposed = map[*program.Package]map[string]uint8{}, map[*function]bool{}
 	s.patterns = map[summary.Pattern]*summary.Pattern{}
 	s.primitive, s.harmless = &object{kind: primitiveKind, escaped: true}, &object{kind: harmlessKind, escaped: true}
 	s.Solver = pointsto.New(pointsto.Config[constraint]{Apply: s.apply, Limit: maxObjects, Unknown: s.idOf(s.unknown), Overflow: s.overflow})

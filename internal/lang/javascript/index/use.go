@@ -23,10 +23,7 @@ type Use struct {
 	// Holds lists the properties of an entry that escaped. HoldsAny is set if it may have others.
 	Holds    []string
 	HoldsAny bool
-	// Origins says where a call's arguments come from. Open is set if more may follow.
-	Origins []summary.Origin
-	Open    bool
-	At      Site
+	At       Site
 }
 
 // A Site is a line, with the path to the function that holds it.
@@ -69,9 +66,6 @@ func (ix *Package) UsesOf(symbol string) (found []Use) {
 	parts := segments(inPackage(ix.source, symbol))
 	for _, use := range ix.Uses {
 		if use.matches(parts) {
-			if !slices.Equal(use.path(), parts) {
-				use.Origins = nil // lodash/fp reorders the arguments, and .call shifts them
-			}
 			found = append(found, use)
 		} else if use.Returned && use.Escaped && len(parts) > 0 {
 			if at, used := ix.Lookups[use.Importer][parts[len(parts)-1]]; used {

@@ -132,7 +132,7 @@ func ListFiles(root string) ([]string, error) {
 // A Manifest is a package.json. Fields of an unexpected type are left empty.
 type Manifest struct {
 	Name, Version, Main, Module string
-	Browser, Bin                any
+	Browser, Bin, Private       any
 	// Exports and Imports stay text, since the order of their keys counts.
 	Exports, Imports json.RawMessage
 

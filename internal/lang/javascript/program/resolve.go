@@ -44,6 +44,9 @@ func SplitName(specifier string) (name, entry string) {
 	return name, entry
 }
 
+// IsBuiltIn reports whether a name, without "node:", is that of one of Node's own modules.
+func IsBuiltIn(name string) bool { return slices.Contains(builtIns, name) }
+
 // IsRelative reports whether a specifier is a path from the importing file.
 func IsRelative(specifier string) bool {
 	return specifier == "." || specifier == ".." || strings.HasPrefix(specifier, "./") || strings.HasPrefix(specifier, "../")

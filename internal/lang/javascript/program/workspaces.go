@@ -37,3 +37,26 @@ func ReadWorkspaces(root string, files []string) *Workspaces {
 	}
 	return w
 }
+
+// Declaring returns the folders above a file of the project's whose manifests ask for a package.
+// For the empty name, it returns the nearest that has a manifest.
+func (p *Program) Declaring(file, name string) (dirs []string) {
+	for dir := path.Dir(file); ; dir = path.Dir(dir) {
+		m, found := p.config.Workspaces.manifests[dir]
+		if name == "" && found {
+			return []string{dir}
+		}
+		if m.Dependencies[name] != nil || m.DevDependencies[name] != nil || m.OptionalDependencies[name] != nil {
+			dirs = append(dirs, dir)
+		}
+		if dir == "." {
+			return dirs
+		}
+	}
+}
+
+// IsPublished reports whether a file of the project's is in a package that others can install and import.
+func (p *Program) IsPublished(file File) bool {
+	m := p.manifest(p.Project, p.scope(file))
+	return m.Private != true && m.Private != "true" && m.Main+m.Module+string(m.Exports) != ""
+}

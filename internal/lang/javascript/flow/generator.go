@@ -1,0 +1,61 @@
+package flow
+
+import (
+	"slices"
+
+	"salve/internal/lang/javascript/framework"
+	"salve/internal/lang/javascript/program"
+	"salve/internal/lang/javascript/summary"
+)
+
+// compilerRuntimes are the libraries that compiled code calls, where the source does not.
+var compilerRuntimes = set(`tslib @babel/runtime @babel/runtime-corejs2 @babel/runtime-corejs3 babel-runtime core-js regenerator-runtime
+	@swc/helpers vue svelte solid-js @angular/core zone.js`)
+
+// RunsUnnamed reports whether a direct dependency may run though no import names it: it
+// generates the code that runs, or compiled code calls it.
+func RunsUnnamed(name string) bool { return framework.Of(name).Generates || compilerRuntimes[name] }
+
+// generates reports whether a package is a framework that writes the code that runs, at build
+// time, so that no import of the project's shows what is used.
+func generates(pkg *program.Package) bool { return framework.Of(pkg.Name).Generates }
+
+// isSealed reports whether such a framework's files need not be read, as its model says what they use.
+func isSealed(pkg *program.Package) bool { return len(framework.Of(pkg.Name).Runtime) > 0 }
+
+// startGenerators loads each such framework, whether or not the project imports it.
+func (s *Solver) startGenerators() {
+	for _, pkg := range s.Program.Direct {
+		if at := s.declaration(pkg); generates(pkg) {
+			s.Program.Open(pkg)
+			s.usedByTooling(pkg, at)
+			s.runCode(s.withExports(s.newModule(program.File{Package: pkg, Path: "index.js"}, summary.Unread())), at)
+		}
+	}
+}
+
+// doubtGenerated records what generated and compiled code may use. It comes after all other
+// gaps, as a note can say that this one does not count.
+func (s *Solver) doubtGenerated() {
+	for _, pkg := range s.Program.Direct {
+		at := s.declaration(pkg)
+		if generates(pkg) {
+			s.callsUnseen(pkg, pkg.Name+" generates the code that runs", at)
+			s.extend(pkg, Gap{Why: pkg.Name + " generates the code that runs", at: at, generator: pkg})
+		} else if compilerRuntimes[pkg.Name] {
+			s.extend(pkg, Gap{Why: "compiled code may call " + pkg.Name, at: at, generator: pkg})
+		}
+	}
+}
+
+// shippedWith returns the packages that may run if one does. A framework's others serve its build.
+func (s *Solver) shippedWith(pkg *program.Package) []*program.Package {
+	runtime := framework.Of(pkg.Name).Runtime
+	if len(runtime) == 0 {
+		return s.Program.Needs(pkg)
+	}
+	return slices.DeleteFunc(slices.Clone(s.Program.All), func(other *program.Package) bool {
+		return !slices.Contains(runtime, other.Name) || !slices.Contains(s.Program.Direct, other) && !slices.Contains(s.Program.Needs(pkg), other) &&
+			(len(s.Program.Named(other.Name)) > 1 && slices.ContainsFunc(s.Program.Needs(pkg), func(own *program.Package) bool { return own.Name == other.Name }) || !s.Program.Leads(pkg, other))
+	})
+}

@@ -1,0 +1,200 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"salve/internal/lang/javascript/program"
+	"salve/internal/lang/javascript/summary"
+	"salve/internal/lists"
+	"salve/internal/reach"
+	"salve/internal/vuln"
+)
+
+// This file gives the solution to package usage: which files run, what loads them, and what they spell.
+
+// A Referral is a place that loads a file with no import of it.
+type Referral struct {
+	By *program.Package
+	At vuln.Evidence
+	// Started is set if the file is run as a program, and ByString if only a string names it.
+	Started, ByString bool
+}
+
+// loading holds what loads a module, and what it loads.
+type loading struct {
+	importers []program.File
+	referrals []Referral
+	loads     []*module
+}
+
+func (m *module) noteReferral(at site, started bool) {
+	if at.function == nil {
+		return
+	}
+	by := at.function.module.Package
+	if !slices.ContainsFunc(m.referrals, func(r Referral) bool { return r.By == by && r.Started == started && r.ByString == (at.guess == byName) }) {
+		m.referrals = append(m.referrals, Referral{by, at.evidence(""), started, at.guess == byName})
+	}
+}
+
+// Running returns the files of a package that may run.
+func (s *Solver) Running(pkg *program.Package) []program.File {
+	return lists.Map(s.loaded[pkg], func(m *module) program.File { return m.File })
+}
+
+// Runs reports whether a function of a running file may.
+func (s *Solver) Runs(file program.File, index int32) bool {
+	m := s.modules[file]
+	return m == nil || m.Outlined || int(index) >= len(m.functions) || m.functions[index] != nil && m.functions[index].phase != Unreached
+}
+
+// Importers returns the files that import one by name, and what else loads it.
+func (s *Solver) Importers(file program.File) ([]program.File, []Referral) {
+	if m := s.modules[file]; m != nil {
+		return m.importers, m.referrals
+	}
+	return nil, nil
+}
+
+// ImportersOf returns the other packages that import one by name.
+func (s *Solver) ImportersOf(pkg *program.Package) []*program.Package { return s.importers[pkg] }
+
+// Above returns a package, and those that import it at any remove.
+func (s *Solver) Above(pkg *program.Package) []*program.Package {
+	above := []*program.Package{pkg}
+	for i := 0; i < len(above); i++ {
+		above = append(above, lists.Without(s.importers[above[i]], above)...)
+	}
+	return above
+}
+
+// Started returns the dependencies' files that run as programs.
+func (s *Solver) Started() []program.File { return s.started }
+
+// LoadedBy returns some files, and all that they load at any remove.
+func (s *Solver) LoadedBy(roots []program.File) map[program.File]bool {
+	found := map[program.File]bool{}
+	for todo := lists.Map(roots, func(file program.File) *module { return s.modules[file] }); len(todo) > 0; todo = todo[1:] {
+		if m := todo[0]; m != nil && !found[m.File] {
+			found[m.File], todo = true, append(todo, m.loads...)
+		}
+	}
+	return found
+}
+
+// The ways in which code can spell a name.
+const (
+	looksUp uint8 = 1 << iota
+	assigns
+	mentions
+	requires
+)
+
+func (s *Solver) spelledIn(m *module, into map[string]uint8) {
+	for i, f := range m.Functions {
+		if !s.Runs(m.File, int32(i)) {
+			continue
+		}
+		for _, op := range f.Ops {
+			switch op.Kind {
+			case summary.Load, summary.Method:
+				into[op.Name.Prefix] |= looksUp
+			case summary.Store:
+				into[op.Name.Prefix] |= assigns
+			case summary.Require, summary.Import:
+				into[strings.TrimPrefix(op.Name.Prefix, "node:")] |= requires
+			}
+		}
+		for _, text := range f.Strings {
+			// A string may be the name in a computed lookup, and so may any word of a file that was not parsed.
+			how := mentions
+			if m.Unparsed || summary.IsWord(text.Value) {
+				how |= looksUp
+			}
+			if m.Package.IsProject() || how != mentions {
+				for word := range summary.Words(text.Value) {
+					into[word] |= how
+				}
+			}
+		}
+	}
+}
+
+func (s *Solver) spelling(pkg *program.Package, name string) uint8 {
+	if s.spelled[pkg] == nil {
+		s.spelled[pkg] = map[string]uint8{}
+		for _, m := range s.loaded[pkg] {
+			s.spelledIn(m, s.spelled[pkg])
+		}
+	}
+	return s.spelled[pkg][name]
+}
+
+// Spells reports whether a package's running code may look up a property of a name.
+func (s *Solver) Spells(pkg *program.Package, name string) bool {
+	return s.spelling(pkg, name)&looksUp != 0
+}
+
+// Assigns reports whether it stores a property of that name.
+func (s *Solver) Assigns(pkg *program.Package, name string) bool {
+	return s.spelling(pkg, name)&assigns != 0
+}
+
+// Mentions reports whether one of the project's strings has a word.
+func (s *Solver) Mentions(word string) bool { return s.spelling(s.Program.Project, word)&mentions != 0 }
+
+// FileSpells is [Solver.Spells] for one running file.
+func (s *Solver) FileSpells(file program.File, name string) bool {
+	names := map[string]uint8{}
+	if m := s.modules[file]; m != nil {
+		s.spelledIn(m, names)
+	}
+	return names[name]&looksUp != 0
+}
+
+func (s *Solver) below(pkg *program.Package, how uint8, names ...string) bool {
+	needed := map[*program.Package]bool{}
+	mark(needed, pkg, s.Program.Needs)
+	for other := range needed {
+		if slices.ContainsFunc(names, func(name string) bool { return s.spelling(other, name)&how != 0 }) {
+			return true
+		}
+	}
+	return false
+}
+
+// SpellsBelow is [Solver.Spells] for a package and all that it needs.
+func (s *Solver) SpellsBelow(pkg *program.Package, names ...string) bool {
+	return s.below(pkg, looksUp, names...)
+}
+
+// LoadsBelow reports whether a package, or one that it needs, imports one of some modules.
+func (s *Solver) LoadsBelow(pkg *program.Package, modules ...string) bool {
+	return s.below(pkg, requires, modules...)
+}
+
+// StepsTo returns the best path to a function of a running file.
+func (s *Solver) StepsTo(file program.File, index int32) []vuln.Evidence {
+	m := s.modules[file]
+	if m.Outlined || int(index) >= len(m.functions) {
+		index = 0
+	}
+	return s.Graph.Evidence(s.trailTo(m.function(index)))
+}
+
+// StepsToPackage returns the best path to any of a dependency's code.
+func (s *Solver) StepsToPackage(pkg *program.Package) []vuln.Evidence {
+	if pkg.IsProject() {
+		return nil
+	}
+	return s.Graph.Evidence(s.Loaded(pkg).Trail)
+}
+
+// GapApartFrom is [Solver.Gap], without the code that some frameworks generate.
+func (s *Solver) GapApartFrom(pkg *program.Package, frameworks []string) *reach.Gap {
+	if gap := s.gaps.byPackage[pkg]; gap.generator != nil && slices.Contains(frameworks, gap.generator.Name) && s.gaps.blind == nil {
+		return nil
+	}
+	return s.Gap(pkg)
+}

@@ -1,0 +1,293 @@
+package usage
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"salve/internal/lang/javascript/program"
+	"salve/internal/lists"
+	"salve/internal/notes"
+	"salve/internal/reach"
+	"salve/internal/vuln"
+)
+
+// Check decides one clause of a note on a package.
+func (a *Analysis) Check(pkg *program.Package, note notes.Note, clause notes.Clause) reach.Check {
+	q := &query{Analysis: a, pkg: pkg, except: clause.Except, own: []*unit{a.project}}
+	if note.AppliesTo == notes.Output || len(clause.In) > 0 {
+		q.own = append(q.own, a.buildUnit())
+	}
+	within := q.within(clause.In)
+	q.counts = func(m *module) bool {
+		if !m.Package.IsProject() {
+			return true
+		}
+		place := a.places.files[m.Path]
+		return (within == nil || within[m.Path]) && (note.AppliesTo != notes.Server || place != Browser) && (note.AppliesTo != notes.Browser || place != Server)
+	}
+	switch {
+	case len(clause.Call)+len(clause.Uses) > 0:
+		return q.checkUses(clause)
+	case len(clause.File) > 0:
+		return q.checkFile(clause)
+	case clause.Setting != "":
+		return q.checkSetting(clause)
+	case len(clause.Command) > 0:
+		return a.checkCommand(clause.Command)
+	case len(clause.Names) > 0:
+		return q.checkNames(clause.Names)
+	case clause.Route != "":
+		if at := slices.IndexFunc(a.project.entries, func(e *entry) bool { return e.Kind == clause.Route }); at >= 0 {
+			return reach.Check{Outcome: reach.Shown, Path: a.path(way{[]vuln.Evidence{a.bestEntry(clause.Route).evidence()}, true, true})}
+		}
+	}
+	return reach.Check{Outcome: reach.Open}
+}
+
+// bestEntry returns an entry point of a kind, and one with a handler of the project's if there is any.
+func (a *Analysis) bestEntry(kind string) (best *entry) {
+	for _, e := range a.project.entries {
+		if e.Kind == kind && (best == nil || !strings.Contains(best.label, "/") && strings.Contains(e.label, "/")) {
+			best = e
+		}
+	}
+	return best
+}
+
+// path adds a way to the graph.
+func (a *Analysis) path(w way) reach.Path {
+	g, guesses := a.solver.Graph, w.guesses()
+	p := reach.Path{Phase: reach.Production, Trail: g.Extend(0, w.steps...), Cost: int64(len(w.steps) + guesses<<10), Guessed: guesses > 0, Unexposed: !w.exposed}
+	p.Inferred = guesses == 1 && slices.ContainsFunc(w.steps, func(step vuln.Evidence) bool { return step.Guess == matchedByName && step.Package == "" })
+	if p.Unexposed {
+		p.Cost += 1 << 9
+	}
+	return p
+}
+
+// An outcome is what one use shows of a clause.
+type outcome struct {
+	reach.Outcome
+	way
+	says string
+}
+
+func (o outcome) outranks(other outcome) bool {
+	inProject := func(o outcome) int {
+		return min(1, slices.IndexFunc(o.steps, func(step vuln.Evidence) bool { return step.Package != "" })+1) ^ 1
+	}
+	exposed := map[bool]int{true: 1}
+	return cmp.Or(cmp.Compare(o.Outcome, other.Outcome), exposed[o.exposed]-exposed[other.exposed], other.guesses()-o.guesses(),
+		inProject(o)-inProject(other), len(other.steps)-len(o.steps)) > 0
+}
+
+func (q *query) checkUses(clause notes.Clause) reach.Check {
+	symbols := slices.Concat(clause.Call, clause.Uses)
+	var best *outcome
+	var sites []vuln.Evidence
+	trusts := false
+	for _, symbol := range symbols {
+		label, seen := strings.ReplaceAll(symbol, anywhere, "'s "), map[hit]bool{}
+		for _, h := range q.hits(symbol, len(clause.Uses) > 0) {
+			if seen[h] || h.kind == touched && len(clause.Uses) == 0 || best != nil && best.Outcome == reach.Shown && best.exposed && !h.by.IsProject() {
+				continue
+			}
+			seen[h] = true
+			found := q.weigh(h, clause, label, &trusts)
+			if !found.runs {
+				continue
+			}
+			if best == nil || found.outranks(*best) {
+				best = &found
+			}
+			if h.kind == called && h.by.IsProject() && found.Outcome != reach.Refuted {
+				sites = append(sites, h.at.evidence(label))
+			}
+		}
+	}
+	if gap := q.gap(symbols); gap != nil && (best == nil || best.Outcome == reach.Refuted) {
+		return reach.Check{Outcome: reach.Open, Says: gap.Why}
+	}
+	labels := lists.Map(symbols, func(symbol string) string { return strings.ReplaceAll(symbol, anywhere, "'s ") })
+	if best == nil {
+		verb := map[bool]string{true: "calls", false: "uses"}[len(clause.Call) > 0]
+		check := reach.Check{Says: fmt.Sprintf("no code %s %s", verb, reach.List(labels))}
+		if q.isTool(q.pkg) {
+			check.Says, check.Assumption = "only the operator's tools load "+q.pkg.Name, "those take no input from an attacker"
+		} else if !slices.ContainsFunc(symbols, func(symbol string) bool { name, _ := q.split(symbol); return len(q.releases(name)) > 0 }) {
+			check.Says = ""
+		}
+		return check
+	}
+	check := reach.Check{Outcome: best.Outcome, Says: best.says, Path: q.path(best.way)}
+	if at := slices.IndexFunc(best.steps, func(step vuln.Evidence) bool { return step.Package != "" }); at >= 0 && best.Outcome == reach.Shown {
+		check.Limit = "the conditions that " + best.steps[at].Package + " sets on the way were not checked"
+	}
+	if trusts {
+		check.Assumption = "the environment, settings and the project's own files are the operator's"
+	}
+	for _, at := range sites {
+		check.Path.Ends = append(check.Path.Ends, q.solver.Graph.AddNode(at.Symbol))
+		q.solver.Graph.AddSite(at, check.Path.Ends[len(check.Path.Ends)-1])
+	}
+	return check
+}
+
+// gap returns code that was not read, and could use one of the symbols.
+func (q *query) gap(symbols []string) *reach.Gap {
+	for _, symbol := range symbols {
+		name, _ := q.split(symbol)
+		for _, release := range q.releases(name) {
+			if gap := q.solver.GapApartFrom(release, append([]string{name, q.pkg.Name}, q.except...)); gap != nil && len(q.own) == 1 {
+				return gap
+			}
+		}
+	}
+	return nil
+}
+
+// weigh returns what one use of a symbol shows.
+func (q *query) weigh(h hit, clause notes.Clause, label string, trusts *bool) outcome {
+	if h.at.function == nil {
+		step := h.place
+		step.Symbol, step.Guess = label, notFollowed
+		return outcome{reach.Open, way{steps: append(q.solver.StepsToPackage(h.by), step), runs: true}, fmt.Sprintf("code at %s that was not followed may use it", reach.Place(step))}
+	}
+	step := h.at.evidence(label)
+	if h.byName {
+		step.Guess = matchedByName
+	}
+	found := outcome{Outcome: reach.Shown, way: q.wayTo(h.at.function, q.counts), says: fmt.Sprintf("%s is used at %s", label, reach.Place(step))}
+	if !found.runs {
+		return found
+	}
+	if e := q.mount(h); e != nil && !found.exposed {
+		found.way = way{[]vuln.Evidence{e.evidence()}, true, true}
+	}
+	found.way = found.then(step)
+	switch tested := clause.HasTest() || len(clause.With) > 0; {
+	case h.kind == called && tested && !h.reordered:
+		q.test(&found, h.call, clause, step, trusts)
+	case h.kind == outOfSight, h.kind == calledBack && len(clause.Uses) == 0 && (tested || h.call.route == nil), tested:
+		found.Outcome, found.says = reach.Open, fmt.Sprintf("%s is handed on at %s", label, reach.Place(step))
+	}
+	// In a dependency, a name or a guess shows nothing.
+	if found.Outcome == reach.Shown && !h.by.IsProject() && (found.guesses() > 0 || len(found.steps) == 0 || found.steps[0].Package != "") {
+		found.Outcome = reach.Open
+	}
+	return found
+}
+
+// mount returns the entry point whose handler a use of the project's is or makes, or nil.
+func (q *query) mount(h hit) *entry {
+	if h.call == nil || !h.by.IsProject() {
+		return nil
+	}
+	if e := cmp.Or(h.call.route, h.call.mounted); e != nil {
+		return e
+	}
+	s := q.newFollower()
+	for _, made := range h.call.returns {
+		s.follow(made, nil, false)
+	}
+	for _, use := range s.hits {
+		if use.kind == calledBack && use.call.route != nil {
+			return use.call.route
+		}
+	}
+	return nil
+}
+
+// test applies a clause's tests to a call. The safest of their outcomes is the call's.
+func (q *query) test(found *outcome, c *call, clause notes.Clause, step vuln.Evidence, trusts *bool) {
+	var clauses []string
+	for _, test := range append([]notes.Clause{clause}, clause.With...) {
+		if !test.HasTest() {
+			continue
+		}
+		t := q.newTracer(c, q.counts)
+		for _, p := range placesOf(test.Argument) {
+			start := cursor{state: state{unit: c.at.module().unit, mode: modeOf(test), path: q.pathOf(p.options)}, at: c.at}
+			if p.andRest {
+				start.path = q.push(anyName, start.path)
+			}
+			t.argument(start, c, source{index: p.index, rest: p.andRest})
+		}
+		t.run()
+		subject := fmt.Sprintf("argument %s of %s at %s", strings.ReplaceAll(test.Argument, ",", " or "), step.Symbol, reach.Place(step))
+		result, says := t.judge(test, subject)
+		if t.attack != nil {
+			found.way = way{append(t.attack, step), true, true}
+		}
+		if *trusts = *trusts || t.trusts; result < found.Outcome {
+			found.Outcome, clauses = result, nil
+		}
+		if result == found.Outcome {
+			clauses = append(clauses, says)
+		}
+	}
+	found.says = strings.Join(clauses, ", and ")
+}
+
+func modeOf(test notes.Clause) mode {
+	return map[string]mode{notes.FromOutside: anyPart, notes.FromOutsideObject: objectPart, notes.FromOutsideHost: hostPart, "": wholeValue}[test.From]
+}
+
+// judge returns whether what a trace has found passes a test, and says so of its subject.
+func (t *tracer) judge(test notes.Clause, subject string) (reach.Outcome, string) {
+	if t.attack != nil {
+		return reach.Shown, subject + " comes from " + t.input
+	}
+	if test.From == "" {
+		if passing, sure := t.passing(test); sure {
+			return reach.Shown, subject + " is " + passing
+		} else if passing != "" {
+			return reach.Open, subject + " may be " + passing
+		}
+	}
+	switch {
+	case t.doubt != "":
+		return reach.Open, subject + " may come from " + t.doubt
+	case test.From == notes.FromOutsideHost:
+		return reach.Refuted, "no attacker chooses the host in " + subject + ", or in any other call"
+	case test.From == notes.FromOutsideObject:
+		return reach.Refuted, "no attacker's object comes to " + subject + ", or to any other call"
+	case test.From != "":
+		return reach.Refuted, "no attacker's data comes to " + subject + ", or to any other call"
+	case test.Matches != "":
+		return reach.Refuted, subject + " has no such form, nor has that of any other call"
+	case len(test.Is) > 0:
+		return reach.Refuted, subject + " is never " + reach.List(test.Is)
+	}
+	return reach.Refuted, subject + " is always " + reach.List(test.IsNot)
+}
+
+// passing returns a value that passes a test, or "", and whether the subject is sure to have it.
+func (t *tracer) passing(test notes.Clause) (passing string, sure bool) {
+	given := slices.ContainsFunc(t.literals, func(l literal) bool { return l.text != undefined })
+	for _, l := range t.literals {
+		shown := l.text
+		if l.text == undefined {
+			// A fallback such as "x || false" looks like a choice of two.
+			l.text, l.unsure, shown = cmp.Or(test.Default, undefined), l.unsure || given || t.doubt != "", "left out"
+		}
+		same := func(spelled string) bool { return canonical(spelled) == canonical(l.text) }
+		text, isText := textIn(l.text)
+		if test.Matches != "" && isText && regexp.MustCompile(test.Matches).MatchString(text) || slices.ContainsFunc(test.Is, same) || len(test.IsNot) > 0 && !slices.ContainsFunc(test.IsNot, same) {
+			if passing = shown; !l.unsure {
+				return passing, true
+			}
+		}
+	}
+	return passing, false
+}
+
+func canonical(literal string) string {
+	if text, isText := textIn(literal); isText {
+		return "'" + text + "'"
+	}
+	return cmp.Or(map[string]string{"True": "true", "False": "false", "None": "null"}[literal], literal)
+}

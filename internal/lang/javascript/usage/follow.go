@@ -1,0 +1,337 @@
+package usage
+
+import (
+	"slices"
+	"strings"
+
+	"salve/internal/lang/javascript/flow"
+	"salve/internal/lang/javascript/framework"
+	"salve/internal/lang/javascript/program"
+	"salve/internal/lang/javascript/summary"
+	"salve/internal/vuln"
+)
+
+// The bounds of one search. Past them, a value is out of sight.
+const (
+	maxSuffix   = 5
+	maxFollowed = 4000
+)
+
+type hitKind uint8
+
+const (
+	called     hitKind = iota
+	calledBack         // it is an argument of the call, whose callee may call it
+	touched            // it is read or assigned, and need not be called
+	outOfSight
+)
+
+// A hit is something that code does with a value.
+type hit struct {
+	kind hitKind
+	call *call
+	// at is unset if the code was not read, and place then stands for it.
+	at    site
+	place vuln.Evidence
+	by    *program.Package
+	// byName is set if only a name says that it is that value.
+	byName bool
+	// reordered is set if the arguments are not where the function's own documentation has them.
+	reordered bool
+}
+
+// A follower finds what outside code does with values.
+type follower struct {
+	*Analysis
+	hits []hit
+	seen map[followed]bool
+}
+
+type followed struct {
+	value  *value
+	suffix *accessPath
+}
+
+func (a *Analysis) newFollower() *follower { return &follower{Analysis: a, seen: map[followed]bool{}} }
+
+// callersOf returns what may call a function, beside the unit's own calls of it.
+func (a *Analysis) callersOf(f *function) []hit {
+	hits, known := a.callers[f]
+	if !known {
+		search := a.newFollower()
+		search.follow(f.value, nil, false)
+		hits = slices.DeleteFunc(search.hits, func(h hit) bool { return h.kind == touched })
+		a.callers[f] = hits
+	}
+	return hits
+}
+
+func (s *follower) add(kind hitKind, c *call, at site, byName bool) {
+	if at.function != nil {
+		s.hits = append(s.hits, hit{kind: kind, call: c, at: at, by: at.module().Package, byName: byName})
+	}
+}
+
+// follow finds what is done with that which a path leads to from a value.
+func (s *follower) follow(v *value, suffix *accessPath, byName bool) {
+	if s.seen[followed{v, suffix}] {
+		return
+	}
+	if s.seen[followed{v, suffix}] = true; len(s.seen) > maxFollowed {
+		s.add(outOfSight, nil, v.at, true)
+		return
+	}
+	v.unit.index()
+	if v.kind == node {
+		s.descend(v, suffix, byName)
+	}
+	for _, h := range v.holders {
+		switch {
+		case h.exporter != nil:
+			s.export(h.exporter, suffix, byName)
+		case h.step == "":
+			s.follow(h.value, suffix, byName)
+		case suffix.length() == maxSuffix:
+			s.lost(v.unit, suffix, v.at)
+		default:
+			s.follow(h.value, s.push(h.step, suffix), byName)
+		}
+	}
+	for _, h := range v.handed {
+		s.hand(v, h, suffix, byName)
+	}
+	for _, l := range v.lost {
+		s.lost(v.unit, s.pathOf(append(l.by.steps(), suffix.steps()...)), l.at)
+	}
+	if v.filled {
+		s.lost(v.unit, suffix, v.at)
+	} else if v.injected {
+		s.matchName(v.unit, suffix, v.at)
+	}
+}
+
+// descend follows a path through the nodes that the unit's own code has read.
+func (s *follower) descend(v *value, suffix *accessPath, byName bool) {
+	switch step := suffix.first(); {
+	case suffix == nil:
+		for _, c := range v.calls {
+			s.add(called, c, c.at, byName)
+		}
+		if !v.exported || len(v.order)+len(v.stores)+len(v.results) > 0 || v.unit.pkg.IsProject() && v.isHeld() {
+			s.add(touched, nil, v.at, byName)
+		}
+	case step == result:
+		for _, made := range v.results {
+			s.follow(made, suffix.rest, byName)
+		}
+	case step == "default" && v.exported:
+		s.follow(v, suffix.rest, byName)
+	case step == "prototype":
+		s.descend(v, s.push(result, suffix.rest), byName)
+	default:
+		for _, child := range v.order {
+			if child.step == step || child.step == anyName || step == anyName {
+				s.follow(child, suffix.rest, byName || child.step != step || step == anyName)
+			}
+		}
+	}
+}
+
+// isHeld reports whether anything is done with a node but to import it.
+func (v *value) isHeld() bool { return len(v.holders)+len(v.handed)+len(v.lost) > 0 }
+
+// export follows a path from a module's exports into the code that imports it.
+func (s *follower) export(m *module, suffix *accessPath, byName bool) {
+	importers, unseen := s.solver.Importers(m.File)
+	for _, referral := range unseen {
+		if referral.By == m.Package {
+			s.lost(m.unit, suffix, m.function(0).start())
+		} else if !referral.Started { // a program's exports go nowhere
+			s.referred(referral, suffix)
+		}
+	}
+	if m.Package.IsProject() && (len(importers) == 0 || slices.Contains(s.program.Entries(), m.File)) {
+		s.add(outOfSight, nil, m.function(0).start(), true)
+	}
+	for _, file := range importers {
+		u := m.unit
+		if file.Package != m.Package {
+			u = s.unitOf(file.Package)
+		}
+		if u.modules[file] == nil {
+			s.unread(file, suffix)
+		}
+		for _, root := range u.imports {
+			if root.at.module().File == file && slices.Contains(root.files, m.File) {
+				s.follow(root.value, suffix, byName)
+			}
+		}
+	}
+}
+
+// unread records that a file which was not analysed may use the end of a path.
+func (s *follower) unread(file program.File, suffix *accessPath) {
+	if s.mayUse(file.Package, suffix) {
+		s.hits = append(s.hits, hit{kind: outOfSight, place: vuln.Evidence{File: file.Path, Line: 1, Package: file.Package.Label()}, by: file.Package, byName: true})
+	}
+}
+
+func (s *follower) referred(referral flow.Referral, suffix *accessPath) {
+	if referral.Started || s.mayUse(referral.By, suffix) {
+		s.hits = append(s.hits, hit{kind: outOfSight, place: referral.At, by: referral.By, byName: true})
+	}
+}
+
+// mayUse reports whether a package, or one that it can hand a value on to, spells the last name of a path.
+func (s *follower) mayUse(pkg *program.Package, suffix *accessPath) bool {
+	name := lastName(suffix)
+	return name == nil || framework.Of(pkg.Name).Generates || slices.ContainsFunc(s.solver.Above(pkg), func(user *program.Package) bool { return s.solver.Spells(user, name.step) })
+}
+
+// lastName returns the end of a path from its last name on, or nil if a name does not say what it leads to.
+func lastName(p *accessPath) (last *accessPath) {
+	for ; p != nil; p = p.rest {
+		if p.step == anyName || p.step == "default" || p.step != "" && p.step[0] <= '9' && p.step[0] >= '0' {
+			last = nil
+		} else if p.step != result {
+			last = p
+		}
+	}
+	return last
+}
+
+// runtimeMethods are those that the language, Node or a browser calls on what it is given.
+var runtimeMethods = words(`then toString toJSON valueOf next return throw handleEvent emit write end read pipe on addRequest createConnection lookup
+	_read _write _writev _transform _flush _final _destroy _construct get set has apply construct ` + summary.SymbolKey)
+
+// hand follows a value that a call gives to outside code.
+func (s *follower) hand(v *value, h handing, suffix *accessPath, byName bool) {
+	for _, callee := range h.nodes {
+		name := lastName(suffix)
+		switch from := callee.origin; {
+		case h.callsBack(h.index, callee):
+			continue
+		case isInjector(callee):
+			s.matchName(v.unit, suffix, h.at)
+			continue
+		case suffix == nil:
+			s.add(calledBack, h.call, h.at, byName)
+		case from != nil && from.isPlatform():
+			if name != nil && runtimeMethods[name.step] && !dataFunctions[callee.dotted()] && !textFunctions[callee.dotted()] || h.route != nil {
+				s.add(outOfSight, nil, h.at, true)
+			}
+		case from == nil || from.release == nil:
+			s.lost(v.unit, suffix, h.at)
+		case name == nil || v.kind != node && v.unit.pkg.IsProject() || s.solver.SpellsBelow(from.release, name.step):
+			s.add(outOfSight, nil, h.at, true)
+		}
+	}
+	// The result may be the value, or wrap it.
+	for _, made := range h.returns {
+		if h.route == nil && !dataless[made.parent.step] {
+			s.follow(made, suffix, true)
+		}
+	}
+}
+
+// lost follows a value that the unit has lost sight of. A template or a framework may
+// use one of the project's, and only code that spells its name one of a dependency's.
+func (s *follower) lost(u *unit, suffix *accessPath, at site) {
+	if s.matchName(u, suffix, at); u.pkg.IsProject() {
+		s.add(outOfSight, nil, at, true)
+	}
+}
+
+// matchName follows a path from its last name, in a unit and in those that import it.
+func (s *follower) matchName(u *unit, suffix *accessPath, at site) {
+	name := lastName(suffix)
+	if name == nil || runtimeMethods[name.step] && name.step != "get" && name.step != "set" {
+		s.add(outOfSight, nil, at, true)
+		return
+	}
+	for _, pkg := range s.solver.Above(u.pkg) {
+		s.byName(pkg, name, func(v *value) bool { return !v.exported || v.origin.name == globalName && v.parent == v.unit.global })
+	}
+}
+
+// byName follows a path from each node of a package that has its first name, and that passes a test.
+func (s *follower) byName(pkg *program.Package, name *accessPath, may func(*value) bool) {
+	if !s.solver.Spells(pkg, name.step) {
+		return
+	}
+	u := s.unitOf(pkg)
+	for _, file := range s.solver.Running(pkg) {
+		if u.modules[file] == nil && summary.IsScript(file.Path) && s.solver.FileSpells(file, name.step) {
+			s.unread(file, nil)
+		}
+	}
+	for _, v := range u.named[name.step] {
+		if may(v) {
+			s.follow(v, name.rest, true)
+		}
+	}
+	for _, v := range u.named[anyName] {
+		if len(v.calls) > 0 && may(v) && u.mentions(name.step) {
+			s.follow(v, name.rest, true)
+		}
+	}
+}
+
+// mentions reports whether the unit has a string that is a name.
+func (u *unit) mentions(name string) bool {
+	return slices.ContainsFunc(u.order, func(m *module) bool {
+		return slices.ContainsFunc(m.Functions, func(f summary.Function) bool {
+			return slices.ContainsFunc(f.Strings, func(text summary.Text) bool { return text.Value == name })
+		})
+	})
+}
+
+// dotted returns an exported node's path, without its package.
+func (v *value) dotted() string {
+	if !v.exported {
+		return ""
+	}
+	return strings.Join(v.spelling(), ".")
+}
+
+// index records where each value goes, once the unit is solved.
+func (u *unit) index() {
+	if u.indexed {
+		return
+	}
+	u.indexed = true
+	hold := func(of Var, h holder) {
+		for _, v := range u.valuesOf(of) {
+			if v != u.unknown {
+				v.holders = append(v.holders, h)
+			}
+		}
+	}
+	for _, v := range u.values[1:] {
+		for _, name := range v.names {
+			if name != "prototype" || v.kind != closure {
+				hold(v.fields[name], holder{value: v, step: name})
+			}
+		}
+		if hold(v.parents, holder{value: v}); v.kind == closure {
+			hold(v.function.result, holder{value: v, step: result})
+		}
+		if v.class != nil {
+			v.holders = append(v.holders, holder{value: v.class, step: result})
+		}
+	}
+	for _, m := range u.order {
+		if u.isOffered(m) {
+			hold(m.exports, holder{exporter: m})
+		}
+	}
+	for _, c := range u.calls {
+		for i, argument := range append(slices.Clip(c.arguments), c.more) {
+			for _, v := range u.valuesOf(argument) {
+				if len(c.nodes) > 0 && v != u.unknown {
+					v.handed = append(v.handed, handing{c, i})
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,230 @@
+package usage
+
+import (
+	"slices"
+	"strings"
+
+	"salve/internal/lang/javascript/framework"
+	"salve/internal/lang/javascript/program"
+	"salve/internal/vuln"
+)
+
+var (
+	// wrappers are the properties of a request or a context that hold another form of it.
+	wrappers = words("req request raw node event handshake nextUrl " + result)
+	// objectParts are those of a request that can be objects, and textParts those that hold only strings.
+	objectParts = words("body json payload input cookies signedCookies valid")
+	textParts   = words(`params param query queries headers header rawHeaders get url originalUrl path pathname search searchParams href host hostname querystring resolvedUrl
+		asPath file files text formData parseBody arrayBuffer blob rawBody on pipe subdomains auth queryStringParameters pathParameters rawPath rawQueryString
+		multiValueQueryStringParameters Records detail`)
+	// keyedParts are text parts whose keys the attacker chooses too.
+	keyedParts = words("query queries headers searchParams queryStringParameters")
+	// pathParts start with the project's own host, or with a slash.
+	pathParts = words("url originalUrl path pathname href resolvedUrl asPath rawPath")
+)
+
+// handler follows a parameter of a function that an entry point calls.
+func (t *tracer) handler(c cursor, e *entry, from source) {
+	if !t.counts(e.at.module()) || t.isTool(e.at.module().Package) {
+		return
+	}
+	role := e.role(from.param, from.index)
+	if from.rest {
+		role, c = framework.Data, c.maybe()
+	}
+	// A dependency may never start a server that it has the code for.
+	c.unsure = c.unsure || !e.at.module().Package.IsProject()
+	switch role {
+	case "":
+		t.doubted("what a framework gives " + from.param.label())
+	case framework.Request:
+		t.request(c, e)
+	default:
+		t.attacker(c, role, e.evidence(), "the caller's data")
+	}
+}
+
+func (t *tracer) request(c cursor, e *entry) {
+	path, isBody := c.path, false
+	for ; wrappers[path.first()]; path = path.rest {
+		isBody = isBody || path.step == "request" && e.Kind == "rpc"
+	}
+	part := path.first()
+	switch {
+	case isBody, objectParts[part] && (part != "cookies" || e.model.NestedQuery), part == "query" && t.nests(e):
+		t.attacker(c, framework.Data, e.evidence(), "the request's "+part)
+	case path == nil || part == anyName:
+		c.unsure = c.unsure || c.mode == hostPart || part == anyName
+		t.attacker(c, framework.Data, e.evidence(), "the request")
+	case textParts[part] || objectParts[part]:
+		if c.mode == objectPart && keyedParts[part] && (path.rest == nil || e.model.NestedQuery && part == "query" || t.isDirect("qs") || t.isDirect("koa-qs")) {
+			t.doubted("the request's " + part)
+		}
+		c.unsure = c.unsure || c.mode == hostPart && pathParts[part] && (path.rest == nil || path.rest.step != "searchParams")
+		t.attacker(c, framework.Text, e.evidence(), "the request's "+part)
+	default:
+		t.doubted("the request's " + part)
+	}
+}
+
+// nests reports whether an entry point's query can hold objects. From release 5 on, Express has to be asked for that.
+func (t *tracer) nests(e *entry) bool {
+	release := e.from.origin.release
+	return e.model.NestedQuery && (release == nil || release.Name != "express" || release.Version < "5")
+}
+
+func (a *Analysis) isDirect(name string) bool {
+	return slices.ContainsFunc(a.program.Direct, func(pkg *program.Package) bool { return pkg.Name == name })
+}
+
+// attacker notes that the value is an attacker's, and came in at a step.
+func (t *tracer) attacker(c cursor, role framework.Role, start vuln.Evidence, input string) {
+	switch {
+	case c.mode == objectPart && role == framework.Text:
+	case c.unsure || c.mode == wholeValue:
+		t.doubted("something that is made of " + input)
+	case t.attack == nil:
+		start.EntryPoint = true
+		t.attack, t.input = []vuln.Evidence{start}, input
+		for next := c.after; next != nil; next = next.next {
+			t.attack = append(t.attack, next.step)
+		}
+	}
+}
+
+func (t *tracer) operator(c cursor) {
+	t.trusts = true
+	t.opaque(c, "the operator's settings")
+}
+
+func settingsOf(m *framework.Model) []string { return m.Settings }
+
+// describe names a node as code would.
+func (v *value) describe() string {
+	steps := v.spelling()
+	if v.origin != nil && v.origin.name != globalName {
+		steps = append([]string{v.origin.name}, steps...)
+	}
+	if len(steps) == 0 {
+		return "an unknown function"
+	}
+	return strings.ReplaceAll(strings.Join(steps, "."), "."+result, result)
+}
+
+// node looks at an import, the global object or a value of which nothing is known.
+func (t *tracer) node(c cursor, v *value) {
+	u := v.unit
+	if v.origin == nil {
+		t.doubted("a value that is not followed")
+		return
+	}
+	steps := slices.DeleteFunc(append(v.spelling(), c.path.steps()...), func(step string) bool { return step == "default" })
+	for v == u.global && len(steps) > 0 && (globalObjects[steps[0]] || len(steps) > 1 && steps[0] == "document" && steps[1] == "location") {
+		steps = steps[1:]
+	}
+	if t.modelled(c, v.origin.name, steps) {
+		return
+	}
+	if v == u.global {
+		t.assigned(c, v, 0)
+		t.global(c, steps)
+		return
+	}
+	for _, root := range u.imports {
+		if root.origin == v.origin {
+			t.assigned(c, root.value, 0)
+			t.written(c, root.value, false)
+		}
+	}
+	name, isProject := v.origin.name, u.pkg.IsProject()
+	switch {
+	case framework.Lists(settingsOf, name):
+		t.operator(c)
+	case name == "node:process":
+		t.global(c, append([]string{"process"}, steps...))
+	case name == "node:fs" && isProject && (!slices.ContainsFunc(steps, func(step string) bool { return strings.HasPrefix(step, "readFile") }) || u.writesFiles()):
+		t.doubted("a file")
+	case name == "node:fs":
+		t.operator(c)
+	case framework.Lists(func(m *framework.Model) []string { return m.Pure }, name), !isProject && !t.receives(v.origin, steps),
+		!slices.Contains(steps, result) && v.origin.release != nil && !framework.Lists(storesOf, name) && len(steps) > 0:
+		t.opaque(c, name)
+	default:
+		t.doubted("what " + name + " gives")
+	}
+}
+
+func storesOf(m *framework.Model) []string { return m.Stores }
+
+// modelled reports whether a model says that a path leads to an attacker's data, and if so notes that.
+func (t *tracer) modelled(c cursor, pkg string, steps []string) bool {
+	for _, model := range framework.Models() {
+		for i, symbol := range slices.Concat(model.Texts, model.Objects) {
+			rest, own := strings.CutPrefix(symbol, pkg)
+			if !own || !strings.ContainsAny(rest[:1], "./") {
+				continue
+			}
+			if known := stepsOf(rest); len(steps) >= len(known) && slices.Equal(steps[:len(known)], known) {
+				role, label := framework.Data, strings.TrimPrefix(symbol, globalName+".")
+				if i < len(model.Texts) {
+					role = framework.Text
+				}
+				c.unsure = c.unsure || !c.unit.pkg.IsProject() || c.mode == hostPart && pathParts[known[len(known)-1]]
+				if c.unit.pkg.IsProject() || t.places.packages[c.unit.pkg] != Server {
+					t.attacker(c, role, c.at.evidence(label), label)
+				}
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// pureGlobals make their results of their arguments alone.
+var pureGlobals = words(`Object Array String Number Boolean BigInt Symbol RegExp Date Math JSON Promise Map Set WeakMap WeakSet Error TypeError RangeError SyntaxError
+	Buffer URL URLSearchParams Headers FormData TextEncoder TextDecoder Intl Reflect Uint8Array ArrayBuffer AbortController crypto performance console
+	parseInt parseFloat isNaN isFinite encodeURI encodeURIComponent decodeURI decodeURIComponent escape unescape atob btoa structuredClone
+	setTimeout setInterval setImmediate queueMicrotask NaN Infinity __dirname __filename`)
+
+func (t *tracer) global(c cursor, steps []string) {
+	steps = append(steps, "", "")
+	switch name, member := steps[0], steps[1]; {
+	case name == "process" && (member == "argv" || member == "stdin") && !t.isService && !t.isTool(c.unit.pkg):
+		c.unsure = c.unsure || !c.unit.pkg.IsProject()
+		t.attacker(c, framework.Text, c.at.evidence("the command line"), "process."+member)
+	case name == "process" && member != "on" && member != "stdin", name == "import.meta", name == "Deno" && member == "env":
+		t.operator(c)
+	case pureGlobals[name], !c.unit.pkg.IsProject() && t.places.packages[c.unit.pkg]&Browser == 0:
+		t.opaque(c, name)
+	default:
+		t.doubted("the global " + name)
+	}
+}
+
+var (
+	fileWriters = []string{"writeFile", "writeFileSync", "appendFile", "appendFileSync", "createWriteStream", "rename", "renameSync", "copyFile", "copyFileSync", "outputFile", "mv", "toFile"}
+	uploaders   = words("multer formidable busboy multiparty express-fileupload koa-body @fastify/multipart")
+)
+
+// writesFiles reports whether an attacker's data may come to be in a file.
+func (u *unit) writesFiles() bool {
+	return slices.ContainsFunc(fileWriters, func(name string) bool { return len(u.named[name]) > 0 }) ||
+		slices.ContainsFunc(u.imports, func(root *imported) bool { return uploaders[root.origin.name] })
+}
+
+// listeners are the calls by which code gets data from a peer that it did not choose, or from a database or a queue.
+var listeners = []string{"createServer", "createSecureServer", "createSocket", "createConnection", "Socket", "Server"}
+
+// receives reports whether what a package gives a dependency may hold data that the dependency did not give it.
+func (a *Analysis) receives(from *origin, steps []string) bool {
+	if from.release == nil {
+		return slices.ContainsFunc(steps, func(step string) bool { return step == "connect" || slices.Contains(listeners, step) })
+	}
+	known, asked := a.receivers[from.release]
+	if !asked {
+		known = framework.Lists(storesOf, from.name) || len(framework.Of(from.name).Routes) > 0 || a.solver.LoadsBelow(from.release, "net", "dgram") &&
+			a.solver.SpellsBelow(from.release, append(listeners, "connect")...)
+		a.receivers[from.release] = known
+	}
+	return known
+}

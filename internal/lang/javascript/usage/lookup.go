@@ -1,0 +1,213 @@
+package usage
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"salve/internal/lang/javascript/framework"
+	"salve/internal/lang/javascript/program"
+)
+
+// A query finds what code outside a vulnerable package does with the symbols of one clause.
+type query struct {
+	*Analysis
+	pkg    *program.Package
+	except []string
+	// own lists the project's units that count, and counts its modules.
+	own    []*unit
+	counts func(*module) bool
+	// unreadFile is one of those that the clause is narrowed to, and that could not be analysed.
+	unreadFile string
+}
+
+// split returns the package that a symbol starts with, and the steps after it. A package's name may hold dots.
+func (q *query) split(symbol string) (name string, steps []string) {
+	starts := func(name string) bool {
+		rest, found := strings.CutPrefix(symbol, name)
+		return found && (rest == "" || strings.ContainsAny(rest[:1], "./#("))
+	}
+	name, _ = program.SplitName(symbol[:strings.IndexAny(symbol+"#", "#(")])
+	for !starts(q.pkg.Name) && len(q.program.Named(name)) == 0 && strings.Contains(name, ".") {
+		name = name[:strings.LastIndexByte(name, '.')]
+	}
+	if starts(q.pkg.Name) {
+		name = q.pkg.Name
+	}
+	return name, stepsOf(symbol[len(name):])
+}
+
+// releases returns those of a package that a symbol speaks of. Of one that wraps the vulnerable
+// package, they are those that install this very release.
+func (q *query) releases(name string) []*program.Package {
+	if name == q.pkg.Name {
+		return []*program.Package{q.pkg}
+	}
+	return slices.DeleteFunc(slices.Clone(q.program.Named(name)), func(wrapper *program.Package) bool {
+		return !q.program.Leads(wrapper, q.pkg) && slices.ContainsFunc(q.program.Named(q.pkg.Name), func(other *program.Package) bool { return q.program.Leads(wrapper, other) })
+	})
+}
+
+// ignores reports whether a package's own code does not count.
+func (q *query) ignores(pkg *program.Package, symbolsOwn string) bool {
+	return !pkg.IsProject() && (pkg.Name == q.pkg.Name || pkg.Name == symbolsOwn || slices.Contains(q.except, pkg.Name) || q.isTool(pkg) || len(q.own) > 1)
+}
+
+func (q *query) unitsOf(pkg *program.Package) []*unit {
+	if pkg.IsProject() {
+		return q.own
+	}
+	return []*unit{q.unitOf(pkg)}
+}
+
+// hits returns what is done with a symbol.
+func (q *query) hits(symbol string, anyUse bool) []hit {
+	name, steps := q.split(symbol)
+	s := q.newFollower()
+	origins := []origin{{name: name}}
+	for _, release := range q.releases(name) {
+		origins = append(origins, origin{release.Name, release})
+	}
+	if !strings.HasPrefix(name, "node:") {
+		origins = origins[1:]
+	}
+	for _, from := range origins {
+		if at := slices.Index(steps, anywhere); at >= 0 {
+			q.anywhere(s, from, q.pathOf(steps[at+1:]))
+		} else {
+			q.exports(s, from, steps, anyUse)
+		}
+	}
+	return slices.DeleteFunc(s.hits, func(h hit) bool {
+		return h.by.Name == q.pkg.Name || q.isTool(h.by) || h.at.function == nil && q.ignores(h.by, name)
+	})
+}
+
+// exports follows a path from each import of a package.
+func (q *query) exports(s *follower, from origin, steps []string, anyUse bool) {
+	importers := []*program.Package{q.program.Project}
+	if from.release != nil {
+		importers = append(importers, slices.DeleteFunc(slices.Clone(q.solver.ImportersOf(from.release)), (*program.Package).IsProject)...)
+		q.unseen(s, from.release, q.pathOf(steps))
+	}
+	for _, pkg := range importers {
+		if q.ignores(pkg, from.name) {
+			continue
+		}
+		for _, u := range q.unitsOf(pkg) {
+			for _, root := range u.imports {
+				if *root.origin == from {
+					s.enter(root, steps, anyUse)
+				}
+			}
+		}
+	}
+}
+
+// unseen finds the code that loads a package, and was not analysed.
+func (q *query) unseen(s *follower, release *program.Package, path *accessPath) {
+	for _, file := range q.solver.Running(release) {
+		importers, referrals := q.solver.Importers(file)
+		for _, importer := range importers {
+			if !q.ignores(importer.Package, release.Name) && q.unitOf(importer.Package).modules[importer] == nil {
+				s.unread(importer, path)
+			}
+		}
+		for _, referral := range referrals {
+			// A string that spells the name of what its package imports anyway is no other use.
+			if !q.ignores(referral.By, release.Name) && !q.isTool(release) && (!referral.ByString || !slices.Contains(q.solver.ImportersOf(release), referral.By)) {
+				s.referred(referral, path)
+			}
+		}
+	}
+}
+
+// spareBuild matches the paths at which a package offers all of itself in another form.
+var spareBuild = regexp.MustCompile(`(^|[/.-])(index|min|main|esm?|cjs|mjs|umd|browser|node|bundle|full|core|lib|dist|build|promises?|legacy|compat|sync|async|src)$`)
+
+// enter follows a path from one import, whose own path may be the start of it, or the end.
+func (s *follower) enter(root *imported, steps []string, anyUse bool) {
+	entry, first := root.value.entry, len(s.hits)
+	if anyUse && len(steps) <= len(entry) && slices.Equal(entry[:len(steps)], steps) && !root.typesOnly {
+		s.add(touched, nil, root.at, false)
+		return
+	}
+	matched := len(entry) == 0
+	for start := 0; start < len(entry) && !matched; start++ {
+		tail := entry[start:]
+		if matched = len(tail) <= len(steps) && slices.EqualFunc(tail, steps[:len(tail)], sameName); matched {
+			s.follow(root.value, s.pathOf(steps[len(tail):]), false)
+		}
+	}
+	switch last := strings.ToLower(strings.Join(entry[max(0, len(entry)-1):], "")); {
+	case len(entry) == 0, !matched && (spareBuild.MatchString(root.entry[:len(root.entry)-len(codeEnding(root.entry))]) || strings.Contains(root.entry, root.origin.name)):
+		s.follow(root.value, s.pathOf(steps), false)
+	case matched || len(steps) == 0:
+	case len(entry) > 1 && strings.HasPrefix(strings.ToLower(steps[0]), strings.ReplaceAll(last, "-", "")):
+		s.follow(root.value, s.pathOf(steps[1:]), true)
+		fallthrough
+	default:
+		root.unit.index()
+		s.descend(root.value, s.pathOf(steps), false)
+	}
+	for i := first; i < len(s.hits); i++ {
+		s.hits[i].reordered = slices.Contains(entry, "fp")
+	}
+	if root.typesOnly && !slices.Contains(steps, result) {
+		s.hits = s.hits[:first]
+	}
+}
+
+// sameName reports whether a file is named for an export, as min-version.js is for minVersion.
+func sameName(file, export string) bool {
+	return strings.EqualFold(strings.ReplaceAll(file, "-", ""), strings.ReplaceAll(export, "-", ""))
+}
+
+// anywhere follows a path from its first name, on whatever may come from a package.
+func (q *query) anywhere(s *follower, from origin, path *accessPath) {
+	holders := []*program.Package{q.program.Project}
+	switch {
+	case from.release == nil:
+	case len(framework.Of(from.name).Routes) > 0: // any package may be middleware
+		holders = slices.DeleteFunc(q.solver.Sources(), func(pkg *program.Package) bool { return q.program.Leads(from.release, pkg) })
+		holders = append(holders, q.program.Project)
+	default:
+		holders = append(holders, q.solver.Above(from.release)...)
+	}
+	for i, pkg := range holders {
+		if q.ignores(pkg, from.name) || slices.Contains(holders[:i], pkg) {
+			continue
+		}
+		first := len(s.hits)
+		s.byName(pkg, path, func(v *value) bool { return q.mayComeFrom(v, from) })
+		for _, u := range q.own[1:] {
+			for _, v := range u.named[path.step] {
+				if pkg.IsProject() && q.mayComeFrom(v, from) {
+					s.follow(v, path.rest, true)
+				}
+			}
+		}
+		// The name is sure where the value is known to be the package's.
+		for i := first; i < len(s.hits); i++ {
+			h := &s.hits[i]
+			h.byName = h.at.function == nil || !slices.ContainsFunc(h.at.module().unit.named[path.step], func(v *value) bool {
+				return v.origin != nil && *v.origin == from && (h.call == nil && v.at == h.at || h.call != nil && (path.rest != nil || slices.Contains(v.calls, h.call)))
+			})
+		}
+	}
+}
+
+// mayComeFrom reports whether a node may be a part of something that a package made.
+func (q *query) mayComeFrom(v *value, from origin) bool {
+	imports := slices.ContainsFunc(v.unit.imports, func(root *imported) bool { return *root.origin == from })
+	switch own := v.origin; {
+	case own == nil:
+		return from.release == nil || len(q.solver.Running(from.release)) > 0
+	case *own == from:
+		return true
+	case own.release != nil && from.release != nil && own.name != from.name && q.program.Leads(own.release, from.release):
+		return true
+	}
+	// Another package's function may hand it back.
+	return imports && !v.exported && v.origin.name != from.name && len(framework.Of(v.origin.name).Routes) == 0 || imports && v.origin.name == globalName && !pureGlobals[v.spelling()[0]]
+}

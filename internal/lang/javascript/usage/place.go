@@ -1,0 +1,191 @@
+package usage
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"salve/internal/lang/javascript/checkout"
+	"salve/internal/lang/javascript/framework"
+	"salve/internal/lang/javascript/program"
+	"salve/internal/lang/javascript/summary"
+)
+
+// A Place is a set of the places where code runs.
+type Place uint8
+
+// The places. Code that may run in either, as nothing says where, has all three bits.
+const (
+	Server Place = 1 << iota
+	Browser
+	Unplaced
+)
+
+type places struct {
+	files    map[string]Place
+	packages map[*program.Package]Place
+	// tools holds the packages that only an operator's tools load.
+	tools map[*program.Package]bool
+}
+
+// PlaceOf returns where a package that production loads may run.
+func (a *Analysis) PlaceOf(pkg *program.Package) Place { return a.places.packages[pkg] }
+
+func (a *Analysis) isTool(pkg *program.Package) bool { return a.places.tools[pkg] }
+
+// nodeOnly are the modules that no bundle has a stand-in for.
+var nodeOnly = words("node:fs node:child_process node:net node:cluster node:worker_threads node:http2 node:dgram")
+
+// findPlaces tells the server's code from the browser's, by what starts each file and what that imports.
+func (a *Analysis) findPlaces() {
+	a.places = places{map[string]Place{}, map[*program.Package]Place{}, map[*program.Package]bool{}}
+	a.project.noteSigns()
+	roots := map[Place][]program.File{}
+	for _, file := range a.solver.Running(a.program.Project) {
+		for _, place := range []Place{Server, Browser} {
+			if a.startsIn(file)&place != 0 {
+				roots[place] = append(roots[place], file)
+			}
+		}
+	}
+	a.spread(roots[Server], Server)
+	a.spread(roots[Browser], Browser)
+	// A file that nothing is seen to load is where all the roots around it are.
+	var stray [Server | Browser | Unplaced + 1][]program.File
+	for _, file := range a.solver.Running(a.program.Project) {
+		if a.places.files[file.Path] == 0 && summary.IsScript(file.Path) {
+			place := placeAround(file.Path, roots)
+			stray[place] = append(stray[place], file)
+		}
+	}
+	for place, files := range stray {
+		a.spread(files, Place(place))
+	}
+	for _, started := range a.solver.Started() {
+		if isTool := framework.Lists(func(m *framework.Model) []string { return m.Tools }, started.Package.Name) && !a.servesFiles(started.Package); !isTool {
+			a.spread([]program.File{started}, Server)
+		}
+	}
+	for file := range a.solver.LoadedBy(a.solver.Started()) {
+		if !file.Package.IsProject() && a.places.packages[file.Package] == 0 {
+			a.places.tools[file.Package] = true
+		}
+	}
+	for _, pkg := range a.solver.Sources() {
+		if a.places.tools[pkg] {
+			a.places.packages[pkg] = Server
+		} else if a.places.packages[pkg] == 0 {
+			a.places.packages[pkg] = Server | Browser | Unplaced
+		}
+	}
+}
+
+func (a *Analysis) spread(roots []program.File, place Place) {
+	for file := range a.solver.LoadedBy(roots) {
+		if a.places.packages[file.Package] |= place; file.Package.IsProject() {
+			a.places.files[file.Path] |= place
+		}
+	}
+}
+
+// servesFiles reports whether a tool is told to be a server itself, as in "pm2 serve".
+func (a *Analysis) servesFiles(tool *program.Package) bool {
+	for _, command := range a.commands {
+		if tool.Commands[command.Program()] != "" && slices.ContainsFunc(command.Args, func(arg string) bool { return arg == "serve" || arg == "--web" || arg == "studio" }) {
+			return true
+		}
+	}
+	return false
+}
+
+func placeAround(file string, roots map[Place][]program.File) Place {
+	for dir := path.Dir(file); ; dir = path.Dir(dir) {
+		var found Place
+		for place, files := range roots {
+			if slices.ContainsFunc(files, func(root program.File) bool { return dir == "." || strings.HasPrefix(root.Path, dir+"/") }) {
+				found |= place
+			}
+		}
+		switch {
+		case found == Browser, found == Server && !strings.Contains("/"+file, "/public/") && !strings.Contains("/"+file, "/static/"):
+			return found
+		case found != 0 || dir == ".":
+			return Server | Browser | Unplaced
+		}
+	}
+}
+
+// startsIn returns where a file itself shows that it runs.
+func (a *Analysis) startsIn(file program.File) (place Place) {
+	if ext := path.Ext(file.Path); summary.IsPage(file.Path) || ext == ".vue" || ext == ".svelte" {
+		place = Browser
+	}
+	if at := slices.IndexFunc(a.roots.Code, func(code checkout.Code) bool { return code.Path == file.Path }); at >= 0 && len(a.roots.Code[at].StartedFrom) > 0 && !summary.IsPage(file.Path) {
+		if a.isRunByNode(file.Path) {
+			place |= Server
+		}
+	}
+	m := a.project.modules[file]
+	if m == nil {
+		return place
+	}
+	if m.JSX || m.function(0).Directive == "use client" {
+		place |= Browser
+	}
+	for _, model := range framework.Models() {
+		if len(model.Packages) == 0 || !model.Renders && len(model.Pages) == 0 {
+			continue
+		}
+		for _, pkg := range m.declared(model) {
+			if _, isPage := m.fitsIn(pkg.dir, model.Pages); isPage {
+				place |= Browser
+			} else if model.Renders {
+				place |= Server
+			}
+		}
+	}
+	if len(a.program.Declaring(file.Path, "electron")) > 0 || a.program.IsPublished(file) && slices.Contains(a.program.Entries(), file) && !a.isService {
+		place |= Server | Browser
+	}
+	return place | m.signs
+}
+
+// isRunByNode reports whether a command that is no bundler's names a file.
+func (a *Analysis) isRunByNode(file string) bool {
+	return slices.ContainsFunc(a.roots.Texts, func(text checkout.Text) bool {
+		return text.Kind == checkout.Commands && !text.Bundles && !text.Handles && text.Role == checkout.Production &&
+			slices.ContainsFunc(text.Tokens, func(token checkout.Token) bool {
+				return strings.HasSuffix("/"+program.ModuleName("", file), "/"+program.ModuleName("", path.Clean(token.Value)))
+			})
+	})
+}
+
+// noteSigns marks the project's modules whose own code shows where it runs.
+func (u *unit) noteSigns() {
+	for _, e := range u.entries {
+		if e.Kind != publicAPI {
+			e.at.module().signs |= Server
+		}
+	}
+	mounts := func(m *framework.Model) []string { return m.Mounts }
+	for _, root := range u.imports {
+		switch name := root.origin.name; {
+		case root.typesOnly:
+		case nodeOnly[name]:
+			root.at.module().signs |= Server
+		case root.entry == "server" || strings.HasSuffix(root.entry, "server-renderer"):
+			root.at.module().signs |= Server
+		case framework.Lists(mounts, name), slices.ContainsFunc(root.order, func(v *value) bool { return framework.Lists(mounts, v.describe()) }):
+			root.at.module().signs |= Browser
+		}
+	}
+	for _, m := range u.order {
+		if slices.ContainsFunc(m.Functions, func(f summary.Function) bool {
+			return slices.ContainsFunc(f.Ops, func(op summary.Op) bool {
+				return op.Kind == summary.Global && (op.Name.Prefix == "document" || op.Name.Prefix == "window")
+			})
+		}) {
+			m.signs |= Browser
+		}
+	}
+}
