@@ -3,6 +3,9 @@
 // usage: node oracle.mjs SALVE WORK MIN_CLEARED CASE.sh...
 //
 // A case installs a published application, then uses it under V8's coverage.
+// A case with a folder of its name has its sources there: the coverage is then of a
+// built copy, and salve sees the sources alone. Code that the build bundles has no
+// file in node_modules to be credited to, and is left out.
 // Every named function of a dependency that ran, and an even sample of those that
 // did not, becomes the vulnerable function of one synthetic advisory. salve
 // triages the application against these, and two figures come out:
@@ -28,6 +31,8 @@ const SAMPLE_PER_PACKAGE = 60;
 const MINIFIED_LINE = 300;
 const TEST = /(^|\/)(node_modules|tests?|__tests__|spec)[/.]|[.-](test|spec)\.[cm]?js$/;
 const NOT_SHIPPED = /(^|\/)(examples?|benchmarks?|bench|docs?|coverage|scripts|tools|\.\w+)[/.]|[.-]min\.[cm]?js$/;
+// Next.js otherwise reports its use, and may ask a registry in order to mend the lockfile.
+const NO_CALLS_HOME = { NEXT_TELEMETRY_DISABLED: "1", NEXT_IGNORE_INCORRECT_LOCKFILE: "1" };
 
 const [salve, work, minCleared, ...cases] = process.argv.slice(2).map((arg, i) => (i === 2 ? Number(arg) : fs.realpathSync(arg)));
 const acorn = createRequire(path.join(work, "index.js"))("acorn");
@@ -50,19 +55,41 @@ function install(file, project) {
   run("npm", "install", "--silent", "--ignore-scripts");
 }
 
-// trace runs the case's commands, and returns the ranges that ran, by loaded file.
-function trace(file, project) {
+// build installs an application's sources as the project, and builds a copy of it.
+// Both are kept until the sources change.
+function build(sources, project, built) {
+  const digest = createHash("sha256");
+  for (const entry of fs.readdirSync(sources, { recursive: true }).sort()) {
+    const file = path.join(sources, entry);
+    if (fs.statSync(file).isFile()) digest.update(`${entry}\0`).update(fs.readFileSync(file));
+  }
+  const stamp = path.join(built, `.built-${digest.digest("hex")}`);
+  if (fs.existsSync(stamp)) return;
+  for (const folder of [project, built]) {
+    fs.rmSync(folder, { recursive: true, force: true });
+    fs.cpSync(sources, folder, { recursive: true });
+  }
+  const run = (cwd, ...command) => execFileSync(command[0], command.slice(1), { cwd, env: { ...process.env, ...NO_CALLS_HOME }, stdio: ["ignore", 2, 2] });
+  run(project, "npm", "ci", "--silent", "--ignore-scripts", "--no-audit");
+  run(project, "cp", "-al", "node_modules", built);
+  run(built, "npm", "run", "--silent", "build");
+  fs.writeFileSync(stamp, "");
+}
+
+// trace runs the case's commands on app, and returns the ranges that ran, by the project's copy of each loaded file.
+function trace(file, app, project) {
   const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "oracle-"));
   const coverage = path.join(scratch, ".coverage");
   const stop = fileURLToPath(new URL("stop.cjs", import.meta.url));
-  const env = { PATH: process.env.PATH, HOME: scratch, APP: project, NODE_V8_COVERAGE: coverage, NODE_OPTIONS: `--require ${JSON.stringify(stop)}` };
+  const env = { ...NO_CALLS_HOME, PATH: process.env.PATH, HOME: scratch, APP: app, NODE_V8_COVERAGE: coverage, NODE_OPTIONS: `--require ${JSON.stringify(stop)}` };
   const done = spawnSync("bash", ["-eu", file], { cwd: scratch, env, encoding: "utf8", timeout: 300_000 });
   if (done.status !== 0) throw new Error(`${file} failed:\n${done.stdout.slice(-1000)}${done.stderr.slice(-2000)}`);
   const ran = new Map();
   for (const name of fs.readdirSync(coverage)) {
     for (const script of readJSON(path.join(coverage, name)).result) {
-      const loaded = script.url.startsWith("file:") ? fileURLToPath(script.url) : "";
-      if (!loaded.startsWith(path.join(project, "node_modules"))) continue;
+      const source = script.url.startsWith("file:") ? fileURLToPath(script.url) : "";
+      if (!source.startsWith(path.join(app, "node_modules"))) continue;
+      const loaded = path.join(project, path.relative(app, source));
       if (!ran.has(loaded)) ran.set(loaded, []);
       ran.get(loaded).push(...script.functions.map((f) => f.ranges[0]).filter((range) => range.count > 0));
     }
@@ -130,11 +157,14 @@ function symbolsByPackage(ran) {
 function prepare(file) {
   const home = path.join(work, path.basename(file, ".sh"));
   const project = path.join(home, "project");
-  if (!fs.existsSync(path.join(project, "node_modules/.package-lock.json"))) install(file, project);
+  const sources = file.replace(/\.sh$/, "");
+  const app = fs.existsSync(sources) ? path.join(home, "built") : project;
+  if (app !== project) build(sources, project, app);
+  else if (!fs.existsSync(path.join(project, "node_modules/.package-lock.json"))) install(file, project);
   const truth = {};
   const records = [];
   const shuffled = (list) => list.map((s) => [createHash("sha256").update(s).digest("hex"), s]).sort().map(([, s]) => s);
-  for (const [key, symbols] of symbolsByPackage(trace(file, project))) {
+  for (const [key, symbols] of symbolsByPackage(trace(file, app, project))) {
     const [name, version] = key.split(" ");
     // An advisory cannot spell a name that holds these.
     const all = shuffled([...symbols.keys()].filter((symbol) => !/[():\s]|\.$/.test(symbol)));
@@ -164,7 +194,11 @@ function score({ home, truth }) {
     "--fail-on", "never", "--format", "json", "--output", report], { env: { ...process.env, SALVE_HOME: state }, stdio: ["ignore", "ignore", "inherit"] });
   const [seconds, peakKiB] = fs.readFileSync(usage, "utf8").split(" ").map(Number);
   fs.rmSync(state, { recursive: true });
-  const verdicts = new Map(readJSON(report).findings.map((f) => [f.id, f.verdict]));
+  const { findings, faults } = readJSON(report);
+  // An analysis that failed dismisses nothing, and would pass for one with no misses.
+  const failed = faults.find((fault) => fault.kind === "analysis");
+  if (failed) throw new Error(`${path.basename(home)}: ${failed.why}`);
+  const verdicts = new Map(findings.map((f) => [f.id, f.verdict]));
   const rows = Object.entries(truth).map(([id, row]) => {
     if (!verdicts.has(id)) throw new Error(`${row.symbol} has no finding`);
     return { ...row, answer: verdicts.get(id).exploitable_here };
