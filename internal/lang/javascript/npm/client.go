@@ -128,20 +128,42 @@ type listing struct {
 	}
 }
 
+// Listing returns the registry's record of a package: JSON whose "versions" have what an
+// installer needs of each release's package.json.
+func (c *Client) Listing(ctx context.Context, name string) ([]byte, error) {
+	registry, err := c.registry(Release{Name: name})
+	if err != nil {
+		return nil, err
+	}
+	return c.getListing(ctx, registry, listingAddress(registry, name))
+}
+
+func listingAddress(registry, name string) string {
+	return registry + "/" + strings.Replace(name, "/", "%2f", 1)
+}
+
+func (c *Client) getListing(ctx context.Context, registry, address string) ([]byte, error) {
+	s, err := c.session()
+	if err != nil {
+		return nil, err
+	}
+	header := s.settings.header(address, registry)
+	header.Set("Accept", "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8")
+	resp, err := s.download.Get(ctx, download.Request{URL: address, Header: header, Limit: maxListingBytes})
+	if err != nil {
+		return nil, err
+	}
+	return resp.Body, nil
+}
+
 func (c *Client) list(ctx context.Context, registry, name string) (listing, error) {
-	address := registry + "/" + strings.Replace(name, "/", "%2f", 1)
+	address := listingAddress(registry, name)
 	get, _ := c.listings.LoadOrStore(address, sync.OnceValues(func() (found listing, err error) {
-		s, err := c.session()
+		body, err := c.getListing(ctx, registry, address)
 		if err != nil {
 			return found, err
 		}
-		header := s.settings.header(address, registry)
-		header.Set("Accept", "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8")
-		resp, err := s.download.Get(ctx, download.Request{URL: address, Header: header, Limit: maxListingBytes})
-		if err != nil {
-			return found, err
-		}
-		if err := json.Unmarshal(resp.Body, &found); err != nil {
+		if err := json.Unmarshal(body, &found); err != nil {
 			return found, download.AsFault(fmt.Errorf("%s did not answer as an npm registry does; check the registry in your npm settings", download.Redact(address)))
 		}
 		return found, nil
