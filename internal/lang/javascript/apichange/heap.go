@@ -1,7 +1,6 @@
 package apichange
 
 import (
-	"maps"
 	"slices"
 
 	"salve/internal/lang/javascript/summary"
@@ -37,7 +36,8 @@ type object struct {
 	// bases are its prototypes, and the objects whose properties were copied to it.
 	bases set
 	// open is set if it may have more properties, and escaped if code that is not followed has it.
-	open, escaped bool
+	// With exposed set, such code has the values of its properties.
+	open, escaped, exposed bool
 
 	// function and module are set for a function, and instance once it has one.
 	function *summary.Function
@@ -77,7 +77,7 @@ func (h *heap) store(o *object, name string, values set) {
 		}
 		o.properties[name], h.grew = &set{}, true
 	}
-	if h.add(o.properties[name], values); o.escaped {
+	if h.add(o.properties[name], values); o.exposed {
 		h.escape(values)
 	}
 }
@@ -101,8 +101,12 @@ func (h *heap) escape(values set) {
 }
 
 func (h *heap) escapeProperties(o *object) {
-	for _, name := range slices.Sorted(maps.Keys(o.properties)) {
-		h.escape(*o.properties[name])
+	if o.exposed {
+		return
+	}
+	o.exposed = true
+	for _, values := range o.properties {
+		h.escape(*values)
 	}
 }
 
