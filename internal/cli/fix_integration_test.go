@@ -187,6 +187,7 @@ func TestFixNPM(t *testing.T) {
 	r := p.fix(1, "--yes", "--all", "--test", "node app.js")
 	r.hasEachKind()
 	r.has("inner@1.0.0", harness.Applied, "inner 1.0.0 → 1.0.1")
+	p.holds(r.stderr, "app.js:1 uses bad.answer, which is gone in bad 1.1.0")
 	if got := p.read("package.json"); got != manifest("1.1.0") || strings.Contains(r.Diff, "overrides") {
 		t.Errorf("the changes:\n%s", r.Diff)
 	}
@@ -203,7 +204,7 @@ func TestFixPnpmAndYarn(t *testing.T) {
 			p := newFixProject(t)
 			p.use("SALVE_TEST_" + tool.variable)
 			if tool.variable == "YARN_CLASSIC" {
-				p.env = append(p.env, "YARN_REGISTRY="+p.index.URL+"/npm/", "YARN_DISABLE_SELF_UPDATE_CHECK=true")
+				p.env = append(p.env, "YARN_REGISTRY="+p.index.URL+"/npm/", "YARN_DISABLE_SELF_UPDATE_CHECK=true", "YARN_CACHE_FOLDER="+t.TempDir())
 			}
 			manifest := p.nodeProject(tool.install)
 			r := p.fix(0, "--yes", "--no-reach", "--package", "good,leaf,inner", "--test", tool.test)

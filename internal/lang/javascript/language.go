@@ -41,7 +41,7 @@ func open(c lang.Config) (lang.Parts, error) {
 		FrontEnd:  &FrontEnd{Registry: registry, Fixes: fixes, Notes: c.Notes, CacheDir: filepath.Join(c.CacheDir, "javascript", "summaries"), Status: c.Status},
 		DeriveFix: fixes.Derive,
 		Named:     symbols.Named,
-		Upgrades:  &manager.Tool{New: func(p manager.Project) manager.Manager { return managers.New(p) }, SeveralVersions: true},
+		Upgrades:  &manager.Tool{New: func(p manager.Project) manager.Manager { return managers.New(p, registry) }, SeveralVersions: true},
 	}, nil
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,11 +17,7 @@ import (
 	"salve/internal/vuln"
 )
 
-// maxConflicts is how often a package manager may refuse one package before its
-// smaller upgrades are given up too.
-const maxConflicts = 4
-
-// A plan is every upgrade, made one after another and not yet installed.
+// A plan is every upgrade, made and not yet installed.
 type plan struct {
 	items []harness.Item
 	// end is the state with all of them in place.
@@ -126,16 +121,14 @@ func (ws *workspace) makePlan(ctx context.Context) (*plan, error) {
 	}
 	task := ws.Status.Begin("Choosing versions", int64(len(wants)), status.Items)
 	defer task.Done()
-	p := &plan{}
-	for _, w := range wants {
-		items, err := ws.planFor(ctx, w)
-		if err != nil {
-			return nil, err
-		}
-		p.items = lists.DistinctBy(append(p.items, items...), harness.Item.Key)
-		task.Add(1)
+	choices, err := ws.chooseAll(ctx, wants, func() { task.Add(1) })
+	if err != nil {
+		return nil, err
 	}
-	var err error
+	p := &plan{}
+	for _, c := range choices {
+		p.items = lists.DistinctBy(append(p.items, c.items()...), harness.Item.Key)
+	}
 	if p.end, err = ws.copy.State(); err != nil {
 		return nil, err
 	}
@@ -151,28 +144,17 @@ func (ws *workspace) warnOfNames() {
 	}
 }
 
-// planFor makes the upgrade that clears the most of a package's findings. The
-// others get an item for each kind of obstacle.
-func (ws *workspace) planFor(ctx context.Context, w want) ([]harness.Item, error) {
-	obstacles := map[string]*manager.Blocked{}
-	up, err := ws.choose(ctx, w, obstacles)
-	if blocked, ok := errors.AsType[*manager.Blocked](err); ok {
-		for _, f := range w.findings {
-			obstacles[f.ID] = blocked
-		}
-	} else if err != nil {
-		return nil, err
-	}
+// items returns one for the upgrade that was made. The findings that it does not
+// clear get one for each kind of obstacle.
+func (c *choice) items() []harness.Item {
+	w, up, obstacles := c.want, c.made, c.obstacles
 	var items []harness.Item
 	if len(up.Findings) > 0 {
-		if forecaster, ok := w.Manager.(manager.Forecaster); ok && !up.Remove {
-			up.Breaks = forecaster.Breaks(ctx, up.Planned.Moves, ws.before.Explorers[w.Ecosystem])
-		}
 		items = append(items, newItem(up, ""))
 	}
 	left := map[manager.Cause][]vuln.Finding{}
 	for _, f := range w.findings {
-		if !holds(up.Findings, f.Advisory) {
+		if !holds(up.cleared(), f.Advisory) {
 			cause := obstacles[f.ID].Cause
 			left[cause] = append(left[cause], f)
 		}
@@ -186,77 +168,11 @@ func (ws *workspace) planFor(ctx context.Context, w want) ([]harness.Item, error
 		item.Title, item.Skip = fmt.Sprintf("%s %s: %s", w.pkg.Name, w.pkg.Version, prose.Some(idsOf(left[cause]))), failureOf(obstacles[left[cause][0].ID])
 		items = append(items, item)
 	}
-	return items, nil
+	return items
 }
 
 func (w want) upgrade(t tier) upgrade {
 	return upgrade{Place: w.Place, Name: w.pkg.Name, From: w.pkg.Version, Installed: w.installed, Versions: t.versions, Findings: advisoriesOf(t.findings)}
-}
-
-// choose leaves the best upgrade that can be made in place, and notes by id what
-// stands in the way of the findings that it does not clear.
-func (ws *workspace) choose(ctx context.Context, w want, obstacles map[string]*manager.Blocked) (upgrade, error) {
-	if w.Manager == nil {
-		return upgrade{}, manager.Block(manager.Unsupported, "salve does not upgrade %s packages", w.Ecosystem)
-	}
-	if w.remove {
-		up := w.upgrade(tier{findings: w.findings})
-		up.Remove = true
-		return ws.try(ctx, up)
-	}
-	var fixes []string
-	for _, f := range ws.findingsOf(w.pkg) {
-		fixes = append(append(fixes, f.FixVersions...), f.FixedIn)
-	}
-	versions, err := w.Versions(ctx, w.pkg, fixes)
-	if err != nil {
-		return upgrade{}, err
-	}
-	clean, worse, err := candidates(ctx, ws.Advisories, w.pkg, versions)
-	if err != nil {
-		return upgrade{}, err
-	}
-	for _, f := range w.findings {
-		obstacles[f.ID] = ws.whyNoFix(w.pkg, f, worse)
-	}
-	conflicts := 0
-	for _, t := range tiers(w.findings, clean) {
-		up, err := ws.try(ctx, w.upgrade(t))
-		blocked, ok := errors.AsType[*manager.Blocked](err)
-		if !ok {
-			return up, err
-		}
-		if blocked.Cause == manager.Conflict || blocked.Cause == manager.ParentCap || blocked.Cause == manager.Runtime {
-			blocked = ws.withPassedOver(blocked, w.pkg, t, worse)
-		}
-		for _, f := range t.findings {
-			// Of the obstacles of one kind, that to clearing the most tells the most.
-			if obstacles[f.ID].Cause != blocked.Cause || blocked.Cause == manager.NewFinding {
-				obstacles[f.ID] = blocked
-			}
-		}
-		if blocked.Output != "" {
-			if conflicts++; conflicts == maxConflicts {
-				break
-			}
-		}
-	}
-	return upgrade{}, nil
-}
-
-// try gives a second chance to an upgrade whose own requirements have flaws, which
-// a later release may have left behind.
-func (ws *workspace) try(ctx context.Context, up upgrade) (upgrade, error) {
-	r, err := ws.apply(ctx, up)
-	if blocked, ok := errors.AsType[*manager.Blocked](err); ok && blocked.Cause == manager.NewFinding && !up.Remove && up.newest() != up.Versions[0] {
-		up = up.from(up.newest())
-		r, err = ws.apply(ctx, up)
-	}
-	if err != nil {
-		return upgrade{}, err
-	}
-	up.Planned = r.effect
-	return up, nil
 }
 
 // withPassedOver says why a lower release with the fix was not tried. Without that, the
@@ -296,7 +212,7 @@ func newItem(up upgrade, suffix string) harness.Item {
 	if up.Dir != "." {
 		item.ID = up.Dir + ":" + item.ID
 	}
-	for _, f := range up.Findings {
+	for _, f := range up.cleared() {
 		item.Aliases = append(item.Aliases, f.ID)
 	}
 	if others := up.Planned.others(up.Name); len(others) > 0 {
@@ -311,7 +227,11 @@ func newItem(up upgrade, suffix string) harness.Item {
 }
 
 func (up upgrade) title(e effect) string {
-	return manager.Move{Name: up.Name, From: up.From, To: e.To}.String()
+	title := manager.Move{Name: up.Name, From: up.From, To: e.To}.String()
+	if up.Partial {
+		return title + " (some copies)"
+	}
+	return title
 }
 
 // others describes the moves of the packages that come along.

@@ -73,7 +73,7 @@ func (t *target) prove(ctx context.Context) (map[string]doubt, error) {
 		for _, use := range uses {
 			inCopy := t.workspace.copy.Holds(use.Place)
 			switch {
-			case use.Version == "" && inCopy, slices.Contains(up.Versions, use.Version),
+			case (use.Version == "" || up.Partial) && inCopy, slices.Contains(up.Versions, use.Version),
 				use.Version != up.From && vuln.Package{Name: up.Name, Version: use.Version}.IsAmong(now.packages[up.Place]):
 				current = true
 			case !inCopy:

@@ -157,6 +157,8 @@ func (t *target) message(s step) string {
 	switch {
 	case up.Remove:
 		fmt.Fprintf(&text, "Remove %s, which nothing uses", up.Name)
+	case up.Partial:
+		fmt.Fprintf(&text, "Upgrade some copies of %s %s", up.Name, up.From)
 	case s.To == "":
 		fmt.Fprintf(&text, "Upgrade what depended on %s %s", up.Name, up.From)
 	default:
@@ -168,7 +170,7 @@ func (t *target) message(s step) string {
 	text.WriteString("\n\n")
 	for _, other := range t.steps {
 		if other.Key == s.Key || other.Via == s.Key {
-			for _, f := range other.upgrade.Findings {
+			for _, f := range other.upgrade.cleared() {
 				fmt.Fprintf(&text, "Clears %s (%s) in %s.\n", f.ID, f.Severity, other.upgrade.Name)
 			}
 		}

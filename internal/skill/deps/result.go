@@ -48,6 +48,8 @@ type Upgrade struct {
 	// To is empty if the package goes, or if no upgrade was found.
 	To       string          `json:"to"`
 	Findings []vuln.Advisory `json:"-"`
+	// Partial is set if only some copies of From move. Another item then has its findings.
+	Partial bool `json:"partial,omitempty"`
 	// Moves has every package that the upgrade changes.
 	Moves    []manager.Move `json:"moves"`
 	Tested   bool           `json:"tested"`

@@ -44,6 +44,9 @@ causes:
   parent_cap:
     explanation: Another package requires a range that excludes the fix, in all its releases.
     advice: Ask the parent's maintainers to widen the range, or replace the parent.
+  bundled:
+    explanation: Another package ships its own copy of the vulnerable version, which no lockfile can replace.
+    advice: Ask that package's maintainers for a release with the fix, or replace the package.
   own_cap:
     explanation: The project's own range excludes the fix.
     advice: Change the range. --major lifts an upper bound for you.

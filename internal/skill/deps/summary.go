@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"salve/internal/harness"
+	"salve/internal/lists"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/skill/deps/scratch"
 	"salve/internal/vuln"
@@ -52,7 +53,7 @@ func (s *Skill) Report(result *harness.Result) *Result {
 	if s.workspace != nil {
 		s.workspace.describe(fix)
 		if s.outcome.published && s.outcome.after != nil {
-			fix.After = tally(append(s.workspace.onlyInstalled(fix), s.outcome.after.Findings...))
+			fix.After = tally(slices.Concat(s.workspace.onlyInstalled(fix), s.unlisted(), s.outcome.after.Findings))
 		}
 	}
 	return fix
@@ -69,6 +70,11 @@ func (s *Skill) describe(item harness.ItemResult) Upgrade {
 			described.Detail = "not tested: " + s.steps[i].Untested
 		}
 	}
+	if described.Partial = up.Partial; item.Outcome.Kept() || item.Outcome == harness.Planned {
+		// The plan may have counted on another upgrade, since undone, to take the new version further.
+		described.Findings = slices.DeleteFunc(up.cleared(), func(flaw vuln.Advisory) bool { return s.stillHas(up, made.To, flaw) })
+		described.Aliases = lists.Map(described.Findings, func(f vuln.Advisory) string { return f.ID })
+	}
 	described.To, described.Moves = made.To, append([]manager.Move{}, made.Moves...)
 	described.Warnings = append(append([]string{}, up.Breaks...), made.Remarks...)
 	if !item.Outcome.Kept() {
@@ -78,6 +84,13 @@ func (s *Skill) describe(item harness.ItemResult) Upgrade {
 		}
 	}
 	return described
+}
+
+// stillHas reports whether the closing triage found a flaw in a version of an upgrade's package.
+func (s *Skill) stillHas(up upgrade, version string, flaw vuln.Advisory) bool {
+	return s.outcome.after != nil && slices.ContainsFunc(s.outcome.after.Findings, func(f vuln.Finding) bool {
+		return f.Package.Ecosystem == up.Ecosystem && f.Package.Name == up.Name && f.Package.Version == version && f.HasID(flaw.ID)
+	})
 }
 
 // describe adds what the first triage says.
@@ -126,6 +139,21 @@ func (ws *workspace) onlyInstalled(fix *Result) []vuln.Finding {
 			return item.Outcome.Kept() && item.Name == f.Package.Name && holds(item.Findings, f.Advisory)
 		})
 	})
+}
+
+// unlisted returns the findings of the copies that stay and that a triage cannot see,
+// as pnpm's lockfile leaves out the bundled ones.
+func (s *Skill) unlisted() (findings []vuln.Finding) {
+	for _, st := range s.steps {
+		for _, f := range s.workspace.before.Findings {
+			isSeen := func(other vuln.Finding) bool { return other.ID == f.ID && other.Package.SameRelease(f.Package) }
+			if up := st.upgrade; up.Partial && f.Package.Name == up.Name && f.Package.Version == up.From &&
+				!slices.ContainsFunc(s.outcome.after.Findings, isSeen) && !slices.ContainsFunc(findings, isSeen) {
+				findings = append(findings, f)
+			}
+		}
+	}
+	return findings
 }
 
 func tally(findings []vuln.Finding) *Tally {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"salve/internal/harness"
+	"salve/internal/lists"
 	"salve/internal/secret"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/skill/deps/scratch"
@@ -119,7 +120,7 @@ func (t *target) Scan(ctx context.Context) ([]harness.Item, error) {
 	}
 	var again []harness.Item
 	for _, s := range t.steps {
-		if _, left := t.workspace.remaining(s.upgrade, now); left {
+		if _, left := t.workspace.remaining(s.upgrade, now); left && !s.upgrade.Partial {
 			again = append(again, newItem(s.upgrade, ""))
 		}
 	}
@@ -150,7 +151,8 @@ func (t *target) failAll(err error) error {
 
 // Apply implements [harness.Target].
 func (t *target) Apply(ctx context.Context, change harness.Change) error {
-	for _, item := range change.Items {
+	steps := make([]step, len(change.Items))
+	for i, item := range change.Items {
 		up, err := upgradeOf(item)
 		if err != nil {
 			return err
@@ -158,23 +160,82 @@ func (t *target) Apply(ctx context.Context, change harness.Change) error {
 		for _, action := range change.Actions {
 			up = up.from(action.Args["version"])
 		}
-		r, err := t.workspace.apply(ctx, up)
+		steps[i] = step{Key: item.Key(), upgrade: up}
+	}
+	steps, err := t.applyTogether(ctx, steps)
+	if err != nil {
+		return t.failAll(err)
+	}
+	for _, s := range steps {
+		r, err := t.workspace.apply(ctx, s.upgrade)
 		if blocked, ok := errors.AsType[*manager.Blocked](err); ok {
 			failure := failureOf(blocked)
-			failure.Suspects = []string{item.Key()}
+			failure.Suspects = []string{s.Key}
 			return failure
 		} else if err != nil {
 			return t.failAll(err)
 		}
-		s := step{Key: item.Key(), effect: r.effect, Changes: r.from.Changes(r.to), upgrade: up, state: r.to}
-		for _, earlier := range t.steps {
-			if len(s.Changes) == 0 && len(earlier.Changes) > 0 && earlier.moves(up.Name) {
-				s.Via = earlier.Key
-			}
-		}
-		t.steps = append(t.steps, s)
+		t.push(s, r.effect, r.to)
 	}
 	return nil
+}
+
+// applyTogether makes the steps that can be made at once, and returns the others. The
+// whole plan gets the very files that the user agreed to.
+func (t *target) applyTogether(ctx context.Context, steps []step) (rest []step, _ error) {
+	if t.Commit {
+		return steps, nil
+	}
+	if t.isWholePlan(steps) {
+		for _, s := range steps {
+			t.push(s, s.upgrade.Planned, t.plan.end)
+		}
+		return nil, t.workspace.copy.Restore(t.plan.end)
+	}
+	for _, group := range lists.GroupBy(steps, func(s step) Place { return s.upgrade.Place }) {
+		results, err := t.workspace.applyAll(ctx, lists.Map(group, func(s step) upgrade { return s.upgrade }))
+		if err != nil {
+			return nil, err
+		}
+		state, err := t.workspace.copy.State()
+		if err != nil {
+			return nil, err
+		}
+		for i, s := range group {
+			if results[i].made {
+				t.push(s, results[i].effect, state)
+			} else {
+				rest = append(rest, s)
+			}
+		}
+	}
+	return rest, nil
+}
+
+// isWholePlan reports whether the steps are the first, and are all the planned upgrades as planned.
+func (t *target) isWholePlan(steps []step) bool {
+	if t.plan == nil || len(t.steps) > 0 {
+		return false
+	}
+	var planned []string
+	for _, item := range t.plan.items {
+		if up, err := upgradeOf(item); err == nil && item.Skip == nil {
+			planned = append(planned, up.key())
+		}
+	}
+	return slices.Equal(lists.Set(planned), lists.Set(lists.Map(steps, func(s step) string { return s.upgrade.key() })))
+}
+
+// push adds a step that leaves the files in a state. Of steps that were made at once,
+// the first has all of the changes.
+func (t *target) push(s step, made effect, state scratch.State) {
+	s.effect, s.Changes, s.state = made, t.state().Changes(state), state
+	for _, earlier := range t.steps {
+		if len(s.Changes) == 0 && len(earlier.Changes) > 0 && earlier.moves(s.upgrade.Name) {
+			s.Via = earlier.Key
+		}
+	}
+	t.steps = append(t.steps, s)
 }
 
 func (e effect) moves(name string) bool { return len(e.others(name)) < len(e.Moves) }

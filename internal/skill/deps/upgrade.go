@@ -26,6 +26,13 @@ type upgrade struct {
 	// allow it, and a fresh install would take another.
 	Installed bool            `json:"installed,omitempty"`
 	Findings  []vuln.Advisory `json:"findings"`
+	// ByCopy moves whichever copies of From can move. Partial is set if some then stay,
+	// and with them the findings.
+	ByCopy  bool `json:"by_copy,omitempty"`
+	Partial bool `json:"partial,omitempty"`
+	// Carried has the ids of the findings that go with the copies to another version, which
+	// the project had before and keeps.
+	Carried []string `json:"carried,omitempty"`
 	// Planned is what the upgrade did in the plan, and Breaks the calls at risk.
 	Planned effect   `json:"planned,omitzero"`
 	Breaks  []string `json:"breaks,omitempty"`
@@ -38,6 +45,28 @@ type effect struct {
 	// upgrade had already done the job.
 	Moves   []manager.Move `json:"moves,omitempty"`
 	Remarks []string       `json:"remarks,omitempty"`
+	// stays says which copies a partial upgrade left behind, if any.
+	stays *manager.Blocked
+}
+
+// leave notes the copies that stay. With nil, there are none.
+func (e *effect) leave(up upgrade, stays *manager.Blocked) {
+	if e.stays = stays; stays != nil {
+		e.Remarks = append(e.Remarks, fmt.Sprintf("this clears no finding, as a copy of %s %s stays: %s", up.Name, up.From, stays.Why))
+	}
+}
+
+// cleared returns the findings that are gone once the upgrade is made.
+func (up upgrade) cleared() []vuln.Advisory {
+	if up.Partial {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(up.Findings), func(f vuln.Advisory) bool { return slices.Contains(up.Carried, f.ID) })
+}
+
+// key tells the upgrade from any other that would change the files differently.
+func (up upgrade) key() string {
+	return fmt.Sprint(up.Place, up.Name, up.From, up.Versions, up.Remove, up.ByCopy, len(up.Findings))
 }
 
 func upgradeOf(item harness.Item) (up upgrade, err error) {
@@ -91,14 +120,21 @@ func (ws *workspace) apply(ctx context.Context, up upgrade) (resolution, error) 
 	if err != nil {
 		return resolution{}, err
 	}
-	key := fmt.Sprint(up.Place, up.Name, up.From, up.Versions, up.Remove, len(up.Findings))
+	key := up.key()
 	i := slices.IndexFunc(ws.resolutions, func(r resolution) bool { return r.key == key && r.from.Equal(before.state) })
 	if i < 0 {
 		r := resolution{from: before.state, to: before.state, key: key}
 		var after *reading
-		if after, r.Remarks, r.err = ws.resolve(ctx, up, before); r.err == nil {
+		var stays *manager.Blocked
+		if up.ByCopy {
+			after, stays, r.err = ws.resolvePartly(ctx, up, before)
+		} else {
+			after, r.Remarks, r.err = ws.resolve(ctx, up, before)
+		}
+		if r.err == nil {
 			r.to = after.state
-			r.To, r.Moves = movesOf(up, before, after)
+			r.To, r.Moves = movesOf(up, before, after, differences(up.Place, before, after))
+			r.leave(up, stays)
 			r.err = ws.check(up, before, after, r.Moves)
 		}
 		if _, blocked := errors.AsType[*manager.Blocked](r.err); r.err != nil && !blocked {
@@ -150,14 +186,8 @@ func (ws *workspace) check(up upgrade, before, after *reading, moves []manager.M
 	if up.Installed && before == after {
 		return manager.Block(manager.NotPinned, "only your environment has %s %s, and no file decides its version", up.Name, up.From)
 	}
-	for place, findings := range after.findings {
-		for _, f := range findings {
-			if !slices.ContainsFunc(ws.first().findings[place], func(old vuln.Finding) bool {
-				return old.Package.Name == f.Package.Name && slices.ContainsFunc(f.IDs(), old.HasID)
-			}) {
-				return manager.Block(manager.NewFinding, "it would bring %s in %s %s", f.ID, f.Package.Name, f.Package.Version)
-			}
-		}
+	if faults := ws.newFindings(after); len(faults) > 0 {
+		return faults[0].Blocked
 	}
 	for _, move := range moves {
 		// An unpinned version is nobody's choice.
@@ -169,38 +199,19 @@ func (ws *workspace) check(up upgrade, before, after *reading, moves []manager.M
 	return nil
 }
 
-// movesOf compares two readings, and tells where the upgrade's package ended up.
-func movesOf(up upgrade, before, after *reading) (to string, moves []manager.Move) {
-	old, now := before.packages[up.Place], after.packages[up.Place]
-	successor := func(pkg vuln.Package) string {
-		var others []string
-		for _, other := range now {
-			if other.Name == pkg.Name {
-				if !other.IsAmong(old) {
-					return other.Version
-				}
-				others = append(others, other.Version)
+// newFindings returns the releases with a flaw that the project did not have at first.
+func (ws *workspace) newFindings(now *reading) (faults []manager.Fault) {
+	for place, findings := range now.findings {
+		for _, f := range findings {
+			if !slices.ContainsFunc(ws.first().findings[place], func(old vuln.Finding) bool {
+				return old.Package.Name == f.Package.Name && slices.ContainsFunc(f.IDs(), old.HasID)
+			}) {
+				why := fmt.Sprintf("it would bring %s in %s %s", f.ID, f.Package.Name, f.Package.Version)
+				faults = append(faults, manager.Fault{Package: f.Package, Blocked: &manager.Blocked{Cause: manager.NewFinding, Why: why}})
 			}
 		}
-		return append(above(pkg, others), "")[0]
 	}
-	for _, pkg := range old {
-		if !pkg.IsAmong(now) {
-			moves = append(moves, manager.Move{Name: pkg.Name, From: pkg.Version, To: successor(pkg)})
-		}
-	}
-	for _, pkg := range now {
-		if !pkg.IsAmong(old) && !slices.ContainsFunc(moves, func(m manager.Move) bool { return m.Name == pkg.Name && m.To == pkg.Version }) {
-			moves = append(moves, manager.Move{Name: pkg.Name, To: pkg.Version})
-		}
-	}
-	if i := slices.IndexFunc(moves, func(m manager.Move) bool { return m.Name == up.Name }); i >= 0 {
-		return moves[i].To, slices.Concat(moves[i:i+1], moves[:i], moves[i+1:])
-	}
-	if up.Installed {
-		return up.Versions[0], slices.Insert(moves, 0, manager.Move{Name: up.Name, From: up.From, To: up.Versions[0]})
-	}
-	return successor(vuln.Package{Ecosystem: up.Ecosystem, Name: up.Name, Version: up.From}), moves
+	return faults
 }
 
 // outcomes gives the outcome of the obstacles that are no PACKAGE_CONFLICT.

@@ -36,6 +36,8 @@ type workspace struct {
 
 	readings    []*reading
 	resolutions []resolution
+	// drift has the fault that any resolution in a unit brings, where that has been seen.
+	drift map[Place]*manager.Blocked
 }
 
 // A Place names one ecosystem's packages in one (sub)project.
@@ -61,7 +63,7 @@ type reading struct {
 }
 
 func newWorkspace(ctx context.Context, config Config) (_ *workspace, err error) {
-	ws := &workspace{Config: config}
+	ws := &workspace{Config: config, drift: map[Place]*manager.Blocked{}}
 	if ws.before, err = config.Triage(ctx, config.Dir); err != nil {
 		return nil, err
 	}

@@ -70,35 +70,30 @@ func (m *Manager) runnable(ctx context.Context, pkg vuln.Package, versions []str
 	return nil, check(versions[0])
 }
 
-// checkEngines looks at the packages that came along. Development tools are not deployed.
-func (m *Manager) checkEngines(ctx context.Context, before []vuln.Package) error {
+// engineFaults looks at the packages that came along. Development tools are not deployed.
+func (m *Manager) engineFaults(ctx context.Context, before, now []vuln.Package) (faults []manager.Fault, _ error) {
 	runtimes := m.runtimes()
 	if len(runtimes) == 0 {
-		return nil
+		return nil, nil
 	}
-	now, err := m.Packages(ctx)
-	if err != nil {
-		return err
-	}
-	for _, pkg := range now {
-		if pkg.Dev || pkg.IsAmong(before) {
-			continue
-		}
+	added := slices.DeleteFunc(slices.Clone(now), func(pkg vuln.Package) bool { return pkg.Dev || pkg.IsAmong(before) })
+	m.Prefetch(ctx, added)
+	for _, pkg := range added {
 		oldest := pkg
-		if i := slices.IndexFunc(before, func(old vuln.Package) bool { return old.Name == pkg.Name && satisfies("<"+pkg.Version, old.Version) }); i >= 0 {
+		if i := slices.IndexFunc(before, func(old vuln.Package) bool { return old.Name == pkg.Name && isBelow(old.Version, pkg.Version) }); i >= 0 {
 			oldest = before[i]
 		}
 		releases, err := m.releases(ctx, oldest)
 		if _, blocked := errors.AsType[*manager.Blocked](err); err != nil && !blocked {
-			return err
+			return nil, err
 		}
 		var inUse release
 		if oldest.Version != pkg.Version {
 			inUse = releases[oldest.Version]
 		}
-		if err := checkEngine(runtimes, inUse, releases[pkg.Version]); err != nil {
-			return err
+		if blocked, ok := errors.AsType[*manager.Blocked](checkEngine(runtimes, inUse, releases[pkg.Version])); ok {
+			faults = append(faults, manager.Fault{Package: pkg, Blocked: blocked})
 		}
 	}
-	return nil
+	return faults, nil
 }

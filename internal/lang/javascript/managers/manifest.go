@@ -186,8 +186,8 @@ func (m *Manager) keeping(files []string, step func() error) error {
 	return cmp.Or(restore(), failure)
 }
 
-// amend sets a nested member of the root manifest, with no care for its layout.
-func (m *Manager) amend(value string, keys ...string) error {
+// amend changes the root manifest, with no care for its layout.
+func (m *Manager) amend(change func(manifest map[string]any)) error {
 	data, err := m.Read(m.Path(manifestName))
 	if err != nil {
 		return err
@@ -196,14 +196,14 @@ func (m *Manager) amend(value string, keys ...string) error {
 	if err := json.Unmarshal([]byte(edit.Open(data).Text), &root); err != nil {
 		return fmt.Errorf("%s: %w", m.Path(manifestName), err)
 	}
-	setMember(root, value, keys)
+	change(root)
 	if data, err = json.MarshalIndent(root, "", "  "); err != nil {
 		return err
 	}
 	return m.Write(m.Path(manifestName), data)
 }
 
-func setMember(object map[string]any, value string, keys []string) {
+func setMember(object map[string]any, value string, keys ...string) {
 	for _, key := range keys[:len(keys)-1] {
 		inner, ok := object[key].(map[string]any)
 		if !ok {

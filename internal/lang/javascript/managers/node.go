@@ -4,6 +4,9 @@
 // So the version is forced for one resolution, and the force is then taken away:
 // the tool keeps what is locked where the real ranges allow it, and nothing that
 // salve added stays in package.json.
+//
+// What has to move is worked out from the registry's metadata, so that the tool
+// resolves once for all upgrades, and not at all for one that a range rules out.
 package managers
 
 import (
@@ -15,7 +18,8 @@ import (
 	"regexp"
 	"slices"
 
-	"salve/internal/lang/javascript/ecosystem"
+	"salve/internal/lang/javascript/apichange"
+	registry "salve/internal/lang/javascript/npm"
 	"salve/internal/skill/deps/command"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/vuln"
@@ -24,8 +28,6 @@ import (
 const (
 	manifestName  = "package.json"
 	pnpmWorkspace = "pnpm-workspace.yaml"
-	// maxSteps bounds the resolutions that one upgrade may take, with its parents'.
-	maxSteps = 40
 )
 
 // A tool is one package manager. Only install runs scripts.
@@ -34,10 +36,8 @@ type tool interface {
 	lockfile() string
 	// lock brings the lockfile in line with the manifests.
 	lock(context.Context) error
-	// hold does so with the package at a version, and gives the declarations the ranges.
-	hold(ctx context.Context, pkg vuln.Package, to string, declarations []declaration, ranges []string) error
-	// force moves a package that only others depend on, where their ranges allow.
-	force(ctx context.Context, pkg vuln.Package, to string) error
+	// move does so with all of the changes made.
+	move(context.Context, []change) error
 	install(context.Context) error
 	// registry returns the one that npm's settings would not lead to, or "".
 	registry(context.Context) string
@@ -49,12 +49,24 @@ type Manager struct {
 	// tool is nil for a lockfile that salve cannot have rewritten.
 	tool      tool
 	manifests []string
-	viewed    map[string]map[string]release
+	client    Registry
+	catalog   catalog
+	// code is read for the first forecast, and warned has the warnings given so far.
+	code   *apichange.Project
+	warned []string
+}
+
+// A Registry is the one that the user's own settings name.
+type Registry interface {
+	// Listing returns the JSON record of a package.
+	Listing(ctx context.Context, name string) ([]byte, error)
+	// Source returns the folder that holds a release's files.
+	Source(context.Context, registry.Release) (string, error)
 }
 
 // New returns a Manager.
-func New(project manager.Project) *Manager {
-	m := &Manager{Project: project, viewed: map[string]map[string]release{}}
+func New(project manager.Project, client Registry) *Manager {
+	m := &Manager{Project: project, client: client, catalog: newCatalog()}
 	m.manifests = m.findManifests()
 	all := []tool{pnpm{m}, newYarn(m), npm{m, "npm-shrinkwrap.json"}, npm{m, "package-lock.json"}}
 	all = slices.DeleteFunc(all, func(t tool) bool { return !m.Has(t.lockfile()) })
@@ -88,7 +100,7 @@ func (m *Manager) Tracked() []string {
 	return files
 }
 
-// Check implements [manager.Manager]. npm is asked for releases, whichever tool locks.
+// Check implements [manager.Manager]. npm may be asked for releases, whichever tool locks.
 func (m *Manager) Check(context.Context) error {
 	if m.tool == nil {
 		return nil
@@ -154,116 +166,6 @@ func (m *Manager) Install(ctx context.Context) error {
 		}
 	}
 	return manager.Explain(m.tool.install(ctx))
-}
-
-// Upgrade implements [manager.Manager].
-func (m *Manager) Upgrade(ctx context.Context, goal manager.Goal) ([]string, error) {
-	before, err := m.Packages(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if goal.Versions, err = m.runnable(ctx, goal.Package, goal.Versions); err != nil {
-		return nil, err
-	}
-	if err := m.moveScriptPins(goal); err != nil {
-		return nil, err
-	}
-	steps := maxSteps
-	if err := m.raise(ctx, goal, &steps); err != nil {
-		return nil, manager.Explain(err)
-	}
-	if err := m.checkPatches(ctx, before); err != nil {
-		return nil, err
-	}
-	return nil, m.checkEngines(ctx, before)
-}
-
-// moveScriptPins rewrites commands such as `npm install -g pm2@5.0.0`.
-func (m *Manager) moveScriptPins(goal manager.Goal) error {
-	pkg, to := goal.Package, goal.Versions[0]
-	if !m.Major && slices.Contains(m.Scripts, pkg.File) && ecosystem.NPM.Rules().IsMajor(pkg.Version, to) {
-		return manager.BlockMajor(pkg, to)
-	}
-	return m.MovePins(pkg, to)
-}
-
-// raise goes on until neither the goal's version is locked, nor any other unfit
-// one that the tool has put in its place.
-func (m *Manager) raise(ctx context.Context, goal manager.Goal, steps *int) error {
-	before, err := m.Packages(ctx)
-	if err != nil {
-		return err
-	}
-	tried := map[string]bool{}
-	for now := before; ; {
-		i := slices.IndexFunc(now, func(pkg vuln.Package) bool {
-			return pkg.SameRelease(goal.Package) || pkg.Name == goal.Package.Name && !slices.Contains(goal.Versions, pkg.Version) && !pkg.IsAmong(before)
-		})
-		if i < 0 {
-			return nil
-		}
-		// Each parent may take a step, but no step may leave the lockfile as it was.
-		lock, _ := m.Read(m.Path(m.tool.lockfile()))
-		if *steps--; *steps < 0 || tried[string(lock)] {
-			why := fmt.Sprintf("%s keeps %s at %s", m.tool.name(), now[i].Name, now[i].Version)
-			if via := now[i].Via; len(via) > 0 {
-				why += fmt.Sprintf(" for %s, which may bundle its own copy", via[0])
-			}
-			return manager.Block(manager.Unmoved, "%s", why)
-		}
-		tried[string(lock)] = true
-		if err := m.step(ctx, now[i], goal.Versions, now, steps); err != nil {
-			return err
-		}
-		if now, err = m.Packages(ctx); err != nil {
-			return err
-		}
-	}
-}
-
-// step moves one copy of a package, or the parent that holds it.
-func (m *Manager) step(ctx context.Context, pkg vuln.Package, versions []string, locked []vuln.Package, steps *int) error {
-	declarations, err := m.declarations(pkg)
-	if err != nil {
-		return err
-	}
-	if len(pkg.Via) > 0 {
-		// A direct range that fits this copy has been given another.
-		declarations = slices.DeleteFunc(declarations, func(d declaration) bool { return d.direct })
-	}
-	if len(declarations) > 0 {
-		if !m.Major && ecosystem.NPM.Rules().IsMajor(pkg.Version, versions[0]) {
-			return manager.BlockMajor(pkg, versions[0])
-		}
-		ranges, err := m.rangesFor(declarations, versions[0])
-		if err != nil {
-			return err
-		}
-		return m.tool.hold(ctx, pkg, versions[0], declarations, ranges)
-	}
-	if len(pkg.Via) == 0 {
-		return manager.Block(manager.Unmoved, "no range in %s accounts for %s %s; install once, to bring the lockfile up to date", m.Path(manifestName), pkg.Name, pkg.Version)
-	}
-	to := versions[0]
-	for _, parent := range locked {
-		if parent.Name != pkg.Via[len(pkg.Via)-1] {
-			continue
-		}
-		releases, err := m.releases(ctx, parent)
-		if err != nil {
-			return err
-		}
-		spec, requires := releases[parent.Version].rangeOf(pkg.Name)
-		if !requires || !satisfies(spec, pkg.Version) {
-			continue
-		}
-		i := slices.IndexFunc(versions, func(version string) bool { return satisfies(spec, version) })
-		if i < 0 {
-			return m.raiseParent(ctx, parent, pkg, versions, steps)
-		}
-		to = versions[i]
-	}
-	return m.tool.force(ctx, pkg, to)
 }
 
 // Propose implements [manager.Manager].

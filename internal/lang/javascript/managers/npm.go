@@ -9,9 +9,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"salve/internal/lists"
 	"salve/internal/skill/deps/command"
 	"salve/internal/textfile"
-	"salve/internal/vuln"
 )
 
 // npm has no file for a project without a lockfile, which is to stay without.
@@ -39,17 +39,20 @@ func (n npm) lock(ctx context.Context) error {
 	return n.m.keeping(n.m.manifests, func() error { return n.m.run(ctx, args...) })
 }
 
-func (n npm) hold(ctx context.Context, _ vuln.Package, to string, declarations []declaration, ranges []string) error {
-	return n.m.holdByPin(ctx, to, declarations, ranges)
-}
-
-func (n npm) force(ctx context.Context, pkg vuln.Package, to string) error {
-	keys := []string{"overrides", pkg.Name + "@" + pkg.Version}
-	// npm refuses an override that would touch a direct dependency.
-	if direct, _ := n.m.declarations(pkg); len(direct) > 0 {
-		keys = slices.Insert(keys, 1, pkg.Via[len(pkg.Via)-1])
-	}
-	return n.m.lockTwice(ctx, func() error { return n.m.amend(to, keys...) })
+func (n npm) move(ctx context.Context, changes []change) error {
+	return n.m.lockTwice(ctx, changes, func(forced []change) error {
+		return n.m.amend(func(manifest map[string]any) {
+			for _, c := range forced {
+				if len(c.holders) == 0 {
+					setMember(manifest, c.to, "overrides", label(c.pkg))
+				}
+				// With a version, the holder's key would be an override of the holder too.
+				for _, holder := range c.holders {
+					setMember(manifest, c.to, "overrides", holder.Name, label(c.pkg))
+				}
+			}
+		})
+	})
 }
 
 func (n npm) install(ctx context.Context) error {
@@ -76,39 +79,54 @@ func (p pnpm) lock(ctx context.Context) error {
 	})
 }
 
-func (p pnpm) hold(ctx context.Context, _ vuln.Package, to string, declarations []declaration, ranges []string) error {
-	return p.m.holdByPin(ctx, to, declarations, ranges)
-}
-
-// force writes the override in both of its places, as each release of pnpm reads
-// one or the other.
-func (p pnpm) force(ctx context.Context, pkg vuln.Package, to string) error {
-	m, selector := p.m, pkg.Name+"@"+pkg.Version
-	if direct, _ := m.declarations(pkg); len(direct) > 0 {
-		selector = pkg.Via[len(pkg.Via)-1] + ">" + selector
-	}
-	return m.lockTwice(ctx, func() error {
-		settings := map[string]any{}
-		data, _ := m.Read(m.Path(pnpmWorkspace))
-		if err := yaml.Unmarshal(textfile.Decode(data), &settings); err != nil {
-			return err
-		}
-		_, overrides := settings["overrides"]
-		if !overrides {
-			if err := m.amend(to, "pnpm", "overrides", selector); err != nil {
-				return err
+func (p pnpm) move(ctx context.Context, changes []change) error {
+	return p.m.lockTwice(ctx, changes, func(forced []change) error {
+		overrides := map[string]string{}
+		for _, c := range forced {
+			holders := lists.Map(c.holders, label)
+			if len(holders) == 0 {
+				// pnpm 8 applies this to exact pins alone, so each holder is named too.
+				overrides[label(c.pkg)], holders = c.to, c.pkg.RequiredBy
+			}
+			for _, holder := range holders {
+				if !strings.HasPrefix(holder, "./") && !strings.HasSuffix(holder, "@") {
+					overrides[holder+">"+c.pkg.Name] = c.to
+				}
 			}
 		}
-		if version, _ := m.runner().Run(ctx, "pnpm", "--version"); !overrides && satisfies("<11", strings.TrimSpace(version)) {
-			return nil
-		}
-		setMember(settings, to, []string{"overrides", selector})
-		data, err := yaml.Marshal(settings)
+		return p.override(ctx, overrides)
+	})
+}
+
+// override writes in both of the places for overrides, as each release of pnpm reads
+// one or the other.
+func (p pnpm) override(ctx context.Context, overrides map[string]string) error {
+	m, settings := p.m, map[string]any{}
+	data, _ := m.Read(m.Path(pnpmWorkspace))
+	if err := yaml.Unmarshal(textfile.Decode(data), &settings); err != nil {
+		return err
+	}
+	if _, inWorkspace := settings["overrides"]; !inWorkspace {
+		err := m.amend(func(manifest map[string]any) {
+			for selector, to := range overrides {
+				setMember(manifest, to, "pnpm", "overrides", selector)
+			}
+		})
 		if err != nil {
 			return err
 		}
-		return m.Write(m.Path(pnpmWorkspace), data)
-	})
+		if version, _ := m.runner().Run(ctx, "pnpm", "--version"); satisfies("<11", strings.TrimSpace(version)) {
+			return nil
+		}
+	}
+	for selector, to := range overrides {
+		setMember(settings, to, "overrides", selector)
+	}
+	data, err := yaml.Marshal(settings)
+	if err != nil {
+		return err
+	}
+	return m.Write(m.Path(pnpmWorkspace), data)
 }
 
 func (p pnpm) install(ctx context.Context) error {
@@ -119,27 +137,23 @@ func (m *Manager) handKept() []string {
 	return append(slices.Clone(m.manifests), m.Path(pnpmWorkspace))
 }
 
-// lockTwice locks with a passing change to the hand-kept files, and again without.
-func (m *Manager) lockTwice(ctx context.Context, change func() error) error {
-	if err := m.lockWith(ctx, change); err != nil {
-		return err
-	}
-	return m.tool.lock(ctx)
-}
-
-func (m *Manager) lockWith(ctx context.Context, change func() error) error {
-	return m.keeping(m.handKept(), func() error {
-		if err := change(); err != nil {
-			return err
-		}
-		return m.tool.lock(ctx)
-	})
-}
-
-// holdByPin locks with exact pins first, as a range would get its newest version.
-func (m *Manager) holdByPin(ctx context.Context, to string, declarations []declaration, ranges []string) error {
-	if pins := slices.Repeat([]string{to}, len(ranges)); !slices.Equal(pins, ranges) {
-		if err := m.lockWith(ctx, func() error { return m.respecify(declarations, pins) }); err != nil {
+// lockTwice locks with exact pins and overrides, as a range would get its newest
+// version, and then again with the ranges that are to stay.
+func (m *Manager) lockTwice(ctx context.Context, changes []change, override func(forced []change) error) error {
+	declarations, pins, ranges := declared(changes)
+	forced := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return len(c.declarations) > 0 })
+	if len(forced) > 0 || !slices.Equal(pins, ranges) {
+		err := m.keeping(m.handKept(), func() error {
+			err := m.respecify(declarations, pins)
+			if err == nil && len(forced) > 0 {
+				err = override(forced)
+			}
+			if err != nil {
+				return err
+			}
+			return m.tool.lock(ctx)
+		})
+		if err != nil {
 			return err
 		}
 	}

@@ -1,10 +1,9 @@
 package managers
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"salve/internal/skill/deps/manager"
@@ -12,65 +11,100 @@ import (
 )
 
 // raiseParent moves a parent to a release that allows one of the wanted versions of its child.
-func (m *Manager) raiseParent(ctx context.Context, parent, child vuln.Package, wanted []string, steps *int) error {
-	versions, releases, err := m.raisable(ctx, parent)
+func (s *survey) raiseParent(ctx context.Context, parent holder, child vuln.Package, wanted []string) (course, error) {
+	demand := fmt.Sprintf("%s %s requires %s %s", parent.Name, parent.Version, child.Name, parent.spec)
+	if parent.bundler {
+		demand = fmt.Sprintf("%s %s bundles %s %s", parent.Name, parent.Version, child.Name, child.Version)
+	}
+	versions, releases, err := s.raisable(ctx, parent.Package)
 	if err != nil {
-		return err
+		return stayFor(err)
 	}
 	versions = slices.DeleteFunc(versions, func(version string) bool {
-		spec, requires := releases[version].rangeOf(child.Name)
-		return requires && !slices.ContainsFunc(wanted, func(to string) bool { return satisfies(spec, to) })
+		return !frees(releases[version], releases[parent.Version], parent.bundler, child, wanted)
 	})
-	spec, _ := releases[parent.Version].rangeOf(child.Name)
-	demand := fmt.Sprintf("%s %s requires %s %s", parent.Name, parent.Version, child.Name, spec)
 	if len(versions) == 0 {
-		if err := m.shed(ctx, parent, steps); !errors.Is(err, errKept) {
-			return err
+		if c, found, err := s.shed(ctx, parent.Package); err != nil || found {
+			return c.because(demand), err
 		}
-		return manager.Block(manager.ParentCap, "%s, and no later release of %s allows %s", demand, parent.Name, wanted[0])
+		if parent.bundler {
+			return stay(manager.Bundled, "%s, and no later release of %s is known to have a fixed one", demand, parent.Name), nil
+		}
+		return stay(manager.ParentCap, "%s, and no later release of %s allows %s", demand, parent.Name, wanted[0]), nil
 	}
-	if versions, err = m.runnable(ctx, parent, versions); err == nil {
-		err = m.raise(ctx, manager.Goal{Package: parent, Versions: versions}, steps)
+	var c course
+	if versions, err = s.runnable(ctx, parent.Package, versions); err != nil {
+		c, err = stayFor(err)
+	} else {
+		c, err = s.course(ctx, parent.Package, versions)
 	}
-	if blocked, ok := errors.AsType[*manager.Blocked](err); ok {
-		return &manager.Blocked{Cause: blocked.Cause, Why: demand + "; " + blocked.Why, Output: blocked.Output}
-	}
-	return err
+	return c.because(demand), err
 }
 
-var errKept = errors.New("every release above the package requires it")
+// frees reports whether a parent's next release lets its child reach a wanted version.
+// The registry does not say which version a tarball holds, so one that bundles the
+// child counts only if its range rules the present version out.
+func frees(next, inUse release, bundler bool, child vuln.Package, wanted []string) bool {
+	spec, requires := next.rangeOf(child.Name)
+	if _, required := inUse.rangeOf(child.Name); bundler && !required {
+		// The child is deeper in the bundle, so all of that has to go.
+		return !slices.ContainsFunc(slices.Collect(maps.Keys(next.Dependencies)), next.bundles)
+	}
+	if bundler && next.bundles(child.Name) && satisfies(spec, child.Version) {
+		return false
+	}
+	return !requires || slices.ContainsFunc(wanted, func(to string) bool { return satisfies(spec, to) })
+}
+
+// because turns a parent's course into its child's, for which one obstacle is reason enough.
+func (c course) because(demand string) course {
+	if len(c.stays) > 0 {
+		first := *c.stays[0]
+		first.Why = demand + "; " + first.Why
+		c.stays = []*manager.Blocked{&first}
+	}
+	return c
+}
 
 // shed raises the nearest package above pkg that has a release which does without it.
-func (m *Manager) shed(ctx context.Context, pkg vuln.Package, steps *int) error {
-	locked, err := m.Packages(ctx)
-	i := slices.IndexFunc(locked, func(other vuln.Package) bool {
-		return len(pkg.Via) > 0 && other.Name == pkg.Via[len(pkg.Via)-1] && len(other.Via) < len(pkg.Via)
+func (s *survey) shed(ctx context.Context, pkg vuln.Package) (_ course, found bool, _ error) {
+	i := slices.IndexFunc(s.locked, func(other vuln.Package) bool {
+		return len(pkg.Via) > 0 && other.Name == pkg.Via[len(pkg.Via)-1] && len(other.Via) < len(pkg.Via) && slices.Contains(pkg.RequiredBy, label(other))
 	})
-	if err != nil || i < 0 {
-		return cmp.Or(err, errKept)
+	if i < 0 {
+		return course{}, false, nil
 	}
-	parent := locked[i]
-	versions, releases, err := m.raisable(ctx, parent)
+	parent := s.locked[i]
+	versions, releases, err := s.raisable(ctx, parent)
 	if err != nil {
-		return err
+		c, err := stayFor(err)
+		return c, true, err
 	}
 	versions = slices.DeleteFunc(versions, func(version string) bool {
 		_, requires := releases[version].rangeOf(pkg.Name)
 		return requires
 	})
 	if len(versions) == 0 {
-		return m.shed(ctx, parent, steps)
+		return s.shed(ctx, parent)
 	}
-	return m.raise(ctx, manager.Goal{Package: parent, Versions: versions}, steps)
+	c, err := s.course(ctx, parent, versions)
+	return c, true, err
 }
 
 // raisable returns the later versions that a package may take, ascending, and their releases.
 func (m *Manager) raisable(ctx context.Context, pkg vuln.Package) (versions []string, releases map[string]release, err error) {
-	if releases, err = m.releases(ctx, pkg); err == nil {
-		versions, err = m.Versions(ctx, pkg, nil)
+	if releases, err = m.releases(ctx, pkg); err != nil {
+		return nil, nil, err
 	}
-	if err == nil {
-		versions, err = m.Harmless(ctx, pkg, versions)
+	versions, known := m.catalog.raisable[label(pkg)]
+	if !known {
+		if versions, err = m.Versions(ctx, pkg, nil); err == nil {
+			versions, err = m.Harmless(ctx, pkg, versions)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		m.catalog.raisable[label(pkg)] = versions
 	}
-	return versions, releases, err
+	return slices.Clone(versions), releases, nil
 }

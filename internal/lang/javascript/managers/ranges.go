@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"salve/internal/lang/javascript/ecosystem"
+	"salve/internal/version"
 )
 
 var (
@@ -17,6 +18,11 @@ var (
 func satisfies(spec, version string) bool {
 	holds, _ := ecosystem.InRange(spec, version)
 	return holds || spec == "latest"
+}
+
+func isBelow(a, b string) bool {
+	order, err := version.Compare(ecosystem.NPM, a, b)
+	return err == nil && order < 0
 }
 
 // movedRange returns a range in the same style that starts at a version. A range

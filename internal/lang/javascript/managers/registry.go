@@ -8,7 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"salve/internal/lang/javascript/ecosystem"
+	registry "salve/internal/lang/javascript/npm"
+	"salve/internal/lists"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/vuln"
 )
@@ -20,6 +24,21 @@ type release struct {
 	Dependencies         map[string]any
 	OptionalDependencies map[string]any
 	PeerDependencies     map[string]any
+	// Either spelling has a list of names, or true for all dependencies.
+	BundleDependencies, BundledDependencies any
+}
+
+// bundles reports whether the release's tarball holds its own copy of a dependency.
+func (r release) bundles(name string) bool {
+	return slices.ContainsFunc([]any{r.BundleDependencies, r.BundledDependencies}, func(value any) bool {
+		names, _ := value.([]any)
+		return value == true && r.Dependencies[name] != nil || slices.Contains(names, any(name))
+	})
+}
+
+// isPeerOf reports whether the release takes a package from whatever depends on it.
+func (r release) isPeerOf(name string) bool {
+	return r.PeerDependencies[name] != nil && r.Dependencies[name] == nil && r.OptionalDependencies[name] == nil
 }
 
 // rangeOf returns the range that the release gives for a package, and whether it does.
@@ -44,11 +63,67 @@ func (r release) deprecated() bool {
 
 var validName = regexp.MustCompile(`^(@[A-Za-z0-9][\w.~-]*/)?[A-Za-z0-9][\w.~-]*$`)
 
-// releases returns a package's own release and the later ones, by version. npm
-// is asked whichever tool locks the project, as only it tells of many at once.
-func (m *Manager) releases(ctx context.Context, pkg vuln.Package) (map[string]release, error) {
-	query := pkg.Name + "@>=" + pkg.Version
-	if known, ok := m.viewed[query]; ok {
+// parallelListings bounds the listings that are in memory at once. One can be tens of megabytes.
+const parallelListings = 6
+
+// A catalog is what has been learnt from the registry.
+type catalog struct {
+	// listed has all releases by name. It is nil for a name that the Registry could not list.
+	listed map[string][]release
+	// viewed and raisable have the results of those methods, by "name@version".
+	viewed   map[string]map[string]release
+	raisable map[string][]string
+	// address is the result of the tool's registry, once known.
+	address *string
+}
+
+func newCatalog() catalog {
+	return catalog{listed: map[string][]release{}, viewed: map[string]map[string]release{}, raisable: map[string][]string{}}
+}
+
+func (m *Manager) registryAddress(ctx context.Context) string {
+	if m.catalog.address == nil {
+		m.catalog.address = new(m.tool.registry(ctx))
+	}
+	return *m.catalog.address
+}
+
+// Prefetch implements [manager.Batcher]. It leaves to npm a project that may name a registry of its own.
+func (m *Manager) Prefetch(ctx context.Context, packages []vuln.Package) {
+	names := slices.DeleteFunc(lists.Set(lists.Map(packages, func(pkg vuln.Package) string { return pkg.Name })), func(name string) bool {
+		_, asked := m.catalog.listed[name]
+		return asked
+	})
+	if len(names) == 0 || m.tool == nil {
+		return
+	}
+	settings, _ := m.Read(m.Path(".npmrc"))
+	if potent[".npmrc"].Match(settings) || m.askIfConfigured() != nil || m.registryAddress(ctx) != "" {
+		return
+	}
+	found := make([][]release, len(names))
+	var group errgroup.Group
+	group.SetLimit(parallelListings)
+	for i, name := range names {
+		group.Go(func() error {
+			var listing struct{ Versions map[string]release }
+			if data, err := m.client.Listing(ctx, name); err == nil {
+				_ = json.Unmarshal(data, &listing) // it goes on past an early release's list in place of an object
+				found[i] = slices.Collect(maps.Values(listing.Versions))
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // npm is asked for what is missing, and reports the fault
+	for i, name := range names {
+		m.catalog.listed[name] = found[i]
+	}
+}
+
+// releases returns a package's own release and the later ones, by version. Pre-releases
+// count only if they lead to the same version as its own.
+func (m *Manager) releases(ctx context.Context, pkg vuln.Package) (_ map[string]release, err error) {
+	if known, ok := m.catalog.viewed[label(pkg)]; ok {
 		return known, nil
 	}
 	if !validName.MatchString(pkg.Name) {
@@ -57,9 +132,30 @@ func (m *Manager) releases(ctx context.Context, pkg vuln.Package) (map[string]re
 	if err := m.askIfConfigured(); err != nil {
 		return nil, err
 	}
-	args := []string{"view", "--json", "--workspaces=false", query, "name", "version", "deprecated", "engines", "dependencies", "optionalDependencies", "peerDependencies"}
-	if registry := m.tool.registry(ctx); registry != "" {
-		args = append(args, "--registry="+registry)
+	m.Prefetch(ctx, []vuln.Package{pkg})
+	list := m.catalog.listed[pkg.Name]
+	if list == nil {
+		if list, err = m.view(ctx, pkg); err != nil {
+			return nil, err
+		}
+	}
+	found := map[string]release{}
+	for _, r := range list {
+		final, _, isPrerelease := strings.Cut(r.Version, "-")
+		if !isBelow(r.Version, pkg.Version) && (!isPrerelease || strings.HasPrefix(pkg.Version, final+"-")) {
+			found[r.Version] = r
+		}
+	}
+	m.catalog.viewed[label(pkg)] = found
+	return found, nil
+}
+
+// view asks npm whichever tool locks the project, as only it tells of many releases at once.
+func (m *Manager) view(ctx context.Context, pkg vuln.Package) ([]release, error) {
+	args := []string{"view", "--json", "--workspaces=false", pkg.Name + "@>=" + pkg.Version, "name", "version", "deprecated", "engines",
+		"dependencies", "optionalDependencies", "peerDependencies", "bundleDependencies", "bundledDependencies"}
+	if address := m.registryAddress(ctx); address != "" {
+		args = append(args, "--registry="+address)
 	}
 	// Corepack refuses npm in a project that names another package manager.
 	out, err := m.runner().With("COREPACK_ENABLE_STRICT=0").Run(ctx, "npm", args...)
@@ -73,11 +169,7 @@ func (m *Manager) releases(ctx context.Context, pkg vuln.Package) (map[string]re
 	if err := json.Unmarshal([]byte(out), &list); err != nil {
 		return nil, manager.Block(manager.Unsupported, "what `npm view` says of %s cannot be read: %v", pkg.Name, err)
 	}
-	m.viewed[query] = map[string]release{}
-	for _, r := range list {
-		m.viewed[query][r.Version] = r
-	}
-	return m.viewed[query], nil
+	return list, nil
 }
 
 // Versions implements [manager.Manager]. A deprecated release counts as
@@ -102,4 +194,9 @@ func (m *Manager) Versions(ctx context.Context, pkg vuln.Package, _ []string) ([
 		}
 	}
 	return versions, nil
+}
+
+// source returns the folder that holds a locked release's files.
+func (m *Manager) source(ctx context.Context, pkg vuln.Package) (string, error) {
+	return m.client.Source(ctx, registry.Release{Name: pkg.Name, Version: pkg.Version, Hashes: pkg.Hashes, Registries: pkg.Indexes})
 }

@@ -32,7 +32,7 @@ func TestWorkspacesAreFound(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	m := New(manager.Project{Group: inventory.Group{Dir: "web"}, Root: root, Files: folder{root: root}})
+	m := New(manager.Project{Group: inventory.Group{Dir: "web"}, Root: root, Files: folder{root: root}}, nil)
 	if want := []string{"web/package.json", "web/packages/a/package.json", "web/tools/package.json"}; !slices.Equal(m.manifests, want) {
 		t.Errorf("got %q, want %q", m.manifests, want)
 	}

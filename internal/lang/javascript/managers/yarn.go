@@ -2,8 +2,8 @@ package managers
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,7 +14,6 @@ import (
 	"salve/internal/lists"
 	"salve/internal/skill/deps/edit"
 	"salve/internal/skill/deps/manager"
-	"salve/internal/vuln"
 )
 
 const yarnLock = "yarn.lock"
@@ -73,104 +72,145 @@ func (y yarn) install(ctx context.Context) error {
 	return y.m.run(ctx, "install", "--frozen-lockfile", "--force", "--non-interactive")
 }
 
-func (y yarn) force(ctx context.Context, pkg vuln.Package, to string) error {
-	return y.hold(ctx, pkg, to, nil, nil)
+// A graft is a release, and the descriptors that are to resolve to it.
+type graft struct {
+	name, version string
+	descriptors   []string
+	// body is the release's entry in the lockfile, without its header.
+	body string
 }
 
-func (y yarn) hold(ctx context.Context, pkg vuln.Package, to string, declarations []declaration, ranges []string) error {
-	if err := y.m.respecify(declarations, ranges); err != nil {
-		return err
-	}
+// move does for many descriptors what `yarn set resolution` does for one, and in
+// Yarn 1 too. Yarn writes the new versions' entries, the descriptors are moved to
+// them, and Yarn then completes and rewrites the file.
+func (y yarn) move(ctx context.Context, changes []change) error {
 	data, err := y.m.Read(y.m.Path(yarnLock))
 	if err != nil {
 		return err
 	}
 	lock := edit.Open(data)
+	entries := yarnEntries(lock.Text)
+	var grafts []*graft
 	var moving []string
-	for _, e := range yarnEntries(lock.Text) {
+	for _, c := range changes {
+		if own := lists.Without(y.descriptorsFor(c, entries), moving); len(own) > 0 {
+			grafts, moving = append(grafts, &graft{name: c.pkg.Name, version: c.to, descriptors: own}), append(moving, own...)
+		}
+	}
+	if err := y.fill(ctx, grafts); err != nil {
+		return err
+	}
+	var edits []edit.Change
+	for _, e := range entries {
+		staying := lists.Without(e.descriptors, moving)
+		if len(staying) == 0 {
+			edits = append(edits, edit.Change{Start: e.start, End: e.end})
+		} else if len(staying) < len(e.descriptors) {
+			edits = append(edits, edit.Change{Start: e.start, End: e.end, With: y.header(staying) + e.body})
+		}
+	}
+	for _, g := range grafts {
+		edits = append(edits, edit.Change{Start: len(lock.Text), End: len(lock.Text), With: "\n" + y.header(g.descriptors) + g.body})
+	}
+	declarations, _, ranges := declared(changes)
+	if err := cmp.Or(y.m.respecify(declarations, ranges), y.m.Write(y.m.Path(yarnLock), lock.Apply(edits...))); err != nil {
+		return err
+	}
+	return y.lock(ctx)
+}
+
+// descriptorsFor returns those that a change points at its version.
+func (y yarn) descriptorsFor(c change, entries []yarnEntry) []string {
+	var moving []string
+	for _, e := range entries {
+		if e.version != c.pkg.Version {
+			continue
+		}
 		for _, descriptor := range e.descriptors {
-			if name, spec := splitDescriptor(descriptor); name == pkg.Name && e.version == pkg.Version && satisfies(spec, to) {
+			if name, spec := splitDescriptor(descriptor); name == c.pkg.Name && satisfies(spec, c.to) && !slices.Contains(c.kept, spec) {
 				moving = append(moving, descriptor)
 			}
 		}
 	}
-	for i, d := range declarations {
+	for i, d := range c.declarations {
 		if d.direct {
 			if y.modern && d.alias == "" {
 				d.alias = "npm:"
 			}
-			moving = append(moving, d.key+"@"+d.alias+ranges[i])
+			moving = append(moving, d.key+"@"+d.alias+c.ranges[i])
 		}
 	}
-	if moving = lists.Set(moving); y.modern {
-		return y.point(ctx, moving, pkg.Name, to)
-	}
-	return y.graft(ctx, lock, moving, pkg.Name, to)
+	return lists.Set(moving)
 }
 
-func (y yarn) point(ctx context.Context, descriptors []string, name, to string) error {
-	for _, descriptor := range descriptors {
-		target := "npm:" + to
-		if !strings.HasPrefix(descriptor, name+"@") {
-			target = "npm:" + name + "@" + to
+// fill gives each graft its body. Yarn 1 mixes up the entries of aliases, so there two
+// versions of one package take a run each.
+func (y yarn) fill(ctx context.Context, grafts []*graft) error {
+	for len(grafts) > 0 {
+		asked, later := map[string]*graft{}, []*graft(nil)
+		for i, g := range grafts {
+			switch {
+			case y.modern:
+				asked["salve-"+strconv.Itoa(i)] = g
+			case asked[g.name] == nil:
+				asked[g.name] = g
+			default:
+				later = append(later, g)
+			}
 		}
-		if err := y.resolve(ctx, "set", "resolution", descriptor, target); err != nil {
+		if err := y.lockReleases(ctx, asked); err != nil {
 			return err
 		}
+		grafts = later
 	}
-	return y.lock(ctx)
+	return nil
 }
 
-// graft does for Yarn 1 what `yarn set resolution` does for later ones. Yarn
-// writes the new version's entry, the descriptors are moved to it, and Yarn then
-// completes and rewrites the file.
-func (y yarn) graft(ctx context.Context, lock *edit.File, descriptors []string, name, to string) error {
-	if len(descriptors) == 0 {
-		return y.lock(ctx)
-	}
-	body, err := y.entryFor(ctx, name, to)
-	if err != nil {
-		return err
-	}
-	changes := []edit.Change{{Start: len(lock.Text), End: len(lock.Text), With: "\n" + header(descriptors) + body}}
-	for _, e := range yarnEntries(lock.Text) {
-		staying := lists.Without(e.descriptors, descriptors)
-		if len(staying) == 0 {
-			changes = append(changes, edit.Change{Start: e.start, End: e.end})
-		} else if len(staying) < len(e.descriptors) {
-			changes = append(changes, edit.Change{Start: e.start, End: e.end, With: header(staying) + e.body})
+// lockReleases has Yarn lock releases under the given names, with the project's
+// settings, and takes their entries. It leaves the files as they were.
+func (y yarn) lockReleases(ctx context.Context, asked map[string]*graft) error {
+	m, specs := y.m, map[string]string{}
+	for key, g := range asked {
+		if specs[key] = g.version; y.modern {
+			specs[key] = "npm:" + g.name + "@" + g.version
 		}
 	}
-	if err := y.m.Write(y.m.Path(yarnLock), lock.Apply(changes...)); err != nil {
-		return err
-	}
-	return y.lock(ctx)
-}
-
-// entryFor has Yarn lock one release by itself, with the project's settings.
-func (y yarn) entryFor(ctx context.Context, name, version string) (body string, err error) {
-	m := y.m
-	err = m.keeping([]string{m.Path(manifestName), m.Path(yarnLock)}, func() error {
-		if err := m.Write(m.Path(manifestName), fmt.Appendf(nil, `{"dependencies": {%q: %q}}`, name, version)); err != nil {
+	return m.keeping([]string{m.Path(manifestName), m.Path(yarnLock)}, func() error {
+		err := m.amend(func(manifest map[string]any) {
+			if !y.modern {
+				clear(manifest) // so that Yarn 1 does not install the whole project
+			}
+			for key, spec := range specs {
+				setMember(manifest, spec, "dependencies", key)
+			}
+		})
+		if err != nil {
 			return err
 		}
-		modules := filepath.Join(m.Spare, "node_modules")
-		defer os.RemoveAll(modules)
-		if err := m.run(ctx, "install", "--ignore-scripts", "--non-interactive", "--modules-folder", modules); err != nil {
+		if y.modern {
+			err = y.lock(ctx)
+		} else {
+			modules := filepath.Join(m.Spare, "node_modules")
+			defer os.RemoveAll(modules)
+			err = m.run(ctx, "install", "--ignore-scripts", "--non-interactive", "--modules-folder", modules)
+		}
+		if err != nil {
 			return err
 		}
 		data, err := m.Read(m.Path(yarnLock))
-		for _, e := range yarnEntries(edit.Open(data).Text) {
-			if slices.Contains(e.descriptors, name+"@"+version) {
-				body = e.body
-			}
+		if err != nil {
+			return err
 		}
-		return err
+		entries := yarnEntries(edit.Open(data).Text)
+		for key, g := range asked {
+			i := slices.IndexFunc(entries, func(e yarnEntry) bool { return slices.Contains(e.descriptors, key+"@"+specs[key]) })
+			if i < 0 {
+				return manager.Block(manager.Unmoved, "yarn does not lock %s %s", g.name, g.version)
+			}
+			g.body = entries[i].body
+		}
+		return nil
 	})
-	if err == nil && body == "" {
-		err = manager.Block(manager.Unmoved, "yarn does not lock %s %s", name, version)
-	}
-	return body, err
 }
 
 type yarnEntry struct {
@@ -197,7 +237,10 @@ func yarnEntries(text string) []yarnEntry {
 	return entries
 }
 
-func header(descriptors []string) string {
+func (y yarn) header(descriptors []string) string {
+	if y.modern {
+		return strconv.Quote(strings.Join(descriptors, ", ")) + ":\n"
+	}
 	quoted := lists.Map(descriptors, strconv.Quote)
 	return strings.Join(quoted, ", ") + ":\n"
 }

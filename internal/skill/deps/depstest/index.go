@@ -37,6 +37,8 @@ type Release struct {
 	Runtime string
 	// Tag is a wheel's Python tag, if not py3. Program names a command that calls the wheel's main().
 	Tag, Program string
+	// Bundles gives, by name, the versions of the dependencies that an npm tarball holds.
+	Bundles map[string]string
 }
 
 // An Index serves what has been published so far.
@@ -137,7 +139,13 @@ func (x *Index) NPM(releases ...Release) {
 		if r.Runtime != "" {
 			manifest["engines"] = map[string]string{"node": r.Runtime}
 		}
-		tarball := tarOf(map[string]string{"package/package.json": string(marshal(manifest)), "package/index.js": r.Code})
+		files := map[string]string{"package/index.js": r.Code}
+		for name, version := range r.Bundles {
+			manifest["bundleDependencies"] = slices.Sorted(maps.Keys(r.Bundles))
+			files["package/node_modules/"+name+"/package.json"] = string(marshal(map[string]string{"name": name, "version": version}))
+		}
+		files["package/package.json"] = string(marshal(manifest))
+		tarball := tarOf(files)
 		file, digest := fmt.Sprintf("/npm/%s/-/%[1]s-%s.tgz", r.Name, r.Version), sha512.Sum512(tarball)
 		manifest["dist"] = map[string]string{"tarball": x.URL + file, "integrity": "sha512-" + base64.StdEncoding.EncodeToString(digest[:])}
 		if r.Withdrawn {

@@ -17,6 +17,7 @@ type Cause string
 const (
 	NeedsMajor  Cause = "needs_major"
 	ParentCap   Cause = "parent_cap"
+	Bundled     Cause = "bundled"
 	OwnCap      Cause = "own_cap"
 	Runtime     Cause = "needs_runtime"
 	Conflict    Cause = "conflict"
@@ -35,6 +36,8 @@ type Blocked struct {
 	Cause Cause
 	// Why is one line, and Output the end of what a tool said.
 	Why, Output string
+	// Held is set if the obstacle is to some copies of a version, so that others might move.
+	Held bool
 }
 
 func (b *Blocked) Error() string { return b.Why }

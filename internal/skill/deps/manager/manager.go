@@ -67,6 +67,8 @@ type Goal struct {
 	Package vuln.Package
 	// Versions is ascending, and never empty. It may go on past a major version.
 	Versions []string
+	// Partial lets the copies that cannot move stay, as long as another moves. Only a [Batcher] is given it.
+	Partial bool
 }
 
 // Files reads and writes the project's files, by their slash-separated paths.
