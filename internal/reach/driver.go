@@ -75,7 +75,7 @@ func (d *Driver) Analyze(ctx context.Context, project Project, findings []vuln.F
 			return nil, err
 		}
 		for i, verdict := range decided {
-			verdicts[i] = worse(verdicts[i], d.forOutput(findings[i], verdict))
+			verdicts[i] = worse(verdicts[i], verdict)
 		}
 	}
 	for i := range verdicts {
@@ -106,7 +106,11 @@ func (d *Driver) decide(ctx context.Context, unit Unit, findings []vuln.Finding)
 	case err != nil:
 		return nil, err
 	case exceeded != nil:
-		return d.fallBack(ctx, unit, findings, exceeded), nil
+		verdicts = d.fallBack(ctx, unit, findings, exceeded)
+		for i, verdict := range verdicts {
+			verdicts[i] = forOutput(findings[i].Advisory, verdict)
+		}
+		return verdicts, nil
 	}
 	d.units = append(d.units, builtUnit{unit, graph})
 	return verdicts, nil
@@ -125,7 +129,7 @@ func (d *Driver) judge(ctx context.Context, unit builtUnit, findings []vuln.Find
 		note, _ := NoteOn(d.Notes, f)
 		// What a tool writes ships though the tool does not.
 		if verdict, decided := judgeLoading(unit.graph, pkg); decided && (note.AppliesTo != notes.Output || pkg.Phase == Unreached && pkg.Gap == nil) {
-			verdicts[i] = placed(verdict, pkg, note)
+			verdicts[i] = placed(verdict, f, pkg, note)
 		} else if loaded = append(loaded, i); !d.takeNote(unit, pkg, f, &flaws[i]) {
 			unnoted = append(unnoted, i)
 		}
@@ -152,7 +156,7 @@ func (d *Driver) judge(ctx context.Context, unit builtUnit, findings []vuln.Find
 		f := findings[i]
 		found := unit.Search(unit.graph, unit.graph.Package(f.Package), f, &flaws[i])
 		note, _ := NoteOn(d.Notes, f)
-		verdicts[i] = placed(judgeUses(unit.graph, f.Package, flaws[i], found, d.Facts), unit.graph.Package(f.Package), note)
+		verdicts[i] = placed(judgeUses(unit.graph, f.Package, flaws[i], found, d.Facts), f, unit.graph.Package(f.Package), note)
 	}
 	return verdicts
 }

@@ -15,14 +15,6 @@ var inOutput = regexp.MustCompile(`(?i)dom clobbering (gadget|could)|\b(bundled|
 // forOutput returns the verdict that stands if the flaw may be in what the package
 // writes, as a bundler's or a code generator's can. That output ships although the
 // tool does not, so finding no production call of the tool dismisses nothing.
-// A note that says where the flaw applies outranks the advisory's words.
-func (d *Driver) forOutput(f vuln.Finding, verdict vuln.Verdict) vuln.Verdict {
-	if note, _ := NoteOn(d.Notes, f); note.AppliesTo != "" && note.AppliesTo != notes.Output {
-		return verdict
-	}
-	return forOutput(f.Advisory, verdict)
-}
-
 func forOutput(advisory vuln.Advisory, verdict vuln.Verdict) vuln.Verdict {
 	if verdict.Exploitable != vuln.Dismissed || verdict.Reason == vuln.ReasonConditionNotMet || !inOutput.MatchString(advisory.Summary+"\n"+advisory.Details) {
 		return verdict
@@ -30,8 +22,12 @@ func forOutput(advisory vuln.Advisory, verdict vuln.Verdict) vuln.Verdict {
 	return Undecided(vuln.ReasonUnreadCode, "The advisory says that the flaw is in code which the package writes. That code may ship, and it was not read.", verdict.Evidence)
 }
 
-// placed adds to a verdict where the package runs, and what kind of flaw a tool's is.
-func placed(verdict vuln.Verdict, pkg *Package, note notes.Note) vuln.Verdict {
+// placed adds to a verdict where the package runs, and what kind of flaw a tool's is. A note
+// that says where the flaw applies outranks the advisory's words.
+func placed(verdict vuln.Verdict, f vuln.Finding, pkg *Package, note notes.Note) vuln.Verdict {
+	if note.AppliesTo == "" || note.AppliesTo == notes.Output {
+		verdict = forOutput(f.Advisory, verdict)
+	}
 	switch verdict.RunsIn = pkg.RunsIn; {
 	case note.AppliesTo == notes.DevServer && verdict.Exploitable == vuln.Dismissed:
 		verdict.Justification = "The flaw is in a development server, so it can only hurt a developer who runs that. " + verdict.Justification

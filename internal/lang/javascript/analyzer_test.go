@@ -55,7 +55,7 @@ func TestAnEditThatOnlyMovesLinesSolvesNothing(t *testing.T) {
 		c := layOut(t, "small.txtar")
 		c.write(t, name, "const lib = require('lib')\nsetTimeout(() => lib.risky(), 1)\n")
 		c.expect("lib .risky true").check(t)
-		c.write(t, name, "// The service.\nconst lib = require('lib')\n\n/* Why. */\nsetTimeout(() => lib.risky(), 60)\n")
+		c.write(t, name, "// The service.\nconst lib = require('lib')\n\n/* Why. */\nsetTimeout(() => lib.risky(), 1)\n")
 		if steps := c.check(t)[0].Evidence; len(c.counters) > 0 || steps[0].Line != 5 {
 			t.Errorf("%s: the solver counted %v, and the evidence is %v", name, c.counters, steps)
 		}

@@ -18,6 +18,7 @@ import (
 	"salve/internal/lang"
 	"salve/internal/lang/javascript"
 	"salve/internal/lang/javascript/npm"
+	"salve/internal/lang/javascript/program"
 	"salve/internal/lang/javascript/symbols"
 	"salve/internal/lang/langtest"
 	"salve/internal/reach"
@@ -31,7 +32,7 @@ import (
 //	package[@version] flaw verdict [reason [words of the justification]]
 //
 // The flaw is symbols joined by commas, which follow the package's name, or
-// "fix:version", or the id of a note. The verdict is true, false, null, "kept" for any but false,
+// "fix:version", or the id of a note, which may be in a .jsonl file of the case's. The verdict is true, false, null, "kept" for any but false,
 // or "reached" for any with a path. The reason may be "any".
 type testCase struct {
 	// fallback holds the last check's verdicts with no time to solve.
@@ -40,8 +41,10 @@ type testCase struct {
 	counters reach.Counters
 
 	dir, cache string
-	wants      []want
-	online     bool
+	// shared, if set, holds the releases and summaries of several cases.
+	shared string
+	wants  []want
+	online bool
 }
 
 type want struct {
@@ -53,11 +56,14 @@ type want struct {
 func parseWant(line string) want {
 	fields := append(strings.Fields(line), "")
 	w := want{line: line, verdict: fields[2], reason: fields[3], words: strings.TrimSpace(strings.Join(fields[4:], " "))}
-	w.name, w.version, _ = strings.Cut(fields[0], "@")
+	if w.name = fields[0]; strings.LastIndexByte(w.name, '@') > 0 {
+		at := strings.LastIndexByte(w.name, '@')
+		w.name, w.version = w.name[:at], w.name[at+1:]
+	}
 	w.advisory.ID = fields[1]
 	if fixed, ok := strings.CutPrefix(fields[1], "fix:"); ok {
 		w.advisory.FixVersions = strings.Fields(fixed)
-	} else if !strings.HasPrefix(fields[1], "CVE-") {
+	} else if !strings.HasPrefix(fields[1], "CVE-") && !strings.HasPrefix(fields[1], "GHSA-") {
 		for symbol := range strings.SplitSeq(fields[1], ",") {
 			w.advisory.Symbols = append(w.advisory.Symbols, w.name+symbol)
 		}
@@ -122,7 +128,7 @@ func layOutArchive(t *testing.T, archive *txtar.Archive) *testCase {
 		c.write(t, file.Name, string(file.Data))
 		dir := ""
 		if at := strings.LastIndex(file.Name, "node_modules/"); at >= 0 {
-			name, _, _ := strings.Cut(file.Name[at+len("node_modules/"):], "/")
+			name, _ := program.SplitName(file.Name[at+len("node_modules/"):])
 			if dir = file.Name[:at] + "node_modules/" + name; manifests[dir] == nil {
 				manifests[dir] = map[string]any{"name": name, "version": "1.0.0"}
 			}
@@ -134,8 +140,8 @@ func layOutArchive(t *testing.T, archive *txtar.Archive) *testCase {
 	if manifests[""]["dependencies"] == nil {
 		direct := map[string]any{}
 		for dir, manifest := range manifests {
-			if strings.Count(dir, "/") == 1 {
-				direct[path.Base(dir)] = manifest["version"]
+			if strings.Count(dir, "node_modules/") == 1 {
+				direct[strings.TrimPrefix(dir, "node_modules/")] = manifest["version"]
 			}
 		}
 		manifests[""]["dependencies"] = direct
@@ -172,10 +178,11 @@ func (c *testCase) check(t *testing.T) []vuln.Verdict {
 		}
 		findings = append(findings, vuln.Finding{Advisory: w.advisory, Package: packages[at]})
 	}
-	known, err := lang.Set{javascript.Language}.LoadNotes()
+	own, _ := filepath.Glob(filepath.Join(c.dir, "*.jsonl"))
+	known, err := lang.Set{javascript.Language}.LoadNotes(own...)
 	must(t, err)
-	registry := npm.New(npm.Config{CacheDir: filepath.Join(c.cache, "npm"), Offline: !c.online})
-	frontEnd := &javascript.FrontEnd{Registry: registry, Notes: known, Fixes: symbols.NewDeriver(registry, nil, filepath.Join(c.cache, "fixes")), CacheDir: filepath.Join(c.cache, "summaries"), Status: status.Discard}
+	registry := npm.New(npm.Config{CacheDir: filepath.Join(cmp.Or(c.shared, c.cache), "npm"), Offline: !c.online})
+	frontEnd := &javascript.FrontEnd{Registry: registry, Notes: known, Fixes: symbols.NewDeriver(registry, nil, filepath.Join(c.cache, "fixes")), CacheDir: filepath.Join(cmp.Or(c.shared, c.cache), "summaries"), Status: status.Discard}
 	c.counters = reach.Counters{}
 	driver := &reach.Driver{FrontEnd: frontEnd, Notes: known, Counters: c.counters, CacheDir: filepath.Join(c.cache, "graphs")}
 	project := reach.Project{Tree: inv.Tree, Deployment: inv.Deployment, Groups: inv.Groups}

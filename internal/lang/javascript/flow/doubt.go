@@ -78,7 +78,7 @@ func (s *Solver) extend(pkg *program.Package, gap Gap) {
 	}
 	s.gaps.byPackage[pkg] = gap
 	for _, needed := range s.shippedWith(pkg) {
-		if (pkg.Dev || !needed.Dev) && (!gap.bundled || !buildTools[needed.Name] && !buildPlugin.MatchString(needed.Name)) {
+		if (pkg.Dev || !needed.Dev) && (!gap.bundled || !servesBuild(needed)) {
 			s.extend(needed, gap)
 		}
 	}

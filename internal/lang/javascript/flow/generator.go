@@ -3,6 +3,8 @@ package flow
 import (
 	"slices"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"salve/internal/lang/javascript/framework"
 	"salve/internal/lang/javascript/program"
 	"salve/internal/lang/javascript/summary"
@@ -21,7 +23,7 @@ func RunsUnnamed(name string) bool { return framework.Of(name).Generates || comp
 func generates(pkg *program.Package) bool { return framework.Of(pkg.Name).Generates }
 
 // isSealed reports whether such a framework's files need not be read, as its model says what they use.
-func isSealed(pkg *program.Package) bool { return len(framework.Of(pkg.Name).Runtime) > 0 }
+func isSealed(pkg *program.Package) bool { return len(framework.Of(pkg.Name).Build) > 0 }
 
 // startGenerators loads each such framework, whether or not the project imports it.
 func (s *Solver) startGenerators() {
@@ -29,7 +31,9 @@ func (s *Solver) startGenerators() {
 		if at := s.declaration(pkg); generates(pkg) {
 			s.Program.Open(pkg)
 			s.usedByTooling(pkg, at)
-			s.runCode(s.withExports(s.newModule(program.File{Package: pkg, Path: "index.js"}, summary.Unread())), at)
+			written := program.File{Package: pkg, Path: "(generated).js"}
+			s.modules[written] = s.withExports(s.newModule(written, summary.Unread()))
+			s.runModule(written, at)
 		}
 	}
 }
@@ -50,12 +54,23 @@ func (s *Solver) doubtGenerated() {
 
 // shippedWith returns the packages that may run if one does. A framework's others serve its build.
 func (s *Solver) shippedWith(pkg *program.Package) []*program.Package {
-	runtime := framework.Of(pkg.Name).Runtime
-	if len(runtime) == 0 {
-		return s.Program.Needs(pkg)
+	model, needs := framework.Of(pkg.Name), s.Program.Needs(pkg)
+	if !isSealed(pkg) {
+		return needs
 	}
-	return slices.DeleteFunc(slices.Clone(s.Program.All), func(other *program.Package) bool {
-		return !slices.Contains(runtime, other.Name) || !slices.Contains(s.Program.Direct, other) && !slices.Contains(s.Program.Needs(pkg), other) &&
-			(len(s.Program.Named(other.Name)) > 1 && slices.ContainsFunc(s.Program.Needs(pkg), func(own *program.Package) bool { return own.Name == other.Name }) || !s.Program.Leads(pkg, other))
+	shipped := slices.DeleteFunc(slices.Clone(needs), func(needed *program.Package) bool {
+		return !slices.Contains(model.Runtime, needed.Name) && (servesBuild(needed) ||
+			slices.ContainsFunc(model.Build, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, needed.Name) }))
 	})
+	for _, name := range model.Runtime {
+		if !slices.ContainsFunc(needs, func(needed *program.Package) bool { return needed.Name == name }) {
+			shipped = append(shipped, s.Program.Named(name)...)
+		}
+	}
+	return shipped
+}
+
+// servesBuild reports whether a package is a bundler, a compiler or a plugin of one.
+func servesBuild(pkg *program.Package) bool {
+	return (buildTools[pkg.Name] || buildPlugin.MatchString(pkg.Name)) && !compilerRuntimes[pkg.Name]
 }

@@ -82,6 +82,7 @@ type Solver struct {
 	// started holds the dependencies' files that run as programs, and spelled the names in each package's running code.
 	started []program.File
 	spelled map[*program.Package]map[string]uint8
+	above   map[*program.Package][]*program.Package
 	// starts says how each of the project's functions is entered. It may be nil.
 	starts Starts
 	// entries are the files that the project offers to others.
@@ -198,6 +199,7 @@ func Solve(ctx context.Context, p *program.Program, roots Roots) (*Solver, error
 	}
 	s.objects, s.escapes, s.reader.cache = []*object{nil}, map[string]int{}, roots.Summaries
 	s.spelled, s.unexposed = map[*program.Package]map[string]uint8{}, map[*function]bool{}
+	s.above = map[*program.Package][]*program.Package{}
 	s.patterns = map[summary.Pattern]*summary.Pattern{}
 	s.primitive, s.harmless = &object{kind: primitiveKind, escaped: true}, &object{kind: harmlessKind, escaped: true}
 	s.Solver = pointsto.New(pointsto.Config[constraint]{Apply: s.apply, Limit: maxObjects, Unknown: s.idOf(s.unknown), Overflow: s.overflow})

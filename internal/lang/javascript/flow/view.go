@@ -62,11 +62,15 @@ func (s *Solver) ImportersOf(pkg *program.Package) []*program.Package { return s
 
 // Above returns a package, and those that import it at any remove.
 func (s *Solver) Above(pkg *program.Package) []*program.Package {
+	if known := s.above[pkg]; known != nil {
+		return known
+	}
 	above := []*program.Package{pkg}
 	for i := 0; i < len(above); i++ {
 		above = append(above, lists.Without(s.importers[above[i]], above)...)
 	}
-	return above
+	s.above[pkg] = slices.Clip(above)
+	return s.above[pkg]
 }
 
 // Started returns the dependencies' files that run as programs.

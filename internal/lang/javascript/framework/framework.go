@@ -40,10 +40,11 @@ type Model struct {
 	// Tools are the programs that only an operator gives input to.
 	Tools []string
 
-	// Generates is set if it writes the code that runs, so that no import shows what is used. If
-	// Runtime is set, that code needs only those packages, and the rest serve its build.
-	Generates bool
-	Runtime   []string
+	// Generates is set if it writes the code that runs, so that no import shows what is used. Build holds
+	// patterns for those of its dependencies that only serve its build, beside all bundlers and their
+	// plugins. Runtime names the packages that ship though only those, or the project, ask for them.
+	Generates      bool
+	Build, Runtime []string
 	// Renders is set if it runs components on the server as well as in a browser.
 	Renders bool
 	// Mounts are the calls that start an application in a page, and Pages the files that its bundler starts from.

@@ -162,7 +162,7 @@ func (u *unit) callIndirectly(c *call) bool {
 		u.copy(c.this, c.result)
 		u.Watch(c.this, func(v *value) {
 			if v.kind == closure {
-				u.copy(inner.this, v.function.this)
+				u.copy(c.argument(0), v.function.this)
 			}
 		})
 		inner = nil

@@ -44,7 +44,8 @@ type hit struct {
 type follower struct {
 	*Analysis
 	hits []hit
-	seen map[followed]bool
+	// seen holds the values that were followed, and matched the names, by their unit's unknown node.
+	seen, matched map[followed]bool
 }
 
 type followed struct {
@@ -74,12 +75,11 @@ func (s *follower) add(kind hitKind, c *call, at site, byName bool) {
 
 // follow finds what is done with that which a path leads to from a value.
 func (s *follower) follow(v *value, suffix *accessPath, byName bool) {
-	if s.seen[followed{v, suffix}] {
+	if s.seen[followed{v, suffix}] || len(s.seen) > maxFollowed {
 		return
 	}
-	if s.seen[followed{v, suffix}] = true; len(s.seen) > maxFollowed {
-		s.add(outOfSight, nil, v.at, true)
-		return
+	if s.seen[followed{v, suffix}] = true; len(s.seen) >= maxFollowed {
+		s.hits = append(s.hits, hit{kind: outOfSight, place: v.unit.place(), by: v.unit.pkg, byName: true})
 	}
 	v.unit.index()
 	if v.kind == node {
@@ -249,6 +249,10 @@ func (s *follower) matchName(u *unit, suffix *accessPath, at site) {
 		s.add(outOfSight, nil, at, true)
 		return
 	}
+	if s.matched[followed{u.unknown, name}] {
+		return
+	}
+	s.matched = put(s.matched, followed{u.unknown, name}, true)
 	for _, pkg := range s.solver.Above(u.pkg) {
 		s.byName(pkg, name, func(v *value) bool { return !v.exported || v.origin.name == globalName && v.parent == v.unit.global })
 	}
@@ -279,11 +283,22 @@ func (s *follower) byName(pkg *program.Package, name *accessPath, may func(*valu
 
 // mentions reports whether the unit has a string that is a name.
 func (u *unit) mentions(name string) bool {
-	return slices.ContainsFunc(u.order, func(m *module) bool {
-		return slices.ContainsFunc(m.Functions, func(f summary.Function) bool {
-			return slices.ContainsFunc(f.Strings, func(text summary.Text) bool { return text.Value == name })
-		})
-	})
+	if u.strings == nil {
+		u.strings = map[string]bool{}
+		for _, m := range u.order {
+			for _, f := range m.Functions {
+				for _, text := range f.Strings {
+					u.strings[text.Value] = true
+				}
+			}
+		}
+	}
+	return u.strings[name]
+}
+
+// place stands for a unit as a whole.
+func (u *unit) place() vuln.Evidence {
+	return vuln.Evidence{File: "package.json", Line: 1, Package: u.pkg.Label()}
 }
 
 // dotted returns an exported node's path, without its package.

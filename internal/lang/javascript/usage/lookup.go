@@ -7,6 +7,7 @@ import (
 
 	"salve/internal/lang/javascript/framework"
 	"salve/internal/lang/javascript/program"
+	"salve/internal/lists"
 )
 
 // A query finds what code outside a vulnerable package does with the symbols of one clause.
@@ -166,13 +167,8 @@ func sameName(file, export string) bool {
 // anywhere follows a path from its first name, on whatever may come from a package.
 func (q *query) anywhere(s *follower, from origin, path *accessPath) {
 	holders := []*program.Package{q.program.Project}
-	switch {
-	case from.release == nil:
-	case len(framework.Of(from.name).Routes) > 0: // any package may be middleware
-		holders = slices.DeleteFunc(q.solver.Sources(), func(pkg *program.Package) bool { return q.program.Leads(from.release, pkg) })
-		holders = append(holders, q.program.Project)
-	default:
-		holders = append(holders, q.solver.Above(from.release)...)
+	if from.release != nil {
+		holders = slices.Concat(holders, q.solver.Above(from.release), q.middleware(from))
 	}
 	for i, pkg := range holders {
 		if q.ignores(pkg, from.name) || slices.Contains(holders[:i], pkg) {
@@ -210,4 +206,49 @@ func (q *query) mayComeFrom(v *value, from origin) bool {
 	}
 	// Another package's function may hand it back.
 	return imports && !v.exported && v.origin.name != from.name && len(framework.Of(v.origin.name).Routes) == 0 || imports && v.origin.name == globalName && !pureGlobals[v.spelling()[0]]
+}
+
+// middleware returns the packages that may be given a server framework's objects, though they do not import
+// it: those that the project mounts or hands such an object, their plugins, and all that these need.
+func (q *query) middleware(server origin) (found []*program.Package) {
+	if len(framework.Of(server.name).Routes) == 0 {
+		return nil
+	}
+	for _, pkg := range q.solver.Sources() {
+		if framework.Of(pkg.Name).Wraps == server.name {
+			found = append(found, q.solver.Above(pkg)...)
+		}
+	}
+	u := q.project
+	u.index()
+	holds := func(from *origin) bool {
+		return from != nil && (*from == server || slices.Contains(found, from.release))
+	}
+	for known := -1; known < len(found); {
+		known = len(found)
+		for _, v := range u.values[1:] {
+			if v.kind != node || v.origin == nil || v.origin.release == nil {
+				continue
+			}
+			isWhole := *v.origin == server && (v.step == "" || v.step == result || wrappers[v.step] || v.step == "res" || v.step == "response")
+			for _, h := range v.handed {
+				for _, callee := range h.nodes {
+					if isWhole && callee.origin != nil && callee.origin.release != nil {
+						found = lists.AppendNew(found, callee.origin.release)
+					} else if h.route != nil || holds(callee.origin) && (h.name == "use" || h.name == "register" || h.name == "apply") {
+						found = lists.AppendNew(found, v.origin.release)
+					}
+				}
+			}
+		}
+	}
+	for i := 0; i < len(found); i++ {
+		if !found[i].IsProject() {
+			found = append(found, lists.Without(q.program.Needs(found[i]), found)...)
+		}
+	}
+	// The framework's own dependencies are a part of it.
+	return slices.DeleteFunc(found, func(pkg *program.Package) bool {
+		return pkg.IsProject() || !slices.Contains(q.program.Direct, pkg) && q.program.Leads(server.release, pkg)
+	})
 }

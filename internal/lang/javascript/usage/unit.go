@@ -57,6 +57,7 @@ type unit struct {
 	entryAt     map[entryKey]*entry
 	decorations []*decoration
 	indexed     bool
+	strings     map[string]bool
 }
 
 type module struct {

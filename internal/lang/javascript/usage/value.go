@@ -314,21 +314,27 @@ func (u *unit) declare(v Var, class *value) {
 func (u *unit) storeAll(targets Var, name string, from Var, at site) {
 	own := slices.ContainsFunc(u.sources[targets], func(s source) bool { return s.value != nil && s.value.literal == targets })
 	u.stores[name] = append(u.stores[name], store{from, at, own})
-	u.Watch(targets, func(v *value) { u.store(v, name, from, v.literal == targets, at) })
+	isLost := false
+	into := func(v *value) {
+		if v.kind != node {
+			u.store(v, name, from, v.literal == targets, at)
+			return
+		}
+		child := u.member(v, name, at)
+		if child.stores = append(child.stores, store{from: from, at: at}); !isLost {
+			isLost = true
+			u.Watch(from, func(stored *value) { u.lose(stored, u.analysis.push(name, nil), at) })
+		}
+	}
+	u.Watch(targets, into)
 	u.pending = append(u.pending, func() {
 		if u.Len(targets) == 0 {
-			u.store(u.unknown, name, from, false, at)
+			into(u.unknown)
 		}
 	})
 }
 
 func (u *unit) store(v *value, name string, from Var, own bool, at site) {
-	if v.kind == node {
-		child := u.member(v, name, at)
-		child.stores = append(child.stores, store{from: from, at: at})
-		u.Watch(from, func(stored *value) { u.lose(stored, u.analysis.push(name, nil), at) })
-		return
-	}
 	field := u.field(v, name)
 	if own {
 		v.own = put(v.own, name, true)
@@ -365,7 +371,13 @@ func (u *unit) inherit(heir *value, parents Var, at site) {
 	})
 }
 
+// maxLosses is the number of names under which a value is followed after it is lost sight of.
+const maxLosses = 6
+
 func (u *unit) lose(v *value, by *accessPath, at site) {
+	if len(v.lost) >= maxLosses {
+		by = nil
+	}
 	if v != u.unknown && !slices.ContainsFunc(v.lost, func(known loss) bool { return known.by == by }) {
 		v.lost = append(v.lost, loss{by, at})
 		u.escape(v)
