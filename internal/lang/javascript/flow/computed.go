@@ -352,7 +352,7 @@ func (s *Solver) widen(loader *program.Package, at site) {
 		}
 		if listed && s.isTool(pkg) {
 			// Reading every other tool would cost much, and decide little.
-			s.served(pkg, loader.Name+" runs in production, and may load any development package that the project declares", at)
+			s.extend(pkg, Gap{Why: loader.Name + " runs in production, and may load any development package that the project declares", at: at, tools: true})
 		} else if listed {
 			s.referIfThere(s.manifestOf(pkg), pkg.Name, at)
 		}

@@ -67,7 +67,7 @@ func (s *Solver) admits(file program.File, at site) bool {
 		why := fmt.Sprintf("production starts development tools that load over %d files, and those were not all read", maxToolFiles)
 		for _, pkg := range s.Program.All {
 			if pkg.Dev {
-				s.served(pkg, why, at)
+				s.extend(pkg, Gap{Why: why, at: at, tools: true})
 			}
 		}
 	}

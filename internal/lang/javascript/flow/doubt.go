@@ -18,11 +18,13 @@ type Gap struct {
 	generator *program.Package
 	// bundled is set if it is a part of what a build writes, and so holds none of the build's tools.
 	bundled bool
+	// tools is set if it is code of the development tools that production starts.
+	tools bool
 }
 
 type gaps struct {
-	// byPackage holds the gap that could run any part of each package.
-	byPackage map[*program.Package]Gap
+	// byPackage holds the first gap of each kind that could run any part of each package.
+	byPackage map[*program.Package][]Gap
 	missing   map[*program.Package]bool
 	// unexplained holds the gap of each package that only a name from outside could load.
 	unexplained map[*program.Package]Gap
@@ -73,10 +75,13 @@ func (s *Solver) served(pkg *program.Package, why string, at site) {
 // extend gives a gap to a package, and to all that may run with it.
 func (s *Solver) extend(pkg *program.Package, gap Gap) {
 	// A framework gets its own gap, which covers what else may use it.
-	if _, known := s.gaps.byPackage[pkg]; known || generates(pkg) && gap.generator != pkg && slices.Contains(s.Program.Direct, pkg) {
+	if slices.ContainsFunc(s.gaps.byPackage[pkg], func(known Gap) bool {
+		return known.generator == gap.generator && known.tools == gap.tools && known.bundled == gap.bundled
+	}) ||
+		generates(pkg) && gap.generator != pkg && slices.Contains(s.Program.Direct, pkg) {
 		return
 	}
-	s.gaps.byPackage[pkg] = gap
+	s.gaps.byPackage[pkg] = append(s.gaps.byPackage[pkg], gap)
 	for _, needed := range s.shippedWith(pkg) {
 		if (pkg.Dev || !needed.Dev) && (!gap.bundled || !servesBuild(needed)) {
 			s.extend(needed, gap)
@@ -94,10 +99,10 @@ func (s *Solver) extend(pkg *program.Package, gap Gap) {
 // servePeers extends the gap of a package that was not read to all that the project
 // installs beside it. Any of those may be its peer, which not every lockfile says.
 func (s *Solver) servePeers(pkg *program.Package) {
-	gap := s.gaps.byPackage[pkg]
+	gaps := s.gaps.byPackage[pkg]
 	for _, other := range s.Program.Direct {
-		if pkg.Dev || !other.Dev {
-			s.served(other, gap.Why, gap.at)
+		if len(gaps) > 0 && (pkg.Dev || !other.Dev) {
+			s.served(other, gaps[0].Why, gaps[0].at)
 		}
 	}
 }

@@ -38,8 +38,7 @@ func (s *Solver) startGenerators() {
 	}
 }
 
-// doubtGenerated records what generated and compiled code may use. It comes after all other
-// gaps, as a note can say that this one does not count.
+// doubtGenerated records what generated and compiled code may use.
 func (s *Solver) doubtGenerated() {
 	for _, pkg := range s.Program.Direct {
 		at := s.declaration(pkg)

@@ -173,15 +173,15 @@ func (s *Solver) IsOutlined(pkg *program.Package) bool { return s.demand.details
 
 // Gap returns code that was not followed and could run any part of a package, or nil.
 func (s *Solver) Gap(pkg *program.Package) *reach.Gap {
-	gap, found := s.gaps.byPackage[pkg]
-	if !found {
-		gap, found = s.gaps.unexplained[pkg]
+	if gaps := s.gaps.byPackage[pkg]; len(gaps) > 0 {
+		return s.describe(gaps[0], pkg)
+	} else if gap, found := s.gaps.unexplained[pkg]; found {
+		return s.describe(gap, pkg)
 	}
-	if !found && s.gaps.blind == nil {
-		return nil
-	} else if !found {
-		gap = *s.gaps.blind
-	}
+	return s.GapApartFrom(pkg, nil, false)
+}
+
+func (s *Solver) describe(gap Gap, pkg *program.Package) *reach.Gap {
 	if gap.at.function == nil {
 		return &reach.Gap{Why: gap.Why}
 	}

@@ -191,7 +191,7 @@ func Solve(ctx context.Context, p *program.Program, roots Roots) (*Solver, error
 		Program: p, Graph: &reach.Graph{}, trails: map[*function]reach.Trail{}, roots: roots, phase: Production, unknown: &object{kind: unknownKind, escaped: true}, nodes: []*function{shortest.Start: nil},
 		modules: map[program.File]*module{}, loaded: map[*program.Package][]*module{}, uses: map[*program.Package][]Use{},
 		importers: map[*program.Package][]*program.Package{},
-		tooling:   map[*program.Package]site{}, bounds: newBounds(), gaps: gaps{byPackage: map[*program.Package]Gap{}, missing: map[*program.Package]bool{}},
+		tooling:   map[*program.Package]site{}, bounds: newBounds(), gaps: gaps{byPackage: map[*program.Package][]Gap{}, missing: map[*program.Package]bool{}},
 		names: names{
 			used: map[string]site{}, mentioned: map[string]site{}, affixes: map[summary.Pattern]site{},
 			usedBy: map[*program.Package]map[string]site{}, guessed: map[string]string{}, waiting: map[string][]func(site){}, spellings: map[string][]string{},

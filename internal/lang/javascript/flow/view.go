@@ -195,10 +195,19 @@ func (s *Solver) StepsToPackage(pkg *program.Package) []vuln.Evidence {
 	return s.Graph.Evidence(s.Loaded(pkg).Trail)
 }
 
-// GapApartFrom is [Solver.Gap], without the code that some frameworks generate.
-func (s *Solver) GapApartFrom(pkg *program.Package, frameworks []string) *reach.Gap {
-	if gap := s.gaps.byPackage[pkg]; gap.generator != nil && slices.Contains(frameworks, gap.generator.Name) && s.gaps.blind == nil {
-		return nil
+// Computing returns the packages that import a name of which nothing is known.
+func (s *Solver) Computing() []*program.Package { return s.bounds.order }
+
+// GapApartFrom returns code that is known to run and may use a package, and was not followed. It leaves out
+// what some frameworks generate, and if tools is set, the development tools that production starts.
+func (s *Solver) GapApartFrom(pkg *program.Package, frameworks []string, tools bool) *reach.Gap {
+	for _, gap := range s.gaps.byPackage[pkg] {
+		if (gap.generator == nil || !slices.Contains(frameworks, gap.generator.Name)) && (!gap.tools || !tools) {
+			return s.describe(gap, pkg)
+		}
 	}
-	return s.Gap(pkg)
+	if s.gaps.blind != nil {
+		return s.describe(*s.gaps.blind, pkg)
+	}
+	return nil
 }

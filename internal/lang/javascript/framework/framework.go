@@ -37,6 +37,8 @@ type Model struct {
 	// Settings are the packages that read the operator's settings. The results of Pure ones are
 	// made of their arguments alone, and those of Stores may come from anywhere in the program.
 	Settings, Pure, Stores []string
+	// Validators are the packages that check a request against a schema.
+	Validators []string
 	// Tools are the programs that only an operator gives input to.
 	Tools []string
 

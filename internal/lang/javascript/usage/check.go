@@ -16,6 +16,7 @@ import (
 
 // Check decides one clause of a note on a package.
 func (a *Analysis) Check(pkg *program.Package, note notes.Note, clause notes.Clause) reach.Check {
+	a.work = 0
 	q := &query{Analysis: a, pkg: pkg, except: clause.Except, own: []*unit{a.project}}
 	if note.AppliesTo == notes.Output || len(clause.In) > 0 {
 		q.own = append(q.own, a.buildUnit())
@@ -89,35 +90,41 @@ func (q *query) checkUses(clause notes.Clause) reach.Check {
 	var best *outcome
 	var sites []vuln.Evidence
 	trusts := false
-	for _, symbol := range symbols {
-		label, seen := strings.ReplaceAll(symbol, anywhere, "'s "), map[hit]bool{}
-		for _, h := range q.hits(symbol, len(clause.Uses) > 0) {
-			if seen[h] || h.kind == touched && len(clause.Uses) == 0 || best != nil && best.Outcome == reach.Shown && best.exposed && !h.by.IsProject() {
-				continue
+	// The project's own uses come first. A dependency's are weighed only while they can tell more.
+	for _, own := range []bool{true, false} {
+		for _, symbol := range symbols {
+			if best != nil && best.Outcome == reach.Shown && !own {
+				break
 			}
-			seen[h] = true
-			found := q.weigh(h, clause, label, &trusts)
-			if !found.runs {
-				continue
-			}
-			if best == nil || found.outranks(*best) {
-				best = &found
-			}
-			if h.kind == called && h.by.IsProject() && found.Outcome != reach.Refuted {
-				sites = append(sites, h.at.evidence(label))
+			label, seen := labelOf(symbol), map[hit]bool{}
+			for _, h := range q.hits(symbol, len(clause.Uses) > 0, own) {
+				if seen[h] || h.kind == touched && len(clause.Uses) == 0 || best != nil && best.Outcome != reach.Refuted && !h.by.IsProject() && h.byName {
+					continue
+				}
+				seen[h] = true
+				found := q.weigh(h, clause, label, &trusts)
+				if found.runs && (best == nil || found.outranks(*best)) {
+					best = &found
+				}
+				if found.runs && h.kind == called && h.by.IsProject() && found.Outcome != reach.Refuted {
+					sites = append(sites, h.at.evidence(label))
+				}
 			}
 		}
 	}
 	if gap := q.gap(symbols); gap != nil && (best == nil || best.Outcome == reach.Refuted) {
 		return reach.Check{Outcome: reach.Open, Says: gap.Why}
 	}
-	labels := lists.Map(symbols, func(symbol string) string { return strings.ReplaceAll(symbol, anywhere, "'s ") })
+	labels := lists.Map(slices.DeleteFunc(symbols, func(symbol string) bool {
+		name, _ := q.split(symbol)
+		return len(q.releases(name)) == 0 && !strings.HasPrefix(name, "node:")
+	}), labelOf)
 	if best == nil {
 		verb := map[bool]string{true: "calls", false: "uses"}[len(clause.Call) > 0]
 		check := reach.Check{Says: fmt.Sprintf("no code %s %s", verb, reach.List(labels))}
 		if q.isTool(q.pkg) {
 			check.Says, check.Assumption = "only the operator's tools load "+q.pkg.Name, "those take no input from an attacker"
-		} else if !slices.ContainsFunc(symbols, func(symbol string) bool { name, _ := q.split(symbol); return len(q.releases(name)) > 0 }) {
+		} else if len(labels) == 0 {
 			check.Says = ""
 		}
 		return check
@@ -136,12 +143,14 @@ func (q *query) checkUses(clause notes.Clause) reach.Check {
 	return check
 }
 
+func labelOf(symbol string) string { return strings.ReplaceAll(symbol, anywhere, "'s ") }
+
 // gap returns code that was not read, and could use one of the symbols.
 func (q *query) gap(symbols []string) *reach.Gap {
 	for _, symbol := range symbols {
 		name, _ := q.split(symbol)
 		for _, release := range q.releases(name) {
-			if gap := q.solver.GapApartFrom(release, append([]string{name, q.pkg.Name}, q.except...)); gap != nil && len(q.own) == 1 {
+			if gap := q.solver.GapApartFrom(release, append([]string{name, q.pkg.Name}, q.except...), q.startsOnlyTools()); gap != nil && len(q.own) == 1 {
 				return gap
 			}
 		}
@@ -154,13 +163,13 @@ func (q *query) weigh(h hit, clause notes.Clause, label string, trusts *bool) ou
 	if h.at.function == nil {
 		step := h.place
 		step.Symbol, step.Guess = label, notFollowed
-		return outcome{reach.Open, way{steps: append(q.solver.StepsToPackage(h.by), step), runs: true}, fmt.Sprintf("code at %s that was not followed may use it", reach.Place(step))}
+		return outcome{reach.Open, way{steps: append(q.solver.StepsToPackage(h.by), step), runs: true}, fmt.Sprintf("code at %s that was not followed may use it", placeOf(step))}
 	}
 	step := h.at.evidence(label)
 	if h.byName {
 		step.Guess = matchedByName
 	}
-	found := outcome{Outcome: reach.Shown, way: q.wayTo(h.at.function, q.counts), says: fmt.Sprintf("%s is used at %s", label, reach.Place(step))}
+	found := outcome{Outcome: reach.Shown, way: q.wayTo(h.at.function, q.counts), says: fmt.Sprintf("%s is used at %s", label, placeOf(step))}
 	if !found.runs {
 		return found
 	}
@@ -172,7 +181,7 @@ func (q *query) weigh(h hit, clause notes.Clause, label string, trusts *bool) ou
 	case h.kind == called && tested && !h.reordered:
 		q.test(&found, h.call, clause, step, trusts)
 	case h.kind == outOfSight, h.kind == calledBack && len(clause.Uses) == 0 && (tested || h.call.route == nil), tested:
-		found.Outcome, found.says = reach.Open, fmt.Sprintf("%s is handed on at %s", label, reach.Place(step))
+		found.Outcome, found.says = reach.Open, fmt.Sprintf("%s is handed on at %s", label, placeOf(step))
 	}
 	// In a dependency, a name or a guess shows nothing.
 	if found.Outcome == reach.Shown && !h.by.IsProject() && (found.guesses() > 0 || len(found.steps) == 0 || found.steps[0].Package != "") {
@@ -193,7 +202,7 @@ func (q *query) mount(h hit) *entry {
 	for _, made := range h.call.returns {
 		s.follow(made, nil, false)
 	}
-	for _, use := range s.hits {
+	for _, use := range s.finish() {
 		if use.kind == calledBack && use.call.route != nil {
 			return use.call.route
 		}
@@ -217,7 +226,7 @@ func (q *query) test(found *outcome, c *call, clause notes.Clause, step vuln.Evi
 			t.argument(start, c, source{index: p.index, rest: p.andRest})
 		}
 		t.run()
-		subject := fmt.Sprintf("argument %s of %s at %s", strings.ReplaceAll(test.Argument, ",", " or "), step.Symbol, reach.Place(step))
+		subject := fmt.Sprintf("argument %s of %s at %s", strings.ReplaceAll(test.Argument, ",", " or "), step.Symbol, placeOf(step))
 		result, says := t.judge(test, subject)
 		if t.attack != nil {
 			found.way = way{append(t.attack, step), true, true}

@@ -27,6 +27,8 @@ type entry struct {
 	from  *value
 	label string
 	at    site
+	// validated is set if a schema is checked first, which may let no object through.
+	validated bool
 }
 
 func (e *entry) evidence() vuln.Evidence {
@@ -100,7 +102,8 @@ func (u *unit) findRoute(c *call) {
 					c.route.from = c.at.module().frameworkNode(model, pkg)
 				}
 			}
-			for _, argument := range append(slices.Clip(c.arguments), c.more) {
+			for i, argument := range append(slices.Clip(c.arguments), c.more) {
+				c.route.validated = c.route.validated || i < len(c.arguments)-1 && u.validates(argument) || len(u.under(argument, []string{"schema"})) > 0
 				for _, option := range append([]string{""}, route.Options...) {
 					for _, held := range u.under(argument, stepsOf(option)) {
 						u.eachHandler(held, map[Var]bool{}, func(f *function) { u.register(f, c.route) })
@@ -110,6 +113,18 @@ func (u *unit) findRoute(c *call) {
 			return
 		}
 	}
+}
+
+// validates reports whether a variable holds what a validator made, or middleware from a file that imports one.
+func (u *unit) validates(v Var) bool {
+	isValidator := func(v *value) bool {
+		return v.kind == node && v.origin != nil && framework.Lists(func(m *framework.Model) []string { return m.Validators }, v.origin.name)
+	}
+	return slices.ContainsFunc(u.valuesOf(v), func(held *value) bool {
+		return isValidator(held) || held.kind != node && slices.ContainsFunc(u.imports, func(root *imported) bool {
+			return root.at.module() == held.at.module() && isValidator(root.value)
+		})
+	})
 }
 
 // modelOf returns the model of what a callee comes from. If that is not known, a call

@@ -190,7 +190,7 @@ func (q *query) checkNames(names []string) reach.Check {
 			return reach.Check{Outcome: reach.Open, Says: file + " has the word " + name}
 		}
 		for _, pkg := range append(q.solver.Above(q.pkg), q.program.Project) {
-			if !q.ignores(pkg, "") && (q.solver.Spells(pkg, name) || q.solver.Assigns(pkg, name) || pkg.IsProject() && (q.solver.Mentions(name) || q.buildUnit().spells(name))) {
+			if q.onlyOwn = pkg.IsProject(); !q.ignores(pkg, "") && (q.solver.Spells(pkg, name) || q.solver.Assigns(pkg, name) || pkg.IsProject() && (q.solver.Mentions(name) || q.buildUnit().spells(name))) {
 				return reach.Check{Outcome: reach.Open, Says: "the code has the word " + name}
 			}
 		}

@@ -8,13 +8,16 @@ import (
 	"salve/internal/lang/javascript/framework"
 	"salve/internal/lang/javascript/program"
 	"salve/internal/lang/javascript/summary"
+	"salve/internal/reach"
 	"salve/internal/vuln"
 )
 
 // The bounds of one search. Past them, a value is out of sight.
 const (
 	maxSuffix   = 5
-	maxFollowed = 4000
+	maxFollowed = 1500
+	// maxWork is for all the searches that one clause takes.
+	maxWork = 120_000
 )
 
 type hitKind uint8
@@ -40,12 +43,30 @@ type hit struct {
 	reordered bool
 }
 
+// where names a hit's line, with its package.
+func (h hit) where() string {
+	if h.at.function != nil {
+		h.place = h.at.evidence("")
+	}
+	return placeOf(h.place)
+}
+
+func placeOf(step vuln.Evidence) string {
+	if at := strings.LastIndexByte(step.Package, '@'); at > 0 {
+		step.File = step.Package[:at] + "/" + step.File
+	}
+	return reach.Place(step)
+}
+
 // A follower finds what outside code does with values.
 type follower struct {
 	*Analysis
 	hits []hit
 	// seen holds the values that were followed, and matched the names, by their unit's unknown node.
 	seen, matched map[followed]bool
+	// toMatch holds the searches by name, which wait until all else is followed.
+	toMatch []followed
+	isOver  bool
 }
 
 type followed struct {
@@ -61,8 +82,9 @@ func (a *Analysis) callersOf(f *function) []hit {
 	if !known {
 		search := a.newFollower()
 		search.follow(f.value, nil, false)
-		hits = slices.DeleteFunc(search.hits, func(h hit) bool { return h.kind == touched })
-		a.callers[f] = hits
+		if hits = slices.DeleteFunc(search.finish(), func(h hit) bool { return h.kind == touched }); a.work <= maxWork {
+			a.callers[f] = hits
+		}
 	}
 	return hits
 }
@@ -75,10 +97,12 @@ func (s *follower) add(kind hitKind, c *call, at site, byName bool) {
 
 // follow finds what is done with that which a path leads to from a value.
 func (s *follower) follow(v *value, suffix *accessPath, byName bool) {
-	if s.seen[followed{v, suffix}] || len(s.seen) > maxFollowed {
+	if s.seen[followed{v, suffix}] || s.isOver {
 		return
 	}
-	if s.seen[followed{v, suffix}] = true; len(s.seen) >= maxFollowed {
+	s.work++
+	if s.seen[followed{v, suffix}] = true; len(s.seen) >= maxFollowed || s.work > maxWork {
+		s.isOver = true
 		s.hits = append(s.hits, hit{kind: outOfSight, place: v.unit.place(), by: v.unit.pkg, byName: true})
 	}
 	v.unit.index()
@@ -176,8 +200,16 @@ func (s *follower) unread(file program.File, suffix *accessPath) {
 	}
 }
 
-func (s *follower) referred(referral flow.Referral, suffix *accessPath) {
-	if referral.Started || s.mayUse(referral.By, suffix) {
+// referred records that a place which loads a file with no import may use the end of a path.
+func (s *follower) referred(referral flow.Referral, suffix *accessPath, ignored ...string) {
+	users := []*program.Package{referral.By}
+	if referral.ByString { // what is loaded goes to code that imports a computed name
+		users = slices.DeleteFunc(slices.Clone(s.solver.Computing()), func(pkg *program.Package) bool { return slices.Contains(ignored, pkg.Name) || s.isTool(pkg) })
+	}
+	name := lastName(suffix)
+	if referral.Started || slices.ContainsFunc(users, func(pkg *program.Package) bool {
+		return referral.ByString && (name == nil || s.solver.Spells(pkg, name.step)) || !referral.ByString && s.mayUse(pkg, suffix)
+	}) {
 		s.hits = append(s.hits, hit{kind: outOfSight, place: referral.At, by: referral.By, byName: true})
 	}
 }
@@ -191,13 +223,18 @@ func (s *follower) mayUse(pkg *program.Package, suffix *accessPath) bool {
 // lastName returns the end of a path from its last name on, or nil if a name does not say what it leads to.
 func lastName(p *accessPath) (last *accessPath) {
 	for ; p != nil; p = p.rest {
-		if p.step == anyName || p.step == "default" || p.step != "" && p.step[0] <= '9' && p.step[0] >= '0' {
-			last = nil
-		} else if p.step != result {
+		if isName(p.step) {
 			last = p
+		} else if p.step != result {
+			last = nil
 		}
 	}
 	return last
+}
+
+// isName reports whether code has to spell a step in order to take it.
+func isName(step string) bool {
+	return step != "" && step != anyName && step != result && step != "default" && (step[0] > '9' || step[0] < '0')
 }
 
 // runtimeMethods are those that the language, Node or a browser calls on what it is given.
@@ -228,7 +265,7 @@ func (s *follower) hand(v *value, h handing, suffix *accessPath, byName bool) {
 	}
 	// The result may be the value, or wrap it.
 	for _, made := range h.returns {
-		if h.route == nil && !dataless[made.parent.step] {
+		if h.route == nil && !dataless[made.parent.step] && !textMethods[made.parent.step] && !textFunctions[made.parent.dotted()] {
 			s.follow(made, suffix, true)
 		}
 	}
@@ -242,20 +279,33 @@ func (s *follower) lost(u *unit, suffix *accessPath, at site) {
 	}
 }
 
-// matchName follows a path from its last name, in a unit and in those that import it.
+// matchName follows a path from its first name, in a unit and in those that import it.
 func (s *follower) matchName(u *unit, suffix *accessPath, at site) {
-	name := lastName(suffix)
-	if name == nil || runtimeMethods[name.step] && name.step != "get" && name.step != "set" {
+	name := suffix
+	for name != nil && !isName(name.step) {
+		name = name.rest
+	}
+	if last := lastName(suffix); last == nil || runtimeMethods[last.step] && last.step != "get" && last.step != "set" {
 		s.add(outOfSight, nil, at, true)
-		return
+	} else if key := (followed{u.unknown, name}); !s.matched[key] {
+		s.matched, s.toMatch = put(s.matched, key, true), append(s.toMatch, key)
 	}
-	if s.matched[followed{u.unknown, name}] {
-		return
+}
+
+// finish does the searches by name, and returns all hits. In a dependency those can only add doubt, so one doubt ends them.
+func (s *follower) finish() []hit {
+	for ; len(s.toMatch) > 0; s.toMatch = s.toMatch[1:] {
+		u, name := s.toMatch[0].value.unit, s.toMatch[0].suffix
+		for _, pkg := range s.solver.Above(u.pkg) {
+			if !u.pkg.IsProject() && slices.ContainsFunc(s.hits, func(h hit) bool { return h.kind == outOfSight }) {
+				break
+			}
+			if s.solver.Spells(pkg, lastName(name).step) || pkg == u.pkg {
+				s.byName(pkg, name, func(v *value) bool { return !v.exported || v.parent == v.unit.global })
+			}
+		}
 	}
-	s.matched = put(s.matched, followed{u.unknown, name}, true)
-	for _, pkg := range s.solver.Above(u.pkg) {
-		s.byName(pkg, name, func(v *value) bool { return !v.exported || v.origin.name == globalName && v.parent == v.unit.global })
-	}
+	return s.hits
 }
 
 // byName follows a path from each node of a package that has its first name, and that passes a test.
@@ -270,13 +320,17 @@ func (s *follower) byName(pkg *program.Package, name *accessPath, may func(*valu
 		}
 	}
 	for _, v := range u.named[name.step] {
-		if may(v) {
+		switch {
+		case !may(v):
+		case name.rest == nil && !pkg.IsProject(): // where only the name fits, only a call says that it is a function
+			s.descend(v, nil, true)
+		default:
 			s.follow(v, name.rest, true)
 		}
 	}
 	for _, v := range u.named[anyName] {
 		if len(v.calls) > 0 && may(v) && u.mentions(name.step) {
-			s.follow(v, name.rest, true)
+			s.descend(v, name.rest, true)
 		}
 	}
 }

@@ -34,6 +34,11 @@ func (t *tracer) handler(c cursor, e *entry, from source) {
 	}
 	// A dependency may never start a server that it has the code for.
 	c.unsure = c.unsure || !e.at.module().Package.IsProject()
+	if c.mode == objectPart && !from.rest && from.index >= 0 {
+		// A parameter's declared class may hold the schema.
+		declared := slices.ContainsFunc(from.param.module.unit.valuesOf(from.param.params[from.index]), func(v *value) bool { return v.class != nil && v.class.filled })
+		c.unsure = c.unsure || e.validated || declared
+	}
 	switch role {
 	case "":
 		t.doubted("what a framework gives " + from.param.label())
@@ -192,6 +197,9 @@ func (t *tracer) global(c cursor, steps []string) {
 	case name == "process" && (member == "argv" || member == "stdin") && !t.isService && !t.isTool(c.unit.pkg):
 		c.unsure = c.unsure || !c.unit.pkg.IsProject()
 		t.attacker(c, framework.Text, c.at.evidence("the command line"), "process."+member)
+	case name == "process" && member == "env" && len(steps) > 5 && steps[len(steps)-3] != result:
+		t.trusts = true // a string has no options
+		t.absent(c)
 	case name == "process" && member != "on" && member != "stdin", name == "import.meta", name == "Deno" && member == "env":
 		t.operator(c)
 	case pureGlobals[name], !c.unit.pkg.IsProject() && t.places.packages[c.unit.pkg]&Browser == 0:

@@ -18,6 +18,8 @@ type query struct {
 	// own lists the project's units that count, and counts its modules.
 	own    []*unit
 	counts func(*module) bool
+	// onlyOwn says whether the project's code is being searched, or the dependencies'.
+	onlyOwn bool
 	// unreadFile is one of those that the clause is narrowed to, and that could not be analysed.
 	unreadFile string
 }
@@ -51,7 +53,7 @@ func (q *query) releases(name string) []*program.Package {
 
 // ignores reports whether a package's own code does not count.
 func (q *query) ignores(pkg *program.Package, symbolsOwn string) bool {
-	return !pkg.IsProject() && (pkg.Name == q.pkg.Name || pkg.Name == symbolsOwn || slices.Contains(q.except, pkg.Name) || q.isTool(pkg) || len(q.own) > 1)
+	return pkg.IsProject() != q.onlyOwn || !pkg.IsProject() && (pkg.Name == q.pkg.Name || pkg.Name == symbolsOwn || slices.Contains(q.except, pkg.Name) || q.isTool(pkg) || len(q.own) > 1)
 }
 
 func (q *query) unitsOf(pkg *program.Package) []*unit {
@@ -61,8 +63,9 @@ func (q *query) unitsOf(pkg *program.Package) []*unit {
 	return []*unit{q.unitOf(pkg)}
 }
 
-// hits returns what is done with a symbol.
-func (q *query) hits(symbol string, anyUse bool) []hit {
+// hits returns what the project's own code does with a symbol, or else what the dependencies do.
+func (q *query) hits(symbol string, anyUse, own bool) []hit {
+	q.onlyOwn = own
 	name, steps := q.split(symbol)
 	s := q.newFollower()
 	origins := []origin{{name: name}}
@@ -79,8 +82,8 @@ func (q *query) hits(symbol string, anyUse bool) []hit {
 			q.exports(s, from, steps, anyUse)
 		}
 	}
-	return slices.DeleteFunc(s.hits, func(h hit) bool {
-		return h.by.Name == q.pkg.Name || q.isTool(h.by) || h.at.function == nil && q.ignores(h.by, name)
+	return slices.DeleteFunc(s.finish(), func(h hit) bool {
+		return h.by.Name == q.pkg.Name || q.isTool(h.by) || h.at.function == nil && slices.Contains(q.except, h.by.Name)
 	})
 }
 
@@ -110,17 +113,24 @@ func (q *query) unseen(s *follower, release *program.Package, path *accessPath) 
 	for _, file := range q.solver.Running(release) {
 		importers, referrals := q.solver.Importers(file)
 		for _, importer := range importers {
-			if !q.ignores(importer.Package, release.Name) && q.unitOf(importer.Package).modules[importer] == nil {
+			if q.mayLoad(importer.Package, release) && q.unitOf(importer.Package).modules[importer] == nil {
 				s.unread(importer, path)
 			}
 		}
 		for _, referral := range referrals {
 			// A string that spells the name of what its package imports anyway is no other use.
-			if !q.ignores(referral.By, release.Name) && !q.isTool(release) && (!referral.ByString || !slices.Contains(q.solver.ImportersOf(release), referral.By)) {
-				s.referred(referral, path)
+			if q.mayLoad(referral.By, release) && !q.isTool(release) &&
+				(!referral.ByString || !slices.Contains(q.solver.ImportersOf(release), referral.By) && slices.Contains(q.program.Needs(referral.By), release)) {
+				s.referred(referral, path, q.except...)
 			}
 		}
 	}
+}
+
+// mayLoad reports whether it counts that text which was not analysed seems to load a release. In
+// a bundle, that is mostly the name of the bundle's own copy.
+func (q *query) mayLoad(by, release *program.Package) bool {
+	return !q.ignores(by, release.Name) && (by.IsProject() || q.program.Leads(by, release) || slices.Contains(q.program.Direct, release) && by.Manifest.PeerDependencies[release.Name] != nil)
 }
 
 // spareBuild matches the paths at which a package offers all of itself in another form.
@@ -143,7 +153,7 @@ func (s *follower) enter(root *imported, steps []string, anyUse bool) {
 	switch last := strings.ToLower(strings.Join(entry[max(0, len(entry)-1):], "")); {
 	case len(entry) == 0, !matched && (spareBuild.MatchString(root.entry[:len(root.entry)-len(codeEnding(root.entry))]) || strings.Contains(root.entry, root.origin.name)):
 		s.follow(root.value, s.pathOf(steps), false)
-	case matched || len(steps) == 0:
+	case matched || len(steps) == 0 || steps[0] == result:
 	case len(entry) > 1 && strings.HasPrefix(strings.ToLower(steps[0]), strings.ReplaceAll(last, "-", "")):
 		s.follow(root.value, s.pathOf(steps[1:]), true)
 		fallthrough
@@ -214,11 +224,6 @@ func (q *query) middleware(server origin) (found []*program.Package) {
 	if len(framework.Of(server.name).Routes) == 0 {
 		return nil
 	}
-	for _, pkg := range q.solver.Sources() {
-		if framework.Of(pkg.Name).Wraps == server.name {
-			found = append(found, q.solver.Above(pkg)...)
-		}
-	}
 	u := q.project
 	u.index()
 	holds := func(from *origin) bool {
@@ -245,6 +250,11 @@ func (q *query) middleware(server origin) (found []*program.Package) {
 	for i := 0; i < len(found); i++ {
 		if !found[i].IsProject() {
 			found = append(found, lists.Without(q.program.Needs(found[i]), found)...)
+		}
+	}
+	for _, pkg := range q.solver.Sources() {
+		if framework.Of(pkg.Name).Wraps == server.name {
+			found = append(found, q.solver.Above(pkg)...)
 		}
 	}
 	// The framework's own dependencies are a part of it.

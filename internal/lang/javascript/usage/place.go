@@ -33,6 +33,11 @@ func (a *Analysis) PlaceOf(pkg *program.Package) Place { return a.places.package
 
 func (a *Analysis) isTool(pkg *program.Package) bool { return a.places.tools[pkg] }
 
+// startsOnlyTools reports whether each development package that production starts is an operator's tool.
+func (a *Analysis) startsOnlyTools() bool {
+	return !slices.ContainsFunc(a.solver.Started(), func(file program.File) bool { return file.Package.Dev && !a.isTool(file.Package) })
+}
+
 // nodeOnly are the modules that no bundle has a stand-in for.
 var nodeOnly = words("node:fs node:child_process node:net node:cluster node:worker_threads node:http2 node:dgram")
 

@@ -1,6 +1,7 @@
 package usage
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -34,6 +35,8 @@ type state struct {
 	mode  mode
 	// unsure is set once the answer can only raise doubt, and present if another source is sure to have the property.
 	unsure, present bool
+	// isOption is set once the value is a property of another.
+	isOption bool
 }
 
 // A frame is a call whose result the trace has gone into, and so whose arguments alone count.
@@ -93,17 +96,17 @@ func (a *Analysis) newTracer(sink *call, counts func(*module) bool) *tracer {
 
 // run visits until the answer is known.
 func (t *tracer) run() {
-	for t.attack == nil && (len(t.sure) > 0 || len(t.unsure) > 0 && t.doubt == "") {
+	for t.attack == nil && (t.doubt == "" || t.sink == nil || t.sink.at.module().Package.IsProject() || len(t.seen) < maxVisits/10) && (len(t.sure) > 0 || len(t.unsure) > 0 && t.doubt == "") {
 		queue := &t.sure
 		if len(t.sure) == 0 {
 			queue = &t.unsure
 		}
 		c := (*queue)[0]
-		if *queue = (*queue)[1:]; len(t.seen) > maxVisits || t.ctx.Err() != nil {
+		if *queue = (*queue)[1:]; len(t.seen) > maxVisits || t.work > maxWork && !c.unit.pkg.IsProject() || t.ctx.Err() != nil {
 			t.doubted("more code than was followed")
 			return
 		}
-		if len(c.unit.sources[c.v]) == 0 {
+		if t.work++; len(c.unit.sources[c.v]) == 0 {
 			t.absent(c)
 		}
 		for _, from := range c.unit.sources[c.v] {
@@ -237,7 +240,7 @@ func (t *tracer) value(c cursor, v *value) {
 		t.to(c.with(c.path.rest), v.function.result)
 	case v.kind == closure && c.mode != wholeValue && v.instance == nil && len(v.unit.sources[v.fields[step]])+len(v.unit.sources[v.parents]) == 0:
 		// An option may be given as a function that returns it.
-		c.frame, c.unsure = nil, c.unsure || c.path == nil
+		c.frame, c.unsure = nil, c.unsure || !c.isOption
 		t.to(c, v.function.result)
 		if c.path != nil {
 			t.object(c, v)
@@ -292,7 +295,7 @@ func (t *tracer) object(c cursor, v *value) {
 
 // field follows what is stored in a property. Only what the literal spells is sure to come from the same call.
 func (t *tracer) field(c cursor, v *value, name string) {
-	c.present = c.present && c.path != nil
+	c.present, c.isOption = c.present && c.path != nil, v.kind == object
 	if name == summary.MapKeys && c.mode == objectPart {
 		c.mode = anyPart
 	}
@@ -484,7 +487,7 @@ func (t *tracer) cross(c cursor, h hit, from source) {
 		return
 	}
 	if h.kind == outOfSight {
-		t.doubted("a parameter of " + from.param.label() + ", whose callers are not all known")
+		t.doubted("a caller of " + cmp.Or(from.param.Name, "a function") + " that is not followed, through " + h.where())
 		return
 	}
 	step := h.at.evidence(from.param.label())

@@ -12,7 +12,7 @@ import (
 // The most values that a variable is followed with. Any more are lost sight of.
 const (
 	projectLimit    = 96
-	dependencyLimit = 32
+	dependencyLimit = 12
 )
 
 // maxModuleBytes is the size of the largest file that is analysed, unless it is the project's own source.

@@ -40,11 +40,12 @@ type Analysis struct {
 
 	project, build *unit
 	units          map[*program.Package]*unit
-	steps          int
-	paths          map[accessPath]*accessPath
-	callers        map[*function][]hit
-	receivers      map[*program.Package]bool
-	frames         map[frame]*frame
+	// steps counts those of the dependencies that were solved, and work what the searches for one clause have visited.
+	steps, work int
+	paths       map[accessPath]*accessPath
+	callers     map[*function][]hit
+	receivers   map[*program.Package]bool
+	frames      map[frame]*frame
 	// ways holds the best way to each function that one was sought to.
 	ways map[*function]way
 	// isService is set if the project has an entry point on the network.

@@ -82,6 +82,7 @@ func (a *Analysis) expose() {
 			case !a.isService || a.places.files[m.Path] == Browser:
 				a.ways[f] = way{runs: true, exposed: true}
 			case f.index > 0:
+				a.work = 0
 				edges, unseen := a.edgesTo(f)
 				if unseen != nil {
 					edges = append(edges, edge{site{m.function(f.Parent), f.Line}, f, notFollowed})
@@ -126,7 +127,7 @@ func (a *Analysis) Start(file program.File, index int32) flow.Start {
 }
 
 // maxCallers bounds the search for a way into a dependency.
-const maxCallers = 400
+const maxCallers = 60
 
 // wayTo returns the way to a function, from the project's modules that count.
 func (a *Analysis) wayTo(f *function, counts func(*module) bool) way {
@@ -144,7 +145,9 @@ func (a *Analysis) wayTo(f *function, counts func(*module) bool) way {
 		switch g := todo[0]; {
 		case g.module.Package.IsProject():
 			start = a.wayTo(g, counts)
-		case g.index == 0 || len(after) > maxCallers:
+		case best.runs && (len(after) > maxCallers || a.work > maxWork):
+			return best
+		case g.index == 0 || len(after) > maxCallers || a.work > maxWork:
 			start = a.unseenWay(g, "")
 		default:
 			edges, unseen := a.edgesTo(g)
