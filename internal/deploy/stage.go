@@ -29,7 +29,7 @@ func (s Stage) String() string { return [...]string{"", "develop", "build", "man
 
 var (
 	developFolders = strings.Fields(`test tests unittests unit_tests integration_tests functional_tests e2e_tests __tests__ e2e testdata
-		.github .gitlab .circleci .buildkite .woodpecker .ci .devcontainer .vscode .idea .husky`)
+		.github .gitlab .circleci .buildkite .woodpecker .ci .devcontainer .codesandbox .vscode .idea .husky`)
 	developFiles = strings.Fields(`.travis.yml .gitlab-ci.yml azure-pipelines.yml appveyor.yml .appveyor.yml bitbucket-pipelines.yml .drone.yml
 		.woodpecker.yml .cirrus.yml jenkinsfile .pre-commit-config.yaml .pre-commit-hooks.yaml lefthook.yml .readthedocs.yml .readthedocs.yaml
 		.gitpod.yml .devcontainer.json tox.ini`)

@@ -73,7 +73,7 @@ func (a attack) finding(steps []vuln.Evidence) string {
 	}
 	clauses := []string{fmt.Sprintf("%s leads to %s (from %s)", start, cmp.Or(a.use.Suspect.Name, "the flaw"), a.flaw.Origin)}
 	if a.use.Path.Phase == Unreached {
-		clauses[0] = fmt.Sprintf("%s is loaded, and %s names no function to search for", a.pkg.Name, a.flaw.Origin)
+		clauses[0] = fmt.Sprintf("%s is in use, and nothing rules out a way in that %s lists", a.pkg.Name, a.flaw.Origin)
 	}
 	for _, c := range []Check{{Outcome: a.use.Outcome, Says: a.use.Facts}, a.via.Check, a.needs.Check} {
 		if c.Outcome == Shown {

@@ -23,7 +23,7 @@ const (
 
 var (
 	testFolders = strings.Fields(`test tests __tests__ __mocks__ __fixtures__ spec specs e2e cypress coverage lcov-report
-		.github .circleci .buildkite .ci .devcontainer .vscode .husky .storybook .changeset`)
+		.github .circleci .buildkite .ci .devcontainer .codesandbox .vscode .husky .storybook .changeset`)
 	// routeFolders hold files that a framework serves, whatever they are called.
 	routeFolders     = []string{"pages", "routes", "api", "app", "public", "static"}
 	auxiliaryFolders = strings.Fields("script scripts tools tasks dev ci hack docs doc bench benchmark benchmarks example examples")
@@ -118,13 +118,17 @@ var kinds = map[Kind][]string{
 	Source:   strings.Fields(".py .rb .php .go .java .kt .cs .rs .ex .exs .xml .gradle .scala .clj .pl .lua .r"),
 }
 
-// kindOf takes dependency files for plain: that they name a package is no use of it.
+var translations = regexp.MustCompile(`(^|/)(locales?|langs?|languages|i18n|l10n|translations?)/(.*/)?[a-z]{2,3}([_-]\w+)?(/[^/]+)?\.(json|ya?ml)$`)
+
+// kindOf takes dependency files and translations for plain: that they name a package is no use of it.
 func kindOf(file string) Kind {
 	base := strings.ToLower(path.Base(file))
 	switch {
 	case base == "package.json":
 		return Manifest
 	case strings.Contains(base, "-lock.") && !slices.Contains(kinds[Template], path.Ext(base)), strings.HasSuffix(base, ".lock"), slices.Contains([]string{"npm-shrinkwrap.json", "bower.json", "salve.toml", "pnpm-workspace.yaml"}, base):
+		return Plain
+	case translations.MatchString(strings.ToLower(file)):
 		return Plain
 	case strings.Contains(base, "dockerfile"), slices.Contains([]string{"makefile", "justfile"}, base):
 		return Script

@@ -1,12 +1,14 @@
 package checkout
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 
 	"salve/internal/deploy"
 	"salve/internal/lang/javascript/framework"
+	"salve/internal/lists"
 )
 
 // subcommands are the words that make a tool do something other than what it does with none.
@@ -42,12 +44,27 @@ func isDevServer(command deploy.Command) bool {
 	})
 }
 
-// StageOf returns when a command runs. By custom the script "start" of a browser's application is its
-// development server. That is production's only if a deployment runs it, or it takes a platform's port.
+// serves are the subcommands by which a build tool starts a server.
+var serves = []string{"start", "serve", "dev", "preview"}
+
+// isBuildTool reports whether a command's program is one that builds an application, and is not told to serve it.
+func isBuildTool(command deploy.Command) bool {
+	program := cmp.Or(toolOf(command), command.Program())
+	return !lists.Overlap(command.Args, serves) && program != "bun" && (slices.Contains(bundlers, program) || slices.Contains(checkers, program) ||
+		slices.ContainsFunc(framework.Models(), func(m *framework.Model) bool {
+			return slices.ContainsFunc(m.DevServers, func(line string) bool { return strings.Fields(line)[0] == program })
+		}))
+}
+
+var checkers = strings.Fields("eslint prettier stylelint tsc")
+
+// StageOf returns when a command runs. A build is one whatever starts it. By custom the script "start" of a browser's
+// application is its development server. That is production's only if a deployment runs it, or it takes a platform's port.
 func StageOf(command deploy.Command) deploy.Stage {
-	if command.Stage > deploy.Build && path.Base(command.Origin) == "package.json" && isDevServer(command) &&
-		!slices.ContainsFunc(command.Args, func(arg string) bool { return strings.Contains(arg, "${PORT") }) {
-		return deploy.Build
+	switch {
+	case !isDevServer(command) && isBuildTool(command),
+		isDevServer(command) && path.Base(command.Origin) == "package.json" && !slices.ContainsFunc(command.Args, func(arg string) bool { return strings.Contains(arg, "${PORT") }):
+		return min(command.Stage, deploy.Build)
 	}
 	return command.Stage
 }

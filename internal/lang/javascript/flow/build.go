@@ -13,7 +13,8 @@ var (
 	buildPlugin = regexp.MustCompile(`(^|[/-])(loader|plugin|preset)($|-)|^(grunt|gulp|@babel|@types)[/-]`)
 	// buildTools are the packages that a bundler's settings name in order to run them.
 	buildTools = set(`webpack webpack-cli webpack-dev-server rollup vite vitest esbuild gulp grunt typescript ts-node tsx babel terser uglify-js sass node-sass less
-		stylus postcss autoprefixer cssnano tailwindcss eslint prettier jest mocha karma jsdom happy-dom nodemon browserify babelify lightningcss pug coffeescript`)
+		stylus postcss autoprefixer cssnano tailwindcss eslint prettier jest mocha karma jsdom happy-dom nodemon browserify babelify lightningcss pug coffeescript
+		react-scripts react-app-rewired @craco/craco @vue/cli-service @angular/cli parcel`)
 	bundlerSettings = regexp.MustCompile(`(?i)^(webpack|rollup|vite|rspack|esbuild|tsup|craco|vue\.config|gulpfile|gruntfile|build|bundle|babel)`)
 	// chunking matches the options that only say how a bundle is split up or compiled.
 	chunking = regexp.MustCompile(`^(manualChunks|splitChunks|cacheGroups|optimizeDeps|dedupe|vendors?|transpile\w*|extract|noExternal|externals?|shared)$`)

@@ -13,14 +13,18 @@ import (
 const (
 	byComputed = "a computed import may load it"
 	byName     = "a string here names it"
+	byStart    = "the project may start it"
 )
 
 var (
 	pluginWord        = regexp.MustCompile(`(^|[/@-])(plugins?|presets?|loader|adapter|driver|transport|reporter|formatter|renderer|theme|extension|provider|connector|hook|middleware|config)($|[/-])`)
 	spawners          = map[string]bool{"child_process": true, "execa": true, "cross-spawn": true, "shelljs": true, "zx": true}
-	frameworkSettings = regexp.MustCompile(`^(gatsby-config|(nuxt|astro|docusaurus|quasar|app)\.config|ember-cli-build)\.`)
+	frameworkSettings = regexp.MustCompile(`^(gatsby-config|(next|nuxt|astro|docusaurus|quasar)\.config|ember-cli-build)\.`)
 	workerPools       = set("worker_threads cluster piscina tinypool workerpool jest-worker threads")
 )
+
+// IsFrameworkSettings reports whether a file holds the settings of a framework that generates the code that runs.
+func IsFrameworkSettings(file string) bool { return frameworkSettings.MatchString(path.Base(file)) }
 
 // bounds holds what limits computed imports: they load what the program names.
 type bounds struct {
@@ -144,9 +148,13 @@ func (s *Solver) noteString(text string, at site) {
 		if s.noteAsset(text, at); summary.IsCode(text) {
 			s.runNamed(text, at)
 		}
-		if frameworkSettings.MatchString(path.Base(from.Path)) {
+		if IsFrameworkSettings(from.Path) && !strings.HasPrefix(path.Base(from.Path), "next.") || strings.HasPrefix(path.Base(from.Path), "app.config.") {
 			for _, pkg := range s.direct(name) {
+				s.usedByTooling(pkg, at)
 				s.extend(pkg, Gap{Why: from.Path + " names " + name + ", whose files the framework may add to the program", at: at, bundled: true})
+			}
+			if IsFrameworkSettings(from.Path) {
+				return
 			}
 		}
 		if slices.ContainsFunc(s.Program.Meant(from.File, name), func(pkg *program.Package) bool { return !pkg.Dev && slices.Contains(s.Program.Direct, pkg) }) {
@@ -281,7 +289,7 @@ func (s *Solver) tryName(named mentionedPath) bool {
 	from, text := named.at.function.module, named.Prefix
 	if from.Package.IsProject() && s.bounds.spawns {
 		command, _, _ := strings.Cut(strings.TrimPrefix(text, "npx "), " ")
-		s.runCommand(command, false, named.at.because("the project may start it"))
+		s.runCommand(command, false, named.at.because(byStart))
 	}
 	switch {
 	case len(s.bounds.order) == 0:

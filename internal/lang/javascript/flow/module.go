@@ -56,8 +56,8 @@ func (s *Solver) runModule(file program.File, at site) *module {
 func (s *Solver) runCode(m *module, at site) *module {
 	file := m.File
 	first := m.function(0).phase == Unreached
-	if at.function != nil && (!file.Package.IsProject() || at.function.module.Package.IsProject()) {
-		at.function.module.loads = append(at.function.module.loads, m)
+	if at.function != nil {
+		m.noteLoad(at)
 	}
 	if s.enter(m.function(0), at, nil); !first {
 		return m
@@ -179,7 +179,7 @@ func (s *Solver) namespace(m *module) Var {
 func (s *Solver) startProgram(file program.File, at site) {
 	if m := s.runModule(file, at); !file.Package.IsProject() {
 		// What a dependency starts is a part of that dependency's work.
-		if m.noteReferral(at, true); at.function.module.Package.IsProject() {
+		if m.noteReferral(at, at.guess != byStart || at.function.module.startsWorkers()); at.function.module.Package.IsProject() {
 			s.started = append(s.started, file)
 		}
 	}

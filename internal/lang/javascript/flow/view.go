@@ -25,16 +25,28 @@ type Referral struct {
 type loading struct {
 	importers []program.File
 	referrals []Referral
-	loads     []*module
+	// loads holds what it is sure to load, and mayLoad what only a string or a pattern in it names.
+	loads, mayLoad []*module
+	spelled        map[string]uint8
+}
+
+func (m *module) noteLoad(at site) {
+	switch from := at.function.module; {
+	case m.Package.IsProject() && !from.Package.IsProject():
+	case at.guess == byName || at.guess == byStart || at.guess == byComputed && m.Package != from.Package && (m.Package.Dev || from.Package.IsProject()):
+		from.mayLoad = append(from.mayLoad, m)
+	default:
+		from.loads = append(from.loads, m)
+	}
 }
 
 func (m *module) noteReferral(at site, started bool) {
 	if at.function == nil {
 		return
 	}
-	by := at.function.module.Package
-	if !slices.ContainsFunc(m.referrals, func(r Referral) bool { return r.By == by && r.Started == started && r.ByString == (at.guess == byName) }) {
-		m.referrals = append(m.referrals, Referral{by, at.evidence(""), started, at.guess == byName})
+	by, byString := at.function.module.Package, at.guess == byName || at.guess == byStart
+	if !slices.ContainsFunc(m.referrals, func(r Referral) bool { return r.By == by && r.Started == started && r.ByString == byString }) {
+		m.referrals = append(m.referrals, Referral{by, at.evidence(""), started, byString})
 	}
 }
 
@@ -76,12 +88,15 @@ func (s *Solver) Above(pkg *program.Package) []*program.Package {
 // Started returns the dependencies' files that run as programs.
 func (s *Solver) Started() []program.File { return s.started }
 
-// LoadedBy returns some files, and all that they load at any remove.
-func (s *Solver) LoadedBy(roots []program.File) map[program.File]bool {
+// LoadedBy returns some files, and all that they load at any remove. If named is set, that
+// includes what a string may name, and the packages that a computed import may.
+func (s *Solver) LoadedBy(roots []program.File, named bool) map[program.File]bool {
 	found := map[program.File]bool{}
 	for todo := lists.Map(roots, func(file program.File) *module { return s.modules[file] }); len(todo) > 0; todo = todo[1:] {
 		if m := todo[0]; m != nil && !found[m.File] {
-			found[m.File], todo = true, append(todo, m.loads...)
+			if found[m.File], todo = true, append(todo, m.loads...); named {
+				todo = append(todo, m.mayLoad...)
+			}
 		}
 	}
 	return found
@@ -150,11 +165,12 @@ func (s *Solver) Mentions(word string) bool { return s.spelling(s.Program.Projec
 
 // FileSpells is [Solver.Spells] for one running file.
 func (s *Solver) FileSpells(file program.File, name string) bool {
-	names := map[string]uint8{}
-	if m := s.modules[file]; m != nil {
-		s.spelledIn(m, names)
+	m := s.modules[file]
+	if m.spelled == nil {
+		m.spelled = map[string]uint8{}
+		s.spelledIn(m, m.spelled)
 	}
-	return names[name]&looksUp != 0
+	return m.spelled[name]&looksUp != 0
 }
 
 func (s *Solver) below(pkg *program.Package, how uint8, names ...string) bool {

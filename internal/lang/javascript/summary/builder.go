@@ -50,6 +50,8 @@ type frame struct {
 	prefix string
 	// tries counts the try blocks around the code.
 	tries int
+	// inDevelopment is for [Op.InDevelopment].
+	inDevelopment bool
 	// value is the top-level constant that is being defined, or nil.
 	value *variable
 }
@@ -90,7 +92,7 @@ func (b *builder) fresh() Reg {
 }
 
 func (b *builder) emit(op Op) {
-	op.Line, op.Guarded = b.line(), b.tries > 0
+	op.Line, op.Guarded, op.InDevelopment = b.line(), b.tries > 0, b.inDevelopment
 	b.current().Ops = append(b.current().Ops, op)
 }
 

@@ -122,6 +122,7 @@ func functionFields(c *codec.Codec, f *Function) {
 func opFields(c *codec.Codec, op *Op) {
 	codec.Number(c, &op.Kind)
 	codec.Flag(c, &op.Guarded)
+	codec.Flag(c, &op.InDevelopment)
 	codec.Line(c, &op.Line)
 	codec.Number(c, &op.Dst)
 	codec.Number(c, &op.X)

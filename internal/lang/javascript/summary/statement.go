@@ -39,8 +39,9 @@ func (b *builder) statement(statement js.Stmt) {
 		s.Stmts = b.block(s.Stmts)
 	case *js.SIf:
 		b.expr(s.Test)
-		b.statement(s.Yes)
-		b.statement(s.NoOrNil)
+		mode := b.modeTested(s.Test)
+		b.branch(mode > 0, func() { b.statement(s.Yes) })
+		b.branch(mode < 0, func() { b.statement(s.NoOrNil) })
 	case *js.SReturn:
 		if value := b.expr(s.ValueOrNil); b.function > 0 {
 			b.copy(b.current().Result, value)

@@ -87,6 +87,8 @@ type Op struct {
 	Kind Kind
 	// Guarded is set in a try block.
 	Guarded bool
+	// InDevelopment is set under a test such as NODE_ENV === "development", or isDev.
+	InDevelopment bool
 	// Line is that of the method's name or the callee, for a call.
 	Line      int32
 	Dst, X, Y Reg

@@ -12,8 +12,10 @@ type call struct {
 	// name is the method's, or empty. written is set if the code spells the call.
 	name             string
 	written, creates bool
-	callee, this     Var
-	arguments        []Var
+	// inDevelopment is set if it seems to be made only in that mode.
+	inDevelopment bool
+	callee, this  Var
+	arguments     []Var
 	// more holds an array of the arguments that follow.
 	more, result Var
 
@@ -41,7 +43,7 @@ var (
 )
 
 func (u *unit) written(f *function, op *summary.Op) {
-	c := &call{at: site{f, op.Line}, written: true, creates: op.Kind == summary.New, callee: f.use(op.X), more: f.use(op.Call.More), result: f.use(op.Dst)}
+	c := &call{at: site{f, op.Line}, written: true, inDevelopment: op.InDevelopment, creates: op.Kind == summary.New, callee: f.use(op.X), more: f.use(op.Call.More), result: f.use(op.Dst)}
 	for _, r := range op.Call.Regs {
 		c.arguments = append(c.arguments, f.use(r))
 	}

@@ -98,7 +98,7 @@ func (q *query) checkUses(clause notes.Clause) reach.Check {
 			}
 			label, seen := labelOf(symbol), map[hit]bool{}
 			for _, h := range q.hits(symbol, len(clause.Uses) > 0, own) {
-				if seen[h] || h.kind == touched && len(clause.Uses) == 0 || best != nil && best.Outcome != reach.Refuted && !h.by.IsProject() && h.byName {
+				if seen[h] || h.kind == touched && len(clause.Uses) == 0 || best != nil && best.Outcome != reach.Refuted && !h.by.IsProject() && (h.byName || q.work > maxWork/2) {
 					continue
 				}
 				seen[h] = true
@@ -160,6 +160,14 @@ func (q *query) gap(symbols []string) *reach.Gap {
 
 // weigh returns what one use of a symbol shows.
 func (q *query) weigh(h hit, clause notes.Clause, label string, trusts *bool) outcome {
+	if h.kind == outOfSight && clause.From != "" && !h.by.IsProject() {
+		t := q.newTracer(nil, q.counts)
+		t.given(cursor{state: state{mode: anyPart}}, h.by)
+		if t.run(); t.doubt == "" {
+			*trusts = true
+			return outcome{reach.Refuted, way{steps: q.solver.StepsToPackage(h.by), runs: true}, "no attacker's data comes to " + h.by.Name + ", which uses " + label}
+		}
+	}
 	if h.at.function == nil {
 		step := h.place
 		step.Symbol, step.Guess = label, notFollowed
@@ -182,6 +190,12 @@ func (q *query) weigh(h hit, clause notes.Clause, label string, trusts *bool) ou
 		q.test(&found, h.call, clause, step, trusts)
 	case h.kind == outOfSight, h.kind == calledBack && len(clause.Uses) == 0 && (tested || h.call.route == nil), tested:
 		found.Outcome, found.says = reach.Open, fmt.Sprintf("%s is handed on at %s", label, placeOf(step))
+	}
+	if found.Outcome == reach.Shown && h.computed {
+		found.Outcome, found.says = reach.Open, fmt.Sprintf("a computed name at %s may mean %s", placeOf(step), label)
+	}
+	if found.Outcome == reach.Shown && h.call != nil && h.call.inDevelopment {
+		found.Outcome, found.says = reach.Open, fmt.Sprintf("the call of %s at %s seems to be only for development", label, placeOf(step))
 	}
 	// In a dependency, a name or a guess shows nothing.
 	if found.Outcome == reach.Shown && !h.by.IsProject() && (found.guesses() > 0 || len(found.steps) == 0 || found.steps[0].Package != "") {

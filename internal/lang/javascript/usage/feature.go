@@ -73,7 +73,7 @@ func (q *query) checkFile(clause notes.Clause) reach.Check {
 	for _, file := range files {
 		m, runs := q.project.modules[file]
 		switch {
-		case !runs:
+		case !runs || !summary.IsScript(file.Path):
 		case m == nil && len(clause.Exports)+len(clause.Directive) > 0:
 			check = reach.Check{Outcome: reach.Open, Says: file.Path + " was not read"}
 		case m == nil:

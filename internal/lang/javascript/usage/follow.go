@@ -8,6 +8,7 @@ import (
 	"salve/internal/lang/javascript/framework"
 	"salve/internal/lang/javascript/program"
 	"salve/internal/lang/javascript/summary"
+	"salve/internal/lists"
 	"salve/internal/reach"
 	"salve/internal/vuln"
 )
@@ -17,7 +18,9 @@ const (
 	maxSuffix   = 5
 	maxFollowed = 1500
 	// maxWork is for all the searches that one clause takes.
-	maxWork = 120_000
+	// The project's own code gets more.
+	maxWork    = 150_000
+	maxOwnWork = 1_500_000
 )
 
 type hitKind uint8
@@ -39,6 +42,8 @@ type hit struct {
 	by    *program.Package
 	// byName is set if only a name says that it is that value.
 	byName bool
+	// computed is set if a name on the way to it is.
+	computed bool
 	// reordered is set if the arguments are not where the function's own documentation has them.
 	reordered bool
 }
@@ -82,11 +87,33 @@ func (a *Analysis) callersOf(f *function) []hit {
 	if !known {
 		search := a.newFollower()
 		search.follow(f.value, nil, false)
-		if hits = slices.DeleteFunc(search.finish(), func(h hit) bool { return h.kind == touched }); a.work <= maxWork {
+		if hits = fewest(search.finish()); a.work <= maxWork {
 			a.callers[f] = hits
 		}
 	}
 	return hits
+}
+
+// maxNamesakes is the number of calls of a function's name that are told apart.
+const maxNamesakes = 24
+
+// fewest returns the hits that say who calls a value. One stands for all that a package does out of sight.
+func fewest(hits []hit) []hit {
+	hits = lists.Distinct(slices.DeleteFunc(hits, func(h hit) bool { return h.kind == touched }))
+	namesakes := 0
+	for i, h := range hits {
+		if h.byName && h.kind != outOfSight {
+			if namesakes++; namesakes > maxNamesakes {
+				hits[i].kind = outOfSight
+			}
+		}
+	}
+	return lists.DistinctBy(hits, func(h hit) hit {
+		if h.kind == outOfSight {
+			return hit{by: h.by}
+		}
+		return h
+	})
 }
 
 func (s *follower) add(kind hitKind, c *call, at site, byName bool) {
@@ -154,8 +181,13 @@ func (s *follower) descend(v *value, suffix *accessPath, byName bool) {
 		s.descend(v, s.push(result, suffix.rest), byName)
 	default:
 		for _, child := range v.order {
-			if child.step == step || child.step == anyName || step == anyName {
-				s.follow(child, suffix.rest, byName || child.step != step || step == anyName)
+			if first := len(s.hits); child.step == step && step != anyName {
+				s.follow(child, suffix.rest, byName)
+			} else if child.step == anyName || step == anyName {
+				s.follow(child, suffix.rest, true)
+				for i := range s.hits[first:] {
+					s.hits[first+i].computed = true
+				}
 			}
 		}
 	}
@@ -314,8 +346,8 @@ func (s *follower) byName(pkg *program.Package, name *accessPath, may func(*valu
 		return
 	}
 	u := s.unitOf(pkg)
-	for _, file := range s.solver.Running(pkg) {
-		if u.modules[file] == nil && summary.IsScript(file.Path) && s.solver.FileSpells(file, name.step) {
+	for _, file := range u.unread {
+		if s.solver.FileSpells(file, name.step) && may(u.unknown) {
 			s.unread(file, nil)
 		}
 	}
@@ -329,8 +361,8 @@ func (s *follower) byName(pkg *program.Package, name *accessPath, may func(*valu
 		}
 	}
 	for _, v := range u.named[anyName] {
-		if len(v.calls) > 0 && may(v) && u.mentions(name.step) {
-			s.descend(v, name.rest, true)
+		if len(v.calls) > 0 && v.origin != nil && v.origin.release != nil && may(v) && u.mentions(name.step) {
+			s.add(outOfSight, nil, v.at, true)
 		}
 	}
 }

@@ -120,7 +120,7 @@ func (v *value) describe() string {
 func (t *tracer) node(c cursor, v *value) {
 	u := v.unit
 	if v.origin == nil {
-		t.doubted("a value that is not followed")
+		t.lostIn(c, u.pkg, "a value that is not followed")
 		return
 	}
 	steps := slices.DeleteFunc(append(v.spelling(), c.path.steps()...), func(step string) bool { return step == "default" })
@@ -194,7 +194,7 @@ var pureGlobals = words(`Object Array String Number Boolean BigInt Symbol RegExp
 func (t *tracer) global(c cursor, steps []string) {
 	steps = append(steps, "", "")
 	switch name, member := steps[0], steps[1]; {
-	case name == "process" && (member == "argv" || member == "stdin") && !t.isService && !t.isTool(c.unit.pkg):
+	case name == "process" && (member == "argv" || member == "stdin") && t.isProgram && !t.isTool(c.unit.pkg):
 		c.unsure = c.unsure || !c.unit.pkg.IsProject()
 		t.attacker(c, framework.Text, c.at.evidence("the command line"), "process."+member)
 	case name == "process" && member == "env" && len(steps) > 5 && steps[len(steps)-3] != result:

@@ -92,7 +92,9 @@ func (q *query) exports(s *follower, from origin, steps []string, anyUse bool) {
 	importers := []*program.Package{q.program.Project}
 	if from.release != nil {
 		importers = append(importers, slices.DeleteFunc(slices.Clone(q.solver.ImportersOf(from.release)), (*program.Package).IsProject)...)
-		q.unseen(s, from.release, q.pathOf(steps))
+		for _, lazy := range q.unseen(s, from.release, q.pathOf(steps)) {
+			importers = lists.AppendNew(importers, lazy)
+		}
 	}
 	for _, pkg := range importers {
 		if q.ignores(pkg, from.name) {
@@ -104,12 +106,16 @@ func (q *query) exports(s *follower, from origin, steps []string, anyUse bool) {
 					s.enter(root, steps, anyUse)
 				}
 			}
+			if process := u.global.children["process"]; from.name == "node:process" && process != nil {
+				s.follow(process, q.pathOf(steps), false)
+			}
 		}
 	}
 }
 
-// unseen finds the code that loads a package, and was not analysed.
-func (q *query) unseen(s *follower, release *program.Package, path *accessPath) {
+// unseen finds the code that loads a package, and was not analysed. It returns the packages
+// that load it in a way which package flow does not follow, but this one does, such as import().
+func (q *query) unseen(s *follower, release *program.Package, path *accessPath) (lazy []*program.Package) {
 	for _, file := range q.solver.Running(release) {
 		importers, referrals := q.solver.Importers(file)
 		for _, importer := range importers {
@@ -118,13 +124,20 @@ func (q *query) unseen(s *follower, release *program.Package, path *accessPath) 
 			}
 		}
 		for _, referral := range referrals {
-			// A string that spells the name of what its package imports anyway is no other use.
-			if q.mayLoad(referral.By, release) && !q.isTool(release) &&
-				(!referral.ByString || !slices.Contains(q.solver.ImportersOf(release), referral.By) && slices.Contains(q.program.Needs(referral.By), release)) {
+			switch {
+			case !q.mayLoad(referral.By, release), q.isTool(release), referral.ByString && !slices.Contains(q.program.Needs(referral.By), release):
+			case referral.Started:
+				s.referred(referral, path)
+			case slices.ContainsFunc(q.unitOf(referral.By).imports, func(root *imported) bool {
+				return root.origin.release == release && !root.typesOnly && (referral.ByString || root.at.module().Path == referral.At.File)
+			}):
+				lazy = append(lazy, referral.By)
+			default:
 				s.referred(referral, path, q.except...)
 			}
 		}
 	}
+	return lazy
 }
 
 // mayLoad reports whether it counts that text which was not analysed seems to load a release. In
@@ -208,11 +221,14 @@ func (q *query) mayComeFrom(v *value, from origin) bool {
 	imports := slices.ContainsFunc(v.unit.imports, func(root *imported) bool { return *root.origin == from })
 	switch own := v.origin; {
 	case own == nil:
-		return from.release == nil || len(q.solver.Running(from.release)) > 0
+		return from.release == nil || len(q.solver.Running(from.release)) > 0 &&
+			(imports || len(framework.Of(from.name).Routes) > 0 || slices.Contains(q.program.Needs(v.unit.pkg), from.release))
 	case *own == from:
 		return true
 	case own.release != nil && from.release != nil && own.name != from.name && q.program.Leads(own.release, from.release):
-		return true
+		// A package hands on the objects of those that it needs itself, and seldom those of theirs.
+		return imports || len(framework.Of(from.name).Routes) > 0 || slices.Contains(q.solver.ImportersOf(from.release), own.release) ||
+			slices.Contains(q.program.Needs(own.release), from.release)
 	}
 	// Another package's function may hand it back.
 	return imports && !v.exported && v.origin.name != from.name && len(framework.Of(v.origin.name).Routes) == 0 || imports && v.origin.name == globalName && !pureGlobals[v.spelling()[0]]

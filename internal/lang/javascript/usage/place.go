@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/deploy"
 	"salve/internal/lang/javascript/checkout"
+	"salve/internal/lang/javascript/flow"
 	"salve/internal/lang/javascript/framework"
 	"salve/internal/lang/javascript/program"
 	"salve/internal/lang/javascript/summary"
@@ -35,7 +37,7 @@ func (a *Analysis) isTool(pkg *program.Package) bool { return a.places.tools[pkg
 
 // startsOnlyTools reports whether each development package that production starts is an operator's tool.
 func (a *Analysis) startsOnlyTools() bool {
-	return !slices.ContainsFunc(a.solver.Started(), func(file program.File) bool { return file.Package.Dev && !a.isTool(file.Package) })
+	return !slices.ContainsFunc(a.solver.Started(), func(file program.File) bool { return file.Package.Dev && !a.isOperators(file.Package) })
 }
 
 // nodeOnly are the modules that no bundle has a stand-in for.
@@ -46,35 +48,45 @@ func (a *Analysis) findPlaces() {
 	a.places = places{map[string]Place{}, map[*program.Package]Place{}, map[*program.Package]bool{}}
 	a.project.noteSigns()
 	roots := map[Place][]program.File{}
+	var tools []program.File
 	for _, file := range a.solver.Running(a.program.Project) {
+		if flow.IsFrameworkSettings(file.Path) {
+			tools = append(tools, file)
+			continue
+		}
 		for _, place := range []Place{Server, Browser} {
 			if a.startsIn(file)&place != 0 {
 				roots[place] = append(roots[place], file)
 			}
 		}
 	}
+	a.isProgram = !a.isService && len(roots[Browser]) == 0
 	a.spread(roots[Server], Server)
 	a.spread(roots[Browser], Browser)
-	// A file that nothing is seen to load is where all the roots around it are.
+	// A file that nothing is seen to import is where all the roots around it are.
 	var stray [Server | Browser | Unplaced + 1][]program.File
 	for _, file := range a.solver.Running(a.program.Project) {
-		if a.places.files[file.Path] == 0 && summary.IsScript(file.Path) {
-			place := placeAround(file.Path, roots)
-			stray[place] = append(stray[place], file)
+		if a.places.files[file.Path] != 0 || !summary.IsScript(file.Path) || slices.Contains(tools, file) {
+			continue
 		}
+		place := placeAround(file.Path, roots)
+		if m := a.project.modules[file]; m != nil && m.usesPage() {
+			place = Browser
+		}
+		stray[place] = append(stray[place], file)
 	}
 	for place, files := range stray {
 		a.spread(files, Place(place))
 	}
 	for _, started := range a.solver.Started() {
-		if isTool := framework.Lists(func(m *framework.Model) []string { return m.Tools }, started.Package.Name) && !a.servesFiles(started.Package); !isTool {
+		if a.isOperators(started.Package) {
+			tools = append(tools, started)
+		} else {
 			a.spread([]program.File{started}, Server)
 		}
 	}
-	for file := range a.solver.LoadedBy(a.solver.Started()) {
-		if !file.Package.IsProject() && a.places.packages[file.Package] == 0 {
-			a.places.tools[file.Package] = true
-		}
+	for file := range a.solver.LoadedBy(tools, true) {
+		a.places.tools[file.Package] = a.places.packages[file.Package] == 0 && !file.Package.IsProject()
 	}
 	for _, pkg := range a.solver.Sources() {
 		if a.places.tools[pkg] {
@@ -86,21 +98,27 @@ func (a *Analysis) findPlaces() {
 }
 
 func (a *Analysis) spread(roots []program.File, place Place) {
-	for file := range a.solver.LoadedBy(roots) {
+	for file := range a.solver.LoadedBy(roots, false) {
 		if a.places.packages[file.Package] |= place; file.Package.IsProject() {
 			a.places.files[file.Path] |= place
 		}
 	}
 }
 
-// servesFiles reports whether a tool is told to be a server itself, as in "pm2 serve".
-func (a *Analysis) servesFiles(tool *program.Package) bool {
+// isOperators reports whether a program that production may start takes input only from an operator.
+// A development package's does, unless the deployed project runs it. A tool may be told to be a server, as in "pm2 serve".
+func (a *Analysis) isOperators(pkg *program.Package) bool {
+	isTool := framework.Lists(func(m *framework.Model) []string { return m.Tools }, pkg.Name)
 	for _, command := range a.commands {
-		if tool.Commands[command.Program()] != "" && slices.ContainsFunc(command.Args, func(arg string) bool { return arg == "serve" || arg == "--web" || arg == "studio" }) {
-			return true
+		starts := slices.ContainsFunc(command.Args, func(arg string) bool {
+			return pkg.Commands[path.Base(arg)] != "" || strings.Contains(arg, "node_modules/"+pkg.Name+"/")
+		})
+		serves := slices.ContainsFunc(command.Args, func(arg string) bool { return arg == "serve" || arg == "--web" || arg == "studio" })
+		if starts && checkout.StageOf(command) == deploy.Run && (serves || !isTool) {
+			return false
 		}
 	}
-	return false
+	return isTool || pkg.Dev && !a.isProgram
 }
 
 func placeAround(file string, roots map[Place][]program.File) Place {
@@ -184,13 +202,13 @@ func (u *unit) noteSigns() {
 			root.at.module().signs |= Browser
 		}
 	}
-	for _, m := range u.order {
-		if slices.ContainsFunc(m.Functions, func(f summary.Function) bool {
-			return slices.ContainsFunc(f.Ops, func(op summary.Op) bool {
-				return op.Kind == summary.Global && (op.Name.Prefix == "document" || op.Name.Prefix == "window")
-			})
-		}) {
-			m.signs |= Browser
-		}
-	}
+}
+
+// usesPage reports whether a module names a page's globals.
+func (m *module) usesPage() bool {
+	return slices.ContainsFunc(m.Functions, func(f summary.Function) bool {
+		return slices.ContainsFunc(f.Ops, func(op summary.Op) bool {
+			return op.Kind == summary.Global && (op.Name.Prefix == "document" || op.Name.Prefix == "window")
+		})
+	})
 }

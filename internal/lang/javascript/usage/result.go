@@ -28,7 +28,7 @@ func (t *tracer) result(c cursor, made *call) {
 		inside := c
 		inside.frame = t.enter(c.frame, made, f)
 		if inside.present = inside.present || made.creates; f.Generator {
-			t.doubted("a generator")
+			t.lostIn(c, c.unit.pkg, "a generator")
 		}
 		t.to(inside, f.result)
 	}
@@ -111,10 +111,11 @@ func (t *tracer) derived(c cursor, made *call) {
 
 // assigned follows what the unit stores at the end of a path from a node.
 func (t *tracer) assigned(c cursor, v *value, depth int) {
-	if depth > maxExportDepth || depth > 1 && c.path == nil {
+	if depth > maxExportDepth || depth > 1 && c.path == nil || len(v.order) == 0 || !t.isNew(c, v) {
 		return
 	}
 	step := c.path.first()
+	c.unsure = c.unsure || v.origin == nil && (v.parent != nil || depth > 0)
 	for _, child := range v.order {
 		next := c
 		switch {
@@ -136,7 +137,9 @@ func (t *tracer) assigned(c cursor, v *value, depth int) {
 // written follows what the unit gives to a node's methods, which it may keep. Of a package's own
 // exports, only those count whose names say so.
 func (t *tracer) written(c cursor, v *value, all bool) {
-	c.frame, c.path = nil, nil
+	if c.frame, c.path = nil, nil; len(v.order) == 0 || !t.isNew(c.with(t.push(result, nil)), v) {
+		return
+	}
 	for _, method := range v.order {
 		writes := writer.MatchString(method.step)
 		for _, made := range method.calls {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"salve/internal/lang/javascript/framework"
+	"salve/internal/lang/javascript/program"
 	"salve/internal/lang/javascript/summary"
 	"salve/internal/vuln"
 )
@@ -68,6 +69,12 @@ type tracer struct {
 	// sure holds the cursors to visit first, and unsure the others.
 	sure, unsure []cursor
 
+	// looked marks the nodes whose stores and methods have been followed, by the question.
+	looked map[lookedAt]bool
+	// whole marks the packages for which all that they are given counts, and wholeFor says why the last does.
+	whole    map[*program.Package]bool
+	wholeFor string
+
 	// attack leads from an attacker's entry point to the sink, and input names their data.
 	attack []vuln.Evidence
 	input  string
@@ -76,6 +83,21 @@ type tracer struct {
 	// literals are the values that it may have, and trusts is set if it may be the operator's.
 	literals []literal
 	trusts   bool
+}
+
+type lookedAt struct {
+	node *value
+	state
+}
+
+// isNew reports whether a question about a node is asked for the first time.
+func (t *tracer) isNew(c cursor, v *value) bool {
+	c.v, c.frame = nothing, nil
+	key := lookedAt{v, c.state}
+	known := t.looked[key]
+	t.looked = put(t.looked, key, true)
+	t.work++
+	return !known
 }
 
 type literal struct {
@@ -102,11 +124,18 @@ func (t *tracer) run() {
 			queue = &t.unsure
 		}
 		c := (*queue)[0]
-		if *queue = (*queue)[1:]; len(t.seen) > maxVisits || t.work > maxWork && !c.unit.pkg.IsProject() || t.ctx.Err() != nil {
+		switch *queue = (*queue)[1:]; {
+		case len(t.seen) > maxVisits || t.work > maxOwnWork || t.ctx.Err() != nil:
 			t.doubted("more code than was followed")
 			return
+		case c.unit.pkg.IsProject():
+		case t.whole[c.unit.pkg] && c.mode != wholeValue:
+			continue
+		case t.work > maxWork || len(t.seen) > maxVisits/2:
+			t.lostIn(c, c.unit.pkg, "more code than was followed")
+			continue
 		}
-		if t.work++; len(c.unit.sources[c.v]) == 0 {
+		if len(c.unit.sources[c.v]) == 0 {
 			t.absent(c)
 		}
 		for _, from := range c.unit.sources[c.v] {
@@ -117,6 +146,7 @@ func (t *tracer) run() {
 
 // to queues the same question about another variable.
 func (t *tracer) to(c cursor, v Var) {
+	t.work++
 	if c.v = v; c.unit.shared[v] {
 		c.frame = nil // another call may have assigned it
 	}
@@ -154,7 +184,7 @@ func (t *tracer) into(c cursor, step string) cursor {
 
 func (t *tracer) doubted(source string) {
 	if t.doubt == "" {
-		t.doubt = source
+		t.doubt = cmp.Or(t.wholeFor, source)
 	}
 }
 
@@ -333,12 +363,12 @@ func (t *tracer) changedOutside(c cursor, v *value, stored bool) {
 	case !u.pkg.IsProject() && v.escaped && isField && step != anyName:
 		t.storedByImporters(c, u)
 		if !stored && len(u.sources[v.parents]) == 0 && c.mode != wholeValue && v.literal != nothing && v.hasMethods() {
-			t.doubted("a property that " + u.pkg.Name + " does not set itself")
+			t.lostIn(c, u.pkg, "a property that "+u.pkg.Name+" does not set itself")
 		}
 	}
 	for _, l := range v.lost {
 		if l.by == nil && (u.pkg.IsProject() || c.path == nil) && v.kind != closure {
-			t.doubted("an object that is not followed")
+			t.lostIn(c, u.pkg, "an object that is not followed")
 		}
 	}
 	if len(v.lost) > 0 && isField {
@@ -486,13 +516,15 @@ func (t *tracer) cross(c cursor, h hit, from source) {
 	if h.at.function != nil && !t.counts(h.at.module()) || h.by != nil && t.isTool(h.by) {
 		return
 	}
-	if h.kind == outOfSight {
-		t.doubted("a caller of " + cmp.Or(from.param.Name, "a function") + " that is not followed, through " + h.where())
+	if t.work++; h.kind == outOfSight && t.doubt != "" {
+		return
+	} else if h.kind == outOfSight {
+		t.lostIn(c, h.by, "a caller of "+cmp.Or(from.param.Name, "a function")+" that is not followed, through "+h.where())
 		return
 	}
 	step := h.at.evidence(from.param.label())
 	if h.byName {
-		step.Guess, c.unsure = matchedByName, c.unsure || !h.by.IsProject() || !c.unit.pkg.IsProject()
+		step.Guess, c.unsure = matchedByName, c.unsure || h.computed || !h.by.IsProject() || !c.unit.pkg.IsProject()
 	}
 	if h.kind == called && h.at.module().unit != c.unit && c.mode == wholeValue {
 		c.unsure = true // a package tests its options in ways that are not followed

@@ -35,7 +35,9 @@ type unit struct {
 	// modules holds those that were read, and order lists them.
 	modules map[program.File]*module
 	order   []*module
-	values  []*value
+	// unread lists the files that run, and were not.
+	unread []program.File
+	values []*value
 	// sources holds all that each variable is assigned from.
 	sources map[Var][]source
 	// shared marks the variables that several functions use.

@@ -18,12 +18,14 @@ package usage
 
 import (
 	"context"
+	"slices"
 
 	"salve/internal/deploy"
 	"salve/internal/lang/javascript/checkout"
 	"salve/internal/lang/javascript/flow"
 	"salve/internal/lang/javascript/framework"
 	"salve/internal/lang/javascript/program"
+	"salve/internal/lang/javascript/summary"
 	"salve/internal/vuln"
 )
 
@@ -49,8 +51,9 @@ type Analysis struct {
 	// ways holds the best way to each function that one was sought to.
 	ways map[*function]way
 	// isService is set if the project has an entry point on the network.
-	isService bool
-	places    places
+	// isProgram is set if it has none and no page, so that its input is a command line.
+	isService, isProgram bool
+	places               places
 }
 
 // New analyses the project's own code. Dependencies are analysed as clauses ask for them.
@@ -72,6 +75,7 @@ func (a *Analysis) unitOf(pkg *program.Package) *unit {
 		if a.units[pkg] = u; pkg.IsProject() || a.steps < maxSteps && !framework.Of(pkg.Name).Generates {
 			u.solve(a.solver.Running(pkg))
 		}
+		u.unread = slices.DeleteFunc(a.solver.Running(pkg), func(file program.File) bool { return u.modules[file] != nil || !summary.IsScript(file.Path) })
 	}
 	return a.units[pkg]
 }
