@@ -4,39 +4,118 @@ package javascript_test
 
 import (
 	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"salve/internal/lang"
 	"salve/internal/lang/javascript"
 	"salve/internal/lang/javascript/ecosystem"
+	"salve/internal/lang/javascript/npm"
+	"salve/internal/lang/javascript/summary"
 	"salve/internal/notes"
 )
 
-// uses holds, for each package with built-in notes, code that meets all of them.
-// The package is m, and req is a request.
-var uses = map[string]string{
-	"axios":                "m.get(req.url)",
-	"body-parser":          "m.urlencoded({extended: true})(req)",
-	"braces":               "m(req.url)",
-	"cookie":               "m.serialize(req.url, 'v')",
-	"cross-spawn":          "m('ls', [req.url])",
-	"decode-uri-component": "m(req.url)",
-	"express":              "m().get('/', (req, res) => res.redirect(req.query.to)).listen()",
-	"glob-parent":          "m(req.url)",
-	"ini":                  "m.parse(req.url)",
-	"json5":                "m.parse(req.url)",
-	"jsonwebtoken":         "m.verify(req.url, 'key')",
-	"lodash":               "m.merge({}, req.body); m.set({}, req.url, 1); m.template('', req.body); m.trim(req.url)",
-	"minimatch":            "m('a', req.url)",
-	"minimist":             "m(process.argv)",
-	"moment":               "m.locale(req.url); m(req.url)",
-	"qs":                   "m.parse(req.url)",
-	"semver":               "m.satisfies('1.0.0', req.url)",
-	"send":                 "m(req, req.url).pipe(res)",
-	"serve-static":         "m('public')(req, res)",
-	"word-wrap":            "m(req.url)",
-	"ws":                   "new m.Server({port: 1})",
+// heavy lists the packages with a release that unpacks to more than 40 MB.
+var heavy = []string{"aws-sdk", "firebase", "googleapis", "next"}
+
+// TestBuiltInClausesExist catches a misspelled or misplaced name, which would dismiss every finding.
+// A clause lists the spellings of all affected releases, so one of them is enough.
+func TestBuiltInClausesExist(t *testing.T) {
+	t.Parallel()
+	set, err := lang.Set{javascript.Language}.LoadNotes()
+	must(t, err)
+	byRelease := map[[2]string][]notes.Note{}
+	for _, note := range set.All() {
+		if note.Ecosystem != ecosystem.NPM || len(ownSymbols(note))+len(note.AllSymbols()) == 0 {
+			continue
+		}
+		if len(note.CheckedIn) == 0 {
+			t.Run(note.Package+" "+note.CVE, func(t *testing.T) { t.Skip("the note names no release") })
+		}
+		for _, version := range note.CheckedIn {
+			release := [2]string{note.Package, version}
+			byRelease[release] = append(byRelease[release], note)
+		}
+	}
+	cache, err := os.UserCacheDir()
+	must(t, err)
+	registry := npm.New(npm.Config{CacheDir: filepath.Join(cache, "salve-tests", "npm")})
+	for release, its := range byRelease {
+		name, version := release[0], release[1]
+		t.Run(name+"@"+version, func(t *testing.T) {
+			if slices.Contains(heavy, name) {
+				t.Skip("its releases are too large to download")
+			}
+			t.Parallel()
+			dir, err := registry.Source(t.Context(), npm.Release{Name: name, Version: version})
+			must(t, err)
+			code := readRelease(t, dir)
+			for _, note := range its {
+				if own := ownSymbols(note); len(own) > 0 && !slices.ContainsFunc(own, func(symbol string) bool { return code.hasAll(symbol[len(name):]) }) {
+					t.Errorf("%s: the release has none of %q", note.CVE, own)
+				}
+				for _, symbol := range note.AllSymbols() {
+					if !code.defines(symbol[len(name):]) {
+						t.Errorf("%s: the release does not define %s", note.CVE, symbol)
+					}
+				}
+			}
+		})
+	}
+}
+
+// ownSymbols returns those of a note's clauses that are on its own package.
+func ownSymbols(note notes.Note) (own []string) {
+	for clause := range notes.Walk(slices.Concat(note.Via, note.Needs)...) {
+		for _, symbol := range slices.Concat(clause.Call, clause.Uses) {
+			if rest, found := strings.CutPrefix(symbol, note.Package); found && (rest == "" || strings.ContainsAny(rest[:1], "./#(")) {
+				own = append(own, symbol)
+			}
+		}
+	}
+	return own
+}
+
+// A releaseText holds a release's paths, and the text of its package.json and its scripts.
+type releaseText []string
+
+func readRelease(t *testing.T, dir string) (texts releaseText) {
+	files := os.DirFS(dir)
+	must(t, fs.WalkDir(files, ".", func(file string, entry fs.DirEntry, err error) error {
+		if texts = append(texts, file); err != nil || entry.IsDir() || !summary.IsScript(file) && path.Base(file) != "package.json" {
+			return err
+		}
+		text, err := fs.ReadFile(files, file)
+		texts = append(texts, string(text))
+		return err
+	}))
+	return texts
+}
+
+func (r releaseText) matches(name, pattern string) bool {
+	form := regexp.MustCompile(strings.ReplaceAll(pattern, "NAME", regexp.QuoteMeta(name)))
+	return slices.ContainsFunc(r, func(text string) bool { return strings.Contains(text, name) && form.MatchString(text) })
+}
+
+// namesIn splits what follows the package's name in a symbol.
+func namesIn(rest string) []string {
+	return strings.FieldsFunc(rest, func(r rune) bool { return strings.ContainsRune("./#()", r) })
+}
+
+func (r releaseText) hasAll(rest string) bool {
+	return !slices.ContainsFunc(namesIn(rest), func(name string) bool { return !r.matches(name, `(^|[^\w$])NAME($|[^\w$])`) })
+}
+
+// defines reports whether a symbol's last name is declared, assigned or written as a method.
+func (r releaseText) defines(rest string) bool {
+	names := namesIn(rest)
+	return len(names) == 0 || r.hasAll(rest) && r.matches(names[len(names)-1], `(function\*?|class)\s+NAME\b|\bNAME\s*([:=]|\([^()]*\)\s*\{)`)
 }
 
 // locking returns a project that locks one published release, and installs nothing.
@@ -53,39 +132,25 @@ func (c *testCase) serving(t *testing.T, name, code string) *testCase {
 	return c
 }
 
-func TestBuiltInNotesHoldInTheirReleases(t *testing.T) {
-	set, err := lang.Set{javascript.Language}.LoadNotes()
-	must(t, err)
-	byRelease := map[[2]string][]string{}
-	for _, note := range slices.DeleteFunc(set.All(), func(n notes.Note) bool { return n.Ecosystem != ecosystem.NPM }) {
-		for _, version := range note.CheckedIn {
-			release := [2]string{note.Package, version}
-			byRelease[release] = append(byRelease[release], fmt.Sprintf("%s %s reached any from the built-in note", note.Package, note.CVE))
-		}
-	}
-	for release, wants := range byRelease {
-		name, version := release[0], release[1]
-		t.Run(name+"@"+version, func(t *testing.T) {
-			t.Parallel()
-			locking(t, name, version).serving(t, name, uses[name]).expect(wants...).check(t)
-		})
-	}
-}
-
 func TestArgumentsDecideANotesCondition(t *testing.T) {
 	t.Parallel()
 	c := locking(t, "lodash", "4.17.4")
-	for code, verdict := range map[string]string{
-		"m.merge(req.body, {a: 1})":                           "false condition_not_met",
-		"m.assign({}, req.body)":                              "false not_called",
-		"m.merge({}, {a: 1}, req.body)":                       "true",
-		"m.merge({}, ...req.body)":                            "null reachable",
-		"m.merge.apply(req.body, [])":                         "null reachable",
-		"m({}).merge(req.body).value()":                       "null reachable",
-		"require('lodash/merge')({}, req.body)":               "true",
-		"require('lodash/fp').defaultsDeep(req.body, {a: 1})": "null reachable",
+	c.write(t, "notes.jsonl", `{"cve_id":"CVE-2018-3721","ecosystem":"npm","package":"lodash","summary":"A deep merge follows a __proto__ key.",`+
+		`"guidance":"Upgrade.","direct_symbols":["lodash.merge","lodash.defaultsDeep"],"condition":[{"argument":"2+","from":"outside"}]}`)
+	for _, test := range []struct{ name, code, verdict string }{
+		{"only the target", "m.merge(req.body, {a: 1})", "false condition_not_met"},
+		{"another function", "m.assign({}, req.body)", "false not_called"},
+		{"a later source", "m.merge({}, {a: 1}, req.body)", "true"},
+		{"spread sources", "m.merge({}, ...req.body)", "true"},
+		{"only the receiver of apply", "m.merge.apply(req.body, [])", "false condition_not_met"},
+		{"the arguments of apply", "m.merge.apply(null, req.body)", "kept"},
+		{"a chain", "m({}).merge(req.body).value()", "null reachable"},
+		{"a file of its own", "require('lodash/merge')({}, req.body)", "true"},
+		{"reordered arguments", "require('lodash/fp').defaultsDeep(req.body, {a: 1})", "null reachable"},
 	} {
-		t.Run(code, func(t *testing.T) { c.serving(t, "lodash", code).expect("lodash CVE-2018-3721 " + verdict).check(t) })
+		t.Run(test.name, func(t *testing.T) {
+			c.serving(t, "lodash", test.code).expect("lodash CVE-2018-3721 " + test.verdict).check(t)
+		})
 	}
 }
 
