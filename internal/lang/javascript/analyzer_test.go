@@ -29,7 +29,13 @@ func TestCases(t *testing.T) {
 }
 
 func TestWhatRuns(t *testing.T) {
-	for _, file := range cases(t, "use/*.txtar") {
+	checkCases(t, "use/*.txtar")
+}
+
+func TestConditions(t *testing.T) { checkCases(t, "conditions/*.txtar") }
+
+func checkCases(t *testing.T, pattern string) {
+	for _, file := range cases(t, pattern) {
 		for name, archive := range split(t, file) {
 			t.Run(file+"/"+name, func(t *testing.T) {
 				t.Parallel()

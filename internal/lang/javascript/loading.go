@@ -38,7 +38,10 @@ func (sub *subproject) describePackages(solver *flow.Solver, uses *usage.Analysi
 		if pkg.Gap = cmp.Or(solver.Gap(locked), blind); !locked.Dev {
 			pkg.Gap = cmp.Or(pkg.Gap, unseen)
 		}
-		if _, byTooling := solver.Tooling(locked); pkg.Phase == reach.Production {
+		if _, byTooling := solver.Tooling(locked); pkg.Phase == reach.Production && uses.PlaceOf(locked) == usage.Nowhere {
+			pkg.Phase, pkg.Assumption = reach.Unreached, "the bundler takes each package's build for browsers"
+			pkg.Says = fmt.Sprintf("Only the build for Node.js of another package loads %s, and only the browser's bundle holds that package.", locked.Name)
+		} else if pkg.Phase == reach.Production {
 			pkg.RunsIn = placeNames(uses.PlaceOf(locked))
 		} else if pkg.Phase == reach.Tooling && pkg.Gap == nil && byTooling {
 			pkg.RunsIn = []vuln.Place{vuln.InBuild}

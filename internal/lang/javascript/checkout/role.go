@@ -118,7 +118,7 @@ var kinds = map[Kind][]string{
 	Source:   strings.Fields(".py .rb .php .go .java .kt .cs .rs .ex .exs .xml .gradle .scala .clj .pl .lua .r"),
 }
 
-var translations = regexp.MustCompile(`(^|/)(locales?|langs?|languages|i18n|l10n|translations?)/(.*/)?[a-z]{2,3}([_-]\w+)?(/[^/]+)?\.(json|ya?ml)$`)
+var translations = regexp.MustCompile(`(^|/)(locales?|langs?|languages|i18n|intl|l10n|translations?)/(.*/)?[a-z]{2,3}([_-]\w+)?(/[^/]+)?\.(json|ya?ml)$`)
 
 // kindOf takes dependency files and translations for plain: that they name a package is no use of it.
 func kindOf(file string) Kind {

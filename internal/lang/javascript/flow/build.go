@@ -15,6 +15,8 @@ var (
 	buildTools = set(`webpack webpack-cli webpack-dev-server rollup vite vitest esbuild gulp grunt typescript ts-node tsx babel terser uglify-js sass node-sass less
 		stylus postcss autoprefixer cssnano tailwindcss eslint prettier jest mocha karma jsdom happy-dom nodemon browserify babelify lightningcss pug coffeescript
 		react-scripts react-app-rewired @craco/craco @vue/cli-service @angular/cli parcel`)
+	// shipsToo are those of them that an application may also use as libraries.
+	shipsToo        = set("pug jsdom happy-dom less sass stylus postcss typescript prettier terser uglify-js coffeescript")
 	bundlerSettings = regexp.MustCompile(`(?i)^(webpack|rollup|vite|rspack|esbuild|tsup|craco|vue\.config|gulpfile|gruntfile|build|bundle|babel)`)
 	// chunking matches the options that only say how a bundle is split up or compiled.
 	chunking = regexp.MustCompile(`^(manualChunks|splitChunks|cacheGroups|optimizeDeps|dedupe|vendors?|transpile\w*|extract|noExternal|externals?|shared)$`)
@@ -80,7 +82,7 @@ func (s *Solver) noteBuildName(text string, at site, bundles, injects bool) {
 	for _, pkg := range s.direct(name) {
 		gap := Gap{Why: "the build's settings name " + name + ", and may ship it", pkg: pkg, at: at}
 		switch s.usedByTooling(pkg, at); {
-		case buildPlugin.MatchString(name), pkg.Dev && (!bundles || buildTools[name]):
+		case buildPlugin.MatchString(name), buildTools[name] && !shipsToo[name], pkg.Dev && (!bundles || buildTools[name]):
 		case injects && bundles && !buildTools[name]:
 			s.served(pkg, gap.Why, at)
 		default:

@@ -96,8 +96,12 @@ func (s *Solver) load(from *module, name summary.Pattern, esm bool, result Var, 
 	if found.External || len(found.Files) == 0 {
 		s.add(result, s.unknown)
 	}
+	nodeOnly := s.Program.ForNodeOnly(from.File, name.Prefix, found)
 	for _, file := range found.Files {
 		m := s.runModule(file, at)
+		if last := len(from.loads) - 1; last >= 0 && slices.Contains(nodeOnly, file) {
+			from.loads, from.loadsOnServer = from.loads[:last], append(from.loadsOnServer, m)
+		}
 		if m.imported = true; len(m.importers) == 0 || m.importers[len(m.importers)-1] != from.File {
 			m.importers = append(m.importers, from.File)
 		}

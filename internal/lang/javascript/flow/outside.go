@@ -55,7 +55,7 @@ func (s *Solver) outsideName() (at site, found bool) {
 			continue
 		}
 		arguments := e.call.op.Call
-		if at = s.bounds.computed[e.to.module.Package]; at.function == e.to && len(arguments.Regs) > 0 && (len(arguments.Origins) == 0 || arguments.Origins[0] != summary.Constant) {
+		if at = s.bounds.computed[e.to.module.Package]; at.function == e.to && len(arguments.Regs) > 0 && !arguments.Spelled {
 			return at, true
 		}
 	}

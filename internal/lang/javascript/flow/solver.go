@@ -238,7 +238,7 @@ func (s *Solver) settle(ctx context.Context) error {
 			break
 		}
 		s.resolveCalls()
-		s.tasks, s.atRest = s.atRest, nil
+		s.tasks, s.atRest = append(s.tasks, s.atRest...), nil
 	}
 	return ctx.Err()
 }

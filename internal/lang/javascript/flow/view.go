@@ -25,14 +25,16 @@ type Referral struct {
 type loading struct {
 	importers []program.File
 	referrals []Referral
-	// loads holds what it is sure to load, and mayLoad what only a string or a pattern in it names.
-	loads, mayLoad []*module
-	spelled        map[string]uint8
+	// loads holds what it is sure to load, loadsOnServer what a browser's bundle has no part of, and mayLoad
+	// what only a string or a pattern in it names.
+	loads, loadsOnServer, mayLoad []*module
+	spelled                       map[string]uint8
 }
 
 func (m *module) noteLoad(at site) {
 	switch from := at.function.module; {
 	case m.Package.IsProject() && !from.Package.IsProject():
+	case m.Package.IsProject() && at.guess == byName:
 	case at.guess == byName || at.guess == byStart || at.guess == byComputed && m.Package != from.Package && (m.Package.Dev || from.Package.IsProject()):
 		from.mayLoad = append(from.mayLoad, m)
 	default:
@@ -88,15 +90,36 @@ func (s *Solver) Above(pkg *program.Package) []*program.Package {
 // Started returns the dependencies' files that run as programs.
 func (s *Solver) Started() []program.File { return s.started }
 
-// LoadedBy returns some files, and all that they load at any remove. If named is set, that
-// includes what a string may name, and the packages that a computed import may.
-func (s *Solver) LoadedBy(roots []program.File, named bool) map[program.File]bool {
+// A Closure says which loads count.
+type Closure uint8
+
+// The closures. Each has those before it.
+const (
+	// InBundle has the imports that a bundler follows for a browser.
+	InBundle Closure = iota
+	OnServer
+	// Named also has what a string may name, and the packages that a computed import may.
+	Named
+)
+
+// LoadedBy returns some files, and all that they load at any remove.
+func (s *Solver) LoadedBy(roots []program.File, closure Closure) map[program.File]bool {
 	found := map[program.File]bool{}
 	for todo := lists.Map(roots, func(file program.File) *module { return s.modules[file] }); len(todo) > 0; todo = todo[1:] {
 		if m := todo[0]; m != nil && !found[m.File] {
-			if found[m.File], todo = true, append(todo, m.loads...); named {
-				todo = append(todo, m.mayLoad...)
-			}
+			found[m.File] = true
+			todo = append(todo, slices.Concat([][]*module{m.loads, m.loadsOnServer, m.mayLoad}[:closure+1]...)...)
+		}
+	}
+	return found
+}
+
+// MayLoadInBundle returns what the strings and patterns in a bundle's files may name.
+func (s *Solver) MayLoadInBundle(roots []program.File) map[program.File]bool {
+	found := map[program.File]bool{}
+	for file := range s.LoadedBy(roots, InBundle) {
+		for _, m := range s.modules[file].mayLoad {
+			found[m.File] = true
 		}
 	}
 	return found

@@ -47,6 +47,8 @@ type Model struct {
 	// plugins. Runtime names the packages that ship though only those, or the project, ask for them.
 	Generates      bool
 	Build, Runtime []string
+	// AutoImports are the files whose exports other files use with no import.
+	AutoImports []string `toml:"auto_imports"`
 	// Renders is set if it runs components on the server as well as in a browser.
 	Renders bool
 	// Mounts are the calls that start an application in a page, and Pages the files that its bundler starts from.

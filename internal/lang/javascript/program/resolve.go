@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"salve/internal/lang/javascript/summary"
+	"salve/internal/lists"
 )
 
 var (
@@ -55,9 +56,22 @@ func IsRelative(specifier string) bool {
 // Resolve finds what a file's import may load, by Node's rules and by bundlers'.
 // esm is set for an import statement or expression.
 func (p *Program) Resolve(from File, specifier string, esm bool) Resolution {
+	return resolver{Program: p, conditions: p.conditions(from, esm)}.resolve(from, specifier)
+}
+
+// ForNodeOnly returns those of an import's files that a bundle for a browser has another file in the place of.
+func (p *Program) ForNodeOnly(from File, specifier string, found Resolution) []File {
+	if !p.bundled || len(found.Files) == 0 || found.Files[0].Package.IsProject() || len(found.Files) == 1 && from.Package.Manifest.Browser == nil {
+		return nil
+	}
+	bundled := resolver{Program: p, conditions: []string{"default", "browser", "!node"}, forBrowser: true}.resolve(from, specifier)
+	return lists.Without(found.Files, bundled.Files)
+}
+
+func (r resolver) resolve(from File, specifier string) Resolution {
 	specifier = specifier[strings.LastIndexByte(specifier, '!')+1:] // past a bundler's loaders
 	specifier, _, _ = strings.Cut(strings.TrimPrefix(specifier, "npm:"), "?")
-	r := resolver{p, p.conditions(from, esm), &Resolution{}, map[string]bool{}}
+	r.Resolution, r.tried = &Resolution{}, map[string]bool{}
 	r.specifier(from, specifier)
 	return *r.Resolution
 }
@@ -68,6 +82,8 @@ type resolver struct {
 	*Resolution
 	// tried keeps maps and aliases that lead to each other from going round.
 	tried map[string]bool
+	// forBrowser leaves out what a package's "browser" field replaces.
+	forBrowser bool
 }
 
 func (r resolver) specifier(from File, specifier string) {
@@ -115,8 +131,8 @@ func (r resolver) bare(from File, specifier string) {
 		for _, target := range r.aliased(from.Path, specifier) {
 			r.specifier(File{from.Package, manifestName}, "./"+target)
 		}
-	} else if r.bundled {
-		r.replaced(from.Package, specifier)
+	} else if r.bundled && r.replaced(from.Package, specifier) && r.forBrowser {
+		return
 	}
 	packages := r.Meant(from, name)
 	if slices.Contains(builtIns, name) && specifier != name+"/" {
@@ -170,7 +186,9 @@ func (r resolver) path(pkg *Package, target string) bool {
 	}
 	m := r.manifest(pkg, target)
 	mains := []string{m.Main}
-	if browser, _ := m.Browser.(string); r.bundled {
+	if browser, _ := m.Browser.(string); r.forBrowser && browser != "" {
+		mains = []string{browser, m.Module}
+	} else if r.bundled {
 		mains = append(mains, m.Module, browser)
 	}
 	for i, main := range mains {
@@ -208,9 +226,9 @@ func (r resolver) file(pkg *Package, target string) bool {
 	for _, candidate := range candidates {
 		if file := (File{pkg, candidate}); pkg.Has(candidate) {
 			if found = true; !slices.Contains(r.Files, file) {
-				r.Files = append(r.Files, file)
-				if r.bundled && !pkg.IsProject() {
-					r.replaced(pkg, "./"+candidate)
+				at := len(r.Files)
+				if r.Files = append(r.Files, file); r.bundled && !pkg.IsProject() && r.replaced(pkg, "./"+candidate) && r.forBrowser {
+					r.Files = slices.Delete(r.Files, at, at+1)
 				}
 			}
 		}
@@ -218,16 +236,20 @@ func (r resolver) file(pkg *Package, target string) bool {
 	return found
 }
 
-// replaced adds what a package's "browser" field puts in the place of a module.
-func (r resolver) replaced(pkg *Package, module string) {
+// replaced adds what a package's "browser" field puts in the place of a module, and reports whether that is anything else.
+func (r resolver) replaced(pkg *Package, module string) (found bool) {
 	table, _ := pkg.Manifest.Browser.(map[string]any)
 	for _, key := range slices.Sorted(maps.Keys(table)) {
-		if other, ok := table[key].(string); ok && (key == module || "./"+path.Clean(key) == module || "./"+path.Clean(key)+".js" == module) {
-			if !r.path(pkg, path.Clean(other)) {
-				r.specifier(File{pkg, manifestName}, other)
-			}
+		if key != module && "./"+path.Clean(key) != module && "./"+path.Clean(key)+".js" != module || r.tried["browser:"+key] {
+			continue
+		}
+		other, isFile := table[key].(string)
+		found = found || !isFile || path.Clean(other) != path.Clean(module)
+		if r.tried["browser:"+key] = true; isFile && !r.path(pkg, path.Clean(other)) {
+			r.specifier(File{pkg, manifestName}, other)
 		}
 	}
+	return found
 }
 
 // Entries returns the files that the project's own manifests offer to others.
@@ -248,7 +270,7 @@ func (p *Program) Entries() (files []File) {
 }
 
 func (p *Program) findEntries() []File {
-	r := resolver{p, nil, &Resolution{}, map[string]bool{}}
+	r := resolver{Program: p, Resolution: &Resolution{}, tried: map[string]bool{}}
 	for _, dir := range slices.Sorted(maps.Values(p.workspaces)) {
 		r.path(p.Project, dir)
 		for _, target := range targets(p.manifest(p.Project, dir).Exports, nil) {

@@ -6,40 +6,40 @@ import (
 	"github.com/ije/esbuild-internal/logger"
 )
 
-// bind destructures a value that comes from source, and declares the names that take its parts.
-func (b *builder) bind(binding js.Binding, value Reg, source js.Expr) {
+// bind destructures a value, and declares the names that take its parts.
+func (b *builder) bind(binding js.Binding, value Reg) {
 	switch target := binding.Data.(type) {
 	case *js.BIdentifier:
-		b.introduce(target.Ref).part = true
-		b.write(target.Ref, value, source)
+		b.introduce(target.Ref)
+		b.write(target.Ref, value)
 	case *js.BArray:
 		for i, item := range target.Items {
 			if b.moveTo(item.Binding.Loc); target.HasSpread && i == len(target.Items)-1 {
-				b.bind(item.Binding, b.arrayOf(b.items(value, Pattern{})), source)
+				b.bind(item.Binding, b.arrayOf(b.items(value, Pattern{})))
 			} else {
-				b.bindElement(item.Binding, item.DefaultValueOrNil, b.items(value, Position(i)), source)
+				b.bindElement(item.Binding, item.DefaultValueOrNil, b.items(value, Position(i)))
 			}
 		}
 	case *js.BObject:
 		for _, property := range target.Properties {
 			if b.moveTo(property.Key.Loc); property.IsSpread {
-				b.bind(property.Value, value, source)
+				b.bind(property.Value, value)
 			} else {
-				b.bindElement(property.Value, property.DefaultValueOrNil, b.load(value, b.key(property.Key).name), source)
+				b.bindElement(property.Value, property.DefaultValueOrNil, b.load(value, b.key(property.Key).name))
 			}
 		}
 	}
 }
 
 // bindElement is [builder.bind] for a binding that may have a default.
-func (b *builder) bindElement(binding js.Binding, fallback js.Expr, value Reg, source js.Expr) {
+func (b *builder) bindElement(binding js.Binding, fallback js.Expr, value Reg) {
 	if fallback.Data == nil {
-		b.bind(binding, value, source)
+		b.bind(binding, value)
 		return
 	}
 	either := b.fresh()
 	b.copy(either, value)
-	b.bind(binding, either, source)
+	b.bind(binding, either)
 	b.copy(either, b.expr(fallback))
 }
 
@@ -55,7 +55,7 @@ func (b *builder) assign(target js.Expr, value Reg) {
 	switch t := target.Data.(type) {
 	case *js.EMissing:
 	case *js.EIdentifier:
-		b.write(t.Ref, value, unknownSource)
+		b.write(t.Ref, value)
 	case *js.EDot, *js.EIndex:
 		into, key := b.member(target)
 		if key.name == exactly("__proto__") {

@@ -18,8 +18,6 @@ type builder struct {
 	variables []*variable
 	// constants holds the value of each symbol that is a const string.
 	constants map[uint32]*js.EString
-	calls     []pendingCall
-	origins   map[variableAt]Origin
 	// spare holds empty buffers for steps. A function grows one, and keeps a copy that has no room to spare.
 	spare [][]Op
 	// types is nil until an annotation names one.
@@ -80,7 +78,6 @@ func (b *builder) program(markup []byte) {
 		}
 	}
 	b.module.ESM = b.module.ESM && !b.usesModule
-	b.classifyArguments()
 	b.define("", fixdiff.Module, remaining...)
 }
 

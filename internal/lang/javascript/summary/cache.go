@@ -132,7 +132,7 @@ func opFields(c *codec.Codec, op *Op) {
 	codec.Optional(c, &op.Call, func(c *codec.Codec, a *Arguments) {
 		codec.List(c, &a.Regs, codec.Number)
 		codec.Number(c, &a.More)
-		codec.List(c, &a.Origins, codec.Number)
+		codec.Flag(c, &a.Spelled)
 	})
 }
 

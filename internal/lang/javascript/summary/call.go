@@ -49,7 +49,6 @@ func (b *builder) call(e *js.ECall, hint string) Reg {
 	op.Call = b.arguments(e.Args, b.argumentName(hint))
 	if op.Name == exactly("then") && len(op.Call.Regs) == 1 && !isFunction(e.Args[0]) {
 		op.Call.Regs = append(op.Call.Regs, None) // with two, the promise's value may pass through, as it does if the handler is undefined
-		b.calls = b.calls[:len(b.calls)-1]
 	}
 	if dot, isMethod := target.Data.(*js.EDot); isMethod && dot.Name == "nextTick" && b.isGlobal(dot.Target, "process") || slices.Contains(schedulers, b.nameOf(target)) && b.isGlobal(target, b.nameOf(target)) {
 		b.callFirst(op)
@@ -92,9 +91,7 @@ func (b *builder) arguments(list []js.Expr, hint string) *Arguments {
 			b.addItem(arguments.More, Pattern{}, value)
 		}
 	}
-	if len(arguments.Regs) > 0 {
-		b.calls = append(b.calls, pendingCall{arguments, list})
-	}
+	arguments.Spelled = len(arguments.Regs) > 0 && b.isSpelled(list[0])
 	return arguments
 }
 
@@ -272,4 +269,15 @@ func (b *builder) helper(name string, call Op) (Reg, bool) {
 	call.Call = &Arguments{More: Unknown}
 	b.result(call)
 	return result, true
+}
+
+// isSpelled reports whether an expression is made of literals alone.
+func (b *builder) isSpelled(e js.Expr) bool {
+	if name, ok := reference(e); ok {
+		return b.isDeclared(name) && b.constants[b.resolve(name)] != nil
+	} else if !is[*js.EObject](e) && !is[*js.EArray](e) {
+		return isLiteral(e) || b.pattern(e).Exact
+	}
+	parts, _ := partsOf(bare(e))
+	return !slices.ContainsFunc(parts, func(part js.Expr) bool { return !b.isSpelled(part) })
 }

@@ -61,7 +61,7 @@ func (b *builder) class(e *js.Class, hint string) Reg {
 	class = b.decorate(class, decorations)
 	if e.Name != nil {
 		b.introduce(e.Name.Ref)
-		b.write(e.Name.Ref, class, unknownSource)
+		b.write(e.Name.Ref, class)
 	}
 	if name != "" && static { // its own text is then in use without any instance
 		b.module.Values[name] = append(b.module.Values[name], b.function)

@@ -106,3 +106,31 @@ func (b *builder) isDefinition(statement js.Stmt) bool {
 	}
 	return false
 }
+
+func isLiteral(e js.Expr) bool {
+	switch bare(e).(type) {
+	case *js.EString, *js.ENumber, *js.EBigInt, *js.EBoolean, *js.ENull, *js.ERegExp:
+		return true
+	}
+	return false
+}
+
+// partsOf returns what a literal is made of, unless that takes a call.
+func partsOf(literal js.E) (parts []js.Expr, plain bool) {
+	switch e := literal.(type) {
+	case *js.ETemplate:
+		for _, part := range e.Parts {
+			parts = append(parts, part.Value)
+		}
+		return parts, e.TagOrNil.Data == nil
+	case *js.EArray:
+		return e.Items, true
+	case *js.EObject:
+		for _, property := range e.Properties {
+			if parts = append(parts, property.ValueOrNil); property.Flags.Has(js.PropertyIsComputed) {
+				parts = append(parts, property.Key)
+			}
+		}
+	}
+	return parts, true
+}

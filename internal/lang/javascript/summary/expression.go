@@ -151,7 +151,7 @@ func (b *builder) update(target js.Expr, value Reg) (old Reg) {
 	}
 	old = b.expr(target)
 	if name, ok := reference(target); ok {
-		b.write(name, value, unknownSource)
+		b.write(name, value)
 	}
 	return old
 }
@@ -168,7 +168,7 @@ func (b *builder) assignment(e *js.EBinary, hint string) Reg {
 	hint = b.assignedName(e.Left, hint)
 	if name, ok := reference(e.Left); ok {
 		value := b.named(e.Right, hint)
-		b.write(name, value, e.Right)
+		b.write(name, value)
 		return value
 	}
 	value := b.fresh()
@@ -186,6 +186,13 @@ func (b *builder) unary(e *js.EUnary) Reg {
 		return max(b.compute(), Primitive)
 	case js.UnOpPos, js.UnOpNeg:
 		return b.compute(b.expr(e.Value))
+	case js.UnOpDelete:
+		if b.data && isMember(e.Value) {
+			into, key := b.member(e.Value)
+			b.store(into, key.name, b.constant("undefined", None))
+		} else {
+			b.expr(e.Value)
+		}
 	case js.UnOpVoid:
 		b.expr(e.Value)
 		return b.constant("undefined", None)

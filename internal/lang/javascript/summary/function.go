@@ -101,16 +101,16 @@ func (b *builder) body(code functionCode) {
 	for i, param := range *code.params {
 		b.moveTo(param.Binding.Loc)
 		for _, name := range boundBy(param.Binding) {
-			b.introduce(name).parameter = true
+			b.introduce(name)
 		}
 		var argument Reg
 		isRest := code.rest && i == len(*code.params)-1
 		if name, simple := param.Binding.Data.(*js.BIdentifier); simple && param.DefaultOrNil.Data == nil && !isRest {
 			v := b.introduce(name.Ref)
-			v.sources, argument = append(v.sources, unknownSource), v.reg
+			argument = v.reg
 		} else {
 			argument = b.fresh()
-			b.bindElement(param.Binding, param.DefaultOrNil, argument, unknownSource)
+			b.bindElement(param.Binding, param.DefaultOrNil, argument)
 		}
 		if isRest {
 			b.current().Rest = argument
@@ -154,7 +154,7 @@ func (b *builder) closure(f *js.Fn, hint string) Reg {
 	closure, index := b.open(b.qualify(hint, f.Name), f.IsAsync, f.IsGenerator)
 	if f.Name != nil {
 		b.introduce(f.Name.Ref)
-		b.write(f.Name.Ref, closure, unknownSource)
+		b.write(f.Name.Ref, closure)
 	}
 	b.fill(index, codeOf(f), true)
 	return closure

@@ -82,7 +82,7 @@ func (b *builder) try(s *js.STry) {
 	b.tries--
 	if s.Catch != nil {
 		b.moveTo(s.Catch.Loc)
-		b.bind(s.Catch.BindingOrNil, Unknown, unknownSource)
+		b.bind(s.Catch.BindingOrNil, Unknown)
 		s.Catch.Block.Stmts = b.block(s.Catch.Block.Stmts)
 	}
 	if s.Finally != nil {
@@ -122,7 +122,7 @@ func (b *builder) loopVariable(target js.Stmt, value Reg) {
 	switch t := target.Data.(type) {
 	case *js.SLocal:
 		for _, declaration := range t.Decls {
-			b.bind(declaration.Binding, value, unknownSource)
+			b.bind(declaration.Binding, value)
 			b.dispose(t, declaration.Binding)
 		}
 	case *js.SExpr:
@@ -154,7 +154,7 @@ func (b *builder) declaration(d *js.Decl) {
 	if !simple {
 		value := b.fresh()
 		b.declareBinding(d.Binding, value)
-		b.bind(d.Binding, value, source)
+		b.bind(d.Binding, value)
 		b.copy(value, b.expr(source))
 		b.defineImports(d)
 		return
@@ -168,7 +168,7 @@ func (b *builder) declaration(d *js.Decl) {
 	if b.prefix == "" && !hoisted && b.isInert(source) && !isFunction(source) {
 		v.name, b.value = spelled, v
 	}
-	b.write(name.Ref, b.named(source, spelled), source)
+	b.write(name.Ref, b.named(source, spelled))
 	if b.value != outer {
 		b.value = outer
 		b.defineValue(v.name, d)

@@ -142,19 +142,10 @@ const (
 type Arguments struct {
 	Regs []Reg
 	// More holds an array of those that follow, or is None.
-	More    Reg
-	Origins []Origin
+	More Reg
+	// Spelled is set if the first is made of literals alone.
+	Spelled bool
 }
-
-// An Origin says where an argument's value comes from.
-type Origin uint8
-
-// The origins.
-const (
-	Unsure   Origin = iota
-	Constant        // made of literals alone
-	Outside         // from a request or the command line
-)
 
 // JSXFactory is the global that an element calls, with its tag, its attributes and then its children.
 const JSXFactory = "__salve_jsx"

@@ -16,16 +16,7 @@ type variable struct {
 	// readers are the functions that read it, and feeds the constants that are made from it.
 	readers []int32
 	feeds   []*variable
-	// sources are the expressions assigned to it. An empty one is not known.
-	sources []js.Expr
-	// part is set when it holds only a part of its source.
-	part, parameter bool
-	// exposed is set when code that was not read can assign it.
-	exposed bool
 }
-
-// unknownSource stands for a value that no expression gives.
-var unknownSource js.Expr
 
 func (v *variable) users(seen map[*variable]bool) []int32 {
 	if seen[v] {
@@ -63,7 +54,9 @@ func (b *builder) introduce(name ast.Ref) *variable {
 	if v == nil { // as in "var arguments"
 		return &variable{reg: b.fresh()}
 	}
-	v.home = b.function
+	if v.home = b.function; b.data { // the step shows where it lives
+		b.emit(Op{Kind: Copy, Dst: v.reg})
+	}
 	return v
 }
 
@@ -88,10 +81,9 @@ func (b *builder) read(v *variable) Reg {
 	return v.reg
 }
 
-// write assigns the value of source to a variable.
-func (b *builder) write(name ast.Ref, value Reg, source js.Expr) {
+// write assigns a value to a variable.
+func (b *builder) write(name ast.Ref, value Reg) {
 	if v := b.lookUp(name); v != nil {
-		v.sources = append(v.sources, source)
 		b.copy(v.reg, value)
 		return
 	}
@@ -102,7 +94,11 @@ func (b *builder) write(name ast.Ref, value Reg, source js.Expr) {
 		b.lazyRequire = true
 		b.copy(RequireReg, value)
 	default:
-		b.escape(value)
+		if b.data {
+			b.store(b.result(Op{Kind: Global, Name: exactly("globalThis")}), exactly(b.spelling(name)), value)
+		} else {
+			b.escape(value)
+		}
 	}
 }
 
@@ -183,7 +179,6 @@ func (b *builder) escapeExposed() {
 func (b *builder) exposeVariable(symbol int) {
 	v := b.variables[symbol]
 	if b.escape(b.read(v)); b.Symbols[symbol].Kind != ast.SymbolImport {
-		v.exposed = true
 		b.copy(v.reg, Unknown)
 	}
 }

@@ -153,6 +153,13 @@ func (u *unit) callIndirectly(c *call) bool {
 	if c.name != "call" && c.name != "apply" && c.name != "bind" {
 		return false
 	}
+	if adders[u.loadedName(c.this)] && len(c.arguments) > 1 { // as in push.apply(list, more)
+		added := []Var{u.items(c.arguments[1], c.at)}
+		if c.name != "apply" {
+			added = c.arguments[1:]
+		}
+		u.callBuiltIn(&call{at: c.at, name: "push", this: c.arguments[0], arguments: added, more: c.more})
+	}
 	inner := &call{at: c.at, written: true, callee: c.this, this: c.argument(0), more: c.more, result: c.result}
 	if len(c.arguments) > 0 {
 		inner.arguments = c.arguments[1:]

@@ -24,7 +24,7 @@ func (a *Analysis) Check(pkg *program.Package, note notes.Note, clause notes.Cla
 	within := q.within(clause.In)
 	q.counts = func(m *module) bool {
 		if !m.Package.IsProject() {
-			return true
+			return !a.places.unbundled[m.File]
 		}
 		place := a.places.files[m.Path]
 		return (within == nil || within[m.Path]) && (note.AppliesTo != notes.Server || place != Browser) && (note.AppliesTo != notes.Browser || place != Server)
@@ -191,8 +191,8 @@ func (q *query) weigh(h hit, clause notes.Clause, label string, trusts *bool) ou
 	case h.kind == outOfSight, h.kind == calledBack && len(clause.Uses) == 0 && (tested || h.call.route == nil), tested:
 		found.Outcome, found.says = reach.Open, fmt.Sprintf("%s is handed on at %s", label, placeOf(step))
 	}
-	if found.Outcome == reach.Shown && h.computed {
-		found.Outcome, found.says = reach.Open, fmt.Sprintf("a computed name at %s may mean %s", placeOf(step), label)
+	if found.Outcome == reach.Shown && (h.computed || h.byName && !clause.HasTest()) {
+		found.Outcome, found.says = reach.Open, fmt.Sprintf("the code at %s may mean %s", placeOf(step), label)
 	}
 	if found.Outcome == reach.Shown && h.call != nil && h.call.inDevelopment {
 		found.Outcome, found.says = reach.Open, fmt.Sprintf("the call of %s at %s seems to be only for development", label, placeOf(step))
@@ -234,8 +234,13 @@ func (q *query) test(found *outcome, c *call, clause notes.Clause, step vuln.Evi
 		t := q.newTracer(c, q.counts)
 		for _, p := range placesOf(test.Argument) {
 			start := cursor{state: state{unit: c.at.module().unit, mode: modeOf(test), path: q.pathOf(p.options)}, at: c.at}
+			t.options = append(t.options, p.options...)
 			if p.andRest {
 				start.path = q.push(anyName, start.path)
+			}
+			if last := len(c.arguments) - 1; c.route != nil && test.From == "" && p.index == last && len(p.options) == 0 && httpMethods[c.name] != (last == 0) {
+				t.literals = append(t.literals, literal{text: someFunction}) // it is a handler, whatever made it
+				continue
 			}
 			t.argument(start, c, source{index: p.index, rest: p.andRest})
 		}

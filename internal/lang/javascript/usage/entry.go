@@ -337,7 +337,7 @@ func (u *unit) addExported(m *module, convention framework.File, model *framewor
 	case convention.Directive != "":
 		for _, f := range m.functions[1:] {
 			if f != nil && f.Directive == convention.Directive {
-				u.register(f, add(f.start(), "the action "+f.Name))
+				u.register(f, add(f.start(), "the action "+path.Ext("." + f.name())[1:]))
 			}
 		}
 		if top.Directive == convention.Directive {

@@ -42,7 +42,7 @@ type hit struct {
 	by    *program.Package
 	// byName is set if only a name says that it is that value.
 	byName bool
-	// computed is set if a name on the way to it is.
+	// computed is set if a name on the way to it is, or if the value seems to be another package's.
 	computed bool
 	// reordered is set if the arguments are not where the function's own documentation has them.
 	reordered bool
@@ -206,7 +206,10 @@ func (s *follower) export(m *module, suffix *accessPath, byName bool) {
 			s.referred(referral, suffix)
 		}
 	}
-	if m.Package.IsProject() && (len(importers) == 0 || slices.Contains(s.program.Entries(), m.File)) {
+	if m.isAutoImported() {
+		s.follow(m.unit.global, suffix, true)
+	}
+	if m.Package.IsProject() && (len(importers) == 0 || m.isAutoImported() || slices.Contains(s.program.Entries(), m.File)) {
 		s.add(outOfSight, nil, m.function(0).start(), true)
 	}
 	for _, file := range importers {
@@ -227,7 +230,7 @@ func (s *follower) export(m *module, suffix *accessPath, byName bool) {
 
 // unread records that a file which was not analysed may use the end of a path.
 func (s *follower) unread(file program.File, suffix *accessPath) {
-	if s.mayUse(file.Package, suffix) {
+	if !s.places.unbundled[file] && s.mayUse(file.Package, suffix) {
 		s.hits = append(s.hits, hit{kind: outOfSight, place: vuln.Evidence{File: file.Path, Line: 1, Package: file.Package.Label()}, by: file.Package, byName: true})
 	}
 }
@@ -278,8 +281,8 @@ func (s *follower) hand(v *value, h handing, suffix *accessPath, byName bool) {
 	for _, callee := range h.nodes {
 		name := lastName(suffix)
 		switch from := callee.origin; {
-		case h.callsBack(h.index, callee):
-			continue
+		case h.callsBack(h.index, callee), v.kind == node && v.origin != nil && v.origin == from && from.release != nil && suffix != nil:
+			continue // what a package does with its own objects is no other code's use of them
 		case isInjector(callee):
 			s.matchName(v.unit, suffix, h.at)
 			continue
@@ -332,7 +335,7 @@ func (s *follower) finish() []hit {
 			if !u.pkg.IsProject() && slices.ContainsFunc(s.hits, func(h hit) bool { return h.kind == outOfSight }) {
 				break
 			}
-			if s.solver.Spells(pkg, lastName(name).step) || pkg == u.pkg {
+			if s.solver.Spells(pkg, lastName(name).step) || pkg == u.pkg || pkg.IsProject() {
 				s.byName(pkg, name, func(v *value) bool { return !v.exported || v.parent == v.unit.global })
 			}
 		}
@@ -342,7 +345,7 @@ func (s *follower) finish() []hit {
 
 // byName follows a path from each node of a package that has its first name, and that passes a test.
 func (s *follower) byName(pkg *program.Package, name *accessPath, may func(*value) bool) {
-	if !s.solver.Spells(pkg, name.step) {
+	if !pkg.IsProject() && !s.solver.Spells(pkg, name.step) {
 		return
 	}
 	u := s.unitOf(pkg)

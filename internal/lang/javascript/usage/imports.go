@@ -5,12 +5,16 @@ import (
 	"slices"
 	"strings"
 
+	"salve/internal/lang/javascript/framework"
 	"salve/internal/lang/javascript/program"
 	"salve/internal/lang/javascript/summary"
 )
 
 // globalName stands for the package of the language's and the platform's globals.
 const globalName = "global"
+
+// dataPrefix starts the name of the origin of a module that holds no code, such as JSON.
+const dataPrefix = "data:"
 
 // An origin is the package that a node comes from. One of Node's own has a name such as "node:fs", and no release.
 type origin struct {
@@ -34,7 +38,7 @@ func (m *module) originNamed(name string) *origin {
 	return m.unit.originOf(name, nil)
 }
 
-func (o *origin) isPlatform() bool { return o.name == globalName || strings.HasPrefix(o.name, "node:") }
+func (o *origin) isPlatform() bool { return o.name == globalName || strings.Contains(o.name, ":") }
 
 // An imported is the node of what one import gives.
 type imported struct {
@@ -105,7 +109,10 @@ func (u *unit) importOwn(dst Var, file program.File, op *summary.Op, at site) {
 		u.bear(dst, u.unknown)
 		return
 	case target == nil:
-		u.copy(u.constants, dst)
+		v := u.newValue(node, at)
+		v.origin, v.exported = u.originOf(dataPrefix+file.Path, nil), true
+		u.imports = append(u.imports, &imported{value: v})
+		u.bear(dst, v)
 		return
 	case op.Kind == summary.Require || target.ESM:
 		u.copy(target.exports, dst)
@@ -126,6 +133,19 @@ func (u *unit) importOwn(dst Var, file program.File, op *summary.Op, at site) {
 // isOffered reports whether code that the unit does not hold may use a module's exports.
 func (u *unit) isOffered(m *module) bool {
 	importers, unseen := u.analysis.solver.Importers(m.File)
-	return len(unseen) > 0 || u.pkg.IsProject() && (len(importers) == 0 || slices.Contains(u.analysis.program.Entries(), m.File)) ||
+	return len(unseen) > 0 || m.isAutoImported() || u.pkg.IsProject() && (len(importers) == 0 || slices.Contains(u.analysis.program.Entries(), m.File)) ||
 		slices.ContainsFunc(importers, func(file program.File) bool { return u.modules[file] == nil })
+}
+
+// isAutoImported reports whether other files of the project's may use a module's exports with no import.
+func (m *module) isAutoImported() bool {
+	if !m.Package.IsProject() {
+		return false
+	}
+	return slices.ContainsFunc(framework.Models(), func(model *framework.Model) bool {
+		return len(model.AutoImports) > 0 && slices.ContainsFunc(m.declared(model), func(pkg declaration) bool {
+			_, fits := m.fitsIn(pkg.dir, model.AutoImports)
+			return fits
+		})
+	})
 }

@@ -41,7 +41,7 @@ func (t *tracer) handler(c cursor, e *entry, from source) {
 	}
 	switch role {
 	case "":
-		t.doubted("what a framework gives " + from.param.label())
+		t.doubted("what a framework gives " + from.param.name())
 	case framework.Request:
 		t.request(c, e)
 	default:
@@ -86,6 +86,8 @@ func (a *Analysis) isDirect(name string) bool {
 func (t *tracer) attacker(c cursor, role framework.Role, start vuln.Evidence, input string) {
 	switch {
 	case c.mode == objectPart && role == framework.Text:
+	case role == framework.Text && c.path.length() > 2 && slices.Contains(t.options, c.path.steps()[c.path.length()-1]):
+		t.doubted("a part of " + input) // a string has no options
 	case c.unsure || c.mode == wholeValue:
 		t.doubted("something that is made of " + input)
 	case t.attack == nil:
@@ -131,15 +133,14 @@ func (t *tracer) node(c cursor, v *value) {
 		return
 	}
 	if v == u.global {
-		t.assigned(c, v, 0)
+		t.assigned(c.with(t.pathOf(steps)), v, 0)
+		t.assigned(c.with(t.pathOf(steps)).maybe(), t.project.global, 0)
 		t.global(c, steps)
 		return
 	}
-	for _, root := range u.imports {
-		if root.origin == v.origin {
-			t.assigned(c, root.value, 0)
-			t.written(c, root.value, false)
-		}
+	t.kept(c, u, *v.origin)
+	if !u.pkg.IsProject() && v.origin.release != nil {
+		t.kept(c.maybe(), t.project, *v.origin)
 	}
 	name, isProject := v.origin.name, u.pkg.IsProject()
 	switch {
@@ -149,13 +150,37 @@ func (t *tracer) node(c cursor, v *value) {
 		t.global(c, append([]string{"process"}, steps...))
 	case name == "node:fs" && isProject && (!slices.ContainsFunc(steps, func(step string) bool { return strings.HasPrefix(step, "readFile") }) || u.writesFiles()):
 		t.doubted("a file")
-	case name == "node:fs":
+	case name == "node:fs" || strings.HasPrefix(name, dataPrefix):
+		t.files = t.files || name == "node:fs"
 		t.operator(c)
 	case framework.Lists(func(m *framework.Model) []string { return m.Pure }, name), !isProject && !t.receives(v.origin, steps),
 		!slices.Contains(steps, result) && v.origin.release != nil && !framework.Lists(storesOf, name) && len(steps) > 0:
 		t.opaque(c, name)
 	default:
 		t.doubted("what " + name + " gives")
+	}
+}
+
+// kept follows what a unit stores in a package, or gives to its methods along a path.
+func (t *tracer) kept(c cursor, u *unit, from origin) {
+	c.unit = u
+	for _, root := range u.imports {
+		if *root.origin != from {
+			continue
+		}
+		t.assigned(c, root.value, 0)
+		for v, rest := root.value, c.path; v != nil; rest = rest.rest {
+			if t.written(c, v, false); rest == nil {
+				for _, part := range v.order {
+					t.written(c, part, false)
+				}
+				break
+			} else if rest.step == "prototype" {
+				v = v.instance
+			} else if rest.step != "default" {
+				v = v.children[rest.step]
+			}
+		}
 	}
 }
 
@@ -217,7 +242,31 @@ var (
 // writesFiles reports whether an attacker's data may come to be in a file.
 func (u *unit) writesFiles() bool {
 	return slices.ContainsFunc(fileWriters, func(name string) bool { return len(u.named[name]) > 0 }) ||
-		slices.ContainsFunc(u.imports, func(root *imported) bool { return uploaders[root.origin.name] })
+		slices.ContainsFunc(u.imports, func(root *imported) bool {
+			return uploaders[root.origin.name] || root.origin.name == "node:child_process"
+		})
+}
+
+// writtenFiles returns the last parts of the strings that the project makes paths of, where it writes a file.
+func (a *Analysis) writtenFiles() []string {
+	if a.written == nil {
+		a.written = []string{}
+		t := a.newTracer(nil, func(*module) bool { return true })
+		for _, c := range a.project.calls {
+			if slices.ContainsFunc(c.nodes, func(v *value) bool {
+				return slices.Contains(fileWriters, v.step) || v.origin != nil && uploaders[v.origin.name]
+			}) {
+				t.to(cursor{state: state{unit: a.project}}, c.argument(0))
+				if slices.ContainsFunc(c.nodes, func(v *value) bool { return strings.HasPrefix(v.step, "rename") || strings.HasPrefix(v.step, "copy") }) {
+					t.to(cursor{state: state{unit: a.project}}, c.argument(1))
+				}
+			}
+		}
+		t.exhaustive = true
+		t.run()
+		a.written = append(a.written, t.texts...)
+	}
+	return a.written
 }
 
 // listeners are the calls by which code gets data from a peer that it did not choose, or from a database or a queue.

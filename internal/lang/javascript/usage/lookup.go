@@ -209,8 +209,14 @@ func (q *query) anywhere(s *follower, from origin, path *accessPath) {
 		// The name is sure where the value is known to be the package's.
 		for i := first; i < len(s.hits); i++ {
 			h := &s.hits[i]
-			h.byName = h.at.function == nil || !slices.ContainsFunc(h.at.module().unit.named[path.step], func(v *value) bool {
-				return v.origin != nil && *v.origin == from && (h.call == nil && v.at == h.at || h.call != nil && (path.rest != nil || slices.Contains(v.calls, h.call)))
+			comes := func(test func(*origin) bool) bool {
+				return h.at.function != nil && slices.ContainsFunc(h.at.module().unit.named[path.step], func(v *value) bool {
+					return test(v.origin) && (h.call == nil && v.at == h.at || h.call != nil && (path.rest != nil || slices.Contains(v.calls, h.call)))
+				})
+			}
+			h.byName = !comes(func(own *origin) bool { return own != nil && *own == from })
+			h.computed = h.computed || h.byName && !comes(func(own *origin) bool {
+				return own == nil || own.release != nil && from.release != nil && q.program.Leads(own.release, from.release)
 			})
 		}
 	}
@@ -231,7 +237,8 @@ func (q *query) mayComeFrom(v *value, from origin) bool {
 			slices.Contains(q.program.Needs(own.release), from.release)
 	}
 	// Another package's function may hand it back.
-	return imports && !v.exported && v.origin.name != from.name && len(framework.Of(v.origin.name).Routes) == 0 || imports && v.origin.name == globalName && !pureGlobals[v.spelling()[0]]
+	return imports && len(framework.Of(from.name).Routes) == 0 &&
+		(!v.exported && v.origin.name != from.name && len(framework.Of(v.origin.name).Routes) == 0 || v.origin.name == globalName && !pureGlobals[v.spelling()[0]])
 }
 
 // middleware returns the packages that may be given a server framework's objects, though they do not import

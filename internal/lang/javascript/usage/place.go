@@ -1,6 +1,7 @@
 package usage
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -21,6 +22,8 @@ const (
 	Server Place = 1 << iota
 	Browser
 	Unplaced
+	// Nowhere is for what only a package's build for Node.js loads, where only pages use that package.
+	Nowhere
 )
 
 type places struct {
@@ -28,6 +31,8 @@ type places struct {
 	packages map[*program.Package]Place
 	// tools holds the packages that only an operator's tools load.
 	tools map[*program.Package]bool
+	// loaded marks the dependencies' files that have a place, and unbundled those that run [Nowhere].
+	loaded, unbundled map[program.File]bool
 }
 
 // PlaceOf returns where a package that production loads may run.
@@ -45,7 +50,7 @@ var nodeOnly = words("node:fs node:child_process node:net node:cluster node:work
 
 // findPlaces tells the server's code from the browser's, by what starts each file and what that imports.
 func (a *Analysis) findPlaces() {
-	a.places = places{map[string]Place{}, map[*program.Package]Place{}, map[*program.Package]bool{}}
+	a.places = places{map[string]Place{}, map[*program.Package]Place{}, map[*program.Package]bool{}, map[program.File]bool{}, map[program.File]bool{}}
 	a.project.noteSigns()
 	roots := map[Place][]program.File{}
 	var tools []program.File
@@ -85,11 +90,14 @@ func (a *Analysis) findPlaces() {
 			a.spread([]program.File{started}, Server)
 		}
 	}
-	for file := range a.solver.LoadedBy(tools, true) {
+	for file := range a.solver.LoadedBy(tools, flow.Named) {
 		a.places.tools[file.Package] = a.places.packages[file.Package] == 0 && !file.Package.IsProject()
 	}
+	a.findUnbundled(tools)
 	for _, pkg := range a.solver.Sources() {
-		if a.places.tools[pkg] {
+		if a.places.packages[pkg] == Nowhere {
+			continue
+		} else if a.places.tools[pkg] {
 			a.places.packages[pkg] = Server
 		} else if a.places.packages[pkg] == 0 {
 			a.places.packages[pkg] = Server | Browser | Unplaced
@@ -97,10 +105,38 @@ func (a *Analysis) findPlaces() {
 	}
 }
 
+// findUnbundled finds the files that only the Node.js builds of a page's packages load, and the packages that have no others.
+func (a *Analysis) findUnbundled(tools []program.File) {
+	pages, others := []program.File(nil), slices.Concat(tools, a.solver.Started())
+	for _, file := range a.solver.Running(a.program.Project) {
+		if a.places.files[file.Path] == Browser {
+			pages = append(pages, file)
+		} else {
+			others = append(others, file)
+		}
+	}
+	// A string in what is bundled may name more.
+	used := a.solver.LoadedBy(slices.AppendSeq(others, maps.Keys(a.solver.MayLoadInBundle(pages))), flow.Named)
+	for file := range a.solver.LoadedBy(pages, flow.Named) {
+		a.places.unbundled[file] = !used[file] && !a.places.loaded[file] && !file.Package.IsProject()
+	}
+	for _, pkg := range a.solver.Sources() {
+		if !slices.ContainsFunc(a.solver.Running(pkg), func(file program.File) bool { return !a.places.unbundled[file] }) {
+			a.places.packages[pkg] = Nowhere
+		}
+	}
+}
+
 func (a *Analysis) spread(roots []program.File, place Place) {
-	for file := range a.solver.LoadedBy(roots, false) {
+	closure := flow.OnServer
+	if place == Browser {
+		closure = flow.InBundle
+	}
+	for file := range a.solver.LoadedBy(roots, closure) {
 		if a.places.packages[file.Package] |= place; file.Package.IsProject() {
 			a.places.files[file.Path] |= place
+		} else {
+			a.places.loaded[file] = true
 		}
 	}
 }

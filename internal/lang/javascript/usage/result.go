@@ -18,7 +18,11 @@ var (
 	dataFunctions = words("JSON.parse Object.fromEntries")
 	// narrowers make text or numbers that can name no other host.
 	narrowers = words("encodeURIComponent parseInt parseFloat Number BigInt basename extname")
-	writer    = regexp.MustCompile(`^(set|put|add|push|append|insert|write|save|store|update|register|use|config|emit|merge|extend|defaults|load)`)
+	// listens are the methods that register a listener.
+	listens = words("on once addListener addEventListener prependListener subscribe")
+	// cutters are the methods that may take the start off a string, or change it.
+	cutters = words("slice substring substr split replace replaceAll match")
+	writer  = regexp.MustCompile(`^(set|put|add|push|append|insert|write|save|store|update|register|use|config|emit|merge|extend|defaults|load)`)
 )
 
 // result follows what a call returns.
@@ -31,6 +35,10 @@ func (t *tracer) result(c cursor, made *call) {
 			t.lostIn(c, c.unit.pkg, "a generator")
 		}
 		t.to(inside, f.result)
+	}
+	// Another package's subclass may have a method of that name.
+	if made.name != "" && len(made.functions) > 0 && !c.unit.pkg.IsProject() && made.functions[0].value.escaped && c.mode != wholeValue {
+		t.changedByImporters(t.into(t.into(c, result), made.name), c.unit)
 	}
 	exported := slices.ContainsFunc(made.nodes, func(v *value) bool { return v.exported })
 	switch inner := made.inner; {
@@ -68,6 +76,9 @@ func (t *tracer) derived(c cursor, made *call) {
 	if dataless[name] || c.mode == objectPart && (isText || textFunctions[builtIn] || narrowers[builtIn]) || c.mode == hostPart && narrowers[builtIn] {
 		return
 	}
+	if c.mode == hostPart && cutters[name] {
+		t.derived(cursor{state{unit: c.unit, path: c.path, frame: c.frame, unsure: true}, c.at, c.after}, made)
+	}
 	given := c.with(nil)
 	switch _, plain := c.unit.literalIn(made.argument(0)); {
 	case isText:
@@ -103,6 +114,9 @@ func (t *tracer) derived(c cursor, made *call) {
 		}
 	}
 	for _, returned := range made.returns {
+		if made.creates && c.path != nil { // one property may be made of another, as a URL's are
+			t.assigned(c.with(nil).maybe(), returned, 0)
+		}
 		if t.assigned(c, returned, 0); !isText && (builtIn == "" || made.creates) {
 			t.written(c, returned, true)
 		}
@@ -161,7 +175,7 @@ var schemeOnly = regexp.MustCompile(`^([a-zA-Z][\w+.-]*)?:?/{0,2}$`)
 
 // concat follows the parts of a string. Those after the end of a URL's host cannot choose it.
 func (t *tracer) concat(c cursor, parts []Var) {
-	if t.opaque(c, "a string that is put together"); c.mode == objectPart || c.mode == wholeValue {
+	if t.opaque(c, "a string that is put together"); c.mode == objectPart || c.mode == wholeValue || slices.Contains(t.options, c.path.first()) {
 		return
 	}
 	if c.path.first() == "split" {

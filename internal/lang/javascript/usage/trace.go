@@ -2,12 +2,15 @@ package usage
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	"salve/internal/lang/javascript/framework"
 	"salve/internal/lang/javascript/program"
 	"salve/internal/lang/javascript/summary"
+	"salve/internal/lists"
 	"salve/internal/vuln"
 )
 
@@ -65,7 +68,14 @@ type tracer struct {
 	*Analysis
 	sink   *call
 	counts func(*module) bool
-	seen   map[state]bool
+	// options are the names of those that the clause is on.
+	options []string
+	// exhaustive makes it go on once the answer is known.
+	exhaustive bool
+	// files is set once a dependency may have read the value from one, and texts holds the project's strings that were met.
+	files bool
+	texts []string
+	seen  map[state]bool
 	// sure holds the cursors to visit first, and unsure the others.
 	sure, unsure []cursor
 
@@ -118,7 +128,7 @@ func (a *Analysis) newTracer(sink *call, counts func(*module) bool) *tracer {
 
 // run visits until the answer is known.
 func (t *tracer) run() {
-	for t.attack == nil && (t.doubt == "" || t.sink == nil || t.sink.at.module().Package.IsProject() || len(t.seen) < maxVisits/10) && (len(t.sure) > 0 || len(t.unsure) > 0 && t.doubt == "") {
+	for t.exhaustive && len(t.sure)+len(t.unsure) > 0 || t.attack == nil && (t.doubt == "" || t.sink == nil || t.sink.at.module().Package.IsProject() || len(t.seen) < maxVisits/10) && (len(t.sure) > 0 || len(t.unsure) > 0 && t.doubt == "") {
 		queue := &t.sure
 		if len(t.sure) == 0 {
 			queue = &t.unsure
@@ -142,6 +152,9 @@ func (t *tracer) run() {
 			t.visit(c, from)
 		}
 	}
+	if t.files && lists.Overlap(t.texts, t.writtenFiles()) {
+		t.doubted("a file that the project writes")
+	}
 }
 
 // to queues the same question about another variable.
@@ -160,8 +173,8 @@ func (t *tracer) to(c cursor, v Var) {
 	}
 }
 
-func (c cursor) with(path *accessPath) cursor {
-	c.path = path
+func (c cursor) with(steps *accessPath) cursor {
+	c.path = steps
 	return c
 }
 
@@ -241,6 +254,9 @@ func (t *tracer) step(c cursor, from source) {
 			t.to(t.into(c, name), from.from)
 		}
 	case summary.Literal:
+		if text, isText := textIn(op.Name.Prefix); isText && c.unit.pkg.IsProject() && strings.Trim(text, "./") != "" {
+			t.texts = append(t.texts, path.Base(text))
+		}
 		if c.path == nil {
 			t.found(c, op.Name.Prefix)
 		} else {
@@ -270,7 +286,8 @@ func (t *tracer) value(c cursor, v *value) {
 		t.to(c.with(c.path.rest), v.function.result)
 	case v.kind == closure && c.mode != wholeValue && v.instance == nil && len(v.unit.sources[v.fields[step]])+len(v.unit.sources[v.parents]) == 0:
 		// An option may be given as a function that returns it.
-		c.frame, c.unsure = nil, c.unsure || !c.isOption
+		// What the package itself gives that function is no part of the argument.
+		c.frame, c.unsure = t.enter(nil, nil, v.function), c.unsure || !c.isOption
 		t.to(c, v.function.result)
 		if c.path != nil {
 			t.object(c, v)
@@ -338,65 +355,6 @@ func (t *tracer) field(c cursor, v *value, name string) {
 	}
 }
 
-// changedOutside follows what code that the unit does not hold may put in one of its objects.
-func (t *tracer) changedOutside(c cursor, v *value, stored bool) {
-	u, step := v.unit, c.path.first()
-	u.index()
-	c.frame = nil
-	isField := c.path != nil && step != summary.MapKeys && c.path.rest.first() != result
-	for _, h := range v.handed {
-		switch callee := h.nodes[0]; {
-		case h.call == t.sink, isInjector(callee), dataless[callee.step], dataFunctions[callee.dotted()], textFunctions[callee.dotted()], callee == u.unknown:
-		case h.index == 0 && len(h.arguments) > 1 && callee.exported: // as in merge(target, source)
-			t.opaque(c, "an object that "+callee.describe()+" may change")
-			for _, argument := range h.arguments[1:] {
-				t.to(c.with(nil).maybe(), argument)
-			}
-		case isField && !stored && c.mode != wholeValue && v.parents == nothing:
-			t.derived(c.with(nil).maybe(), h.call)
-		}
-	}
-	class := v.class
-	switch {
-	case u.pkg.IsProject() && class != nil && !class.injected && (class.filled || len(class.lost)+len(class.handed) > 0):
-		t.doubted("an instance that a library fills")
-	case !u.pkg.IsProject() && v.escaped && isField && step != anyName:
-		t.storedByImporters(c, u)
-		if !stored && len(u.sources[v.parents]) == 0 && c.mode != wholeValue && v.literal != nothing && v.hasMethods() {
-			t.lostIn(c, u.pkg, "a property that "+u.pkg.Name+" does not set itself")
-		}
-	}
-	for _, l := range v.lost {
-		if l.by == nil && (u.pkg.IsProject() || c.path == nil) && v.kind != closure {
-			t.lostIn(c, u.pkg, "an object that is not followed")
-		}
-	}
-	if len(v.lost) > 0 && isField {
-		for _, named := range u.named[step] {
-			t.stores(c.with(c.path.rest).maybe(), named)
-		}
-	}
-}
-
-func (v *value) hasMethods() bool {
-	return slices.ContainsFunc(v.names, func(name string) bool {
-		return slices.ContainsFunc(v.unit.valuesOf(v.fields[name]), func(held *value) bool { return held.kind == closure })
-	})
-}
-
-// storedByImporters follows what other packages assign to a property of that name on anything of a unit's.
-func (t *tracer) storedByImporters(c cursor, u *unit) {
-	for _, pkg := range t.solver.ImportersOf(u.pkg) {
-		if pkg.IsProject() || t.units[pkg] != nil || t.solver.Assigns(pkg, c.path.step) {
-			for _, named := range t.unitOf(pkg).named[c.path.step] {
-				if named.origin != nil && named.origin.release == u.pkg {
-					t.stores(c.with(c.path.rest).maybe(), named)
-				}
-			}
-		}
-	}
-}
-
 func (t *tracer) stores(c cursor, v *value) {
 	c.unit, c.frame = v.unit, nil
 	for _, s := range v.stores {
@@ -447,8 +405,9 @@ func (t *tracer) parameter(c cursor, from source) {
 	f := from.param
 	if c.frame != nil && c.frame.callee == f {
 		made := c.frame.call
-		c.frame = c.frame.outer
-		t.argument(c, made, from)
+		if c.frame = c.frame.outer; made != nil {
+			t.argument(c, made, from)
+		}
 		return
 	}
 	c.frame, c.at = nil, f.start()
@@ -483,7 +442,7 @@ func (t *tracer) parameter(c cursor, from source) {
 	}
 	hits := t.callersOf(f)
 	if len(hits)+len(f.callers) == 0 && c.unit.pkg.IsProject() && f.value.literal == nothing && len(f.Ops) > 0 {
-		t.doubted("a parameter of " + f.label() + ", whose callers are not known")
+		t.doubted("a parameter of " + f.name() + ", whose callers are not known")
 	}
 	for _, h := range hits {
 		t.cross(c, h, from)
@@ -496,7 +455,7 @@ func (t *tracer) injected(c cursor, f *function) bool {
 		return false
 	}
 	if c.unit.Len(c.v) == 0 {
-		t.doubted("a value that is injected into " + f.label())
+		t.doubted("a value that is injected into " + f.name())
 	}
 	for _, v := range c.unit.valuesOf(c.v) {
 		switch {
@@ -505,7 +464,7 @@ func (t *tracer) injected(c cursor, f *function) bool {
 		case v.origin != nil && framework.Lists(settingsOf, v.origin.name):
 			t.operator(c)
 		default:
-			t.doubted("a value that is injected into " + f.label())
+			t.doubted("a value that is injected into " + f.name())
 		}
 	}
 	return true
@@ -519,7 +478,7 @@ func (t *tracer) cross(c cursor, h hit, from source) {
 	if t.work++; h.kind == outOfSight && t.doubt != "" {
 		return
 	} else if h.kind == outOfSight {
-		t.lostIn(c, h.by, "a caller of "+cmp.Or(from.param.Name, "a function")+" that is not followed, through "+h.where())
+		t.lostIn(c, h.by, "a caller of "+from.param.name()+" that is not followed, through "+h.where())
 		return
 	}
 	step := h.at.evidence(from.param.label())
@@ -540,6 +499,10 @@ func (t *tracer) cross(c cursor, h hit, from source) {
 		t.opaque(c, "what a callback is given")
 		c.unsure = c.unsure || h.call.name != "on"
 		t.derived(c.with(nil), h.call)
+		// Whoever holds an emitter or a stream can feed it.
+		if listens[h.call.name] && !slices.ContainsFunc(h.call.nodes, func(v *value) bool { return v.describe() == "process."+v.step }) {
+			t.lostIn(c, c.unit.pkg, "an event at "+h.where())
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package usage
 
 import (
+	"cmp"
 	"strings"
 
 	"salve/internal/lang/javascript/flow"
@@ -11,7 +12,7 @@ import (
 
 // The most values that a variable is followed with. Any more are lost sight of.
 const (
-	projectLimit    = 96
+	projectLimit    = 40
 	dependencyLimit = 12
 )
 
@@ -59,6 +60,7 @@ type unit struct {
 	entryAt     map[entryKey]*entry
 	decorations []*decoration
 	indexed     bool
+	changes     *changes
 	strings     map[string]bool
 }
 
@@ -94,6 +96,9 @@ type function struct {
 }
 
 func (f *function) start() site { return site{f, f.Line} }
+
+// name is for a sentence, which must hold no line but in a place.
+func (f *function) name() string { return cmp.Or(f.Name, "a callback") }
 
 func (f *function) label() string { return flow.Label(f.module.File, f.Function, f.index) }
 

@@ -48,6 +48,7 @@ type Analysis struct {
 	callers     map[*function][]hit
 	receivers   map[*program.Package]bool
 	frames      map[frame]*frame
+	written     []string
 	// ways holds the best way to each function that one was sought to.
 	ways map[*function]way
 	// isService is set if the project has an entry point on the network.

@@ -424,7 +424,8 @@ func (u *unit) give(f *function, from *value) {
 		fresh(u.field(f.rest, anyName))
 	}
 	u.pending = append(u.pending, func() {
-		if f.instance() == nil && (from != nil || u.Len(f.this) < 2) {
+		isMethod := slices.ContainsFunc(u.valuesOf(f.this), func(v *value) bool { return v.class != nil })
+		if !isMethod && (from != nil || u.Len(f.this) < 2) {
 			fresh(f.this)
 		}
 	})

@@ -137,6 +137,9 @@ func (a *Analysis) wayTo(f *function, counts func(*module) bool) way {
 		}
 		return way{runs: counts(f.module)}
 	}
+	if !counts(f.module) {
+		return way{}
+	}
 	// after holds the edge that leads from each function towards f.
 	after := map[*function]edge{f: {}}
 	var best way
