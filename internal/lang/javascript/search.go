@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -52,8 +53,8 @@ func (sub *subproject) Search(g *reach.Graph, pkg *reach.Package, finding vuln.F
 	for i, use := range found.Uses {
 		if use.Path.Phase == reach.Doubt {
 			found.Uses[i].Says = fmt.Sprintf("Code that was not read may reach %s.", use.Suspect.Name)
-		} else if use.Suspect.Module && ix.Opaque != "" {
-			found.Uses[i].Says = fmt.Sprintf("%s is loaded, and its functions cannot be told apart: %s.", name, ix.Opaque)
+		} else if use.Suspect.Module && ix.Hiding(use.Suspect.Name) != "" {
+			found.Uses[i].Says = fmt.Sprintf("%s is loaded, and its functions cannot be told apart: %s.", name, ix.Hiding(use.Suspect.Name))
 		}
 	}
 	if why := unproven(ix, *flaw, found.Absent); why != "" {
@@ -76,6 +77,11 @@ func reweigh(ix *index.Package, finding vuln.Finding, flaw *reach.Flaw) {
 		return
 	}
 	narrow := *flaw.Fix
+	// Nor can a data file hold the flaw, if nothing that runs reads it.
+	narrow.Data = slices.DeleteFunc(slices.Clone(narrow.Data), func(file string) bool {
+		return path.Ext(file) == ".json" && path.Base(file) != "package.json" && !ix.Reads(file)
+	})
+	flaw.Open = reach.Derived(finding.Advisory, &narrow, nil, symbols.Named).Open
 	narrow.Changed = slices.DeleteFunc(slices.Clone(narrow.Changed), func(symbol fixdiff.Symbol) bool {
 		return !slices.ContainsFunc(ix.Resolve(symbol.Name), func(d index.Definition) bool { return d.Loaded })
 	})
@@ -114,11 +120,14 @@ func exportUses(g *reach.Graph, ix *index.Package, s reach.Suspect, note *notes.
 
 // unproven says why finding no path to the suspects shows nothing, or returns "".
 func unproven(ix *index.Package, flaw reach.Flaw, absent []string) string {
-	switch inside := flaw.Open == "" && slices.ContainsFunc(flaw.Suspects, func(s reach.Suspect) bool { return !s.Direct }); {
-	case inside && ix.Opaque != "":
-		return "its functions cannot be told apart: " + ix.Opaque
-	case inside && ix.Native != "":
-		return "its native code (" + ix.Native + ") may call any of its functions"
+	for _, s := range flaw.Suspects {
+		switch {
+		case flaw.Open != "" || s.Direct:
+		case ix.Hiding(s.Name) != "":
+			return "its functions cannot be told apart: " + ix.Hiding(s.Name)
+		case ix.Native != "":
+			return "its native code (" + ix.Native + ") may call any of its functions"
+		}
 	}
 	return flaw.Unproven(absent)
 }

@@ -120,7 +120,7 @@ var kinds = map[Kind][]string{
 
 var translations = regexp.MustCompile(`(^|/)(locales?|langs?|languages|i18n|intl|l10n|translations?)/(.*/)?[a-z]{2,3}([_-]\w+)?(/[^/]+)?\.(json|ya?ml)$`)
 
-// kindOf takes dependency files and translations for plain: that they name a package is no use of it.
+// kindOf takes dependency files, translations and served data for plain: that they name a package is no use of it.
 func kindOf(file string) Kind {
 	base := strings.ToLower(path.Base(file))
 	switch {
@@ -128,7 +128,7 @@ func kindOf(file string) Kind {
 		return Manifest
 	case strings.Contains(base, "-lock.") && !slices.Contains(kinds[Template], path.Ext(base)), strings.HasSuffix(base, ".lock"), slices.Contains([]string{"npm-shrinkwrap.json", "bower.json", "salve.toml", "pnpm-workspace.yaml"}, base):
 		return Plain
-	case translations.MatchString(strings.ToLower(file)):
+	case translations.MatchString(strings.ToLower(file)), path.Ext(base) == ".json" && strings.Contains("/"+file, "/public/"):
 		return Plain
 	case strings.Contains(base, "dockerfile"), slices.Contains([]string{"makefile", "justfile"}, base):
 		return Script

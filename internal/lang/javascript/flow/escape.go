@@ -135,6 +135,9 @@ func (s *Solver) expose(o *object, at site) {
 			return
 		}
 		s.watch(values, func(v *object) {
+			if v.kind == functionKind && v.function.module.Package.IsProject() { // it counts as called anyway
+				s.Flow(o.receivers, v.function.this())
+			}
 			s.whenUsed(name, at, func(use site) { s.release(v, o.receivers, use) })
 		})
 	})

@@ -120,6 +120,20 @@ func (s *Solver) load(from *module, name summary.Pattern, esm bool, result Var, 
 	}
 }
 
+// importTypes puts the namespace of a module in result, if something else loads it. Its classes
+// then settle the calls on what is declared to be of them. Whatever else that may be still counts.
+func (s *Solver) importTypes(from *module, specifier string, result Var) {
+	name, _ := program.SplitName(specifier)
+	if meant := s.Program.Meant(from.File, name); len(meant) > 0 && len(s.loaded[meant[0]]) == 0 {
+		return
+	}
+	for _, file := range s.Program.Resolve(from.File, specifier, true).Files {
+		if m := s.modules[file]; m != nil && !m.Outlined {
+			s.Flow(s.namespace(m), result)
+		}
+	}
+}
+
 // resolve also notes what the import shows to be missing.
 func (s *Solver) resolve(from *module, specifier string, esm bool, at site) program.Resolution {
 	found := s.Program.Resolve(from.File, specifier, esm)

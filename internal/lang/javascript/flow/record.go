@@ -42,10 +42,10 @@ func (s *Solver) Record() map[string]*index.Package {
 func (s *Solver) newIndex(pkg *program.Package) *index.Package {
 	ix := &index.Package{Functions: map[string]map[int32]reach.Path{}, Native: pkg.Native(), Lookups: map[string]map[string]index.Site{}}
 	for _, m := range s.loaded[pkg] {
-		if ix.Loaded = append(ix.Loaded, m.Path); m.Opaque != "" && ix.Opaque == "" {
-			ix.Opaque = m.Path + " " + m.Opaque
-		} else if m.Outlined && ix.Opaque == "" {
-			ix.Opaque = "only the imports and names in " + m.Path + " were followed"
+		if ix.Loaded = append(ix.Loaded, m.Path); m.Opaque != "" {
+			ix.Opaque = append(ix.Opaque, index.Opaque{File: m.Path, Why: m.Path + " " + m.Opaque})
+		} else if m.Outlined {
+			ix.Opaque = append(ix.Opaque, index.Opaque{File: m.Path, Why: "only the imports and names in " + m.Path + " were followed"})
 		}
 	}
 	_, ix.ByTooling = s.tooling[pkg]

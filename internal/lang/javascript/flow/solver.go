@@ -323,6 +323,14 @@ func (s *Solver) step(m *module, op *summary.Op, at site) {
 		}
 	case summary.Refer:
 		s.refer(m, op.Name, at)
+	case summary.TypeImport:
+		s.atRest = append(s.atRest, func() { s.importTypes(m, op.Name.Prefix, dst) })
+	case summary.Declare:
+		s.watch(x, func(class *object) {
+			if class.kind == functionKind {
+				s.add(dst, s.instance(class))
+			}
+		})
 	}
 }
 

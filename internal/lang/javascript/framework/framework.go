@@ -3,6 +3,7 @@
 package framework
 
 import (
+	"cmp"
 	"embed"
 	"io/fs"
 	"slices"
@@ -122,15 +123,20 @@ var Models = sync.OnceValue(func() (all []*Model) {
 	return all
 })
 
-// Of returns the model of a package. It is empty if there is none.
-func Of(pkg string) *Model {
+var byPackage = sync.OnceValue(func() map[string]*Model {
+	all := map[string]*Model{}
 	for _, m := range Models() {
-		if slices.Contains(m.Packages, pkg) {
-			return m
+		for _, name := range m.Packages {
+			all[name] = m
 		}
 	}
-	return &Model{}
-}
+	return all
+})
+
+var none = &Model{}
+
+// Of returns the model of a package. It is empty if there is none.
+func Of(pkg string) *Model { return cmp.Or(byPackage()[pkg], none) }
 
 // Lists reports whether a list of any model has a name.
 func Lists(list func(*Model) []string, name string) bool {

@@ -20,9 +20,10 @@ type Package struct {
 	Functions map[string]map[int32]reach.Path
 	// Loaded lists the files that run.
 	Loaded []string
-	// Opaque is a loaded file whose functions cannot be told by name, with the cause.
-	// Native is a file that shows it to hold compiled code. Either may be empty.
-	Opaque, Native string
+	// Opaque lists those of them whose functions cannot be told by name.
+	Opaque []Opaque
+	// Native is a file that shows it to hold compiled code, or is empty.
+	Native string
 	// ByTooling is set if tests or tools use it too.
 	ByTooling bool
 
@@ -54,6 +55,10 @@ type Definition struct {
 	// Loaded is set if its file was read for the program.
 	Loaded bool
 	Path   reach.Path
+
+	file string
+	// functions are the numbers there of those that it is, unless it is a value.
+	functions []int32
 }
 
 // Open gives the index the package's files, which it reads as it is asked for names.
@@ -138,7 +143,10 @@ func (ix *Package) define(file, name string) []Definition {
 		}
 		if len(functions) > 0 || isValue {
 			paths, loaded := ix.Functions[file]
-			d := Definition{Name: strings.TrimSuffix(program.ModuleName(ix.source.Name, file)+"."+name, "."), Loaded: loaded}
+			d := Definition{Name: strings.TrimSuffix(program.ModuleName(ix.source.Name, file)+"."+name, "."), Loaded: loaded, file: file}
+			if !isValue {
+				d.functions = functions
+			}
 			for _, number := range functions {
 				if path, runs := paths[number]; runs && (d.Path.Phase == reach.Unreached || path.Cost < d.Path.Cost) {
 					d.Path = path
@@ -180,7 +188,7 @@ func (ix *Package) exported(parts []string) (found []Definition) {
 		}
 		for _, o := range objects {
 			if object := ix.Objects[o]; object.Function != "" {
-				found = append(found, Definition{object.Function, true, object.Path})
+				found = append(found, Definition{Name: object.Function, Loaded: true, Path: object.Path})
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package usage
 import (
 	"slices"
 
+	"salve/internal/lang/javascript/framework"
 	"salve/internal/lang/javascript/summary"
 )
 
@@ -25,6 +26,8 @@ type call struct {
 	returns []*value
 	// inner is the call that it makes as a built-in function, such as that of map's callback.
 	inner *call
+	// isVisit is set for such a call of an array's method.
+	isVisit bool
 	// modelled is set if its result has all its sources without that of the call itself.
 	modelled bool
 	// route is set if it registers handlers, and mounted if its result is a handler that a file exports.
@@ -80,7 +83,8 @@ func (u *unit) invoke(c *call, callee *value) {
 	case closure:
 		u.pass(c, callee.function)
 	case node:
-		if !u.callGlobal(c, callee) {
+		// What a method such as find is given may be a query, and no function.
+		if (!c.isVisit || callee.mayBeCallback()) && !u.callGlobal(c, callee) {
 			u.callOutside(c, callee)
 		}
 	}
@@ -123,17 +127,24 @@ func (u *unit) callOutside(c *call, callee *value) {
 			u.Add(c.result, c.returns[at].id)
 		}
 		for i, argument := range append(slices.Clip(c.arguments), c.more) {
-			if !c.callsBack(i, callee) {
-				u.Watch(argument, func(v *value) { u.hand(v, callee) })
-			}
+			u.Watch(argument, func(v *value) {
+				if !c.callsBack(i, v, callee) {
+					u.hand(v, callee)
+				}
+			})
 		}
 	}
 	callee.results = append(callee.results, c.returns[at])
 }
 
 // callsBack reports whether all that a callee does with an argument is the call's inner one.
-func (c *call) callsBack(index int, callee *value) bool {
-	return index == 0 && c.inner != nil && !callee.exported
+func (c *call) callsBack(index int, argument, callee *value) bool {
+	return index == 0 && c.inner != nil && !callee.exported && argument.mayBeCallback()
+}
+
+// mayBeCallback reports whether a value may be a function, and is no part of a request.
+func (v *value) mayBeCallback() bool {
+	return v.kind == closure || v.kind == node && (v.exported || v.origin == nil || len(framework.Of(v.origin.name).Routes)+len(framework.Of(v.origin.name).Files) == 0)
 }
 
 // hand gives a value to outside code.
@@ -244,9 +255,17 @@ func (u *unit) items(of Var, at site) Var {
 
 // visit calls a method's first argument with the receiver's items.
 func (u *unit) visit(c *call) {
-	items, keys := u.items(c.this, c.at), u.NewVar()
+	// An object of the unit's own has its own method of that name.
+	walked := u.NewVar()
+	u.assign(walked, source{from: c.this})
+	u.Watch(c.this, func(v *value) {
+		if v.kind == list || v.kind == node {
+			u.Add(walked, v.id)
+		}
+	})
+	items, keys := u.items(walked, c.at), u.NewVar()
 	u.assign(keys, source{from: c.this, op: &summary.Op{Kind: summary.Key}, at: c.at})
-	c.inner = &call{at: c.at, callee: c.arguments[0], this: c.argument(1), arguments: []Var{items, keys, c.this}}
+	c.inner = &call{at: c.at, callee: c.arguments[0], this: c.argument(1), arguments: []Var{items, keys, walked}, isVisit: true}
 	switch c.name {
 	case "sort":
 		c.inner.arguments = []Var{items, items}
@@ -254,7 +273,7 @@ func (u *unit) visit(c *call) {
 		if u.copy(c.argument(1), c.result); len(c.arguments) == 1 {
 			u.copy(items, c.result)
 		}
-		c.inner.this, c.inner.arguments, c.inner.result = nothing, []Var{c.result, items, keys, c.this}, c.result
+		c.inner.this, c.inner.arguments, c.inner.result = nothing, []Var{c.result, items, keys, walked}, c.result
 	case "map", "flatMap":
 		made := u.newValue(list, c.at)
 		u.bear(c.result, made)

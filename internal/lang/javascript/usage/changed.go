@@ -41,7 +41,7 @@ func (t *tracer) changedBy(c cursor, h handing, isUnset bool) {
 	callee := h.nodes[0]
 	switch {
 	case h.call == t.sink, isInjector(callee), dataless[callee.step], dataFunctions[callee.dotted()], textFunctions[callee.dotted()], callee == callee.unit.unknown,
-		h.callsBack(h.index, callee), callee.exported && callee.origin.name == globalName && callee.parent.step == "console":
+		callee.exported && callee.origin.name == globalName && callee.parent.step == "console":
 	case c.mode == wholeValue:
 		if h.index == 0 && (len(h.arguments) > 1 || h.more != nothing) && callee.exported {
 			t.doubted("an object that " + callee.describe() + " may change")

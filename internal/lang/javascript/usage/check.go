@@ -51,7 +51,7 @@ func (a *Analysis) Check(pkg *program.Package, note notes.Note, clause notes.Cla
 // bestEntry returns an entry point of a kind, and one with a handler of the project's if there is any.
 func (a *Analysis) bestEntry(kind string) (best *entry) {
 	for _, e := range a.project.entries {
-		if e.Kind == kind && (best == nil || !strings.Contains(best.label, "/") && strings.Contains(e.label, "/")) {
+		if e.Kind == kind && (best == nil || !strings.Contains(best.label, " /") && strings.Contains(e.label, " /") && !strings.HasPrefix(e.label, "any") && !e.inDevelopment()) {
 			best = e
 		}
 	}
@@ -181,7 +181,8 @@ func (q *query) weigh(h hit, clause notes.Clause, label string, trusts *bool) ou
 	if !found.runs {
 		return found
 	}
-	if e := q.mount(h); e != nil && !found.exposed {
+	e := q.mount(h)
+	if e != nil && !found.exposed {
 		found.way = way{[]vuln.Evidence{e.evidence()}, true, true}
 	}
 	found.way = found.then(step)
@@ -194,7 +195,7 @@ func (q *query) weigh(h hit, clause notes.Clause, label string, trusts *bool) ou
 	if found.Outcome == reach.Shown && (h.computed || h.byName && !clause.HasTest()) {
 		found.Outcome, found.says = reach.Open, fmt.Sprintf("the code at %s may mean %s", placeOf(step), label)
 	}
-	if found.Outcome == reach.Shown && h.call != nil && h.call.inDevelopment {
+	if found.Outcome == reach.Shown && (h.call != nil && h.call.inDevelopment || e != nil && e.inDevelopment()) {
 		found.Outcome, found.says = reach.Open, fmt.Sprintf("the call of %s at %s seems to be only for development", label, placeOf(step))
 	}
 	// In a dependency, a name or a guess shows nothing.
@@ -206,7 +207,17 @@ func (q *query) weigh(h hit, clause notes.Clause, label string, trusts *bool) ou
 
 // mount returns the entry point whose handler a use of the project's is or makes, or nil.
 func (q *query) mount(h hit) *entry {
-	if h.call == nil || !h.by.IsProject() {
+	if !h.by.IsProject() {
+		return nil
+	} else if h.call == nil { // as with what is read in order to be called
+		for _, c := range h.at.module().unit.calls {
+			if c.at == h.at && len(c.nodes) > 0 {
+				h.call = c
+				if e := q.mount(h); e != nil {
+					return e
+				}
+			}
+		}
 		return nil
 	}
 	if e := cmp.Or(h.call.route, h.call.mounted); e != nil {

@@ -29,6 +29,25 @@ type entry struct {
 	at    site
 	// validated is set if a schema is checked first, which may let no object through.
 	validated bool
+	// call registers it, if anything does.
+	call *call
+}
+
+// inDevelopment reports whether an entry point seems to exist only in that mode: it is registered
+// there, or its router is mounted only there.
+func (e *entry) inDevelopment() bool {
+	if e.call == nil || e.call.inDevelopment {
+		return e.call != nil
+	}
+	u := e.at.module().unit
+	u.index()
+	for v := e.call.nodes[0]; v != nil; v = v.parent {
+		mounts := slices.DeleteFunc(slices.Clone(v.handed), func(h handing) bool { return h.route == nil })
+		if len(mounts) > 0 && !slices.ContainsFunc(mounts, func(h handing) bool { return !h.inDevelopment }) {
+			return true
+		}
+	}
+	return false
 }
 
 func (e *entry) evidence() vuln.Evidence {
@@ -97,7 +116,7 @@ func (u *unit) findRoute(c *call) {
 				continue
 			}
 			if c.route == nil {
-				c.route = u.addEntry(&entry{Entry: route.Entry, model: model, from: callee, label: u.routeLabel(c, callee, route), at: c.at})
+				c.route = u.addEntry(&entry{Entry: route.Entry, model: model, from: callee, label: u.routeLabel(c, callee, route), at: c.at, call: c})
 				if callee.origin == nil || model.Wraps != "" {
 					c.route.from = c.at.module().frameworkNode(model, pkg)
 				}

@@ -281,7 +281,7 @@ func (s *follower) hand(v *value, h handing, suffix *accessPath, byName bool) {
 	for _, callee := range h.nodes {
 		name := lastName(suffix)
 		switch from := callee.origin; {
-		case h.callsBack(h.index, callee), v.kind == node && v.origin != nil && v.origin == from && from.release != nil && suffix != nil:
+		case h.callsBack(h.index, v, callee), v.kind == node && v.origin != nil && v.origin == from && from.release != nil && suffix != nil:
 			continue // what a package does with its own objects is no other code's use of them
 		case isInjector(callee):
 			s.matchName(v.unit, suffix, h.at)

@@ -82,7 +82,7 @@ func (v *value) mayLeave(seen map[*value]bool) bool {
 	isData := v.unit.pkg.IsProject() && v.kind == node && !v.exported
 	return len(v.lost) > 0 && !isData || slices.ContainsFunc(v.handed, func(h handing) bool {
 		return h.route != nil || slices.ContainsFunc(h.nodes, func(callee *value) bool {
-			return !h.callsBack(h.index, callee) && (callee.step == "pipe" || callee.step == "pipeline" || callee.origin == nil && !textMethods[callee.step] && !dataless[callee.step] && !isData ||
+			return !h.callsBack(h.index, v, callee) && (callee.step == "pipe" || callee.step == "pipeline" || callee.origin == nil && !textMethods[callee.step] && !dataless[callee.step] && !isData ||
 				callee.origin != nil && !callee.origin.isPlatform() && (v.kind != node || callee.origin != v.origin) && (!isData || writer.MatchString(callee.step) || isInjector(callee)))
 		})
 	}) || slices.ContainsFunc(v.holders, func(h holder) bool {

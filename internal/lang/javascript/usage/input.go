@@ -33,7 +33,7 @@ func (t *tracer) handler(c cursor, e *entry, from source) {
 		role, c = framework.Data, c.maybe()
 	}
 	// A dependency may never start a server that it has the code for.
-	c.unsure = c.unsure || !e.at.module().Package.IsProject()
+	c.unsure = c.unsure || !e.at.module().Package.IsProject() || e.inDevelopment()
 	if c.mode == objectPart && !from.rest && from.index >= 0 {
 		// A parameter's declared class may hold the schema.
 		declared := slices.ContainsFunc(from.param.module.unit.valuesOf(from.param.params[from.index]), func(v *value) bool { return v.class != nil && v.class.filled })

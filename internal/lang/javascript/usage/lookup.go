@@ -214,6 +214,9 @@ func (q *query) anywhere(s *follower, from origin, path *accessPath) {
 					return test(v.origin) && (h.call == nil && v.at == h.at || h.call != nil && (path.rest != nil || slices.Contains(v.calls, h.call)))
 				})
 			}
+			if h.call != nil && len(h.call.functions) > 0 && !comes(func(own *origin) bool { return own != nil }) {
+				h.kind = touched
+			}
 			h.byName = !comes(func(own *origin) bool { return own != nil && *own == from })
 			h.computed = h.computed || h.byName && !comes(func(own *origin) bool {
 				return own == nil || own.release != nil && from.release != nil && q.program.Leads(own.release, from.release)
@@ -226,6 +229,8 @@ func (q *query) anywhere(s *follower, from origin, path *accessPath) {
 func (q *query) mayComeFrom(v *value, from origin) bool {
 	imports := slices.ContainsFunc(v.unit.imports, func(root *imported) bool { return *root.origin == from })
 	switch own := v.origin; {
+	case own == nil && len(v.calls) > 0 && !slices.ContainsFunc(v.calls, func(c *call) bool { return len(c.functions) == 0 }):
+		return false // the unit has such a method of its own there
 	case own == nil:
 		return from.release == nil || len(q.solver.Running(from.release)) > 0 &&
 			(imports || len(framework.Of(from.name).Routes) > 0 || slices.Contains(q.program.Needs(v.unit.pkg), from.release))
