@@ -2,8 +2,9 @@ package reach
 
 import (
 	"regexp"
-	"slices"
+	"strings"
 
+	"salve/internal/lists"
 	"salve/internal/notes"
 	"salve/internal/vuln"
 )
@@ -35,11 +36,10 @@ func placed(verdict vuln.Verdict, f vuln.Finding, pkg *Package, note notes.Note)
 		verdict.Justification = "The flaw is in a development server. " + verdict.Justification
 	case note.AppliesTo == notes.Output && pkg.Phase != Production:
 		verdict.Justification = "The flaw is in what the build writes. " + verdict.Justification
-	case verdict.Exploitable == vuln.Dismissed || !slices.Contains(pkg.RunsIn, vuln.InBrowser):
-	case len(pkg.RunsIn) == 1:
-		verdict.Justification += " It runs in the browser."
-	default:
-		verdict.Justification += " It runs on the server and in the browser."
+	case verdict.Exploitable != vuln.Dismissed && len(pkg.RunsIn) > 0:
+		verdict.Justification += " It runs " + strings.Join(lists.Map(pkg.RunsIn, func(place vuln.Place) string { return placeWords[place] }), " and ") + "."
 	}
 	return verdict
 }
+
+var placeWords = map[vuln.Place]string{vuln.OnServer: "on the server", vuln.InBrowser: "in the browser", vuln.InBuild: "in the build"}
