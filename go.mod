@@ -12,6 +12,7 @@ require (
 	github.com/chromedp/chromedp v0.24.0
 	github.com/djherbis/times v1.6.0
 	github.com/dustin/go-humanize v1.1.0
+	github.com/git-pkgs/purl v0.1.10
 	github.com/gofrs/flock v0.13.2
 	github.com/google/osv-scalibr v0.5.3
 	github.com/google/shlex v0.0.0-20191202100458-e7afc7fbc510
@@ -57,6 +58,8 @@ require (
 	github.com/coder/websocket v1.8.15 // indirect
 	github.com/containerd/typeurl/v2 v2.2.3 // indirect
 	github.com/facebookgo/clock v0.0.0-20150410010913-600d898af40a // indirect
+	github.com/git-pkgs/packageurl-go v0.3.1 // indirect
+	github.com/git-pkgs/vers v0.2.4 // indirect
 	github.com/go-json-experiment/json v0.0.0-20260213210345-44df1a37e875 // indirect
 	github.com/gogo/protobuf v1.3.2 // indirect
 	github.com/golang/mock v1.6.0 // indirect

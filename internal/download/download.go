@@ -98,7 +98,7 @@ func (c *Client) fetch(ctx context.Context, req Request, w io.Writer) (*Response
 		if err == nil {
 			return resp, nil
 		}
-		givenUp := req.Patience > 0 && errors.Is(err, errStalled)
+		givenUp := req.Patience > 0 && errors.Is(err, ErrStalled)
 		if n == attempts || givenUp || !worthRetrying(err) || !sleep(ctx, max(wait, retryAfter(err))) {
 			return nil, fmt.Errorf("downloading %s: %w", Redact(req.URL), cmp.Or(ctx.Err(), AsFault(err)))
 		}
@@ -113,7 +113,7 @@ func (c *Client) attempt(ctx context.Context, req Request, body *destination) (*
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stall := cmp.Or(req.Patience, c.Stall, defaultStall)
-	watchdog := time.AfterFunc(stall, func() { cancel(fmt.Errorf("%w for %s", errStalled, stall)) })
+	watchdog := time.AfterFunc(stall, func() { cancel(fmt.Errorf("%w for %s", ErrStalled, stall)) })
 	defer watchdog.Stop()
 
 	answer, err := c.send(ctx, req)

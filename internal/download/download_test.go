@@ -92,7 +92,7 @@ func TestStall(t *testing.T) {
 		<-r.Context().Done()
 	})
 	client := Client{Stall: 20 * time.Millisecond, Backoff: time.Millisecond}
-	if _, err := client.Get(t.Context(), Request{URL: address}); !errors.Is(err, errStalled) {
+	if _, err := client.Get(t.Context(), Request{URL: address}); !errors.Is(err, ErrStalled) {
 		t.Errorf("error is %v", err)
 	}
 }

@@ -19,8 +19,8 @@ var (
 	ErrNotFound = errors.New("not found")
 	// ErrTooLarge is wrapped by the error for a body past its limit.
 	ErrTooLarge = errors.New("the file is too large")
-
-	errStalled = errors.New("the server sent nothing")
+	// ErrStalled is wrapped by the error for a server that stays silent.
+	ErrStalled = errors.New("the server sent nothing")
 )
 
 // longestRetryAfter is the longest that a server can ask us to wait. Past it,
@@ -127,7 +127,7 @@ func worthRetrying(err error) bool {
 		return op.Op == "read" || op.Op == "write"
 	}
 	_, broke := errors.AsType[brokenOff](err)
-	return broke || errors.Is(err, errStalled) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	return broke || errors.Is(err, ErrStalled) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 // retryAfter returns the wait that the server asked for, or 0.
