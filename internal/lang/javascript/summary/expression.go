@@ -182,8 +182,7 @@ func (b *builder) unary(e *js.EUnary) Reg {
 	case js.UnOpPreInc, js.UnOpPreDec, js.UnOpPostInc, js.UnOpPostDec:
 		b.update(e.Value, b.compute())
 	case js.UnOpTypeof:
-		b.expr(e.Value)
-		return max(b.compute(), Primitive)
+		return b.datum(Op{Kind: Compute, X: b.expr(e.Value), Call: &Arguments{}}, Primitive)
 	case js.UnOpPos, js.UnOpNeg:
 		return b.compute(b.expr(e.Value))
 	case js.UnOpDelete:

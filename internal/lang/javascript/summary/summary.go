@@ -133,7 +133,7 @@ const (
 	Literal  // Dst is the literal that Name spells, such as true, 1.5, /a/ or 'text' with its quotes and no escapes
 	Global   // Dst is the global Name
 	Concat   // Dst is the text of the Call's arguments, joined
-	Compute  // Dst is a number that is made of the Call's arguments, or with none, a boolean or the name of a type
+	Compute  // Dst is a number that is made of the Call's arguments, or with none, a boolean or the name of the type of X
 	Key      // Dst is the name of one of X's properties
 	Decorate // X is a decorator of the class Y, or of its member Name, or if Function is not 0, of that member's parameter Function-1. A constructor's Name is ""
 )

@@ -60,6 +60,14 @@ func (u *unit) written(f *function, op *summary.Op) {
 	} else if op.Y != summary.Unknown {
 		c.this = f.use(op.Y)
 	}
+	if op.Kind == summary.Call && len(c.arguments) == 1 {
+		u.Watch(c.callee, func(v *value) {
+			if v == f.module.require { // by another name
+				c.modelled = true
+				u.importInto(c.result, &summary.Op{Kind: summary.Require, Name: op.Name}, c.at)
+			}
+		})
+	}
 	u.newCall(c)
 }
 
@@ -93,6 +101,7 @@ func (u *unit) invoke(c *call, callee *value) {
 func (u *unit) pass(c *call, f *function) {
 	c.functions, f.callers = append(c.functions, f), append(f.callers, c)
 	if c.creates {
+		f.instances++
 		u.bear(c.result, u.instance(f.value))
 	} else {
 		u.Flow(c.this, f.this)

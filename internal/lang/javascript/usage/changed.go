@@ -14,7 +14,10 @@ func (t *tracer) changedOutside(c cursor, v *value, stored bool) {
 	c.frame = nil
 	isField := c.path != nil && step != summary.MapKeys && c.path.rest.first() != result
 	for _, h := range v.handed {
-		t.changedBy(c, h, isField && !stored && v.parents == nothing)
+		t.changedBy(c, h, isField && !stored && len(u.sources[v.parents]) == 0)
+	}
+	if v.class != nil && (!stored || c.path == nil) && c.mode != wholeValue && v.extendsOutside(map[*value]bool{}) {
+		t.lostIn(c, u.pkg, "what a base class keeps")
 	}
 	switch class := v.class; {
 	case u.pkg.IsProject() && class != nil && !class.injected && (class.filled || len(class.lost)+len(class.handed) > 0):
@@ -28,9 +31,41 @@ func (t *tracer) changedOutside(c cursor, v *value, stored bool) {
 	if slices.ContainsFunc(v.lost, func(l loss) bool { return l.by == nil }) && (u.pkg.IsProject() || c.path == nil) && v.kind != closure {
 		t.lostIn(c, u.pkg, "an object that is not followed")
 	}
-	if len(v.lost) > 0 && isField {
-		for _, named := range u.named[step] {
-			t.stores(c.with(c.path.rest).maybe(), named)
+	if len(v.lost) > 0 {
+		t.changedByName(c, u)
+	}
+}
+
+func (v *value) extendsOutside(seen map[*value]bool) bool {
+	seen[v] = true
+	return slices.ContainsFunc(v.unit.valuesOf(v.parents), func(parent *value) bool {
+		return parent.kind == node || !seen[parent] && parent.extendsOutside(seen)
+	})
+}
+
+// changedByName follows what a unit stores under any name of a path, or adds to a list of that name, on a
+// node that may be the same object. It reports whether anything is stored under the last.
+func (t *tracer) changedByName(c cursor, u *unit) (replaced bool) {
+	c.unit, c.frame, c.unsure = u, nil, true
+	for rest := c.path; rest != nil; rest = rest.rest {
+		for _, named := range u.named[rest.step] {
+			if next := c.with(rest.rest); isName(rest.step) && !named.exported && len(named.stores)+len(named.order) > 0 && t.isNew(next.with(t.push(anyName, rest)), named) {
+				t.stores(next, named)
+				t.added(c, named)
+			}
+			replaced = replaced || rest.rest == nil && len(named.stores) > 0
+		}
+	}
+	return replaced
+}
+
+// added follows what is added to a node as to a list.
+func (t *tracer) added(c cursor, v *value) {
+	for _, method := range v.order {
+		for _, made := range method.calls {
+			for i := 0; adders[method.step] && i < len(made.arguments); i++ {
+				t.to(c.with(nil), made.arguments[i])
+			}
 		}
 	}
 }
@@ -46,10 +81,15 @@ func (t *tracer) changedBy(c cursor, h handing, isUnset bool) {
 		if h.index == 0 && (len(h.arguments) > 1 || h.more != nothing) && callee.exported {
 			t.doubted("an object that " + callee.describe() + " may change")
 		}
-	case isUnset:
-		t.derived(c.with(nil).maybe(), h.call)
-		fallthrough
 	default:
+		if isUnset {
+			t.derived(c.with(nil).maybe(), h.call)
+		}
+		// The callee may hand a part of it back, which the unit then changes.
+		t.changedByName(c, callee.unit)
+		for _, returned := range h.returns {
+			t.assigned(c.with(nil).maybe(), returned, 0)
+		}
 		for i, argument := range append(slices.Clip(h.arguments), h.more) {
 			if i != h.index && argument != nothing && (callee.exported || h.index == 0 || isUnset) {
 				t.to(c.with(nil).maybe(), argument)
@@ -133,6 +173,19 @@ func (t *tracer) changedByImporters(c cursor, u *unit) {
 	for _, heir := range known.heirs {
 		if c.unit = heir.unit; c.path != nil && len(heir.unit.sources[heir.fields[step]]) > 0 {
 			t.field(c.with(c.path.rest), heir, step)
+		}
+	}
+}
+
+// changedData follows all that a unit stores in any part of a data module.
+func (t *tracer) changedData(c cursor, module *value) {
+	if !t.isNew(c, module) {
+		return
+	}
+	for _, v := range module.unit.values[1:] {
+		if v.kind == node && v.origin == module.origin {
+			t.stores(c, v)
+			t.added(c, v)
 		}
 	}
 }

@@ -115,7 +115,7 @@ func (u *unit) addDecorated(class *value, name string, all []*decoration, e *ent
 	for _, d := range all {
 		if index := int(d.op.Function) - 1; index >= 0 && d.op.Name.Prefix == name {
 			roles = append(roles, make([]framework.Role, max(0, index+1-len(roles)))...)
-			if input, _ := u.export(d); input != nil {
+			if input, _ := u.export(d); input != nil && !u.hasPipe(d) {
 				roles[index] = cmp.Or(roles[index], e.model.Inputs[input.step])
 			}
 		}
@@ -130,4 +130,11 @@ func (u *unit) addDecorated(class *value, name string, all []*decoration, e *ent
 			}
 		}
 	}
+}
+
+// hasPipe reports whether a parameter's decorator is given more than a name, which may turn the value into anything.
+func (u *unit) hasPipe(d *decoration) bool {
+	return slices.ContainsFunc(u.valuesOf(d.decorator), func(v *value) bool {
+		return v.kind == node && v.call != nil && slices.ContainsFunc(v.call.arguments, func(argument Var) bool { return u.Len(argument) > 0 })
+	})
 }

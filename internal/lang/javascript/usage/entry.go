@@ -34,7 +34,7 @@ type entry struct {
 }
 
 // inDevelopment reports whether an entry point seems to exist only in that mode: it is registered
-// there, or its router is mounted only there.
+// there, or its router is mounted only there or nowhere.
 func (e *entry) inDevelopment() bool {
 	if e.call == nil || e.call.inDevelopment {
 		return e.call != nil
@@ -43,7 +43,9 @@ func (e *entry) inDevelopment() bool {
 	u.index()
 	for v := e.call.nodes[0]; v != nil; v = v.parent {
 		mounts := slices.DeleteFunc(slices.Clone(v.handed), func(h handing) bool { return h.route == nil })
-		if len(mounts) > 0 && !slices.ContainsFunc(mounts, func(h handing) bool { return !h.inDevelopment }) {
+		unmounted := v.call != nil && v.parent.step == "Router" && len(v.handed)+len(v.lost)+len(v.results) == 0 && v.children["routes"] == nil && !u.importsUnseen &&
+			len(u.named["readdirSync"]) == 0 && slices.ContainsFunc(u.entries, func(other *entry) bool { return other.at.module() != e.at.module() })
+		if unmounted || len(mounts) > 0 && !slices.ContainsFunc(mounts, func(h handing) bool { return !h.inDevelopment }) {
 			return true
 		}
 	}

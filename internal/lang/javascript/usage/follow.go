@@ -206,6 +206,16 @@ func (s *follower) export(m *module, suffix *accessPath, byName bool) {
 			s.referred(referral, suffix)
 		}
 	}
+	if u := m.unit; u.importsUnseen && m.Package.IsProject() {
+		for _, root := range u.imports {
+			if root.origin.release == nil && !root.origin.isPlatform() && root.mayMean(m) {
+				s.follow(root.value, suffix, true)
+			}
+		}
+		if lastName(suffix) != nil && suffix.length() <= 2 {
+			s.matchName(u, suffix, m.function(0).start())
+		}
+	}
 	if m.isAutoImported() {
 		s.follow(m.unit.global, suffix, true)
 	}
@@ -283,6 +293,10 @@ func (s *follower) hand(v *value, h handing, suffix *accessPath, byName bool) {
 		switch from := callee.origin; {
 		case h.callsBack(h.index, v, callee), v.kind == node && v.origin != nil && v.origin == from && from.release != nil && suffix != nil:
 			continue // what a package does with its own objects is no other code's use of them
+		case isInjector(callee) && (slices.Contains(suffix.steps(), "useValue") || slices.Contains(suffix.steps(), "useFactory")),
+			v.kind == node && v.exported && v.unit.pkg.IsProject() && writer.MatchString(callee.step) && h.route == nil && suffix != nil:
+			s.lost(v.unit, suffix, h.at) // a container hands it to whoever asks
+			continue
 		case isInjector(callee):
 			s.matchName(v.unit, suffix, h.at)
 			continue
@@ -425,7 +439,7 @@ func (u *unit) index() {
 		}
 	}
 	for _, m := range u.order {
-		if u.isOffered(m) {
+		if u.isOffered(m) || u.importsUnseen && u.pkg.IsProject() {
 			hold(m.exports, holder{exporter: m})
 		}
 	}

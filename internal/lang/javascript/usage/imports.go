@@ -52,6 +52,7 @@ type imported struct {
 func (u *unit) importInto(dst Var, op *summary.Op, at site) {
 	m, specifier, typesOnly := at.module(), op.Name.Prefix, op.Kind == summary.TypeImport
 	if !op.Name.Exact {
+		u.importsUnseen = true
 		u.bear(dst, u.unknown)
 		return
 	}
@@ -81,14 +82,18 @@ func (u *unit) importInto(dst Var, op *summary.Op, at site) {
 		}
 	}
 	switch {
-	case found.External && program.IsBuiltIn(name):
+	case found.External && program.IsBuiltIn(name) && builtInEntries[entry]:
 		found.Entry = entry
 		root(u.originOf("node:"+name, nil))
 	case len(releases)+len(found.Files) > 0:
 	case u.pkg.IsProject(): // it may be an alias, or be generated
+		found.Entry = entry
 		root(u.originOf(name, nil))
+		u.importsUnseen = u.importsUnseen || !typesOnly && !found.External || program.IsBuiltIn(name)
 	}
 }
+
+var builtInEntries = map[string]bool{"": true, "promises": true, "posix": true, "win32": true, "web": true, "strict": true, "types": true, "consumers": true}
 
 func codeEnding(file string) string {
 	if summary.IsCode(file) {
@@ -148,4 +153,10 @@ func (m *module) isAutoImported() bool {
 			return fits
 		})
 	})
+}
+
+// mayMean reports whether an import that finds nothing may be an alias of a module: it ends in the name of that, or of its folder.
+func (root *imported) mayMean(m *module) bool {
+	last := path.Base(program.ModuleName("", path.Join(root.origin.name, root.entry)))
+	return strings.Contains("/"+program.ModuleName("", m.Path)+"/", "/"+strings.TrimLeft(last, "@~#$")+"/")
 }

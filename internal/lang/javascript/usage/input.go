@@ -1,6 +1,7 @@
 package usage
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -13,10 +14,10 @@ var (
 	// wrappers are the properties of a request or a context that hold another form of it.
 	wrappers = words("req request raw node event handshake nextUrl " + result)
 	// objectParts are those of a request that can be objects, and textParts those that hold only strings.
-	objectParts = words("body json payload input cookies signedCookies valid")
+	objectParts = words("body json payload input cookies signedCookies valid detail Records")
 	textParts   = words(`params param query queries headers header rawHeaders get url originalUrl path pathname search searchParams href host hostname querystring resolvedUrl
-		asPath file files text formData parseBody arrayBuffer blob rawBody on pipe subdomains auth queryStringParameters pathParameters rawPath rawQueryString
-		multiValueQueryStringParameters Records detail`)
+		asPath file files text formData parseBody arrayBuffer blob rawBody on pipe subdomains queryStringParameters pathParameters rawPath rawQueryString
+		multiValueQueryStringParameters`)
 	// keyedParts are text parts whose keys the attacker chooses too.
 	keyedParts = words("query queries headers searchParams queryStringParameters")
 	// pathParts start with the project's own host, or with a slash.
@@ -50,22 +51,27 @@ func (t *tracer) handler(c cursor, e *entry, from source) {
 }
 
 func (t *tracer) request(c cursor, e *entry) {
-	path, isBody := c.path, false
-	for ; wrappers[path.first()]; path = path.rest {
-		isBody = isBody || path.step == "request" && e.Kind == "rpc"
+	rest, isBody := c.path, false
+	for ; wrappers[rest.first()]; rest = rest.rest {
+		isBody = isBody || rest.step == "request" && e.Kind == "rpc" || rest.step == "handshake" && rest.rest.first() == "auth"
 	}
-	part := path.first()
+	// Middleware may have replaced the part.
+	if t.changedByName(c.with(rest), t.project) && rest.rest != nil {
+		c.unsure = true
+	}
+	part := rest.first()
 	switch {
 	case isBody, objectParts[part] && (part != "cookies" || e.model.NestedQuery), part == "query" && t.nests(e):
 		t.attacker(c, framework.Data, e.evidence(), "the request's "+part)
-	case path == nil || part == anyName:
+	case rest == nil || part == anyName:
 		c.unsure = c.unsure || c.mode == hostPart || part == anyName
 		t.attacker(c, framework.Data, e.evidence(), "the request")
 	case textParts[part] || objectParts[part]:
-		if c.mode == objectPart && keyedParts[part] && (path.rest == nil || e.model.NestedQuery && part == "query" || t.isDirect("qs") || t.isDirect("koa-qs")) {
+		if c.mode == objectPart && keyedParts[part] && (rest.rest == nil || e.model.NestedQuery && part == "query" || t.isDirect("qs") || t.isDirect("koa-qs")) ||
+			c.mode == objectPart && part == "params" && t.isDirect("restify") {
 			t.doubted("the request's " + part)
 		}
-		c.unsure = c.unsure || c.mode == hostPart && pathParts[part] && (path.rest == nil || path.rest.step != "searchParams")
+		c.unsure = c.unsure || c.mode == hostPart && pathParts[part] && (rest.rest == nil || rest.rest.step != "searchParams")
 		t.attacker(c, framework.Text, e.evidence(), "the request's "+part)
 	default:
 		t.doubted("the request's " + part)
@@ -151,7 +157,13 @@ func (t *tracer) node(c cursor, v *value) {
 	case name == "node:fs" && isProject && (!slices.ContainsFunc(steps, func(step string) bool { return strings.HasPrefix(step, "readFile") }) || u.writesFiles()):
 		t.doubted("a file")
 	case name == "node:fs" || strings.HasPrefix(name, dataPrefix):
-		t.files = t.files || name == "node:fs"
+		t.files = true
+		if file, isData := strings.CutPrefix(name, dataPrefix); isData {
+			t.texts = append(t.texts, path.Base(file))
+			t.changedData(c.with(nil).maybe(), v)
+		} else if slices.ContainsFunc(steps, func(step string) bool { return strings.HasPrefix(step, "readdir") }) && t.project.takesUploads() {
+			t.doubted("a folder that may hold uploads")
+		}
 		t.operator(c)
 	case framework.Lists(func(m *framework.Model) []string { return m.Pure }, name), !isProject && !t.receives(v.origin, steps),
 		!slices.Contains(steps, result) && v.origin.release != nil && !framework.Lists(storesOf, name) && len(steps) > 0:
@@ -222,6 +234,10 @@ func (t *tracer) global(c cursor, steps []string) {
 	case name == "process" && (member == "argv" || member == "stdin") && t.isProgram && !t.isTool(c.unit.pkg):
 		c.unsure = c.unsure || !c.unit.pkg.IsProject()
 		t.attacker(c, framework.Text, c.at.evidence("the command line"), "process."+member)
+	case name == "RegExp" && member != result && member != "prototype" && member != "":
+		t.doubted("a pattern's last match")
+	case name == "process" && (member == "argv" || member == "env") && c.at.function != nil && t.isForked(c.at.module()):
+		t.doubted("what the project starts " + c.at.module().Path + " with")
 	case name == "process" && member == "env" && len(steps) > 5 && steps[len(steps)-3] != result:
 		t.trusts = true // a string has no options
 		t.absent(c)
@@ -232,41 +248,6 @@ func (t *tracer) global(c cursor, steps []string) {
 	default:
 		t.doubted("the global " + name)
 	}
-}
-
-var (
-	fileWriters = []string{"writeFile", "writeFileSync", "appendFile", "appendFileSync", "createWriteStream", "rename", "renameSync", "copyFile", "copyFileSync", "outputFile", "mv", "toFile"}
-	uploaders   = words("multer formidable busboy multiparty express-fileupload koa-body @fastify/multipart")
-)
-
-// writesFiles reports whether an attacker's data may come to be in a file.
-func (u *unit) writesFiles() bool {
-	return slices.ContainsFunc(fileWriters, func(name string) bool { return len(u.named[name]) > 0 }) ||
-		slices.ContainsFunc(u.imports, func(root *imported) bool {
-			return uploaders[root.origin.name] || root.origin.name == "node:child_process"
-		})
-}
-
-// writtenFiles returns the last parts of the strings that the project makes paths of, where it writes a file.
-func (a *Analysis) writtenFiles() []string {
-	if a.written == nil {
-		a.written = []string{}
-		t := a.newTracer(nil, func(*module) bool { return true })
-		for _, c := range a.project.calls {
-			if slices.ContainsFunc(c.nodes, func(v *value) bool {
-				return slices.Contains(fileWriters, v.step) || v.origin != nil && uploaders[v.origin.name]
-			}) {
-				t.to(cursor{state: state{unit: a.project}}, c.argument(0))
-				if slices.ContainsFunc(c.nodes, func(v *value) bool { return strings.HasPrefix(v.step, "rename") || strings.HasPrefix(v.step, "copy") }) {
-					t.to(cursor{state: state{unit: a.project}}, c.argument(1))
-				}
-			}
-		}
-		t.exhaustive = true
-		t.run()
-		a.written = append(a.written, t.texts...)
-	}
-	return a.written
 }
 
 // listeners are the calls by which code gets data from a peer that it did not choose, or from a database or a queue.

@@ -3,6 +3,7 @@ package usage
 import (
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -45,6 +46,9 @@ func (a *Analysis) startsOnlyTools() bool {
 	return !slices.ContainsFunc(a.solver.Started(), func(file program.File) bool { return file.Package.Dev && !a.isOperators(file.Package) })
 }
 
+// serverOnly matches the files that a rendering framework keeps out of the browser, and those that are no part of the application.
+var serverOnly = regexp.MustCompile(`(^|/)(api|server|scripts?|tools|prisma|db|migrations)/|(^|/)(route|middleware|instrumentation|\+server)\.\w+$|\.(server|config)\.\w+$`)
+
 // nodeOnly are the modules that no bundle has a stand-in for.
 var nodeOnly = words("node:fs node:child_process node:net node:cluster node:worker_threads node:http2 node:dgram")
 
@@ -68,15 +72,17 @@ func (a *Analysis) findPlaces() {
 	a.isProgram = !a.isService && len(roots[Browser]) == 0
 	a.spread(roots[Server], Server)
 	a.spread(roots[Browser], Browser)
-	// A file that nothing is seen to import is where all the roots around it are.
+	// A file that nothing is seen to import is in the browser if all the roots around it are, and else may be anywhere.
 	var stray [Server | Browser | Unplaced + 1][]program.File
 	for _, file := range a.solver.Running(a.program.Project) {
 		if a.places.files[file.Path] != 0 || !summary.IsScript(file.Path) || slices.Contains(tools, file) {
 			continue
 		}
 		place := placeAround(file.Path, roots)
-		if m := a.project.modules[file]; m != nil && m.usesPage() {
+		if m := a.project.modules[file]; m != nil && m.usesPage() && !m.JSX {
 			place = Browser
+		} else if _, referrals := a.solver.Importers(file); len(referrals) > 0 && a.isService && a.project.importsUnseen && m != nil && m.JSX {
+			place = Server | Browser | Unplaced
 		}
 		stray[place] = append(stray[place], file)
 	}
@@ -166,7 +172,7 @@ func placeAround(file string, roots map[Place][]program.File) Place {
 			}
 		}
 		switch {
-		case found == Browser, found == Server && !strings.Contains("/"+file, "/public/") && !strings.Contains("/"+file, "/static/"):
+		case found == Browser && !strings.Contains(strings.ToLower(file), "server"):
 			return found
 		case found != 0 || dir == ".":
 			return Server | Browser | Unplaced
@@ -188,7 +194,7 @@ func (a *Analysis) startsIn(file program.File) (place Place) {
 	if m == nil {
 		return place
 	}
-	if m.JSX || m.function(0).Directive == "use client" {
+	if m.function(0).Directive == "use client" || m.JSX && !a.isService {
 		place |= Browser
 	}
 	for _, model := range framework.Models() {
@@ -199,7 +205,9 @@ func (a *Analysis) startsIn(file program.File) (place Place) {
 			if _, isPage := m.fitsIn(pkg.dir, model.Pages); isPage {
 				place |= Browser
 			} else if model.Renders {
-				place |= Server
+				if place |= Server; m.JSX || m.isUnimported() && !serverOnly.MatchString(file.Path) && m.function(0).Directive == "" {
+					place |= Browser
+				}
 			}
 		}
 	}

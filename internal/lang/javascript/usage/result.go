@@ -9,7 +9,7 @@ import (
 var (
 	// dataless are the methods whose results hold nothing of their arguments, and that keep none.
 	dataless = words(`includes indexOf lastIndexOf startsWith endsWith test has hasOwnProperty some every findIndex isArray isNaN isFinite isInteger isBuffer
-		Boolean existsSync localeCompare`)
+		Boolean Date existsSync localeCompare`)
 	// textMethods make strings of a string, and textFunctions of their arguments. Their results are all the attacker's if those are.
 	textMethods   = words(`trim trimStart trimEnd toLowerCase toUpperCase toString normalize padStart padEnd repeat split join substring substr replace replaceAll`)
 	textFunctions = words(`String decodeURIComponent decodeURI encodeURI unescape atob JSON.stringify Buffer.from Buffer.concat URL URLSearchParams
@@ -17,9 +17,11 @@ var (
 	// dataFunctions make objects of an attacker's text.
 	dataFunctions = words("JSON.parse Object.fromEntries")
 	// narrowers make text or numbers that can name no other host.
-	narrowers = words("encodeURIComponent parseInt parseFloat Number BigInt basename extname")
+	narrowers = words("parseInt parseFloat Number BigInt basename extname")
 	// listens are the methods that register a listener.
 	listens = words("on once addListener addEventListener prependListener subscribe")
+	// fillers are the methods that put their receiver's data in an argument.
+	fillers = words("copy pipe")
 	// cutters are the methods that may take the start off a string, or change it.
 	cutters = words("slice substring substr split replace replaceAll match")
 	writer  = regexp.MustCompile(`^(set|put|add|push|append|insert|write|save|store|update|register|use|config|emit|merge|extend|defaults|load)`)
@@ -73,9 +75,14 @@ func (t *tracer) derived(c cursor, made *call) {
 		}
 	}
 	isText := builtIn == "" && textMethods[name] && !slices.ContainsFunc(made.nodes, func(v *value) bool { return v.exported })
-	if dataless[name] || c.mode == objectPart && (isText || textFunctions[builtIn] || narrowers[builtIn]) || c.mode == hostPart && narrowers[builtIn] {
+	if dataless[name] || c.mode == objectPart && (isText || textFunctions[builtIn] || narrowers[builtIn] || builtIn == "encodeURIComponent") || c.mode == hostPart && narrowers[builtIn] {
 		return
 	}
+	if c.mode == hostPart && (builtIn == "URLSearchParams" || builtIn == "URL" && c.path.first() == "searchParams") {
+		c.mode = anyPart
+	}
+	// These put text together in an order that is not followed, or make a number of it.
+	c.unsure = c.unsure || c.mode == hostPart && (name == "concat" || name == "format" || name == "join") || name == "toFixed"
 	if c.mode == hostPart && cutters[name] {
 		t.derived(cursor{state{unit: c.unit, path: c.path, frame: c.frame, unsure: true}, c.at, c.after}, made)
 	}
@@ -93,7 +100,8 @@ func (t *tracer) derived(c cursor, made *call) {
 		}
 	case textFunctions[builtIn]:
 		t.to(t.into(c.with(nil), result), made.callee)
-		given.unsure = given.unsure || c.mode == hostPart && name == "join"
+		// A file is the attacker's if all of its path is, as an upload's is.
+		given.unsure = given.unsure || c.mode == hostPart && name == "join" || strings.Contains(builtIn, "ead") && c.unit.loadedName(made.argument(0)) == ""
 	default:
 		next := c
 		next.unsure = next.unsure || name == "slice" && len(made.arguments) > 1 || name == "match"
@@ -119,6 +127,17 @@ func (t *tracer) derived(c cursor, made *call) {
 		}
 		if t.assigned(c, returned, 0); !isText && (builtIn == "" || made.creates) {
 			t.written(c, returned, true)
+			for _, part := range returned.order {
+				if c.mode != hostPart || part.step != "searchParams" {
+					t.written(c.maybe(), part, false)
+				}
+			}
+		}
+		returned.unit.index()
+		for _, h := range returned.handed {
+			if fillers[h.name] && h.call != t.sink {
+				t.to(c.with(nil).maybe(), h.this)
+			}
 		}
 	}
 }
@@ -171,11 +190,11 @@ func (t *tracer) written(c cursor, v *value, all bool) {
 	}
 }
 
-var schemeOnly = regexp.MustCompile(`^([a-zA-Z][\w+.-]*)?:?/{0,2}$`)
+var schemeOnly = regexp.MustCompile(`^(([a-zA-Z][\w+.-]*:)?/{0,2})$`)
 
 // concat follows the parts of a string. Those after the end of a URL's host cannot choose it.
 func (t *tracer) concat(c cursor, parts []Var) {
-	if t.opaque(c, "a string that is put together"); c.mode == objectPart || c.mode == wholeValue || slices.Contains(t.options, c.path.first()) {
+	if t.opaque(c, "a string that is put together"); c.mode == objectPart || c.mode == wholeValue || c.path.first() == "length" || slices.Contains(t.options, c.path.first()) {
 		return
 	}
 	if c.path.first() == "split" {
@@ -201,7 +220,7 @@ func (t *tracer) concat(c cursor, parts []Var) {
 		if _, after, found := strings.Cut(before, "//"); found && schemeOnly.MatchString(before[:len(before)-len(after)]) {
 			host = after
 		}
-		if strings.ContainsAny(host, "/?#") && !schemeOnly.MatchString(before) || host != "/" && before == "x/" {
+		if strings.ContainsAny(host, "/?#") && !schemeOnly.MatchString(before) {
 			return
 		}
 	}

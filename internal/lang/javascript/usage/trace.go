@@ -160,6 +160,9 @@ func (t *tracer) run() {
 // to queues the same question about another variable.
 func (t *tracer) to(c cursor, v Var) {
 	t.work++
+	if !c.unsure && c.mode != wholeValue && c.unit.isTested(v, c.mode) {
+		c.unsure = true
+	}
 	if c.v = v; c.unit.shared[v] {
 		c.frame = nil // another call may have assigned it
 	}
@@ -248,17 +251,17 @@ func (t *tracer) step(c cursor, from source) {
 	}
 	switch op.Kind {
 	case summary.Load, summary.Iterate:
-		if name := nameIn(op.Name); name == "length" {
-			t.opaque(c, "a length")
-		} else {
-			t.to(t.into(c, name), from.from)
-		}
+		// An attacker's object can have a property of that name too.
+		c.unsure = c.unsure || op.Name.Prefix == "length"
+		t.to(t.into(c, nameIn(op.Name)), from.from)
 	case summary.Literal:
 		if text, isText := textIn(op.Name.Prefix); isText && c.unit.pkg.IsProject() && strings.Trim(text, "./") != "" {
 			t.texts = append(t.texts, path.Base(text))
 		}
 		if c.path == nil {
 			t.found(c, op.Name.Prefix)
+		} else if c.path.step == "length" {
+			t.opaque(c, "a length")
 		} else {
 			t.absent(c)
 		}
@@ -312,6 +315,8 @@ func (t *tracer) object(c cursor, v *value) {
 	if rest != nil {
 		rest = rest.rest
 	}
+	// All that one class makes is one value.
+	c.unsure = c.unsure || v.class != nil && v.class.function.instances > 1 && v.literal == nothing && c.unit.sources[c.v][0].param == nil
 	stored := false
 	for _, name := range v.names {
 		switch {
@@ -370,11 +375,16 @@ func (t *tracer) list(c cursor, v *value) {
 	}
 	_, notIndex := strconv.Atoi(step)
 	switch {
+	case step == "length" || step == "size":
+		t.opaque(c, "a length")
+		return
 	case rest.first() == result && pickers[step]:
+		// A map's keys are not told apart.
+		c.unsure = c.unsure || step == "get" && len(v.unit.sources[v.fields[anyName]]) > 1
 		step, rest = anyName, rest.rest
 	case rest.first() == result && (step == "join" || step == "entries" || step == "keys" || step == "flat" || step == "toString"):
 		t.opaque(c, "an array's "+step)
-		c.path, step, rest = nil, "", nil
+		c.path, step, rest, c.unsure = nil, "", nil, c.unsure || c.mode == hostPart
 	case rest.first() == result:
 		v.shuffled = v.shuffled || step == "slice" || step == "filter" || step == "concat"
 		t.list(c.with(rest.rest), v)
@@ -397,7 +407,7 @@ func (t *tracer) list(c cursor, v *value) {
 			t.field(c.with(rest), v, name)
 		}
 	}
-	t.changedOutside(c.with(nil), v, true)
+	t.changedOutside(c, v, true)
 }
 
 // parameter follows a parameter to the arguments of its function's callers.

@@ -2,6 +2,7 @@ package usage
 
 import (
 	"cmp"
+	"path"
 	"strings"
 
 	"salve/internal/lang/javascript/flow"
@@ -32,6 +33,8 @@ type unit struct {
 	pkg      *program.Package
 	// isBuild is set for the project's files that only its build runs.
 	isBuild bool
+	// importsUnseen is set if an import that is computed, or that finds nothing, may mean any of its files.
+	importsUnseen bool
 
 	// modules holds those that were read, and order lists them.
 	modules map[program.File]*module
@@ -61,6 +64,8 @@ type unit struct {
 	decorations []*decoration
 	indexed     bool
 	changes     *changes
+	writes      *bool
+	tested      map[*value]bool
 	strings     map[string]bool
 }
 
@@ -73,6 +78,8 @@ type module struct {
 	functions []*function
 	exports   Var
 	namespace Var
+	// require is the node of its own.
+	require *value
 	// imports are the unit's own modules that it loads.
 	imports []*module
 	// signs holds the places where its own code shows that it runs.
@@ -88,7 +95,9 @@ type function struct {
 	value        *value
 	// callers are the unit's own calls of it.
 	callers []*call
-	entries []*entry
+	// instances counts those of them that use "new".
+	instances int
+	entries   []*entry
 	// rest is the array of all that it takes as "arguments" or as a rest parameter.
 	rest *value
 	// given holds the origins of the outside callers that its parameters have nodes for.
@@ -203,7 +212,9 @@ func (u *unit) read(file program.File) *module {
 	u.bear(m.exports, exports)
 	u.bear(m.variable(summary.ExportsReg), exports)
 	u.bear(m.variable(summary.ModuleReg), self)
-	u.bear(m.variable(summary.RequireReg), u.unknown)
+	m.require = u.newValue(node, top)
+	u.Add(m.variable(summary.RequireReg), m.require.id)
+	u.assign(m.variable(summary.RequireReg), source{value: u.unknown})
 	return m
 }
 
@@ -300,6 +311,9 @@ func (u *unit) step(f *function, op *summary.Op) {
 	case summary.Load, summary.Iterate:
 		u.load(x, op, dst, at)
 	case summary.Store:
+		if op.X == summary.ExportsReg && f.index == 0 && path.Ext(f.module.Path) == ".svelte" { // it is a property of the component
+			u.bear(y, u.unknown)
+		}
 		u.storeAll(x, name, y, at)
 	case summary.Getter:
 		got := u.NewVar()
@@ -323,6 +337,9 @@ func (u *unit) step(f *function, op *summary.Op) {
 	case summary.Global:
 		u.load(u.holder(u.global), &summary.Op{Kind: summary.Load, Name: op.Name}, dst, at)
 	case summary.Literal, summary.Concat, summary.Compute, summary.Key:
+		if op.Kind == summary.Compute {
+			u.Watch(x, func(v *value) { v.typeTested = v.kind == node && v.step != "" })
+		}
 		u.assign(dst, source{op: op, at: at})
 	case summary.Decorate:
 		u.decorations = append(u.decorations, &decoration{op: op, at: at, decorator: x, class: y})

@@ -42,9 +42,9 @@ type value struct {
 	reads   map[string]Var
 	onField []func(Var)
 	escaped bool
-	// shuffled is set for a list whose items may have moved.
-	shuffled bool
-	function *function
+	// shuffled is set for a list whose items may have moved, and typeTested for a node that typeof is applied to.
+	shuffled, typeTested bool
+	function             *function
 	// instance is a constructor's, and class an instance's constructor.
 	instance, class *value
 	// injected is set for a class that only an injector makes, and filled for one whose fields outside code may set.
