@@ -67,6 +67,9 @@ func (r *reader) readKeys(text string, s scope) {
 // commandTable matches the tables in which every key names a command.
 var commandTable = regexp.MustCompile(`^(processes|scripts|tasks|tool\.(pdm|rye|hatch\.envs\..*)\.scripts|tool\.(poe|taskipy|pixi)\.tasks)$`)
 
+// scriptWithArguments matches a process manager's program, and the "args" that follow it in the same object.
+var scriptWithArguments = regexp.MustCompile(`^["']([^"'\n]+)["'][^{}]*?\bargs["']?\s*:\s*(\[[^\]]*\]|"[^"\n]*"|'[^'\n]*')`)
+
 // readKey handles one key, whose value starts rest. Variables are set in outer.
 func (r *reader) readKey(table, key, rest string, outer *scope, s scope) {
 	rest = rest[:min(len(rest), 8*maxValue)]
@@ -83,6 +86,9 @@ func (r *reader) readKey(table, key, rest string, outer *scope, s scope) {
 			s.stage = min(s.stage, stageOfName(key))
 		}
 		r.runValue(name, rest, s)
+	case name == "script" && scriptWithArguments.MatchString(rest):
+		match := scriptWithArguments.FindStringSubmatch(rest)
+		r.runShell(match[1]+" "+strings.Join(strings.FieldsFunc(match[2], func(c rune) bool { return strings.ContainsRune(`[]"', `, c) }), " "), s)
 	case isCommandKey(name):
 		if strings.HasPrefix(table, "testenv") || strings.HasPrefix(table, "tool.") && !strings.Contains(table, "task") && !strings.Contains(table, "script") {
 			s.stage = Develop

@@ -2,14 +2,10 @@ package usage
 
 import (
 	"slices"
-	"strings"
 
 	"salve/internal/lang/javascript/flow"
 	"salve/internal/lang/javascript/framework"
 	"salve/internal/lang/javascript/program"
-	"salve/internal/lang/javascript/summary"
-	"salve/internal/lists"
-	"salve/internal/reach"
 	"salve/internal/vuln"
 )
 
@@ -22,46 +18,6 @@ const (
 	maxWork    = 150_000
 	maxOwnWork = 1_500_000
 )
-
-type hitKind uint8
-
-const (
-	called     hitKind = iota
-	calledBack         // it is an argument of the call, whose callee may call it
-	touched            // it is read or assigned, and need not be called
-	outOfSight
-)
-
-// A hit is something that code does with a value.
-type hit struct {
-	kind hitKind
-	call *call
-	// at is unset if the code was not read, and place then stands for it.
-	at    site
-	place vuln.Evidence
-	by    *program.Package
-	// byName is set if only a name says that it is that value.
-	byName bool
-	// computed is set if a name on the way to it is, or if the value seems to be another package's.
-	computed bool
-	// reordered is set if the arguments are not where the function's own documentation has them.
-	reordered bool
-}
-
-// where names a hit's line, with its package.
-func (h hit) where() string {
-	if h.at.function != nil {
-		h.place = h.at.evidence("")
-	}
-	return placeOf(h.place)
-}
-
-func placeOf(step vuln.Evidence) string {
-	if at := strings.LastIndexByte(step.Package, '@'); at > 0 {
-		step.File = step.Package[:at] + "/" + step.File
-	}
-	return reach.Place(step)
-}
 
 // A follower finds what outside code does with values.
 type follower struct {
@@ -92,28 +48,6 @@ func (a *Analysis) callersOf(f *function) []hit {
 		}
 	}
 	return hits
-}
-
-// maxNamesakes is the number of calls of a function's name that are told apart.
-const maxNamesakes = 24
-
-// fewest returns the hits that say who calls a value. One stands for all that a package does out of sight.
-func fewest(hits []hit) []hit {
-	hits = lists.Distinct(slices.DeleteFunc(hits, func(h hit) bool { return h.kind == touched }))
-	namesakes := 0
-	for i, h := range hits {
-		if h.byName && h.kind != outOfSight {
-			if namesakes++; namesakes > maxNamesakes {
-				hits[i].kind = outOfSight
-			}
-		}
-	}
-	return lists.DistinctBy(hits, func(h hit) hit {
-		if h.kind == outOfSight {
-			return hit{by: h.by}
-		}
-		return h
-	})
 }
 
 func (s *follower) add(kind hitKind, c *call, at site, byName bool) {
@@ -193,9 +127,6 @@ func (s *follower) descend(v *value, suffix *accessPath, byName bool) {
 	}
 }
 
-// isHeld reports whether anything is done with a node but to import it.
-func (v *value) isHeld() bool { return len(v.holders)+len(v.handed)+len(v.lost) > 0 }
-
 // export follows a path from a module's exports into the code that imports it.
 func (s *follower) export(m *module, suffix *accessPath, byName bool) {
 	importers, unseen := s.solver.Importers(m.File)
@@ -265,27 +196,6 @@ func (s *follower) mayUse(pkg *program.Package, suffix *accessPath) bool {
 	return name == nil || framework.Of(pkg.Name).Generates || slices.ContainsFunc(s.solver.Above(pkg), func(user *program.Package) bool { return s.solver.Spells(user, name.step) })
 }
 
-// lastName returns the end of a path from its last name on, or nil if a name does not say what it leads to.
-func lastName(p *accessPath) (last *accessPath) {
-	for ; p != nil; p = p.rest {
-		if isName(p.step) {
-			last = p
-		} else if p.step != result {
-			last = nil
-		}
-	}
-	return last
-}
-
-// isName reports whether code has to spell a step in order to take it.
-func isName(step string) bool {
-	return step != "" && step != anyName && step != result && step != "default" && (step[0] > '9' || step[0] < '0')
-}
-
-// runtimeMethods are those that the language, Node or a browser calls on what it is given.
-var runtimeMethods = words(`then toString toJSON valueOf next return throw handleEvent emit write end read pipe on addRequest createConnection lookup
-	_read _write _writev _transform _flush _final _destroy _construct get set has apply construct ` + summary.SymbolKey)
-
 // hand follows a value that a call gives to outside code.
 func (s *follower) hand(v *value, h handing, suffix *accessPath, byName bool) {
 	for _, callee := range h.nodes {
@@ -316,140 +226,6 @@ func (s *follower) hand(v *value, h handing, suffix *accessPath, byName bool) {
 	for _, made := range h.returns {
 		if h.route == nil && !dataless[made.parent.step] && !textMethods[made.parent.step] && !textFunctions[made.parent.dotted()] {
 			s.follow(made, suffix, true)
-		}
-	}
-}
-
-// lost follows a value that the unit has lost sight of. A template or a framework may
-// use one of the project's, and only code that spells its name one of a dependency's.
-func (s *follower) lost(u *unit, suffix *accessPath, at site) {
-	if s.matchName(u, suffix, at); u.pkg.IsProject() {
-		s.add(outOfSight, nil, at, true)
-	}
-}
-
-// matchName follows a path from its first name, in a unit and in those that import it.
-func (s *follower) matchName(u *unit, suffix *accessPath, at site) {
-	name := suffix
-	for name != nil && !isName(name.step) {
-		name = name.rest
-	}
-	if last := lastName(suffix); last == nil || runtimeMethods[last.step] && last.step != "get" && last.step != "set" {
-		s.add(outOfSight, nil, at, true)
-	} else if key := (followed{u.unknown, name}); !s.matched[key] {
-		s.matched, s.toMatch = put(s.matched, key, true), append(s.toMatch, key)
-	}
-}
-
-// finish does the searches by name, and returns all hits. In a dependency those can only add doubt, so one doubt ends them.
-func (s *follower) finish() []hit {
-	for ; len(s.toMatch) > 0; s.toMatch = s.toMatch[1:] {
-		u, name := s.toMatch[0].value.unit, s.toMatch[0].suffix
-		for _, pkg := range s.solver.Above(u.pkg) {
-			if !u.pkg.IsProject() && slices.ContainsFunc(s.hits, func(h hit) bool { return h.kind == outOfSight }) {
-				break
-			}
-			if s.solver.Spells(pkg, lastName(name).step) || pkg == u.pkg || pkg.IsProject() {
-				s.byName(pkg, name, func(v *value) bool { return !v.exported || v.parent == v.unit.global })
-			}
-		}
-	}
-	return s.hits
-}
-
-// byName follows a path from each node of a package that has its first name, and that passes a test.
-func (s *follower) byName(pkg *program.Package, name *accessPath, may func(*value) bool) {
-	if !pkg.IsProject() && !s.solver.Spells(pkg, name.step) {
-		return
-	}
-	u := s.unitOf(pkg)
-	for _, file := range u.unread {
-		if s.solver.FileSpells(file, name.step) && may(u.unknown) {
-			s.unread(file, nil)
-		}
-	}
-	for _, v := range u.named[name.step] {
-		switch {
-		case !may(v):
-		case name.rest == nil && !pkg.IsProject(): // where only the name fits, only a call says that it is a function
-			s.descend(v, nil, true)
-		default:
-			s.follow(v, name.rest, true)
-		}
-	}
-	for _, v := range u.named[anyName] {
-		if len(v.calls) > 0 && v.origin != nil && v.origin.release != nil && may(v) && u.mentions(name.step) {
-			s.add(outOfSight, nil, v.at, true)
-		}
-	}
-}
-
-// mentions reports whether the unit has a string that is a name.
-func (u *unit) mentions(name string) bool {
-	if u.strings == nil {
-		u.strings = map[string]bool{}
-		for _, m := range u.order {
-			for _, f := range m.Functions {
-				for _, text := range f.Strings {
-					u.strings[text.Value] = true
-				}
-			}
-		}
-	}
-	return u.strings[name]
-}
-
-// place stands for a unit as a whole.
-func (u *unit) place() vuln.Evidence {
-	return vuln.Evidence{File: "package.json", Line: 1, Package: u.pkg.Label()}
-}
-
-// dotted returns an exported node's path, without its package.
-func (v *value) dotted() string {
-	if !v.exported {
-		return ""
-	}
-	return strings.Join(v.spelling(), ".")
-}
-
-// index records where each value goes, once the unit is solved.
-func (u *unit) index() {
-	if u.indexed {
-		return
-	}
-	u.indexed = true
-	hold := func(of Var, h holder) {
-		for _, v := range u.valuesOf(of) {
-			if v != u.unknown {
-				v.holders = append(v.holders, h)
-			}
-		}
-	}
-	for _, v := range u.values[1:] {
-		for _, name := range v.names {
-			if name != "prototype" || v.kind != closure {
-				hold(v.fields[name], holder{value: v, step: name})
-			}
-		}
-		if hold(v.parents, holder{value: v}); v.kind == closure {
-			hold(v.function.result, holder{value: v, step: result})
-		}
-		if v.class != nil {
-			v.holders = append(v.holders, holder{value: v.class, step: result})
-		}
-	}
-	for _, m := range u.order {
-		if u.isOffered(m) || u.importsUnseen && u.pkg.IsProject() {
-			hold(m.exports, holder{exporter: m})
-		}
-	}
-	for _, c := range u.calls {
-		for i, argument := range append(slices.Clip(c.arguments), c.more) {
-			for _, v := range u.valuesOf(argument) {
-				if len(c.nodes) > 0 && v != u.unknown {
-					v.handed = append(v.handed, handing{c, i})
-				}
-			}
 		}
 	}
 }

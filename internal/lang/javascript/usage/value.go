@@ -56,29 +56,6 @@ type value struct {
 	*link
 }
 
-// A link is what a node has.
-type link struct {
-	// origin is nil if any caller may have given it.
-	origin *origin
-	// exported is set while no call lies between it and its import or the global object.
-	exported bool
-	// entry holds the steps of the path after the package's name, in a node of an import.
-	entry []string
-	// step leads to it from parent. A node of a parameter has neither, unless parent is the function that calls back.
-	parent *value
-	step   string
-	// base is the nearest node that a call or a caller gives. All that lies below it shares its nodes by name.
-	base     *value
-	children map[string]*value
-	below    map[string]*value
-	order    []*value
-	// call returns it, and results are what its own calls return.
-	call    *call
-	results []*value
-	calls   []*call
-	stores  []store
-}
-
 type store struct {
 	from Var
 	at   site
@@ -96,12 +73,6 @@ type holder struct {
 type handing struct {
 	*call
 	index int
-}
-
-// A loss is a place where a value goes out of sight, by a path that may be known to lead to it.
-type loss struct {
-	by *accessPath
-	at site
 }
 
 func (u *unit) newValue(kind kind, at site) *value {
@@ -202,65 +173,12 @@ func (u *unit) lookUp(v *value, name string, at site) Var {
 	return read
 }
 
-// maxExportDepth is the number of steps into a package's exports that are told apart.
-const maxExportDepth = 4
-
-// globalObjects are the names that the global object has for itself.
-var globalObjects = words("window self global globalThis")
-
-// member returns the node of a node's property.
-func (u *unit) member(of *value, name string, at site) *value {
-	switch {
-	case name == "default" && of.exported, of == u.global && globalObjects[name]:
-		return of
-	case name == "prototype":
-		return u.instance(of)
-	case of.children[name] != nil:
-		return of.children[name]
-	}
-	base := of.base
-	if base == nil && (!of.exported || len(of.spelling()) > maxExportDepth) {
-		base = of
-	}
-	var child *value
-	if base != nil {
-		child = base.below[name]
-	}
-	if child == nil {
-		child = u.newValue(node, at)
-		child.origin, child.exported, child.parent, child.step, child.base = of.origin, base == nil, of, name, base
-		if u.named[name] = append(u.named[name], child); base != nil {
-			base.below = put(base.below, name, child)
-		}
-	}
-	of.children, of.order = put(of.children, name, child), append(of.order, child)
-	return child
-}
-
 func put[K comparable, V any](table map[K]V, key K, v V) map[K]V {
 	if table == nil {
 		table = map[K]V{}
 	}
 	table[key] = v
 	return table
-}
-
-// spelling returns the steps by which a node was first reached.
-func (v *value) spelling() []string {
-	switch {
-	case v.parent == nil:
-		return slices.Clone(v.entry)
-	case v.step == "":
-		return v.parent.spelling()
-	}
-	return append(v.parent.spelling(), v.step)
-}
-
-// derive returns a new node that comes from another, by a step that may be empty.
-func (u *unit) derive(from *value, step string, at site) *value {
-	v := u.newValue(node, at)
-	v.origin, v.parent, v.step = from.origin, from, step
-	return v
 }
 
 // instance returns the value that stands for all that "new" makes of a class.
@@ -371,82 +289,4 @@ func (u *unit) inherit(heir *value, parents Var, at site) {
 	})
 }
 
-// maxLosses is the number of names under which a value is followed after it is lost sight of.
-const maxLosses = 6
-
-func (u *unit) lose(v *value, by *accessPath, at site) {
-	if len(v.lost) >= maxLosses {
-		by = nil
-	}
-	if v != u.unknown && !slices.ContainsFunc(v.lost, func(known loss) bool { return known.by == by }) {
-		v.lost = append(v.lost, loss{by, at})
-		u.escape(v)
-	}
-}
-
-// escape takes it that outside code holds a value, and may call each function in it.
-func (u *unit) escape(v *value) {
-	if v.escaped || v.kind == node {
-		return
-	}
-	v.escaped = true
-	v.eachField(func(own Var) { u.Watch(own, u.escape) })
-	u.Watch(u.parentsOf(v), u.escape)
-	if v.kind == closure {
-		u.give(v.function, nil)
-		if u.Watch(v.function.result, u.escape); v.instance != nil {
-			u.escape(v.instance)
-		}
-	}
-}
-
-// give puts nodes in a function's parameters, for an outside caller. from is the node that calls it back, or nil.
-func (u *unit) give(f *function, from *value) {
-	var key *origin
-	if from != nil {
-		key = from.origin
-	}
-	if f.given[key] {
-		return
-	}
-	f.given = put(f.given, key, true)
-	fresh := func(to Var) {
-		v := u.newValue(node, f.start())
-		v.origin, v.parent = key, from
-		u.Add(to, v.id)
-	}
-	for _, param := range f.params {
-		if from != nil || !u.isDeclared(param) {
-			fresh(param)
-		}
-	}
-	if f.rest != nil {
-		fresh(u.field(f.rest, anyName))
-	}
-	u.pending = append(u.pending, func() {
-		isMethod := slices.ContainsFunc(u.valuesOf(f.this), func(v *value) bool { return v.class != nil })
-		if !isMethod && (from != nil || u.Len(f.this) < 2) {
-			fresh(f.this)
-		}
-	})
-}
-
 func (f *function) instance() *value { return f.value.instance }
-
-// isDeclared reports whether a variable has a declared type that is known.
-func (u *unit) isDeclared(v Var) bool {
-	return slices.ContainsFunc(u.sources[v], func(s source) bool {
-		return s.op != nil && s.op.Kind == summary.Declare && u.Len(s.at.module().variable(s.op.X)) > 0
-	})
-}
-
-// giveUncalled takes each function of the project's that nothing is seen to call for one that anything may.
-func (u *unit) giveUncalled() {
-	for _, m := range u.order {
-		for _, f := range m.functions[1:] {
-			if f != nil && u.pkg.IsProject() && len(f.callers)+len(f.given) == 0 {
-				u.give(f, nil)
-			}
-		}
-	}
-}
