@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"salve/internal/inventory/lockfile"
+	"salve/internal/lang/java/gradle/build"
 )
 
 // Limits on the archives inside an archive.
@@ -38,7 +39,7 @@ type archiveReader struct {
 // lockfile speaks for it.
 func readArchive(f lockfile.File) (lockfile.Result, error) {
 	if output := lockfile.FolderNamed(f.Path, []string{"target", "build"}); output != "" &&
-		slices.ContainsFunc(append([]string{pomName}, buildScripts...), func(name string) bool {
+		slices.ContainsFunc(append([]string{pomName}, build.Scripts...), func(name string) bool {
 			_, err := f.Open(path.Join(path.Dir(output), name))
 			return err == nil
 		}) {

@@ -5,6 +5,8 @@ import (
 
 	"salve/internal/inventory"
 	"salve/internal/lang"
+	"salve/internal/lang/java/gradle"
+	"salve/internal/lang/java/maven"
 	"salve/internal/version"
 	"salve/internal/vuln"
 )
@@ -19,7 +21,13 @@ var Ecosystem = vuln.Define("Maven", vuln.Rules{
 })
 
 // Language is Java, with Maven and Gradle.
-var Language = lang.Language{Ecosystem: Ecosystem, Open: lang.FilesOnly(inventory.Reader{Formats: inventory.Always(Formats)})}
+var Language = lang.Language{Ecosystem: Ecosystem, Open: open}
+
+func open(config lang.Config) (lang.Parts, error) {
+	client := maven.NewClient(maven.Config{CacheDir: config.CacheDir, Offline: config.Offline, AllowIndexes: config.AllowIndexes, Status: config.Status})
+	builds := &gradle.Reader{Ecosystem: Ecosystem, Client: client, NoResolve: config.NoResolve}
+	return lang.Parts{Files: inventory.Reader{Formats: inventory.Always(Formats), Scan: builds.Scan, Scans: gradle.Scans}}, nil
+}
 
 func importName(name string) string {
 	group, _, _ := strings.Cut(name, ":")

@@ -8,11 +8,7 @@
 // from a repository, is unchecked. So are the indirect dependencies, which a pom
 // does not list. Only the test scope is dev.
 //
-// For Gradle it reads gradle.lockfile, buildscript-gradle.lockfile,
-// settings-gradle.lockfile, gradle/dependency-locks/*.lockfile and
-// gradle/verification-metadata.xml. These hold no edges, so Via is empty. A
-// package is dev if only test configurations or the build script use it. A
-// build.gradle or build.gradle.kts with none of them is unchecked.
+// Package gradle reads Gradle builds.
 //
 // A pom may have at most 200 profiles with its parents', and a value may take at
 // most 200 property substitutions and grow to 1,000 bytes.
@@ -26,9 +22,6 @@ import (
 func Formats() []lockfile.Format {
 	return []lockfile.Format{
 		{Ecosystem: Ecosystem, Matches: lockfile.Named(pomName), Read: lockfile.Reader(new(reactors).readPom)},
-		{Ecosystem: Ecosystem, Matches: isGradleLock, Read: lockfile.Reader(readGradleLock)},
-		{Ecosystem: Ecosystem, Matches: isVerification, Read: lockfile.Reader(readVerification)},
-		{Ecosystem: Ecosystem, Matches: lockfile.Named(buildScripts...), Manifest: true, Read: lockfile.Reader(readBuildScript)},
 		{Ecosystem: Ecosystem, Matches: isArchive, Probe: true, Unopened: true, Read: readArchive},
 	}
 }
