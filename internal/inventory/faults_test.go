@@ -49,7 +49,7 @@ func TestFaultsAreToldFromLimits(t *testing.T) {
 		"a range, with no index asked": {files{"requirements.txt": "a>=1\n"}, "limit"},
 		"an ecosystem that is unread":  {files{"cabal.project.freeze": "constraints: any.a ==1\n"}, "limit"},
 		"a stale lockfile":             {files{"package.json": `{"dependencies": {"a": "1"}, "devDependencies": {"b": "1"}}`, "package-lock.json": "{}"}, "fault, fault dev"},
-		"a pom's unknown version":      {pom(""), "fault, fault"},
+		"a pom's unknown version":      {pom(""), "fault"},
 		"a pom of test dependencies":   {pom("<version>1</version><scope>test</scope>"), "fault dev"},
 	} {
 		inv := scan(t, options{Dir: c.files.write(t), MayBeEmpty: true})

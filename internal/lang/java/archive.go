@@ -10,6 +10,7 @@ import (
 
 	"salve/internal/inventory/lockfile"
 	"salve/internal/lang/java/gradle/build"
+	"salve/internal/lang/java/maven"
 )
 
 // Limits on the archives inside an archive.
@@ -39,7 +40,7 @@ type archiveReader struct {
 // lockfile speaks for it.
 func readArchive(f lockfile.File) (lockfile.Result, error) {
 	if output := lockfile.FolderNamed(f.Path, []string{"target", "build"}); output != "" &&
-		slices.ContainsFunc(append([]string{pomName}, build.Scripts...), func(name string) bool {
+		slices.ContainsFunc(append([]string{maven.FileName}, build.Scripts...), func(name string) bool {
 			_, err := f.Open(path.Join(path.Dir(output), name))
 			return err == nil
 		}) {

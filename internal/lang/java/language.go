@@ -7,6 +7,7 @@ import (
 	"salve/internal/lang"
 	"salve/internal/lang/java/gradle"
 	"salve/internal/lang/java/maven"
+	"salve/internal/lang/java/pomfiles"
 	"salve/internal/version"
 	"salve/internal/vuln"
 )
@@ -14,6 +15,8 @@ import (
 // Ecosystem is that of Maven's repositories. A name is "group:artifact".
 var Ecosystem = vuln.Define("Maven", vuln.Rules{
 	ParseVersion: version.OSVOrder("Maven", version.AsWritten),
+	IsPrerelease: maven.IsPrerelease,
+	IsMajor:      version.ChangesFirstNumber,
 	PURLType:     "maven",
 	Separator:    ":",
 	ImportName:   importName,
@@ -21,12 +24,23 @@ var Ecosystem = vuln.Define("Maven", vuln.Rules{
 })
 
 // Language is Java, with Maven and Gradle.
-var Language = lang.Language{Ecosystem: Ecosystem, Open: open}
+var Language = lang.Language{
+	Ecosystem: Ecosystem,
+	Settings: []lang.Setting{{
+		Name: profilesSetting, Kind: lang.Choice, Usage: "check Maven's active `PROFILES`, or all", Choices: []string{"active", "all"},
+	}},
+	Open: open,
+}
 
-func open(config lang.Config) (lang.Parts, error) {
-	client := maven.NewClient(maven.Config{CacheDir: config.CacheDir, Offline: config.Offline, AllowIndexes: config.AllowIndexes, Status: config.Status})
-	builds := &gradle.Reader{Ecosystem: Ecosystem, Client: client, NoResolve: config.NoResolve}
-	return lang.Parts{Files: inventory.Reader{Formats: inventory.Always(Formats), Scan: builds.Scan, Scans: gradle.Scans}}, nil
+const profilesSetting = "maven-profiles"
+
+func open(c lang.Config) (lang.Parts, error) {
+	client := maven.NewClient(maven.Config{CacheDir: c.CacheDir, Offline: c.Offline, AllowIndexes: c.AllowIndexes, Status: c.Status})
+	poms := pomfiles.Options{Ecosystem: Ecosystem, Client: client, NoResolve: c.NoResolve, AllProfiles: c.Settings[profilesSetting] == "all"}
+	builds := &gradle.Reader{Ecosystem: Ecosystem, Client: client, NoResolve: c.NoResolve}
+	return lang.Parts{
+		Files: readBuilds(inventory.Reader{Scan: poms.Scan, Scans: pomfiles.IsPOM}, inventory.Reader{Scan: builds.Scan, Scans: gradle.Scans}),
+	}, nil
 }
 
 func importName(name string) string {

@@ -2,7 +2,6 @@ package maven
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"sync"
 	"time"
@@ -33,7 +32,7 @@ type Client struct {
 	download *download.Client
 
 	slots chan struct{}
-	// down holds the failure of each host that could not be reached.
+	// down holds the [outage] of each host that could not be reached.
 	down sync.Map
 	poms memo[*pom]
 }
@@ -79,6 +78,17 @@ func (c *Client) Resolver(named ...Repository) *Resolver {
 	})}
 }
 
+// Naming returns a Resolver that also looks in these repositories, if they are allowed.
+func (r *Resolver) Naming(named ...Repository) *Resolver {
+	return &Resolver{client: r.client, project: r.project, args: r.args, scope: func() (scope, error) {
+		in, err := r.scope()
+		if err != nil {
+			return in, err
+		}
+		return in.with(named), nil
+	}}
+}
+
 // File returns the path of an artifact's file on this machine, and downloads it if need be.
 func (r *Resolver) File(ctx context.Context, a Artifact) (string, error) {
 	in, err := r.scope()
@@ -93,6 +103,8 @@ func (r *Resolver) File(ctx context.Context, a Artifact) (string, error) {
 func (r *Resolver) pom(ctx context.Context, a Artifact, in scope) (*pom, error) {
 	if own := r.project.module(a); own != nil {
 		return own, nil
+	} else if kept, err := r.project.vendored(a, in.folders); kept != nil || err != nil {
+		return kept, err
 	}
 	p, err := r.client.poms.get(ctx, a.String()+in.key, func() (*pom, error) {
 		file, err := r.client.file(ctx, a.pom(), in)
@@ -120,17 +132,4 @@ func (r *Resolver) activation(p *pom) activation {
 		on.chosen = append(on.chosen, r.client.settings.activeProfiles...)
 	}
 	return on
-}
-
-// A memo computes each value once, however many goroutines ask.
-type memo[T any] struct{ results sync.Map }
-
-func (m *memo[T]) get(ctx context.Context, id string, compute func() (T, error)) (T, error) {
-	result, _ := m.results.LoadOrStore(id, sync.OnceValues(compute))
-	value, err := result.(func() (T, error))()
-	if err != nil && ctx.Err() != nil {
-		m.results.Delete(id)
-		return value, fmt.Errorf("reading a Maven repository: %w", ctx.Err())
-	}
-	return value, err
 }

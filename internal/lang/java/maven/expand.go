@@ -1,6 +1,8 @@
 package maven
 
 import (
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -10,6 +12,9 @@ const (
 	maxSubstitutions = 200
 	maxValueBytes    = 1000
 )
+
+// besidePOM matches the address of a folder that is given from the module's own.
+var besidePOM = regexp.MustCompile(`^(?:file:/*)?\$\{(?:project\.|pom\.)?base(?:dir|Uri)\}(.*)`)
 
 // An expander replaces the properties in one model. It does not read the environment,
 // whose secrets a POM could otherwise put in an address or a report.
@@ -101,6 +106,9 @@ func (e expander) repositories(written []Repository) []Repository {
 	list := slices.Clone(written)
 	for i := range list {
 		list[i].URL = e.text(list[i].URL)
+		if match := besidePOM.FindStringSubmatch(list[i].URL); match != nil && e.pom.file != "" {
+			list[i].folder = path.Join(path.Dir(e.pom.file), match[1])
+		}
 	}
 	return list
 }

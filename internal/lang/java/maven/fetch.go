@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha1"
 	"crypto/sha256"
+	"crypto/tls"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -106,8 +107,8 @@ func (c *Client) get(ctx context.Context, s source, name string, changing bool) 
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}
-	if err, down := c.down.Load(s.address.Host); down {
-		return "", err.(error)
+	if last, down := c.down.Load(s.address.Host); down && time.Since(last.(outage).since) < retryAfter {
+		return "", last.(outage).err
 	}
 	return file, c.diagnose(ctx, s, c.save(context.WithValue(ctx, sourceKey{}, s), s.address.JoinPath(escapePath(name)).String(), file))
 }
@@ -149,10 +150,17 @@ func (c *Client) save(ctx context.Context, address, file string) error {
 	return cmp.Or(os.MkdirAll(filepath.Dir(file), 0o700), os.Rename(draft.Name(), file))
 }
 
+// An outage is why a host could not be reached.
+type outage struct {
+	err   error
+	since time.Time
+}
+
 // diagnose adds the next step to a failed download, and stops asking a host that is down.
 func (c *Client) diagnose(ctx context.Context, s source, err error) error {
 	answer, answered := errors.AsType[*download.StatusError](err)
 	_, unreachable := errors.AsType[net.Error](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
 	case err == nil || ctx.Err() != nil || errors.Is(err, download.ErrNotFound):
 		return err
@@ -160,9 +168,11 @@ func (c *Client) diagnose(ctx context.Context, s source, err error) error {
 		return fmt.Errorf("%w; check that settings.xml has both the repository and a <server> with its id", err)
 	case answered:
 		return fmt.Errorf("%w; try again later", err)
+	case untrusted:
+		return fmt.Errorf("%w; add its authority to the system's certificates, since salve does not read Java's", err)
 	case unreachable || errors.Is(err, download.ErrStalled):
 		err = download.AsFault(fmt.Errorf("cannot reach %s: %w; check the connection, and the mirrors and proxies in settings.xml", s, cmp.Or(errors.Unwrap(err), err)))
-		c.down.Store(s.address.Host, err)
+		c.down.Store(s.address.Host, outage{err, time.Now()})
 	}
 	return err
 }

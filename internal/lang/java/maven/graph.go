@@ -22,6 +22,8 @@ type Node struct {
 	RequiredBy []*Node
 	// Module is the path of its POM, if it is one of the project's own modules.
 	Module string
+	// Managed is the root's entry in dependencyManagement for it, or nil.
+	Managed *Dependency
 	// Chosen is set when the version is today's choice from a range.
 	Chosen bool
 	// Err is why its own dependencies are unknown, and Unversioned is set if its version is too.
@@ -93,7 +95,8 @@ func (r *Resolver) Resolve(ctx context.Context, root *Model) ([]*Node, error) {
 		if winner := w.winners[e.key()]; winner != nil {
 			winner.request(e)
 		} else {
-			w.add(e).Err = errors.New("no version is within all the ranges that ask for it; set its version in <dependencyManagement>")
+			n := w.add(e)
+			n.Err, n.Unversioned = errors.New("no version is within all the ranges that ask for it; set its version in <dependencyManagement>"), IsRange(e.Version)
 		}
 	}
 	settleScopes(w.nodes)
@@ -197,6 +200,9 @@ func (w *walk) visit(ctx context.Context, e *edge) {
 			n.Version, n.Chosen, n.Err = version, isOpen(e.Version), err
 			if m != nil {
 				n.model, n.Module, n.in = m, m.File, n.in.with(m.Repositories)
+				if len(m.Faults) > 0 {
+					n.Err = m.Faults[0]
+				}
 			}
 			return
 		}
@@ -214,7 +220,7 @@ func (w *walk) visit(ctx context.Context, e *edge) {
 }
 
 func (w *walk) add(e *edge) *Node {
-	n := &Node{Dependency: e.Dependency, Parent: e.from, in: w.scopeOf(e), excluded: e.Exclusions}
+	n := &Node{Dependency: e.Dependency, Parent: e.from, Managed: w.managed[e.key()], in: w.scopeOf(e), excluded: e.Exclusions}
 	if e.from != nil {
 		n.excluded = slices.Concat(e.from.excluded, e.Exclusions)
 	}

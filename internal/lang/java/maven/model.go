@@ -37,6 +37,18 @@ type Model struct {
 	GradleMetadata bool
 	// Inactive are the profiles in the project's own files that do not apply.
 	Inactive []Profile
+	// Faults are the parents and BOMs that could not be read. Only a POM of the project is
+	// built without them, so that the versions which it states are still known.
+	Faults []error
+}
+
+// tolerate records a fault of one of the project's POMs, and returns that of any other.
+func (m *Model) tolerate(err error) error {
+	if m.File == "" {
+		return err
+	}
+	m.Faults = append(m.Faults, err)
+	return nil
 }
 
 // A Profile is the id and the place of a <profile>.
@@ -86,7 +98,7 @@ func (r *Resolver) Model(ctx context.Context, a Artifact) (*Model, error) {
 
 // model is not built under a lock, as two BOMs that import each other would wait for ever.
 func (r *Resolver) model(ctx context.Context, a Artifact, req request) (*Model, error) {
-	id := fmt.Sprint(a, req.own, req.in.key)
+	id := fmt.Sprint(a, req.own, req.in.key, req.in.folders)
 	if known, ok := r.models.Load(id); ok {
 		return known.(*Model), nil
 	}
@@ -142,7 +154,8 @@ func (r *Resolver) inherit(ctx context.Context, m *Model, p *pom, req request) (
 		own.repositories = slices.Concat(profile.repositories, own.repositories)
 	}
 	for _, candidate := range p.profiles {
-		if p.file != "" && !slices.ContainsFunc(active, func(p profile) bool { return p.id == candidate.id }) {
+		matters := len(candidate.properties)+len(candidate.dependencies)+len(candidate.managed) > 0
+		if p.file != "" && matters && !slices.ContainsFunc(active, func(p profile) bool { return p.id == candidate.id }) {
 			m.Inactive = append(m.Inactive, Profile{candidate.id, candidate.at})
 		}
 	}
@@ -158,7 +171,7 @@ func (r *Resolver) inherit(ctx context.Context, m *Model, p *pom, req request) (
 	declared := *p.parent
 	declared.Artifact = values.artifact(declared.Artifact)
 	if len(m.Parents) >= maxAncestors || slices.ContainsFunc(m.Parents, func(d Dependency) bool { return d.Artifact == declared.Artifact }) {
-		return content{}, fmt.Errorf("the parents form a cycle, or are more than %d; remove one <parent>", maxAncestors)
+		return content{}, fmt.Errorf("it is its own ancestor, or has more than %d; remove one <parent>", maxAncestors)
 	}
 	m.Parents = append(m.Parents, declared)
 	req.in = req.in.with(values.repositories(own.repositories))
@@ -168,7 +181,10 @@ func (r *Resolver) inherit(ctx context.Context, m *Model, p *pom, req request) (
 		above, err = r.inherit(ctx, m, parent, req)
 	}
 	if err != nil {
-		return content{}, failure("parent", declared, err)
+		if err = failure("parent", declared, err); p.file == "" {
+			return content{}, err
+		}
+		return own, m.tolerate(err)
 	}
 	maps.Copy(above.properties, own.properties)
 	return content{
@@ -225,17 +241,20 @@ func (r *Resolver) importBOMs(ctx context.Context, m *Model, req request) error 
 	fetching.Wait()
 	var imported []Dependency
 	for i, d := range m.Imports {
-		if slices.Contains(req.importing, d.String()) {
-			return failure("BOM", d, fmt.Errorf("the imports form a cycle from %s; remove one", strings.Join(req.importing, " to ")))
-		}
 		var bom *Model
 		var err error
-		if d.Version, err = r.choose(ctx, d.Artifact, nil, req.in); err == nil {
+		if slices.Contains(req.importing, d.String()) {
+			err = fmt.Errorf("the imports form a cycle from %s; remove one", strings.Join(req.importing, " to "))
+		} else if d.Version, err = r.choose(ctx, d.Artifact, nil, req.in); err == nil {
 			bom, err = r.model(ctx, d.Artifact, req)
 		}
 		if err != nil {
-			return failure("BOM", m.Imports[i], err)
+			if err = m.tolerate(failure("BOM", m.Imports[i], err)); err != nil {
+				return err
+			}
+			continue
 		}
+		m.Faults = append(m.Faults, bom.Faults...)
 		for _, entry := range bom.Managed {
 			if entry.Import == nil || entry.Import.At.File == "" {
 				entry.Import = &m.Imports[i]

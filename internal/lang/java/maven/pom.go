@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"salve/internal/inventory/lockfile"
 	"salve/internal/vuln"
@@ -46,6 +47,8 @@ type Property struct {
 type Repository struct {
 	ID, URL                 string
 	NoReleases, NoSnapshots bool
+	// folder is set for one that the project keeps in its own tree.
+	folder string
 }
 
 // content is what both a POM and a profile can hold.
@@ -82,6 +85,9 @@ type pom struct {
 func parsePOM(text []byte, file string) (*pom, error) {
 	if err := lockfile.CheckConflicts(text); err != nil {
 		return nil, err
+	}
+	if !utf8.Valid(text) {
+		text = bytes.ToValidUTF8(text, []byte("?"))
 	}
 	// Maven takes XML 1.1, and published POMs have stray text after their end.
 	text = bytes.Replace(text, []byte(`<?xml version="1.1"`), []byte(`<?xml version="1.0"`), 1)
@@ -135,7 +141,9 @@ func readContent(e *lockfile.Element, file string) content {
 		c.managed = append(c.managed, readDependency(entry, file))
 	}
 	for _, r := range e.List("repositories") {
-		c.repositories = append(c.repositories, Repository{r.Text("id"), r.Text("url"), r.Text("releases", "enabled") == "false", r.Text("snapshots", "enabled") == "false"})
+		c.repositories = append(c.repositories, Repository{
+			ID: r.Text("id"), URL: r.Text("url"), NoReleases: r.Text("releases", "enabled") == "false", NoSnapshots: r.Text("snapshots", "enabled") == "false",
+		})
 	}
 	for _, module := range slices.Concat(e.List("modules"), e.List("subprojects")) {
 		c.modules = append(c.modules, strings.ReplaceAll(module.Text(), `\`, "/"))

@@ -109,6 +109,19 @@ func (p *Project) Module(ctx context.Context, file string) (*Model, error) {
 	return p.build(ctx, module, request{in: in, on: p.activation(module), own: true})
 }
 
+// Parents returns the checkout's POMs that the build's modules inherit from by relativePath.
+func (p *Project) Parents() (files []string) {
+	for _, file := range p.Modules {
+		for at, _ := p.open(file); at != nil && at.parent != nil; {
+			if at, _ = p.parent(at, at.parent.Artifact); at == nil || slices.Contains(files, at.file) {
+				break
+			}
+			files = append(files, at.file)
+		}
+	}
+	return files
+}
+
 func (p *Project) open(file string) (*pom, error) {
 	return p.poms.get(context.Background(), file, func() (*pom, error) {
 		text, err := p.files.Open(file)
@@ -190,6 +203,9 @@ func (p *Project) ownSettings() (named []Repository) {
 
 // coordinates expands a module's own, as far as the checkout's files allow.
 func (p *Project) coordinates(module *pom) Artifact {
+	if !strings.Contains(module.String(), "${") {
+		return module.Artifact
+	}
 	properties := map[string]Property{}
 	for at, depth := module, 0; at != nil && depth < maxAncestors; depth++ {
 		for name, property := range at.properties {
@@ -215,6 +231,24 @@ func (p *Project) module(a Artifact) *pom {
 		}
 	}
 	return nil
+}
+
+// vendored returns a release's POM from the repositories that the checkout holds, or nil.
+func (p *Project) vendored(a Artifact, folders []string) (*pom, error) {
+	if p == nil || len(folders) == 0 || a.pom().check() != nil {
+		return nil, nil
+	}
+	for _, folder := range folders {
+		file := path.Join(folder, a.pom().path(a.Version))
+		if text, err := p.files.Open(file); err == nil {
+			found, err := parsePOM(text, "")
+			if err != nil {
+				return nil, fmt.Errorf("%s cannot be read: %w", file, err)
+			}
+			return found, nil
+		}
+	}
+	return nil, nil
 }
 
 func (p *Project) versionsOf(a Artifact) (versions []string) {
@@ -253,4 +287,17 @@ func (p *Project) existsBeside(module *pom) func(string) bool {
 		name = strings.NewReplacer("${basedir}", ".", "${project.basedir}", ".", `\`, "/").Replace(name)
 		return !path.IsAbs(name) && p.files.Exists(path.Join(path.Dir(module.file), name))
 	}
+}
+
+// FileOf returns the path of the checkout's POM with these coordinates, or "".
+func (p *Project) FileOf(a Artifact) string {
+	if own := p.module(a); own != nil {
+		return own.file
+	}
+	for _, file := range p.Parents() {
+		if parent, _ := p.open(file); p.coordinates(parent).String() == a.String() {
+			return file
+		}
+	}
+	return ""
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/git-pkgs/purl"
 
 	"salve/internal/download"
+	"salve/internal/lists"
 )
 
 // Central returns the repository that Maven uses when nothing names another.
@@ -56,6 +57,8 @@ type scope struct {
 	sources []source
 	// refused are the addresses of the named repositories that are not allowed.
 	refused []string
+	// folders are the repositories inside the project.
+	folders []string
 	// key is the same for scopes with the same sources.
 	key string
 }
@@ -111,7 +114,9 @@ func (in scope) add(at int, s source, r Repository) scope {
 // which is the central one. Whoever names a repository chooses its id, so the id gives it no credentials.
 func (in scope) with(named []Repository) scope {
 	for _, r := range named {
-		if s, ok := in.permitted(r); ok {
+		if r.folder != "" {
+			in.folders = lists.AppendNew(slices.Clip(in.folders), r.folder)
+		} else if s, ok := in.permitted(r); ok {
 			in = in.add(max(len(in.sources)-1, 0), s, r)
 		} else if address := download.Redact(r.URL); !isCentral(r) && !slices.Contains(in.refused, address) {
 			in.refused = append(slices.Clip(in.refused), address)

@@ -12,6 +12,7 @@ import (
 var (
 	parseVersion = version.OSVOrder("Maven", version.AsWritten)
 	timestamped  = regexp.MustCompile(`-\d{8}\.\d{6}-\d+$`)
+	prerelease   = regexp.MustCompile(`(?i)(^|[^a-z])((alpha|beta|milestone|rc|cr|snapshot|preview|pre|pr|ea|dev)($|[^a-z])|[abm]\d)`)
 )
 
 // Compare returns -1, 0 or +1 as version a is lower than, equal to or higher than b.
@@ -23,6 +24,9 @@ func Compare(a, b string) int {
 	}
 	return first.Compare(second)
 }
+
+// IsPrerelease reports whether a version has a qualifier that publishers give to unfinished releases.
+func IsPrerelease(version string) bool { return prerelease.MatchString(version) }
 
 // baseVersion turns a deployed snapshot's version into that of its folder.
 func baseVersion(version string) string { return timestamped.ReplaceAllString(version, "-SNAPSHOT") }
@@ -72,3 +76,8 @@ func (r Range) only() (version string, ok bool) {
 	}
 	return r[0].low, true
 }
+
+var flavour = regexp.MustCompile(`[.-](jre\d*|android|jdk\d+|java\d+|jakarta)\b`)
+
+// Flavour returns the part of a version that names a platform, as in "31.1-jre", or "".
+func Flavour(version string) string { return flavour.FindString(version) }
