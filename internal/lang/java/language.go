@@ -8,6 +8,8 @@ import (
 	"salve/internal/lang/java/gradle"
 	"salve/internal/lang/java/maven"
 	"salve/internal/lang/java/pomfiles"
+	"salve/internal/lang/java/pomfix"
+	"salve/internal/skill/deps/manager"
 	"salve/internal/version"
 	"salve/internal/vuln"
 )
@@ -40,6 +42,15 @@ func open(c lang.Config) (lang.Parts, error) {
 	builds := &gradle.Reader{Ecosystem: Ecosystem, Client: client, NoResolve: c.NoResolve}
 	return lang.Parts{
 		Files: readBuilds(inventory.Reader{Scan: poms.Scan, Scans: pomfiles.IsPOM}, inventory.Reader{Scan: builds.Scan, Scans: gradle.Scans}),
+		Upgrades: &manager.Tool{
+			New: func(p manager.Project) manager.Manager {
+				if !p.Has(maven.FileName) {
+					return nil
+				}
+				return pomfix.New(p, poms)
+			},
+			Owns: pomfiles.IsPOM,
+		},
 	}, nil
 }
 

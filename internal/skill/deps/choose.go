@@ -67,6 +67,14 @@ func harmless(advisories Matcher) func(context.Context, vuln.Package, []string) 
 	}
 }
 
+// flawed returns a [manager.Project.Flawed].
+func flawed(advisories Matcher) func(context.Context, vuln.Package) (bool, error) {
+	return func(ctx context.Context, pkg vuln.Package) (bool, error) {
+		findings, err := advisories.Match(ctx, []vuln.Package{pkg})
+		return len(findings) > 0, err
+	}
+}
+
 func versionsOf(candidates []candidate) []string {
 	return lists.Map(candidates, func(c candidate) string { return c.version })
 }

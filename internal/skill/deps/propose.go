@@ -63,6 +63,7 @@ func (p Proposer) Propose(ctx context.Context, name, pin string) (diff string, r
 func (p Proposer) propose(ctx context.Context, files *overlay, group inventory.Group, pkg vuln.Package, to string) ([]string, error) {
 	project := managedInventory{p.Inventory, p.Tools}.projectOf(group)
 	project.Files, project.Root, project.Major, project.Harmless = files, p.Dir, true, harmless(p.Advisories)
+	project.Flawed = flawed(p.Advisories)
 	project.Packages = func(context.Context) ([]vuln.Package, error) { return group.Packages, nil }
 	m := p.Tools.New(project)
 	if m == nil {

@@ -82,6 +82,7 @@ func newWorkspace(ctx context.Context, config Config) (_ *workspace, err error) 
 		project.Files, project.Runner, project.Test = folder(ws.copy.Dir), runner, config.Test
 		project.Root, project.Origin, project.Spare = ws.copy.Dir, ws.copy.Origin, filepath.Join(ws.copy.Spare, strconv.Itoa(i))
 		project.Major, project.Harmless, project.Consent = config.Major, harmless(config.Advisories), config.Consent
+		project.Flawed = flawed(config.Advisories)
 		project.Packages = func(ctx context.Context) ([]vuln.Package, error) {
 			r, err := ws.read(ctx)
 			if err != nil {

@@ -106,7 +106,9 @@ type Project struct {
 	// Harmless returns, ascending, those of the versions that are above the
 	// package's, are no pre-releases, and have no flaw that it lacks.
 	Harmless func(ctx context.Context, pkg vuln.Package, versions []string) ([]string, error)
-	Consent  Consent
+	// Flawed reports whether a release has any known flaw.
+	Flawed  func(context.Context, vuln.Package) (bool, error)
+	Consent Consent
 }
 
 // Consent is the user's leave to run code that the project chooses.
