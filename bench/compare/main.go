@@ -1,6 +1,6 @@
 //go:build unix
 
-// Compare runs salve beside osv-scanner or govulncheck, offline, on the same
+// Compare runs salve beside osv-scanner, govulncheck or Maven, on the same
 // advisory data. Run it with -h for the comparisons.
 package main
 
@@ -28,6 +28,7 @@ var comparisons = []comparison{
 	{"pins", "", "the same for the 1,500 pins that speed matches", comparePins},
 	{"labelled", "DIR...", "salve's verdicts beside the labels of those services", scoreLabelled},
 	{"go", "DIR...", "Go verdicts and their time, beside govulncheck's", compareGo},
+	{"maven", "DIR...", "the resolved packages and their time, beside mvn's", compareMaven},
 }
 
 func main() {
