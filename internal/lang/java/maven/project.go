@@ -37,6 +37,9 @@ type Project struct {
 	// Missing are the modules that are listed and cannot be opened.
 	Missing []*Error
 
+	// onlyUnder has the profiles that must be active for a module to be built.
+	onlyUnder map[string][]string
+
 	files Files
 	poms  *memo[*pom]
 	// own holds the checkout's POMs by name, those of this build first.
@@ -54,7 +57,7 @@ func (c *Client) Projects(files Files) []*Project {
 	listed := map[string]bool{}
 	for _, file := range files.POMs {
 		for _, module := range all.modulesOf(file) {
-			listed[module] = true
+			listed[module.file] = true
 		}
 	}
 	var projects []*Project
@@ -65,7 +68,7 @@ func (c *Client) Projects(files Files) []*Project {
 			if taken[top] || onlyTops && listed[top] {
 				continue
 			}
-			p := &Project{files: files, poms: all.poms, Modules: []string{top}}
+			p := &Project{files: files, poms: all.poms, Modules: []string{top}, onlyUnder: map[string][]string{}}
 			p.listModules()
 			for _, module := range p.Modules {
 				taken[module] = true
@@ -80,7 +83,7 @@ func (c *Client) Projects(files Files) []*Project {
 func (p *Project) With(more Arguments) *Project { return p.with(p.client, p.args.With(more)) }
 
 func (p *Project) with(c *Client, args Arguments) *Project {
-	next := &Project{Modules: p.Modules, Missing: p.Missing, files: p.files, poms: p.poms, own: map[string][]ownPOM{}}
+	next := &Project{Modules: p.Modules, Missing: p.Missing, onlyUnder: p.onlyUnder, files: p.files, poms: p.poms, own: map[string][]ownPOM{}}
 	next.Resolver = c.Resolver(p.ownSettings()...)
 	next.project, next.args = next, args
 	for _, file := range slices.Concat(p.Modules, p.files.POMs) {
@@ -140,34 +143,45 @@ func beside(file, relative string) string {
 	return path.Join(path.Dir(file), relative, FileName)
 }
 
-func (p *Project) modulesOf(file string) (modules []string) {
+// A listing is a <module>, with the id of the profile that holds it, if any.
+type listing struct {
+	file     string
+	profiles []string
+}
+
+func (p *Project) modulesOf(file string) (modules []listing) {
 	module, err := p.open(file)
 	if err != nil {
 		return nil
 	}
-	names := slices.Clone(module.modules)
-	for _, profile := range module.profiles {
-		names = append(names, profile.modules...)
+	for _, name := range module.modules {
+		modules = append(modules, listing{file: beside(file, name)})
 	}
-	for _, name := range names {
-		modules = append(modules, beside(file, name))
+	for _, profile := range module.profiles {
+		for _, name := range profile.modules {
+			modules = append(modules, listing{beside(file, name), []string{profile.id}})
+		}
 	}
 	return modules
 }
 
 func (p *Project) listModules() {
 	for i := 0; i < len(p.Modules); i++ {
-		for _, module := range p.modulesOf(p.Modules[i]) {
-			if !p.files.Exists(module) {
-				missing := &Error{Err: fmt.Errorf("its module %s is not in the project; check it out, or scan a folder that holds both", module)}
-				missing.At.File = p.Modules[i]
+		holder := p.Modules[i]
+		for _, module := range p.modulesOf(holder) {
+			if !p.files.Exists(module.file) {
+				missing := &Error{Err: fmt.Errorf("its module %s is not in the project; check it out, or scan a folder that holds both", module.file)}
+				missing.At.File = holder
 				p.Missing = append(p.Missing, missing)
-			} else if !slices.Contains(p.Modules, module) {
-				p.Modules = append(p.Modules, module)
+			} else if !slices.Contains(p.Modules, module.file) {
+				p.Modules, p.onlyUnder[module.file] = append(p.Modules, module.file), slices.Concat(p.onlyUnder[holder], module.profiles)
 			}
 		}
 	}
 }
+
+// ProfilesFor returns the profiles that bring a module into the build. Most need none.
+func (p *Project) ProfilesFor(module string) []string { return p.onlyUnder[module] }
 
 // config returns the options in the nearest .mvn/maven.config.
 func (p *Project) config() Arguments {

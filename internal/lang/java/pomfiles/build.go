@@ -79,7 +79,8 @@ func (o Options) Graphs(ctx context.Context, build *maven.Project, modules []str
 }
 
 func (o Options) graphsOf(ctx context.Context, build *maven.Project, file string, chosen []maven.Arguments) []*Graph {
-	usual := Resolve(ctx, build, file, maven.Arguments{})
+	base := maven.Arguments{Profiles: build.ProfilesFor(file)}
+	usual := Resolve(ctx, build, file, base)
 	graphs := []*Graph{usual}
 	if usual.Model == nil {
 		return graphs
@@ -93,12 +94,12 @@ func (o Options) graphsOf(ctx context.Context, build *maven.Project, file string
 		return m
 	}
 	for _, args := range chosen {
-		if differing(args) != nil {
+		if args = base.With(args); differing(args) != nil {
 			graphs = append(graphs, Resolve(ctx, build, file, args))
 		}
 	}
 	for _, profile := range usual.Model.Inactive {
-		args := maven.Arguments{Profiles: []string{profile.ID}}
+		args := base.With(maven.Arguments{Profiles: []string{profile.ID}})
 		if m := differing(args); m != nil && o.AllProfiles {
 			graphs = append(graphs, Resolve(ctx, build, file, args))
 		} else if m != nil {

@@ -108,6 +108,13 @@ func TestInactiveProfiles(t *testing.T) {
 	expect(t, scan(t, pomfiles.Options{}, project), "pom.xml:4 g:a:1", "pom.xml:4 g:c:1", "? Dockerfile:1")
 }
 
+func TestAModuleIsResolvedWithTheProfileThatListsIt(t *testing.T) {
+	repository(t)
+	project := app("<profiles><profile><id>extra</id><modules><module>extra</module></modules><properties><c>2</c></properties></profile></profiles>")
+	project["extra/pom.xml"] = mt.POM(":extra", mt.Parent("me:app:1"), needs("g:c:${c}"))
+	expect(t, scan(t, pomfiles.Options{}, project), "extra/pom.xml:4 g:c:2")
+}
+
 func TestPOMsAsTheyAreSaved(t *testing.T) {
 	repository(t)
 	text := mt.POM("me:app:1", "<name>Caf&eacute;&nbsp;NAME</name>", needs("g:c:1"))
