@@ -80,7 +80,8 @@ func (p *Project) Runtime() string {
 }
 
 // Classpaths returns those that have dependencies, by name. They are the classpaths of the
-// source sets, and each other configuration that none extends.
+// source sets, and each configuration of the build's own that the runtime classpath does not
+// hold, since it may be packed in another way, as into a shaded jar.
 func (p *Project) Classpaths() (paths []Classpath) {
 	extended := map[string]bool{}
 	for _, c := range p.Configurations {
@@ -88,9 +89,11 @@ func (p *Project) Classpaths() (paths []Classpath) {
 			extended[name] = true
 		}
 	}
+	inRuntime := p.hierarchy(p.Runtime())
 	for _, name := range slices.Sorted(maps.Keys(p.Configurations)) {
 		lower := strings.ToLower(name)
-		if extended[name] && !strings.HasSuffix(lower, "classpath") && !strings.HasSuffix(lower, "annotationprocessor") {
+		isInherited := extended[name] && (bucket.MatchString(name) || IsForDevelopment(name) || slices.Contains(inRuntime, name))
+		if isInherited && !strings.HasSuffix(lower, "classpath") && !strings.HasSuffix(lower, "annotationprocessor") {
 			continue
 		}
 		path := Classpath{Configuration: p.merged(name), Name: name, Compile: strings.HasSuffix(lower, "compileclasspath")}
@@ -121,14 +124,22 @@ func (p *Project) Exports(compile bool, feature string) Configuration {
 	return p.merged(names...)
 }
 
-func (p *Project) merged(names ...string) Configuration {
-	all, seen := Configuration{Excludes: slices.Clone(p.every.Excludes)}, map[string]bool{}
+// hierarchy returns the configurations that exist among those named and all that they extend.
+func (p *Project) hierarchy(names ...string) (all []string) {
 	for ; len(names) > 0; names = names[1:] {
-		if c := p.Configurations[names[0]]; c != nil && !seen[names[0]] {
-			seen[names[0]], names = true, append(names, c.Extends...)
-			all.Dependencies, all.Constraints = append(all.Dependencies, c.Dependencies...), append(all.Constraints, c.Constraints...)
-			all.Excludes = append(all.Excludes, c.Excludes...)
+		if c := p.Configurations[names[0]]; c != nil && !slices.Contains(all, names[0]) {
+			all, names = append(all, names[0]), append(names, c.Extends...)
 		}
+	}
+	return all
+}
+
+func (p *Project) merged(names ...string) Configuration {
+	all := Configuration{Excludes: slices.Clone(p.every.Excludes)}
+	for _, name := range p.hierarchy(names...) {
+		c := p.Configurations[name]
+		all.Dependencies, all.Constraints = append(all.Dependencies, c.Dependencies...), append(all.Constraints, c.Constraints...)
+		all.Excludes = append(all.Excludes, c.Excludes...)
 	}
 	return all
 }

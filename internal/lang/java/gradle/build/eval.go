@@ -285,7 +285,7 @@ func (s scope) each(items value, block *closure) value {
 			}
 		}
 	case configurations:
-		s.invoke(block, nil, items)
+		s.invoke(block, nil, items.orEvery())
 		return nil
 	default:
 		s.doubting().invoke(block, nil)
@@ -400,6 +400,11 @@ func (s scope) lookUp(name string) value {
 		if _, ok := receiver.(foreign); ok && (name == "name" || name == "path") {
 			return nil
 		}
+	}
+	// In Groovy's configurations block, a new name makes a configuration.
+	if all, ok := s.receivers[len(s.receivers)-1].(configurations); ok && all.names == nil && !script.IsKotlin(s.file) {
+		all.configuration(name)
+		return configurations{all.Project, []string{name}}
 	}
 	return nil
 }
