@@ -6,6 +6,7 @@ import (
 	"salve/internal/inventory"
 	"salve/internal/lang"
 	"salve/internal/lang/java/gradle"
+	"salve/internal/lang/java/gradle/upgrade"
 	"salve/internal/lang/java/maven"
 	"salve/internal/lang/java/pomfiles"
 	"salve/internal/lang/java/pomfix"
@@ -42,7 +43,7 @@ func open(c lang.Config) (lang.Parts, error) {
 	builds := &gradle.Reader{Ecosystem: Ecosystem, Client: client, NoResolve: c.NoResolve}
 	return lang.Parts{
 		Files: readBuilds(inventory.Reader{Scan: poms.Scan, Scans: pomfiles.IsPOM}, inventory.Reader{Scan: builds.Scan, Scans: gradle.Scans}),
-		Upgrades: &manager.Tool{
+		Upgrades: upgrade.Beside(manager.Tool{
 			New: func(p manager.Project) manager.Manager {
 				if !p.Has(maven.FileName) {
 					return nil
@@ -50,7 +51,7 @@ func open(c lang.Config) (lang.Parts, error) {
 				return pomfix.New(p, poms)
 			},
 			Owns: pomfiles.IsPOM,
-		},
+		}, builds),
 	}, nil
 }
 

@@ -33,11 +33,6 @@ func Scans(file string) bool {
 	return slices.Contains(build.Scripts, path.Base(file)) || slices.Contains(build.Settings, path.Base(file)) || isLock(file) || isVerification(file)
 }
 
-// Owns reports whether a dependency file is Gradle's.
-func Owns(file string) bool {
-	return Scans(file) || lockfile.Ending(".gradle", ".kts", ".kt", ".toml", "gradle.properties")(file)
-}
-
 // Scan is an [inventory.Reader.Scan].
 func (r *Reader) Scan(ctx context.Context, project inventory.Project) (inv inventory.Inventory, _ error) {
 	if len(project.Named) > 0 || !slices.ContainsFunc(project.Tree.Files, Scans) {
