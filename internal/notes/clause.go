@@ -57,6 +57,8 @@ type Clause struct {
 	// File holds if the application has a file of code that fits one of these patterns. If Exports or
 	// Directive is set, that file must export one of those names, or have that directive.
 	File []string `json:"file,omitempty"`
+	// Release holds if the vulnerable package's version is in this range.
+	Release string `json:"release,omitempty"`
 	// Fact names what the user can answer, where Rule does not.
 	Fact string   `json:"fact,omitempty"`
 	Any  []Clause `json:"any,omitempty"`
@@ -107,7 +109,7 @@ func (c Clause) HasTest() bool { return c.tests() > 0 }
 func (c Clause) tests() int { return count(len(c.From), len(c.Is), len(c.IsNot), len(c.Matches)) }
 
 func (c Clause) subjects() int {
-	return count(len(c.Call), len(c.Uses), len(c.Filter), len(c.Setting), len(c.Command), len(c.Route), len(c.Names), len(c.File), len(c.Fact), len(c.Any), len(c.All), len(c.Not))
+	return count(len(c.Call), len(c.Uses), len(c.Filter), len(c.Setting), len(c.Command), len(c.Route), len(c.Names), len(c.File), len(c.Release), len(c.Fact), len(c.Any), len(c.All), len(c.Not))
 }
 
 func count(lengths ...int) (given int) {
@@ -203,7 +205,7 @@ func (c Clause) validateSubject() error {
 	notWord := slices.IndexFunc(words, func(word string) bool { return !isIdentifier(word) })
 	switch {
 	case c.subjects() != 1:
-		return fmt.Errorf(`it has %d of "call", "uses", "filter", "setting", "command", "route", "names", "file", "fact", "any", "all" and "not"; give each clause exactly one`, c.subjects())
+		return fmt.Errorf(`it has %d of "call", "uses", "filter", "setting", "command", "route", "names", "file", "release", "fact", "any", "all" and "not"; give each clause exactly one`, c.subjects())
 	case c.tests() > 1 || c.HasTest() && count(len(c.Call), len(c.Filter), len(c.Setting)) == 0:
 		return errors.New(`only "call", "filter" and "setting" take a test, and only one of "from", "is" and "is_not"; remove the rest`)
 	case (c.Argument != "") != (len(c.Call) > 0 && c.HasTest()):
@@ -233,8 +235,8 @@ var scriptConstants = []string{"true", "false", "null", "undefined", "function",
 // refuseNPMOnly refuses what only JavaScript's front end checks, as another would ignore it.
 func (n Note) refuseNPMOnly() error {
 	for c := range Walk(slices.Concat(n.Condition, n.Via, n.Needs)...) {
-		if len(c.File)+len(c.In)+len(c.With)+len(c.Matches) > 0 || c.From == FromOutsideObject || strings.ContainsAny(c.Argument, "+,$-") {
-			return fmt.Errorf(`"file", "in", "with", "matches", %q and lists of positions are read only for npm; say it as a fact`, FromOutsideObject)
+		if len(c.File)+len(c.In)+len(c.With)+len(c.Matches)+len(c.Release) > 0 || c.From == FromOutsideObject || strings.ContainsAny(c.Argument, "+,$-") {
+			return fmt.Errorf(`"file", "in", "with", "matches", "release", %q and lists of positions are read only for npm; say it as a fact`, FromOutsideObject)
 		}
 		if spelled := lists.Common(slices.Concat(c.Is, c.IsNot, []string{c.Default}), scriptConstants); len(spelled) > 0 {
 			return fmt.Errorf(`%q is neither a literal nor a dotted name, but for npm; write it like "False" or "None"`, spelled[0])

@@ -62,6 +62,7 @@ func decodeClause(object []byte) (Clause, error) {
 		{"route", &c.Route},
 		{"names", &c.Names},
 		{"file", &c.File},
+		{"release", &c.Release},
 		{"exports", &c.Exports},
 		{"directive", &c.Directive},
 		{"in", &c.In},

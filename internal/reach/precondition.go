@@ -188,6 +188,8 @@ func questionOn(c notes.Clause, check Check) string {
 		argument = "argument " + strings.ReplaceAll(argument, ",", " or ")
 	}
 	switch {
+	case c.Release != "":
+		return fmt.Sprintf("Is the release %s?", c.Release)
 	case len(c.File) > 0:
 		return fmt.Sprintf("Does the application have %s?", strings.TrimSuffix(List(c.File)+" with "+List(lists.Without(append(c.Exports, c.Directive), []string{""})), " with "))
 	case len(c.Call) > 0 && c.HasTest():

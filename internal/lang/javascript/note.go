@@ -40,6 +40,9 @@ func checkClause(c notes.Clause) error {
 			return fmt.Errorf("%.60q is no symbol of a clause; write it like qs.parse, ejs.compile() or express#redirect", symbol)
 		}
 	}
+	if c.Release != "" && !usage.IsRange(c.Release) {
+		return fmt.Errorf("%.60q is no range of versions; write it as in package.json, such as <13.1.1", c.Release)
+	}
 	for _, pattern := range slices.Concat(c.File, c.In) {
 		if !doublestar.ValidatePattern(pattern) {
 			return fmt.Errorf("%.60q is no pattern of files; write it like {,src/}pages/**", pattern)

@@ -71,6 +71,16 @@ func (s *Solver) Importers(file program.File) ([]program.File, []Referral) {
 	return nil, nil
 }
 
+// Outward returns the number of a running file's imports of packages with a finding, or that need one.
+func (s *Solver) Outward(file program.File) (n int) {
+	for _, pkg := range s.bounds.imports[s.modules[file]] {
+		if s.demand.leading[pkg] {
+			n++
+		}
+	}
+	return n
+}
+
 // ImportersOf returns the other packages that import one by name.
 func (s *Solver) ImportersOf(pkg *program.Package) []*program.Package { return s.importers[pkg] }
 

@@ -31,6 +31,8 @@ func (a *Analysis) Check(pkg *program.Package, note notes.Note, clause notes.Cla
 	switch {
 	case len(clause.Call)+len(clause.Uses) > 0:
 		return q.checkUses(clause)
+	case clause.Release != "":
+		return checkRelease(pkg, clause.Release)
 	case len(clause.File) > 0:
 		return q.checkFile(clause)
 	case clause.Setting != "":

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"deps.dev/util/semver"
+
 	"salve/internal/deploy"
 	"salve/internal/lang/javascript/checkout"
 	"salve/internal/lang/javascript/program"
@@ -196,6 +198,24 @@ func (q *query) checkNames(names []string) reach.Check {
 		}
 	}
 	return reach.Check{Says: "nothing names " + reach.List(names)}
+}
+
+// IsRange reports whether a text is a range of npm's versions.
+func IsRange(text string) bool {
+	_, err := semver.NPM.ParseConstraint(text)
+	return err == nil
+}
+
+func checkRelease(pkg *program.Package, versions string) reach.Check {
+	wanted, err := semver.NPM.ParseConstraint(versions)
+	version, failure := semver.NPM.Parse(pkg.Version)
+	switch {
+	case err != nil || failure != nil || version.IsPrerelease():
+		return reach.Check{Outcome: reach.Open}
+	case wanted.MatchVersion(version):
+		return reach.Check{Outcome: reach.Shown, Says: "the release is " + versions}
+	}
+	return reach.Check{Says: "the release is not " + versions}
 }
 
 // checkCommand decides whether the deployed project starts one of some commands.

@@ -242,8 +242,34 @@ func (q *query) mayComeFrom(v *value, from origin) bool {
 			slices.Contains(q.program.Needs(own.release), from.release)
 	}
 	// Another package's function may hand it back.
-	return imports && len(framework.Of(from.name).Routes) == 0 &&
-		(!v.exported && v.origin.name != from.name && len(framework.Of(v.origin.name).Routes) == 0 || v.origin.name == globalName && !pureGlobals[v.spelling()[0]])
+	if !imports || len(framework.Of(from.name).Routes) > 0 {
+		return false
+	} else if v.origin.name == globalName && !pureGlobals[v.spelling()[0]] {
+		return true
+	}
+	return !v.exported && v.origin.name != from.name && v.unit.receivers(from)[v.origin]
+}
+
+// receivers returns the origins of the functions to which a unit hands anything that comes from a package.
+func (u *unit) receivers(from origin) map[*origin]bool {
+	if u.handsTo[from] != nil {
+		return u.handsTo[from]
+	}
+	u.index()
+	found, seen := map[*origin]bool{}, map[*value]bool{}
+	todo := slices.DeleteFunc(slices.Clone(u.values[1:]), func(v *value) bool { return v.kind != node || v.origin == nil || *v.origin != from })
+	for ; len(todo) > 0; todo = todo[1:] {
+		if v := todo[0]; v != nil && !seen[v] {
+			seen[v], todo = true, append(todo, lists.Map(v.holders, func(h holder) *value { return h.value })...)
+			for _, h := range v.handed {
+				for _, callee := range h.nodes {
+					found[callee.origin] = true
+				}
+			}
+		}
+	}
+	u.handsTo = put(u.handsTo, from, found)
+	return found
 }
 
 // middleware returns the packages that may be given a server framework's objects, though they do not import

@@ -41,6 +41,16 @@ func (a *Analysis) PlaceOf(pkg *program.Package) Place { return a.places.package
 
 func (a *Analysis) isTool(pkg *program.Package) bool { return a.places.tools[pkg] }
 
+var toolSettings = regexp.MustCompile(`\.config\.[cm]?[jt]s$`)
+
+// isSettings reports whether a file holds a framework's or a tool's settings: it is named so, it lies beside a manifest, and it has no route.
+func (a *Analysis) isSettings(file program.File) bool {
+	importers, _ := a.solver.Importers(file)
+	m := a.project.modules[file]
+	return flow.IsFrameworkSettings(file.Path) || toolSettings.MatchString(file.Path) && len(importers) == 0 && m != nil && !strings.HasPrefix(path.Base(file.Path), "sentry.") &&
+		slices.Contains(a.program.Declaring(file.Path, ""), path.Dir(file.Path)) && !slices.ContainsFunc(a.project.entries, func(e *entry) bool { return e.at.module() == m })
+}
+
 // startsOnlyTools reports whether each development package that production starts is an operator's tool.
 func (a *Analysis) startsOnlyTools() bool {
 	return !slices.ContainsFunc(a.solver.Started(), func(file program.File) bool { return file.Package.Dev && !a.isOperators(file.Package) })
@@ -59,7 +69,7 @@ func (a *Analysis) findPlaces() {
 	roots := map[Place][]program.File{}
 	var tools []program.File
 	for _, file := range a.solver.Running(a.program.Project) {
-		if flow.IsFrameworkSettings(file.Path) {
+		if a.isSettings(file) {
 			tools = append(tools, file)
 			continue
 		}

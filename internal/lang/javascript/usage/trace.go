@@ -158,7 +158,7 @@ func (t *tracer) run() {
 // to queues the same question about another variable.
 func (t *tracer) to(c cursor, v Var) {
 	t.work++
-	if !c.unsure && c.mode != wholeValue && c.unit.isTested(v, c.mode) {
+	if !c.unsure && c.mode != wholeValue && c.unit.isTested(v, c.mode, t.sink) {
 		c.unsure = true
 	}
 	if c.v = v; c.unit.shared[v] {

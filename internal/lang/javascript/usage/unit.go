@@ -3,6 +3,7 @@ package usage
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"salve/internal/lang/javascript/flow"
@@ -17,8 +18,11 @@ const (
 	dependencyLimit = 12
 )
 
-// maxModuleBytes is the size of the largest file that is analysed, unless it is the project's own source.
-const maxModuleBytes = 400 << 10
+// The most that is analysed of one file and of one package, unless it is the project's own source.
+const (
+	maxModuleBytes = 400 << 10
+	maxUnitBytes   = 1 << 20
+)
 
 // A Var holds the values that a register or a property may be.
 type Var = pointsto.Var
@@ -39,6 +43,7 @@ type unit struct {
 	// modules holds those that were read, and order lists them.
 	modules map[program.File]*module
 	order   []*module
+	bytes   int
 	// unread lists the files that run, and were not.
 	unread []program.File
 	values []*value
@@ -62,10 +67,11 @@ type unit struct {
 	entries     []*entry
 	entryAt     map[entryKey]*entry
 	decorations []*decoration
+	handsTo     map[origin]map[*origin]bool
 	indexed     bool
 	changes     *changes
 	writes      *bool
-	tested      map[*value]bool
+	tested      map[*value][]*call
 	strings     map[string]bool
 }
 
@@ -153,6 +159,10 @@ func (a *Analysis) newUnit(pkg *program.Package) *unit {
 }
 
 func (u *unit) solve(files []program.File) {
+	// If a package is too large for all of it to be read, what imports others comes first.
+	if solver := u.analysis.solver; !u.pkg.IsProject() {
+		slices.SortStableFunc(files, func(a, b program.File) int { return cmp.Compare(solver.Outward(b), solver.Outward(a)) })
+	}
 	for _, file := range files {
 		u.read(file)
 	}
@@ -197,9 +207,10 @@ func (u *unit) read(file program.File) *module {
 		return nil
 	}
 	text, err := file.Read()
-	if err != nil || len(text) > maxModuleBytes && (!u.pkg.IsProject() || summary.IsOpaque(text)) {
+	if err != nil || len(text) > maxModuleBytes && (!u.pkg.IsProject() || summary.IsOpaque(text)) || !u.pkg.IsProject() && u.bytes+len(text) > maxUnitBytes {
 		return nil
 	}
+	u.bytes += len(text)
 	read := u.analysis.roots.Summaries.WithData(file.Path, text)
 	if read.Unparsed {
 		return nil
