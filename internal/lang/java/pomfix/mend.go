@@ -33,9 +33,20 @@ func (s step) mend(ctx context.Context, d draft, g *pomfiles.Graph) (_ draft, re
 			return d, nil, err
 		}
 		g = pomfiles.Resolve(ctx, d.build(), g.File, g.Arguments)
-		remarks = append(remarks, fmt.Sprintf("sets %s to %s, as that release would give it a new flaw, a lower version or none", n.Name(), repair.versionIn(g)))
+		remarks = append(remarks, fmt.Sprintf("sets %s to %s, as %s", n.Name(), repair.versionIn(g), s.harmTo(n)))
 	}
 	return d, nil, manager.Block(manager.NewFinding, "too many packages would be worse off")
+}
+
+// harmTo says in what way a node is worse off.
+func (s step) harmTo(n *maven.Node) string {
+	switch {
+	case n.Unversioned:
+		return "nothing would give it a version"
+	case slices.ContainsFunc(s.graph.Nodes, func(old *maven.Node) bool { return old.Name() == n.Name() && maven.Compare(n.Version, old.Version) < 0 }):
+		return "it would go down to " + n.Version
+	}
+	return n.Version + " has a new flaw"
 }
 
 // firstHarmed returns a node that is worse off than in the step's own graph, or nil, and

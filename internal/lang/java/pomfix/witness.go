@@ -60,7 +60,7 @@ func (m *Manager) Uses(name string) (uses []manager.Use, unseen string) {
 				continue
 			}
 			text, _ := fs.ReadFile(output, files[0])
-			unseen = "no module whose tests ran has " + name + " on their class path"
+			unseen = "the tests' reports show no class path with " + name + "; those of an old Surefire show none at all"
 			if match := jar.FindSubmatch(text); match != nil {
 				if use := (manager.Use{Version: string(match[1]), Place: filepath.Join(m.Root, module)}); !slices.Contains(uses, use) {
 					uses = append(uses, use)
