@@ -3,6 +3,7 @@ package pomfiles
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"salve/internal/lang/java/maven"
@@ -54,8 +55,10 @@ func (r record) addUnchosen(graphs []*Graph) {
 					brought[v.Profile] = append(brought[v.Profile], d)
 				}
 			}
+			brought[v.Profile] = append(brought[v.Profile], v.readmitted(g)...)
 		}
 	}
+	maps.DeleteFunc(brought, func(_ maven.Profile, list []maven.Dependency) bool { return len(list) == 0 })
 	for profile, list := range brought {
 		r.Unchecked = append(r.Unchecked, vuln.Unchecked{
 			File: profile.At.File, Line: profile.At.Line, Dev: !slices.ContainsFunc(list, func(d maven.Dependency) bool { return !isDev(d) }),
@@ -85,4 +88,19 @@ func (v Variant) changes(g *Graph) []maven.Dependency {
 		same := func(usual maven.Dependency) bool { return usual.Artifact == d.Artifact && usual.Scope == d.Scope }
 		return slices.ContainsFunc(g.Model.Dependencies, same) || indirect[d.Name()] != nil && maven.IsRange(d.Version) && indirect[d.Name()].Written == d.Written
 	})
+}
+
+// readmitted returns the packages that a direct dependency excludes, and in the variant does not.
+func (v Variant) readmitted(g *Graph) (list []maven.Dependency) {
+	for _, usual := range g.Model.Dependencies {
+		for _, d := range v.Model.Dependencies {
+			if d.Artifact != usual.Artifact {
+				continue
+			}
+			for _, e := range lists.Without(usual.Exclusions, d.Exclusions) {
+				list = append(list, maven.Dependency{Artifact: maven.Artifact{Group: e.Group, ID: e.ID, Version: "*"}, Scope: d.Scope})
+			}
+		}
+	}
+	return list
 }

@@ -108,6 +108,12 @@ func TestInactiveProfiles(t *testing.T) {
 	expect(t, scan(t, pomfiles.Options{}, project), "pom.xml:4 g:a:1", "pom.xml:4 g:c:1", "? Dockerfile:1")
 }
 
+func TestAProfileThatLiftsAnExclusion(t *testing.T) {
+	repository(t)
+	expect(t, scan(t, pomfiles.Options{}, app(needs("g:a:1<exclusions><exclusion><groupId>g</groupId><artifactId>c</artifactId></exclusion></exclusions>"),
+		"<profiles><profile><id>whole</id>"+needs("g:a:1")+"</profile></profiles>")), "pom.xml:3 g:a:1", `? pom.xml:4 the profile "whole" is not active, and would bring g:c:*`)
+}
+
 func TestAModuleIsResolvedWithTheProfileThatListsIt(t *testing.T) {
 	repository(t)
 	project := app("<profiles><profile><id>extra</id><modules><module>extra</module></modules><properties><c>2</c></properties></profile></profiles>")
