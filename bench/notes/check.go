@@ -47,6 +47,8 @@ func newChecker(osv, work string) (*checker, error) {
 // in the note's releases is left to the integration tests of the notes.
 func (c *checker) check(ctx context.Context, note notes.Note) (_ notes.Evidence, why string, _ error) {
 	switch {
+	case len(note.AllSymbols()) == 0 && note.Ecosystem == javascript.Language.Ecosystem && len(note.CheckedIn) > 0 && note.Evidence == notes.EvidenceRelease:
+		return notes.EvidenceRelease, "it has only clauses, and names the release that they were read against", nil
 	case len(note.AllSymbols()) == 0:
 		return notes.EvidenceAdvisory, "it names no symbol", nil
 	case len(note.Symbols) == 0:

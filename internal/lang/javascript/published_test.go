@@ -21,9 +21,6 @@ import (
 	"salve/internal/notes"
 )
 
-// heavy lists the packages with a release that unpacks to more than 40 MB.
-var heavy = []string{"aws-sdk", "firebase", "googleapis", "next"}
-
 // TestBuiltInClausesExist catches a misspelled or misplaced name, which would dismiss every finding.
 // A clause lists the spellings of all affected releases, so one of them is enough.
 func TestBuiltInClausesExist(t *testing.T) {
@@ -35,8 +32,8 @@ func TestBuiltInClausesExist(t *testing.T) {
 		if note.Ecosystem != ecosystem.NPM || len(ownSymbols(note))+len(note.AllSymbols()) == 0 {
 			continue
 		}
-		if len(note.CheckedIn) == 0 {
-			t.Run(note.Package+" "+note.CVE, func(t *testing.T) { t.Skip("the note names no release") })
+		if len(note.CheckedIn) == 0 && note.Evidence != notes.EvidenceAdvisory {
+			t.Errorf("%s in %s records the evidence %q, and names no release", note.CVE, note.Package, note.Evidence)
 		}
 		for _, version := range note.CheckedIn {
 			release := [2]string{note.Package, version}
@@ -49,9 +46,6 @@ func TestBuiltInClausesExist(t *testing.T) {
 	for release, its := range byRelease {
 		name, version := release[0], release[1]
 		t.Run(name+"@"+version, func(t *testing.T) {
-			if slices.Contains(heavy, name) {
-				t.Skip("its releases are too large to download")
-			}
 			t.Parallel()
 			dir, err := registry.Source(t.Context(), npm.Release{Name: name, Version: version})
 			must(t, err)
