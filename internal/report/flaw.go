@@ -39,7 +39,7 @@ func (p *page) source(title, origin string) {
 
 var evidenceText = map[notes.Evidence]string{
 	notes.EvidenceFix:      "fix. Its symbols cover what the fix changed, so it can dismiss with high confidence.",
-	notes.EvidenceRelease:  "release. Its symbols exist, but are not shown to cover the fix, so it dismisses at medium at most.",
+	notes.EvidenceRelease:  "release. It was checked in a vulnerable release, but is not shown to cover the fix, so it dismisses at medium at most.",
 	notes.EvidenceAdvisory: "advisory. It rests on the advisory's text, so it dismisses at medium at most.",
 	notes.EvidenceDraft:    "draft. A model wrote it and code checked it, so its verdicts are of medium confidence at most.",
 	"":                     "not recorded, so it dismisses at medium at most.",

@@ -185,3 +185,21 @@ func TestANoteShowsItsPreconditions(t *testing.T) {
     - the fact cve-1: Does an attack have what it also needs: a shared cache?
 `)
 }
+
+func TestANoteShowsTheClausesOfJavaScript(t *testing.T) {
+	note := &notes.Note{CVE: "CVE-1", Via: []notes.Clause{
+		{Call: []string{"lib.merge"}, Argument: "1,2.base", From: notes.FromOutsideObject, With: []notes.Clause{{Argument: "3", Matches: "^deep"}}},
+		{Uses: []string{"lib.redirect"}, In: []string{"middleware.*"}},
+		{File: []string{"pages/*"}, Exports: []string{"load"}, Directive: "use server"},
+		{Not: []notes.Clause{{Release: "<2"}}},
+	}}
+	expect(t, written(t, func(w io.Writer) error {
+		return FlawsText(w, []triage.Flaw{{Package: "lib", Note: note}}, Screen{Width: 160})
+	}), `  An attack starts with one of these:
+    - code calls lib.merge, and argument 1 or 2.base is or holds an object whose keys come from outside, and argument 3 matches ^deep
+    - code or a setting refers to lib.redirect in middleware.*
+    - the application has the file pages/*, which exports load, with the directive use server
+    - none of these:
+      - the release is <2
+`)
+}

@@ -285,7 +285,7 @@ func (p *Project) parent(child *pom, a Artifact) (*pom, error) {
 		if errors.Is(err, fs.ErrNotExist) || !p.files.Exists(file) {
 			return nil, nil
 		}
-		return nil, fmt.Errorf("%s cannot be read: %v", file, err)
+		return nil, fmt.Errorf("%s cannot be read: %w", file, err)
 	}
 	actual := p.coordinates(found)
 	versions, _ := ParseRange(a.Version)

@@ -49,7 +49,8 @@ func (b *builder) typeRegister(name typeName) Reg {
 	if b.types == nil {
 		b.types = newTypeScope(b.syntax)
 	}
-	holder, path, line := None, name.path, b.line()
+	var holder Reg
+	path, line := name.path, b.line()
 	if name.module != "" {
 		holder = b.typeStep(Op{Kind: TypeImport, Name: exactly(name.module)}, line)
 	} else if len(path) == 0 {

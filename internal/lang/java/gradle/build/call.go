@@ -298,9 +298,10 @@ func (s scope) field(owner value, name string) (value, bool) {
 		}
 		return owner.property(name)
 	case settings:
-		if name == "settings" || name == "gradle" || name == "lifecycle" {
+		switch name {
+		case "settings", "gradle", "lifecycle":
 			return owner, true
-		} else if name == "dependencyResolutionManagement" || name == "versionCatalogs" {
+		case "dependencyResolutionManagement", "versionCatalogs":
 			return settings{section: name}, true
 		}
 		return s.projectField(s.Projects[0], name)
