@@ -32,7 +32,7 @@ func steps(m *Module, kinds ...Kind) (found []Op) {
 // describe spells where a register's value comes from, by the first step that gives it one.
 func describe(m *Module, r Reg) string {
 	for _, op := range steps(m, Copy, Closure, Load, Call, Method, Import, TypeImport, Require, Literal, Global) {
-		if op.Dst != r || op.X == Unknown && op.Kind == Copy {
+		if op.Dst != r || op.Kind == Copy && (op.X == Unknown || op.X == None) {
 			continue
 		}
 		switch op.Kind {
