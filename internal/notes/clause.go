@@ -8,8 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"salve/internal/lists"
 )
 
 // The values of [Clause.From].
@@ -55,7 +53,8 @@ type Clause struct {
 	// Names is false if none of these identifiers occurs outside the package. It is never found true.
 	Names []string `json:"names,omitempty"`
 	// File holds if the application has a file of code that fits one of these patterns. If Exports or
-	// Directive is set, that file must export one of those names, or have that directive.
+	// Directive is set, that file must export one of those names, or have that directive. If Matches
+	// is, its text must match.
 	File []string `json:"file,omitempty"`
 	// Release holds if the vulnerable package's version is in this range.
 	Release string `json:"release,omitempty"`
@@ -201,12 +200,12 @@ func (c Clause) validateSubject() error {
 			return err
 		}
 	}
-	words := slices.Concat(c.Filter, c.Names, c.Exports, []string{cmp.Or(c.Setting, "none")})
+	words := slices.Concat(c.Filter, c.Names, c.Exports)
 	notWord := slices.IndexFunc(words, func(word string) bool { return !isIdentifier(word) })
 	switch {
 	case c.subjects() != 1:
 		return fmt.Errorf(`it has %d of "call", "uses", "filter", "setting", "command", "route", "names", "file", "release", "fact", "any", "all" and "not"; give each clause exactly one`, c.subjects())
-	case c.tests() > 1 || c.HasTest() && count(len(c.Call), len(c.Filter), len(c.Setting)) == 0:
+	case c.tests() > 1 || c.HasTest() && count(len(c.Call), len(c.Filter), len(c.Setting), len(c.File)*len(c.Matches)) == 0:
 		return errors.New(`only "call", "filter" and "setting" take a test, and only one of "from", "is" and "is_not"; remove the rest`)
 	case (c.Argument != "") != (len(c.Call) > 0 && c.HasTest()):
 		return errors.New(`"argument" goes with "call" and a test; give all three, or "call" alone`)
@@ -231,19 +230,3 @@ func (c Clause) validateSubject() error {
 }
 
 var scriptConstants = []string{"true", "false", "null", "undefined", "function", "object"}
-
-// refuseNPMOnly refuses what only JavaScript's front end checks, as another would ignore it.
-func (n Note) refuseNPMOnly() error {
-	for c := range Walk(slices.Concat(n.Condition, n.Via, n.Needs)...) {
-		if len(c.File)+len(c.In)+len(c.With)+len(c.Matches)+len(c.Release) > 0 || c.From == FromOutsideObject || strings.ContainsAny(c.Argument, "+,$-") {
-			return fmt.Errorf(`"file", "in", "with", "matches", "release", %q and lists of positions are read only for npm; say it as a fact`, FromOutsideObject)
-		}
-		if spelled := lists.Common(slices.Concat(c.Is, c.IsNot, []string{c.Default}), scriptConstants); len(spelled) > 0 {
-			return fmt.Errorf(`%q is neither a literal nor a dotted name, but for npm; write it like "False" or "None"`, spelled[0])
-		}
-	}
-	if n.AppliesTo != "" {
-		return errors.New(`"applies_to" is read only for npm; remove it`)
-	}
-	return nil
-}

@@ -1,6 +1,7 @@
 package notes
 
 import (
+	"cmp"
 	"io/fs"
 	"path"
 	"strings"
@@ -12,12 +13,13 @@ import (
 // A Dialect is what one language adds to the notes. Each part is optional.
 type Dialect struct {
 	// BuiltIn holds notes/NAME.jsonl for each package NAME that salve has notes on,
-	// with "+" for each slash of the name. It may hold facts.jsonl.
-	BuiltIn fs.FS
+	// with "+" for each Separator in the name, which by default is a slash. It may hold facts.jsonl.
+	BuiltIn   fs.FS
+	Separator string
 	// Default is set for the language of the notes that name no ecosystem.
 	Default bool
-	// Bundled is set for a language whose notes may speak of files, options and browsers.
-	Bundled bool
+	// Vocabulary is what its notes may say.
+	Vocabulary Vocabulary
 	// Check refuses a note whose package, symbols or condition the language cannot use.
 	// Without it, [Note.CheckCondition] applies.
 	Check func(Note) error
@@ -47,7 +49,7 @@ func (d Dialects) builtInReaders() map[key]func() []Note {
 		files, _ := fs.Glob(dialect.BuiltIn, "notes/*.jsonl") // the pattern is sound
 		shared := sync.OnceValue(func() facts { return readFacts(dialect.BuiltIn) })
 		for _, file := range files {
-			name := strings.ReplaceAll(strings.TrimSuffix(path.Base(file), ".jsonl"), "+", "/")
+			name := strings.ReplaceAll(strings.TrimSuffix(path.Base(file), ".jsonl"), "+", cmp.Or(dialect.Separator, "/"))
 			readers[keyOf(ecosystem, name, "")] = sync.OnceValue(func() []Note { return d.mustRead(dialect.BuiltIn, file, map[vuln.Ecosystem]facts{ecosystem: shared()}) })
 		}
 	}

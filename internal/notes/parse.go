@@ -71,7 +71,7 @@ func (d Dialects) parseLine(line []byte, known map[vuln.Ecosystem]facts) (Note, 
 	if err := note.validate(); err != nil {
 		return Note{}, err
 	}
-	if err := note.refuseNPMOnly(); err != nil && !d[note.Ecosystem].Bundled {
+	if err := d[note.Ecosystem].Vocabulary.refuseUnread(note); err != nil {
 		return Note{}, err
 	}
 	if check := d[note.Ecosystem].Check; check != nil {

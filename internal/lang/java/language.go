@@ -1,6 +1,7 @@
 package java
 
 import (
+	"embed"
 	"strings"
 
 	"salve/internal/inventory"
@@ -10,6 +11,7 @@ import (
 	"salve/internal/lang/java/maven"
 	"salve/internal/lang/java/pomfiles"
 	"salve/internal/lang/java/pomfix"
+	"salve/internal/notes"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/version"
 	"salve/internal/vuln"
@@ -26,9 +28,13 @@ var Ecosystem = vuln.Define("Maven", vuln.Rules{
 	Aliases:      strings.Fields("java-archive jenkins-plugin jar pom gradle sbt"),
 })
 
+//go:embed notes/*.jsonl facts.jsonl
+var builtInNotes embed.FS
+
 // Language is Java, with Maven and Gradle.
 var Language = lang.Language{
 	Ecosystem: Ecosystem,
+	Notes:     notes.Dialect{BuiltIn: builtInNotes, Separator: ":", Vocabulary: notes.Configured},
 	Settings: []lang.Setting{{
 		Name: profilesSetting, Kind: lang.Choice, Usage: "check Maven's active `PROFILES`, or all", Choices: []string{"active", "all"},
 	}},

@@ -27,7 +27,7 @@ var builtInNotes embed.FS
 // Language is JavaScript and TypeScript, with npm, pnpm and Yarn.
 var Language = lang.Language{
 	Ecosystem: ecosystem.NPM,
-	Notes:     notes.Dialect{BuiltIn: builtInNotes, Bundled: true, Check: checkNote},
+	Notes:     notes.Dialect{BuiltIn: builtInNotes, Vocabulary: notes.Bundled, Check: checkNote},
 	Reports:   []scanreport.Format{npmAudit, npm6Audit},
 	Vendored:  vendored,
 	Open:      open,
