@@ -14,8 +14,9 @@ import java.util.zip.*;
  *
  * <pre>java Generate.java classes.zip NEWEST_JDK_HOME OLDER_JDK_HOME...</pre>
  *
- * The entry "packages" lists every package. Each exported package has an entry of its own, with a
- * paragraph for each class. Columns are parted by tabs, and flags are hexadecimal:
+ * The entry "packages" lists every package, and the module that exports it if one does. Each exported
+ * package has an entry of its own, with a paragraph for each class.
+ * Columns are parted by tabs, and flags are hexadecimal:
  *
  * <pre>
  * name   flags  superclass  interfaces  signature    (the first line)
@@ -25,12 +26,13 @@ import java.util.zip.*;
 public class Generate {
     static final int VISIBLE = ClassFile.ACC_PUBLIC | ClassFile.ACC_PROTECTED;
 
-    static final Set<String> packages = new TreeSet<>();
+    static final Map<String, String> packages = new TreeMap<>();
     /** The lines of each class, by package, class and member. The first JDK to have a line gives it. */
     static final Map<String, Map<String, Map<String, String>>> table = new TreeMap<>();
 
     final Map<String, ClassModel> classes = new HashMap<>();
-    final Set<String> exported = new HashSet<>();
+    /** The module of each exported package. */
+    final Map<String, String> exported = new HashMap<>();
 
     public static void main(String[] args) throws Exception {
         for (int i = 1; i < args.length; i++) {
@@ -38,7 +40,7 @@ public class Generate {
         }
         try (var zip = new ZipOutputStream(Files.newOutputStream(Path.of(args[0])))) {
             zip.setLevel(Deflater.BEST_COMPRESSION);
-            write(zip, "packages", String.join("\n", packages));
+            write(zip, "packages", String.join("\n", packages.entrySet().stream().map(p -> p.getKey() + "\t" + p.getValue()).toList()));
             for (var pkg : table.entrySet()) {
                 var paragraphs = pkg.getValue().values().stream().map(c -> String.join("\n", c.values()));
                 write(zip, pkg.getKey(), String.join("\n\n", paragraphs.toList()));
@@ -60,7 +62,7 @@ public class Generate {
                 var bytes = Files.readAllBytes(file);
                 if (file.endsWith("module-info.class")) {
                     for (var export : ModuleDescriptor.read(ByteBuffer.wrap(bytes)).exports()) {
-                        if (!export.isQualified()) exported.add(export.source());
+                        if (!export.isQualified()) exported.put(export.source(), file.getParent().getFileName().toString());
                     }
                 } else {
                     var model = ClassFile.of().parse(bytes);
@@ -69,7 +71,7 @@ public class Generate {
             }
         }
         for (var name : classes.keySet()) {
-            packages.add(packageOf(name));
+            packages.putIfAbsent(packageOf(name), exported.getOrDefault(packageOf(name), ""));
             if (visible(name)) describe(name);
         }
     }
@@ -87,7 +89,7 @@ public class Generate {
     }
 
     boolean visible(String name) {
-        return exported.contains(packageOf(name)) && (flags(classes.get(name)) & VISIBLE) != 0;
+        return exported.containsKey(packageOf(name)) && (flags(classes.get(name)) & VISIBLE) != 0;
     }
 
     void describe(String name) {

@@ -9,6 +9,7 @@ import (
 	"archive/zip"
 	_ "embed"
 	"io/fs"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -25,7 +26,7 @@ var table string
 // Class returns the class with a binary name, or nil if the table has none. Callers share
 // the result and must not change it. It is safe for concurrent use.
 func Class(name string) *code.Class {
-	classes := packages()[code.PackageOf(name)]
+	classes := packages()[code.PackageOf(name)].classes
 	if classes == nil {
 		return nil
 	}
@@ -41,20 +42,38 @@ func Owns(name string) bool {
 	return owned
 }
 
+// Exports returns the packages that a module of the JDK exports to all, in order.
+func Exports(module string) (names []string) {
+	for name, p := range packages() {
+		if p.classes != nil && p.module == module {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// A javaPackage is zero if it is not exported.
+type javaPackage struct {
+	module  string
+	classes func() index
+}
+
 // An index gives the classes of one package by name. Each is decoded when it is first asked for.
 type index map[string]func() *code.Class
 
-// packages has a key for each package of the JDK. The value is nil for one that is not exported.
-var packages = sync.OnceValue(func() map[string]func() index {
+var packages = sync.OnceValue(func() map[string]javaPackage {
 	archive := must(zip.NewReader(strings.NewReader(table), int64(len(table))))
 	read := func(entry string) string { return string(must(fs.ReadFile(archive, entry))) }
-	all := map[string]func() index{}
-	for name := range strings.SplitSeq(read("packages"), "\n") {
-		all[name] = nil
+	all := map[string]javaPackage{}
+	for line := range strings.SplitSeq(read("packages"), "\n") {
+		name, module, _ := strings.Cut(line, "\t")
+		all[name] = javaPackage{module: module}
 	}
 	for _, entry := range archive.File {
-		if _, isPackage := all[entry.Name]; isPackage {
-			all[entry.Name] = sync.OnceValue(func() index { return split(entry.Name, read(entry.Name)) })
+		if p, isPackage := all[entry.Name]; isPackage {
+			p.classes = sync.OnceValue(func() index { return split(entry.Name, read(entry.Name)) })
+			all[entry.Name] = p
 		}
 	}
 	return all

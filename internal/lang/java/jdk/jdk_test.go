@@ -9,11 +9,11 @@ import (
 
 func TestEverySupertypeIsInTheTable(t *testing.T) {
 	count := 0
-	for _, classes := range packages() {
-		if classes == nil {
+	for _, p := range packages() {
+		if p.classes == nil {
 			continue
 		}
-		for name := range classes() {
+		for name := range p.classes() {
 			count++
 			class := Class(name)
 			for _, super := range append([]string{class.Super}, class.Interfaces...) {
@@ -71,5 +71,11 @@ func TestOwns(t *testing.T) {
 		if owned, described := Owns(name), Class(name) != nil; owned != want.owned || described != want.described {
 			t.Errorf("%s: owned %t, described %t; want %+v", name, owned, described, want)
 		}
+	}
+}
+
+func TestExports(t *testing.T) {
+	if got := Exports("java.sql"); !slices.Equal(got, []string{"java.sql", "javax.sql"}) {
+		t.Errorf("java.sql exports %v", got)
 	}
 }
