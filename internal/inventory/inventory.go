@@ -52,6 +52,8 @@ type Group struct {
 	// Incomplete is set when the project may install packages that are in neither
 	// list: a file was unreadable, or no index said what its pins require.
 	Incomplete bool
+	// Plugins are those of the build that are not understood, and so may add packages too.
+	Plugins []string
 }
 
 // Packages returns one package per ecosystem, name and version, in that order.
@@ -112,6 +114,9 @@ func fold(copies []*vuln.Package) vuln.Package {
 		pkg.AlsoIn = append(append(pkg.AlsoIn, other.AlsoIn...), vuln.Location{File: other.File, Line: other.Line})
 		pkg.ImportAs = append(pkg.ImportAs, other.ImportAs...)
 		pkg.Hashes = append(pkg.Hashes, other.Hashes...)
+		if pkg.Dev || !other.Dev {
+			pkg.Variants = lists.Distinct(slices.Concat(pkg.Variants, other.Variants))
+		}
 		pkg.Indexes = append(pkg.Indexes, other.Indexes...)
 		pkg.RequiredBy = append(pkg.RequiredBy, other.RequiredBy...)
 	}

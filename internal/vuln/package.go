@@ -32,6 +32,8 @@ type Package struct {
 
 	// ImportAs lists the other names that code imports the package by.
 	ImportAs []string `json:"-"`
+	// Variants say which of the release's files are used. The main one is "", and is meant if there are none.
+	Variants []string `json:"-"`
 	// Hashes are the lockfile's digests, each "algorithm:hex".
 	Hashes []string `json:"-"`
 	// Indexes are the package indexes that the project names for this package,

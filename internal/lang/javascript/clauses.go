@@ -3,12 +3,8 @@ package javascript
 import (
 	"context"
 	"fmt"
-	"path"
-	"runtime"
 	"slices"
-	"strings"
 
-	"salve/internal/deploy"
 	"salve/internal/lang/javascript/flow"
 	"salve/internal/lang/javascript/usage"
 	"salve/internal/notes"
@@ -78,22 +74,9 @@ func (sub *subproject) excuse(pkg *reach.Package, note notes.Note) string {
 	case note.AppliesTo == notes.Browser && only(vuln.OnServer):
 		return fmt.Sprintf("The flaw needs a browser, and only the server loads %s. This assumes that no page gets it another way.", name)
 	case note.Platform == notes.Windows:
-		if image, found := linuxImage(sub.deployment, sub.files.Files); found {
+		if image, found := sub.deployment.LinuxImage(sub.files.Files); found {
 			return fmt.Sprintf("The flaw exists only on Windows. This assumes that the project runs elsewhere, as it is deployed by %s.", image.File)
 		}
 	}
 	return ""
-}
-
-// linuxImage returns an image that the project ships in, if nothing shows that it also runs on Windows.
-func linuxImage(deployment *deploy.Deployment, files []string) (deploy.Image, bool) {
-	own := slices.IndexFunc(deployment.Images, func(image deploy.Image) bool {
-		return image.Stage == deploy.Run && strings.Contains(strings.ToLower(image.File), "dockerfile")
-	})
-	if own < 0 || runtime.GOOS == "windows" || slices.ContainsFunc(deployment.Images, deploy.Image.IsWindows) || slices.ContainsFunc(files, func(file string) bool {
-		return !deploy.IsForDevelopment(file) && deploy.IsForWindows(path.Base(file))
-	}) {
-		return deploy.Image{}, false
-	}
-	return deployment.Images[own], true
 }

@@ -51,3 +51,16 @@ func ClassesIn(signature string) iter.Seq[string] {
 		}
 	}
 }
+
+// Arity returns the number of parameters in a method's descriptor.
+func Arity(descriptor string) (n int) {
+	for i := 1; i < len(descriptor) && descriptor[i] != ')'; i++ {
+		if descriptor[i] == 'L' {
+			i += max(strings.IndexByte(descriptor[i:], ';'), 0)
+		}
+		if descriptor[i] != '[' {
+			n++
+		}
+	}
+	return n
+}

@@ -11,6 +11,8 @@ import (
 	"salve/internal/inventory"
 	"salve/internal/lang/java/gradle/build"
 	"salve/internal/lang/java/gradle/resolve"
+	"salve/internal/lang/java/maven"
+	"salve/internal/lists"
 	"salve/internal/vuln"
 )
 
@@ -42,7 +44,11 @@ func (l *listing) addGap(gap build.Gap) {
 		gap.Why += fmt.Sprintf("; to settle it, add `dependencyLocking { lockAllConfigurations() }` and run `%s %s --write-locks`", l.program, ReportTask(gap.Project))
 	}
 	l.unchecked = append(l.unchecked, vuln.Unchecked{File: gap.File, Line: gap.Line, Name: gap.Name, Why: gap.Why, Fault: true, Dev: gap.Dev})
-	l.group.Incomplete = l.group.Incomplete || !gap.Dev
+	if gap.Plugin && !gap.Dev && gap.Name != "" {
+		l.group.Plugins = lists.AppendNew(l.group.Plugins, gap.Name)
+	} else if !gap.Dev {
+		l.group.Incomplete = true
+	}
 }
 
 func (l *listing) list(all []Resolved, locks map[string][]lock) {
@@ -63,6 +69,11 @@ func (l *listing) list(all []Resolved, locks map[string][]lock) {
 		}
 		for _, p := range r.Packages {
 			l.add(r, p, r.Classpath.Dev || r.Classpath.Compile && runsOnAnother(all, r.Project, p))
+		}
+	}
+	for _, p := range l.Projects {
+		if p.Dir != l.Dir {
+			l.group.Folders = append(l.group.Folders, p.Dir)
 		}
 	}
 	allLocked := !slices.ContainsFunc(l.Projects, func(p *build.Project) bool { return p.Script != "" && !locked[p.Path] })
@@ -100,7 +111,7 @@ func runsOnAnother(all []Resolved, project *build.Project, compiled resolve.Pack
 func (l *listing) add(r Resolved, p resolve.Package, dev bool) {
 	pkg := vuln.Package{
 		Ecosystem: l.group.Ecosystem, Name: p.Name, Version: p.Version, File: p.At.File, Line: p.At.Line,
-		Dev: dev, Via: p.Via, Resolved: p.Dynamic, RequiredBy: p.Parents,
+		Dev: dev, Via: p.Via, Resolved: p.Dynamic, RequiredBy: p.Parents, Variants: variantsOf(r, p.Name),
 	}
 	gap := build.Gap{Location: p.At, Name: p.Name, Dev: dev}
 	switch {
@@ -121,6 +132,16 @@ func (l *listing) add(r Resolved, p resolve.Package, dev bool) {
 	} else if !p.Platform {
 		l.group.Packages = append(l.group.Packages, pkg)
 	}
+}
+
+// variantsOf returns the files of a package that a classpath declares, if it declares any.
+func variantsOf(r Resolved, name string) (variants []string) {
+	for _, d := range r.Classpath.Dependencies {
+		if d.Name == name {
+			variants = lists.AppendNew(variants, maven.Artifact{Classifier: d.Classifier}.Variant())
+		}
+	}
+	return variants
 }
 
 // checkLock lists what a script declares and its lockfile lacks.
@@ -146,7 +167,7 @@ func withChain(pkg vuln.Package, dir string, all []Resolved) vuln.Package {
 		}
 		if i := slices.IndexFunc(r.Packages, func(p resolve.Package) bool { return p.Name == pkg.Name }); i >= 0 {
 			p := r.Packages[i]
-			pkg.Via, pkg.RequiredBy, pkg.AlsoIn = p.Via, p.Parents, []vuln.Location{p.At}
+			pkg.Via, pkg.RequiredBy, pkg.AlsoIn, pkg.Variants = p.Via, p.Parents, []vuln.Location{p.At}, variantsOf(r, p.Name)
 			break
 		}
 	}

@@ -51,6 +51,24 @@ func (a Artifact) file() (classifier, extension string) {
 	return a.Classifier, a.Type
 }
 
+// Variant tells a release's files apart: it is "classifier.extension", or empty for the main jar.
+func (a Artifact) Variant() string {
+	if classifier, extension := a.file(); classifier != "" || extension != "jar" {
+		return classifier + "." + extension
+	}
+	return ""
+}
+
+// ArtifactOf returns the file of a release that has a [Artifact.Variant]. Its name is "group:artifact".
+func ArtifactOf(name, version, variant string) Artifact {
+	a := Artifact{Version: version}
+	a.Group, a.ID, _ = strings.Cut(name, ":")
+	if dot := strings.LastIndexByte(variant, '.'); dot >= 0 {
+		a.Classifier, a.Type = variant[:dot], variant[dot+1:]
+	}
+	return a
+}
+
 // A key is an artifact without its version. A graph holds one version for each.
 type key struct{ group, id, classifier, extension string }
 

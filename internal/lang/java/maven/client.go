@@ -35,6 +35,8 @@ type Client struct {
 	// down holds the [outage] of each host that could not be reached.
 	down sync.Map
 	poms memo[*pom]
+	// homes holds the [scope] in which each release's POM was found.
+	homes sync.Map
 }
 
 // NewClient reads and contacts nothing.
@@ -78,6 +80,14 @@ func (c *Client) Resolver(named ...Repository) *Resolver {
 	})}
 }
 
+// HomeOf returns a Resolver that looks where a release's POM was found, if it has been read, and else where the user's settings say.
+func (c *Client) HomeOf(a Artifact) *Resolver {
+	if in, known := c.homes.Load(a.String()); known {
+		return &Resolver{client: c, scope: func() (scope, error) { return in.(scope), nil }}
+	}
+	return c.Resolver()
+}
+
 // Naming returns a Resolver that also looks in these repositories, if they are allowed.
 func (r *Resolver) Naming(named ...Repository) *Resolver {
 	return &Resolver{client: r.client, project: r.project, args: r.args, scope: func() (scope, error) {
@@ -119,6 +129,7 @@ func (r *Resolver) pom(ctx context.Context, a Artifact, in scope) (*pom, error) 
 		if err != nil {
 			return nil, r.client.corrupt(file, err)
 		}
+		r.client.homes.Store(a.String(), in)
 		return p, nil
 	})
 	return p, in.explain(err)

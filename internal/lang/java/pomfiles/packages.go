@@ -42,7 +42,7 @@ func chains(nodes []*maven.Node) map[*maven.Node]*maven.Node {
 // packageOf places a direct dependency at its declaration. An indirect one is at the
 // project's pin for it, or else at the dependency that brings it.
 func (r record) packageOf(g *Graph, n *maven.Node, leads map[*maven.Node]*maven.Node) vuln.Package {
-	pkg := vuln.Package{Ecosystem: r.group.Ecosystem, Name: n.Name(), Version: n.Version, Dev: isDev(n.Dependency), Resolved: n.Chosen}
+	pkg := vuln.Package{Ecosystem: r.group.Ecosystem, Name: n.Name(), Version: n.Version, Dev: isDev(n.Dependency), Resolved: n.Chosen, Variants: []string{n.Variant()}}
 	direct := n
 	for ; leads[direct] != nil && leads[direct].Module == ""; direct = leads[direct] {
 		pkg.Via = append(pkg.Via, leads[direct].Name())

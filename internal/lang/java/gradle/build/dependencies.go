@@ -44,6 +44,9 @@ func parseCoordinates(text Text) *Dependency {
 	if len(parts) > 2 {
 		d.setVersion(parts[2])
 	}
+	if len(parts) > 3 {
+		d.Classifier = parts[3].String()
+	}
 	// With a type, Gradle takes that one file and none of its dependencies.
 	if d.Intransitive = strings.Contains(text.String(), "@"); !validName.MatchString(d.Name) {
 		return nil
@@ -114,6 +117,9 @@ func (s scope) notation(v value) value {
 		}
 		if d, ok := s.notation(coordinates).(*Dependency); ok {
 			d.Intransitive = v["transitive"] == false
+			if classifier, ok := v["classifier"].(Text); ok {
+				d.Classifier = classifier.String()
+			}
 			return d
 		}
 	case *Dependency:
@@ -295,7 +301,11 @@ func (s scope) callDependency(d *Dependency, c call) (value, bool) {
 		d.Forced = c.arg(0) == true
 	case "capabilities", "attributes":
 		s.report(Gap{Location: s.at(c.line), Project: s.project.Path, Name: d.Name, Why: "it asks for a variant, whose dependencies may differ from the usual one's"})
-	case "because", "classifier", "artifactType", "artifact":
+	case "classifier":
+		if classifier, ok := c.arg(0).(Text); ok {
+			d.Classifier = classifier.String()
+		}
+	case "because", "artifactType", "artifact":
 	default:
 		return d, slices.Contains(unwrappers, c.name)
 	}

@@ -36,6 +36,8 @@ type Gap struct {
 	Project   string
 	Name, Why string
 	Dev       bool
+	// Plugin is set if it is only that Name is a plugin whose effects are not known.
+	Plugin bool
 }
 
 // A Project is the root or a subproject.
@@ -91,6 +93,8 @@ type Dependency struct {
 	// Enforced goes with Platform. Forced makes the version win.
 	Platform, Enforced, Forced bool
 	Intransitive               bool
+	// Classifier chooses another of the release's files, or is empty.
+	Classifier string
 	// Feature is the suffix of the capability that is asked for, such as "test-fixtures".
 	Feature  string
 	Excludes []Exclusion

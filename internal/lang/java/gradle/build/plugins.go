@@ -181,7 +181,7 @@ func (s scope) apply(p *Project, id string, line int) {
 		return
 	}
 	p.Plugins[id] = s.versions[id]
-	gap := Gap{Location: s.at(line), Project: p.Path, Name: id, Why: "salve does not know this plugin, which may add dependencies or set their versions"}
+	gap := Gap{Location: s.at(line), Project: p.Path, Name: id, Plugin: true, Why: "salve does not know this plugin, which may add dependencies or set their versions"}
 	switch {
 	case s.conventions[id] != "":
 		s.project, s.receivers = p, []value{p}

@@ -1,0 +1,8 @@
+package classfile
+
+import "embed"
+
+// Code is the reader's own source, by which a cache of what it read knows that it changed.
+//
+//go:embed annotation.go classfile.go opcode.go pool.go translate.go
+var Code embed.FS
