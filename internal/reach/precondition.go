@@ -76,6 +76,10 @@ func (p preconditions) fact(c notes.Clause) weighed {
 	if len(c.Rule) > 0 {
 		found = p.any(c.Rule)
 	}
+	// A rule of many parts is summed up by its name and the first of them.
+	if first, rest, _ := strings.Cut(found.Says, ", and "); found.Outcome == Shown && strings.Count(rest, ", and ") > 1 {
+		found.Says = fmt.Sprintf("the code shows the fact %s (%s, among other things)", c.Fact, first)
+	}
 	switch answer, answered := p.facts[c.Fact]; {
 	case answered && answer && found.Outcome != Shown:
 		if found.Outcome == Refuted {

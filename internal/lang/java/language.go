@@ -2,6 +2,7 @@ package java
 
 import (
 	"embed"
+	"path/filepath"
 	"strings"
 
 	"salve/internal/inventory"
@@ -11,6 +12,7 @@ import (
 	"salve/internal/lang/java/maven"
 	"salve/internal/lang/java/pomfiles"
 	"salve/internal/lang/java/pomfix"
+	"salve/internal/lang/java/symbols"
 	"salve/internal/notes"
 	"salve/internal/skill/deps/manager"
 	"salve/internal/version"
@@ -47,8 +49,12 @@ func open(c lang.Config) (lang.Parts, error) {
 	client := maven.NewClient(maven.Config{CacheDir: c.CacheDir, Offline: c.Offline, AllowIndexes: c.AllowIndexes, Status: c.Status})
 	poms := pomfiles.Options{Ecosystem: Ecosystem, Client: client, NoResolve: c.NoResolve, AllProfiles: c.Settings[profilesSetting] == "all"}
 	builds := &gradle.Reader{Ecosystem: Ecosystem, Client: client, NoResolve: c.NoResolve}
+	fixes := symbols.NewDeriver(client.Resolver(), c.Downloader(), filepath.Join(c.CacheDir, "java", "fixes"))
 	return lang.Parts{
-		Files: readBuilds(inventory.Reader{Scan: poms.Scan, Scans: pomfiles.IsPOM}, inventory.Reader{Scan: builds.Scan, Scans: gradle.Scans}),
+		FrontEnd:  &FrontEnd{Client: client, Fixes: fixes, Notes: c.Notes, Status: c.Status, CacheDir: filepath.Join(c.CacheDir, "java", "jars")},
+		DeriveFix: fixes.Derive,
+		Named:     symbols.Named,
+		Files:     readBuilds(inventory.Reader{Scan: poms.Scan, Scans: pomfiles.IsPOM}, inventory.Reader{Scan: builds.Scan, Scans: gradle.Scans}),
 		Upgrades: upgrade.Beside(manager.Tool{
 			New: func(p manager.Project) manager.Manager {
 				if !p.Has(maven.FileName) {

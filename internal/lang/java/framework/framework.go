@@ -29,6 +29,8 @@ type Conventions struct {
 	Settings Names
 	// Trusted are the classes and methods whose results hold nothing but their arguments and the operator's settings and files.
 	Trusted Names
+	// Packaged are the classes and methods that give a file of the class path, whatever its name.
+	Packaged Names
 	// Components are the annotations of the classes that a container makes and wires, and that no request is bound to.
 	Components Names
 	// Inert are the annotations that no running program acts on.
@@ -119,6 +121,6 @@ var All = sync.OnceValue(func() *Conventions {
 })
 
 func (c *Conventions) lists() []*Names {
-	return []*Names{&c.Routes, &c.Requests, &c.Supplied, &c.Settings, &c.Trusted, &c.Components, &c.Inert, &c.Scans, &c.Discovered, &c.BeanArchives,
+	return []*Names{&c.Routes, &c.Requests, &c.Supplied, &c.Settings, &c.Trusted, &c.Packaged, &c.Components, &c.Inert, &c.Scans, &c.Discovered, &c.BeanArchives,
 		&c.NeedsClass, &c.OnlyTests, &c.Inspects, &c.Hooks, &c.Loads, &c.Deserializes, &c.BuildServices}
 }

@@ -22,7 +22,7 @@ type Resource struct {
 
 // neverLoads matches the files by which no running program loads code: media, documents, and what build tools and editors read.
 var neverLoads = regexp.MustCompile(`(?i)\.(png|gif|jpe?g|svg|ico|webp|ttf|otf|woff2?|eot|css|scss|less|map|js|mjs|ts|md|adoc|pdf|java|kt|scala|proto|xsd|dtd|` +
-	`so|dll|dylib|jnilib|gz|zip|bin|sf|rsa|dsa|pro|kotlin_module|kotlin_metadata|kotlin_builtins|knm|tasty|idx)$|` +
+	`so|dll|dylib|jnilib|gz|zip|bin|sf|rsa|dsa|pro|kotlin_module|kotlin_metadata|kotlin_builtins|knm|tasty|idx|lombok)$|` +
 	`(^|/)(licen[cs]e|notice|readme|changes|changelog|dependencies|index\.list|manifest\.mf|package\.html|overview\.html)[^/]*$|` +
 	`^META-INF/(maven|native-image|proguard|gradle|resources/webjars)/|-metadata\.(json|properties)$`)
 

@@ -1,0 +1,201 @@
+package java
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"salve/internal/lang/java/callgraph"
+	"salve/internal/lang/java/checkout"
+	"salve/internal/lang/java/framework"
+	"salve/internal/lang/java/usage"
+	"salve/internal/reach"
+	"salve/internal/source"
+	"salve/internal/status"
+	"salve/internal/vuln"
+)
+
+// An analysis is one unit's solved program, with what could not be read of it.
+type analysis struct {
+	*unit
+	files *checkout.Files
+	// program and checker are nil for a build that has no code.
+	program *callgraph.Program
+	checker *usage.Checker
+	// gaps could use any package. absent is generated code, which could use those in generatedUses.
+	gaps          []reach.Gap
+	absent        *reach.Gap
+	generatedUses map[string]bool
+	// openLoad and deserialization are where the project makes classes that its code does not name. Each may be nil.
+	openLoad, deserialization *reach.Gap
+	missing                   []reach.MissingSource
+	corrupt                   []string
+}
+
+// analyse reads and solves the unit. Paths are added to a graph as they are asked for. It fails only when ctx ends.
+func (u *unit) analyse(ctx context.Context, g *reach.Graph) (*analysis, error) {
+	a := &analysis{unit: u, files: u.list()}
+	if !hasCode(a.files) {
+		return a, nil
+	}
+	a.program = callgraph.NewProgram(a.openArchives(ctx))
+	task := u.frontEnd.Status.Begin("Following Java calls", 0, status.Items)
+	defer task.Done()
+	own, err := a.files.ReadCode(ctx, a.program.Declared)
+	if err != nil {
+		return nil, err
+	}
+	a.program.AddOwn(own.Classes)
+	if a.gaps = append(a.gaps, own.Gaps...); u.group.Incomplete || slices.ContainsFunc(u.group.Unknown, func(pkg vuln.Package) bool { return !pkg.Dev }) {
+		a.gaps = append(a.gaps, reach.Gap{Why: "some of the build's dependencies are unknown, and are listed as unchecked"})
+	}
+	a.placeAbsent(own.Absent)
+	if err := a.program.Solve(ctx, callgraph.Roots{Resources: a.files.Resources(), Contained: a.files.IsWebArchive() || !hasMain(own)}); err != nil {
+		return nil, err
+	}
+	for _, archive := range a.program.Archives {
+		if archive.Damaged != "" {
+			a.gaps = append(a.gaps, reach.Gap{Why: fmt.Sprintf("the cache's copy of %s is damaged; run `salve cache clear`", archive.Damaged)})
+		}
+	}
+	a.checker = usage.New(a.program, a.files, g)
+	a.openLoad, a.deserialization = a.checker.OpenLoad(), a.checker.Deserialization()
+	for name, count := range a.program.Counts() {
+		g.Count(name, count)
+	}
+	return a, ctx.Err()
+}
+
+func hasMain(own checkout.Code) bool {
+	for _, class := range own.Classes {
+		for _, m := range class.Methods {
+			if m.Name == "main" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// placeAbsent finds what the classes that the checkout lacks could use. If no known generator would write them, that is anything.
+func (a *analysis) placeAbsent(absent *reach.Gap) {
+	var patterns []string
+	for _, generator := range framework.All().Generators {
+		if absent != nil && slices.ContainsFunc(generator.Marks, a.files.BuildSays) {
+			patterns = append(patterns, generator.Uses...)
+		}
+	}
+	if a.absent, a.generatedUses = absent, map[string]bool{}; absent != nil && len(patterns) == 0 {
+		patterns = []string{"*"}
+	}
+	for grew := true; grew; {
+		grew = false
+		for _, pkg := range a.group.Packages {
+			if !a.generatedUses[reach.Label(pkg)] && (slices.ContainsFunc(patterns, func(pattern string) bool { return source.Match(pattern, pkg.Name) }) ||
+				slices.ContainsFunc(pkg.RequiredBy, func(label string) bool { return a.generatedUses[label] })) {
+				a.generatedUses[reach.Label(pkg)], grew = true, true
+			}
+		}
+	}
+}
+
+// assumption returns what every dismissal rests on.
+func (a *analysis) assumption() string {
+	clauses := []string{"reflection reaches only what code, settings or resources name"}
+	if len(a.group.Plugins) > 0 {
+		clauses = append(clauses, "the plugin "+reach.First(a.group.Plugins)+" adds nothing that uses it")
+	}
+	if a.absent != nil {
+		clauses = append(clauses, "the code which the build writes calls only its generator's libraries")
+	}
+	return strings.Join(clauses, ", and that ")
+}
+
+// reportFaults names the jars that were not read, and reports whether a later run may read them.
+func (a *analysis) reportFaults(ctx context.Context) (passing bool) {
+	reach.ReportMissing(ctx, a.missing, 0, "build the project, so that the local repository has it")
+	for _, why := range a.corrupt {
+		status.ReportFault(ctx, vuln.FaultSource, why)
+	}
+	return len(a.missing)+len(a.corrupt) > 0
+}
+
+// gapOver returns unread code that could use a package, or nil.
+func (a *analysis) gapOver(pkg vuln.Package) *reach.Gap {
+	switch {
+	case len(a.gaps) > 0:
+		return &a.gaps[0]
+	case a.generatedUses[reach.Label(pkg)]:
+		return a.absent
+	}
+	return nil
+}
+
+func (a *analysis) archivesOf(pkg vuln.Package) (archives []*callgraph.Archive) {
+	for _, archive := range a.program.Archives {
+		if archive.Name == pkg.Name && archive.Version == pkg.Version {
+			archives = append(archives, archive)
+		}
+	}
+	return archives
+}
+
+// describe says whether production loads a package.
+func (a *analysis) describe(pkg vuln.Package) reach.Package {
+	p := reach.Package{Source: reach.Source{Package: pkg}, Steps: []vuln.Evidence{{File: pkg.File, Line: pkg.Line, Symbol: pkg.Name}}}
+	switch {
+	case pkg.Dev && !a.group.Incomplete:
+		p.Phase, p.Says = reach.Tooling, pkg.Name+" is only on the class path of tests or of the build."
+		return p
+	case pkg.Dev:
+		p.Unread = pkg.Name + " is declared only for tests or the build, but some of production's dependencies are unknown, and may bring it too."
+		return p
+	case a.program == nil:
+		p.Unread = fmt.Sprintf("The version is affected, and the build in %s has no code, so nothing shows how it is used.", path.Clean(a.group.Dir))
+		return p
+	}
+	p.Gap = a.gapOver(pkg)
+	archives := a.archivesOf(pkg)
+	for _, archive := range archives {
+		if archive.Loaded != nil {
+			p.Phase, p.Steps = reach.Production, a.program.PathToClass(archive.Loaded).Steps
+			return p
+		}
+	}
+	switch missing := slices.IndexFunc(a.missing, func(m reach.MissingSource) bool { return m.Package.SameRelease(pkg) }); {
+	case missing >= 0:
+		p.Unread = fmt.Sprintf("The version is affected, and its jar was not read: %s.", a.missing[missing].Why)
+	case len(archives) == 0, slices.ContainsFunc(archives, servesFiles), a.mayBeGadget(pkg):
+		p.Phase = reach.Production
+	case a.openLoad != nil && len(pkg.Via) == 0 && p.Gap == nil:
+		p.Gap = a.openLoad
+	default:
+		p.Says = fmt.Sprintf("No running code, service file or setting names a class of %s.", pkg.Name)
+	}
+	return p
+}
+
+// servesFiles reports whether a jar is in use with none of its classes loaded: it has none, or it has pages and scripts for browsers.
+func servesFiles(archive *callgraph.Archive) bool {
+	if len(archive.Classes) == 0 {
+		return true
+	}
+	for _, r := range archive.Resources {
+		if path.Ext(r.Path) == ".js" || path.Ext(r.Path) == ".jsp" {
+			if slices.ContainsFunc([]string{"META-INF/resources/", "static/", "public/", "resources/"}, func(folder string) bool { return strings.HasPrefix(r.Path, folder) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// mayBeGadget reports whether a package has a flaw that the project's deserialization could set off, though nothing names its classes.
+func (a *analysis) mayBeGadget(pkg vuln.Package) bool {
+	return slices.ContainsFunc(a.findings, func(f vuln.Finding) bool {
+		note, _ := a.frontEnd.Notes.For(f.Package, f.Advisory)
+		return f.Package.SameRelease(pkg) && a.gadgetGap(f, note) != nil
+	})
+}

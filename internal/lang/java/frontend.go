@@ -1,0 +1,64 @@
+package java
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"salve/internal/inventory"
+	"salve/internal/lang/java/checkout"
+	"salve/internal/lang/java/maven"
+	"salve/internal/lang/java/symbols"
+	"salve/internal/notes"
+	"salve/internal/reach"
+	"salve/internal/status"
+	"salve/internal/vuln"
+)
+
+// A FrontEnd is the [reach.FrontEnd] for Maven and Gradle builds. It needs no JVM.
+type FrontEnd struct {
+	Client *maven.Client
+	Fixes  *symbols.Deriver
+	Notes  *notes.Set
+	Status status.Sink
+	// CacheDir keeps the reduced form of each jar. None is kept if it is empty.
+	CacheDir string
+}
+
+// Units implements [reach.FrontEnd]. It gives one unit for each build, with all its modules.
+func (f *FrontEnd) Units(_ context.Context, project reach.Project, findings []vuln.Finding) (units []reach.Unit, _ error) {
+	for _, group := range project.Groups {
+		u := &unit{frontEnd: f, project: project, group: group}
+		if u.findings = slices.DeleteFunc(slices.Clone(findings), func(finding vuln.Finding) bool { return !u.Has(finding.Package) }); len(u.findings) == 0 {
+			continue
+		}
+		var others []string
+		for _, other := range project.Groups {
+			others = append(others, foldersOf(other)...)
+		}
+		u.list = func() *checkout.Files {
+			return checkout.List(project.Tree, project.Deployment, foldersOf(group), others)
+		}
+		units = append(units, u)
+	}
+	return units, nil
+}
+
+func foldersOf(group inventory.Group) []string { return append([]string{group.Dir}, group.Folders...) }
+
+// Locate implements [reach.FrontEnd].
+func (f *FrontEnd) Locate(ctx context.Context, finding vuln.Finding) reach.Flaw {
+	fix, err := f.Fixes.Derive(ctx, finding.Package.Name, finding.Advisory)
+	return reach.Derived(finding.Advisory, fix, err, symbols.Named)
+}
+
+// Hunks implements [reach.FrontEnd].
+func (f *FrontEnd) Hunks(ctx context.Context, finding vuln.Finding) ([]reach.Hunk, error) {
+	note, _ := f.Notes.For(finding.Package, finding.Advisory)
+	return f.Fixes.Hunks(ctx, finding.Package.Name, finding.Advisory, slices.Concat(note.Symbols, finding.Symbols))
+}
+
+// isWrapper matches the scripts that start a build tool, which every project has for Windows too.
+func isWrapper(file string) bool {
+	return strings.HasSuffix(file, "mvnw.cmd") || strings.HasSuffix(file, "gradlew.bat")
+}
