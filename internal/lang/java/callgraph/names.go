@@ -175,6 +175,12 @@ func (p *Program) meetWord(word string, at Namer, from shortest.Node) {
 		if at.Method != nil || !slices.Contains(proseEndings, path.Ext(at.File)) {
 			p.meetIdentifier(word, from)
 		}
+		// A class may load its neighbour by the name of their package and a word.
+		if at.Method != nil && word[0] <= 'Z' {
+			if c := p.classes[code.PackageOf(at.Method.Class.Name)+"."+word]; c != nil && loadsClasses(at.Method.Definition) {
+				p.name(c, from, at.Line)
+			}
+		}
 		if c := p.classes[word]; c == nil || len(c.definitions) == 0 {
 			return
 		}
@@ -237,9 +243,7 @@ func (p *Program) meetIdentifier(word string, from shortest.Node) {
 
 // meetPrefix takes a string to be the start of names that are finished at run time, if it names a package that is not only compared.
 func (p *Program) meetPrefix(word string, at Namer, from shortest.Node) {
-	if !slices.ContainsFunc(at.Method.Definition.Methods, func(m *Method) bool {
-		return slices.ContainsFunc(m.Body, func(op code.Op) bool { return op.Kind.IsCall() && isLoader(op.Ref.Name) })
-	}) {
+	if !loadsClasses(at.Method.Definition) {
 		return
 	}
 	for _, c := range p.WithPrefix(word) {
@@ -247,6 +251,12 @@ func (p *Program) meetPrefix(word string, at Namer, from shortest.Node) {
 			p.name(c, from, at.Line)
 		}
 	}
+}
+
+func loadsClasses(d *Definition) bool {
+	return slices.ContainsFunc(d.Methods, func(m *Method) bool {
+		return slices.ContainsFunc(m.Body, func(op code.Op) bool { return op.Kind.IsCall() && isLoader(op.Ref.Name) })
+	})
 }
 
 func isLoader(method string) bool {

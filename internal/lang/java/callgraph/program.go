@@ -66,7 +66,7 @@ type Class struct {
 	supers, subs []*Class
 	// The nodes are 0 until the class is loaded, made, named for reflection, or opened to it.
 	loaded, made, named, opened shortest.Node
-	initialized, bound          bool
+	initialized, bound, parsed  bool
 	instances                   []*Class
 	sites                       map[selector]*site
 	siteList                    []*site

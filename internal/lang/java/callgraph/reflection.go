@@ -59,7 +59,6 @@ func (p *Program) name(c *Class, from shortest.Node, line int32) {
 					}
 				}
 			}
-			p.nameTypes(d.Signature, c.named)
 			if annotated || d.Flags.Has(code.AnnotationType) {
 				for _, super := range p.Supertypes(c) {
 					p.nameMembers(super, c.named)
@@ -184,6 +183,8 @@ func (p *Program) open(c *Class, from shortest.Node) {
 		}
 		at := Namer{Archive: d.Archive, File: d.Path, Line: d.Line}
 		p.meetAnnotations(d.Annotations, at, c.opened, c)
+		// A supertype's arguments can be read at run time, as those of a type token are.
+		p.nameTypes(d.Signature, c.opened)
 		for _, f := range d.Fields {
 			if p.meetAnnotations(f.Annotations, at, c.opened, c); p.actsOn(f.Annotations) {
 				p.bindTypes(f.Descriptor+f.Signature, c.opened)
@@ -200,6 +201,11 @@ func (p *Program) openMethod(m *Method, inRecord bool) {
 	p.members[m.Name] = append(p.members[m.Name], m)
 	for _, s := range p.untyped[m.Name] {
 		p.targetUntyped(s, m)
+	}
+	if !p.IsAnnotated(m) {
+		for _, annotations := range append([][]code.Annotation{m.Annotations}, m.Parameters...) {
+			p.meetAnnotations(annotations, Namer{}, c.opened, c)
+		}
 	}
 	switch from, named := p.words[m.Name]; {
 	case !d.IsOwn() && !p.hasItsClasses(m.Annotations):
@@ -240,6 +246,7 @@ func (p *Program) targetUntyped(s *site, m *Method) {
 func (p *Program) meetAnnotations(annotations []code.Annotation, at Namer, from shortest.Node, in *Class) {
 	for i, a := range annotations {
 		if !p.actsOn(annotations[i : i+1]) {
+			p.parse(annotations[i:i+1], from)
 			continue
 		}
 		p.name(p.Class(a.Type), from, 0)
@@ -254,6 +261,22 @@ func (p *Program) meetAnnotations(annotations []code.Annotation, at Namer, from 
 				}
 				for _, word := range jar.Words(e.Text) {
 					p.scan(word, from)
+				}
+			}
+		}
+	}
+}
+
+// parse initializes the enums in annotations that nothing acts on, as reading any of a declaration's annotations does.
+func (p *Program) parse(annotations []code.Annotation, from shortest.Node) {
+	if c := p.Class(annotations[0].Type); !c.parsed && !p.isCompiledAway(c.Name) {
+		c.parsed = true
+		for _, name := range p.Annotations(annotations) {
+			for _, d := range p.Definitions(p.Class(name)) {
+				for _, m := range d.Methods {
+					for element := range code.ClassesIn(m.Descriptor) {
+						p.initialize(p.Class(element), from, 0)
+					}
 				}
 			}
 		}
