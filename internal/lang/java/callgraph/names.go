@@ -2,6 +2,7 @@ package callgraph
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +15,9 @@ const services = "META-INF/services/"
 
 // proseEndings are those of the resources whose words are for people or a database, and name no method.
 var proseEndings = []string{".txt", ".sql", ".csv"}
+
+// scanWords matches those by which a resource may say that a package is to be searched.
+var scanWords = regexp.MustCompile(`(?i)package|scan`)
 
 // A pending list of words counts once a type is loaded.
 type pending struct {
@@ -36,8 +40,11 @@ func (p *Program) startProject() {
 		from := p.newNode(nil)
 		p.connect(shortest.Start, from, 0, started)
 		p.resourceAt[from] = Namer{File: r.Path}
+		mayScan := slices.ContainsFunc(r.Words, scanWords.MatchString)
 		for _, word := range r.Words {
-			p.meetWord(word, Namer{File: r.Path}, from)
+			if p.meetWord(word, Namer{File: r.Path}, from); mayScan && strings.Contains(word, ".") {
+				p.scan(word, from)
+			}
 		}
 	}
 }
@@ -194,7 +201,7 @@ func (p *Program) meetWord(word string, at Namer, from shortest.Node) {
 		}
 	} else if at.Archive == nil {
 		// It may be a package to scan, or a chain of properties and methods in a template.
-		if strings.Count(word, ".") > 1 || at.Method == nil && !strings.HasSuffix(at.File, ".java") {
+		if at.Method != nil {
 			p.scan(word, from)
 		}
 		for member := range strings.SplitSeq(word, ".") {
@@ -233,7 +240,7 @@ func (p *Program) meetIdentifier(word string, from shortest.Node) {
 	p.words[word] = from
 	for _, m := range p.members[word] {
 		if m.Definition.IsOwn() || p.hasItsClasses(m.Annotations) {
-			p.call(from, m, 0, reflected)
+			p.call(from, m, 0, spelled)
 		}
 	}
 	for _, c := range p.derived[word] {

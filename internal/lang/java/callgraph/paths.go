@@ -23,18 +23,21 @@ const (
 	calledBack
 	reflected
 	listed
+	// spelled is reflection that rests on a word alone.
+	spelled
 )
 
 const guessCost = 1 << 16
 
 var (
-	costs   = [...]int32{direct: 1, entered: 1, inferred: 1 << 10, started: 1 << 13, byName: guessCost, initializes: 1 << 13, dispatched: guessCost, calledBack: guessCost, reflected: guessCost, listed: guessCost}
+	costs   = [...]int32{direct: 1, entered: 1, inferred: 1 << 10, started: 1 << 13, byName: guessCost, initializes: 1 << 13, dispatched: guessCost, calledBack: guessCost, reflected: guessCost, listed: guessCost, spelled: 16 * guessCost}
 	guesses = [...]string{
 		inferred:   "it is one of several implementations in the project",
 		byName:     "the receiver's type is not known, and this method has the name",
 		dispatched: "it is one of several implementations",
 		calledBack: "it overrides a method that the JDK or a container may call",
 		reflected:  "reflection may call it",
+		spelled:    "its name occurs here, so reflection may call it",
 		listed:     "a framework may read this resource",
 	}
 )

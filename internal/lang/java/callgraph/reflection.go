@@ -1,6 +1,7 @@
 package callgraph
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -137,12 +138,15 @@ func (p *Program) hasItsClasses(annotations []code.Annotation) bool {
 	})
 }
 
+// nullness matches the annotations that many libraries define for checkers. A validator's are NotNull and Null.
+var nullness = regexp.MustCompile(`[.$]\w*(Nonnull|NonNull|Nullable|Nullness)\w*$`)
+
 // actsOn reports whether a running program may act on any of the annotations.
 func (p *Program) actsOn(annotations []code.Annotation) bool {
 	return slices.ContainsFunc(annotations, func(a code.Annotation) bool {
 		active, known := p.active[a.Type]
 		if !known {
-			active = !p.conventions.Inert.Has(a.Type) && (p.roots.Contained || !p.isMissing(p.Class(a.Type))) && !p.isCompiledAway(a.Type)
+			active = !p.conventions.Inert.Has(a.Type) && !nullness.MatchString(a.Type) && (p.roots.Contained || !p.isMissing(p.Class(a.Type))) && !p.isCompiledAway(a.Type)
 			p.active[a.Type] = active
 		}
 		return active
@@ -225,7 +229,7 @@ func (p *Program) openMethod(m *Method, inRecord bool) {
 	case m.IsAccessor(), p.conventions.Hooks.Has(m.Name), inRecord && m.arity == 0:
 		p.call(c.opened, m, 0, reflected)
 	case named:
-		p.call(from, m, 0, reflected)
+		p.call(from, m, 0, spelled)
 	}
 }
 
