@@ -36,7 +36,7 @@ func (b *body) gather(o *overloads, site *typ, r *route) (found bool) {
 		through = b.class
 	}
 	for _, m := range site.class.members(o.name) {
-		if found = true; b.scope.mayCall(m.method, through) {
+		if found = true; b.scope.mayUse(m.owner, m.flags, through) {
 			o.candidates = append(o.candidates, b.newCandidate(m.method, site, r))
 		}
 	}

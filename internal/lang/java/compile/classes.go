@@ -165,6 +165,9 @@ func (c *compiler) builtIn(name string) *typ { return c.findBinary(name).raw }
 func (k *class) pkg() string       { return code.PackageOf(k.name) }
 func (k *class) isInterface() bool { return k.flags.Has(code.Interface) }
 
+// isAmbiguous reports whether a class stands in for several declarations, which are its parents.
+func (k *class) isAmbiguous() bool { return k.source == nil && k.binary == nil && !k.missing }
+
 func (k *class) simpleName() string { return k.name[strings.LastIndexAny(k.name, ".$")+1:] }
 
 // enclosing returns the class around one in source, or nil.
@@ -204,19 +207,21 @@ func (k *class) ancestors() []*class {
 	if k.lineage != nil {
 		return k.lineage
 	}
-	k.link()
-	all := []*class{k}
-	final := k.parents != nil
-	for _, parent := range k.parents {
-		for _, above := range parent.ancestors() {
-			if !slices.Contains(all, above) {
-				all = append(all, above)
-			}
-		}
-		final = final && parent.lineage != nil
-	}
-	if final || k.linking == 0 || k.name == code.Object {
+	all := k.appendAncestors(nil)
+	if k.linking == 0 {
 		k.lineage = all
+	}
+	return all
+}
+
+func (k *class) appendAncestors(all []*class) []*class {
+	if slices.Contains(all, k) {
+		return all
+	}
+	k.link()
+	all = append(all, k)
+	for _, parent := range k.parents {
+		all = parent.appendAncestors(all)
 	}
 	return all
 }
@@ -247,7 +252,7 @@ func (k *class) supertypes() []*typ {
 	for _, parent := range k.parents {
 		super := parent.raw
 		if i := slices.IndexFunc(written, func(t *typ) bool { return t != nil && t.class != nil && t.class.name == parent.name }); i >= 0 {
-			super = &typ{class: parent, args: written[i].args, lexical: written[i].lexical}
+			super = &typ{class: parent, args: written[i].args, outer: written[i].outer, lexical: written[i].lexical}
 		}
 		k.supers = append(k.supers, super)
 	}

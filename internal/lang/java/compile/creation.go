@@ -14,17 +14,18 @@ func (b *body) constructors(t *typ, diamond, fromSubclass bool) *overloads {
 	r := &route{class: k.name, receiver: b.this, special: true}
 	o := &overloads{name: code.Constructor, fallback: []*route{r}}
 	declarations := []*class{k}
-	if k.source == nil && k.binary == nil {
-		if o.open = o.fallback; !k.missing {
-			declarations = k.parents
-		}
+	if k.isAmbiguous() {
+		declarations = k.parents
+	}
+	if k.isAmbiguous() || k.missing {
+		o.open = o.fallback
 	}
 	if diamond {
 		t = &typ{class: k, args: k.typeVariables(), lexical: t.lexical}
 	}
 	for _, declaration := range declarations {
 		for _, m := range declaration.ownMethods(code.Constructor) {
-			if m.flags.Has(code.Protected) && fromSubclass || b.scope.mayCall(m, k) {
+			if m.flags.Has(code.Protected) && fromSubclass || b.scope.mayUse(m.owner, m.flags, k) {
 				c := b.newCandidate(m, t, r)
 				if c.gives = t; diamond {
 					c.free = slices.Concat(c.free, t.args)

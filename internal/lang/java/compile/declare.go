@@ -18,7 +18,7 @@ const (
 
 // enterUnit makes a file's classes known by name. It resolves nothing, since other files may not be entered yet.
 func (c *compiler) enterUnit(u *unit, settings lombokSettings) {
-	u.compiler, u.top, u.packages = c, &scope{unit: u}, onDemand(u.tree)
+	u.compiler, u.top, u.onDemand = c, &scope{unit: u}, importsOnDemand(u.tree)
 	u.types, u.reported = map[typeKey]*class{}, map[string]bool{}
 	u.lombok = settings.of(u)
 	for _, tree := range u.tree.Classes {
@@ -33,7 +33,7 @@ func (c *compiler) enterUnit(u *unit, settings lombokSettings) {
 func (u *unit) enter(tree *syntax.Class, name string, around *scope) *class {
 	found := u.expandLombok(tree)
 	addImplicitMembers(tree)
-	k := u.newClass(name, classFlags(tree, nil))
+	k := u.newClass(name, classFlags(tree))
 	k.source = &source{tree: tree, unit: u, marks: found, outer: around.class, around: around, nested: map[*syntax.Class]*class{}, locals: map[string]int{}}
 	k.variables = u.newVariables(tree.TypeParameters)
 	members := around.with(scope{class: k, members: k})
@@ -41,8 +41,12 @@ func (u *unit) enter(tree *syntax.Class, name string, around *scope) *class {
 	u.sources[name] = append(u.sources[name], k)
 	for _, member := range tree.Members {
 		if inner, isClass := member.(*syntax.Class); isClass {
+			if k.isInterface() {
+				inner.Keywords |= syntax.Public | syntax.Static
+			} else if inner.Kind != syntax.PlainClass {
+				inner.Keywords |= syntax.Static
+			}
 			k.nested[inner] = u.enter(inner, name+"$"+inner.Name, k.inside)
-			k.nested[inner].flags = classFlags(inner, k)
 		}
 	}
 	return k
@@ -53,8 +57,7 @@ func jvmFlags(m syntax.Modifiers) code.Flags {
 	return code.Flags(m.Keywords &^ (syntax.Default | syntax.Strict | syntax.Sealed | syntax.NonSealed))
 }
 
-// classFlags takes the class of which this one is a member, if any.
-func classFlags(tree *syntax.Class, owner *class) code.Flags {
+func classFlags(tree *syntax.Class) code.Flags {
 	flags := jvmFlags(tree.Modifiers)
 	switch tree.Kind {
 	case syntax.Interface:
@@ -67,11 +70,6 @@ func classFlags(tree *syntax.Class, owner *class) code.Flags {
 		if flags |= code.Enum; !slices.ContainsFunc(tree.Constants, func(c *syntax.EnumConstant) bool { return c.Body != nil }) {
 			flags |= code.Final
 		}
-	}
-	if owner != nil && owner.isInterface() {
-		flags |= code.Public | code.Static
-	} else if owner != nil && tree.Kind != syntax.PlainClass {
-		flags |= code.Static
 	}
 	return flags
 }

@@ -183,7 +183,11 @@ func (k *class) emitBridge(from, to *method, doubtful bool) {
 	for i, arg := range b.receive(from.parameters) {
 		args = append(args, b.narrow(arg, from.parameters[i], to.parameters[i]))
 	}
-	results := []value{b.add(code.Op{Kind: code.CallVirtual, Ref: code.Ref{Class: k.name, Name: to.name, Descriptor: to.descriptor}}, nil, args...)}
+	call := code.Op{Kind: code.CallVirtual, Ref: code.Ref{Class: k.name, Name: to.name, Descriptor: to.descriptor}}
+	if to.owner != k && !to.flags.Has(code.Abstract) {
+		call.Kind, call.Ref.Class = code.CallSpecial, k.parents[0].name
+	}
+	results := []value{b.add(call, nil, args...)}
 	if doubtful && !from.flags.Has(code.Abstract) {
 		results = append(results, b.add(code.Op{Kind: code.CallSpecial, Ref: code.Ref{Class: from.owner.name, Name: from.name, Descriptor: from.descriptor}}, nil, args...))
 	}

@@ -48,6 +48,11 @@ func hasMethod(tree *syntax.Class, name string, parameters int) bool {
 	})
 }
 
+// parameterTypes spells a method's, to tell overloads apart before names are resolved.
+func parameterTypes(m *syntax.Method) string {
+	return list(m.Parameters, ",", func(p *syntax.Variable) string { return strings.TrimPrefix(p.Type.String(), "java.lang.") })
+}
+
 func isConstructor(m *syntax.Method) bool { return m.Result == nil }
 
 // addImplicitMembers writes out what the language declares for a class.
@@ -76,7 +81,7 @@ func addImplicitMembers(tree *syntax.Class) {
 // addRecordMembers gives a component's annotations to its field, its accessor and its parameter alike.
 func addRecordMembers(tree *syntax.Class) {
 	addCanonicalConstructor(tree)
-	var references []*syntax.Variable
+	var readings []reading
 	for _, component := range tree.Components {
 		field := *component
 		field.Keywords = syntax.Private | syntax.Final
@@ -85,22 +90,22 @@ func addRecordMembers(tree *syntax.Class) {
 			accessor.Annotations = field.Annotations
 			tree.Members = append(tree.Members, accessor)
 		}
-		if !isPrimitive(field.Type) {
-			references = append(references, component)
-		}
+		readings = append(readings, reading{field.Name, field.Type})
 	}
 	for _, m := range generate(tree.Line, `
 		public final java.lang.String toString() { return "%s" %s; }
 		public final int hashCode() { return 0 %s; }
 		public final boolean equals(java.lang.Object o) { return o instanceof %[1]s other %[4]s; }`,
 		tree.Name,
-		list(tree.Components, "", func(v *syntax.Variable) string { return " + this." + v.Name }),
-		list(references, "", func(v *syntax.Variable) string { return " + this." + v.Name + ".hashCode()" }),
-		list(references, "", func(v *syntax.Variable) string {
-			return fmt.Sprintf(" && this.%s.equals((java.lang.Object) other.%[1]s)", v.Name)
+		list(readings, "", func(r reading) string { return " + this." + r.text }),
+		list(readings, "", func(r reading) string { return " + " + r.spell("this.#", "", "this.#.hashCode()") }),
+		list(readings, "", func(r reading) string {
+			return " && " + r.spell("this.# == other.#", "", "this.#.equals((java.lang.Object) other.#)")
 		}),
 	) {
-		if m := m.(*syntax.Method); !hasMethod(tree, m.Name, len(m.Parameters)) {
+		if m := m.(*syntax.Method); !slices.ContainsFunc(membersOf[*syntax.Method](tree), func(own *syntax.Method) bool {
+			return own.Name == m.Name && parameterTypes(own) == parameterTypes(m)
+		}) {
 			tree.Members = append(tree.Members, m)
 		}
 	}

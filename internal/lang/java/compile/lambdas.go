@@ -54,7 +54,7 @@ func (c *compiler) oneFunction(t *typ) function {
 			continue
 		}
 		// A function of Consumer<? super T> is one of Consumer<T>.
-		ground := &typ{class: site.class, args: slices.Clone(site.args), lexical: site.lexical}
+		ground := &typ{class: site.class, args: slices.Clone(site.args), outer: site.outer, lexical: site.lexical}
 		for i, arg := range ground.args {
 			if arg.is(extendsKind) || arg.is(superKind) {
 				ground.args[i] = arg.element

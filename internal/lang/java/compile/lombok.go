@@ -194,7 +194,7 @@ func (b *body) callExtensions(receiver value, site *callSite, result value) valu
 			if !isLiteral {
 				continue
 			}
-			if provider := k.around.classNamed(literal.Type.Name, literal.Line); provider.isOpen() || len(provider.members(site.name)) > 0 {
+			if provider := k.around.classNamed(literal.Type.Name, literal.Line); provider.isOpen() || len(b.onClass(provider.raw, site.name).candidates) > 0 {
 				ref := code.Ref{Class: provider.name, Name: site.name}
 				results = append(results, b.add(code.Op{Kind: code.CallStatic, Ref: ref}, nil, append([]value{receiver}, site.values()...)...))
 			}
@@ -239,7 +239,7 @@ func (k *class) delegateTo(target syntax.Node, declared *syntax.Type, a *syntax.
 		k.doubtful = k.doubtful || site.class.isOpen()
 		for _, name := range site.class.methodNames(code.Public) {
 			for _, m := range site.class.members(name) {
-				if !m.flags.Has(code.Public) || m.isStatic() || name == code.Constructor {
+				if !m.flags.Has(code.Public) || m.isStatic() {
 					continue
 				}
 				c := k.newCandidate(m.method, site, nil)
@@ -264,6 +264,7 @@ func (k *class) delegateTo(target syntax.Node, declared *syntax.Type, a *syntax.
 func (k *class) emitDelegates() {
 	for _, m := range k.delegates {
 		b := k.newBody(m, m.delegate.Start())
+		b.out.Signature = m.signature()
 		site := &callSite{}
 		for _, v := range b.receive(m.parameters) {
 			site.args = append(site.args, argument{value: v})

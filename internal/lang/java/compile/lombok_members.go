@@ -263,9 +263,8 @@ func (e *expansion) addConstructors() {
 
 // addIfNew adds a constructor unless the class has one with the same parameters.
 func (e *expansion) addIfNew(constructor *syntax.Method) {
-	simple := func(p *syntax.Variable) string { return strings.TrimPrefix(p.Type.String(), "java.lang.") }
 	if !slices.ContainsFunc(membersOf[*syntax.Method](e.tree), func(m *syntax.Method) bool {
-		return isConstructor(m) && list(m.Parameters, ",", simple) == list(constructor.Parameters, ",", simple)
+		return isConstructor(m) && parameterTypes(m) == parameterTypes(constructor)
 	}) {
 		e.tree.Members = append(e.tree.Members, constructor)
 	}
@@ -324,12 +323,13 @@ func (e *expansion) readings(annotation string) (all []reading) {
 	return all
 }
 
-// spell fills one of three templates with the reading's text, by its type. The one for arrays also takes "deep", or not.
+// spell puts the reading for each # in one of three templates, by its type. The one for arrays is a call in
+// java.util.Arrays, or empty if they are like any object.
 func (r reading) spell(primitive, array, object string) string {
 	template := object
 	if isPrimitive(r.typ) {
 		template = primitive
-	} else if r.typ.Dimensions > 0 {
+	} else if r.typ.Dimensions > 0 && array != "" {
 		name, rest, _ := strings.Cut(array, "(")
 		if r.typ.Dimensions > 1 || primitives[r.typ.Name] == nil {
 			name = "deep" + capitalized(name)

@@ -101,13 +101,13 @@ func (k *class) ownMethodNames(flags code.Flags) (names []string) {
 	return slices.Compact(names)
 }
 
-// methodNames is as ownMethodNames, over the class and its supertypes.
+// methodNames is as ownMethodNames, over the class and its supertypes, and without constructors.
 func (k *class) methodNames(flags code.Flags) (names []string) {
 	for _, above := range k.ancestors() {
 		names = append(names, above.ownMethodNames(flags)...)
 	}
 	slices.Sort(names)
-	return slices.Compact(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == code.Constructor })
 }
 
 // withOuterInstance hides the first parameter of an inner class's constructors. A class file's flags do
@@ -137,20 +137,43 @@ func (k *class) inherits(owner *class, flags code.Flags) bool {
 	return owner.name == k.name || flags.Has(code.Public|code.Protected) || !flags.Has(code.Private) && owner.pkg() == k.pkg()
 }
 
-// field returns the field that a class declares or inherits, or nil.
-func (k *class) field(name string) *field {
-	doubtful := false
-	for _, above := range k.ancestors() {
-		f := above.ownField(name)
-		if doubtful = doubtful || above.doubtful && !above.missing; f == nil || !k.inherits(above, f.flags) {
+// inherited returns the field or the member type that a class declares or inherits, or nil. One that it does not
+// inherit still hides those above. The class's own are tried first, so they can be named while its parents are being resolved.
+func inherited[T any](k *class, own func(*class) (*T, code.Flags)) *T {
+	seen := make([]*class, 0, 16)
+	for todo := append(make([]*class, 0, 16), k); len(todo) > 0; {
+		above := todo[len(todo)-1]
+		if todo = todo[:len(todo)-1]; slices.Contains(seen, above) {
 			continue
 		}
-		if doubtful {
-			return &field{owner: above, name: name, flags: f.flags}
+		seen = append(seen, above)
+		if member, flags := own(above); member == nil {
+			above.link()
+			for _, parent := range slices.Backward(above.parents) {
+				todo = append(todo, parent)
+			}
+		} else if k.inherits(above, flags) {
+			return member
 		}
-		return f
 	}
 	return nil
+}
+
+// field returns the field that a class declares or inherits, or nil. One that depends on which of
+// several declarations of a class is meant has no type and no constant.
+func (k *class) field(name string) *field {
+	ambiguous := false
+	return inherited(k, func(above *class) (*field, code.Flags) {
+		ambiguous = ambiguous || above.isAmbiguous()
+		switch f := above.ownField(name); {
+		case f == nil:
+			return nil, 0
+		case ambiguous:
+			return &field{owner: above, name: name, flags: f.flags}, f.flags
+		default:
+			return f, f.flags
+		}
+	})
 }
 
 // members returns the methods of a name that a class declares or inherits.
@@ -258,22 +281,30 @@ func (k *class) abstractMethod() *method {
 	return *k.function
 }
 
-// mayCall reports whether code in a scope has access to a method, on a receiver of some class.
-func (s *scope) mayCall(m *method, receiver *class) bool {
+// mayUse reports whether code in a scope has access to a member of some class, on a receiver of another.
+func (s *scope) mayUse(owner *class, flags code.Flags, receiver *class) bool {
 	switch {
-	case m.flags.Has(code.Public):
+	case flags.Has(code.Public):
 		return true
-	case m.flags.Has(code.Private):
-		return m.owner.source != nil && s.class != nil && m.owner.outermost() == s.class.outermost()
-	case m.owner.pkg() == s.unit.tree.Package:
+	case flags.Has(code.Private):
+		return s.class != nil && owner.outermost() == s.class.outermost()
+	case owner.pkg() == s.unit.tree.Package:
 		return true
 	}
-	for k := s.class; k != nil && m.flags.Has(code.Protected); k = k.enclosing() {
-		if k.isOpen() || k.derives(m.owner) && (m.isStatic() || receiver.derives(k)) {
+	for k := s.class; k != nil && flags.Has(code.Protected); k = k.enclosing() {
+		if k.isOpen() || k.derives(owner) && (flags.Has(code.Static) || receiver.derives(k)) {
 			return true
 		}
 	}
 	return false
+}
+
+// staticField returns the static field of a class to which code in a scope has access, or nil.
+func (s *scope) staticField(k *class, name string) *field {
+	if f := k.field(name); f != nil && f.flags.Has(code.Static) && s.mayUse(f.owner, f.flags, k) {
+		return f
+	}
+	return nil
 }
 
 func (k *class) outermost() *class {

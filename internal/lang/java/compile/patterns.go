@@ -45,7 +45,7 @@ func componentNames(t *typ) (names []string) {
 		return nil
 	}
 	k := t.class
-	if k.source == nil && k.binary == nil {
+	if k.isAmbiguous() {
 		k = k.parents[0]
 	}
 	if k.source != nil {

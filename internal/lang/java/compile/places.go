@@ -107,7 +107,7 @@ func (b *body) variable(name string) (p place, found bool) {
 	}
 	single, onDemand := b.scope.unit.staticImports(name)
 	for _, k := range slices.Concat(single, onDemand) {
-		if f := k.field(name); f != nil && f.flags.Has(code.Static) && b.scope.mayImport(f) {
+		if f := b.scope.staticField(k, name); f != nil {
 			return b.fieldOf(f, k.raw, nil), true
 		}
 		if k.isOpen() && slices.Contains(single, k) && (looksLikeConstant(name) || !looksLikeType(name)) {
@@ -116,10 +116,6 @@ func (b *body) variable(name string) (p place, found bool) {
 		}
 	}
 	return place{}, false
-}
-
-func (s *scope) mayImport(f *field) bool {
-	return f.flags.Has(code.Public) || !f.flags.Has(code.Private) && f.owner.pkg() == s.unit.tree.Package
 }
 
 // unresolvedVariable stands for a field of a class that is missing: a supertype, or one that is imported on demand.
@@ -146,7 +142,7 @@ func (b *body) fieldOf(f *field, site *typ, instance func() value) place {
 // selectField returns a field of a class or of a value.
 func (b *body) selectField(x meaning, name string) place {
 	if x.class != nil {
-		if f := x.class.class.field(name); f != nil && f.flags.Has(code.Static) {
+		if f := b.scope.staticField(x.class.class, name); f != nil {
 			return b.fieldOf(f, x.class, nil)
 		}
 		return place{ref: code.Ref{Class: x.class.class.name, Name: name}}
@@ -230,7 +226,7 @@ func (b *body) selectMeaning(x meaning, name string) meaning {
 			return meaning{class: u.named(qualified, u).raw}
 		}
 		return meaning{pkg: qualified}
-	case x.class != nil && x.class.class.field(name) == nil:
+	case x.class != nil && b.scope.staticField(x.class.class, name) == nil:
 		if u.memberType(x.class.class, name) != nil || looksLikeType(name) && !looksLikeConstant(name) {
 			return meaning{class: u.nestedType(x.class.class, name).raw}
 		}

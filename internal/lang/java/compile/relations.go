@@ -137,6 +137,7 @@ func (c *compiler) join(a, b *typ) *typ {
 		for j := range types[i].args {
 			if same(left.args[j], right.args[j]) {
 				types[i].args[j] = left.args[j]
+				types[i].size += left.args[j].weight()
 			}
 		}
 	}

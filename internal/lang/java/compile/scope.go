@@ -8,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"salve/internal/lang/java/code"
-	"salve/internal/lang/java/jdk"
 	"salve/internal/lang/java/syntax"
 )
 
@@ -19,8 +18,8 @@ type unit struct {
 	tree    *syntax.File
 	classes []*class
 	top     *scope
-	// packages are those whose classes it imports on demand. Some may turn out to be classes.
-	packages []string
+	// onDemand holds its imports on demand, with those that are implied.
+	onDemand []syntax.Import
 	// types holds the member types that have been looked for, and with no class what the imports give.
 	types    map[typeKey]*class
 	reported map[string]bool
@@ -91,8 +90,11 @@ func (s *scope) resolve(written *syntax.Type) *typ {
 	if t == nil {
 		t = s.typeNamed(written.Name, written.Line)
 	}
-	if t.is(classKind) && len(written.Args) > 0 {
+	if t.is(classKind) && len(written.Args)+len(written.OuterArgs) > 0 {
 		t = &typ{class: t.class, args: s.resolveAll(written.Args), lexical: t.lexical}
+		if written.OuterArgs != nil {
+			t.outer = &typ{class: s.classNamed(code.PackageOf(written.Name), written.Line), args: s.resolveAll(written.OuterArgs)}
+		}
 	}
 	for range written.Dimensions {
 		t = arrayOf(t)
@@ -166,96 +168,13 @@ func (u *unit) remember(key typeKey, look func(typeKey) *class) *class {
 // memberType returns the class of a simple name that another declares or inherits, or nil.
 func (u *unit) memberType(within *class, name string) *class {
 	return u.remember(typeKey{within, name}, func(typeKey) *class {
-		// Its own are looked for first, so that they can be named while its parents are being resolved.
-		if k := u.find(within.name+"$"+name, u); k != nil {
-			return k
-		}
-		for _, above := range within.ancestors()[1:] {
-			if k := u.find(above.name+"$"+name, u); k != nil && within.inherits(above, k.flags) {
-				return k
+		return inherited(within, func(above *class) (*class, code.Flags) {
+			if k := u.find(above.name+"$"+name, u); k != nil {
+				return k, k.flags
 			}
-		}
-		return nil
+			return nil, 0
+		})
 	})
-}
-
-func (u *unit) importedType(key typeKey) *class {
-	name := key.name
-	for _, i := range u.tree.Imports {
-		if owner, isIt := importedFrom(i, name); isIt && !i.Static {
-			return u.qualified(i.Name, true)
-		} else if isIt {
-			if k := u.memberType(u.qualified(owner, true), name); k != nil {
-				return k
-			}
-		}
-	}
-	if k := u.find(qualify(u.tree.Package, name), u); k != nil {
-		return k
-	}
-	for _, pkg := range u.packages {
-		k := u.find(pkg+"."+name, u)
-		if k == nil {
-			if owner := u.qualified(pkg, false); owner != nil {
-				k = u.memberType(owner, name)
-			}
-		}
-		if k != nil && (k.flags.Has(code.Public|code.Protected) || k.pkg() == u.tree.Package && !k.flags.Has(code.Private)) {
-			return k
-		}
-	}
-	return nil
-}
-
-// importedFrom returns what comes before a name in an import of it alone.
-func importedFrom(i syntax.Import, name string) (owner string, isIt bool) {
-	rest, ends := strings.CutSuffix(i.Name, name)
-	owner, whole := strings.CutSuffix(rest, ".")
-	return owner, ends && whole && !i.OnDemand && !i.Module
-}
-
-// onDemand returns the packages and classes that a file imports on demand, those that hide others first.
-func onDemand(f *syntax.File) []string {
-	var packages, modules []string
-	for _, i := range f.Imports {
-		if i.OnDemand {
-			packages = append(packages, i.Name)
-		} else if i.Module {
-			modules = append(modules, i.Name)
-			modules = append(modules, requiredModules[i.Name]...)
-		}
-	}
-	if packages = append(packages, "java.lang"); f.Compact {
-		modules = append(modules, "java.base")
-	}
-	for _, module := range modules {
-		packages = append(packages, jdk.Exports(module)...)
-	}
-	return packages
-}
-
-// requiredModules holds what importing one of the platform's modules imports besides.
-var requiredModules = map[string][]string{
-	"java.desktop":        {"java.datatransfer", "java.xml"},
-	"java.management.rmi": {"java.management", "java.rmi"},
-	"java.sql":            {"java.logging", "java.transaction.xa", "java.xml"},
-	"java.sql.rowset":     {"java.logging", "java.naming", "java.sql", "java.transaction.xa", "java.xml"},
-	"java.xml.crypto":     {"java.xml"},
-	"java.se": strings.Fields(`java.base java.compiler java.datatransfer java.desktop java.instrument java.logging java.management
-		java.management.rmi java.naming java.net.http java.prefs java.rmi java.scripting java.security.jgss java.security.sasl
-		java.sql java.sql.rowset java.transaction.xa java.xml java.xml.crypto`),
-}
-
-// staticImports returns the classes from which a member of some name may be imported: by that name, and on demand.
-func (u *unit) staticImports(name string) (single, onDemand []*class) {
-	for _, i := range u.tree.Imports {
-		if owner, isIt := importedFrom(i, name); isIt && i.Static {
-			single = append(single, u.qualified(owner, true))
-		} else if i.Static && i.OnDemand {
-			onDemand = append(onDemand, u.qualified(i.Name, true))
-		}
-	}
-	return single, onDemand
 }
 
 // qualified returns the class with a name that starts with its package. If there is none, it gives nil,

@@ -79,20 +79,19 @@ func (r *signatureReader) typ() *typ {
 }
 
 func (r *signatureReader) classType() *typ {
-	name := code.Dotted(r.until("<.;"))
-	for {
-		var args []*typ
-		if r.accept("<") {
-			args = r.typesUntil(">")
+	var t *typ
+	for name := code.Dotted(r.until("<.;")); ; name += "$" + r.until("<.;") {
+		if k := r.named(name, nil); r.accept("<") {
+			t = &typ{class: k, args: r.typesUntil(">"), outer: t}
+		} else if t != nil {
+			t = &typ{class: k, outer: t}
+		} else {
+			t = k.raw
 		}
-		if r.accept(".") {
-			name += "$" + r.until("<.;")
-			continue
+		if !r.accept(".") {
+			r.accept(";")
+			return t
 		}
-		if r.accept(";"); args == nil {
-			return r.named(name, nil).raw
-		}
-		return &typ{class: r.named(name, nil), args: args}
 	}
 }
 
@@ -135,8 +134,16 @@ func (t *typ) bound(bounds []*typ) {
 	}
 }
 
+// reader returns one for a signature in a class, where the variables of the classes around it are in scope too.
 func (k *class) reader(text string) *signatureReader {
-	return &signatureReader{compiler: k.compiler, rest: text, variables: k.typeVariables()}
+	r := &signatureReader{compiler: k.compiler, rest: text, variables: k.typeVariables()}
+	for name := k.name; strings.Contains(name, "$") && strings.Contains(text, "T"); {
+		name = name[:strings.LastIndexByte(name, '$')]
+		if outer := k.findBinary(name); outer != nil {
+			r.variables = slices.Concat(outer.typeVariables(), r.variables)
+		}
+	}
+	return r
 }
 
 func (k *class) readClassSignature() []*typ {

@@ -12,6 +12,8 @@ type typ struct {
 	kind  typeKind
 	class *class
 	args  []*typ
+	// outer is the use of a generic class that an inner one belongs to, where that is written.
+	outer *typ
 	// lexical says that the type variables of the declarations around the class mean what they do where this type is used.
 	lexical bool
 	// element is an array's, or a wildcard's bound.
@@ -20,6 +22,8 @@ type typ struct {
 	name string
 	// bounds are a variable's, and never empty. A variable with no name is their intersection.
 	bounds []*typ
+	// size counts the types in it that substitution has put together.
+	size int
 }
 
 type typeKind uint8
@@ -91,7 +95,7 @@ func around(kind typeKind, element *typ) *typ {
 	if element == nil {
 		return nil
 	}
-	return &typ{kind: kind, element: element}
+	return &typ{kind: kind, element: element, size: element.weight()}
 }
 
 func (t *typ) erasure() *typ {
@@ -159,6 +163,16 @@ func promoted(a, b *typ) *typ {
 	return intType
 }
 
+// maxTypeSize bounds what substitution builds, which could double with each call in a chain. A larger type's arguments are unknown.
+const maxTypeSize = 500
+
+func (t *typ) weight() int {
+	if t == nil {
+		return 1
+	}
+	return 1 + t.size
+}
+
 // substitute replaces the variables in a type. A class in it stays lexical only if asked.
 func (t *typ) substitute(bind func(variable *typ) *typ, lexical bool) *typ {
 	switch {
@@ -174,12 +188,16 @@ func (t *typ) substitute(bind func(variable *typ) *typ, lexical bool) *typ {
 		return arrayOf(element)
 	case t.element != nil:
 		return around(t.kind, t.element.substitute(bind, lexical))
-	case len(t.args) == 0 && (lexical || !t.lexical):
+	case len(t.args) == 0 && t.outer == nil && (lexical || !t.lexical):
 		return t
 	}
-	result := &typ{class: t.class, args: make([]*typ, len(t.args)), lexical: t.lexical && lexical}
+	result := &typ{class: t.class, args: make([]*typ, len(t.args)), outer: t.outer.substitute(bind, lexical), lexical: t.lexical && lexical}
 	for i, arg := range t.args {
 		result.args[i] = arg.substitute(bind, lexical)
+		result.size += result.args[i].weight()
+	}
+	if result.size += result.outer.weight(); result.size > maxTypeSize {
+		return &typ{class: t.class, args: make([]*typ, len(t.args))}
 	}
 	return result
 }
@@ -198,6 +216,8 @@ func (c *compiler) seenFrom(site, t *typ, keep []*typ) *typ {
 		switch i := slices.Index(variables, variable); {
 		case i >= 0 && len(site.args) == len(variables):
 			return c.captured(site, i)
+		case i < 0 && site != nil && site.outer != nil && !slices.Contains(keep, variable):
+			return c.seenFrom(site.outer, variable, nil)
 		case i < 0 && (lexical || slices.Contains(keep, variable)):
 			return variable
 		}

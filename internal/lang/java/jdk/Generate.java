@@ -7,6 +7,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.*;
 import java.time.LocalDateTime;
 import java.util.*;
+import java.util.stream.Stream;
 import java.util.zip.*;
 
 /**
@@ -72,7 +73,7 @@ public class Generate {
         }
         for (var name : classes.keySet()) {
             packages.putIfAbsent(packageOf(name), exported.getOrDefault(packageOf(name), ""));
-            if (visible(name)) describe(name);
+            if (visible(name) || hides(name)) describe(name);
         }
     }
 
@@ -90,6 +91,19 @@ public class Generate {
 
     boolean visible(String name) {
         return exported.containsKey(packageOf(name)) && (flags(classes.get(name)) & VISIBLE) != 0;
+    }
+
+    /** A member type that is not visible still keeps subclasses from inheriting one of its name, as LinkedHashMap's Entry does Map's. */
+    boolean hides(String name) {
+        int cut = name.lastIndexOf('$');
+        return cut > 0 && classes.containsKey(name.substring(0, cut)) && visible(name.substring(0, cut))
+                && hasVisibleMember(classes.get(name.substring(0, cut)), name.substring(cut));
+    }
+
+    boolean hasVisibleMember(ClassModel c, String suffix) {
+        var member = c.thisClass().asInternalName() + suffix;
+        return classes.containsKey(member) && visible(member) || Stream.concat(c.superclass().stream(), c.interfaces().stream())
+                .anyMatch(parent -> hasVisibleMember(classes.get(parent.asInternalName()), suffix));
     }
 
     void describe(String name) {

@@ -2,7 +2,8 @@
 //
 // The table is the union of Java 17 and Java 25. It has the public and protected types of
 // exported packages, with their public and protected members, and no bodies. What a type
-// inherits from one that is not public is given as its own.
+// inherits from one that is not public is given as its own. The few other member types
+// that hide a visible one are there too, since they change what a name means in a subclass.
 package jdk
 
 import (

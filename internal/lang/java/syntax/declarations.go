@@ -1,5 +1,10 @@
 package syntax
 
+import (
+	"slices"
+	"strings"
+)
+
 func (p *parser) file() *File {
 	f := &File{}
 	if p.at(p.skipAnnotations(0)).text == "package" {
@@ -246,10 +251,7 @@ func (p *parser) method(m *Method) *Method {
 // parameters leaves out a receiver parameter, which is only a place for annotations.
 func (p *parser) parameters() []*Variable {
 	all := parenthesized(p, p.parameter)
-	if len(all) > 0 && all[0].Name == "this" {
-		return all[1:]
-	}
-	return all
+	return slices.DeleteFunc(all, func(v *Variable) bool { return v.Name == "this" })
 }
 
 func (p *parser) parameter() *Variable {
@@ -259,14 +261,15 @@ func (p *parser) parameter() *Variable {
 		v.Type = p.withDimensions(v.Type, 1)
 	}
 	v.Position = p.position()
-	if p.peek(1).text == "." && p.peek(2).text == "this" {
-		p.next += 2
+	if !p.is("this") {
+		v.Name = p.dottedName()
 	}
-	if p.is("this") {
-		v.Name = p.take()
+	if p.is("this") || strings.Contains(v.Name, ".") || p.is(".") {
+		p.accept(".")
+		p.expect("this")
+		v.Name = "this"
 		return v
 	}
-	v.Name = p.identifier()
 	v.Type = p.withDimensions(v.Type, p.dimensions())
 	return v
 }
