@@ -54,6 +54,17 @@ type Group struct {
 	Incomplete bool
 	// Plugins are those of the build that are not understood, and so may add packages too.
 	Plugins []string
+	// Modules are the parts that each run on only some of the packages. It is empty if that is not known.
+	Modules []Module
+}
+
+// A Module is one part of a [Group].
+type Module struct {
+	Dir string
+	// Needs holds the folders of the modules that its production code depends on.
+	Needs []string
+	// Releases are its production packages, each as "name@version".
+	Releases []string
 }
 
 // Packages returns one package per ecosystem, name and version, in that order.

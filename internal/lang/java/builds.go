@@ -38,7 +38,7 @@ func addGroup(groups []inventory.Group, more inventory.Group) []inventory.Group 
 	}
 	g := &groups[at]
 	g.Packages, g.Unknown = append(g.Packages, more.Packages...), append(g.Unknown, more.Unknown...)
-	g.Plugins = append(g.Plugins, more.Plugins...)
+	g.Plugins, g.Modules = append(g.Plugins, more.Plugins...), append(g.Modules, more.Modules...)
 	g.Folders, g.Incomplete = append(g.Folders, more.Folders...), g.Incomplete || more.Incomplete
 	return groups
 }

@@ -58,6 +58,7 @@ func (l *listing) list(all []Resolved, locks map[string][]lock) {
 		locked[p.Path] = l.verified || lockOf(locks[p.Dir], "runtimeClasspath") != nil
 	}
 	for _, r := range all {
+		l.addModule(r, all)
 		locked[r.Project.Path] = locked[r.Project.Path] && (r.Locked != nil || r.Classpath.Dev)
 		if r.Locked != nil {
 			l.checkLock(r)
@@ -96,6 +97,28 @@ func (l *listing) list(all []Resolved, locks map[string][]lock) {
 			}
 		}
 	}
+}
+
+// addModule records what production's part of a classpath holds.
+func (l *listing) addModule(r Resolved, all []Resolved) {
+	if r.Classpath.Dev {
+		return
+	}
+	module := inventory.Module{Dir: r.Project.Dir}
+	for _, d := range r.Classpath.Dependencies {
+		if needed := l.Project(d.Project); d.Project != "" && needed != nil {
+			module.Needs = append(module.Needs, needed.Dir)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Locked)) {
+		module.Releases = append(module.Releases, name+"@"+r.Locked[name])
+	}
+	for _, p := range r.Packages {
+		if r.Locked[p.Name] == "" && (!r.Classpath.Compile || !runsOnAnother(all, r.Project, p)) {
+			module.Releases = append(module.Releases, p.Name+"@"+p.Version)
+		}
+	}
+	l.group.Modules = append(l.group.Modules, module)
 }
 
 // runsOnAnother reports whether production has another version of what the project is compiled against.

@@ -90,7 +90,7 @@ func (r record) addGraph(g *Graph) {
 			r.fault(vuln.Location{File: g.File}, "", err, false)
 		}
 	}
-	leads := chains(g.Nodes)
+	leads, module := chains(g.Nodes), inventory.Module{Dir: path.Dir(g.File)}
 	for _, n := range g.Nodes {
 		pkg := r.packageOf(g, n, leads)
 		switch {
@@ -102,6 +102,12 @@ func (r record) addGraph(g *Graph) {
 		default:
 			r.group.Packages, r.Files = append(r.group.Packages, pkg), append(r.Files, pkg.File)
 		}
+		if !pkg.Dev && n.Module != "" {
+			module.Needs = append(module.Needs, path.Dir(n.Module))
+		} else if !pkg.Dev {
+			module.Releases = append(module.Releases, pkg.Name+"@"+pkg.Version)
+		}
 		r.addGaps(g, n, pkg)
 	}
+	r.group.Modules = append(r.group.Modules, module)
 }
