@@ -38,10 +38,10 @@ func gapAt(file string, line int32, format string, args ...any) reach.Gap {
 func (f *Files) ReadCode(ctx context.Context, dependency func(name string) *code.Class) (Code, error) {
 	var own Code
 	built := f.readClasses(ctx, &own)
-	var texts []compile.File
+	texts := f.lombokSettings()
 	for _, file := range f.Sources {
 		switch classes, name := built[file], path.Base(file); {
-		case len(classes) > 0 && f.isCurrent(file, classes):
+		case len(classes) > 0 && f.isCurrent(file, classes) && isWhole(classes):
 		case name == "module-info.java":
 		case path.Ext(file) != ".java":
 			own.addGap(file, 1, "%s is not Java, and has no current classes; build the project first", file)
@@ -73,25 +73,35 @@ func (f *Files) ReadCode(ctx context.Context, dependency func(name string) *code
 	for _, result := range results {
 		own.addCompiled(result)
 	}
+	own.findAbsent(results, dependency)
 	for _, class := range own.Classes {
 		f.addStrings(class)
 	}
 	for _, gap := range f.tree.Gaps {
-		if f.mayBeBuilt(gap.Path) && gap.MayHold(func(name string) bool { return slices.Contains(sourceEndings, path.Ext(name)) }) {
+		if f.mayBeBuilt(gap.Path) && gap.MayHold(isSource) {
 			own.addGap(gap.Path, 1, "%s %s", gap.Path, gap.Why)
 		}
 	}
+	f.resources() // it finds those that cannot be read
+	own.Gaps = append(own.Gaps, f.unread...)
 	return own, ctx.Err()
+}
+
+func (f *Files) lombokSettings() (files []compile.File) {
+	for _, file := range f.Others {
+		if path.Base(file) == "lombok.config" {
+			text, _ := f.tree.Text(file, MaxFileBytes) // with none, Lombok's defaults hold
+			files = append(files, compile.File{Path: file, Text: text})
+		}
+	}
+	return files
 }
 
 // mayBeBuilt reports whether a path may hold production's source: it is a source set or lies in one, or a build script names it.
 func (f *Files) mayBeBuilt(name string) bool {
-	return deepest(f.Folders, name+"/") != "" && !testSets.MatchString(f.inModule(name+"/")) &&
+	return f.isDeclared(name+"/") && !usualTests.MatchString(f.inModule(name+"/")) || deepest(f.Folders, name+"/") != "" && !testSets.MatchString(f.inModule(name+"/")) &&
 		(strings.Contains("/"+name+"/", "/src/") || path.Ext(name) == ".java" || f.BuildSays(path.Base(name)))
 }
-
-// harmlessGenerated matches the types that a build writes from entities, and that call only their own library: JPA's metamodel and Querydsl's.
-var harmlessGenerated = regexp.MustCompile(`(^|\.)(\w+_|Q[A-Z]\w+)(\.|$)`)
 
 func (c *Code) addCompiled(result compile.Result) {
 	for _, class := range result.Classes {
@@ -100,9 +110,23 @@ func (c *Code) addCompiled(result compile.Result) {
 	if result.Err != nil {
 		c.addGap(result.Path, 1, "%s does not parse (%v)", result.Path, result.Err)
 	}
-	for _, name := range result.Unresolved {
-		if c.Absent == nil && !harmlessGenerated.MatchString(name.Text) {
-			c.Absent = new(gapAt(result.Path, name.Line, "%s uses %s, which neither the checkout nor a dependency has; if the build writes it, build the project first", result.Path, name.Text))
+}
+
+// metamodel matches the types that a build writes for an entity, and that call only their own library: JPA's and Querydsl's.
+var metamodel = regexp.MustCompile(`^((?:[a-z]\w*\.)*)(?:(\w+)_|Q([A-Z]\w*))(?:\.|$)`)
+
+// findAbsent finds the first use of a class that nothing defines, and that is no entity's metamodel.
+func (c *Code) findAbsent(results []compile.Result, dependency func(name string) *code.Class) {
+	simpleNames := map[string]bool{}
+	for _, class := range c.Classes {
+		simpleNames[strings.ReplaceAll(class.Name[strings.LastIndexByte(class.Name, '.')+1:], "$", "_")] = true
+	}
+	for _, result := range results {
+		for _, name := range result.Unresolved {
+			if m := metamodel.FindStringSubmatch(name.Text); m == nil || !simpleNames[m[2]+m[3]] && dependency(m[1]+m[2]+m[3]) == nil {
+				c.Absent = new(gapAt(result.Path, name.Line, "%s uses %s, which neither the checkout nor a dependency has; if the build writes it, build the project first", result.Path, name.Text))
+				return
+			}
 		}
 	}
 }
@@ -125,9 +149,14 @@ type builtClass struct {
 
 // readClasses returns the classes of each source file. One that has no source is listed under its own file.
 func (f *Files) readClasses(ctx context.Context, own *Code) map[string][]builtClass {
-	sources := map[string][]string{}
+	if len(f.Classes) == 0 {
+		return nil
+	}
+	type sourceName struct{ file, pkg string }
+	sources := map[sourceName][]string{}
 	for _, file := range f.Sources {
-		sources[path.Base(file)] = append(sources[path.Base(file)], file)
+		name := sourceName{path.Base(file), f.packageOf(file)}
+		sources[name] = append(sources[name], file)
 	}
 	built := map[string][]builtClass{}
 	for _, file := range f.Classes {
@@ -143,25 +172,46 @@ func (f *Files) readClasses(ctx context.Context, own *Code) map[string][]builtCl
 			own.addGap(file, 1, "%s could not be read (%v); build the project again", file, err)
 			continue
 		}
-		origin := f.sourceOf(class, file, sources[class.File])
+		origin := f.sourceOf(file, sources[sourceName{class.File, code.PackageOf(class.Name)}])
 		built[origin] = append(built[origin], builtClass{class, file})
 	}
 	return built
 }
 
-// sourceOf chooses among the source files with a class's file name: those of its module, and of them the one in its package's folder.
-func (f *Files) sourceOf(class *code.Class, file string, named []string) string {
-	module := strings.TrimSuffix(file, f.inModule(file))
-	named = slices.DeleteFunc(slices.Clone(named), func(source string) bool { return strings.TrimSuffix(source, f.inModule(source)) != module })
-	folder := "/" + strings.ReplaceAll(code.PackageOf(class.Name), ".", "/")
-	if at := slices.IndexFunc(named, func(source string) bool {
-		return strings.HasSuffix("/"+path.Dir(source), strings.TrimSuffix(folder, "/"))
-	}); at >= 0 {
-		return named[at]
-	} else if len(named) == 1 && path.Ext(named[0]) != ".java" {
+// sourceOf chooses among the source files with a class's package and file name the only one of its module.
+// With no such file, the class stands for itself.
+func (f *Files) sourceOf(file string, named []string) string {
+	moduleOf := func(file string) string { return strings.TrimSuffix(file, f.inModule(file)) }
+	named = slices.DeleteFunc(slices.Clone(named), func(source string) bool { return moduleOf(source) != moduleOf(file) })
+	if len(named) == 1 {
 		return named[0]
 	}
 	return file
+}
+
+// isWhole reports whether a source file's classes hold all its code. An interrupted build leaves some out,
+// and Eclipse's compiler replaces a method that has an error with one that throws.
+func isWhole(classes []builtClass) bool {
+	has := map[string]bool{}
+	for _, b := range classes {
+		has[b.class.Name] = true
+	}
+	for _, b := range classes {
+		outer, _, _ := strings.Cut(b.class.Name, "$")
+		isJava := path.Ext(b.class.File) == ".java"
+		if isJava && outer != "" && !has[outer] {
+			return false
+		}
+		for _, m := range b.class.Methods {
+			if slices.ContainsFunc(m.Body, func(op code.Op) bool {
+				return op.Kind == code.String && strings.HasPrefix(op.Text, "Unresolved compilation problem") ||
+					isJava && strings.HasPrefix(op.Ref.Class, outer+"$") && !has[op.Ref.Class]
+			}) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // isCurrent reports whether no class is older than its source. A copy or an archive can give both the same time, which shows nothing.

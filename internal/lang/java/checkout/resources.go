@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"errors"
 	"path"
 	"regexp"
 	"slices"
@@ -9,19 +10,20 @@ import (
 	"salve/internal/deploy"
 	"salve/internal/lang/java/jar"
 	"salve/internal/lists"
+	"salve/internal/textfile"
 )
 
 var (
 	// configuration matches the files that a program may be started with, wherever they lie.
 	configuration = regexp.MustCompile(`(?i)\.(xml|properties|ya?ml|conf|cfg|ini|config|env|toml|factories|imports|tld|jsp[xf]?|tagx?|xhtml)$|(^|/)(META|WEB)-INF/`)
 	// forTools matches those that only a build, a linter or an editor reads.
-	forTools     = regexp.MustCompile(`(?i)(^|/)(pom\.xml|gradle\.properties|[^/]*\.versions\.toml|salve\.toml|[^/]*(checkstyle|spotbugs|findbugs|pmd|suppressions|-lock)[^/]*\.(xml|ya?ml))$`)
-	wildcardName = regexp.MustCompile(`([a-z]\w*(?:\.\w+)+)\.\*`)
+	forTools     = regexp.MustCompile(`(?i)(^|/)(gradle\.properties|[^/]*\.versions\.toml|salve\.toml|[^/]*(checkstyle|spotbugs|findbugs|pmd|suppressions|-lock)[^/]*\.(xml|ya?ml))$`)
+	wildcardName = regexp.MustCompile(`[a-z]\w*(\.\w+)+\.\*`)
 )
 
 // MayBeRead reports whether a file that is no code may be opened by the analysis.
 func (f *Files) MayBeRead(file string) bool {
-	return configuration.MatchString(file) || strings.Contains("/"+file, "/src/") && jar.MayNameCode(file) || slices.Contains(buildScripts, path.Base(file))
+	return configuration.MatchString(file) || (strings.Contains("/"+file, "/src/") || f.isDeclared(file)) && jar.MayNameCode(file) || slices.Contains(buildScripts, path.Base(file))
 }
 
 // Resources returns the names in the project's resources, templates and settings, and in the commands that start it.
@@ -44,19 +46,26 @@ func (f *Files) AddWords(words []string) {
 
 func (f *Files) readResources() (all []jar.Resource) {
 	for _, file := range f.Others {
-		if !f.MayBeRead(file) || forTools.MatchString(file) || slices.Contains(buildScripts, path.Base(file)) || !strings.Contains("/"+file, "/src/main/") && deploy.IsForDevelopment(file) {
+		isScript, isShipped := slices.Contains(buildScripts, path.Base(file)), strings.Contains("/"+file, "/src/main/") || f.isDeclared(file)
+		if !f.MayBeRead(file) || !isScript && !isShipped && forTools.MatchString(file) || f.isForDevelopment(file) {
 			continue
 		}
 		text, err := f.Text(file)
-		if err != nil { // it may be binary
-			data, _ := f.tree.Bytes(file, MaxFileBytes)
+		if isScript {
+			all = append(all, jar.Resource{Path: file, Words: startedClasses(text)})
+			continue
+		} else if errors.Is(err, textfile.ErrEncoding) { // it may be binary
+			data, _ := f.tree.Bytes(file, maxTextBytes)
 			text = string(data)
+		} else if err != nil && isShipped && configuration.MatchString(file) {
+			f.unread = append(f.unread, gapAt(file, 1, "%s could not be read (%v)", file, err))
 		}
 		r := jar.NewResource(file, []byte(text))
 		// A page may import a whole package.
 		if strings.Contains(path.Ext(file), "jsp") {
-			for _, match := range wildcardName.FindAllStringSubmatch(text, -1) {
-				r.Words = append(r.Words, lists.Map(jar.Words(text), func(word string) string { return match[1] + "." + word })...)
+			words := r.Words
+			for _, pkg := range lists.Set(wildcardName.FindAllString(text, -1)) {
+				r.Words = append(r.Words, lists.Map(words, func(word string) string { return strings.TrimSuffix(pkg, "*") + word })...)
 			}
 		}
 		all = append(all, r)
@@ -65,6 +74,7 @@ func (f *Files) readResources() (all []jar.Resource) {
 		if c.Stage == deploy.Run {
 			words := jar.Words(strings.ReplaceAll(" "+strings.Join(c.Args, " "), " -D", " "))
 			for _, value := range c.Env {
+				value = strings.ReplaceAll(" "+value, " -D", " ")
 				words = append(words, jar.Words(value)...)
 			}
 			all = append(all, jar.Resource{Path: c.File, Words: lists.Set(words)})

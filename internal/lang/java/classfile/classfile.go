@@ -15,7 +15,7 @@ const magic = "\xca\xfe\xba\xbe"
 // The errors of this package.
 var (
 	ErrCorrupt = errors.New("it is no valid class file")
-	// ErrTooComplex is for a method with too many branches and variables to follow its values.
+	// ErrTooComplex is for a class with too many steps, or too many branches and variables to follow its values.
 	ErrTooComplex = errors.New("it has a method that is too complex to follow")
 )
 
@@ -25,6 +25,10 @@ type file struct {
 	class      code.Class
 	bodies     []body
 	bootstraps []bootstrap
+	// module is the Module attribute of a module-info.class.
+	module string
+	// steps counts the ops of the methods so far, and work what following their values took.
+	steps, work int
 }
 
 // A body is a method's Code attribute. It is empty for a method that has none.
@@ -121,6 +125,8 @@ func (f *file) classAttribute(name string, c *cursor) {
 	switch name {
 	case "SourceFile":
 		f.class.File = f.text(c.u2())
+	case "Module":
+		f.module = c.data
 	case "EnclosingMethod":
 		f.class.Within.Class = f.pool.class(c.u2())
 		if method := c.u2(); method != 0 {

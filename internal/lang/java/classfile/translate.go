@@ -15,6 +15,9 @@ const (
 	concatFactory = "java.lang.invoke.StringConcatFactory"
 )
 
+// maxSteps bounds the ops of one class. An instruction that links many constants gives one for each.
+const maxSteps = 2_000_000
+
 // none stands where there is no step.
 const none = -1
 
@@ -58,6 +61,9 @@ func (f *file) translate(m *code.Method, b body, values bool) error {
 		if s := t.step(in); values {
 			steps = append(steps, s)
 		}
+		if f.steps+len(t.ops) > maxSteps {
+			return ErrTooComplex
+		}
 	}
 	t.line = m.Line
 	for _, h := range b.handlers {
@@ -67,7 +73,7 @@ func (f *file) translate(m *code.Method, b body, values bool) error {
 	if values && !*f.corrupt {
 		err = t.followValues(m, b, steps)
 	}
-	m.Body = t.ops
+	m.Body, f.steps = t.ops, f.steps+len(t.ops)
 	return err
 }
 
@@ -177,7 +183,10 @@ func (t *translation) dynamic(s *step) {
 // recipe splits a concatenation's text, in which \1 stands for a value and \2 for a constant.
 func (t *translation) recipe(text string, constants []int) (parts []int32) {
 	for text != "" {
-		end := strings.IndexAny(text+"\x01", "\x01\x02")
+		end := strings.IndexAny(text, "\x01\x02")
+		if end < 0 {
+			end = len(text)
+		}
 		switch {
 		case end > 0:
 			parts = append(parts, t.add(code.Op{Kind: code.String, Text: text[:end]}))

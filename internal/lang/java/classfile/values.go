@@ -7,8 +7,8 @@ import (
 	"salve/internal/lang/java/code"
 )
 
-// maxWork bounds the slots that are copied and compared for one method.
-const maxWork = 20_000_000
+// maxWork bounds the slots that are copied and compared for one class.
+const maxWork = 50_000_000
 
 // An interpreter runs a method on ops in the place of values, until nothing changes. A frame
 // holds the local variables and then the stack, with a long or a double in two slots.
@@ -25,7 +25,6 @@ type interpreter struct {
 	unknown int32
 	frame   []int32
 	todo    []int
-	work    int
 }
 
 func slots(descriptor string) int {

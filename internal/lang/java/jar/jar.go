@@ -27,6 +27,9 @@ const (
 	MaxBytes    = 1 << 30
 	maxUnpacked = 2 << 30
 	maxNesting  = 2
+	// An archive may unpack to maxRatio times its size, beyond freeBytes. Real ones stay below ten times.
+	maxRatio  = 40
+	freeBytes = 32 << 20
 	// nested parts the names of an archive and of its member.
 	nested = "!/"
 )
@@ -68,7 +71,7 @@ func Open(ctx context.Context, cacheDir string, read func() ([]byte, error)) (*J
 		return nil, err
 	}
 	content, err := format.Cached(cacheDir, sha256.Sum256(data), func() (*Content, error) {
-		r := &reducer{budget: maxUnpacked}
+		r := &reducer{budget: min(freeBytes+maxRatio*int64(len(data)), maxUnpacked)}
 		return &r.Content, r.add(ctx, data, "")
 	})
 	if err != nil {
@@ -154,16 +157,25 @@ func (r *reducer) add(ctx context.Context, data []byte, prefix string) error {
 
 func (r *reducer) addMember(ctx context.Context, member *zip.File, prefix string) error {
 	read := func(limit int64) ([]byte, error) {
+		if size := member.UncompressedSize64; size <= uint64(limit) && int64(size) > r.budget {
+			r.budget = -1
+			return nil, errTooLarge
+		}
 		data, err := unpack(member, limit)
 		r.budget -= int64(len(data))
 		return data, err
 	}
-	switch name, ending := member.Name, path.Ext(member.Name); {
+	switch name, ending := member.Name, strings.ToLower(path.Ext(member.Name)); {
 	case member.FileInfo().IsDir():
-	case ending == ".class" && path.Base(name) != moduleInfo:
+	case strings.HasPrefix(name, services):
+		return r.addResource(name, read)
+	case strings.HasPrefix(path.Base(name), "._"): // what macOS adds beside a file
+	case ending == ".class":
 		data, err := read(classfile.MaxBytes)
 		if err != nil {
 			return err
+		} else if path.Base(name) == moduleInfo {
+			return r.addModule(data)
 		}
 		return r.addClass(data, prefix+name)
 	case ending == ".jar" || ending == ".war":
@@ -176,16 +188,29 @@ func (r *reducer) addMember(ctx context.Context, member *zip.File, prefix string
 		}
 		return r.add(ctx, data, prefix+name+nested)
 	case MayNameCode(name):
-		data, err := read(MaxResourceBytes)
-		if errors.Is(err, errTooLarge) { // a table of data, as settings are never so large
-			err = nil
-		}
-		r.Resources = append(r.Resources, NewResource(name, data))
-		return err
+		return r.addResource(name, read)
 	default:
 		r.Resources = append(r.Resources, Resource{Path: name})
 	}
 	return nil
+}
+
+func (r *reducer) addResource(name string, read func(limit int64) ([]byte, error)) error {
+	data, err := read(MaxResourceBytes)
+	if errors.Is(err, errTooLarge) { // a table of data, as settings are never so large
+		err = nil
+	}
+	r.Resources = append(r.Resources, NewResource(name, data))
+	return err
+}
+
+// addModule gives each service that a module provides the file which would say so on the class path.
+func (r *reducer) addModule(data []byte) error {
+	provided, err := classfile.Services(data)
+	for _, s := range provided {
+		r.Resources = append(r.Resources, Resource{services + s.Type, s.Providers})
+	}
+	return err
 }
 
 func (r *reducer) addClass(data []byte, member string) error {
