@@ -133,6 +133,10 @@ func (p preconditions) all(clauses []notes.Clause) weighed {
 		w := p.weigh(c)
 		// Of several that are open, the one to ask about is one that the user can answer.
 		if w.Outcome < safest.Outcome || w.Outcome == Open && safest.Outcome == Open && safest.question.Fact == "" && w.question.Fact != "" {
+			// What keeps another clause open says why the fact is asked.
+			if w.Outcome == Open && safest.Outcome == Open {
+				w.Says = cmp.Or(w.Says, safest.Says)
+			}
 			safest = w
 		}
 		if path.Phase == Unreached {

@@ -18,7 +18,8 @@ import (
 )
 
 // TestPairs runs the built-in notes on safe and exposed projects that use real releases. Below an archive's
-// comment, each line is a project, an advisory and its verdict. A file outside safe/ and exposed/ is in both.
+// comment, each line is a project, an advisory, its verdict and perhaps the one package that it holds for.
+// A file outside safe/ and exposed/ is in both.
 func TestPairs(t *testing.T) {
 	data := os.Getenv("SALVE_TEST_DATA")
 	if data == "" {
@@ -48,12 +49,12 @@ func TestPairs(t *testing.T) {
 				var wanted []string
 				for line := range strings.Lines(string(archive.Comment)) {
 					words := strings.Fields(line)
-					if len(words) != 3 || words[0] != project {
+					if len(words) < 3 || words[0] != project {
 						continue
 					}
 					before := len(findings)
 					for _, f := range matched {
-						if f.HasID(words[1]) {
+						if f.HasID(words[1]) && (len(words) == 3 || f.Package.Name == words[3]) {
 							findings, wanted = append(findings, f), append(wanted, words[2])
 						}
 					}

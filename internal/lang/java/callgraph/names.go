@@ -61,7 +61,7 @@ func (p *Program) startArchives() {
 				p.awaitKeyed(r.Words, at)
 			case strings.HasSuffix(r.Path, ".imports"):
 				p.await(strings.TrimSuffix(path.Base(r.Path), ".imports"), pending{r.Words, at})
-			case strings.HasPrefix(r.Path, "META-INF/") && !strings.HasPrefix(r.Path, "META-INF/versions/"):
+			case len(archive.Classes) == 0, strings.HasPrefix(r.Path, "META-INF/") && !strings.HasPrefix(r.Path, "META-INF/versions/"):
 				p.read(pending{r.Words, at}, shortest.Start)
 			}
 			if p.conventions.BeanArchives.Has(r.Path) {
@@ -96,7 +96,7 @@ func (p *Program) discover() {
 func (p *Program) await(service string, providers pending) {
 	switch c := p.Find(service); {
 	case p.conventions.BuildServices.Has(service):
-	case c == nil || len(p.Definitions(c)) == 0 || c.JDK || p.roots.Contained && (strings.HasPrefix(service, "javax.") || strings.HasPrefix(service, "jakarta.")):
+	case c == nil || len(p.Definitions(c)) == 0 || c.JDK || p.roots.Contained && isContainerAPI(service):
 		p.read(providers, shortest.Start)
 	default:
 		p.resources[service] = append(p.resources[service], providers)
@@ -178,15 +178,15 @@ func (p *Program) meetText(text string, at Namer, from shortest.Node, mayBeExpre
 
 // meetWord follows a word that may name a class, a member of one, a package or a method.
 func (p *Program) meetWord(word string, at Namer, from shortest.Node) {
+	// A class may load its neighbour by the name of their package and a word.
+	if at.Method != nil && word != "" && (word[0] <= 'Z' || strings.Contains(word, ".")) {
+		if c := p.classes[code.PackageOf(at.Method.Class.Name)+"."+word]; c != nil && loadsClasses(at.Method.Definition) {
+			p.name(c, from, at.Line)
+		}
+	}
 	if !strings.Contains(word, ".") {
 		if at.Method != nil || !slices.Contains(proseEndings, path.Ext(at.File)) {
 			p.meetIdentifier(word, from)
-		}
-		// A class may load its neighbour by the name of their package and a word.
-		if at.Method != nil && word[0] <= 'Z' {
-			if c := p.classes[code.PackageOf(at.Method.Class.Name)+"."+word]; c != nil && loadsClasses(at.Method.Definition) {
-				p.name(c, from, at.Line)
-			}
 		}
 		if c := p.classes[word]; c == nil || len(c.definitions) == 0 {
 			return
@@ -194,11 +194,20 @@ func (p *Program) meetWord(word string, at Namer, from shortest.Node) {
 	}
 	at.Dynamic = true
 	if c, rest := p.classIn(word); c != nil {
-		c.Namers = append(c.Namers, at)
+		// A dependency's list of names, such as one to refuse, is no use of them.
+		if at.Archive == nil || at.Method == nil || reflects(at.Method.Definition) {
+			c.Namers = append(c.Namers, at)
+		}
 		p.name(c, from, at.Line)
 		for member := range strings.SplitSeq(rest, ".") {
 			p.meetIdentifier(member, from)
 		}
+		if at.Archive == nil && at.Method == nil { // a command or a build script may start it
+			for _, m := range p.lookup(c, selector{"main", "([Ljava/lang/String;)V", 1}) {
+				p.call(from, m, 0, reflected)
+			}
+		}
+		return
 	} else if at.Archive == nil {
 		// It may be a package to scan, or a chain of properties and methods in a template.
 		if at.Method != nil {
@@ -207,7 +216,8 @@ func (p *Program) meetWord(word string, at Namer, from shortest.Node) {
 		for member := range strings.SplitSeq(word, ".") {
 			p.meetIdentifier(member, from)
 		}
-	} else if at.Method != nil && strings.Count(word, ".") > 1 {
+	}
+	if at.Method != nil && strings.Count(word, ".") > 1 {
 		p.meetPrefix(word, at, from)
 	}
 }
@@ -259,6 +269,22 @@ func (p *Program) meetPrefix(word string, at Namer, from shortest.Node) {
 		}
 	}
 }
+
+// reflects reports whether a class may make or call what it names, by itself or through a helper.
+func reflects(d *Definition) bool {
+	if d.reflects != nil {
+		return *d.reflects
+	}
+	d.reflects = new(loadsClasses(d) || slices.ContainsFunc(d.Methods, func(m *Method) bool {
+		return slices.ContainsFunc(m.Body, func(op code.Op) bool {
+			return op.Kind.IsCall() && (strings.HasPrefix(op.Ref.Class, "java.lang.reflect.") || strings.HasPrefix(op.Ref.Class, "java.lang.invoke.") ||
+				op.Ref.Class != "java.lang.Class" && op.Ref.Class != code.Object && reflective.MatchString(op.Ref.Class+"."+op.Ref.Name))
+		})
+	}))
+	return *d.reflects
+}
+
+var reflective = regexp.MustCompile(`Reflect|ClassUtil|ClassName|[iI]nstantiat|[a-z]Instance|Method|[iI]nvoke|BeanDefinition`)
 
 func loadsClasses(d *Definition) bool {
 	return slices.ContainsFunc(d.Methods, func(m *Method) bool {

@@ -50,6 +50,8 @@ type Definition struct {
 	Entry   *jar.Entry
 	Methods []*Method
 	byName  map[string][]*Method
+	// reflects is nil until that is asked.
+	reflects *bool
 }
 
 // A Class is all that goes by one name. It has no definitions if it is missing.

@@ -328,14 +328,18 @@ func (p *Program) isOnlyInspected(m *Method, at int) bool {
 }
 
 // meetCast takes a cast of a new instance to say that it may be of any subtype in the same archive, whatever named it.
+// Where the project casts one, or an object that it reads from a stream, it may be of a subtype in any archive.
 func (p *Program) meetCast(m *Method, at int) {
-	cast := m.Body[at]
-	if at == 0 || m.Body[at-1].Ref.Name != "newInstance" || !strings.HasPrefix(m.Body[at-1].Ref.Class, "java.lang.") {
+	cast, giver := m.Body[at], m.Body[max(at-1, 0)].Ref
+	isRead := m.Definition.IsOwn() && (giver.Name == "readObject" || giver.Name == "readUnshared")
+	if !isRead && (giver.Name != "newInstance" || !strings.HasPrefix(giver.Class, "java.lang.")) {
 		return
 	}
 	if c := p.Class(cast.Ref.Class); len(p.Definitions(c)) > 0 && !c.JDK {
 		for _, sub := range p.Subtypes(c) {
-			if slices.Contains(sub.Archives(), m.Definition.Archive) {
+			if isRead {
+				p.bind(sub, m.node)
+			} else if m.Definition.IsOwn() || slices.Contains(sub.Archives(), m.Definition.Archive) {
 				p.name(sub, m.node, cast.Line)
 			}
 		}

@@ -46,6 +46,8 @@ func (s selector) fits(m *Method) (may, hides bool) {
 func (p *Program) lookup(c *Class, s selector) (found []*Method) {
 	// hidden holds the descriptors that a superclass has settled.
 	var hidden []string
+	// forked is set past a class whose definitions extend different ones, which do not hide each other's methods.
+	forked := false
 	for _, super := range p.Supertypes(c) {
 		definitions, hiding := p.Definitions(super), 0
 		for _, d := range definitions {
@@ -56,7 +58,7 @@ func (p *Program) lookup(c *Class, s selector) (found []*Method) {
 				}
 				found = append(found, m)
 				// A method that is not public or protected need not override one of another package.
-				if d.Flags.Has(code.Interface) || m.Flags.Has(code.Abstract) || m.Flags.Has(code.Private) && super != c {
+				if forked || d.Flags.Has(code.Interface) || m.Flags.Has(code.Abstract) || m.Flags.Has(code.Private) && super != c {
 					continue
 				} else if hides && !m.Flags.Has(code.Private) {
 					hiding++
@@ -68,6 +70,7 @@ func (p *Program) lookup(c *Class, s selector) (found []*Method) {
 		if hiding > 0 && hiding >= len(definitions) || s.name == code.Constructor || s.name == code.Initializer {
 			break
 		}
+		forked = forked || len(definitions) > 1 && slices.ContainsFunc(definitions, func(d *Definition) bool { return d.Super != definitions[0].Super })
 	}
 	return found
 }

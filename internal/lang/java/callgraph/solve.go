@@ -3,6 +3,7 @@ package callgraph
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"salve/internal/lang/java/code"
 	"salve/internal/lang/java/jar"
@@ -24,6 +25,8 @@ type site struct {
 	node    shortest.Node
 	targets []*Method
 	known   map[*Method]bool
+	// packagePrivate holds those of the methods that it names.
+	packagePrivate []*Method
 }
 
 type solution struct {
@@ -118,7 +121,10 @@ func (p *Program) visit(m *Method) {
 		p.load(c, m.node, op.Line)
 		switch op.Kind {
 		case code.ClassLiteral:
-			if !p.isOnlyInspected(m, i) {
+			if m.Definition.IsOwn() { // it may be handed to a mapper, which also makes what the fields hold
+				p.name(c, m.node, op.Line)
+				p.bind(c, m.node)
+			} else if !p.isOnlyInspected(m, i) {
 				p.name(c, m.node, op.Line)
 			}
 		case code.New:
@@ -223,13 +229,36 @@ func (p *Program) callBack(c, super *Class) {
 			}
 		}
 	}
+	// A container calls through its API, a library's callers reach what its classes inherit, and JMX calls by an interface's name.
+	exposed := p.roots.Contained && (isContainerAPI(super.Name) || c.Own && !super.Own) || strings.HasSuffix(super.Name, "MBean") || strings.HasSuffix(super.Name, "MXBean")
 	for _, d := range super.definitions {
 		for _, m := range d.Methods {
-			if d.IsJDK() && !m.Flags.Has(code.Static|code.Final) && m.Name != code.Constructor {
+			if m.Name != code.Constructor && (d.IsJDK() && !m.Flags.Has(code.Static|code.Final) ||
+				exposed && m.Flags.Has(code.Public|code.Protected) && (c.Own || !m.Flags.Has(code.Static))) {
 				for _, target := range p.lookup(c, selector{m.Name, m.Descriptor, m.arity}) {
 					p.call(c.made, target, 0, calledBack)
 				}
 			}
+		}
+	}
+	if super.Name == "java.io.Serializable" {
+		p.restore(c, super)
+	}
+}
+
+func isContainerAPI(name string) bool {
+	return strings.HasPrefix(name, "javax.") || strings.HasPrefix(name, "jakarta.")
+}
+
+// restore runs the constructor that reading an instance back calls: its own if it is Externalizable, and else that of the nearest class that is not serializable.
+func (p *Program) restore(c, serializable *Class) {
+	external := slices.Contains(p.Supertypes(c), p.Class("java.io.Externalizable"))
+	for _, super := range p.Supertypes(c) {
+		if external || !slices.Contains(p.Supertypes(super), serializable) {
+			for _, m := range p.lookup(super, selector{name: code.Constructor, descriptor: "()V"}) {
+				p.call(c.made, m, 0, reflected)
+			}
+			return
 		}
 	}
 }
@@ -254,6 +283,8 @@ func (p *Program) site(c *Class, sel selector) *site {
 			// A private method is called as it is, and source may call a static one on an instance.
 			if m.Flags.Has(code.Private | code.Static) {
 				p.target(s, m)
+			} else if !m.Flags.Has(code.Public | code.Protected) {
+				s.packagePrivate = append(s.packagePrivate, m)
 			}
 		}
 		for _, instance := range c.instances {
@@ -266,12 +297,10 @@ func (p *Program) site(c *Class, sel selector) *site {
 func (p *Program) dispatch(s *site, instance *Class) {
 	for _, m := range p.lookup(instance, s.selector) {
 		p.target(s, m)
-	}
-	// A method that only its package sees is not overridden from another.
-	for _, d := range s.class.definitions {
-		for _, m := range d.Named(s.name) {
-			if may, _ := s.fits(m); may && !m.Flags.Has(code.Public|code.Protected) && code.PackageOf(instance.Name) != code.PackageOf(s.class.Name) {
-				p.target(s, m)
+		// A method that only its package sees is not overridden from another.
+		for _, local := range s.packagePrivate {
+			if code.PackageOf(m.Class.Name) != code.PackageOf(local.Class.Name) {
+				p.target(s, local)
 			}
 		}
 	}
