@@ -38,15 +38,18 @@ func compareMaven(out io.Writer, t *tools, dirs []string) error {
 		if _, _, err := t.run(peer); err != nil {
 			peer = mvn("collect", dir, 0, 1)
 		}
-		own := t.salve("salve", dir, "--no-reach", "--no-record", "--allow-incomplete", "--kev=none", "--epss=none")
+		flags := []string{"--no-record", "--allow-incomplete", "--kev=none", "--epss=none"}
+		// Each starts with the jars downloaded. The first has reduced none of them, and the second has no graph.
+		first, edited := t.salve("first triage", dir, flags...), t.salve("after an edit", dir, flags...)
+		first.before, edited.before = t.forget(filepath.Join("java", "jars"), "graphs"), t.forget("graphs")
 		var err error
-		if measured[i], err = t.measure(peer, own); err != nil {
+		if measured[i], err = t.measure(peer, t.salve("--no-reach", dir, append(flags, "--no-reach")...), first, edited, t.salve("repeat", dir, flags...)); err != nil {
 			return err
 		}
 	}
 	var differences []string
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "project\tgoal\tmodules\tmvn's releases\tthe same\tonly salve's\tmvn\tsalve")
+	fmt.Fprintln(table, "project\tgoal\tmodules\tmvn's releases\tthe same\tonly salve's\tmvn\t--no-reach\tfirst triage\tafter an edit\trepeat")
 	for i, dir := range dirs {
 		theirs, modules, err := readMavenList(measured[i][0].output)
 		if err != nil {

@@ -68,7 +68,9 @@ func (r *archiveReader) read(archive *zip.Reader, name string, depth int) {
 			}
 		}
 	}
-	if !known {
+	if pkg, version, recognized := recognize(archive, name); recognized {
+		r.add(pkg, version)
+	} else if !known {
 		r.unknown(name)
 	}
 }
@@ -94,10 +96,14 @@ func (r *archiveReader) addProperties(text string) bool {
 	if properties["groupId"] == "" || properties["artifactId"] == "" || properties["version"] == "" {
 		return false
 	}
-	pkg := r.file.Package(Ecosystem, 1, properties["groupId"]+":"+properties["artifactId"], properties["version"])
+	r.add(properties["groupId"]+":"+properties["artifactId"], properties["version"])
+	return true
+}
+
+func (r *archiveReader) add(name, version string) {
+	pkg := r.file.Package(Ecosystem, 1, name, version)
 	pkg.Dev, pkg.Unmanaged = lockfile.IsForDevelopers(r.file.Path), "the project holds it as an archive"
 	r.result.Packages = append(r.result.Packages, pkg)
-	return true
 }
 
 func (r *archiveReader) unknown(name string) {
