@@ -160,12 +160,16 @@ func (k *class) emitBridges() {
 			names = append(names, parent.methodNames(code.Public)...)
 		}
 	}
+	// It may also implement one only with the type arguments that this class gives.
+	if len(k.supers) > 0 && len(k.supers[0].args) > 0 {
+		names = append(names, k.parents[0].methodNames(code.Abstract)...)
+	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		for _, m := range k.members(name) {
 			for i, other := range slices.Concat(m.overrides, m.mayOverride) {
 				key := [2]string{name, other.descriptor}
-				isNew := m.owner == k || !m.owner.isInterface() && !k.parents[0].derives(other.owner)
+				isNew := m.owner == k || !m.owner.isInterface() && !k.parents[0].overridesWith(m.method, other)
 				if isNew && !has[key] && !m.isStatic() && other.descriptor != m.descriptor {
 					has[key] = true
 					k.emitBridge(other, m.method, i >= len(m.overrides))
@@ -173,6 +177,13 @@ func (k *class) emitBridges() {
 			}
 		}
 	}
+}
+
+// overridesWith reports whether one method already stands for another in a class.
+func (k *class) overridesWith(m, other *method) bool {
+	return slices.ContainsFunc(k.members(m.name), func(own *member) bool {
+		return own.method == m && (slices.Contains(own.overrides, other) || slices.Contains(own.mayOverride, other))
+	})
 }
 
 // emitBridge makes one method call another. If it may not override it after all, it also calls what it would hide.

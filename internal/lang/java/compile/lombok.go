@@ -117,14 +117,15 @@ func optionValues(a *syntax.Annotation, name string) []syntax.Node {
 
 // option returns the text of an element that is a literal or an enum's constant, or else a default.
 func option(a *syntax.Annotation, name, otherwise string) string {
-	for _, v := range optionValues(a, name) {
-		if literal, isLiteral := v.(*syntax.Literal); isLiteral {
-			return literal.Text
-		}
-		constant := syntax.Dotted(v)
-		return constant[strings.LastIndexByte(constant, '.')+1:]
+	values := optionValues(a, name)
+	if len(values) == 0 {
+		return otherwise
 	}
-	return otherwise
+	if literal, isLiteral := values[0].(*syntax.Literal); isLiteral {
+		return literal.Text
+	}
+	constant := syntax.Dotted(values[0])
+	return constant[strings.LastIndexByte(constant, '.')+1:]
 }
 
 // nameOption is as option, for the name of something to generate. A text that cannot be one gives the default.

@@ -236,14 +236,14 @@ func (c *compiler) captured(site *typ, i int) *typ {
 	if !slices.ContainsFunc(bounds, func(bound *typ) bool { return c.fits(read, bound.erasure(), nil) != yes }) {
 		return arg
 	}
-	all := make([]*typ, len(bounds))
-	for j, bound := range bounds {
-		all[j] = c.upper(bound.substitute(func(variable *typ) *typ {
+	var all []*typ
+	for _, bound := range bounds {
+		all = append(all, c.upper(bound.substitute(func(variable *typ) *typ {
 			if k := slices.Index(variables, variable); k >= 0 {
 				return site.args[k]
 			}
 			return nil
-		}, false))
+		}, false)))
 	}
 	if c.fits(all[0], read.erasure(), nil) != yes {
 		all = append(all, read)

@@ -48,7 +48,8 @@ func scan(tokens []token, text string) []token {
 	var open []int
 	line := int32(1)
 	for text != "" {
-		kind, size := operator, 0
+		var size int
+		kind := operator
 		switch c := text[0]; {
 		case c == '\n':
 			line++
