@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"salve/internal/advisory"
+	"salve/internal/lang/java"
 	"salve/internal/lang/javascript"
 	"salve/internal/lang/javascript/npm"
 	"salve/internal/lang/python/ecosystem"
@@ -47,6 +48,10 @@ func newChecker(osv, work string) (*checker, error) {
 // in the note's releases is left to the integration tests of the notes.
 func (c *checker) check(ctx context.Context, note notes.Note) (_ notes.Evidence, why string, _ error) {
 	switch {
+	case note.Ecosystem == java.Ecosystem && len(note.CheckedIn) > 0 && note.Evidence != notes.EvidenceAdvisory:
+		return notes.EvidenceRelease, "its names are sought in the releases that it lists; no Maven note is compared with its fix", nil
+	case note.Ecosystem == java.Ecosystem:
+		return notes.EvidenceAdvisory, "it was checked in no release", nil
 	case len(note.AllSymbols()) == 0 && note.Ecosystem == javascript.Language.Ecosystem && len(note.CheckedIn) > 0 && note.Evidence == notes.EvidenceRelease:
 		return notes.EvidenceRelease, "it has only clauses, and names the release that they were read against", nil
 	case len(note.AllSymbols()) == 0:
