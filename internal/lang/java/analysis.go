@@ -1,6 +1,7 @@
 package java
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -31,12 +32,16 @@ type analysis struct {
 	// openLoad and deserialization are where the project makes classes that its code does not name. Each may be nil.
 	openLoad, deserialization *reach.Gap
 	missing                   []reach.MissingSource
-	corrupt                   []string
+	// corrupt says why each such jar is, and corruptIn holds the same by its label.
+	corrupt   []string
+	corruptIn map[string]string
+	// loadedByName holds the packages that openLoad could load, with those that they require.
+	loadedByName map[string]bool
 }
 
 // analyse reads and solves the unit. Paths are added to a graph as they are asked for. It fails only when ctx ends.
 func (u *unit) analyse(ctx context.Context, g *reach.Graph) (*analysis, error) {
-	a := &analysis{unit: u, files: u.list()}
+	a := &analysis{unit: u, files: u.list(), corruptIn: map[string]string{}}
 	if !hasCode(a.files) {
 		return a, nil
 	}
@@ -48,7 +53,7 @@ func (u *unit) analyse(ctx context.Context, g *reach.Graph) (*analysis, error) {
 		return nil, err
 	}
 	a.program.AddOwn(own.Classes)
-	if a.gaps = append(a.gaps, own.Gaps...); u.group.Incomplete || slices.ContainsFunc(u.group.Unknown, func(pkg vuln.Package) bool { return !pkg.Dev }) {
+	if a.gaps = append(a.gaps, own.Gaps...); u.isIncomplete() {
 		a.gaps = append(a.gaps, reach.Gap{Why: "some of the build's dependencies are unknown, and are listed as unchecked"})
 	}
 	a.placeAbsent(own.Absent)
@@ -62,10 +67,23 @@ func (u *unit) analyse(ctx context.Context, g *reach.Graph) (*analysis, error) {
 	}
 	a.checker = usage.New(a.program, a.files, g)
 	a.openLoad, a.deserialization = a.checker.OpenLoad(), a.checker.Deserialization()
+	a.loadedByName = a.withRequired(func(pkg vuln.Package) bool { return a.openLoad != nil && a.isDirectAndUnused(pkg) })
 	for name, count := range a.program.Counts() {
 		g.Count(name, count)
 	}
 	return a, ctx.Err()
+}
+
+// isIncomplete reports whether production may have packages that are not known.
+func (u *unit) isIncomplete() bool {
+	return u.group.Incomplete || slices.ContainsFunc(u.group.Unknown, func(pkg vuln.Package) bool { return !pkg.Dev })
+}
+
+// isDirectAndUnused reports whether the project itself asks for a package whose classes nothing loads.
+func (a *analysis) isDirectAndUnused(pkg vuln.Package) bool {
+	archives := a.archivesOf(pkg)
+	return len(pkg.Via) == 0 && slices.ContainsFunc(archives, func(archive *callgraph.Archive) bool { return len(archive.Classes) > 0 }) &&
+		!slices.ContainsFunc(archives, func(archive *callgraph.Archive) bool { return archive.Loaded != nil })
 }
 
 func hasMain(own checkout.Code) bool {
@@ -87,30 +105,45 @@ func (a *analysis) placeAbsent(absent *reach.Gap) {
 			patterns = append(patterns, generator.Uses...)
 		}
 	}
-	if a.absent, a.generatedUses = absent, map[string]bool{}; absent != nil && len(patterns) == 0 {
+	if a.absent = absent; absent != nil && len(patterns) == 0 {
 		patterns = []string{"*"}
 	}
+	a.generatedUses = a.withRequired(func(pkg vuln.Package) bool {
+		return slices.ContainsFunc(patterns, func(pattern string) bool { return source.Match(pattern, pkg.Name) })
+	})
+}
+
+// withRequired returns the labels of the chosen packages, and of all that they require.
+func (a *analysis) withRequired(chosen func(vuln.Package) bool) map[string]bool {
+	labels := map[string]bool{}
 	for grew := true; grew; {
 		grew = false
 		for _, pkg := range a.group.Packages {
-			if !a.generatedUses[reach.Label(pkg)] && (slices.ContainsFunc(patterns, func(pattern string) bool { return source.Match(pattern, pkg.Name) }) ||
-				slices.ContainsFunc(pkg.RequiredBy, func(label string) bool { return a.generatedUses[label] })) {
-				a.generatedUses[reach.Label(pkg)], grew = true, true
+			if !labels[reach.Label(pkg)] && (chosen(pkg) || slices.ContainsFunc(pkg.RequiredBy, func(label string) bool { return labels[label] })) {
+				labels[reach.Label(pkg)], grew = true, true
 			}
 		}
 	}
+	return labels
 }
 
 // assumption returns what every dismissal rests on.
 func (a *analysis) assumption() string {
 	clauses := []string{"reflection reaches only what code, settings or resources name"}
+	if a.openLoad != nil {
+		clauses = append(clauses, "the classes that "+reach.Place(a.openLoad.Steps[len(a.openLoad.Steps)-1])+" loads by name do not use it")
+	}
 	if len(a.group.Plugins) > 0 {
-		clauses = append(clauses, "the plugin "+reach.First(a.group.Plugins)+" adds nothing that uses it")
+		clauses = append(clauses, a.pluginAssumption())
 	}
 	if a.absent != nil {
 		clauses = append(clauses, "the code which the build writes calls only its generator's libraries")
 	}
 	return strings.Join(clauses, ", and that ")
+}
+
+func (a *analysis) pluginAssumption() string {
+	return "the plugin " + reach.First(a.group.Plugins) + " adds nothing that uses it"
 }
 
 // reportFaults names the jars that were not read, and reports whether a later run may read them.
@@ -146,8 +179,14 @@ func (a *analysis) archivesOf(pkg vuln.Package) (archives []*callgraph.Archive) 
 func (a *analysis) describe(pkg vuln.Package) reach.Package {
 	p := reach.Package{Source: reach.Source{Package: pkg}, Steps: []vuln.Evidence{{File: pkg.File, Line: pkg.Line, Symbol: pkg.Name}}}
 	switch {
-	case pkg.Dev && !a.group.Incomplete:
+	case pkg.Dev && a.keptCopy(pkg) != "":
+		p.Unread = fmt.Sprintf("%s is declared only for tests or the build, but %s holds it too.", pkg.Name, a.keptCopy(pkg))
+		return p
+	case pkg.Dev && !a.isIncomplete():
 		p.Phase, p.Says = reach.Tooling, pkg.Name+" is only on the class path of tests or of the build."
+		if len(a.group.Plugins) > 0 {
+			p.Says += " This assumes that " + a.pluginAssumption() + "."
+		}
 		return p
 	case pkg.Dev:
 		p.Unread = pkg.Name + " is declared only for tests or the build, but some of production's dependencies are unknown, and may bring it too."
@@ -156,8 +195,14 @@ func (a *analysis) describe(pkg vuln.Package) reach.Package {
 		p.Unread = fmt.Sprintf("The version is affected, and the build in %s has no code, so nothing shows how it is used.", path.Clean(a.group.Dir))
 		return p
 	}
-	p.Gap = a.gapOver(pkg)
+	p.Gap = cmp.Or(a.gapOver(pkg), a.relocatedCopy(pkg))
 	archives := a.archivesOf(pkg)
+	if why := a.corruptIn[reach.Label(pkg)]; why != "" {
+		if p.Gap = (&reach.Gap{Why: why, Steps: p.Steps}); len(archives) == 0 {
+			p.Unread = fmt.Sprintf("The version is affected, and %s.", why)
+			return p
+		}
+	}
 	for _, archive := range archives {
 		if archive.Loaded != nil {
 			p.Phase, p.Steps = reach.Production, a.program.PathToClass(archive.Loaded).Steps
@@ -169,7 +214,7 @@ func (a *analysis) describe(pkg vuln.Package) reach.Package {
 		p.Unread = fmt.Sprintf("The version is affected, and its jar was not read: %s.", a.missing[missing].Why)
 	case len(archives) == 0, slices.ContainsFunc(archives, servesFiles), a.mayBeGadget(pkg):
 		p.Phase = reach.Production
-	case a.openLoad != nil && len(pkg.Via) == 0 && p.Gap == nil:
+	case a.loadedByName[reach.Label(pkg)] && p.Gap == nil:
 		p.Gap = a.openLoad
 	default:
 		p.Says = fmt.Sprintf("No running code, service file or setting names a class of %s.", pkg.Name)

@@ -121,6 +121,7 @@ func (a *analysis) openArchives(ctx context.Context) []*callgraph.Archive {
 		}
 		if o.err != nil {
 			why := fmt.Sprintf("the jar %s is corrupt (%v); replace it, or delete it from the local repository so that it is downloaded again", o.Label(), o.err)
+			a.corruptIn[o.Label()] = why
 			a.corrupt, a.gaps = append(a.corrupt, why), append(a.gaps, reach.Gap{Why: why, Steps: []vuln.Evidence{o.at}})
 		}
 	}

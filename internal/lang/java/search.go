@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"salve/internal/deploy"
 	"salve/internal/lang/java/callgraph"
 	"salve/internal/notes"
 	"salve/internal/reach"
@@ -60,8 +61,11 @@ func (a *analysis) search(pkg *reach.Package, f vuln.Finding, flaw reach.Flaw, n
 	if len(flaw.Suspects) > 0 || flaw.Note == nil {
 		found.Unproven = unproven(f.Package, flaw, found.Absent)
 	}
-	if a.openLoad != nil {
-		found.Assumption = "the classes that " + reach.Place(a.openLoad.Steps[len(a.openLoad.Steps)-1]) + " loads by name do not use it"
+	if found.Unproven != "" && len(found.Absent) > 0 && a.corruptIn[reach.Label(f.Package)] != "" {
+		found.Unproven = "" // the gap says why they are absent
+	}
+	if flaw.Assumption != "" {
+		found.Assumption = flaw.Assumption + ", and that " + a.assumption()
 	}
 	found.Checks = reach.CheckClauses(note, func(clause notes.Clause) reach.Check {
 		check := a.checker.Check(f.Package, clause)
@@ -71,11 +75,15 @@ func (a *analysis) search(pkg *reach.Package, f vuln.Finding, flaw reach.Flaw, n
 		return check
 	})
 	if flaw.Note != nil && note.Platform == notes.Windows {
-		if image, ships := a.project.Deployment.LinuxImage(slices.DeleteFunc(slices.Clone(a.project.Tree.Files), isWrapper)); ships {
+		if image, ships := a.linuxImage(); ships {
 			found.Excuse = fmt.Sprintf("The flaw exists only on Windows. This assumes that the project runs elsewhere, as it is deployed by %s.", image.File)
 		}
 	}
 	return found
+}
+
+func (u *unit) linuxImage() (deploy.Image, bool) {
+	return u.project.Deployment.LinuxImage(slices.DeleteFunc(slices.Clone(u.project.Tree.Files), isWrapper))
 }
 
 func unproven(pkg vuln.Package, flaw reach.Flaw, absent []string) string {

@@ -46,8 +46,8 @@ type answer struct {
 }
 
 func (u *unit) keyOf(f vuln.Finding) string {
-	note, noted := u.frontEnd.Notes.For(f.Package, f.Advisory)
-	return reach.Digest(f.IDs(), reach.Label(f.Package), note, noted, isGadget(f.Advisory))
+	note, complete := reach.NoteOn(u.frontEnd.Notes, f)
+	return reach.Digest(f.IDs(), reach.Label(f.Package), note, complete, isGadget(f.Advisory))
 }
 
 func digestOf(flaw reach.Flaw) string { return reach.Digest(flaw.Suspects, flaw.Open, flaw.Origin) }
@@ -62,6 +62,7 @@ func (u *unit) Key(ctx context.Context) *reach.Key {
 	tree, files := u.project.Tree, u.list()
 	key := reach.NewKey("java", tree.Root, u.group.Dir)
 	key.Add(u.group.Packages, u.group.Unknown, u.group.Incomplete, u.group.Plugins, u.project.Deployment.Inline, u.project.Deployment.Images, files.All())
+	key.Add(u.linuxImage())
 	for _, gap := range tree.Gaps {
 		key.Add(gap.Path, gap.Why)
 	}
@@ -124,6 +125,12 @@ func (u *unit) Build(ctx context.Context) (*reach.Graph, error) {
 		if flaws[i] != nil && ctx.Err() == nil {
 			u.record(a, g, f, *flaws[i])
 		}
+	}
+	// A note's clause may read any file, and the key has only those that every analysis reads.
+	g.Inputs = map[string]string{}
+	for _, file := range slices.DeleteFunc(a.files.Opened(), a.files.MayBeRead) {
+		file = filepath.Join(u.project.Tree.Root, filepath.FromSlash(file))
+		g.Inputs[file] = reach.Stamp(file)
 	}
 	return g, ctx.Err()
 }

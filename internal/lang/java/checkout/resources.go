@@ -89,7 +89,7 @@ func (f *Files) readResources() (all []jar.Resource) {
 	return all
 }
 
-var buildsWar = regexp.MustCompile(`<packaging>\s*[we]ar\s*<|(id|plugin)\W{1,4}[we]ar['"]|(?m)^\s*[we]ar\s*$`)
+var buildsWar = regexp.MustCompile(`<packaging>\s*[we]ar\s*<|(id|plugin)\W{1,4}[we]ar['"]|(?m)(^|[{;])\s*[we]ar\s*($|[};])`)
 
 // IsWebArchive reports whether the build makes something that a container runs.
 func (f *Files) IsWebArchive() bool {
