@@ -116,6 +116,9 @@ func (b *body) castExpression(tree *syntax.Cast) value {
 	if constant := convert(v.constant, t); constant != nil {
 		return value{typ: t, constant: constant}
 	}
+	if t == charType || t == byteType {
+		return b.step(code.Derive, t, v) // as in bytecode, where a number may become text
+	}
 	for _, one := range slices.Backward(types) {
 		v = b.cast(v, one)
 	}
