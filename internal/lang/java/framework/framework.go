@@ -22,6 +22,7 @@ type Conventions struct {
 	// Routes are the annotations on a class that give the start of its methods' paths.
 	Routes Names
 	// Requests are the types that hold what a client sent. A method of the project's that takes one is an entry point.
+	// A method among them gives a client's connection.
 	Requests Names
 	// Supplied are the types and annotations of the parameters that a framework fills from elsewhere than the request.
 	Supplied Names
@@ -29,6 +30,20 @@ type Conventions struct {
 	Settings Names
 	// Trusted are the classes and methods whose results hold nothing but their arguments and the operator's settings and files.
 	Trusted Names
+	// Opens are the classes and methods that read what their arguments only name, such as a file. None is trusted.
+	Opens Names
+	// Configured are the methods that look up one of the operator's settings by its key.
+	Configured Names
+	// Digests are the classes and methods whose results keep none of their arguments' text.
+	Digests Names
+	// Printers are the classes that only write out what they are given.
+	Printers Names
+	// Numbers are the classes whose instances carry no text.
+	Numbers Names
+	// Passive are the annotations that check or wrap a member, and neither call nor fill it.
+	Passive Names
+	// Clients are the annotations of the types whose mappings describe requests to send, and Controllers of those that serve them.
+	Clients, Controllers Names
 	// Packaged are the classes and methods that give a file of the class path, whatever its name.
 	Packaged Names
 	// Components are the annotations of the classes that a container makes and wires, and that no request is bound to.
@@ -65,6 +80,8 @@ type Entry struct {
 	Annotations map[string]string
 	// Overrides are the types whose methods are entry points where the project overrides them, and Except those of their methods that are not.
 	Overrides, Except Names
+	// Models are the types of the parameters that come from the request only if an annotation says so.
+	Models Names
 }
 
 // A Generator is a tool that writes source during a build.
@@ -122,5 +139,6 @@ var All = sync.OnceValue(func() *Conventions {
 
 func (c *Conventions) lists() []*Names {
 	return []*Names{&c.Routes, &c.Requests, &c.Supplied, &c.Settings, &c.Trusted, &c.Packaged, &c.Components, &c.Inert, &c.Scans, &c.Discovered, &c.BeanArchives,
-		&c.NeedsClass, &c.OnlyTests, &c.Inspects, &c.Hooks, &c.Loads, &c.Deserializes, &c.BuildServices}
+		&c.NeedsClass, &c.OnlyTests, &c.Inspects, &c.Hooks, &c.Loads, &c.Deserializes, &c.BuildServices,
+		&c.Opens, &c.Configured, &c.Digests, &c.Printers, &c.Numbers, &c.Passive, &c.Clients, &c.Controllers}
 }

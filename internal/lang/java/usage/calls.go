@@ -166,7 +166,9 @@ func (c *Checker) judgeCall(q question, s named, use candidate, hasty bool) (_ f
 // testCalls returns the worst of what the tests find of the calls that a step stands for.
 func (c *Checker) testCalls(q question, use callgraph.Use, hasty bool) verdict {
 	b := c.bodyOf(use.In)
-	if b == nil || use.Op.Kind.IsLambda() {
+	if b == nil || use.Op.Kind.IsLambda() && (use.Op.Ref.Descriptor == "" || slices.ContainsFunc(c.program.Declarations(use.Op), func(m *callgraph.Method) bool {
+		return m.Flags.Has(code.Varargs)
+	})) {
 		return verdict{outcome: reach.Open, says: "its arguments are not known"}
 	}
 	worst := verdict{outcome: reach.Open}
@@ -189,6 +191,9 @@ func (c *Checker) testCalls(q question, use callgraph.Use, hasty bool) verdict {
 	return worst
 }
 
+// maxPosition is past any position that a note names.
+const maxPosition = 16
+
 // positions returns which of some arguments a test is on, from 0. Known is false if it names a parameter, as bytecode need not.
 func positions(argument string, count int) (chosen []int, known bool) {
 	for part := range strings.SplitSeq(strings.ReplaceAll(argument, notes.AnyPositional, "1+"), ",") {
@@ -205,8 +210,11 @@ func positions(argument string, count int) (chosen []int, known bool) {
 }
 
 func (c *Checker) testArguments(b *body, call int32, test notes.Clause, hasty bool) verdict {
-	args := arguments(b.ops[call])
-	chosen, known := positions(test.Argument, len(args))
+	count := len(arguments(b.ops[call]))
+	if b.ops[call].Kind.IsLambda() {
+		count = code.Arity(b.ops[call].Ref.Descriptor)
+	}
+	chosen, known := positions(test.Argument, count)
 	if !known {
 		return verdict{outcome: reach.Open, says: "its argument " + test.Argument + " is not known by that name"}
 	}
@@ -214,8 +222,8 @@ func (c *Checker) testArguments(b *body, call int32, test notes.Clause, hasty bo
 	for _, m := range c.program.Declarations(&b.ops[call]) {
 		if last := code.Arity(m.Descriptor) - 1; m.Flags.Has(code.Varargs) {
 			if slices.Contains(chosen, last) {
-				chosen, _ = positions(fmt.Sprintf("%s,%d+", test.Argument, last+1), len(args))
-			} else if later, _ := positions(test.Argument, len(args)+maxDepth); !b.Definition.Inexact && len(later) > 0 && slices.Max(later) > last {
+				chosen, _ = positions(fmt.Sprintf("%s,%d+", test.Argument, last+1), count)
+			} else if later, _ := positions(test.Argument, count+maxPosition); !b.Definition.Inexact && len(later) > 0 && slices.Max(later) > last {
 				chosen = append(chosen, last)
 			}
 		}
@@ -225,7 +233,7 @@ func (c *Checker) testArguments(b *body, call int32, test notes.Clause, hasty bo
 		return verdict{outcome: reach.Shown, says: "it leaves argument " + test.Argument + " at " + test.Default}
 	}
 	for i, position := range slices.Compact(slices.Sorted(slices.Values(chosen))) {
-		v := c.testValue(b, call, args[position], test, hasty)
+		v := c.testValue(b, call, position, test, hasty)
 		if v.says = fmt.Sprintf("argument %d %s", position+1, v.says); i == 0 || v.outcome > worst.outcome {
 			v.operator = v.operator || worst.operator
 			worst = v
@@ -234,16 +242,19 @@ func (c *Checker) testArguments(b *body, call int32, test notes.Clause, hasty bo
 	return worst
 }
 
-func (c *Checker) testValue(b *body, call, argument int32, test notes.Clause, hasty bool) verdict {
+func (c *Checker) testValue(b *body, call int32, position int, test notes.Clause, hasty bool) verdict {
 	if test.From == "" {
-		found := c.trace(b, call, argument, exactly, hasty)
+		found := c.trace(b, call, position, exactly, hasty)
+		if slices.ContainsFunc(found.doubtful, func(constant string) bool { return c.passes(test, constant) }) {
+			found.unknown = cmp.Or(found.unknown, "it may be a value that is stored elsewhere")
+		}
 		return c.testConstants(test, found.constants, found.unknown)
 	}
 	g, is := anyPart, "an attacker's data"
 	if test.From == notes.FromOutsideHost {
 		g, is = host, "an address whose host an attacker chooses"
 	}
-	switch found := c.trace(b, call, argument, g, hasty); {
+	switch found := c.trace(b, call, position, g, hasty); {
 	case found.attacker != nil:
 		return verdict{outcome: reach.Shown, says: "is " + is, attacker: found.attacker}
 	case found.unknown != "":

@@ -17,16 +17,27 @@ type entry struct {
 	name, kind string
 	// onlyRequests is set if it is known only by a parameter that is a request, so that the others say nothing.
 	onlyRequests bool
+	// models are as in [framework.Entry].
+	models framework.Names
 }
+
+// A shape is the kind of a project.
+type shape uint8
+
+const (
+	service shape = iota
+	command
+	library
+)
 
 // findEntries returns the name of each entry point. A project that serves nothing is a
 // program, whose arguments are the attacker's, or else a library, whose public methods are.
 func (c *Checker) findEntries() map[*callgraph.Method]string {
 	names := map[*callgraph.Method]string{}
-	for _, find := range []func(*callgraph.Method) *entry{c.served, c.command, c.exported} {
+	for kind, find := range []func(*callgraph.Method) *entry{service: c.served, command: c.command, library: c.exported} {
 		for m := range c.ownMethods {
 			if e := find(m); e != nil && m.Runs() {
-				c.entries[m], names[m] = e, e.name
+				c.entries[m], names[m], c.shape = e, e.name, shape(kind)
 				if known := c.first[e.kind]; known == nil || c.entries[known].onlyRequests && !e.onlyRequests {
 					c.first[e.kind] = m
 				}
@@ -56,14 +67,19 @@ func shortName(m *callgraph.Method) string {
 }
 
 func (c *Checker) command(m *callgraph.Method) *entry {
-	if m.Name != "main" {
+	if m.Name != "main" || m.Flags.Has(code.Private) || m.Descriptor != "([Ljava/lang/String;)V" && m.Descriptor != "()V" {
 		return nil
 	}
 	return &entry{name: "the command " + shortName(m)}
 }
 
 func (c *Checker) exported(m *callgraph.Method) *entry {
-	if !m.Flags.Has(code.Public) || !m.Definition.Flags.Has(code.Public) || m.Flags.Has(code.Synthetic) {
+	// A hidden class's method is called through the public type that declares it.
+	if m.Flags.Has(code.Synthetic) || !slices.ContainsFunc(c.overridden(m), func(declared *callgraph.Method) bool {
+		return declared.Class.Own && declared.Flags.Has(code.Public|code.Protected) && slices.ContainsFunc(c.program.Subtypes(declared.Class), func(sub *callgraph.Class) bool {
+			return c.program.Definitions(sub)[0].Flags.Has(code.Public)
+		})
+	}) {
 		return nil
 	}
 	return &entry{name: "the public " + shortName(m)}
@@ -78,13 +94,32 @@ func (c *Checker) overridden(m *callgraph.Method) []*callgraph.Method {
 	for _, super := range c.program.Supertypes(m.Class)[1:] {
 		for _, d := range c.program.Definitions(super) {
 			for _, other := range d.Named(m.Name) {
-				if code.Arity(other.Descriptor) == code.Arity(m.Descriptor) {
+				if mayOverride(m, other) {
 					all = append(all, other)
 				}
 			}
 		}
 	}
 	return all
+}
+
+// mayOverride reports whether a method takes what another of its name does. A generic one may take any class.
+func mayOverride(m, other *callgraph.Method) bool {
+	own, _ := code.Parameters(m.Descriptor)
+	inherited, _ := code.Parameters(other.Descriptor)
+	return slices.EqualFunc(own, inherited, func(a, b string) bool {
+		return a == b || len(a) > 1 && len(b) > 1 && (other.Signature != "" || code.ClassOf(a) == code.Object || code.ClassOf(b) == code.Object)
+	})
+}
+
+// isClient reports whether a method's annotations describe a request that the project sends, and that its class does not serve.
+func (c *Checker) isClient(m, declared *callgraph.Method) bool {
+	isMarked := func(class *callgraph.Class, names framework.Names) bool {
+		return slices.ContainsFunc(c.program.Annotations(c.program.Definitions(class)[0].Annotations), names.Has)
+	}
+	return !isMarked(m.Class, c.conventions.Controllers) && slices.ContainsFunc(c.program.Supertypes(m.Class), func(super *callgraph.Class) bool {
+		return len(c.program.Definitions(super)) > 0 && isMarked(super, c.conventions.Clients) && slices.Contains(c.program.Supertypes(super), declared.Class)
+	}) || isMarked(m.Class, c.conventions.Clients)
 }
 
 func (c *Checker) served(m *callgraph.Method) *entry {
@@ -95,8 +130,8 @@ func (c *Checker) served(m *callgraph.Method) *entry {
 	for _, kind := range c.conventions.Entries {
 		for _, declared := range declarations {
 			for _, name := range c.program.Annotations(declared.Annotations) {
-				if verb, marks := kind.Verb(name); marks {
-					return &entry{name: c.routeName(verb, declared, kind.Kind), kind: kind.Kind}
+				if verb, marks := kind.Verb(name); marks && !c.isClient(m, declared) {
+					return &entry{name: c.routeName(verb, declared, kind.Kind), kind: kind.Kind, models: kind.Models}
 				}
 			}
 		}
@@ -108,7 +143,7 @@ func (c *Checker) served(m *callgraph.Method) *entry {
 	// A helper that takes a request is reached through its callers.
 	parameters, _ := code.Parameters(m.Descriptor)
 	if slices.ContainsFunc(parameters, func(d string) bool { return c.isRequest(code.ClassOf(d)) }) && m.Name != code.Constructor &&
-		(slices.ContainsFunc(declarations, func(d *callgraph.Method) bool { return !d.Class.Own }) || c.program.IsAnnotated(m) || c.isHandedOn(m)) {
+		(slices.ContainsFunc(declarations, func(d *callgraph.Method) bool { return !d.Class.Own }) || c.isManaged(m) || c.isHandedOn(m)) {
 		return &entry{name: "the handler " + shortName(m), kind: notes.RouteHTTP, onlyRequests: true}
 	}
 	return nil
@@ -119,7 +154,7 @@ func (c *Checker) isHandedOn(m *callgraph.Method) bool {
 	return slices.ContainsFunc(slices.Concat(m.Class.Users, c.program.Untyped[m.Name]), func(use callgraph.Use) bool { return use.Op.Kind.IsLambda() && use.Op.Ref.Name == m.Name })
 }
 
-func (c *Checker) isRequest(class string) bool { return c.conventions.Requests.Has(class) }
+func (c *Checker) isRequest(class string) bool { return c.isA(class, c.conventions.Requests) }
 
 // routeName returns a verb and a path, as in "GET /owners/{id}", or else the verb and the method's name.
 func (c *Checker) routeName(verb string, m *callgraph.Method, kind string) string {
@@ -149,12 +184,19 @@ func (c *Checker) isInput(m *callgraph.Method, index int) bool {
 	} else if c.isRequest(code.ClassOf(parameters[index])) || c.entries[m].onlyRequests {
 		return c.isRequest(code.ClassOf(parameters[index]))
 	}
-	return !c.conventions.Supplied.Has(code.ClassOf(parameters[index])) && !slices.ContainsFunc(c.parameterAnnotations(m, index), c.conventions.Supplied.Has)
+	if c.entries[m].models.Has(code.ClassOf(parameters[index])) && len(c.parameterAnnotations(m, index)) == 0 {
+		return false
+	}
+	return !c.isException(parameters[index]) && !c.conventions.Supplied.Has(code.ClassOf(parameters[index])) &&
+		!slices.ContainsFunc(c.program.Annotations(c.parameterAnnotations(m, index)), c.conventions.Supplied.Has)
 }
 
-func (c *Checker) parameterAnnotations(m *callgraph.Method, index int) []string {
-	if index < 0 || index >= len(m.Parameters) {
-		return nil
+// parameterAnnotations returns those of a parameter, with those that it inherits.
+func (c *Checker) parameterAnnotations(m *callgraph.Method, index int) (all []code.Annotation) {
+	for _, declared := range c.overridden(m) {
+		if index >= 0 && index < len(declared.Parameters) {
+			all = append(all, declared.Parameters[index]...)
+		}
 	}
-	return c.program.Annotations(m.Parameters[index])
+	return all
 }

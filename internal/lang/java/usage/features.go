@@ -20,10 +20,10 @@ func (c *Checker) checkSetting(clause notes.Clause) reach.Check {
 	var t tally
 	settings := c.files.Settings(clause.Setting)
 	for _, s := range settings {
-		t.add(c.judgeSetting(clause, s))
+		t.add(c.judgeSetting(clause, s, settings))
 	}
 	unset := clause.Setting + " is not set"
-	if clause.Default != "" && passesSetting(clause, clause.Default) && !slices.ContainsFunc(settings, func(s checkout.Setting) bool { return s.Profile == "" && s.Known }) {
+	if clause.Default != "" && passesSetting(clause, clause.Default) && !c.files.AlwaysApply(settings) {
 		f := finding{outcome: reach.Shown, says: fmt.Sprintf("%s, and so is %s", unset, clause.Default)}
 		if len(settings) > 0 {
 			f.outcome, f.says = reach.Open, fmt.Sprintf("%s is %s unless %s:%d applies", clause.Setting, clause.Default, settings[0].File, settings[0].Line)
@@ -37,7 +37,7 @@ func (c *Checker) checkSetting(clause notes.Clause) reach.Check {
 	return c.result(t, unset, settingsAreHere)
 }
 
-func (c *Checker) judgeSetting(clause notes.Clause, s checkout.Setting) finding {
+func (c *Checker) judgeSetting(clause notes.Clause, s checkout.Setting, all []checkout.Setting) finding {
 	f := finding{outcome: reach.Open, path: placed(vuln.Evidence{File: s.File, Line: s.Line, Symbol: clause.Setting})}
 	place := fmt.Sprintf("%s:%d", s.File, s.Line)
 	switch {
@@ -47,6 +47,10 @@ func (c *Checker) judgeSetting(clause notes.Clause, s checkout.Setting) finding 
 		f.outcome, f.says = reach.Refuted, fmt.Sprintf("%s gives %s another value", place, clause.Setting)
 	case s.Profile != "" && !c.files.IsActive(s.Profile):
 		f.says = fmt.Sprintf("%s sets %s for the profile %s", place, clause.Setting, s.Profile)
+	case slices.ContainsFunc(all, func(other checkout.Setting) bool {
+		return c.files.Overrides(other, s) && clause.HasTest() && !passesSetting(clause, other.Value)
+	}):
+		f.says = fmt.Sprintf("%s sets %s, but another setting may override that", place, clause.Setting)
 	default:
 		f.outcome, f.says = reach.Shown, fmt.Sprintf("%s sets %s", place, clause.Setting)
 	}

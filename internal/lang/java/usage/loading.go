@@ -13,7 +13,7 @@ import (
 // OpenLoad returns where the project loads a class by a name that is no constant, or nil.
 func (c *Checker) OpenLoad() *reach.Gap {
 	return c.findOwnCall(c.conventions.Loads, "%s loads a class by a name that is known only at run time", func(b *body, at int32) bool {
-		return slices.ContainsFunc(arguments(b.ops[at])[:min(len(arguments(b.ops[at])), 1)], func(name int32) bool { return c.trace(b, at, name, exactly, true).unknown != "" })
+		return len(arguments(b.ops[at])) > 0 && c.trace(b, at, 0, exactly, true).unknown != ""
 	})
 }
 
@@ -24,7 +24,7 @@ func (c *Checker) Deserialization() *reach.Gap {
 		if len(args) == 0 || !c.isImmutable(c.typeOf(b, args[0])) || c.isNumber(c.typeOf(b, args[0])) {
 			return true
 		}
-		found := c.trace(b, at, args[0], anyPart, true)
+		found := c.trace(b, at, 0, anyPart, true)
 		return found.attacker != nil || found.unknown != ""
 	})
 }

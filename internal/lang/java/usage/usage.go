@@ -28,12 +28,20 @@ type Checker struct {
 	bodies map[*callgraph.Method]*body
 	reread map[*callgraph.Definition]*code.Class
 	checks map[string]reach.Check
+	// shape is what its entry points make of the project.
+	shape    shape
+	accesses map[field][]callgraph.Use
+	numbers  map[string]bool
+	trusted  map[code.Ref]bool
+	// lambdaTypes holds the interfaces of the project's functions, once they are asked for.
+	lambdaTypes map[string]bool
 }
 
 // New finds a solved program's entry points, and the best paths from them. The paths of its answers are added to a graph.
 func New(program *callgraph.Program, files *checkout.Files, graph *reach.Graph) *Checker {
 	c := &Checker{program: program, files: files, graph: graph, conventions: framework.All(), first: map[string]*callgraph.Method{},
-		entries: map[*callgraph.Method]*entry{}, bodies: map[*callgraph.Method]*body{}, reread: map[*callgraph.Definition]*code.Class{}, checks: map[string]reach.Check{}}
+		entries: map[*callgraph.Method]*entry{}, bodies: map[*callgraph.Method]*body{}, reread: map[*callgraph.Definition]*code.Class{}, checks: map[string]reach.Check{},
+		accesses: map[field][]callgraph.Use{}, numbers: map[string]bool{}, trusted: map[code.Ref]bool{}}
 	program.Enter(c.findEntries())
 	return c
 }
