@@ -1,7 +1,6 @@
 package java
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -195,7 +194,7 @@ func (a *analysis) describe(pkg vuln.Package) reach.Package {
 		p.Unread = fmt.Sprintf("The version is affected, and the build in %s has no code, so nothing shows how it is used.", path.Clean(a.group.Dir))
 		return p
 	}
-	p.Gap = cmp.Or(a.gapOver(pkg), a.relocatedCopy(pkg))
+	p.Gap = a.gapOver(pkg)
 	archives := a.archivesOf(pkg)
 	if why := a.corruptIn[reach.Label(pkg)]; why != "" {
 		if p.Gap = (&reach.Gap{Why: why, Steps: p.Steps}); len(archives) == 0 {
@@ -212,7 +211,7 @@ func (a *analysis) describe(pkg vuln.Package) reach.Package {
 	switch missing := slices.IndexFunc(a.missing, func(m reach.MissingSource) bool { return m.Package.SameRelease(pkg) }); {
 	case missing >= 0:
 		p.Unread = fmt.Sprintf("The version is affected, and its jar was not read: %s.", a.missing[missing].Why)
-	case len(archives) == 0, slices.ContainsFunc(archives, servesFiles), a.mayBeGadget(pkg):
+	case len(archives) == 0, slices.ContainsFunc(archives, servesFiles), a.mayBeGadget(pkg), len(a.relocated(pkg)) > 0:
 		p.Phase = reach.Production
 	case a.loadedByName[reach.Label(pkg)] && p.Gap == nil:
 		p.Gap = a.openLoad

@@ -142,6 +142,26 @@ func TestWhatRuns(t *testing.T) {
 			f.write("src/main/kotlin/K.kt", "/* package old */\n@file:JvmName(\"K\")\npackage app.`in`\n")
 			f.build(classtest.Class{Name: "app.in.K", File: "K.kt"}, time.Hour)
 		}, false},
+		"Scala's chained packages": {func(f *fixture) {
+			f.write("src/main/scala/package.scala", "package app\npackage web\n\npackage object json {}")
+			f.build(classtest.Class{Name: "app.web.json.package$", File: "package.scala"}, time.Hour)
+		}, false},
+		"a relocated copy of other classes": {func(f *fixture) {
+			f.install("t:core:1", classtest.Jar(nil, coreClass, classtest.Class{Name: "org.core.Util", Methods: coreClass.Methods}))
+			f.install("t:other:1", classtest.Jar(nil, classtest.Class{Name: "shaded.org.core.Util", Methods: coreClass.Methods},
+				classtest.Class{Name: otherClass.Name, Methods: map[string][]string{"use": {"shaded.org.core.Util.safe"}}}), maventest.Dependencies("t:core:1"))
+		}, false},
+		"a dependency of system scope": {func(f *fixture) {
+			f.write("lib/own.jar", string(classtest.Jar(nil, classtest.Class{Name: "own.Lib", Methods: builtMain().Methods})))
+			f.pom(maventest.Dependencies("t:core:1", "t:own:1:system<systemPath>${project.basedir}/lib/own.jar</systemPath>"))
+			f.main("own.Lib.main();")
+		}, false},
+		"a repository in the project": {func(f *fixture) {
+			f.write("repo/t/own/1/own-1.jar", string(classtest.Jar(nil, classtest.Class{Name: "own.Lib", Methods: builtMain().Methods})))
+			f.write("repo/t/own/1/own-1.pom", maventest.POM("t:own:1"))
+			f.pom(maventest.Dependencies("t:core:1", "t:own:1"), "<repositories><repository><id>own</id><url>file://${project.basedir}/repo</url></repository></repositories>")
+			f.main("own.Lib.main();")
+		}, false},
 		"an entity's absent metamodel": {func(f *fixture) { f.main("app.QMain.main.id(); Object o = app.Main_.id;") }, false},
 		"a known generator's absent code": {func(f *fixture) {
 			f.main("new gen.Message();")

@@ -1,16 +1,20 @@
 package java
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"runtime"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"salve/internal/download"
 	"salve/internal/lang/java/callgraph"
+	"salve/internal/lang/java/checkout"
 	"salve/internal/lang/java/jar"
 	"salve/internal/lang/java/maven"
 	"salve/internal/reach"
@@ -24,13 +28,13 @@ const parallelDownloads = 16
 // A fetched is one jar of production's class path.
 type fetched struct {
 	pkg vuln.Package
-	// file is empty if err is set, or the release has no code.
-	file string
-	err  error
+	// file is empty if err or kept is set, or the release has no code. kept is its path in the project.
+	file, kept string
+	err        error
 }
 
 // fetchJars finds each production package's files, and downloads those that the machine lacks.
-func (u *unit) fetchJars(ctx context.Context) []*fetched {
+func (u *unit) fetchJars(ctx context.Context, files *checkout.Files) []*fetched {
 	if u.jars != nil {
 		return u.jars
 	}
@@ -46,10 +50,13 @@ func (u *unit) fetchJars(ctx context.Context) []*fetched {
 			variants = []string{""}
 		}
 		for _, variant := range variants {
-			j := &fetched{pkg: pkg}
-			u.jars = append(u.jars, j)
+			a := maven.ArtifactOf(pkg.Name, pkg.Version, variant)
+			j := &fetched{pkg: pkg, kept: files.Kept(a.ID, inRepository(a))}
+			if u.jars = append(u.jars, j); j.kept != "" {
+				continue
+			}
 			downloads.Go(func() error {
-				j.file, j.err = u.frontEnd.fetch(ctx, maven.ArtifactOf(pkg.Name, pkg.Version, variant))
+				j.file, j.err = u.frontEnd.fetch(ctx, a)
 				return nil
 			})
 		}
@@ -57,6 +64,11 @@ func (u *unit) fetchJars(ctx context.Context) []*fetched {
 	}
 	_ = downloads.Wait() // each holds its own error
 	return u.jars
+}
+
+// inRepository returns the path that a release's jar has in any repository.
+func inRepository(a maven.Artifact) string {
+	return path.Join(strings.ReplaceAll(a.Group, ".", "/"), a.ID, a.Version, strings.TrimSuffix(a.ID+"-"+a.Version+"-"+a.Classifier, "-")+".jar")
 }
 
 // notOnClassPath are the types of file that hold no classes for the program.
@@ -86,18 +98,21 @@ func (a *analysis) openArchives(ctx context.Context) []*callgraph.Archive {
 		err  error
 	}
 	var all []*opening
-	for _, j := range a.fetchJars(ctx) {
+	kept := map[string]vuln.Package{}
+	for _, j := range a.fetchJars(ctx, a.files) {
 		at := vuln.Evidence{File: j.pkg.File, Line: j.pkg.Line, Symbol: j.pkg.Name}
 		if j.err != nil {
 			a.missing = append(a.missing, reach.MissingSource{Package: j.pkg, Why: j.err.Error()})
 			a.gaps = append(a.gaps, reach.Gap{Why: fmt.Sprintf("the jar of %s was not read: %v", reach.Label(j.pkg), j.err), Steps: []vuln.Evidence{at}})
+		} else if j.kept != "" {
+			kept[j.kept] = j.pkg
 		} else if j.file != "" {
 			all = append(all, &opening{Archive: callgraph.Archive{Name: j.pkg.Name, Version: j.pkg.Version}, at: at,
 				read: func() ([]byte, error) { return textfile.ReadBytes(j.file, jar.MaxBytes) }})
 		}
 	}
 	for _, file := range a.files.Archives {
-		all = append(all, &opening{Archive: callgraph.Archive{Name: file}, at: vuln.Evidence{File: file, Line: 1, Symbol: file},
+		all = append(all, &opening{Archive: callgraph.Archive{Name: cmp.Or(kept[file].Name, file), Version: kept[file].Version}, at: vuln.Evidence{File: file, Line: 1, Symbol: file},
 			read: func() ([]byte, error) { return a.project.Tree.Bytes(file, jar.MaxBytes) }})
 	}
 	task := a.frontEnd.Status.Begin("Reading jars", int64(len(all)), status.Items)

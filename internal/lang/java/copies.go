@@ -30,8 +30,8 @@ func (a *analysis) keptCopy(pkg vuln.Package) string {
 	return ""
 }
 
-// relocatedCopy returns a gap if a package that requires another runs its own copy of it, under other names. No symbol of a flaw would match those.
-func (a *analysis) relocatedCopy(pkg vuln.Package) *reach.Gap {
+// relocated returns the loaded classes that are copies of a package's under other names, in the packages that require it.
+func (a *analysis) relocated(pkg vuln.Package) (copies []*callgraph.Class) {
 	var names map[string]bool
 	for _, holder := range a.program.Archives {
 		if holder.Loaded == nil || !slices.Contains(pkg.RequiredBy, holder.Label()) {
@@ -41,10 +41,22 @@ func (a *analysis) relocatedCopy(pkg vuln.Package) *reach.Gap {
 		}
 		merged := holds(holder, pkg)
 		for _, e := range holder.Classes {
-			if !names[e.Name] && a.program.Class(e.Name).IsLoaded() && isRenamed(e.Name, names, merged) {
-				return &reach.Gap{Why: fmt.Sprintf("%s runs its own copy of it, under names such as %s", holder.Label(), e.Name),
-					Steps: a.program.PathToClass(a.program.Class(e.Name)).Steps}
+			if c := a.program.Class(e.Name); !names[e.Name] && c.IsLoaded() && isRenamed(e.Name, names, merged) {
+				copies = append(copies, c)
 			}
+		}
+	}
+	return copies
+}
+
+// relocatedGap returns a gap if a flaw's code may be in such a copy, where neither its symbols nor its note's clauses would find it.
+func (a *analysis) relocatedGap(pkg vuln.Package, flaw reach.Flaw) *reach.Gap {
+	for _, c := range a.relocated(pkg) {
+		if len(flaw.Suspects) == 0 || slices.ContainsFunc(flaw.Suspects, func(suspect reach.Suspect) bool {
+			original := a.program.Symbol(suspect.Name).Class
+			return original != nil && path.Ext(original.Name) == path.Ext(c.Name)
+		}) {
+			return &reach.Gap{Why: fmt.Sprintf("%s runs its own copy of the code, as %s", c.Archives()[0].Label(), c.Name), Steps: a.program.PathToClass(c).Steps}
 		}
 	}
 	return nil

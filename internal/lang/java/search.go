@@ -46,7 +46,8 @@ func (a *analysis) gadgetGap(f vuln.Finding, note notes.Note) *reach.Gap {
 
 // search finds a flaw in a package that production loads.
 func (a *analysis) search(pkg *reach.Package, f vuln.Finding, flaw reach.Flaw, note notes.Note) reach.Search {
-	found := reach.Search{Steps: pkg.Steps, Gap: cmp.Or(pkg.Gap, a.gadgetGap(f, note))}
+	gap := cmp.Or(pkg.Gap, a.relocatedGap(f.Package, flaw))
+	found := reach.Search{Steps: pkg.Steps, Gap: cmp.Or(gap, a.gadgetGap(f, note))}
 	for _, suspect := range flaw.Suspects {
 		s := a.program.Symbol(suspect.Name)
 		if !a.program.Exists(s) {
@@ -69,8 +70,8 @@ func (a *analysis) search(pkg *reach.Package, f vuln.Finding, flaw reach.Flaw, n
 	}
 	found.Checks = reach.CheckClauses(note, func(clause notes.Clause) reach.Check {
 		check := a.checker.Check(f.Package, clause)
-		if pkg.Gap != nil && check.Outcome == reach.Refuted && clause.Release == "" {
-			return reach.Check{Outcome: reach.Open, Says: pkg.Gap.Why}
+		if gap != nil && check.Outcome == reach.Refuted && clause.Release == "" {
+			return reach.Check{Outcome: reach.Open, Says: gap.Why}
 		}
 		return check
 	})

@@ -77,7 +77,7 @@ func (u *unit) Key(ctx context.Context) *reach.Key {
 		}
 	}
 	if hasCode(files) {
-		for _, j := range u.fetchJars(ctx) {
+		for _, j := range u.fetchJars(ctx, files) {
 			key.AddFile(j.file)
 		}
 	}

@@ -20,7 +20,7 @@ var (
 	// gradleFolders matches folders, a source set that production takes in, or a name that tells whose the next folders are.
 	gradleFolders = regexp.MustCompile(`([sS]rcDirs?\b[^\n;]*)|\b(?:implementation|api|runtimeOnly|from)\W+sourceSets\W+(\w+)|\b(main|jmh|\w*[tT]est\w*)\b`)
 	quoted        = regexp.MustCompile(`["']([^"']+)["']`)
-	knownFolders  = strings.NewReplacer("${project.basedir}", ".", "${basedir}", ".", "${project.build.directory}", "target", "${project.parent.basedir}", "..",
+	knownFolders  = strings.NewReplacer("${project.basedir}", ".", "${basedir}", ".", "${pom.basedir}", ".", "${project.build.directory}", "target", "${project.parent.basedir}", "..",
 		"${projectDir}", ".", "$projectDir", ".", "${buildDir}", "build", "$buildDir", "build",
 		// The build's own folder is one of those that are tried.
 		"${rootDir}", ".", "$rootDir", ".", "${rootProject.projectDir}", ".", "${maven.multiModuleProjectDirectory}", ".", `\`, "/")

@@ -42,9 +42,10 @@ type Files struct {
 	// opened holds the files whose text was asked for.
 	opened sync.Map
 
-	resources func() []jar.Resource
-	settings  func() []Setting
-	words     map[string]bool
+	resources  func() []jar.Resource
+	settings   func() []Setting
+	systemJars func() map[string]string
+	words      map[string]bool
 	// inCode holds the keys in the strings of the code.
 	inCode []Setting
 }
@@ -66,6 +67,7 @@ var (
 func List(tree *source.Tree, deployment *deploy.Deployment, folders, otherBuilds []string) *Files {
 	f := &Files{tree: tree, deployment: deployment, Folders: lists.Distinct(folders), words: map[string]bool{}}
 	f.resources, f.settings = sync.OnceValue(f.readResources), sync.OnceValue(f.readSettings)
+	f.systemJars = sync.OnceValue(f.readSystemJars)
 	f.readDeclared()
 	builds := slices.Concat(f.Folders, otherBuilds)
 	for _, file := range tree.Files {
@@ -172,17 +174,19 @@ func (f *Files) isForDevelopment(file string) bool {
 
 var (
 	codeComment   = regexp.MustCompile(`(?s)/\*.*?\*/|//[^\n]*`)
-	packageClause = regexp.MustCompile(`(?:^|[\s;)])package\s+([^\s;{]+)`)
+	packageClause = regexp.MustCompile(`(?:^|[\s;)])package\s+(?:object\s+)?([^\s;{]+)`)
 )
 
 // packageOf returns the package that a source file declares.
 func (f *Files) packageOf(file string) string {
 	text, _ := f.tree.Text(file, MaxFileBytes) // one that cannot be read is named later
 	text, _, _ = bytes.Cut(text, []byte("\nimport "))
-	if match := packageClause.FindSubmatch(codeComment.ReplaceAll(text, []byte(" "))); match != nil {
-		return strings.ReplaceAll(string(match[1]), "`", "")
+	clauses := 1
+	if path.Ext(file) == ".scala" { // each clause names a package within the last
+		clauses = -1
 	}
-	return ""
+	names := lists.Map(packageClause.FindAllSubmatch(codeComment.ReplaceAll(text, []byte(" ")), clauses), func(match [][]byte) string { return string(match[1]) })
+	return strings.ReplaceAll(strings.Join(names, "."), "`", "")
 }
 
 // rootOf returns the folder of a source file's name in its module, without the folders of its package.

@@ -27,7 +27,7 @@ const (
 	MaxBytes    = 1 << 30
 	maxUnpacked = 2 << 30
 	maxNesting  = 2
-	// An archive may unpack to maxRatio times its size, beyond freeBytes. Real ones stay below ten times.
+	// An archive may unpack to maxRatio times its size, beyond freeBytes. Real ones seldom pass ten times.
 	maxRatio  = 40
 	freeBytes = 32 << 20
 	// nested parts the names of an archive and of its member.
