@@ -124,7 +124,7 @@ func (b *body) forEach(tree *syntax.ForEach) {
 	all := b.fixed(b.expression(tree.In, nil))
 	var element value
 	if all.typ.is(arrayKind) {
-		element = b.step(code.Derive, all.typ.element, all)
+		element = b.step(code.Derive, all.typ.element, all, b.step(code.Derive, intType)) // an index tells it from the length
 	} else {
 		element = b.iterate(all)
 	}
