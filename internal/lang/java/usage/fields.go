@@ -172,6 +172,9 @@ func (t *trace) visitInstance(l *lead, name string) {
 		}
 		return
 	}
+	if t.isException(descriptorOf(name)) && !t.isFrozen(l.fields) {
+		t.doubt("what catches the %s at %s may change it", name, l.place())
+	}
 	supers := t.program.Supertypes(class)
 	isWhole := !slices.Contains(supers, l.fields[0].class)
 	for _, super := range supers {
@@ -223,7 +226,9 @@ func (t *trace) followCallback(l *lead, m *callgraph.Method, gives bool) {
 			t.add(l.in(value{body: b, at: at}).as(changed).atBest(possible))
 		}
 	}
-	if gives && !t.onlyReadsItself(b) {
+	if gives && overrides && m.Name == "read" {
+		t.followReturns(new(l.to(l.at).decoded()), b, nil, possible) // a stream gives its bytes as numbers
+	} else if gives && !t.onlyReadsItself(b) {
 		t.followReturns(l, b, nil, possible)
 	}
 }

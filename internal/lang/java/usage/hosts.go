@@ -131,11 +131,15 @@ func (b *body) appended(at int32) (parts []int32) {
 		return nil
 	}
 	var start []int32
-	for _, taker := range b.takers[at] {
-		switch op := b.ops[taker]; {
+	for i, uses := 0, slices.Clone(b.takers[at]); i < len(uses); i++ {
+		switch op := b.ops[uses[i]]; {
+		case i > len(b.ops):
+			return nil
 		case op.Ref.Name == code.Constructor && op.Args[0] == at:
 			start = slices.DeleteFunc(slices.Clone(op.Args[1:]), func(arg int32) bool { return b.ops[arg].Kind == code.Literal })
-		case op.Ref.Name != "append" && op.Ref.Name != "toString" && op.Ref.Name != "length":
+		case op.Ref.Name == "append":
+			uses = append(uses, b.takers[uses[i]]...)
+		case op.Ref.Name != "toString" && op.Ref.Name != "length":
 			return nil
 		}
 	}

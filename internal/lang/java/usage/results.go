@@ -178,6 +178,9 @@ func (t *trace) followTrusted(l *lead) {
 	case name == "error" && first == 0:
 		return // a failed Mono has no value
 	}
+	if slices.ContainsFunc(op.Args, func(at int32) bool { return l.ops[at].Kind == code.String && strings.Contains(l.ops[at].Text, "%c") }) {
+		t.follow(new(l.to(l.at).decoded()), op.Args, possible)
+	}
 	isMapper := first == 1 && startsWith(name, mappers) && len(args) > 0 && l.ops[args[0]].Kind.IsLambda() && !strings.HasPrefix(name, "mapMulti")
 	onlyFirst := first == 1 && startsWith(name, selectors) || slices.Contains(checkers, name) || name == "split" && op.Ref.Class == "java.lang.String"
 	for i := range op.Args {

@@ -229,7 +229,7 @@ func (t *trace) visit(l *lead) {
 	}
 	t.add(l.to(l.at).as(changed))
 	switch {
-	case op.Kind == code.String, op.Kind == code.Literal, op.Kind == code.ClassLiteral:
+	case op.Kind == code.String, op.Kind == code.Literal, op.Kind == code.ClassLiteral, !l.numeric && t.isLength(l.value):
 	case op.Kind == code.Derive && len(op.Args) == 1 && !l.numeric && t.mayBeNumber(l.body, op.Args[0]):
 		t.add(l.to(op.Args[0]).decoded().atBest(possible)) // it may be a cast to a char or a byte
 		t.follow(l, op.Args, certain)

@@ -101,6 +101,19 @@ func (c *Checker) mayBeNumber(b *body, at int32) bool {
 		op.Kind == code.Join && slices.ContainsFunc(op.Args, func(one int32) bool { return b.ops[one].Kind != code.Literal && c.isNumber(c.typeOf(b, one)) })
 }
 
+// isLength reports whether a value is the length of an array. Source has the same step for an array of one array, which no text is made of.
+func (c *Checker) isLength(v value) bool {
+	op := v.op()
+	if op.Kind != code.Derive || len(op.Args) != 1 || v.Definition.Inexact && slices.ContainsFunc(v.takers[v.at], func(at int32) bool { return v.ops[at].Kind != code.Concat }) {
+		return false
+	}
+	array := op.Args[0]
+	if variable := v.ops[array]; variable.Kind == code.Join && len(variable.Args) > 0 {
+		array = variable.Args[0]
+	}
+	return strings.HasPrefix(c.typeOf(v.body, array), "[")
+}
+
 var (
 	locations  = strings.Fields("java.io.File java.nio.file.Path java.net.URI java.net.URL")
 	immutables = append(strings.Fields("java.lang.String java.lang.Character java.lang.Byte java.lang.Class java.nio.charset.Charset java.util.Locale java.util.regex.Pattern"), locations...)
