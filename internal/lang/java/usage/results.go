@@ -11,7 +11,7 @@ import (
 // Libraries' methods are not read, and are known by how their names start.
 var (
 	// converters give their argument in another form, and getters a part of their receiver.
-	converters = strings.Fields("read parse decode deserialize from convert format to wrap with of valueOf copyOf")
+	converters = strings.Fields("read parse decode encode deserialize from convert format to wrap with of valueOf copyOf")
 	getters    = append(strings.Fields("get as path body value text string bytes param query header next iterator stream elements at content payload key build map flatMap block"), converters...)
 	// fetchers look up what their argument names.
 	fetchers = strings.Fields("get post load find query fetch send download exec")
