@@ -293,7 +293,8 @@ func loadsClasses(d *Definition) bool {
 }
 
 func isLoader(method string) bool {
-	return method == "forName" || method == "loadClass" || method == "findClass" || method == "classForName" || method == "resolveClassName" || method == "packages"
+	return method == "forName" || method == "loadClass" || method == "findClass" || method == "classForName" || method == "resolveClassName" || method == "packages" ||
+		method == "getBundle"
 }
 
 // declareClass records what a loaded class's declaration names.

@@ -327,6 +327,25 @@ func (p *Program) isOnlyInspected(m *Method, at int) bool {
 	return next.Kind.IsCall() && next.Line == m.Body[at].Line && p.conventions.Inspects.Has(next.Ref.Name)
 }
 
+// meetMethodLookup takes the strings of a method that looks one up to start the names of its own class's, as a visitor's do.
+func (p *Program) meetMethodLookup(m *Method, line int32) {
+	isNamed := func(name string) bool {
+		return slices.ContainsFunc(m.Body, func(op code.Op) bool {
+			rest, starts := strings.CutPrefix(name, op.Text)
+			return op.Kind == code.String && op.Text != "" && starts && rest != "" && rest[0] < 'a'
+		})
+	}
+	for _, sub := range p.Subtypes(m.Class) {
+		for _, d := range p.Definitions(sub) {
+			for _, target := range d.Methods {
+				if isNamed(target.Name) {
+					p.connect(m.node, p.site(sub, selector{target.Name, target.Descriptor, target.arity}).node, line, reflected)
+				}
+			}
+		}
+	}
+}
+
 // meetCast takes a cast of a new instance to say that it may be of any subtype in the same archive, whatever named it.
 // Where the project casts one, or an object that it reads from a stream, it may be of a subtype in any archive.
 func (p *Program) meetCast(m *Method, at int) {

@@ -135,6 +135,9 @@ func (p *Program) visit(m *Method) {
 			p.initialize(c, m.node, op.Line)
 		case code.CallVirtual, code.LambdaVirtual:
 			p.connect(m.node, p.site(c, selectorOf(op)).node, op.Line, direct)
+			if c.Name == "java.lang.Class" && (op.Ref.Name == "getMethod" || op.Ref.Name == "getDeclaredMethod") {
+				p.meetMethodLookup(m, op.Line)
+			}
 		case code.CallStatic, code.CallSpecial, code.LambdaStatic, code.LambdaSpecial:
 			p.callDirectly(m, op, c)
 		}
