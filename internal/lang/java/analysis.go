@@ -1,6 +1,7 @@
 package java
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -9,6 +10,7 @@ import (
 
 	"salve/internal/lang/java/callgraph"
 	"salve/internal/lang/java/checkout"
+	"salve/internal/lang/java/code"
 	"salve/internal/lang/java/framework"
 	"salve/internal/lang/java/usage"
 	"salve/internal/reach"
@@ -44,10 +46,19 @@ func (u *unit) analyse(ctx context.Context, g *reach.Graph) (*analysis, error) {
 	if !hasCode(a.files) {
 		return a, nil
 	}
-	a.program = callgraph.NewProgram(a.openArchives(ctx))
+	var running, compileOnly []*callgraph.Archive
+	for _, archive := range a.openArchives(ctx) {
+		if slices.ContainsFunc(u.compileOnly, vuln.Package{Name: archive.Name, Version: archive.Version}.SameRelease) {
+			compileOnly = append(compileOnly, archive)
+		} else {
+			running = append(running, archive)
+		}
+	}
+	a.program = callgraph.NewProgram(running)
+	others := callgraph.NewProgram(compileOnly)
 	task := u.frontEnd.Status.Begin("Following Java calls", 0, status.Items)
 	defer task.Done()
-	own, err := a.files.ReadCode(ctx, a.program.Declared)
+	own, err := a.files.ReadCode(ctx, func(name string) *code.Class { return cmp.Or(a.program.Declared(name), others.Declared(name)) })
 	if err != nil {
 		return nil, err
 	}
@@ -191,7 +202,7 @@ func (a *analysis) describe(pkg vuln.Package) reach.Package {
 		p.Unread = pkg.Name + " is declared only for tests or the build, but some of production's dependencies are unknown, and may bring it too."
 		return p
 	case a.program == nil:
-		p.Unread = fmt.Sprintf("The version is affected, and the build in %s has no code, so nothing shows how it is used.", path.Clean(a.group.Dir))
+		p.Unread = fmt.Sprintf("The version is affected, and the build in %s has no code, so nothing shows how it is used.", a.name)
 		return p
 	}
 	p.Gap = a.gapOver(pkg)

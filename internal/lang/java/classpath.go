@@ -39,7 +39,7 @@ func (u *unit) fetchJars(ctx context.Context, files *checkout.Files) []*fetched 
 		return u.jars
 	}
 	u.jars = []*fetched{}
-	packages := slices.DeleteFunc(slices.Clone(u.group.Packages), func(pkg vuln.Package) bool { return pkg.Dev })
+	packages := slices.DeleteFunc(slices.Concat(u.group.Packages, u.compileOnly), func(pkg vuln.Package) bool { return pkg.Dev })
 	task := u.frontEnd.Status.Begin("Fetching jars", int64(len(packages)), status.Items)
 	defer task.Done()
 	var downloads errgroup.Group

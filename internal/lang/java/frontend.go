@@ -25,21 +25,27 @@ type FrontEnd struct {
 	CacheDir string
 }
 
-// Units implements [reach.FrontEnd]. It gives one unit for each build, with all its modules.
+// Units implements [reach.FrontEnd]. It gives one unit for each program of each build.
 func (f *FrontEnd) Units(_ context.Context, project reach.Project, findings []vuln.Finding) (units []reach.Unit, _ error) {
+	var builds []string
 	for _, group := range project.Groups {
-		u := &unit{frontEnd: f, project: project, group: group}
-		if u.findings = slices.DeleteFunc(slices.Clone(findings), func(finding vuln.Finding) bool { return !u.Has(finding.Package) }); len(u.findings) == 0 {
+		builds = append(builds, foldersOf(group)...)
+	}
+	within := func(packages []vuln.Package) []vuln.Finding {
+		return slices.DeleteFunc(slices.Clone(findings), func(finding vuln.Finding) bool { return !slices.ContainsFunc(packages, finding.Package.SameRelease) })
+	}
+	for _, group := range project.Groups {
+		if len(within(group.Packages)) == 0 {
 			continue
 		}
-		var others []string
-		for _, other := range project.Groups {
-			others = append(others, foldersOf(other)...)
+		for _, p := range programsOf(group, checkout.List(project.Tree, project.Deployment, foldersOf(group), builds)) {
+			u := &unit{frontEnd: f, project: project, part: p, findings: within(p.judged), list: func() *checkout.Files {
+				return checkout.List(project.Tree, project.Deployment, foldersOf(p.group), slices.Concat(builds, p.outside))
+			}}
+			if len(u.findings) > 0 {
+				units = append(units, u)
+			}
 		}
-		u.list = func() *checkout.Files {
-			return checkout.List(project.Tree, project.Deployment, foldersOf(group), others)
-		}
-		units = append(units, u)
 	}
 	return units, nil
 }

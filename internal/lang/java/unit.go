@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"salve/internal/inventory"
 	"salve/internal/lang/java/checkout"
 	"salve/internal/notes"
 	"salve/internal/reach"
@@ -17,11 +16,11 @@ import (
 
 const parallelFixes = 8
 
-// A unit is one build. Its graph holds the paths of its findings, and no others.
+// A unit is one program. Its graph holds the paths of its findings, and no others.
 type unit struct {
 	frontEnd *FrontEnd
 	project  reach.Project
-	group    inventory.Group
+	part
 	list     func() *checkout.Files
 	findings []vuln.Finding
 	table    table
@@ -53,15 +52,15 @@ func (u *unit) keyOf(f vuln.Finding) string {
 func digestOf(flaw reach.Flaw) string { return reach.Digest(flaw.Suspects, flaw.Open, flaw.Origin) }
 
 func (u *unit) Has(pkg vuln.Package) bool {
-	return slices.ContainsFunc(u.group.Packages, pkg.SameRelease)
+	return slices.ContainsFunc(u.judged, pkg.SameRelease)
 }
 
 func (u *unit) Table() any { return &u.table }
 
 func (u *unit) Key(ctx context.Context) *reach.Key {
 	tree, files := u.project.Tree, u.list()
-	key := reach.NewKey("java", tree.Root, u.group.Dir)
-	key.Add(u.group.Packages, u.group.Unknown, u.group.Incomplete, u.group.Plugins, u.project.Deployment.Inline, u.project.Deployment.Images, files.All())
+	key := reach.NewKey("java", tree.Root, u.group.Dir, u.name)
+	key.Add(u.group.Packages, u.compileOnly, u.group.Unknown, u.group.Incomplete, u.group.Plugins, u.project.Deployment.Inline, u.project.Deployment.Images, files.All())
 	key.Add(u.linuxImage())
 	for _, gap := range tree.Gaps {
 		key.Add(gap.Path, gap.Why)

@@ -276,10 +276,10 @@ func (p *Program) site(c *Class, sel selector) *site {
 	}
 	s = &site{selector: sel, class: c, node: p.newNode(nil)}
 	c.sites[sel], p.sites = s, append(p.sites, s)
-	switch p.Definitions(c); {
-	case c.Name == "":
+	switch p.Definitions(c); c.Name {
+	case "":
 		p.awaitUntyped(s)
-	case c.Name == code.Object: // every class's are called back
+	case code.Object: // every class's are called back
 	default:
 		c.siteList = append(c.siteList, s)
 		for _, m := range p.lookup(c, sel) {

@@ -19,6 +19,8 @@ func (t *trace) visitParameter(l *lead) {
 		return
 	case index >= 0 && (t.isSetting(t.parameterAnnotations(m, index)) || t.isSetting(m.Annotations) || isWriter(m) && t.isSetting(m.Definition.Annotations)):
 		t.fromOperator(l)
+	case t.mayBeLibrary && t.exported(m) != nil:
+		t.doubt("the project may be a library, whose users call %s", m.Symbol())
 	case len(t.program.Callers(m)) > 0 && !t.isCalledUnseen(m):
 	case index < 0 && !l.fields.isEmpty():
 		t.followAnyInstance(l)

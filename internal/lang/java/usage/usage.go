@@ -29,10 +29,12 @@ type Checker struct {
 	reread map[*callgraph.Definition]*code.Class
 	checks map[string]reach.Check
 	// shape is what its entry points make of the project.
-	shape    shape
-	accesses map[field][]callgraph.Use
-	numbers  map[string]bool
-	trusted  map[code.Ref]bool
+	shape shape
+	// mayBeLibrary is set for a command that the build does not make startable.
+	mayBeLibrary bool
+	accesses     map[field][]callgraph.Use
+	numbers      map[string]bool
+	trusted      map[code.Ref]bool
 	// lambdaTypes holds the interfaces of the project's functions, once they are asked for.
 	lambdaTypes map[string]bool
 }
@@ -43,6 +45,7 @@ func New(program *callgraph.Program, files *checkout.Files, graph *reach.Graph) 
 		entries: map[*callgraph.Method]*entry{}, bodies: map[*callgraph.Method]*body{}, reread: map[*callgraph.Definition]*code.Class{}, checks: map[string]reach.Check{},
 		accesses: map[field][]callgraph.Use{}, numbers: map[string]bool{}, trusted: map[code.Ref]bool{}}
 	program.Enter(c.findEntries())
+	c.mayBeLibrary = c.shape == command && !files.BuildsCommand()
 	return c
 }
 
