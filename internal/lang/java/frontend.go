@@ -2,6 +2,7 @@ package java
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"salve/internal/lang/java/symbols"
 	"salve/internal/notes"
 	"salve/internal/reach"
+	"salve/internal/reach/fixdiff"
 	"salve/internal/status"
 	"salve/internal/vuln"
 )
@@ -52,9 +54,16 @@ func (f *FrontEnd) Units(_ context.Context, project reach.Project, findings []vu
 
 func foldersOf(group inventory.Group) []string { return append([]string{group.Dir}, group.Folders...) }
 
+// versionStamp matches the initializers and constants that change with every release.
+var versionStamp = regexp.MustCompile(`(Version|BuildInfo|DriverInfo)[^.]*\.[^.]+$|\.\w*(VERSION|BUILD)\w*$`)
+
 // Locate implements [reach.FrontEnd].
 func (f *FrontEnd) Locate(ctx context.Context, finding vuln.Finding) reach.Flaw {
 	fix, err := f.Fixes.Derive(ctx, finding.Package.Name, finding.Advisory)
+	// An advisory may name a release that only follows the real fix. What is left then changes nothing, and so dismisses nothing.
+	if err == nil {
+		fix.Changed = slices.DeleteFunc(slices.Clone(fix.Changed), func(s fixdiff.Symbol) bool { return s.Kind != fixdiff.Function && versionStamp.MatchString(s.Name) })
+	}
 	return reach.Derived(finding.Advisory, fix, err, symbols.Named)
 }
 

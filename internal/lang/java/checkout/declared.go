@@ -54,12 +54,13 @@ func declaredIn(name, text string) (sources, resources []string) {
 
 // readDeclared finds the folders that the build scripts give production. What one script says is tried in each module, which may inherit it.
 func (f *Files) readDeclared() {
-	var sources, resources []string
+	var sources, resources, tests []string
 	for _, dir := range f.Folders {
 		for _, name := range buildScripts {
 			if script := path.Join(dir, name); f.tree.Has(script) {
 				text, _ := f.Text(script) // the inventory names one that cannot be read
 				code, others := declaredIn(name, text)
+				tests = append(tests, testsIn(text)...)
 				sources, resources = append(sources, code...), append(resources, others...)
 				for _, folder := range code {
 					if !strings.Contains(knownFolders.Replace(folder), "$") && !fs.ValidPath(path.Join(dir, knownFolders.Replace(folder))) {
@@ -69,7 +70,7 @@ func (f *Files) readDeclared() {
 			}
 		}
 	}
-	f.sourceRoots = f.inEachModule(sources)
+	f.sourceRoots, f.testRoots = f.inEachModule(sources), f.inEachModule(tests)
 	// A module's own folder, or one above it, is named for the sake of a few files such as a licence.
 	f.resourceRoots = slices.DeleteFunc(f.inEachModule(resources), func(root string) bool {
 		return slices.ContainsFunc(f.Folders, func(dir string) bool { return source.IsBelow(dir+"/", root) })
@@ -110,4 +111,14 @@ func startedClasses(text string) (classes []string) {
 		classes = append(classes, match[1])
 	}
 	return classes
+}
+
+// testsIn returns the source folders that a POM adds for tests.
+func testsIn(text string) (folders []string) {
+	for _, part := range notProduction.FindAllString(text, -1) {
+		if strings.Contains(part, "<goal>add-test-source") {
+			folders = append(folders, lists.Map(mavenSources.FindAllStringSubmatch(part, -1), func(match []string) string { return match[1] })...)
+		}
+	}
+	return folders
 }

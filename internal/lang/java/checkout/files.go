@@ -35,8 +35,8 @@ type Files struct {
 	// Others are the rest, outside the build's output.
 	Others []string
 
-	// sourceRoots and resourceRoots are the folders that build scripts give production.
-	sourceRoots, resourceRoots []string
+	// sourceRoots and resourceRoots are the folders that build scripts give production, and testRoots those that they give tests.
+	sourceRoots, resourceRoots, testRoots []string
 	// unread holds the folders and resources that production uses, and that could not be read.
 	unread []reach.Gap
 	// opened holds the files whose text was asked for.
@@ -132,6 +132,7 @@ func (f *Files) add(file string) {
 	isOutput := strings.HasPrefix(name, "target/") || strings.HasPrefix(name, "build/")
 	switch {
 	case testSets.MatchString(name) && !f.isOnlyNamedSo(file, name):
+	case !strings.HasPrefix(name, "src/main/") && deepest(f.testRoots, file) != "" && !f.isDeclared(file):
 	case isOutput && ending == ".class" && classFolders.MatchString(name):
 		f.Classes = append(f.Classes, file)
 	case isOutput && !f.isGenerated(file, name):

@@ -76,9 +76,9 @@ func TestLayout(t *testing.T) {
 		"folders that a POM declares": {
 			scripts: []string{pom("<sourceDirectory> src\\ab-test\\java </sourceDirectory><testSourceDirectory>src/unitTest</testSourceDirectory><source>1.8</source>" +
 				"<resource><directory>res</directory></resource><resource><directory>.</directory></resource><testResources><resource><directory>data</directory></resource></testResources>" +
-				"<execution><goal>add-test-source</goal><source>src/it/java</source></execution><source>${project.build.directory}/stubs</source><!-- <source>src/jmh</source> -->")},
+				"<execution><goal>add-test-source</goal><source>src/it/java</source><source>src/examples</source></execution><source>${project.build.directory}/stubs</source><!-- <source>src/jmh</source> -->")},
 			used:    []string{"src/ab-test/java/A.java", "res/a.json" + aResource, "target/stubs/S.java"},
-			leftOut: []string{"src/unitTest/T.java", "data/a.json" + aResource, "src/it/java/I.java", "src/jmh/B.java", "notes.txt" + aResource},
+			leftOut: []string{"src/unitTest/T.java", "src/examples/E.java", "data/a.json" + aResource, "src/it/java/I.java", "src/jmh/B.java", "notes.txt" + aResource},
 		},
 		"folders that a Gradle script declares": {
 			scripts: []string{"build.gradle sourceSets {\n main {\n java.srcDirs += ['src/speedTest/java', \"kt\"]\n }\n intTest { java.srcDir 'src/intTest/java' }\n}\n" +

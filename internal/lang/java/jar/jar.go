@@ -213,10 +213,32 @@ func (r *reducer) addModule(data []byte) error {
 	return err
 }
 
+// withoutRepeats keeps the first of like steps. A class literal, a new instance and the step after either stay, as they are read together.
+func withoutRepeats(body []code.Op) []code.Op {
+	type step struct {
+		kind code.Kind
+		ref  code.Ref
+		text string
+	}
+	if len(body) < 2 {
+		return body
+	}
+	seen, afterPair := make(map[step]bool, len(body)), false
+	return slices.DeleteFunc(body, func(op code.Op) bool {
+		key, startsPair := step{op.Kind, op.Ref, op.Text}, op.Kind == code.ClassLiteral || op.Ref.Name == "newInstance"
+		repeats := seen[key] && !startsPair && !afterPair
+		seen[key], afterPair = true, startsPair
+		return repeats
+	})
+}
+
 func (r *reducer) addClass(data []byte, member string) error {
 	class, err := classfile.Read(data, false)
 	if err != nil {
 		return err
+	}
+	for i := range class.Methods {
+		class.Methods[i].Body = withoutRepeats(class.Methods[i].Body)
 	}
 	r.Classes = append(r.Classes, Entry{
 		Name: class.Name, Super: class.Super, Interfaces: class.Interfaces, Member: member,

@@ -48,7 +48,7 @@ func (c *Checker) bodyOf(m *callgraph.Method) *body {
 // find returns the steps that are like one of the method's reduced form.
 func (b *body) find(like *code.Op) (found []int32) {
 	for i := range b.ops {
-		if op := &b.ops[i]; op == like || !b.Definition.IsOwn() && op.Kind == like.Kind && op.Ref == like.Ref && op.Line == like.Line {
+		if op := &b.ops[i]; op == like || !b.Definition.IsOwn() && op.Kind == like.Kind && op.Ref == like.Ref {
 			found = append(found, int32(i))
 		}
 	}
