@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -95,8 +96,15 @@ func (u *unit) Covers(ctx context.Context) bool {
 func (u *unit) Build(ctx context.Context) (*reach.Graph, error) {
 	g := &reach.Graph{}
 	u.table = table{Answers: map[string]answer{}, Fitting: map[string]bool{}, Routes: map[string][]reach.Route{}}
+	// The notes are parsed on first use, which can go on beside the analysis.
+	var parsing sync.WaitGroup
+	parsing.Go(func() {
+		for _, f := range u.findings {
+			u.frontEnd.Notes.For(f.Package, f.Advisory)
+		}
+	})
 	a, err := u.analyse(ctx, g)
-	if err != nil {
+	if parsing.Wait(); err != nil {
 		return nil, err
 	}
 	g.Assumption, g.Incomplete = a.assumption(), a.reportFaults(ctx)

@@ -278,13 +278,17 @@ func reflects(d *Definition) bool {
 	d.reflects = new(loadsClasses(d) || slices.ContainsFunc(d.Methods, func(m *Method) bool {
 		return slices.ContainsFunc(m.Body, func(op code.Op) bool {
 			return op.Kind.IsCall() && (strings.HasPrefix(op.Ref.Class, "java.lang.reflect.") || strings.HasPrefix(op.Ref.Class, "java.lang.invoke.") ||
-				op.Ref.Class != "java.lang.Class" && op.Ref.Class != code.Object && reflective.MatchString(op.Ref.Class+"."+op.Ref.Name))
+				op.Ref.Class != "java.lang.Class" && op.Ref.Class != code.Object && soundsReflective(op.Ref))
 		})
 	}))
 	return *d.reflects
 }
 
-var reflective = regexp.MustCompile(`Reflect|ClassUtil|ClassName|[iI]nstantiat|[a-z]Instance|Method|[iI]nvoke|BeanDefinition`)
+var reflectiveWords = strings.Fields("Reflect ClassUtil ClassName nstantiat newInstance createInstance getInstance Method nvoke BeanDefinition")
+
+func soundsReflective(ref code.Ref) bool {
+	return slices.ContainsFunc(reflectiveWords, func(word string) bool { return strings.Contains(ref.Name, word) || strings.Contains(ref.Class, word) })
+}
 
 func loadsClasses(d *Definition) bool {
 	return slices.ContainsFunc(d.Methods, func(m *Method) bool {

@@ -12,6 +12,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"salve/internal/lang/java/code"
 	"salve/internal/lang/java/framework"
@@ -49,7 +50,11 @@ type Definition struct {
 	Archive *Archive
 	Entry   *jar.Entry
 	Methods []*Method
-	byName  map[string][]*Method
+	// hashes holds the [hashOf] each method's name.
+	hashes []byte
+	// decoding guards the fields above, but for Archive and Entry, which is all that a dependency's has at first.
+	decoding sync.Once
+	damaged  bool
 	// reflects is nil until that is asked.
 	reflects *bool
 }
@@ -69,9 +74,11 @@ type Class struct {
 	// The nodes are 0 until the class is loaded, made, named for reflection, or opened to it.
 	loaded, made, named, opened shortest.Node
 	initialized, bound, parsed  bool
-	instances                   []*Class
-	sites                       map[selector]*site
-	siteList                    []*site
+	// loadable is known once checked is set.
+	checked, loadable bool
+	instances         []*Class
+	sites             map[selector]*site
+	siteList          []*site
 }
 
 // A Use is one step of a method.
@@ -225,15 +232,9 @@ func (p *Program) Definitions(c *Class) []*Definition {
 	}
 	c.decoded = true
 	for _, d := range c.definitions {
-		class, err := d.Entry.Decode()
-		if err != nil {
-			d.Archive.Damaged, class = c.Name, &code.Class{Name: c.Name}
+		if c.decode(d); d.damaged {
+			d.Archive.Damaged = c.Name
 		}
-		d.Class, d.Path = class, d.Entry.Member
-		if class.File != "" {
-			d.Path = strings.TrimPrefix(strings.ReplaceAll(code.PackageOf(c.Name), ".", "/")+"/"+class.File, "/")
-		}
-		c.define(d)
 	}
 	if c.JDK = jdk.Owns(c.Name) && (len(c.definitions) == 0 || jdk.Class(c.Name) != nil); c.JDK && jdk.Class(c.Name) != nil {
 		c.definitions = append(c.definitions, c.define(&Definition{OwnClass: OwnClass{Class: jdk.Class(c.Name)}}))
@@ -247,27 +248,6 @@ func (d *Definition) IsOwn() bool { return d.Archive == nil && d.Path != "" }
 
 // IsJDK reports whether the definition is the platform's, which has no code.
 func (d *Definition) IsJDK() bool { return d.Archive == nil && d.Path == "" }
-
-func (c *Class) define(d *Definition) *Definition {
-	methods := make([]Method, len(d.Class.Methods))
-	d.Methods = make([]*Method, len(methods))
-	for i := range methods {
-		methods[i] = Method{Method: &d.Class.Methods[i], Class: c, Definition: d, arity: code.Arity(d.Class.Methods[i].Descriptor)}
-		d.Methods[i] = &methods[i]
-	}
-	return d
-}
-
-// Named returns the methods of a name.
-func (d *Definition) Named(name string) []*Method {
-	if d.byName == nil {
-		d.byName = make(map[string][]*Method, len(d.Methods))
-		for _, m := range d.Methods {
-			d.byName[m.Name] = append(d.byName[m.Name], m)
-		}
-	}
-	return d.byName[name]
-}
 
 // IsLoaded reports whether running code can load the class.
 func (c *Class) IsLoaded() bool { return c.loaded != 0 }

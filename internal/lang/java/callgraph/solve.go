@@ -36,15 +36,20 @@ type solution struct {
 	edges []shortest.Edge[label]
 	sites []*site
 	// todo holds the work that is left, which is done in order so that nothing recurses deeply.
-	todo     []func()
-	loadable map[*Class]bool
+	todo  []func()
+	ahead chan<- *code.Method
 	reflection
 	paths
 }
 
+// edgesPerClass is a little more than the classes of a service have on average.
+const edgesPerClass = 28
+
 // Solve finds what can run. It fails only when ctx ends.
 func (p *Program) Solve(ctx context.Context, roots Roots) error {
-	p.solution = solution{roots: roots, nodes: []*Method{nil}, loadable: map[*Class]bool{}, reflection: newReflection(), paths: paths{resourceAt: map[shortest.Node]Namer{}}}
+	p.solution = solution{roots: roots, nodes: []*Method{nil}, reflection: newReflection(), paths: paths{resourceAt: map[shortest.Node]Namer{}}}
+	p.edges = make([]shortest.Edge[label], 0, edgesPerClass*len(p.names))
+	defer p.readAhead()()
 	p.startProject()
 	p.startArchives()
 	for done := 0; len(p.todo) > 0; done++ {
@@ -75,12 +80,10 @@ func (p *Program) later(work func()) { p.todo = append(p.todo, work) }
 
 // canLoad reports whether all of a class's supertypes are there. An optional adapter's are not.
 func (p *Program) canLoad(c *Class) bool {
-	can, known := p.loadable[c]
-	if !known {
-		can = len(p.Definitions(c)) > 0 && (p.roots.Contained || c.Own || len(c.definitions) > 1 || !slices.ContainsFunc(p.Supertypes(c), p.isMissing))
-		p.loadable[c] = can
+	if !c.checked {
+		c.checked, c.loadable = true, len(p.Definitions(c)) > 0 && (p.roots.Contained || c.Own || len(c.definitions) > 1 || !slices.ContainsFunc(p.Supertypes(c), p.isMissing))
 	}
-	return can
+	return c.loadable
 }
 
 func (p *Program) isMissing(c *Class) bool { return len(p.Definitions(c)) == 0 && !c.JDK }
@@ -90,6 +93,10 @@ func (p *Program) run(m *Method) bool {
 	if m.node == 0 && !m.Definition.IsJDK() && !m.Flags.Has(code.Abstract) && p.canLoad(m.Class) {
 		m.node = p.newNode(m)
 		p.later(func() { p.visit(m) })
+		select {
+		case p.ahead <- m.Method:
+		default:
+		}
 	}
 	return m.node != 0
 }
@@ -104,6 +111,7 @@ func (p *Program) call(from shortest.Node, m *Method, line int32, kind edgeKind)
 func (p *Program) visit(m *Method) {
 	p.initialize(m.Class, m.node, m.Line)
 	p.declare(m)
+	c := m.Class
 	for i := range m.Body {
 		op := &m.Body[i]
 		switch {
@@ -116,7 +124,9 @@ func (p *Program) visit(m *Method) {
 			p.visitUntyped(m, op)
 			continue
 		}
-		c := p.Class(op.Ref.Class)
+		if op.Ref.Class != c.Name {
+			c = p.Class(op.Ref.Class)
+		}
 		c.Users = append(c.Users, Use{m, op})
 		p.load(c, m.node, op.Line)
 		switch op.Kind {

@@ -4,7 +4,6 @@
 package jar
 
 import (
-	"archive/zip"
 	"bytes"
 	"context"
 	"crypto/sha256"
@@ -15,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/klauspost/compress/zip"
 
 	"salve/internal/lang/java/classfile"
 	"salve/internal/lang/java/code"
