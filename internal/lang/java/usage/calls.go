@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	noReflection = "nothing calls it by a name that exists only at run time"
-	trustsOwner  = "the operator's settings and the project's own files are not the attacker's"
+	noOtherWay  = "the note lists every way to meet it"
+	trustsOwner = "the operator's settings and the project's own files are not the attacker's"
 )
 
 // A named symbol is one of a clause's.
@@ -94,7 +94,7 @@ func (c *Checker) checkCall(q question) reach.Check {
 		return reach.Check{Outcome: reach.Open, Says: "this release lacks " + reach.First(q.Call)}
 	}
 	var t tally
-	assumption := noReflection
+	assumption := noOtherWay
 	for _, s := range symbols {
 		for _, use := range c.candidates(q, s, cmp.Or(s.Member, code.Constructor)) {
 			// A dependency that only guesses lead to can leave the clause open, and no more.
@@ -104,7 +104,7 @@ func (c *Checker) checkCall(q question) reach.Check {
 			}
 			f, operator := c.judgeCall(q, s, use, hasty)
 			if t.add(f); operator {
-				assumption = noReflection + ", and that " + trustsOwner
+				assumption = noOtherWay + ", and that " + trustsOwner
 			}
 		}
 		c.addUnseenCalls(q, s, &t)

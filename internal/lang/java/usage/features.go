@@ -3,6 +3,7 @@ package usage
 import (
 	"fmt"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -101,7 +102,7 @@ func (c *Checker) checkFile(clause notes.Clause) reach.Check {
 					continue
 				} else {
 					f.path.Steps[0].Line += strings.Count(text[:at[0]], "\n")
-					f.says = reach.Place(f.path.Steps[0]) + " has what the note looks for"
+					f.says = reach.Place(f.path.Steps[0]) + " has " + sought(clause.Matches)
 				}
 			}
 			t.add(f)
@@ -110,9 +111,21 @@ func (c *Checker) checkFile(clause notes.Clause) reach.Check {
 	t.sites = nil
 	nothing := "the project has no " + reach.List(clause.File)
 	if clause.Matches != "" {
-		nothing += " that matches " + clause.Matches
+		nothing += " with " + sought(clause.Matches)
 	}
 	return c.result(t, nothing, settingsAreHere)
+}
+
+// sought describes a regular expression to a reader, by its longest literal.
+func sought(pattern string) string {
+	longest := ""
+	parsed, _ := syntax.Parse(pattern, syntax.Perl) // the note was validated
+	for todo := []*syntax.Regexp{parsed}; len(todo) > 0; todo = append(todo[1:], todo[0].Sub...) {
+		if word := strings.Trim(string(todo[0].Rune), "<>/"); todo[0].Op == syntax.OpLiteral && len(word) > len(longest) {
+			longest = word
+		}
+	}
+	return strings.TrimSuffix(fmt.Sprintf("what the note looks for (such as %q)", longest), ` (such as "")`)
 }
 
 func (c *Checker) addJarFiles(clause notes.Clause, pattern string, t *tally) {

@@ -27,7 +27,7 @@ func (c *Checker) checkUses(q question) reach.Check {
 			c.addMemberUses(q, s, &t)
 		}
 	}
-	return c.result(t, "no code or setting refers to "+reach.List(q.Uses), noReflection)
+	return c.result(t, "no code or setting refers to "+reach.List(q.Uses), noOtherWay)
 }
 
 // addUse adds a place that refers to a symbol, or that may. The path is made only if it can matter.
