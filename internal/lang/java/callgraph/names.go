@@ -137,7 +137,7 @@ func (p *Program) meetLoaded(c *Class) {
 		p.read(providers, c.loaded)
 	}
 	for _, archive := range c.Archives() {
-		if archive.Loaded != nil {
+		if p.nameNamesakes(c, archive); archive.Loaded != nil {
 			continue
 		}
 		archive.Loaded = c

@@ -30,6 +30,8 @@ type Archive struct {
 	Loaded *Class
 	// Damaged names a class whose reduced form could not be decoded, or is empty.
 	Damaged string
+	// bySimpleName holds its classes, once its running code loads one by name.
+	bySimpleName map[string][]*Class
 }
 
 // Label names the archive for a reader.

@@ -151,6 +151,9 @@ func (p *Program) visit(m *Method) {
 		case code.CallStatic, code.CallSpecial, code.LambdaStatic, code.LambdaSpecial:
 			p.callDirectly(m, op, c)
 		}
+		if op.Kind.IsCall() && c.JDK && isLoader(op.Ref.Name) && m.Definition.Archive != nil {
+			p.meetLoader(m, op.Line)
+		}
 		if op.Kind.IsLambda() && op.Text != "" {
 			p.load(p.Class(op.Text), m.node, op.Line)
 		}
