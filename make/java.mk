@@ -13,3 +13,4 @@ bench-java: build gnu-time maven
 
 maven:
 	@command -v mvn >/dev/null || make/apt-install maven
+	@command -v javac >/dev/null || make/apt-install default-jdk-headless
