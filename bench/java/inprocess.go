@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -25,9 +24,6 @@ func (b *bench) askInProcess(ctx context.Context, dir string, asked coverage) (a
 	parts, err := java.Language.Open(lang.Config{CacheDir: b.cacheDir(), Notes: builtIn, Status: status.Discard})
 	if err != nil {
 		return answer{}, err
-	} else if parts.FrontEnd == nil {
-		fmt.Fprintln(os.Stderr, "Java has no front end, so nothing is dismissed")
-		return answer{}, nil
 	}
 	found, err := inventory.Scan(ctx, inventory.Options{Dir: dir, Readers: []inventory.Reader{parts.Files}})
 	if err != nil {

@@ -77,7 +77,7 @@ func (t *text) otherCalls(findings []vuln.Finding) {
 	for _, call := range merged.OtherCalls {
 		if place := Place(call.File, call.Line); t.opts.Verbose {
 			t.line(detailIndent, span{Faint, "also from"}, span{cyan, place}, span{Plain, call.Symbol})
-		} else {
+		} else if !slices.ContainsFunc(merged.Evidence, func(step vuln.Evidence) bool { return step.File == call.File && step.Line == call.Line }) {
 			places = append(places, place)
 		}
 	}
