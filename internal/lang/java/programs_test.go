@@ -49,4 +49,11 @@ func TestEachApplicationOfABuildIsJudgedAlone(t *testing.T) {
 	}
 }
 
+// What one module's unread POM requires may be the very release that another uses safely.
+func TestUnknownDependenciesOfOneModuleDismissNothingInAnother(t *testing.T) {
+	f := newFixture(t)
+	f.modules([3]string{"a", maventest.Dependencies("t:core:1"), "org.core.Api.safe();"}, [3]string{"b", maventest.Dependencies("t:other:1", "t:absent:1"), ""})
+	f.expect(vuln.Undecided, "dependencies are unknown")
+}
+
 const provided = "<dependencies><dependency><groupId>t</groupId><artifactId>core</artifactId><version>1</version><scope>provided</scope></dependency></dependencies>"

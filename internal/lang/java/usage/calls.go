@@ -267,18 +267,16 @@ func (c *Checker) testValue(b *body, call int32, position int, test notes.Clause
 func (c *Checker) testConstants(test notes.Clause, constants []string, unknown string) verdict {
 	switch at := slices.IndexFunc(constants, func(constant string) bool { return c.passes(test, constant) }); {
 	case at >= 0:
-		return verdict{outcome: reach.Shown, says: "is " + shown(constants[at])}
+		return verdict{outcome: reach.Shown, says: "is " + shown(test, constants[at])}
 	case unknown != "" || len(constants) == 0:
 		return verdict{outcome: reach.Open, says: strings.TrimSuffix("is not known, as "+unknown, ", as ")}
 	}
-	return verdict{says: "is " + shown(constants[0])}
+	return verdict{says: "is " + shown(test, constants[0])}
 }
 
-// maxShown is the length of the longest string that a verdict quotes. A longer one is more likely to hold a secret than to help.
-const maxShown = 24
-
-func shown(constant string) string {
-	if strings.HasPrefix(constant, "'") && len(constant) > maxShown {
+// shown quotes a string only if the note has it too, since any other may be a secret.
+func shown(test notes.Clause, constant string) string {
+	if strings.HasPrefix(constant, "'") && !slices.Contains(slices.Concat(test.Is, test.IsNot), constant) {
 		return "a fixed text"
 	}
 	return constant
