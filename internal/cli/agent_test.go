@@ -2,6 +2,8 @@ package cli
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -59,6 +61,10 @@ func TestModelConfirmsInMavenWithReAct(t *testing.T) {
 func TestModelCannotDismissKEV(t *testing.T) {
 	w := newWorkspace(t)
 	w.write("maven/"+javaMain, "import org.apache.logging.log4j.LogManager;\nclass App {\n  static Logger log = LogManager.getLogger(\"app\");\n}\n")
+	// With no jar the analysis has no route, so only the catalogue stands against the model.
+	if err := os.RemoveAll(filepath.Join(w.dir, ".m2")); err != nil {
+		t.Fatal(err)
+	}
 	server := reader(t, javaMain, 7, verdictJSON(false, javaMain, 3))
 	w.ask(server, "maven") // the cached dismissal must meet the newer catalogue
 	run := w.ask(server, "maven", "--kev", "kev.json")
@@ -148,7 +154,7 @@ func TestFaultsLeaveTheVerdictsWithOneWarning(t *testing.T) {
 			w := newWorkspace(t)
 			result, run := w.askJSON(llmtest.Serve(t, func(llmtest.Request) llmtest.Reply { return reply }), "maven", "--parallel", "2", "--fail-on", "undecided")
 			for _, f := range result.Findings {
-				if f.Verdict.Reason != vuln.ReasonNotAnalyzed {
+				if f.Verdict.Exploitable != vuln.Undecided || f.Verdict.DecidedBy != vuln.ByAnalysis {
 					t.Errorf("verdict %+v", f.Verdict)
 				}
 			}

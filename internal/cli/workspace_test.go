@@ -32,6 +32,10 @@ func newWorkspace(t *testing.T) *workspace {
 	if err != nil {
 		t.Fatal(err)
 	}
+	// With an empty jar, the Maven project's findings stay undecided, and nothing is missing.
+	archive.Files = append(archive.Files, txtar.File{
+		Name: ".m2/repository/org/apache/logging/log4j/log4j-core/2.14.1/log4j-core-2.14.1.jar", Data: append([]byte("PK\x05\x06"), make([]byte, 18)...),
+	})
 	if err := txtar.Write(archive, w.dir); err != nil {
 		t.Fatal(err)
 	}
