@@ -57,12 +57,20 @@ func foldersOf(group inventory.Group) []string { return append([]string{group.Di
 // versionStamp matches the initializers and constants that change with every release.
 var versionStamp = regexp.MustCompile(`(Version|BuildInfo|DriverInfo)[^.]*\.[^.]+$|\.\w*(VERSION|BUILD)\w*$`)
 
+// onlyStamps reports whether all that changed in existing code looks like a version stamp. Beside
+// any other change such a symbol is kept, as it may be the fix: a pattern in a parser of versions, say.
+func onlyStamps(changed []fixdiff.Symbol) bool {
+	return !slices.ContainsFunc(changed, func(s fixdiff.Symbol) bool {
+		return s.Change != fixdiff.Added && (s.Kind == fixdiff.Function || !versionStamp.MatchString(s.Name))
+	})
+}
+
 // Locate implements [reach.FrontEnd].
 func (f *FrontEnd) Locate(ctx context.Context, finding vuln.Finding) reach.Flaw {
 	fix, err := f.Fixes.Derive(ctx, finding.Package.Name, finding.Advisory)
-	// An advisory may name a release that only follows the real fix. What is left then changes nothing, and so dismisses nothing.
-	if err == nil {
-		fix.Changed = slices.DeleteFunc(slices.Clone(fix.Changed), func(s fixdiff.Symbol) bool { return s.Kind != fixdiff.Function && versionStamp.MatchString(s.Name) })
+	// An advisory may name a release that only follows the real fix. That changes nothing, and so dismisses nothing.
+	if err == nil && onlyStamps(fix.Changed) {
+		fix.Changed = nil
 	}
 	return reach.Derived(finding.Advisory, fix, err, symbols.Named)
 }
