@@ -13,9 +13,8 @@ import (
 // A Dialect is what one language adds to the notes. Each part is optional.
 type Dialect struct {
 	// BuiltIn holds notes/NAME.jsonl for each package NAME that salve has notes on,
-	// with "+" for each Separator in the name, which by default is a slash. It may hold facts.jsonl.
-	BuiltIn   fs.FS
-	Separator string
+	// with "+" for each slash of the name, or its ecosystem's own separator. It may hold facts.jsonl.
+	BuiltIn fs.FS
 	// Default is set for the language of the notes that name no ecosystem.
 	Default bool
 	// Vocabulary is what its notes may say.
@@ -49,7 +48,7 @@ func (d Dialects) builtInReaders() map[key]func() []Note {
 		files, _ := fs.Glob(dialect.BuiltIn, "notes/*.jsonl") // the pattern is sound
 		shared := sync.OnceValue(func() facts { return readFacts(dialect.BuiltIn) })
 		for _, file := range files {
-			name := strings.ReplaceAll(strings.TrimSuffix(path.Base(file), ".jsonl"), "+", cmp.Or(dialect.Separator, "/"))
+			name := strings.ReplaceAll(strings.TrimSuffix(path.Base(file), ".jsonl"), "+", cmp.Or(ecosystem.Rules().Separator, "/"))
 			readers[keyOf(ecosystem, name, "")] = sync.OnceValue(func() []Note { return d.mustRead(dialect.BuiltIn, file, map[vuln.Ecosystem]facts{ecosystem: shared()}) })
 		}
 	}

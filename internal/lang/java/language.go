@@ -36,7 +36,7 @@ var builtInNotes embed.FS
 // Language is Java, with Maven and Gradle.
 var Language = lang.Language{
 	Ecosystem: Ecosystem,
-	Notes:     notes.Dialect{BuiltIn: builtInNotes, Separator: ":", Vocabulary: notes.Configured},
+	Notes:     notes.Dialect{BuiltIn: builtInNotes, Vocabulary: notes.Configured},
 	Settings: []lang.Setting{{
 		Name: profilesSetting, Kind: lang.Choice, Usage: "check Maven's active `PROFILES`, or all", Choices: []string{"active", "all"},
 	}},

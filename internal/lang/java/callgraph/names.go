@@ -180,7 +180,7 @@ func (p *Program) meetText(text string, at Namer, from shortest.Node, mayBeExpre
 func (p *Program) meetWord(word string, at Namer, from shortest.Node) {
 	// A class may load its neighbour by the name of their package and a word.
 	if at.Method != nil && word != "" && (word[0] <= 'Z' || strings.Contains(word, ".")) {
-		if c := p.classes[code.PackageOf(at.Method.Class.Name)+"."+word]; c != nil && loadsClasses(at.Method.Definition) {
+		if c := p.classes[code.PackageOf(at.Method.Class.Name)+"."+word]; c != nil && at.Method.Definition.reflectiveCalls().loads {
 			p.name(c, from, at.Line)
 		}
 	}
@@ -195,7 +195,7 @@ func (p *Program) meetWord(word string, at Namer, from shortest.Node) {
 	at.Dynamic = true
 	if c, rest := p.classIn(word); c != nil {
 		// A dependency's list of names, such as one to refuse, is no use of them.
-		if at.Archive == nil || at.Method == nil || reflects(at.Method.Definition) {
+		if at.Archive == nil || at.Method == nil || at.Method.Definition.reflectiveCalls().reflects {
 			c.Namers = append(c.Namers, at)
 		}
 		p.name(c, from, at.Line)
@@ -260,7 +260,7 @@ func (p *Program) meetIdentifier(word string, from shortest.Node) {
 
 // meetPrefix takes a string to be the start of names that are finished at run time, if it names a package that is not only compared.
 func (p *Program) meetPrefix(word string, at Namer, from shortest.Node) {
-	if !loadsClasses(at.Method.Definition) {
+	if !at.Method.Definition.reflectiveCalls().loads {
 		return
 	}
 	for _, c := range p.WithPrefix(word) {
@@ -268,37 +268,6 @@ func (p *Program) meetPrefix(word string, at Namer, from shortest.Node) {
 			p.name(c, from, at.Line)
 		}
 	}
-}
-
-// reflects reports whether a class may make or call what it names, by itself or through a helper.
-func reflects(d *Definition) bool {
-	if d.reflects != nil {
-		return *d.reflects
-	}
-	d.reflects = new(loadsClasses(d) || slices.ContainsFunc(d.Methods, func(m *Method) bool {
-		return slices.ContainsFunc(m.Body, func(op code.Op) bool {
-			return op.Kind.IsCall() && (strings.HasPrefix(op.Ref.Class, "java.lang.reflect.") || strings.HasPrefix(op.Ref.Class, "java.lang.invoke.") ||
-				op.Ref.Class != "java.lang.Class" && op.Ref.Class != code.Object && soundsReflective(op.Ref))
-		})
-	}))
-	return *d.reflects
-}
-
-var reflectiveWords = strings.Fields("Reflect ClassUtil ClassName nstantiat newInstance createInstance getInstance Method nvoke BeanDefinition")
-
-func soundsReflective(ref code.Ref) bool {
-	return slices.ContainsFunc(reflectiveWords, func(word string) bool { return strings.Contains(ref.Name, word) || strings.Contains(ref.Class, word) })
-}
-
-func loadsClasses(d *Definition) bool {
-	return slices.ContainsFunc(d.Methods, func(m *Method) bool {
-		return slices.ContainsFunc(m.Body, func(op code.Op) bool { return op.Kind.IsCall() && isLoader(op.Ref.Name) })
-	})
-}
-
-func isLoader(method string) bool {
-	return method == "forName" || method == "loadClass" || method == "findClass" || method == "classForName" || method == "resolveClassName" || method == "packages" ||
-		method == "getBundle"
 }
 
 // declareClass records what a loaded class's declaration names.

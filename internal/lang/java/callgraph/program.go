@@ -57,8 +57,8 @@ type Definition struct {
 	// decoding guards the fields above, but for Archive and Entry, which is all that a dependency's has at first.
 	decoding sync.Once
 	damaged  bool
-	// reflects is nil until that is asked.
-	reflects *bool
+	// calls is nil until it is asked for.
+	calls *reflectiveCalls
 }
 
 // A Class is all that goes by one name. It has no definitions if it is missing.

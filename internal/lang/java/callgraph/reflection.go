@@ -206,16 +206,15 @@ func (p *Program) openMethod(m *Method, inRecord bool) {
 	for _, s := range p.untyped[m.Name] {
 		p.targetUntyped(s, m)
 	}
-	if !p.IsAnnotated(m) {
-		for _, annotations := range append([][]code.Annotation{m.Annotations}, m.Parameters...) {
-			p.meetAnnotations(annotations, Namer{}, c.opened, c)
-		}
+	annotations, annotated := slices.Concat(m.Annotations, slices.Concat(m.Parameters...)), p.IsAnnotated(m)
+	if !annotated {
+		p.meetAnnotations(annotations, Namer{}, c.opened, c)
 	}
 	switch from, named := p.words[m.Name]; {
 	case !d.IsOwn() && !p.hasItsClasses(m.Annotations):
-	case p.IsAnnotated(m):
+	case annotated:
 		at := Namer{Archive: d.Archive, File: d.Path, Line: m.Line, Method: m}
-		p.meetAnnotations(slices.Concat(append([][]code.Annotation{m.Annotations}, m.Parameters...)...), at, c.opened, c)
+		p.meetAnnotations(annotations, at, c.opened, c)
 		p.call(c.opened, m, 0, reflected)
 		if d.IsOwn() {
 			p.bindTypes(m.Descriptor+m.Signature, c.opened)

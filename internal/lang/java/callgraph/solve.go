@@ -62,9 +62,7 @@ func (p *Program) Solve(ctx context.Context, roots Roots) error {
 	}
 	for _, s := range p.sites {
 		for _, target := range s.targets {
-			if target.Runs() {
-				p.connect(s.node, target.node, 0, p.dispatchKind(s, target))
-			}
+			p.connect(s.node, target.node, 0, p.dispatchKind(s, target))
 		}
 		s.known = nil
 	}
